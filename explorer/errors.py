@@ -1,0 +1,16 @@
+"""The failures that users are expected to meet. Each message says what to do next."""
+
+
+class ExplorerError(Exception):
+    """Something was refused or failed in a way that the user can act on."""
+
+
+class Cancelled(ExplorerError):
+    """The user stopped a long task."""
+
+    def __init__(self, message: str = "Cancelled.") -> None:
+        super().__init__(message)
+
+
+class NotApplicable(ExplorerError):
+    """An engine has nothing to run for this tokenizer, such as no slow class."""
