@@ -43,7 +43,7 @@ UPLOAD = Limit("upload size", 500 * MB, "bytes", "Give its path in Python or on 
 UNPACKED = Limit("unpacked size", 256 * MB, "bytes", "Keep only the tokenizer's own files.")
 VOCABULARY = Limit("vocabulary size", 2_000_000, "ids", "Use a smaller vocabulary.")
 ENGINE_TIME = Limit(
-    "engine time", 60, "seconds", "Try a shorter text, or look for an endless regex or chat template."
+    "engine time", 30, "seconds", "Try a shorter text, or look for an endless regex or chat template."
 )
 ENGINE_MEMORY = Limit("engine memory", 4 * GB, "bytes", "Try a shorter text or a smaller tokenizer.")
 HOSTED_CORPUS = Limit("hosted corpus size", 200 * MB, "bytes", _AT_HOME, hosted_only=True)

@@ -1,0 +1,1 @@
+"""Questions about tokenizers, each answered by running the engines."""

@@ -1,0 +1,1 @@
+"""Real, pinned library releases, each in a process of its own."""

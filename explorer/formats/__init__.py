@@ -1,0 +1,1 @@
+"""Tokenizers as plain data, and the files that the libraries read. Nothing here starts an engine."""

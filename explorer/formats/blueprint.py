@@ -1,0 +1,16 @@
+"""Everything that defines a tokenizer, apart from how its files are laid out."""
+
+from dataclasses import dataclass, field
+
+from explorer.tokens import Json
+
+GENERIC_CLASSES = ("PreTrainedTokenizerFast", "TokenizersBackend")
+ROLES = ("bos_token", "eos_token", "unk_token", "sep_token", "pad_token", "cls_token", "mask_token")
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    pipeline: Json  # the content of tokenizer.json
+    roles: dict[str, str] = field(default_factory=dict)
+    settings: Json = field(default_factory=dict)  # for tokenizer_config.json: chat_template and the like
+    class_name: str | None = None  # None: the family's class where that is exact, else the generic one

@@ -1,0 +1,133 @@
+"""Which of transformers' model-specific classes does exactly what a pipeline does."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from explorer.formats.blueprint import Blueprint
+from explorer.formats.pipeline import (
+    model_type,
+    model_vocabulary,
+    single_template,
+    step_types,
+    steps,
+    vocabulary,
+)
+from explorer.tokens import LETTER_BYTES, Json
+
+
+@dataclass(frozen=True)
+class Family:
+    slow_class: str
+    matches: Callable[[Blueprint], bool]
+    settings: Callable[[Blueprint], Json]
+    # False where transformers 5 would rebuild another pipeline, so the folder names the generic class.
+    names_its_class: bool = True
+    sentencepiece_file: str | None = None
+
+
+def _surrounded_by(blueprint: Blueprint, *roles: str) -> bool:
+    """Whether the post-processor gives these roles' tokens, with their true ids, and '$A' for the text."""
+    ids = vocabulary(blueprint.pipeline)
+    tokens = [blueprint.roles.get(role, role) for role in roles]
+    wanted = [(token, [] if token == "$A" else [ids.get(token)]) for token in tokens]
+    return single_template(blueprint.pipeline.get("post_processor")) == wanted
+
+
+def _is_stock_byte_level(pipeline: Json) -> bool:
+    model = pipeline["model"]
+    unusual = ("dropout", "continuing_subword_prefix", "end_of_word_suffix", "ignore_merges")
+    return (
+        model_type(model) == "BPE"
+        and not any(model.get(setting) for setting in unusual)
+        and LETTER_BYTES.keys() <= model_vocabulary(model).keys()
+        and not steps(pipeline.get("normalizer"))
+        and step_types(pipeline.get("pre_tokenizer")) == step_types(pipeline.get("decoder")) == ["ByteLevel"]
+        and steps(pipeline["pre_tokenizer"])[0].get("use_regex", True)
+    )
+
+
+def _is_gpt2(blueprint: Blueprint) -> bool:
+    return _is_stock_byte_level(blueprint.pipeline) and _surrounded_by(blueprint, "$A")
+
+
+def _is_roberta(blueprint: Blueprint) -> bool:
+    return _is_stock_byte_level(blueprint.pipeline) and _surrounded_by(
+        blueprint, "cls_token", "$A", "sep_token"
+    )
+
+
+def _is_bert(blueprint: Blueprint) -> bool:
+    pipeline, model = blueprint.pipeline, blueprint.pipeline["model"]
+    return (
+        model_type(model) == "WordPiece"
+        and (model.get("continuing_subword_prefix"), model.get("max_input_chars_per_word")) == ("##", 100)
+        and model.get("unk_token") == blueprint.roles.get("unk_token")
+        and step_types(pipeline.get("normalizer")) == ["BertNormalizer"]
+        and steps(pipeline["normalizer"])[0]["clean_text"]
+        and step_types(pipeline.get("pre_tokenizer")) == ["BertPreTokenizer"]
+        and step_types(pipeline.get("decoder")) == ["WordPiece"]
+        and _surrounded_by(blueprint, "cls_token", "$A", "sep_token")
+    )
+
+
+def _bert_settings(blueprint: Blueprint) -> Json:
+    normalizer = steps(blueprint.pipeline["normalizer"])[0]
+    return {
+        "do_lower_case": normalizer["lowercase"],
+        "strip_accents": normalizer["strip_accents"],
+        "tokenize_chinese_chars": normalizer["handle_chinese_chars"],
+        "model_input_names": ["input_ids", "token_type_ids", "attention_mask"],
+    }
+
+
+def marks_spaces(pipeline: Json) -> bool:
+    """Whether it does only what a SentencePiece model can: its own normalizer, and '▁' for a space."""
+    before_model = steps(pipeline.get("normalizer")) + steps(pipeline.get("pre_tokenizer"))
+    possible = {"Precompiled", "Strip", "Prepend", "Replace", "WhitespaceSplit", "Metaspace"}
+    return all(step["type"] in possible for step in before_model) and any(
+        "▁" in (step.get("content"), step.get("replacement")) for step in before_model
+    )
+
+
+def _is_llama2(blueprint: Blueprint) -> bool:
+    return (
+        model_type(blueprint.pipeline["model"]) == "BPE"
+        and marks_spaces(blueprint.pipeline)
+        and {"unk_token", "bos_token", "eos_token"} <= blueprint.roles.keys()
+        and (_llama2_ends(blueprint) is not None)
+    )
+
+
+def _llama2_ends(blueprint: Blueprint) -> tuple[bool, bool] | None:
+    for bos in (True, False):
+        for eos in (False, True):
+            if _surrounded_by(blueprint, *["bos_token"] * bos, "$A", *["eos_token"] * eos):
+                return bos, eos
+    return None
+
+
+def _llama2_settings(blueprint: Blueprint) -> Json:
+    bos, eos = _llama2_ends(blueprint) or (False, False)
+    return {"legacy": True, "add_bos_token": bos, "add_eos_token": eos}
+
+
+def _is_t5(blueprint: Blueprint) -> bool:
+    return (
+        model_type(blueprint.pipeline["model"]) == "Unigram"
+        and blueprint.pipeline["model"].get("unk_id") is not None
+        and marks_spaces(blueprint.pipeline)
+        and _surrounded_by(blueprint, "$A", "eos_token")
+    )
+
+
+FAMILIES = (
+    Family("GPT2Tokenizer", _is_gpt2, lambda _: {}),
+    Family("RobertaTokenizer", _is_roberta, lambda _: {}),
+    Family("BertTokenizer", _is_bert, _bert_settings),
+    Family("LlamaTokenizer", _is_llama2, _llama2_settings, False, "tokenizer.model"),
+    Family("T5Tokenizer", _is_t5, lambda _: {"legacy": True, "extra_ids": 0}, False, "spiece.model"),
+)
+
+
+def family_of(blueprint: Blueprint) -> Family | None:
+    return next((family for family in FAMILIES if family.matches(blueprint)), None)

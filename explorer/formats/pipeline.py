@@ -1,0 +1,111 @@
+"""Reading and building the parts of a tokenizer.json."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from explorer.tokens import Json
+
+STAGES = ("normalizer", "pre_tokenizer", "post_processor", "decoder")
+_SEQUENCE_KEYS = ("normalizers", "pretokenizers", "processors", "decoders")
+
+
+def steps(stage: Json | None) -> list[Json]:
+    """A stage's steps in order, with Sequences opened."""
+    if stage is None:
+        return []
+    for key in _SEQUENCE_KEYS:
+        if key in stage:
+            return [step for member in stage[key] for step in steps(member)]
+    return [stage]
+
+
+def step_types(stage: Json | None) -> list[str]:
+    return [step.get("type", "") for step in steps(stage)]
+
+
+def model_type(model: Json) -> str:
+    """Old files do not name it."""
+    if "type" in model:
+        return model["type"]
+    if isinstance(model.get("vocab"), list):
+        return "Unigram"
+    return (
+        "BPE" if "merges" in model else "WordPiece" if "continuing_subword_prefix" in model else "WordLevel"
+    )
+
+
+def model_vocabulary(model: Json) -> dict[str, int]:
+    vocab = model["vocab"]
+    return vocab if isinstance(vocab, dict) else {piece: index for index, (piece, _) in enumerate(vocab)}
+
+
+def vocabulary(pipeline: Json) -> dict[str, int]:
+    """The model's entries and the added tokens."""
+    added = {token["content"]: token["id"] for token in pipeline.get("added_tokens", [])}
+    return model_vocabulary(pipeline["model"]) | added
+
+
+def merge_pairs(model: Json) -> list[tuple[str, str]]:
+    pairs = (merge.split(" ") if isinstance(merge, str) else merge for merge in model.get("merges", []))
+    return [(left, right) for left, right in pairs]
+
+
+def added_token(content: str, token_id: int, *, special: bool = True, **flags: bool) -> Json:
+    unset = {"single_word": False, "lstrip": False, "rstrip": False, "normalized": False}
+    return {"id": token_id, "content": content} | unset | flags | {"special": special}
+
+
+def template(single: Sequence[str], pair: Sequence[str], ids: dict[str, int]) -> Json:
+    """A post-processor from parts such as ['[CLS]', '$A', '[SEP]', '$B']. The second text has type 1."""
+
+    def pieces(parts: Sequence[str]) -> list[Json]:
+        second = parts.index("$B") if "$B" in parts else len(parts)
+        return [
+            {"Sequence": {"id": part[1], "type_id": int(at >= second)}}
+            if part in ("$A", "$B")
+            else {"SpecialToken": {"id": part, "type_id": int(at >= second)}}
+            for at, part in enumerate(parts)
+        ]
+
+    names = sorted({*single, *pair} - {"$A", "$B"})
+    return {
+        "type": "TemplateProcessing",
+        "single": pieces(single),
+        "pair": pieces(pair),
+        "special_tokens": {name: {"id": name, "ids": [ids[name]], "tokens": [name]} for name in names},
+    }
+
+
+def single_template(post_processor: Json | None) -> list[tuple[str, list[int]]]:
+    """What surrounds one text: [('<s>', [0]), ('$A', []), ('</s>', [2])]"""
+    parts: list[tuple[str, list[int]]] = [("$A", [])]
+    for step in steps(post_processor):
+        if "cls" in step:
+            parts = [(step["cls"][0], [step["cls"][1]]), *parts, (step["sep"][0], [step["sep"][1]])]
+        elif "single" in step:
+            inner, parts = parts, []
+            for piece in step["single"]:
+                name = piece.get("SpecialToken", {}).get("id")
+                parts += [(name, step["special_tokens"][name]["ids"])] if name else inner
+    return parts
+
+
+def portable_stage(stage: Any) -> Any:
+    """A copy that tokenizers 0.13 reads too: it knows Metaspace's add_prefix_space only."""
+    if isinstance(stage, list):
+        return [portable_stage(member) for member in stage]
+    if not isinstance(stage, dict):
+        return stage
+    copy = {key: portable_stage(value) for key, value in stage.items()}
+    if copy.get("type") == "Metaspace" and "prepend_scheme" in copy:
+        copy["add_prefix_space"] = copy["prepend_scheme"] != "never"
+    return copy
+
+
+def portable(pipeline: Json) -> Json:
+    """The same pipeline in the spelling that every release reads."""
+    model = dict(pipeline["model"])
+    pairs = merge_pairs(model)
+    if pairs and not any(" " in left or " " in right for left, right in pairs):
+        model["merges"] = [f"{left} {right}" for left, right in pairs]
+    return pipeline | {name: portable_stage(pipeline.get(name)) for name in STAGES} | {"model": model}

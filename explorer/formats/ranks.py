@@ -1,0 +1,44 @@
+"""The files that tiktoken needs: ranks, and beside them the regex and the special tokens."""
+
+import base64
+import json
+
+from explorer.errors import NotApplicable
+from explorer.formats.pipeline import merge_pairs, model_type, step_types, steps
+from explorer.formats.styles import GPT2_PATTERN
+from explorer.tokens import LETTER_BYTES, Json, token_bytes
+
+
+def tiktoken_files(pipeline: Json) -> dict[str, bytes]:
+    """Raises NotApplicable, with the reason, for a tokenizer that tiktoken cannot express."""
+    splitters = steps(pipeline.get("pre_tokenizer"))
+    model = pipeline.get("model", {})
+    if model_type(model) != "BPE" or "ByteLevel" not in step_types(pipeline.get("pre_tokenizer")):
+        raise NotApplicable("tiktoken runs byte-level BPE only.")
+    if steps(pipeline.get("normalizer")):
+        raise NotApplicable("tiktoken has no normalizer, and this tokenizer has one.")
+    if not LETTER_BYTES.keys() <= model["vocab"].keys():
+        raise NotApplicable("tiktoken needs all 256 bytes in the vocabulary, and some are missing.")
+    made = [model["vocab"].get(left + right, -1) for left, right in merge_pairs(model)]
+    if made != sorted(made):
+        raise NotApplicable("tiktoken merges in the order of the ids, and this vocabulary has another order.")
+
+    added = {token["content"]: token["id"] for token in pipeline.get("added_tokens", [])}
+    needed = {*made, *(model["vocab"][letter] for letter in LETTER_BYTES)}
+    ranks = sorted((i, token) for token, i in model["vocab"].items() if token not in added or i in needed)
+    lines = (b"%s %d\n" % (base64.b64encode(token_bytes(token, "bytes")), rank) for rank, token in ranks)
+    settings = {
+        "pat_str": _pattern(splitters),
+        "special_tokens": {token: token_id for token, token_id in added.items() if token_id not in needed},
+    }
+    return {"ranks.tiktoken": b"".join(lines), "tiktoken.json": json.dumps(settings, indent=2).encode()}
+
+
+def _pattern(splitters: list[Json]) -> str:
+    *earlier, last = splitters
+    if not earlier and last.get("use_regex", True):
+        return GPT2_PATTERN
+    one_regex = len(earlier) == 1 and "Regex" in earlier[0].get("pattern", {})
+    if one_regex and not last.get("use_regex", True):
+        return earlier[0]["pattern"]["Regex"]
+    raise NotApplicable("tiktoken splits with one regex, and this tokenizer splits in another way.")

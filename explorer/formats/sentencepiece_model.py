@@ -1,0 +1,136 @@
+"""SentencePiece's model file, to and from a pipeline."""
+
+import base64
+
+from google.protobuf.message import DecodeError
+from sentencepiece import sentencepiece_model_pb2 as proto
+
+from explorer.errors import ExplorerError
+from explorer.formats import styles
+from explorer.formats.blueprint import Blueprint
+from explorer.formats.pipeline import added_token, model_type, model_vocabulary, steps, template
+from explorer.tokens import BYTE_PIECE, Json
+
+_Piece = proto.ModelProto.SentencePiece
+
+
+def write_model(blueprint: Blueprint) -> bytes:
+    pipeline, model = blueprint.pipeline, blueprint.pipeline["model"]
+    ids = model_vocabulary(model)
+    is_bpe = model_type(model) == "BPE"
+    unknown_id = ids[model["unk_token"]] if is_bpe else model["unk_id"]
+    special = {token["content"] for token in pipeline["added_tokens"] if token["special"]}
+
+    written = proto.ModelProto()
+    for piece, token_id in sorted(ids.items(), key=lambda entry: entry[1]):
+        if token_id == unknown_id:
+            kind = _Piece.UNKNOWN
+        elif model.get("byte_fallback") and BYTE_PIECE.fullmatch(piece):
+            kind = _Piece.BYTE
+        else:
+            kind = _Piece.CONTROL if piece in special else _Piece.NORMAL
+        written.pieces.add(piece=piece, type=kind, score=-token_id if is_bpe else model["vocab"][token_id][1])
+
+    trainer = written.trainer_spec
+    trainer.model_type = proto.TrainerSpec.BPE if is_bpe else proto.TrainerSpec.UNIGRAM
+    trainer.vocab_size, trainer.byte_fallback = len(ids), bool(model.get("byte_fallback"))
+    for role in ("unk", "bos", "eos", "pad"):
+        token = blueprint.roles.get(f"{role}_token", "")
+        setattr(trainer, f"{role}_id", ids.get(token, -1))
+        if token in ids:
+            setattr(trainer, f"{role}_piece", token)
+
+    before_model = steps(pipeline.get("normalizer")) + steps(pipeline.get("pre_tokenizer"))
+    charsmap = next(
+        (step["precompiled_charsmap"] for step in before_model if step["type"] == "Precompiled"), ""
+    )
+    normalizer = written.normalizer_spec
+    normalizer.name = "user_defined" if charsmap else "identity"
+    normalizer.precompiled_charsmap = base64.b64decode(charsmap or "")
+    normalizer.add_dummy_prefix = any(
+        step["type"] == "Prepend" or step.get("prepend_scheme", "never") != "never" for step in before_model
+    )
+    normalizer.remove_extra_whitespaces = any(
+        step["type"] == "WhitespaceSplit" or "Regex" in step.get("pattern", {}) for step in before_model
+    )
+    return written.SerializeToString(deterministic=True)
+
+
+def read_model(data: bytes, name: str) -> Blueprint:
+    try:
+        source = proto.ModelProto.FromString(data)
+    except (DecodeError, UnicodeDecodeError):
+        source = proto.ModelProto()
+    pieces = [piece.piece for piece in source.pieces]
+    unknown = [piece.piece for piece in source.pieces if piece.type == _Piece.UNKNOWN]
+    if not unknown or not all(isinstance(piece, str) for piece in pieces):
+        raise ExplorerError(f"{name} is not a SentencePiece model, or it is cut short. Copy it again.")
+    trainer = source.trainer_spec
+    if trainer.model_type not in (proto.TrainerSpec.BPE, proto.TrainerSpec.UNIGRAM):
+        raise ExplorerError(
+            f"{name} is a word or character model. Only BPE and Unigram models can be loaded."
+        )
+
+    ids = {piece: token_id for token_id, piece in enumerate(pieces)}
+    named = {f"{role}_token": getattr(trainer, f"{role}_piece") for role in ("bos", "eos", "pad")}
+    roles = {role: token for role, token in named.items() if token in ids} | {"unk_token": unknown[0]}
+    is_bpe = trainer.model_type == proto.TrainerSpec.BPE
+    if is_bpe:
+        model = styles.STYLES["llama2"].model | {
+            "unk_token": unknown[0],
+            "vocab": ids,
+            "merges": _merges(source),
+        }
+        single = [roles["bos_token"], "$A"] if "bos_token" in roles else ["$A"]
+    else:
+        vocab = [[piece.piece, piece.score] for piece in source.pieces]
+        model = {"type": "Unigram", "unk_id": ids[unknown[0]], "vocab": vocab}
+        single = ["$A", roles["eos_token"]] if "eos_token" in roles else ["$A"]
+    decoders = styles.UNMARK_SPACES["decoders"]
+    pipeline = {
+        "version": "1.0",
+        "added_tokens": [
+            added_token(piece.piece, token_id)
+            for token_id, piece in enumerate(source.pieces)
+            if piece.type in (_Piece.CONTROL, _Piece.UNKNOWN)
+        ],
+        "normalizer": _normalizer(source.normalizer_spec),
+        "pre_tokenizer": styles.SPLIT_AT_MARKS if not is_bpe and trainer.split_by_whitespace else None,
+        "post_processor": template(single, single + [part.replace("$A", "$B") for part in single], ids),
+        "decoder": {
+            "type": "Sequence",
+            "decoders": decoders if source.normalizer_spec.add_dummy_prefix else decoders[:-1],
+        },
+        "model": model | {"byte_fallback": trainer.byte_fallback},
+    }
+    if is_bpe:  # no merge leads to these, so they are matched whole
+        pipeline["added_tokens"] += [
+            added_token(piece.piece, token_id, special=False)
+            for token_id, piece in enumerate(source.pieces)
+            if piece.type == _Piece.USER_DEFINED
+        ]
+    return Blueprint(pipeline, roles)
+
+
+def _normalizer(spec: proto.NormalizerSpec) -> Json:
+    normalizers: list[Json] = []
+    if spec.precompiled_charsmap:
+        charsmap = base64.b64encode(spec.precompiled_charsmap).decode()
+        normalizers.append({"type": "Precompiled", "precompiled_charsmap": charsmap})
+    if spec.remove_extra_whitespaces:
+        normalizers.append({"type": "Strip", "strip_left": True, "strip_right": True})
+        normalizers.append({"type": "Replace", "pattern": {"Regex": " {2,}"}, "content": " "})
+    if spec.add_dummy_prefix:
+        normalizers.append(styles.PREPEND_MARK)
+    return {"type": "Sequence", "normalizers": [*normalizers, styles.replace_step(" ", "▁")]}
+
+
+def _merges(source: proto.ModelProto) -> list[list[str]]:
+    """SentencePiece joins any two pieces that make a third, the best score first."""
+    scores = {piece.piece: piece.score for piece in source.pieces if piece.type == _Piece.NORMAL}
+    return [
+        [piece[:cut], piece[cut:]]
+        for piece in sorted(scores, key=lambda piece: -scores[piece])
+        for cut in range(1, len(piece))
+        if piece[:cut] in scores and piece[cut:] in scores
+    ]

@@ -1,0 +1,191 @@
+"""The styles that a tokenizer can be trained in. A new one is one entry."""
+
+from collections.abc import Callable, Iterable
+from copy import deepcopy
+from dataclasses import dataclass, field
+
+from explorer.errors import ExplorerError
+from explorer.formats.blueprint import Blueprint
+from explorer.formats.pipeline import added_token, model_vocabulary, template
+from explorer.tokens import Json
+
+GPT2_PATTERN = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
+LLAMA3_PATTERN = (
+    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}"
+    r"| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
+)
+
+
+def byte_level(*, use_regex: bool = True) -> Json:
+    return {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": True, "use_regex": use_regex}
+
+
+def replace_step(old: str, new: str) -> Json:
+    return {"type": "Replace", "pattern": {"String": old}, "content": new}
+
+
+# SentencePiece's handling of spaces, written so that every release of tokenizers does the same.
+PREPEND_MARK = {"type": "Prepend", "prepend": "▁"}
+MARK_SPACES = {"type": "Sequence", "normalizers": [PREPEND_MARK, replace_step(" ", "▁")]}
+SPLIT_AT_MARKS = {"type": "Metaspace", "replacement": "▁", "prepend_scheme": "never", "split": True}
+UNMARK_SPACES = {
+    "type": "Sequence",
+    "decoders": [
+        replace_step("▁", " "),
+        {"type": "ByteFallback"},
+        {"type": "Fuse"},
+        {"type": "Strip", "content": " ", "start": 1, "stop": 0},
+    ],
+}
+_BPE = {"type": "BPE", "dropout": None, "unk_token": None, "fuse_unk": False, "byte_fallback": False}
+
+
+@dataclass(frozen=True)
+class Style:
+    name: str
+    description: str
+    model: Json  # the model's settings, without its vocabulary
+    special_tokens: tuple[str, ...]  # in the order of their ids
+    roles: dict[str, str]
+    post_processor: Callable[[dict[str, int]], Json]
+    decoder: Json
+    pre_tokenizer: Json | None = None
+    normalizer: Json | None = None
+    token_flags: dict[str, dict[str, bool]] = field(default_factory=dict)
+
+    def blueprint(self, model: Json, more_special_tokens: Iterable[str] = ()) -> Blueprint:
+        """A complete tokenizer round a model's vocab and merges. Missing special tokens get the next ids."""
+        model = self.model | model
+        if model["type"] == "Unigram":
+            # Sums of these are exact in floating point, so that all libraries break ties alike.
+            model["vocab"] = [[piece, round(score * 256) / 256] for piece, score in model["vocab"]]
+        ids = dict(model_vocabulary(model))
+        specials = list(dict.fromkeys([*self.special_tokens, *more_special_tokens]))
+        for token in specials:
+            ids.setdefault(token, len(ids))
+        added = [added_token(token, ids[token], **self.token_flags.get(token, {})) for token in specials]
+        stages = {"normalizer": self.normalizer, "pre_tokenizer": self.pre_tokenizer, "decoder": self.decoder}
+        pipeline = {
+            "version": "1.0",
+            "truncation": None,
+            "padding": None,
+            "added_tokens": sorted(added, key=lambda token: token["id"]),
+            **deepcopy(stages),
+            "post_processor": self.post_processor(ids),
+            "model": model,
+        }
+        return Blueprint(pipeline, dict(self.roles))
+
+
+def _roles(**tokens: str) -> dict[str, str]:
+    return {f"{role}_token": token for role, token in tokens.items()}
+
+
+def _starting_with(bos: str) -> Callable[[dict[str, int]], Json]:
+    return lambda ids: template([bos, "$A"], [bos, "$A", bos, "$B"], ids)
+
+
+_STYLES = (
+    Style(
+        "gpt2",
+        "Byte-level BPE with one end-of-text token",
+        model=_BPE,
+        special_tokens=("<|endoftext|>",),
+        roles=_roles(bos="<|endoftext|>", eos="<|endoftext|>", unk="<|endoftext|>"),
+        pre_tokenizer=byte_level(),
+        post_processor=lambda ids: byte_level() | {"trim_offsets": False},
+        decoder=byte_level(),
+    ),
+    Style(
+        "roberta",
+        "Byte-level BPE with <s> and </s> round each text, as in RoBERTa and BART",
+        model=_BPE,
+        special_tokens=("<s>", "<pad>", "</s>", "<unk>", "<mask>"),
+        roles=_roles(bos="<s>", eos="</s>", unk="<unk>", sep="</s>", pad="<pad>", cls="<s>", mask="<mask>"),
+        token_flags={"<mask>": {"lstrip": True}},
+        pre_tokenizer=byte_level(),
+        post_processor=lambda ids: {
+            "type": "RobertaProcessing",
+            "sep": ["</s>", ids["</s>"]],
+            "cls": ["<s>", ids["<s>"]],
+            "trim_offsets": True,
+            "add_prefix_space": False,
+        },
+        decoder=byte_level(),
+    ),
+    Style(
+        "llama3",
+        "Byte-level BPE after Llama 3's split regex, with digits in threes",
+        model=_BPE,
+        special_tokens=("<|begin_of_text|>", "<|end_of_text|>"),
+        roles=_roles(bos="<|begin_of_text|>", eos="<|end_of_text|>"),
+        pre_tokenizer={
+            "type": "Sequence",
+            "pretokenizers": [
+                {
+                    "type": "Split",
+                    "pattern": {"Regex": LLAMA3_PATTERN},
+                    "behavior": "Isolated",
+                    "invert": False,
+                },
+                byte_level(use_regex=False),
+            ],
+        },
+        post_processor=_starting_with("<|begin_of_text|>"),
+        decoder=byte_level(),
+    ),
+    Style(
+        "llama2",
+        "BPE over characters, falling back to bytes",
+        model=_BPE | {"unk_token": "<unk>", "fuse_unk": True, "byte_fallback": True},
+        special_tokens=("<unk>", "<s>", "</s>"),
+        roles=_roles(bos="<s>", eos="</s>", unk="<unk>"),
+        normalizer=MARK_SPACES,
+        post_processor=_starting_with("<s>"),
+        decoder=UNMARK_SPACES,
+    ),
+    Style(
+        "bert",
+        "WordPiece, lower-cased",
+        model={
+            "type": "WordPiece",
+            "unk_token": "[UNK]",
+            "continuing_subword_prefix": "##",
+            "max_input_chars_per_word": 100,
+        },
+        special_tokens=("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"),
+        roles=_roles(unk="[UNK]", sep="[SEP]", pad="[PAD]", cls="[CLS]", mask="[MASK]"),
+        normalizer={
+            "type": "BertNormalizer",
+            "clean_text": True,
+            "handle_chinese_chars": True,
+            "strip_accents": None,
+            "lowercase": True,
+        },
+        pre_tokenizer={"type": "BertPreTokenizer"},
+        post_processor=lambda ids: template(
+            ["[CLS]", "$A", "[SEP]"], ["[CLS]", "$A", "[SEP]", "$B", "[SEP]"], ids
+        ),
+        decoder={"type": "WordPiece", "prefix": "##", "cleanup": True},
+    ),
+    Style(
+        "t5",
+        "Unigram, trained by SentencePiece",
+        model={"type": "Unigram", "unk_id": 2, "byte_fallback": False},
+        special_tokens=("<pad>", "</s>", "<unk>"),
+        roles=_roles(eos="</s>", unk="<unk>", pad="<pad>"),
+        normalizer=MARK_SPACES,
+        pre_tokenizer=SPLIT_AT_MARKS,
+        post_processor=lambda ids: template(["$A", "</s>"], ["$A", "</s>", "$B", "</s>"], ids),
+        decoder=UNMARK_SPACES,
+    ),
+)
+STYLES = {style.name: style for style in _STYLES}
+STYLE_ALIASES = {"bart": "roberta"}
+
+
+def find_style(name: str) -> Style:
+    spelled = "".join(letter for letter in str(name).lower() if letter.isalnum())
+    if style := STYLES.get(STYLE_ALIASES.get(spelled, spelled)):
+        return style
+    raise ExplorerError(f"There is no style {name!r}. Choose from: {', '.join([*STYLES, *STYLE_ALIASES])}.")

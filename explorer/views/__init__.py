@@ -1,0 +1,1 @@
+"""Plain data in; escaped HTML, text or a figure out. The page, notebooks and terminal share these."""

@@ -1,0 +1,52 @@
+import os
+import shutil
+from functools import cache
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import explorer
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+SAMPLE = Path(explorer.__file__).parent / "samples" / "corpus.txt"
+
+
+@pytest.fixture(scope="session")
+def sample_path():
+    return SAMPLE
+
+
+@pytest.fixture(scope="session")
+def trained():
+    """trained("bart") is a tiny tokenizer in that style, made once and with no download."""
+    return cache(lambda style: explorer.train(SAMPLE, style=style, vocab_size=600))
+
+
+@pytest.fixture(scope="session")
+def stock():
+    """stock("openai-community/gpt2") is that tokenizer from the Hub, loaded once."""
+    return cache(explorer.load)
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        candidates = [os.environ.get("CHROMIUM"), "chromium", "chromium-browser", "google-chrome"]
+        found = [shutil.which(name) for name in (*candidates, playwright.chromium.executable_path) if name]
+        if not any(found):
+            pytest.skip("No browser: install Chromium, or run `.venv/bin/playwright install chromium`.")
+        browser = playwright.chromium.launch(executable_path=next(filter(None, found)))
+        yield browser
+        browser.close()
+
+
+def pytest_sessionfinish(session):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if os.environ.get("CI") and reporter.stats.get("skipped"):
+        reporter.write_line("\nIn CI a skipped test is a failure.", red=True)
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
