@@ -1,15 +1,16 @@
-"""Streamed readers: anything people keep text in, as documents."""
+"""Streamed readers: anything that people keep text in, as documents."""
 
-import os
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
+from explorer.corpus.reading import Corpus
 
-def documents(corpus: Any, *, column: str | None = None, encoding: str = "utf-8") -> Iterator[str]:
-    if isinstance(corpus, str | os.PathLike):
-        with Path(corpus).open(encoding=encoding) as lines:
-            yield from filter(None, (line.rstrip("\n") for line in lines))
-        return
-    for item in corpus:
-        yield from [item] if isinstance(item, str) else item
+__all__ = ["Corpus", "documents"]
+
+
+def documents(
+    corpus: Any, *, column: str | None = None, encoding: str = "utf-8", document: str = "line"
+) -> Iterator[str]:
+    """Each document of a corpus. One of over 200,000 characters comes in parts, cut before a space."""
+    for batch in Corpus(corpus, column=column, encoding=encoding, document=document).batches():
+        yield from batch

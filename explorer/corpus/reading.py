@@ -1,0 +1,71 @@
+"""One pass over a corpus, in batches that depend on its text alone and not on what it was kept in."""
+
+import codecs
+from collections.abc import Iterator
+from typing import Any
+
+from explorer.corpus import objects, text
+from explorer.corpus.context import Context, Unfinished
+from explorer.errors import ExplorerError
+
+DOCUMENTS = ("line", "paragraph", "file")
+_BATCH = 250_000  # characters
+_MOST_NOTES = 6
+
+
+class Corpus:
+    def __init__(
+        self, source: Any, *, column: str | None = None, encoding: str = "utf-8", document: str = "line"
+    ) -> None:
+        if document not in DOCUMENTS:
+            raise ExplorerError(f"document={document!r} is not known. Use 'line', 'paragraph' or 'file'.")
+        try:
+            encoding = codecs.lookup(encoding).name
+            "".encode(encoding)
+        except (LookupError, TypeError):
+            raise ExplorerError(
+                f"encoding={encoding!r} is not known. Try 'utf-8', 'utf-16' or 'cp1252'."
+            ) from None
+        self._source = source
+        self.context = Context(None if column is None else str(column), encoding, document)
+        self.documents = 0
+
+    @property
+    def notes(self) -> list[str]:
+        notes = self.context.notes[:_MOST_NOTES]
+        if more := len(self.context.notes) - len(notes):
+            notes.append(f"There were {more:,} more notes like these.")
+        if skipped := self.context.skipped:
+            notes.append(f"Skipped {skipped:,} empty {'row' if skipped == 1 else 'rows'}.")
+        return notes
+
+    def batches(self) -> Iterator[list[str]]:
+        """Lists of documents, the long ones in parts."""
+        batch: list[str] = []
+        size, has_text = 0, False
+        for document in objects.read(self._source, self.context):
+            if not document:
+                self.context.skipped += 1
+                continue
+            self.documents += type(document) is not Unfinished
+            has_text = has_text or not document.isspace()
+            for part in text.parts(document) if len(document) > text.LONGEST_PART else (document,):
+                batch.append(part)
+                size += len(part)
+                if size >= _BATCH:
+                    yield batch
+                    batch, size = [], 0
+        if not has_text:
+            raise self._empty()
+        if batch:
+            yield batch
+
+    def _empty(self) -> ExplorerError:
+        if isinstance(self._source, Iterator) and not self.documents and not self.context.skipped:
+            return ExplorerError(
+                "The corpus is empty: the iterator gave nothing. A generator can be read only once, "
+                "so if it was used before, make it again."
+            )
+        return ExplorerError(
+            " ".join(["The corpus is empty.", *self.notes, "Give a file or a list with text in it."])
+        )

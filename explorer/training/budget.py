@@ -1,0 +1,69 @@
+"""How `max_memory` is shared out. Nothing here looks at the memory in use, so a run can be repeated."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from explorer import hosting, limits
+from explorer.errors import ExplorerError
+from explorer.limits import MB, format_bytes
+from explorer.training.messages import Recipe
+
+_READER = 60 * MB  # the calling process: Python and a few blocks of text
+_LIBRARIES = 80 * MB  # the training process before it holds any word
+_PER_TOKEN = 600
+_PER_OLD_TOKEN = 1500
+_PER_WORD_BYTE = {"BPE": 40, "WordPiece": 40, "WordLevel": 40, "Unigram": 90}
+_LEAST_WORDS = 1 * MB
+_MOST_WORDS = 700 * MB  # three times this must fit the merger's 32-bit places
+
+
+def total(max_memory: int | str | None) -> int:
+    """'2GB' -> 2_000_000_000. The default is half of the machine's memory."""
+    hosted_limit = limits.HOSTED_TRAINING_MEMORY
+    if max_memory is None:
+        half = _machine_memory() // 2 // (100 * MB) * (100 * MB)
+        return min(half, hosted_limit.value) if hosting.is_hosted() else half
+    written = re.fullmatch(r"(\d+\.?\d*|\.\d+) *(?:([kmgt])(i?))?b?", str(max_memory).strip().lower())
+    if not written:
+        raise ExplorerError(
+            f"max_memory={max_memory!r} is not an amount of memory. Write it like '2GB' or '500MB'."
+        )
+    number, unit, binary = written.groups()
+    amount = int(float(number) * (1024 if binary else 1000) ** " kmgt".index(unit or " "))
+    if hosting.is_hosted():
+        hosted_limit.enforce(amount, f"A budget of {format_bytes(amount)}")
+    return amount
+
+
+def without_reader(total_memory: int) -> int:
+    return total_memory - _READER
+
+
+def with_reader(learner_memory: int) -> int:
+    return learner_memory + _READER
+
+
+def word_capacity(recipe: Recipe) -> int:
+    """The bytes of distinct words that training can hold."""
+    fixed = _LIBRARIES + (_PER_OLD_TOKEN if recipe.extend else _PER_TOKEN) * sum(recipe.sizes)
+    per_byte = _PER_WORD_BYTE[recipe.model["type"]]
+    least = fixed + per_byte * _LEAST_WORDS
+    if recipe.memory < least:
+        enough = -(-(least + _READER) // (10 * MB)) * 10 * MB
+        raise ExplorerError(
+            f"A memory budget of {format_bytes(recipe.memory + _READER)} is too small for this vocabulary. "
+            f"Set max_memory to '{enough // MB}MB' or more."
+        )
+    return min((recipe.memory - fixed) // per_byte, _MOST_WORDS)
+
+
+def _machine_memory() -> int:
+    memory = psutil.virtual_memory().total
+    # In a container, psutil sees the host's memory.
+    for limit in ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"):
+        with suppress(OSError, ValueError):
+            memory = min(memory, int(Path(limit).read_text()))
+    return memory

@@ -1,0 +1,182 @@
+"""Training reports, sweeps, and the first documents of a corpus."""
+
+import base64
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any
+
+from markupsafe import Markup
+
+from explorer.limits import format_bytes
+from explorer.views.chips import chip
+from explorer.views.markup import (
+    CODE,
+    LINE,
+    banner,
+    counted,
+    folded,
+    join,
+    muted,
+    table,
+    tag,
+    text_table,
+    view,
+)
+from explorer.views.visible import visible
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_SHOWN_TOKENS = 24
+_SHOWN_MOVES = 8
+_PREVIEW_CHARACTERS = 160
+_GREY = "#808080"  # reads on light and on dark
+_BLUE = "#2b8fd0"
+
+
+@dataclass(frozen=True)
+class Point:
+    size: int  # asked for
+    vocab_size: int  # reached
+    bytes_per_token: float
+    unknown_rate: float
+
+
+def _facts(report: Any) -> list[tuple[str, str]]:
+    sample = report.sample
+    where = f"{format_bytes(sample.size)} of " + (
+        "held-out text" if report.held_out else "the training text (not held out)"
+    )
+    unknown = f"; {sample.unknown_rate:.2%} of tokens are unknown" if sample.unknown else ""
+    exact = "all counted exactly" if report.share_kept == 1 else f"a sample of about {report.share_kept:.1%}"
+    facts = [
+        ("Corpus", f"{counted(report.documents, 'document')}, {format_bytes(report.bytes)}"),
+        ("Distinct words", f"{report.words:,}, {exact}"),
+        ("Time", f"{report.seconds:.1f} s"),
+        (
+            "Peak memory",
+            f"{format_bytes(report.peak_memory)}, of a budget of {format_bytes(report.max_memory)}",
+        ),
+        ("Compression", f"{sample.bytes_per_token:.2f} bytes per token, on {where}{unknown}"),
+    ]
+    if report.before:
+        saved = 1 - sample.tokens / max(report.before.tokens, 1)
+        facts.append(
+            (
+                "Tokens on that text",
+                f"{report.before.tokens:,} before, {sample.tokens:,} after: {saved:.1%} fewer",
+            )
+        )
+    return facts
+
+
+def _moves(report: Any) -> list[tuple[str, str]]:
+    return [(token, f"{old} → {new}") for token, (old, new) in report.moved_ids.items()]
+
+
+def report_text(report: Any) -> str:
+    rows = _facts(report)
+    if moves := [f"{visible(token)} {move}" for token, move in _moves(report)]:
+        more = f", and {len(moves) - _SHOWN_MOVES} more in .report.moved_ids" * (len(moves) > _SHOWN_MOVES)
+        rows.append(("Ids that moved", ", ".join(moves[:_SHOWN_MOVES]) + more))
+    if report.new_tokens:
+        rows.append(("First new tokens", " ".join(map(visible, report.new_tokens[:_SHOWN_TOKENS]))))
+    rows += [(label.capitalize(), " ".join(map(visible, tokens))) for label, tokens in report.example.items()]
+    return text_table(rows)
+
+
+def report_html(report: Any) -> Markup:
+    def chips(tokens: Sequence[str]) -> Markup:
+        return join(map(chip, tokens), " ")
+
+    rows: list[tuple[str, object]] = [*_facts(report)]
+    if moves := [
+        tag("span", chip(t, "special"), " ", move, style="white-space:nowrap") for t, move in _moves(report)
+    ]:
+        rest = moves[_SHOWN_MOVES:]
+        more = folded(f"{len(rest)} more", join(rest, ", ")) if rest else ""
+        rows.append(("Ids that moved", join([join(moves[:_SHOWN_MOVES], ", "), more])))
+    if report.new_tokens:
+        rows.append(("First new tokens", chips(report.new_tokens[:_SHOWN_TOKENS])))
+    rows += [(label.capitalize(), chips(tokens)) for label, tokens in report.example.items()]
+    return view(table([], rows))
+
+
+def _sweep_verdict(points: Sequence[Point], held_out: bool) -> str:
+    first, last = points[0], points[-1]
+    where = "held-out text" if held_out else "the training text (too little to hold any out)"
+    verdict = f"On {where}, {last.vocab_size:,} tokens give {last.bytes_per_token:.2f} bytes per token."
+    enough = next(point for point in points if point.bytes_per_token >= 0.95 * last.bytes_per_token)
+    if enough.vocab_size < last.vocab_size:
+        return f"{verdict} {enough.vocab_size:,} come within 5% of that."
+    if first.vocab_size == last.vocab_size:
+        return verdict
+    advice = "more text would be needed to go further" if last.vocab_size < last.size else "try larger sizes"
+    return f"{verdict} The curve is still rising: {advice}."
+
+
+def _sweep_rows(points: Sequence[Point]) -> list[list[str]]:
+    savings = ["", *(f"{1 - a.bytes_per_token / b.bytes_per_token:.1%}" for a, b in pairwise(points))]
+    rows = [["Vocabulary", "Bytes per token", "Tokens saved", "Unknown"]]
+    for point, saving in zip(points, savings, strict=True):
+        asked = f" ({point.size:,} asked for)" * (point.size != point.vocab_size)
+        rows.append(
+            [
+                f"{point.vocab_size:,}{asked}",
+                f"{point.bytes_per_token:.2f}",
+                saving,
+                f"{point.unknown_rate:.2%}",
+            ]
+        )
+    return rows if any(point.unknown_rate for point in points) else [row[:-1] for row in rows]
+
+
+def sweep_text(points: Sequence[Point], held_out: bool, notes: Sequence[str]) -> str:
+    return "\n".join([_sweep_verdict(points, held_out), text_table(_sweep_rows(points)), *notes])
+
+
+def sweep_html(points: Sequence[Point], held_out: bool, notes: Sequence[str]) -> Markup:
+    picture = io.BytesIO()
+    sweep_figure(points, held_out).savefig(picture, format="png", dpi=130, transparent=True)
+    source = "data:image/png;base64," + base64.b64encode(picture.getvalue()).decode()
+    image = Markup(
+        '<img src="{}" alt="Bytes per token against vocabulary size" width="560" style="max-width:100%">'
+    )
+    header, *rows = _sweep_rows(points)
+    verdict = banner("neutral", _sweep_verdict(points, held_out))
+    return view(verdict, image.format(source), table(header, rows), *map(muted, notes))
+
+
+def sweep_figure(points: Sequence[Point], held_out: bool) -> "Figure":
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(6, 3), layout="constrained")
+    axes = figure.subplots()
+    sizes = [point.vocab_size for point in points]
+    axes.plot(sizes, [point.bytes_per_token for point in points], marker="o", color=_BLUE)
+    axes.set_xscale("log")
+    ticks = sizes[:: len(sizes) // 8 + 1]
+    axes.set_xticks(ticks, [f"{size:,}" for size in ticks])
+    axes.minorticks_off()
+    axes.set_xlabel("Vocabulary size", color=_GREY)
+    axes.set_ylabel("Bytes per token" + ", held out" * held_out, color=_GREY)
+    axes.tick_params(colors=_GREY)
+    axes.grid(color=_GREY, alpha=0.2)
+    axes.spines[:].set_visible(False)
+    return figure
+
+
+def preview_html(documents: Sequence[str], notes: Sequence[str]) -> Markup:
+    def line(document: str) -> Markup:
+        shown = visible(document[:_PREVIEW_CHARACTERS]).replace("␣", " ") + "…" * (
+            len(document) > _PREVIEW_CHARACTERS
+        )
+        text = tag("code", shown, style=f"{CODE};background:none;white-space:pre")
+        style = f"padding:3px 0;border-bottom:1px solid {LINE};overflow:hidden;text-overflow:ellipsis;white-space:nowrap"
+        return tag("div", text, style=style)
+
+    return view(
+        muted("The first documents, as they will be read:"), *map(line, documents), *map(muted, notes)
+    )
