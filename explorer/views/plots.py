@@ -1,0 +1,129 @@
+"""The look that every figure shares.
+
+The background is transparent and the ink mid-grey, so that one picture suits a light page and a dark
+one. Nothing here touches pyplot or rcParams, which are the user's and are not safe across threads.
+"""
+
+import base64
+import io
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from markupsafe import Markup
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
+    from matplotlib.figure import Figure
+
+INK = "#787878"  # about 4.4:1 against both white and near-black
+# Okabe and Ito's palette, without the black and the yellow that vanish in one theme.
+COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00")
+_DASHES = ("solid", (0, (5, 2)), (0, (1, 1.2)), (0, (6, 2, 1, 2)), (0, (10, 3)))
+_FONT = "DejaVu Sans"  # comes with matplotlib
+_PIXELS_PER_INCH = 96
+
+
+def colour(index: int) -> str:
+    return COLOURS[index % len(COLOURS)]
+
+
+def line_style(index: int) -> dict[str, Any]:
+    """For `axes.plot`. Lines differ in their dashes too, so colour is never alone."""
+    return {"color": colour(index), "linestyle": _DASHES[index % len(_DASHES)], "linewidth": 2}
+
+
+def new_figure(
+    rows: int = 1, columns: int = 1, *, size: tuple[float, float] = (7.5, 3.6), **sharing: Any
+) -> tuple["Figure", list["Axes"]]:
+    """A figure that shows itself in a notebook, and its axes row by row. End with `finished`."""
+    figure = _figure_class()(figsize=size, layout="constrained", facecolor="none")
+    panels = list(figure.subplots(rows, columns, squeeze=False, **sharing).flat)
+    for axes in panels:
+        axes.set_facecolor("none")
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.spines[:].set_color(INK)
+        axes.tick_params(which="both", colors=INK)
+        axes.grid(color=INK, alpha=0.2)
+        axes.set_axisbelow(True)
+    return figure, panels
+
+
+def plain_numbers(axis: "Axis") -> None:
+    """1,000 and not 10³. Call it after setting a log scale."""
+    axis.set_major_formatter("{x:,.10g}")
+    axis.set_minor_formatter("")
+
+
+def label(text: str, longest: int = 32) -> str:
+    """Users' text for a figure: never read as maths, and with a code for what no installed font has."""
+    shortened = text if len(text) <= longest else "…" + text[1 - longest :]
+    drawn = "".join(c if c.isprintable() and _font_with(c) else f"⟨{ord(c):04X}⟩" for c in shortened)
+    # A legend leaves out any label that starts with an underscore.
+    return " " * drawn.startswith("_") + drawn.replace("$", r"\$")
+
+
+def finished(figure: "Figure") -> "Figure":
+    """Give all text the shared ink, and the fonts that its characters need."""
+    from matplotlib.legend import Legend
+    from matplotlib.text import Text
+
+    for legend in figure.findobj(Legend):
+        legend.set_frame_on(False)
+    for text in figure.findobj(Text):
+        needed = {_font_with(character) for character in text.get_text() if character.isprintable()}
+        text.set_fontfamily([_FONT, *sorted(font for font in needed if font and font != _FONT)])
+        text.set_color(INK)
+    return figure
+
+
+def figure_html(figure: "Figure", description: str) -> Markup:
+    """A PNG, which an untrusted notebook keeps where it would drop SVG."""
+    return Markup(
+        '<img src="data:image/png;base64,{}" alt="{}" width="{}" style="max-width:100%;height:auto">'
+    ).format(base64.b64encode(_png(figure)).decode(), description, _width(figure))
+
+
+def _png(figure: "Figure") -> bytes:
+    picture = io.BytesIO()
+    figure.savefig(picture, format="png", dpi=1.5 * _PIXELS_PER_INCH)
+    return picture.getvalue()
+
+
+def _width(figure: "Figure") -> int:
+    return round(figure.get_figwidth() * _PIXELS_PER_INCH)
+
+
+@cache
+def _figure_class() -> type["Figure"]:
+    from matplotlib.figure import Figure
+
+    class Plot(Figure):
+        def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+            return _png(self), {"width": _width(self)}
+
+    return Plot
+
+
+@cache
+def _font_with(character: str) -> str | None:
+    from matplotlib.font_manager import findfont, get_font
+
+    families = (family for group in (lambda: [_FONT], _other_fonts) for family in group())
+    return next((f for f in families if get_font(findfont(_upright(f))).get_char_index(ord(character))), None)
+
+
+def _upright(family: str) -> Any:
+    from matplotlib.font_manager import FontProperties
+
+    return FontProperties(family=[family], style="normal", weight=400)
+
+
+@cache
+def _other_fonts() -> list[str]:
+    from matplotlib.font_manager import fontManager
+
+    names = {font.name for font in fontManager.ttflist if font.style == "normal" and font.weight == 400}
+    # "Last Resort" claims every character and draws a box for it; colour fonts cannot be scaled.
+    usable = (name for name in names if "LastResort" not in name.replace(" ", "") and "Color" not in name)
+    return sorted(usable, key=lambda name: ("Sans" not in name, name))
