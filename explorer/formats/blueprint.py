@@ -14,3 +14,4 @@ class Blueprint:
     roles: dict[str, str] = field(default_factory=dict)
     settings: Json = field(default_factory=dict)  # for tokenizer_config.json: chat_template and the like
     class_name: str | None = None  # None: the family's class where that is exact, else the generic one
+    kept_files: dict[str, bytes] = field(default_factory=dict)  # a source's own, such as spiece.model

@@ -1,12 +1,15 @@
 """Which of transformers' model-specific classes does exactly what a pipeline does."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from explorer.formats.blueprint import Blueprint
 from explorer.formats.pipeline import (
+    before_model,
+    fits_vocab_txt,
     model_type,
     model_vocabulary,
+    pair_layout,
     single_template,
     step_types,
     steps,
@@ -19,10 +22,11 @@ from explorer.tokens import LETTER_BYTES, Json
 class Family:
     slow_class: str
     matches: Callable[[Blueprint], bool]
-    settings: Callable[[Blueprint], Json]
+    settings: Callable[[Blueprint], Json]  # what tells the class to do as the pipeline does
     # False where transformers 5 would rebuild another pipeline, so the folder names the generic class.
-    names_its_class: bool = True
+    names_its_class: Callable[[Blueprint], bool] = lambda _: False
     sentencepiece_file: str | None = None
+    sentencepiece_settings: Json = field(default_factory=dict)  # for a model file that we write
 
 
 def _surrounded_by(blueprint: Blueprint, *roles: str) -> bool:
@@ -31,6 +35,16 @@ def _surrounded_by(blueprint: Blueprint, *roles: str) -> bool:
     tokens = [blueprint.roles.get(role, role) for role in roles]
     wanted = [(token, [] if token == "$A" else [ids.get(token)]) for token in tokens]
     return single_template(blueprint.pipeline.get("post_processor")) == wanted
+
+
+def _pairs_as(*parts: str, second_from: int) -> Callable[[Blueprint], bool]:
+    """Whether two texts come out as these roles' tokens, with type id 1 from that place on."""
+
+    def matches(blueprint: Blueprint) -> bool:
+        wanted = [(blueprint.roles.get(part, part), int(at >= second_from)) for at, part in enumerate(parts)]
+        return pair_layout(blueprint.pipeline.get("post_processor")) == wanted
+
+    return matches
 
 
 def _is_stock_byte_level(pipeline: Json) -> bool:
@@ -66,6 +80,7 @@ def _is_bert(blueprint: Blueprint) -> bool:
         and steps(pipeline["normalizer"])[0]["clean_text"]
         and step_types(pipeline.get("pre_tokenizer")) == ["BertPreTokenizer"]
         and step_types(pipeline.get("decoder")) == ["WordPiece"]
+        and fits_vocab_txt(model)
         and _surrounded_by(blueprint, "cls_token", "$A", "sep_token")
     )
 
@@ -82,10 +97,9 @@ def _bert_settings(blueprint: Blueprint) -> Json:
 
 def marks_spaces(pipeline: Json) -> bool:
     """Whether it does only what a SentencePiece model can: its own normalizer, and '▁' for a space."""
-    before_model = steps(pipeline.get("normalizer")) + steps(pipeline.get("pre_tokenizer"))
     possible = {"Precompiled", "Strip", "Prepend", "Replace", "WhitespaceSplit", "Metaspace"}
-    return all(step["type"] in possible for step in before_model) and any(
-        "▁" in (step.get("content"), step.get("replacement")) for step in before_model
+    return all(step["type"] in possible for step in before_model(pipeline)) and any(
+        "▁" in (step.get("content"), step.get("replacement")) for step in before_model(pipeline)
     )
 
 
@@ -94,7 +108,7 @@ def _is_llama2(blueprint: Blueprint) -> bool:
         model_type(blueprint.pipeline["model"]) == "BPE"
         and marks_spaces(blueprint.pipeline)
         and {"unk_token", "bos_token", "eos_token"} <= blueprint.roles.keys()
-        and (_llama2_ends(blueprint) is not None)
+        and _llama2_ends(blueprint) is not None
     )
 
 
@@ -108,7 +122,7 @@ def _llama2_ends(blueprint: Blueprint) -> tuple[bool, bool] | None:
 
 def _llama2_settings(blueprint: Blueprint) -> Json:
     bos, eos = _llama2_ends(blueprint) or (False, False)
-    return {"legacy": True, "add_bos_token": bos, "add_eos_token": eos}
+    return {"add_bos_token": bos, "add_eos_token": eos}
 
 
 def _is_t5(blueprint: Blueprint) -> bool:
@@ -121,11 +135,33 @@ def _is_t5(blueprint: Blueprint) -> bool:
 
 
 FAMILIES = (
-    Family("GPT2Tokenizer", _is_gpt2, lambda _: {}),
-    Family("RobertaTokenizer", _is_roberta, lambda _: {}),
-    Family("BertTokenizer", _is_bert, _bert_settings),
-    Family("LlamaTokenizer", _is_llama2, _llama2_settings, False, "tokenizer.model"),
-    Family("T5Tokenizer", _is_t5, lambda _: {"legacy": True, "extra_ids": 0}, False, "spiece.model"),
+    Family("GPT2Tokenizer", _is_gpt2, lambda _: {"add_bos_token": False}, lambda _: True),
+    Family(
+        "RobertaTokenizer",
+        _is_roberta,
+        lambda _: {},
+        _pairs_as("cls_token", "$A", "sep_token", "sep_token", "$B", "sep_token", second_from=6),
+    ),
+    Family(
+        "BertTokenizer",
+        _is_bert,
+        _bert_settings,
+        _pairs_as("cls_token", "$A", "sep_token", "$B", "sep_token", second_from=3),
+    ),
+    Family(
+        "LlamaTokenizer",
+        _is_llama2,
+        _llama2_settings,
+        sentencepiece_file="tokenizer.model",
+        sentencepiece_settings={"legacy": True},
+    ),
+    Family(
+        "T5Tokenizer",
+        _is_t5,
+        lambda _: {},
+        sentencepiece_file="spiece.model",
+        sentencepiece_settings={"legacy": True, "extra_ids": 0},
+    ),
 )
 
 

@@ -6,11 +6,19 @@ from typing import Any
 
 from explorer.errors import NotApplicable
 from explorer.formats.blueprint import GENERIC_CLASSES, ROLES, Blueprint
-from explorer.formats.families import Family, family_of
-from explorer.formats.pipeline import merge_pairs, model_type, model_vocabulary, portable, steps
+from explorer.formats.families import Family, family_of, marks_spaces
+from explorer.formats.pipeline import (
+    fits_vocab_txt,
+    merge_pairs,
+    model_type,
+    model_vocabulary,
+    portable,
+    prefix_space,
+)
 from explorer.formats.ranks import tiktoken_files
 from explorer.tokens import FLAGS, Json
 
+FORMAT_VERSION = 1
 _NO_LENGTH_LIMIT = 10**20  # transformers stores 1e30 for none
 
 
@@ -23,68 +31,106 @@ def folder_files(blueprint: Blueprint) -> dict[str, bytes]:
     family = family_of(blueprint)
     files = {
         "tokenizer.json": json_bytes(portable(pipeline), indent=None),
-        "tokenizer_config.json": json_bytes(_config(blueprint, family)),
-        "special_tokens_map.json": json_bytes(_special_tokens_map(blueprint)),
+        "special_tokens_map.json": json_bytes(special_tokens_map(blueprint.roles, pipeline["added_tokens"])),
     }
     base = model_vocabulary(pipeline["model"])
     if beyond := {t["content"]: t["id"] for t in pipeline["added_tokens"] if t["content"] not in base}:
         files["added_tokens.json"] = json_bytes(beyond)
-    if family and family.sentencepiece_file:
-        from explorer.formats.sentencepiece_model import write_model  # protobuf is slow to import
 
-        files[family.sentencepiece_file] = write_model(blueprint)
-    else:
+    own_model = _sentencepiece_file(blueprint, family)
+    has_model = any(name.endswith(".model") for name in own_model | blueprint.kept_files)
+    if not has_model:
         files |= _vocabulary_files(pipeline["model"])
+        family = None if family and family.sentencepiece_file else family
     with suppress(NotApplicable):
-        files |= tiktoken_files(pipeline)
-    return files
+        files |= ranks_files(pipeline)
+
+    config = _config(blueprint, family, family.sentencepiece_settings if family and own_model else {})
+    return files | own_model | blueprint.kept_files | {"tokenizer_config.json": json_bytes(config)}
 
 
-def _config(blueprint: Blueprint, family: Family | None) -> Json:
-    added = blueprint.pipeline["added_tokens"]
-    own_class = family.slow_class if family and family.names_its_class else None
-    config: Json = {
-        "tokenizer_class": blueprint.class_name or own_class or GENERIC_CLASSES[0],
+def ranks_files(pipeline: Json) -> dict[str, bytes]:
+    if prefix_space(pipeline):
+        raise NotApplicable("tiktoken adds no prefix space, and this tokenizer does.")
+    return tiktoken_files(pipeline)
+
+
+def _sentencepiece_file(blueprint: Blueprint, family: Family | None) -> dict[str, bytes]:
+    """None if the source brought its own."""
+    if any(name.endswith(".model") for name in blueprint.kept_files) or not marks_spaces(blueprint.pipeline):
+        return {}
+    from explorer.formats.sentencepiece_model import write_model  # protobuf is slow to import
+
+    try:
+        return {(family and family.sentencepiece_file) or "spiece.model": write_model(blueprint)}
+    except NotApplicable:
+        return {}
+
+
+def _config(blueprint: Blueprint, family: Family | None, for_model_file: Json) -> Json:
+    own_class = family.slow_class if family and family.names_its_class(blueprint) else None
+    class_name = blueprint.class_name or own_class or GENERIC_CLASSES[0]
+    settings = {
         "model_input_names": ["input_ids", "attention_mask"],
         "clean_up_tokenization_spaces": False,
         **(family.settings(blueprint) if family else {}),
         **{name: value for name, value in blueprint.settings.items() if value is not None},
+        **for_model_file,
+    }
+    # 4.57 overwrites the file's value with this one, and the classes of 5 read no other.
+    if prefix_space(blueprint.pipeline) is not None and (
+        blueprint.class_name in (None, *GENERIC_CLASSES) or "add_prefix_space" not in settings
+    ):
+        settings["add_prefix_space"] = prefix_space(blueprint.pipeline)
+    if family and class_name in GENERIC_CLASSES:
+        settings.setdefault("explorer_slow_class", family.slow_class)
+    return tokenizer_config(class_name, settings, blueprint.roles, blueprint.pipeline["added_tokens"])
+
+
+def tokenizer_config(class_name: str, settings: Json, roles: dict[str, str], added: list[Json]) -> Json:
+    settings = dict(sorted(settings.items()))
+    if (settings.get("model_max_length") or 0) > _NO_LENGTH_LIMIT:
+        del settings["model_max_length"]
+    if isinstance(templates := settings.get("chat_template"), dict):
+        settings["chat_template"] = [
+            {"name": name, "template": templates[name]} for name in sorted(templates)
+        ]
+    return {
+        "tokenizer_class": class_name,
+        "explorer_format_version": FORMAT_VERSION,
+        **settings,
         # An absent role is written as null, or the class would add its own default token.
         **dict.fromkeys(ROLES),
-        **blueprint.roles,
+        **dict(sorted(roles.items())),
         "additional_special_tokens": [
-            t["content"] for t in added if t["special"] and t["content"] not in blueprint.roles.values()
+            token["content"] for token in added if token["special"] and token["content"] not in _named(roles)
         ],
         "added_tokens_decoder": {
             str(token["id"]): {key: token[key] for key in ("content", *FLAGS, "special")} for token in added
         },
     }
-    if config.get("model_max_length", 0) > _NO_LENGTH_LIMIT:
-        del config["model_max_length"]
-    if family and config["tokenizer_class"] in GENERIC_CLASSES:
-        config["explorer_slow_class"] = family.slow_class
-    for step in steps(blueprint.pipeline.get("pre_tokenizer")):
-        if step["type"] == "ByteLevel":  # 4.57 overwrites the file's value with this one
-            config["add_prefix_space"] = step["add_prefix_space"]
-    return config
 
 
-def _special_tokens_map(blueprint: Blueprint) -> Json:
+def _named(roles: dict[str, str]) -> list[str]:
+    """The tokens of the roles that every release knows, unlike image_token."""
+    return [token for role, token in roles.items() if role in ROLES]
+
+
+def special_tokens_map(roles: dict[str, str], added: list[Json]) -> Json:
     """Only 4.33 reads this, and it is the one place where that release finds a token's flags."""
-    flagged = {
-        token["content"]: {key: token[key] for key in ("content", *FLAGS)}
-        for token in blueprint.pipeline["added_tokens"]
-    }
-    roles = {role: flagged.get(token, token) for role, token in blueprint.roles.items() if role in ROLES}
-    others = [token for content, token in flagged.items() if content not in blueprint.roles.values()]
-    return roles | ({"additional_special_tokens": others} if others else {})
+    flagged = {token["content"]: {key: token[key] for key in ("content", *FLAGS)} for token in added}
+    by_role = {role: flagged.get(roles[role], roles[role]) for role in ROLES if role in roles}
+    others = [token for content, token in flagged.items() if content not in _named(roles)]
+    return by_role | ({"additional_special_tokens": others} if others else {})
 
 
 def _vocabulary_files(model: Json) -> dict[str, bytes]:
+    """None where the format would say something else, as merges.txt does of a token with a space."""
     ids = dict(sorted(model_vocabulary(model).items(), key=lambda entry: entry[1]))
-    if model_type(model) == "BPE":
-        merges = "".join(f"{left} {right}\n" for left, right in merge_pairs(model))
+    pairs = merge_pairs(model)
+    if model_type(model) == "BPE" and all(" ".join(pair).split() == list(pair) for pair in pairs):
+        merges = "".join(f"{left} {right}\n" for left, right in pairs)
         return {"vocab.json": json_bytes(ids, indent=None), "merges.txt": f"#version: 0.2\n{merges}".encode()}
-    if model_type(model) == "WordPiece":
+    if model_type(model) == "WordPiece" and fits_vocab_txt(model):
         return {"vocab.txt": "".join(f"{token}\n" for token in ids).encode()}
     return {}

@@ -45,6 +45,15 @@ def vocabulary(pipeline: Json) -> dict[str, int]:
     return model_vocabulary(pipeline["model"]) | added
 
 
+def has_gaps(model: Json) -> bool:
+    """Whether the ids are other than 0, 1, 2 and so on, which is all that a file of lines can say."""
+    return sorted(model_vocabulary(model).values()) != list(range(len(model["vocab"])))
+
+
+def fits_vocab_txt(model: Json) -> bool:
+    return not has_gaps(model) and not any("\n" in token or "\r" in token for token in model["vocab"])
+
+
 def merge_pairs(model: Json) -> list[tuple[str, str]]:
     pairs = (merge.split(" ") if isinstance(merge, str) else merge for merge in model.get("merges", []))
     return [(left, right) for left, right in pairs]
@@ -86,8 +95,36 @@ def single_template(post_processor: Json | None) -> list[tuple[str, list[int]]]:
             inner, parts = parts, []
             for piece in step["single"]:
                 name = piece.get("SpecialToken", {}).get("id")
-                parts += [(name, step["special_tokens"][name]["ids"])] if name else inner
+                parts += [(name, step["special_tokens"].get(name, {}).get("ids", []))] if name else inner
     return parts
+
+
+def pair_layout(post_processor: Json | None) -> list[tuple[str, int]]:
+    """What becomes of two texts, with type ids: [('[CLS]', 0), ('$A', 0), ('[SEP]', 0), ('$B', 1), ...]"""
+    layout = [("$A", 0), ("$B", 1)]
+    for step in steps(post_processor):
+        if "cls" in step:
+            cls, sep = step["cls"][0], step["sep"][0]
+            second = [("$B", 1), (sep, 1)] if "Bert" in step["type"] else [(sep, 0), ("$B", 0), (sep, 0)]
+            layout = [(cls, 0), ("$A", 0), (sep, 0), *second]
+        elif "pair" in step:
+            pieces = (next(iter(piece.items())) for piece in step["pair"])
+            layout = [("$" * (kind == "Sequence") + part["id"], part["type_id"]) for kind, part in pieces]
+    return layout
+
+
+def before_model(pipeline: Json) -> list[Json]:
+    return steps(pipeline.get("normalizer")) + steps(pipeline.get("pre_tokenizer"))
+
+
+def is_byte_level(pipeline: Json) -> bool:
+    return any(step["type"] == "ByteLevel" for step in before_model(pipeline))
+
+
+def prefix_space(pipeline: Json) -> bool | None:
+    """A byte-level pre-tokenizer's add_prefix_space; None if there is no such step."""
+    splitters = steps(pipeline.get("pre_tokenizer"))
+    return next((step["add_prefix_space"] for step in splitters if step["type"] == "ByteLevel"), None)
 
 
 def portable_stage(stage: Any) -> Any:

@@ -19,6 +19,8 @@ def tiktoken_files(pipeline: Json) -> dict[str, bytes]:
         raise NotApplicable("tiktoken has no normalizer, and this tokenizer has one.")
     if not LETTER_BYTES.keys() <= model["vocab"].keys():
         raise NotApplicable("tiktoken needs all 256 bytes in the vocabulary, and some are missing.")
+    if model.get("continuing_subword_prefix") or model.get("end_of_word_suffix"):
+        raise NotApplicable("tiktoken has no marks for the parts of a word, and this tokenizer has them.")
     made = [model["vocab"].get(left + right, -1) for left, right in merge_pairs(model)]
     if made != sorted(made):
         raise NotApplicable("tiktoken merges in the order of the ids, and this vocabulary has another order.")
@@ -39,6 +41,7 @@ def _pattern(splitters: list[Json]) -> str:
     if not earlier and last.get("use_regex", True):
         return GPT2_PATTERN
     one_regex = len(earlier) == 1 and "Regex" in earlier[0].get("pattern", {})
-    if one_regex and not last.get("use_regex", True):
+    keeps_matches = one_regex and (earlier[0]["behavior"] == "Isolated" or earlier[0]["invert"])
+    if keeps_matches and not last.get("use_regex", True):
         return earlier[0]["pattern"]["Regex"]
     raise NotApplicable("tiktoken splits with one regex, and this tokenizer splits in another way.")

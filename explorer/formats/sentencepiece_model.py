@@ -3,23 +3,39 @@
 import base64
 
 from google.protobuf.message import DecodeError
+from sentencepiece import SentencePieceProcessor
 from sentencepiece import sentencepiece_model_pb2 as proto
 
-from explorer.errors import ExplorerError
+from explorer.errors import ExplorerError, NotApplicable
 from explorer.formats import styles
 from explorer.formats.blueprint import Blueprint
-from explorer.formats.pipeline import added_token, model_type, model_vocabulary, steps, template
+from explorer.formats.families import marks_spaces
+from explorer.formats.pipeline import (
+    added_token,
+    before_model,
+    has_gaps,
+    merge_pairs,
+    model_type,
+    model_vocabulary,
+    template,
+)
 from explorer.tokens import BYTE_PIECE, Json
 
 _Piece = proto.ModelProto.SentencePiece
 
 
 def write_model(blueprint: Blueprint) -> bytes:
+    """Raises NotApplicable, with the reason, for a tokenizer that SentencePiece cannot express."""
     pipeline, model = blueprint.pipeline, blueprint.pipeline["model"]
     ids = model_vocabulary(model)
     is_bpe = model_type(model) == "BPE"
-    unknown_id = ids[model["unk_token"]] if is_bpe else model["unk_id"]
+    unknown_id = ids.get(model.get("unk_token", "")) if is_bpe else model.get("unk_id")
+    if model_type(model) not in ("BPE", "Unigram") or not marks_spaces(pipeline):
+        raise NotApplicable("SentencePiece runs BPE and Unigram models that only mark spaces with ▁.")
+    if unknown_id is None or has_gaps(model):
+        raise NotApplicable("SentencePiece needs an unknown token, and ids without gaps.")
     special = {token["content"] for token in pipeline["added_tokens"] if token["special"]}
+    scores = _merge_scores(model) if is_bpe else dict(model["vocab"])
 
     written = proto.ModelProto()
     for piece, token_id in sorted(ids.items(), key=lambda entry: entry[1]):
@@ -29,7 +45,7 @@ def write_model(blueprint: Blueprint) -> bytes:
             kind = _Piece.BYTE
         else:
             kind = _Piece.CONTROL if piece in special else _Piece.NORMAL
-        written.pieces.add(piece=piece, type=kind, score=-token_id if is_bpe else model["vocab"][token_id][1])
+        written.pieces.add(piece=piece, type=kind, score=scores[piece])
 
     trainer = written.trainer_spec
     trainer.model_type = proto.TrainerSpec.BPE if is_bpe else proto.TrainerSpec.UNIGRAM
@@ -40,20 +56,38 @@ def write_model(blueprint: Blueprint) -> bytes:
         if token in ids:
             setattr(trainer, f"{role}_piece", token)
 
-    before_model = steps(pipeline.get("normalizer")) + steps(pipeline.get("pre_tokenizer"))
-    charsmap = next(
-        (step["precompiled_charsmap"] for step in before_model if step["type"] == "Precompiled"), ""
-    )
+    stages = before_model(pipeline)
+    charsmap = next((step["precompiled_charsmap"] for step in stages if step["type"] == "Precompiled"), "")
     normalizer = written.normalizer_spec
     normalizer.name = "user_defined" if charsmap else "identity"
     normalizer.precompiled_charsmap = base64.b64decode(charsmap or "")
     normalizer.add_dummy_prefix = any(
-        step["type"] == "Prepend" or step.get("prepend_scheme", "never") != "never" for step in before_model
+        step["type"] == "Prepend" or step.get("prepend_scheme", "never") != "never" for step in stages
     )
     normalizer.remove_extra_whitespaces = any(
-        step["type"] == "WhitespaceSplit" or "Regex" in step.get("pattern", {}) for step in before_model
+        step["type"] == "WhitespaceSplit" or "Regex" in step.get("pattern", {}) for step in stages
     )
-    return written.SerializeToString(deterministic=True)
+    data = written.SerializeToString(deterministic=True)
+    try:
+        SentencePieceProcessor(model_proto=data)
+    except (RuntimeError, OSError, ValueError) as error:
+        raise NotApplicable(f"SentencePiece refuses this vocabulary ({error}).") from None
+    return data
+
+
+def _merge_scores(model: Json) -> dict[str, float]:
+    """SentencePiece joins the best-scoring pair first, so a piece scores minus the rank of its merge."""
+    merges = merge_pairs(model)
+    earliest = {left + right: -rank for rank, (left, right) in reversed(list(enumerate(merges)))}
+    return {piece: earliest.get(piece, -len(merges)) for piece in model["vocab"]}
+
+
+def model_pieces(data: bytes) -> list[str]:
+    """In the order of their ids; none if this is no SentencePiece model."""
+    try:
+        return [piece.piece for piece in proto.ModelProto.FromString(data).pieces]
+    except (DecodeError, UnicodeDecodeError):
+        return []
 
 
 def read_model(data: bytes, name: str) -> Blueprint:
