@@ -13,12 +13,13 @@ from explorer.engines.table import find_engine
 from explorer.errors import Cancelled, ExplorerError
 from explorer.files import Files
 from explorer.formats.blueprint import GENERIC_CLASSES, Blueprint
-from explorer.formats.pipeline import portable_stage
+from explorer.formats.pipeline import STAGES, portable_stage
 from explorer.formats.ranks import tiktoken_files
 from explorer.options import checked_options
 from explorer.tokens import FLAGS, AddedToken, Encoding, Json, Spelling
 from explorer.views.tokenizer import tokenizer_html, tokenizer_text
 
+_DECODE_OPTIONS = ("clean_up_tokenization_spaces", "spaces_between_special_tokens")
 _ID_BATCH_CHARACTERS = 200_000  # keeps each request far inside the engine time limit
 
 
@@ -103,6 +104,21 @@ class Tokenizer:
         """Set options for `from_pretrained`. None unsets one."""
         merged = self.options | options
         return replace(self, options=checked_options({k: v for k, v in merged.items() if v is not None}))
+
+    def with_decoding(self, **options: bool) -> "Tokenizer":
+        """Set options for `decode`, in the transformers engines."""
+        if not all(name in _DECODE_OPTIONS and isinstance(value, bool) for name, value in options.items()):
+            raise ExplorerError(f"with_decoding takes True or False for {' and '.join(_DECODE_OPTIONS)}.")
+        return replace(self, decode_options=self.decode_options | options)
+
+    def with_stage(self, name: str, stage: Json | None) -> "Tokenizer":
+        """Replace a stage after loading, in the fast engines. It is spelled as in tokenizer.json.
+
+        {"type": "First", "step": ...} puts a normalizer ahead of the present one.
+        """
+        if name not in STAGES or not (stage is None or (isinstance(stage, dict) and "type" in stage)):
+            raise ExplorerError(f"with_stage takes one of {', '.join(STAGES)}, and its JSON or None.")
+        return replace(self, stages=self.stages | {name: portable_stage(stage)})
 
     # The rest is for this package's own use.
 
@@ -192,10 +208,6 @@ class Tokenizer:
     @cached_property
     def unedited(self) -> "Tokenizer":
         return Tokenizer(self.files, self.origin)
-
-    def with_stage(self, name: str, stage: Json | None) -> "Tokenizer":
-        """Replace a stage of the pipeline after loading, in the engines that have one."""
-        return replace(self, stages=self.stages | {name: portable_stage(stage)})
 
     @cached_property
     def _edits(self) -> Json:

@@ -48,7 +48,7 @@ def view(*children: object) -> Markup:
     return tag("div", *children, class_="explorer mathjax_ignore tex2jax_ignore", style=style)
 
 
-def code(text: str) -> Markup:
+def code(text: object) -> Markup:
     return tag(
         "code", text, style=f"{CODE};background:{tint('neutral', 0.14)};padding:1px 4px;border-radius:4px"
     )
@@ -85,7 +85,7 @@ def empty_html(invitation: str) -> Markup:
     )
 
 
-def folded(summary: str, *children: object) -> Markup:
+def folded(summary: object, *children: object) -> Markup:
     return tag("details", tag("summary", summary, style="cursor:pointer"), *children, style="margin:8px 0")
 
 
@@ -130,3 +130,15 @@ def listed(names: Iterable[str]) -> str:
     """['a', 'b', 'c'] -> 'a, b and c'"""
     *others, last = list(names) or [""]
     return f"{', '.join(others)} and {last}" if others else last
+
+
+def action(label: object, value: str, *, primary: bool = False, description: str = "") -> Markup:
+    """A button for the page, which sends `value` to the server. Notebooks get none."""
+    kind = "action primary" if primary else "action"
+    return tag("button", label, type="button", class_=kind, data_action=value, aria_label=description)
+
+
+def card(*children: object) -> Markup:
+    return tag(
+        "div", *children, style=f"border:1px solid {LINE};border-radius:8px;padding:8px 14px;margin:8px 0"
+    )

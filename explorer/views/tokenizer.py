@@ -1,7 +1,8 @@
 """A tokenizer at a glance."""
 
-from collections.abc import Sequence
-from typing import Any, Protocol
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 from markupsafe import Markup
 
@@ -10,26 +11,8 @@ from explorer.views.chips import chip
 from explorer.views.markup import code, join, muted, tag, view
 from explorer.views.visible import visible
 
-
-class Described(Protocol):
-    @property
-    def name(self) -> str: ...
-    @property
-    def kind(self) -> str: ...
-    @property
-    def vocab_size(self) -> int: ...
-    @property
-    def added(self) -> Sequence[AddedToken]: ...
-    @property
-    def options(self) -> dict[str, Any]: ...
-    @property
-    def stages(self) -> dict[str, Any]: ...
-    @property
-    def decode_options(self) -> dict[str, Any]: ...
-    @property
-    def notes(self) -> Sequence[str]: ...
-    @property
-    def report(self) -> Any: ...
+if TYPE_CHECKING:
+    from explorer.tokenizer import Tokenizer
 
 
 def keywords(values: dict[str, Any]) -> str:
@@ -41,7 +24,7 @@ def _flags(token: AddedToken) -> str:
     return keywords(({"special": True} if token.special else {}) | token.flags)
 
 
-def _other_edits(tokenizer: Described) -> list[str]:
+def _other_edits(tokenizer: Tokenizer) -> list[str]:
     return [
         *(keywords({name: value}) for name, value in tokenizer.options.items()),
         *(f"{name} replaced" for name in tokenizer.stages),
@@ -49,7 +32,7 @@ def _other_edits(tokenizer: Described) -> list[str]:
     ]
 
 
-def summary_html(tokenizer: Described) -> Markup:
+def summary_html(tokenizer: Tokenizer) -> Markup:
     edits = [
         join([chip(token.content, "special" if token.special else "added"), tag("small", " ", _flags(token))])
         for token in tokenizer.added
@@ -60,12 +43,12 @@ def summary_html(tokenizer: Described) -> Markup:
     return view(line, *(muted(note) for note in tokenizer.notes))
 
 
-def tokenizer_html(tokenizer: Described) -> Markup:
+def tokenizer_html(tokenizer: Tokenizer) -> Markup:
     report = Markup(tokenizer.report._repr_html_()) if tokenizer.report else ""
     return join([summary_html(tokenizer), report])
 
 
-def tokenizer_text(tokenizer: Described) -> str:
+def tokenizer_text(tokenizer: Tokenizer) -> str:
     return "\n".join(
         [
             f"{tokenizer.name}: {tokenizer.kind}, {tokenizer.vocab_size:,} tokens",

@@ -42,6 +42,9 @@ class Adapter:
 
     def set_stage(self, name: str, stage: Json | None) -> None:
         if self.backend is not None:
+            if stage and stage["type"] == "First":  # one more normalizer, ahead of those that it has
+                rest = [json.loads(self.backend.normalizer.__getstate__())] if self.backend.normalizer else []
+                stage = {"type": "Sequence", "normalizers": [stage["step"], *rest]}
             # Only a whole tokenizer can be read from JSON.
             empty = {"type": "WordLevel", "vocab": {}, "unk_token": ""}
             holder = self.backend.from_str(json.dumps({"version": "1.0", "model": empty, name: stage}))

@@ -1,6 +1,7 @@
 """The operations that every part of the product uses. Each returns built-in types only."""
 
 import json
+import unicodedata
 from typing import Any
 
 from adapters import Adapter, NotApplicable
@@ -52,6 +53,12 @@ def ids(adapter: Adapter, texts: list[str], add_special_tokens: bool) -> list[li
             return [None]
     half = len(texts) // 2
     return ids(adapter, texts[:half], add_special_tokens) + ids(adapter, texts[half:], add_special_tokens)
+
+
+def unassigned(adapter: Adapter, text: str) -> tuple[str, str]:
+    """The characters that this Python's Unicode tables lack, and the version of those tables."""
+    unknown = sorted(letter for letter in set(text) if unicodedata.category(letter) == "Cn")
+    return "".join(unknown), unicodedata.unidata_version
 
 
 def pipeline(adapter: Adapter) -> str:

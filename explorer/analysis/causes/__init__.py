@@ -1,0 +1,46 @@
+"""Name the causes of a disagreement, each confirmed by an experiment, and prove their fixes."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+from explorer import progress
+from explorer.analysis.causes.diagnosis import Diagnosis, Finding
+from explorer.analysis.causes.fixes import Fix, proven_fix
+from explorer.analysis.causes.scene import Affects
+from explorer.analysis.causes.trials import Lab, Trial
+from explorer.tokens import Encoding, Json
+
+
+@dataclass(frozen=True)
+class Cause:
+    kind: str
+    explanation: str
+    fix: Fix | None  # None: nothing that was tried made all the engines agree
+    affects: Affects
+    confirmed_by: str  # the experiment that made the difference go
+    minimal_text: str | None  # these two are for the kind 'unexplained'
+    ruled_out: tuple[str, ...]
+
+    def to_dict(self) -> Json:
+        fix = self.fix and {key: getattr(self.fix, key) for key in ("description", "cost", "text", "code")}
+        return vars(self) | {"fix": fix, "ruled_out": list(self.ruled_out)}
+
+
+def explain(trial: Trial, encodings: dict[str, Encoding]) -> list[Cause]:
+    by_engine = {encoding.engine: encoding for encoding in encodings.values()}
+    lab = Lab(trial, by_engine)
+    found: dict[tuple[str, str], Finding] = {}
+    with progress.shown():
+        for first, second in combinations(by_engine.values(), 2):
+            if (first.ids, first.decoded) != (second.ids, second.decoded):
+                diagnosis = Diagnosis(lab, (first.engine, second.engine), trial.tokenizer)
+                in_earlier_pairs = {kind for kind, _ in found} - {"unexplained"}
+                for finding in diagnosis.findings(trial):
+                    if finding.kind not in in_earlier_pairs:
+                        found.setdefault((finding.kind, finding.minimal_text or finding.explanation), finding)
+        findings = sorted(found.values(), key=lambda finding: finding.affects == "decoded")
+        fixes = [proven_fix(finding, findings, trial, by_engine, lab) for finding in findings]
+    return [
+        Cause(f.kind, f.explanation, fix, f.affects, f.confirmed_by, f.minimal_text, f.ruled_out)
+        for f, fix in zip(findings, fixes, strict=True)
+    ]

@@ -1,0 +1,131 @@
+"""How engines find an added token in a text."""
+
+import re
+from collections.abc import Iterator
+
+from explorer.analysis.causes.scene import Scene, Suspicion, matches
+from explorer.analysis.causes.trials import do_not_add, leave_out, set_flags, substitute
+from explorer.formats.pipeline import steps
+from explorer.views.visible import quoted
+
+_MATCHES_INSIDE_WORDS = "The token then matches inside longer words too."
+
+
+def existing_word_added(scene: Scene) -> Iterator[Suspicion]:
+    """4.33 ignores a request to add a piece that the vocabulary has; later releases cut it out of words."""
+    for old, new in scene.sides("4.33"):
+        for token in scene.tokens:
+            if (
+                scene.was_added(token)
+                and not token["special"]
+                and token["id"] < scene.original.unedited.vocab_size
+            ):
+                change = do_not_add(token)
+                yield Suspicion(
+                    f"{quoted(token['content'])} was in the vocabulary already. {old.engine} ignores the request "
+                    f"to add it, while {new.engine} now cuts it out wherever it stands, even inside a word.",
+                    [change],
+                    [change],
+                )
+
+
+def old_slow_ignores_single_word(scene: Scene) -> Iterator[Suspicion]:
+    """4.33-slow does not implement `single_word`, so the token matches inside longer words."""
+    for old, other in scene.sides("4.33-slow"):
+        for token in scene.tokens:
+            in_a_word = any(re.search(r"\w", left + right) for left, right in scene.neighbours(token))
+            if token["single_word"] and in_a_word and matches(old, token) > matches(other, token):
+                change = set_flags(token, _MATCHES_INSIDE_WORDS, single_word=False)
+                yield Suspicion(
+                    f"4.33-slow does not implement `single_word`, so it matches {quoted(token['content'])} "
+                    f"inside a longer word, which {other.engine} leaves whole.",
+                    [change, leave_out(token["content"])],
+                    [change],
+                )
+
+
+def single_word_boundary(scene: Scene) -> Iterator[Suspicion]:
+    """For `single_word`, 4.57-slow takes only a plain space as the edge of a word."""
+    for _, other in scene.sides("4.57-slow"):
+        for token in filter(lambda token: token["single_word"], scene.tokens):
+            touching = [(left + right).replace(" ", "") for left, right in scene.neighbours(token)]
+            edges = [near for near in touching if near and not re.search(r"\w", near)]
+            if edges:
+                story = f"so the {quoted(edges[0][0])} beside {quoted(token['content'])} blocks a match that "
+                story += f"{other.engine} makes"
+            elif any(touching) and other.engine != "4.33-slow":
+                story = f"and where it rejects {quoted(token['content'])} it still cuts the word there"
+            else:
+                continue
+            change = set_flags(token, _MATCHES_INSIDE_WORDS, single_word=False)
+            yield Suspicion(
+                f"For `single_word`, 4.57-slow takes only a plain space as the edge of a word, {story}.",
+                [change, leave_out(token["content"])],
+                [change],
+            )
+
+
+def slow_lowercases_before_match(scene: Scene) -> Iterator[Suspicion]:
+    """A slow, uncased tokenizer lower-cases the text first, even for a token with `normalized=False`."""
+    first, second = scene.pair
+    normalizers = steps(scene.profile.stages["normalizer"])
+    uncased = any(step.get("lowercase") or step["type"] == "Lowercase" for step in normalizers)
+    if not (uncased and (scene.has("4.57-slow") or scene.has("4.33-slow"))):
+        return
+    for token in scene.tokens:
+        content = token["content"]
+        spellings = set(re.findall(re.escape(content), scene.text, re.IGNORECASE))
+        in_capitals = any(spelling != spelling.lower() for spelling in spellings)
+        if in_capitals and not token["normalized"] and matches(first, token) != matches(second, token):
+            change = set_flags(token, "The token then matches in any letter case.", normalized=True)
+            finder, misser = sorted(scene.pair, key=lambda encoding: -matches(encoding, token))
+            yield Suspicion(
+                f"Slow tokenizers lower-case the text before they look for {quoted(content)}, though it has "
+                f"`normalized=False`. So {finder.engine} finds it here and {misser.engine} does not.",
+                [change, leave_out(*sorted(spellings))],
+                [change],
+            )
+
+
+def fast_normalizes_added_token(scene: Scene) -> Iterator[Suspicion]:
+    """Fast engines normalize both the text and a `normalized` token before they match; slow ones do not."""
+    if not (scene.profile.stages["normalizer"] or scene.stored_stages.get("normalizer")):
+        return
+    for slow, fast in scene.sides("slow"):
+        for token in filter(lambda token: token["normalized"], scene.tokens):
+            change = set_flags(token, "The token then matches only as it is written.", normalized=False)
+            counts = matches(fast, token), matches(slow, token)
+            blunt = [do_not_add(token), leave_out(token["content"])] if counts[0] != counts[1] else []
+            effect = (
+                f"So the first finds it {counts[0]}× here, and the second {counts[1]}×."
+                if blunt
+                else "That changes the spaces round it."
+            )
+            yield Suspicion(
+                f"{fast.engine} runs the normalizer over the text and over {quoted(token['content'])} before "
+                f"matching them; {slow.engine} matches first. {effect}",
+                [change, *blunt],
+                [change],
+            )
+
+
+def old_slow_always_strips(scene: Scene) -> Iterator[Suspicion]:
+    """4.33-slow deletes the whitespace on both sides of an added token, whatever its flags say."""
+    for old, other in scene.sides("4.33-slow"):
+        for token in scene.tokens:
+            content = token["content"]
+            spaced = any(left.isspace() or right.isspace() for left, right in scene.neighbours(token))
+            if spaced and matches(old, token):
+                own = next((t.flags for t in scene.trial.tokenizer.added if t.content == content), {})
+                ignored = [f"`{flag}=False`" for flag in ("lstrip", "rstrip") if own.get(flag) is False]
+                despite = f", ignoring {' and '.join(ignored)}" if ignored else ""
+                change = set_flags(token, "The spaces beside it are then lost.", lstrip=True, rstrip=True)
+                closed_up = substitute(
+                    f"no spaces beside {quoted(content)}", rf"\s*({re.escape(content)})\s*", r"\1"
+                )
+                yield Suspicion(
+                    f"4.33-slow deletes the whitespace on both sides of {quoted(content)}{despite}; "
+                    f"{other.engine} strips only where a flag says so.",
+                    [change, closed_up],
+                    [change, closed_up],
+                )

@@ -1,0 +1,50 @@
+"""Cut texts down to the least that still shows a difference."""
+
+from collections.abc import Callable, Iterator
+
+StillDiffer = Callable[[list[str]], list[bool]]
+
+_SHORT = 14  # up to here every stretch is tried, so a difference that needs two cuts at once is found too
+_MOST_AT_ONCE = 64
+
+
+def shrink(texts: list[str], still_differ: StillDiffer) -> list[str]:
+    """Each text with all removed that can be: no one character more can go. Never the empty text.
+
+    The texts advance in step, so that a round is one batch for the engines.
+    """
+    verdicts: dict[str, bool] = {}
+    smallest = list(texts)
+    searches = {index: _attempts(text) for index, text in enumerate(texts)}
+    while searches:
+        batches = {index: batch for index, search in searches.items() if (batch := next(search, None))}
+        searches = {index: searches[index] for index in batches}
+        untried = list(dict.fromkeys(t for batch in batches.values() for t in batch if t not in verdicts))
+        verdicts.update(zip(untried, still_differ(untried) if untried else [], strict=True))
+        for index, batch in batches.items():
+            if differing := [text for text in batch if verdicts[text]]:
+                smallest[index] = min(differing, key=len)
+                searches[index] = _attempts(smallest[index])
+    return smallest
+
+
+def _attempts(text: str) -> Iterator[list[str]]:
+    """Batches of shorter texts, the boldest cuts first."""
+    size = len(text)
+    if size <= _SHORT:
+        spans = [
+            (start, end) for start in range(size) for end in range(start + 1, size + 1) if end - start < size
+        ]
+        yield [text[start:end] for start, end in spans]
+        yield [text[:start] + text[end:] for start, end in spans]
+        return
+    step = size
+    while step > 1:
+        step = (step + 1) // 2
+        starts = range(0, size, step)
+        for first in range(0, len(starts), _MOST_AT_ONCE):
+            batch = starts[first : first + _MOST_AT_ONCE]
+            kept = [text[at + shift : at + shift + step] for at in batch for shift in (0, step // 2)]
+            yield [
+                shorter for shorter in (*kept, *(text[:at] + text[at + step :] for at in batch)) if shorter
+            ]
