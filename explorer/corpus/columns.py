@@ -11,7 +11,8 @@ from explorer.errors import ExplorerError
 
 SAMPLE_ROWS = 100
 _LETTER = re.compile(r"[^\W\d_]")
-_SPACE_OR_NOT_ASCII = re.compile(r"\S\s+\S|[^\0-\x7f]")
+# Words with a space between them or in another script, but nothing short with a year in it.
+_PHRASE = re.compile(r"(?!(?=.*\d{4}).{,24}$).*?(\S\s+\S|[^\0-\x7f])", re.DOTALL)
 
 
 class ColumnNeeded(ExplorerError):
@@ -108,7 +109,7 @@ def _evident(columns: dict[str, list[Any]]) -> list[str]:
     phrases = [
         name
         for name, values in texts.items()
-        if sum(bool(_SPACE_OR_NOT_ASCII.search(v)) for v in values) * 3 >= len(values)
+        if sum(bool(_PHRASE.match(v[:200])) for v in values) * 3 >= len(values)
     ]
     if not phrases:
         return list(texts)

@@ -36,7 +36,7 @@ def read(stream: IO[str], name: str, context: Context) -> Iterator[str]:
     layout = _named_layout(head, context.column) or _regular_layout(head) or _one_column_layout(head)
     if layout.title_rows:
         context.note(f"Skipped {layout.title_rows} title or empty row(s) above the table in {name}.")
-    if layout.header is None:
+    if layout.header is None and head:
         context.note(f"{name} seems to have no header, so its first row was read as text.")
     yield from columns.from_rows(_rows(chain(head, lines), layout, name, context), name, context)
 
@@ -126,11 +126,18 @@ def _named_layout(head: list[str], column: str | None) -> Layout | None:
     for separator in (_ONE_COLUMN, *_SEPARATORS):
         rows, quoting = _parsed(head, separator)
         for number, row in enumerate(rows[:_MOST_TITLE_ROWS]):
-            if wanted in (columns.plain(cell).strip('"') for cell in row) and (
-                column or _looks_like_header(row)
-            ):
-                layouts.append(Layout(separator, number, row, len(row), quoting))
+            if wanted in (columns.plain(cell).strip('"') for cell in row):
+                if column or _looks_like_header(row):
+                    layouts.append(Layout(separator, number, row, len(row), quoting))
                 break
+            if (
+                not column
+                and len(row) > 1
+                and all(row)
+                and _looks_like_header(row)
+                and len(row) == len(rows[-1])
+            ):
+                break  # below a header, "text" is only a value
     return min(layouts, key=lambda layout: (layout.title_rows, -layout.width), default=None)
 
 
@@ -145,9 +152,13 @@ def _regular_layout(head: list[str]) -> Layout | None:
             continue
         full = (n for n, row in enumerate(rows) if len(row) == width and "".join(row[1:]).strip())
         first = next((n for n in full if not head[n].lower().startswith("sep=")), 0)
+        below = rows[first + 1 : first + 2]
+        if not all(rows[first][1:]) and any(all(row) and _looks_like_header(row) for row in below):
+            first += 1  # the row above only groups the columns
         header = rows[first] if _looks_like_header(rows[first]) else None
-        is_prose = all(row[1].startswith(" ") for row in rows if len(row) > 1) or widths[1] > 0
-        if header or not is_prose:
+        # "Hello, world" may be one cell. A header on the first line says that it is not.
+        is_prose = all(row[1].startswith(" ") for row in rows if len(row) > 1)
+        if (header and not (is_prose and widths[1])) or not (is_prose or widths[1]):
             merit = (header is not None, times / widths.total())
             layouts.append((merit, Layout(separator, first, header, width, quoting)))
     return max(layouts, key=lambda entry: entry[0])[1] if layouts else None

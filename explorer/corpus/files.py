@@ -131,7 +131,7 @@ def _read_text(stream: io.BufferedReader, name: str, suffix: str, context: Conte
     encoding = "utf-8-sig" if context.encoding == "utf-8" else context.encoding
     start = stream.peek(_HEAD)
     head = start.decode(encoding, errors="replace")
-    if head.count("\0") > len(head) // 100:
+    if head.count("\0") > max(1, len(head) // 100):
         # A table or .txt file full of NULs is most likely UTF-16, which must not be passed over.
         kind = ExplorerError if suffix in {".txt", *_TABLES, *_JSON} else _NotText
         raise kind(str(_not_decodable(name, context, "it is full of NUL bytes")))

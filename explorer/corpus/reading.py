@@ -1,7 +1,9 @@
 """One pass over a corpus, in batches that depend on its text alone and not on what it was kept in."""
 
 import codecs
+import time
 from collections.abc import Iterator
+from itertools import chain, islice, pairwise
 from typing import Any
 
 from explorer.corpus import objects, text
@@ -11,6 +13,7 @@ from explorer.errors import ExplorerError
 DOCUMENTS = ("line", "paragraph", "file")
 _BATCH = 250_000  # characters
 _MOST_NOTES = 6
+_LONGEST_SILENCE = 0.2  # seconds
 
 
 class Corpus:
@@ -40,16 +43,22 @@ class Corpus:
         return notes
 
     def batches(self) -> Iterator[list[str]]:
-        """Lists of documents, the long ones in parts."""
+        """Lists of documents, the long ones in parts, of which all but the last are `Unfinished`.
+
+        A slow source gives empty lists in between, so that the caller can show progress or stop.
+        """
         batch: list[str] = []
-        size, has_text = 0, False
+        size, has_text, due = 0, False, time.monotonic() + _LONGEST_SILENCE
         for document in objects.read(self._source, self.context):
+            if time.monotonic() > due:
+                yield []
+                due = time.monotonic() + _LONGEST_SILENCE
             if not document:
                 self.context.skipped += 1
                 continue
             self.documents += type(document) is not Unfinished
             has_text = has_text or not document.isspace()
-            for part in text.parts(document) if len(document) > text.LONGEST_PART else (document,):
+            for part in _parts(document) if len(document) > text.LONGEST_PART else (document,):
                 batch.append(part)
                 size += len(part)
                 if size >= _BATCH:
@@ -60,6 +69,12 @@ class Corpus:
         if batch:
             yield batch
 
+    def first(self, count: int) -> list[str]:
+        """The first documents, reading no further than needed."""
+        if documents := list(islice(filter(str.strip, objects.read(self._source, self.context)), count)):
+            return documents
+        raise self._empty()
+
     def _empty(self) -> ExplorerError:
         if isinstance(self._source, Iterator) and not self.documents and not self.context.skipped:
             return ExplorerError(
@@ -69,3 +84,8 @@ class Corpus:
         return ExplorerError(
             " ".join(["The corpus is empty.", *self.notes, "Give a file or a list with text in it."])
         )
+
+
+def _parts(document: str) -> Iterator[str]:
+    for part, following in pairwise(chain(text.parts(document), [""])):
+        yield Unfinished(part) if following else part

@@ -20,7 +20,7 @@ class Spelled:
 
     def __init__(self, words: Words, splitter: Splitter) -> None:
         self.points = splitter.code_points(words)
-        self.counts = words.counts
+        self.counts, self.share_kept = words.counts, words.share_kept
         self.spans = np.diff(np.flatnonzero(self.points == END_POINT), prepend=-1).astype(np.int32)
         self._splitter = splitter
 

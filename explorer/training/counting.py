@@ -15,6 +15,7 @@ import numpy as np
 from explorer.training.messages import END
 
 _TIDY_AT_LEAST = 8_000_000  # bytes of words; tidying more often than this only costs time
+_SKETCH = 16_384  # hashes, which give the number of distinct words to about 1%
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Words:
 
     text: bytes
     counts: np.ndarray
+    share_kept: float  # of all distinct words; below 1 it is an estimate
 
     def __iter__(self) -> Iterator[tuple[str, int]]:
         start = 0
@@ -51,9 +53,9 @@ class WordCounter:
     def __init__(self, capacity: int) -> None:
         self.capacity = capacity
         self.size = 0
-        self.share_kept = 1.0
         self._shelves: dict[int, list[_Shelf]] = defaultdict(list)
         self._tidy_size = 0
+        self._lowest_hashes = np.zeros(0, np.uint64)  # of all words so far, once any were dropped
         self._random = np.random.default_rng(0)
 
     def add(
@@ -89,7 +91,9 @@ class WordCounter:
         self._shelves.clear()
         self.size = self._tidy_size = 0
         counts = np.concatenate([np.zeros(0, np.int64), *(shelf.counts for shelf in shelves)])
-        return Words(b"".join(_unpadded(shelf.letters) for shelf in shelves), counts)
+        return Words(
+            b"".join(_unpadded(shelf.letters) for shelf in shelves), counts, self._share_kept(len(counts))
+        )
 
     def _tidy(self, room: int) -> None:
         """Add up the counts of equal words, then sample if more than `room` is left."""
@@ -98,6 +102,8 @@ class WordCounter:
             parts.clear()
             parts.append(_distinct(rows, counts))
         self.size = sum(shelf.size for (shelf,) in self._shelves.values())
+        if self.size > room or len(self._lowest_hashes):
+            self._note_hashes()
         if self.size > room:
             self._sample(room)
         self._tidy_size = self.size
@@ -123,9 +129,23 @@ class WordCounter:
             rows, counts = (column[priority > threshold] for column in parts.pop())
             rounded = (threshold + self._random.random(len(counts))).astype(np.int64)
             parts.append(_Shelf(rows, np.where(counts < threshold, rounded, counts)))
-        kept = size_above(threshold)
-        self.share_kept *= kept / self.size
-        self.size = kept
+        self.size = size_above(threshold)
+
+    def _note_hashes(self) -> None:
+        for (shelf,) in self._shelves.values():
+            hashes = _hashes(shelf.rows)
+            hashes ^= hashes >> 32
+            hashes *= _multipliers(1)
+            hashes.sort()
+            self._lowest_hashes = np.union1d(self._lowest_hashes, hashes[:_SKETCH])[:_SKETCH]
+
+    def _share_kept(self, kept: int) -> float:
+        """The more distinct words there were, the closer together their lowest hashes lie."""
+        lowest = self._lowest_hashes
+        if not len(lowest):
+            return 1.0
+        distinct = len(lowest) if len(lowest) < _SKETCH else _SKETCH * 2.0**64 / float(lowest[-1])
+        return min(kept / distinct, 0.99)
 
 
 def _rows(text: bytes, starts: np.ndarray, lengths: np.ndarray, width: int) -> np.ndarray:
@@ -160,12 +180,16 @@ def _distinct(rows: np.ndarray, counts: np.ndarray | None) -> _Shelf:
 def _order_by_hash(rows: np.ndarray) -> np.ndarray:
     # A plain sort with the row number in the low bits is several times faster than argsort.
     number_bits = np.uint64(2 ** len(rows).bit_length() - 1)
-    hashes = (rows ^ (rows >> 29)) @ _multipliers(rows.shape[1])
+    hashes = _hashes(rows)
     hashes &= ~number_bits
     hashes |= np.arange(len(rows), dtype=np.uint64)
     hashes.sort()
     hashes &= number_bits
     return hashes.view(np.int64)
+
+
+def _hashes(rows: np.ndarray) -> np.ndarray:
+    return (rows ^ (rows >> 29)) @ _multipliers(rows.shape[1])
 
 
 @cache

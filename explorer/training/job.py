@@ -20,6 +20,7 @@ from explorer.limits import format_bytes
 from explorer.training.messages import END, Learned, Recipe
 
 _TICK = 0.05  # seconds between looks at the process, and chances to cancel
+_PIPE = 1 << 20  # room for a whole block, where the system lets it be set
 _HANG_UP = object()
 
 
@@ -33,7 +34,9 @@ def run(recipe: Recipe, batches: Iterable[tuple[list[bytes], progress.Step]]) ->
         try:
             learner.send(recipe)
             for documents, step in batches:
-                learner.send(END.join([b"", *documents, b""]), step)
+                learner.watch(step)
+                if documents:
+                    learner.send(END.join([b"", *documents, b""]))
             learner.send(None)
             return learner.result(), learner.peak_memory
         finally:
@@ -53,6 +56,7 @@ class _Learner:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=log,
+            pipesize=_PIPE,
             env=os.environ
             | {
                 "PYTHONPATH": os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), package_home])),
@@ -63,14 +67,13 @@ class _Learner:
         for thread in self._threads:
             thread.start()
 
-    def send(self, message: object, step: progress.Step | None = None) -> None:
-        self._step = step or self._step
+    def send(self, message: object) -> None:
         while True:
-            self._watch()
             with suppress(Full):
                 return self._outbox.put(message, timeout=_TICK)
             if not self._threads[1].is_alive():
                 self.result()  # raises whatever ended it
+            self.watch(self._step)
 
     def result(self) -> Learned:
         while True:
@@ -84,7 +87,7 @@ class _Learner:
                         raise error
                     case _:
                         raise self._death()
-            self._watch()
+            self.watch(self._step)
 
     def end(self) -> None:
         with suppress(psutil.Error):
@@ -101,8 +104,10 @@ class _Learner:
         # On Windows, the python.exe of a virtual environment is a launcher with the real one below it.
         return [*(self._process.children() if sys.platform == "win32" else []), self._process]
 
-    def _watch(self) -> None:
-        self._listener(self._step)
+    def watch(self, step: progress.Step) -> None:
+        """Pass on progress, which may cancel, and see that the budget holds."""
+        self._step = step
+        self._listener(step)
         with suppress(psutil.Error):
             self.peak_memory = max(self.peak_memory, sum(p.memory_info().rss for p in self._family()))
         if self.peak_memory > self._memory:

@@ -33,7 +33,7 @@ def learn(recipe: Recipe, blocks: Iterable[bytes]) -> Learned:
             "This tokenizer finds no words in the corpus. Give it text that is not all blank."
         )
     learner = extend_bpe if recipe.extend else _LEARNERS[recipe.model["type"]]
-    return Learned(list(learner(words, recipe)), len(words.counts), counter.share_kept)
+    return Learned(list(learner(words, recipe)), len(words.counts), words.share_kept)
 
 
 def _learn_word_level(words: Spelled, recipe: Recipe) -> Iterator[dict[str, Any]]:
@@ -63,7 +63,7 @@ def _receive(inbox: Queue[Any]) -> None:
 
 
 def _serve(replies: BinaryIO) -> None:
-    inbox: Queue[Any] = Queue(maxsize=1)
+    inbox: Queue[Any] = Queue(maxsize=4)
     threading.Thread(target=_receive, args=(inbox,), daemon=True).start()
     last_label, last_time = "", 0.0
 

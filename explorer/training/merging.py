@@ -88,7 +88,9 @@ class Pairs:
         bar_count, bar_key = self._bar
         self._shortlist = self._shortlist[(counts > bar_count) | ((counts == bar_count) & (keys <= bar_key))]
         if not len(self._shortlist):
-            self._refill_shortlist(min_count)
+            self._set_shortlist(self._best_of_all(min_count))
+        elif len(self._shortlist) > 4 * _SHORTLIST:
+            self._set_shortlist(self._top(self._shortlist, _SHORTLIST))
         pairs = self._top(self._shortlist, _ROUND)
         lefts, rights = np.divmod(self._key[pairs], 1 << self._token_bits)
         places = self._list_start[pairs + 1] - self._list_start[pairs]
@@ -142,7 +144,7 @@ class Pairs:
     def _pairs_around(self, places: np.ndarray) -> np.ndarray:
         """Where the pairs start that hold the new tokens at `places`, each place once."""
         places = places.astype(np.int64)
-        after = places + self._cells[self._symbols[places]]
+        after = places + self._cells.take(self._symbols[places])
         starts = []
         for start, neighbour in ((places, after), (self._token_before(places), places - 1)):
             # Two new tokens side by side share a pair: the mark keeps it from being listed twice.
@@ -179,13 +181,16 @@ class Pairs:
             too_long = self._lengths[lefts] + self._lengths[rights] > self._max_length
             self._count[first_new : self._known][too_long] = 0
 
-    def _refill_shortlist(self, min_count: int) -> None:
+    def _best_of_all(self, min_count: int) -> np.ndarray:
         best = np.zeros(0, np.int64)
         for part in _slices(self._known):
             needed = self._count[best[-1]] if len(best) == _SHORTLIST else min_count
             best = self._top(
                 np.r_[best, part.start + np.flatnonzero(self._count[part] >= needed)], _SHORTLIST
             )
+        return best
+
+    def _set_shortlist(self, best: np.ndarray) -> None:
         self._shortlist = best
         if len(best):
             self._bar = (self._count[best[-1]], self._key[best[-1]])
@@ -200,10 +205,10 @@ class Pairs:
         return pairs[np.lexsort((self._key[pairs], -self._count[pairs]))]
 
     def _token_before(self, places: np.ndarray) -> np.ndarray:
-        return places - self._cells[self._symbols[places - 1]]
+        return places - self._cells.take(self._symbols[places - 1])
 
     def _weights(self, places: np.ndarray) -> np.ndarray:
-        return self._word_counts[self._count_index[places]]
+        return self._word_counts.take(self._count_index[places])
 
 
 def learn_merges(

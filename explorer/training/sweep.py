@@ -10,6 +10,7 @@ from explorer.tokenizer import Tokenizer
 from explorer.training.plan import Plan, SpecialTokens, make_plan
 from explorer.training.run import Run, recipe_for, run, whole_number
 from explorer.training.train import report_on, trained_tokenizer
+from explorer.views.csv import Tabular
 from explorer.views.training import Point, sweep_figure, sweep_html, sweep_text
 
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ DEFAULT_SIZES = (1000, 2000, 4000, 8000, 16_000, 32_000)
 _MOST_SIZES = 50
 
 
-class Sweep:
+class Sweep(Tabular):
     """A tokenizer for each size, and what each makes of the same text."""
 
     def __init__(self, plan: Plan, done: Run, sizes: list[int]) -> None:

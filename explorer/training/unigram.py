@@ -50,7 +50,7 @@ def _fit(words: Spelled, longer_pieces: int, recipe: Recipe) -> dict[str, float]
     size = 1 + len(characters) + longer_pieces
     model = io.BytesIO()
     sentencepiece.SentencePieceTrainer.train(
-        sentence_iterator=(f"{part}\t{count}" for word, count in words for part in _TRAINABLE.findall(word)),
+        sentence_iterator=_lines(words),
         input_format="tsv",
         model_writer=model,
         vocab_size=size,
@@ -70,6 +70,20 @@ def _fit(words: Spelled, longer_pieces: int, recipe: Recipe) -> dict[str, float]
     fitted = sentencepiece.SentencePieceProcessor(model_proto=model.getvalue())
     scores = {fitted.id_to_piece(number): fitted.get_score(number) for number in range(1, len(fitted))}
     return dict(sorted(scores.items(), key=lambda entry: -entry[1]))
+
+
+def _lines(words: Spelled) -> Iterator[str]:
+    """SentencePiece considers only strings that it is shown twice, whatever their counts say.
+
+    So a repeated word is written twice over with half its count, or even `▁and` can go without a token.
+    """
+    for word, count in words:
+        for part in _TRAINABLE.findall(word):
+            doubles = count // 2 if part[0] == "▁" and part[-1] != "▁" else 0
+            if doubles:
+                yield f"{part}{part}\t{doubles}"
+            if count > 2 * doubles:
+                yield f"{part}\t{count - 2 * doubles}"
 
 
 def _lowest_score(words: Spelled, scores: dict[str, float], min_frequency: int) -> float:

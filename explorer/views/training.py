@@ -1,7 +1,5 @@
 """Training reports, sweeps, and the first documents of a corpus."""
 
-import base64
-import io
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -24,6 +22,7 @@ from explorer.views.markup import (
     text_table,
     view,
 )
+from explorer.views.plots import figure_html, finished, line_style, new_figure, plain_numbers
 from explorer.views.visible import visible
 
 if TYPE_CHECKING:
@@ -32,8 +31,6 @@ if TYPE_CHECKING:
 _SHOWN_TOKENS = 24
 _SHOWN_MOVES = 8
 _PREVIEW_CHARACTERS = 160
-_GREY = "#808080"  # reads on light and on dark
-_BLUE = "#2b8fd0"
 
 
 @dataclass(frozen=True)
@@ -138,34 +135,22 @@ def sweep_text(points: Sequence[Point], held_out: bool, notes: Sequence[str]) ->
 
 
 def sweep_html(points: Sequence[Point], held_out: bool, notes: Sequence[str]) -> Markup:
-    picture = io.BytesIO()
-    sweep_figure(points, held_out).savefig(picture, format="png", dpi=130, transparent=True)
-    source = "data:image/png;base64," + base64.b64encode(picture.getvalue()).decode()
-    image = Markup(
-        '<img src="{}" alt="Bytes per token against vocabulary size" width="560" style="max-width:100%">'
-    )
+    picture = figure_html(sweep_figure(points, held_out), "Bytes per token against vocabulary size")
     header, *rows = _sweep_rows(points)
-    verdict = banner("neutral", _sweep_verdict(points, held_out))
-    return view(verdict, image.format(source), table(header, rows), *map(muted, notes))
+    return view(
+        banner("neutral", _sweep_verdict(points, held_out)), picture, table(header, rows), *map(muted, notes)
+    )
 
 
 def sweep_figure(points: Sequence[Point], held_out: bool) -> "Figure":
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(6, 3), layout="constrained")
-    axes = figure.subplots()
+    figure, (axes,) = new_figure(size=(6, 3))
     sizes = [point.vocab_size for point in points]
-    axes.plot(sizes, [point.bytes_per_token for point in points], marker="o", color=_BLUE)
-    axes.set_xscale("log")
-    ticks = sizes[:: len(sizes) // 8 + 1]
-    axes.set_xticks(ticks, [f"{size:,}" for size in ticks])
+    axes.plot(sizes, [point.bytes_per_token for point in points], marker="o", **line_style(0))
+    axes.set(xscale="log", xlabel="Vocabulary size", ylabel="Bytes per token" + ", held out" * held_out)
+    axes.set_xticks(sizes[:: len(sizes) // 8 + 1])
     axes.minorticks_off()
-    axes.set_xlabel("Vocabulary size", color=_GREY)
-    axes.set_ylabel("Bytes per token" + ", held out" * held_out, color=_GREY)
-    axes.tick_params(colors=_GREY)
-    axes.grid(color=_GREY, alpha=0.2)
-    axes.spines[:].set_visible(False)
-    return figure
+    plain_numbers(axes.xaxis)
+    return finished(figure)
 
 
 def preview_html(documents: Sequence[str], notes: Sequence[str]) -> Markup:

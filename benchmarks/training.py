@@ -1,0 +1,223 @@
+"""Training against its peers: python benchmarks/training.py FOLDER [CASE ...]
+
+FOLDER holds corpus.txt and heldout.txt, as training_corpus.py writes them. Every run is a new process,
+timed from start to exit. Its memory is the peak of the resident sizes of it and its children, added up.
+"""
+
+import json
+import subprocess
+import sys
+import sysconfig
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import psutil
+import tokenizers
+
+from explorer.limits import MB
+
+PRELUDE = """
+import json, sys
+corpus, style, output, options = *sys.argv[1:4], json.loads(sys.argv[4])
+if options.get("document") == "file":
+    from pathlib import Path
+    documents = (file.read_text("utf-8") for file in sorted(Path(corpus).iterdir()))
+else:
+    documents = (line.rstrip("\\n") for line in open(corpus, encoding="utf-8"))
+"""
+UNTRAINED = """
+import tokenizers
+from explorer.formats.styles import STYLES
+specials = list(STYLES[style].special_tokens)
+pipeline = STYLES[style].blueprint({"vocab": {}, "merges": []}).pipeline | {"added_tokens": []}
+tokenizer = tokenizers.Tokenizer.from_str(json.dumps(pipeline))
+"""
+TRAINERS = {
+    "ours": """
+import explorer
+tokenizer = explorer.train(corpus, style=style, vocab_size=32000, **options)
+open(output, "wb").write(tokenizer.files["tokenizer.json"])
+print(tokenizer.report.share_kept)
+""",
+    "tokenizers": UNTRAINED
+    + """
+alphabet = tokenizers.pre_tokenizers.ByteLevel.alphabet()
+settings = dict(vocab_size=32000, special_tokens=specials, initial_alphabet=alphabet, show_progress=False)
+tokenizer.train_from_iterator(documents, tokenizers.trainers.BpeTrainer(**settings))
+tokenizer.save(output)
+""",
+    "rustbpe": """
+import rustbpe
+from explorer.formats.styles import GPT2_PATTERN
+rustbpe.Tokenizer().train_from_iterator(documents, 32000, pattern=GPT2_PATTERN)
+""",
+    "train_new_from_iterator": UNTRAINED
+    + """
+import time, transformers
+wrapped = transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer)
+started = time.monotonic()
+wrapped.train_new_from_iterator(documents, 32000, show_progress=False)
+print(time.monotonic() - started)
+""",
+}
+Row = tuple[str, str, str, bool]  # the work, the bar, what was measured, and whether that meets it
+
+
+@dataclass(frozen=True)
+class Run:
+    seconds: float
+    memory: int
+    output: Path
+    printed: str
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.1f} s, {self.memory / MB:.0f} MB"
+
+    @property
+    def model(self) -> tuple:
+        model = json.loads(tokenizers.Tokenizer.from_file(str(self.output)).to_str())["model"]
+        return model["vocab"], model["merges"]
+
+    def bytes_per_token(self, held_out: Path) -> float:
+        texts = held_out.read_text("utf-8").split("\n")
+        encodings = tokenizers.Tokenizer.from_file(str(self.output)).encode_batch_fast(texts)
+        return sum(len(text.encode()) for text in texts) / sum(map(len, encodings))
+
+
+@cache
+def run(trainer: str, corpus: Path, style: str = "gpt2", **options: str) -> Run:
+    output = SCRATCH / f"{time.monotonic_ns()}.json"
+    command = [sys.executable, "-c", PRELUDE + TRAINERS[trainer], corpus, style, output, json.dumps(options)]
+    started, peak, looks = time.monotonic(), 0, 0
+    process = psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            if looks % 20 == 0:
+                family = [process, *process.children(recursive=True)]
+            peak = max(peak, sum(member.memory_info().rss for member in family))
+        looks += 1
+        time.sleep(0.01)
+    seconds = time.monotonic() - started
+    printed, errors = process.communicate()
+    if process.returncode:
+        sys.exit(f"{trainer} failed on {corpus.name}:\n{errors}")
+    return Run(seconds, peak, output, printed)
+
+
+def head(corpus: Path, size: int) -> Path:
+    path = SCRATCH / f"first-{size}.txt"
+    with corpus.open("rb") as whole:
+        path.write_bytes(b"".join(whole.readlines(size)))
+    return path
+
+
+def against_tokenizers(work: str, speed: int, corpus: Path, style: str, **options: str) -> Iterator[Row]:
+    ours, theirs = run("ours", corpus, style, **options), run("tokenizers", corpus, style, **options)
+    equal, ratio = ours.model == theirs.model, theirs.seconds / ours.seconds
+    yield work, "merges and ids equal to `tokenizers`'", "equal" if equal else "different", equal
+    yield "", f"{speed} times its speed", f"{ratio:.1f} times ({ours} against {theirs})", ratio >= speed
+
+
+def gpt2(corpus: Path) -> Iterator[Row]:
+    yield from against_tokenizers(f"`gpt2`, {corpus.stat().st_size / MB:.0f} MB", 4, corpus, "gpt2")
+    ours, theirs, rust = (run(trainer, corpus, "gpt2") for trainer in ("ours", "tokenizers", "rustbpe"))
+    memory, speed = ours.memory / theirs.memory, rust.seconds / ours.seconds
+    yield "", "0.6 of its memory", f"{memory:.2f}", memory <= 0.6
+    yield "", "1.5 times rustbpe's speed", f"{speed:.1f} times (against {rust})", speed >= 1.5
+
+
+def llama3(corpus: Path) -> Iterator[Row]:
+    yield from against_tokenizers(f"`llama3`, {corpus.stat().st_size / MB:.0f} MB", 2, corpus, "llama3")
+
+
+def source(corpus: Path) -> Iterator[Row]:
+    folder, size = SCRATCH / "source", 0
+    folder.mkdir()
+    for number, file in enumerate(sorted(Path(sysconfig.get_path("purelib")).rglob("*.py"))):
+        size += (folder / f"{number:06}.py").write_text(file.read_text("utf-8", errors="ignore"), "utf-8")
+        if size >= 30 * MB:
+            break
+    yield from against_tokenizers(
+        f"`llama3`, {size / MB:.0f} MB of Python", 2, folder, "llama3", document="file"
+    )
+
+
+def small(corpus: Path) -> Iterator[Row]:
+    ours, theirs = (run(trainer, head(corpus, MB)) for trainer in ("ours", "train_new_from_iterator"))
+    measured = f"{theirs.seconds / ours.seconds:.1f} times its speed ({ours} against {theirs}, "
+    measured += f"of which {float(theirs.printed):.1f} s in the call)"
+    yield "1 MB", "no slower than `train_new_from_iterator`", measured, ours.seconds <= theirs.seconds
+
+
+def within_a_gigabyte(work: str, corpus: Path) -> Row:
+    ours = run("ours", corpus, max_memory="1GB")
+    corpus.unlink()
+    return (
+        work,
+        'within `max_memory="1GB"`',
+        f"{ours}, {float(ours.printed):.0%} kept",
+        ours.memory <= 1000 * MB,
+    )
+
+
+def many_words(corpus: Path) -> Iterator[Row]:
+    path, random = SCRATCH / "words.txt", np.random.default_rng(0)
+    with path.open("wb") as file:
+        for first in range(0, 24_000_000, 1_000_000):
+            words = random.integers(ord("a"), ord("z") + 1, (1_000_000, 13), np.uint8)
+            for place in range(6):  # each word ends in its own number, so no two are equal
+                words[:, 6 + place] = np.arange(first, first + 1_000_000) // 26**place % 26 + ord("a")
+            words[:, -1] = ord(" ")
+            words[9::10, -1] = ord("\n")
+            file.write(words.tobytes())
+    yield within_a_gigabyte("24 million distinct words", path)
+
+
+def long_line(corpus: Path) -> Iterator[Row]:
+    path = SCRATCH / "line.txt"
+    prose = corpus.read_bytes().replace(b"\n", b" ")
+    path.write_text((prose * (150 * MB // len(prose) + 1))[: 150 * MB].decode(errors="ignore"), "utf-8")
+    yield within_a_gigabyte("One line of 150 MB", path)
+    path = SCRATCH / "dna.txt"
+    np.frombuffer(b"ACGT", np.uint8)[
+        np.random.default_rng(0).integers(4, size=150 * MB, dtype=np.uint8)
+    ].tofile(path)
+    yield within_a_gigabyte("One line of 150 MB, with no space", path)
+
+
+def sampled(corpus: Path) -> Iterator[Row]:
+    budget = 235 * MB
+    exact, ours = run("ours", corpus, "gpt2"), run("ours", corpus, max_memory=str(budget))
+    held_out = corpus.with_name("heldout.txt")
+    loss = 1 - ours.bytes_per_token(held_out) / exact.bytes_per_token(held_out)
+    work = f"A budget of {budget // MB} MB, which keeps {float(ours.printed):.0%} of the words"
+    met = loss <= 0.005 and ours.memory <= budget
+    yield work, "at most 0.5% worse in held-out bytes per token", f"{loss:.2%} worse ({ours})", met
+
+
+def scaling(corpus: Path) -> Iterator[Row]:
+    ratio = (
+        run("ours", corpus, "gpt2").seconds / run("ours", head(corpus, corpus.stat().st_size // 10)).seconds
+    )
+    yield "Ten times the text", "at most ten times the time", f"{ratio:.1f} times", ratio <= 10
+
+
+CASES = {
+    case.__name__: case for case in (gpt2, llama3, source, small, many_words, long_line, sampled, scaling)
+}
+
+if __name__ == "__main__":
+    if len(sys.argv) < 2 or not set(sys.argv[2:]) <= CASES.keys():
+        sys.exit(f"{__doc__}\nCases: {', '.join(CASES)}")
+    print("| Work | Bar | Measured | Met |\n|---|---|---|---|")
+    with TemporaryDirectory() as scratch:
+        SCRATCH = Path(scratch)
+        for name in sys.argv[2:] or CASES:
+            for *cells, met in CASES[name](Path(sys.argv[1], "corpus.txt")):
+                print("|", " | ".join([*cells, "yes" if met else "**no**"]), "|", flush=True)
