@@ -1,15 +1,94 @@
-"""Write a tokenizer as a folder or a zip."""
+"""Write a tokenizer as a folder or a zip, and prove that it loads."""
 
 import os
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from explorer.exporting.writing import write
-from explorer.formats.folder import folder_files
+from explorer.analysis.baking import bake
+from explorer.errors import ExplorerError
+from explorer.exporting.card import model_card
+from explorer.exporting.proof import Engines, Proof, chosen_engines, probe_texts, prove
+from explorer.exporting.snippets import loading_snippets
+from explorer.exporting.writing import Destination
+from explorer.files import Files
 from explorer.loading import load
+from explorer.loading.disk import read_paths
+from explorer.loading.validation import validated
+from explorer.tokenizer import Origin, Tokenizer
+from explorer.tokens import Json
+from explorer.views.export import export_html, export_text
 
 
-def export(tokenizer: Any, path: str | os.PathLike[str], *, overwrite: bool = False) -> Path:
-    destination = Path(path).expanduser()
-    write(folder_files(load(tokenizer).blueprint), destination, overwrite=overwrite)
-    return destination
+@dataclass(frozen=True, repr=False)
+class Export:
+    """What was written, and the proof. It can stand wherever a path can."""
+
+    tokenizer: Tokenizer
+    path: Path
+    files: dict[str, int]  # each one's size in bytes
+    proof: Proof
+    notes: tuple[str, ...]  # what changed on the way, or could not be carried
+    snippets: dict[str, str]  # the Python that loads it, by library
+
+    @property
+    def snippet(self) -> str:
+        return self.snippets["transformers"]
+
+    def prove(self, *, engines: Engines = None, corpus: Any = None, column: str | None = None) -> Proof:
+        """Prove the files again, as they are on disk now."""
+        files, _ = validated(read_paths([self.path]), self.path.name)
+        written = Tokenizer(Files(files), Origin(self.tokenizer.name))
+        return prove(
+            self.tokenizer, written, chosen_engines(engines), probe_texts(self.tokenizer, corpus, column)
+        )
+
+    def to_dict(self) -> Json:
+        return {
+            "path": str(self.path),
+            "files": self.files,
+            "notes": list(self.notes),
+            **self.proof.to_dict(),
+        }
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+    def __repr__(self) -> str:
+        return export_text(self)
+
+    def _repr_html_(self) -> str:
+        return export_html(self)
+
+
+def export(
+    tokenizer: Any,
+    path: str | os.PathLike[str],
+    *,
+    overwrite: bool = False,
+    engines: Engines = None,
+    corpus: Any = None,
+    column: str | None = None,
+) -> Export:
+    """Write every file that the libraries read to a folder, or to a zip if `path` ends in .zip.
+
+    The files are first reloaded in `engines`: those installed, or "all", or a list, which may be empty.
+    They must give the tokenizer's ids on probes, and on the start of `corpus` if there is one.
+    """
+    if not isinstance(path, str | os.PathLike) or not os.fspath(path).strip():
+        raise ExplorerError("Give the path of a folder or a .zip to write, such as 'my-tokenizer'.")
+    destination = Destination(Path(path).expanduser(), overwrite)
+    names, loaded = chosen_engines(engines), load(tokenizer)
+    destination.refuse_if_taken()  # before the slow part
+
+    written = bake(loaded)
+    # A model's config.json in that folder has a say in which class loads, so it takes part in the proof.
+    as_loaded = replace(written, files=Files({**written.files, **destination.model_config()}))
+    proof = prove(loaded, as_loaded, names, probe_texts(loaded, corpus, column) if names else [])
+    files = {**written.files, destination.card_name(): model_card(loaded, written, proof)}
+    destination.write(files)
+
+    folder, archive = destination.path, str(destination.path) if destination.is_zip else None
+    snippets = loading_snippets(files, str(folder.with_suffix("") if archive else folder), archive)
+    sizes = {name: len(files[name]) for name in sorted(files)}
+    return Export(loaded, destination.path, sizes, proof, written.notes, snippets)

@@ -2,55 +2,97 @@
 
 import tempfile
 import zipfile
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from explorer.errors import ExplorerError
+from explorer.exporting.card import is_our_card
 from explorer.loading.names import usual_name
 
 CARD = "README.md"
+SIDE_CARD = "TOKENIZER.md"  # beside someone else's README
 
 
-def refuse_to_overwrite(path: Path) -> None:
-    if _is_zip(path) and path.exists():
-        raise ExplorerError(f"{path} exists already. Choose another name, or allow it with overwrite.")
-    if taken := [*_tokenizer_files(path), *([CARD] if (path / CARD).exists() else [])]:
-        raise ExplorerError(
-            f"{path} already holds {', '.join(taken)}. Choose another folder, or allow it with overwrite."
-        )
+def is_tokenizer_file(name: str) -> bool:
+    """Whether a library would read it with our files, or in their place. config.json is the model's."""
+    return (usual_name(name) == name and name != "config.json") or name == SIDE_CARD
 
 
-def write(files: Mapping[str, bytes], path: Path, *, overwrite: bool) -> None:
+@dataclass(frozen=True)
+class Destination:
+    path: Path
+    overwrite: bool
+
+    @property
+    def is_zip(self) -> bool:
+        return self.path.suffix.lower() == ".zip"
+
+    def refuse_if_taken(self) -> None:
+        with self._explained():
+            if self.path.exists() and self.path.is_dir() == self.is_zip:
+                kind = "a folder, so no zip" if self.is_zip else "a file, so no folder"
+                raise ExplorerError(f"{self.path} is {kind} can take its name. Choose another.")
+            taken = self._tokenizer_files()
+            if not self.overwrite and (taken or self.path.is_file()):
+                holds = f"already holds {', '.join(taken)}" if taken else "exists already"
+                raise ExplorerError(f"{self.path} {holds}. Choose another name, or allow it with overwrite.")
+
+    def card_name(self) -> str:
+        with self._explained():
+            return SIDE_CARD if (self.path / CARD).exists() and CARD not in self._tokenizer_files() else CARD
+
+    def model_config(self) -> dict[str, bytes]:
+        with self._explained():
+            return {path.name: path.read_bytes() for path in self.path.glob("config.json")}
+
+    def write(self, files: Mapping[str, bytes]) -> None:
+        self.refuse_if_taken()
+        with self._explained(), _parents_made(self.path):
+            # On the destination's own disk, where a rename is atomic.
+            beside = self.path if self.path.is_dir() else self.path.parent
+            with tempfile.TemporaryDirectory(prefix=".export-", dir=beside) as scratch:
+                draft = Path(scratch, "new")
+                (_write_zip if self.is_zip else _write_folder)(files, draft)
+                if not self.path.is_dir():
+                    draft.replace(self.path)
+                    return
+                # A stale file, such as chat_template.jinja, would win over ours, so all the old ones go.
+                old = [
+                    (self.path / name, Path(scratch, str(at)))
+                    for at, name in enumerate(self._tokenizer_files())
+                ]
+                _move_all([*old, *((draft / name, self.path / name) for name in files)])
+
+    def _tokenizer_files(self) -> list[str]:
+        paths = [*self.path.glob("*"), *self.path.glob("additional_chat_templates/*")]
+        names = [path.relative_to(self.path).as_posix() for path in paths if path.is_file()]
+        has_our_card = CARD in names and is_our_card((self.path / CARD).read_bytes())
+        return sorted(name for name in names if is_tokenizer_file(name) or (name == CARD and has_our_card))
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, ValueError) as error:
+            reason = getattr(error, "strerror", None) or error
+            raise ExplorerError(
+                f"Could not write {self.path} ({reason}). Nothing was changed: choose a place that you can write."
+            ) from error
+
+
+@contextmanager
+def _parents_made(path: Path) -> Iterator[None]:
     missing = [folder for folder in path.parents if not folder.exists()]
     try:
-        if not overwrite:
-            refuse_to_overwrite(path)
-        if path.exists() and path.is_dir() == _is_zip(path):
-            kind = "a folder, so no zip" if path.is_dir() else "a file, so no folder"
-            raise ExplorerError(f"{path} is {kind} can take its name. Choose another.")
         path.parent.mkdir(parents=True, exist_ok=True)
-        # On the destination's own disk, where a rename is atomic.
-        with tempfile.TemporaryDirectory(prefix=".export-", dir=path if path.is_dir() else path.parent) as at:
-            draft = Path(at, "new")
-            (_write_zip if _is_zip(path) else _write_folder)(files, draft)
-            if path.is_dir():
-                _swap_in(list(files), draft, path, Path(at, "old"))
-            else:
-                draft.replace(path)
-    except (OSError, ValueError) as error:
-        reason = getattr(error, "strerror", None) or error
-        raise ExplorerError(
-            f"Could not write {path} ({reason}). Nothing was changed: choose a place that you can write."
-        ) from error
-    finally:
+        yield
+    except BaseException:
         for folder in missing:
-            with suppress(OSError, ValueError):  # it goes only if it stayed empty
+            with suppress(OSError):
                 folder.rmdir()
-
-
-def _is_zip(path: Path) -> bool:
-    return path.suffix.lower() == ".zip"
+        raise
 
 
 def _write_folder(files: Mapping[str, bytes], folder: Path) -> None:
@@ -67,29 +109,14 @@ def _write_zip(files: Mapping[str, bytes], path: Path) -> None:
             archive.writestr(member, data, zipfile.ZIP_DEFLATED)
 
 
-def is_tokenizer_file(name: str) -> bool:
-    """Whether a library would read it in place of ours, or with ours. config.json is the model's."""
-    return usual_name(name) == name and name != "config.json"
-
-
-def _tokenizer_files(folder: Path) -> list[str]:
-    paths = [*folder.glob("*"), *folder.glob("additional_chat_templates/*")]
-    names = (path.relative_to(folder).as_posix() for path in paths if not path.is_dir())
-    return sorted(filter(is_tokenizer_file, names))
-
-
-def _swap_in(names: list[str], draft: Path, folder: Path, retired: Path) -> None:
-    """Replace the folder's tokenizer and leave the rest. A failure puts every file back."""
-    old = {*_tokenizer_files(folder), *(name for name in names if (folder / name).is_file())}
-    retired.mkdir()
-    moves = [(folder / name, retired / str(number)) for number, name in enumerate(sorted(old))]
-    moves += [(draft / name, folder / name) for name in names]
-    done = 0
+def _move_all(moves: list[tuple[Path, Path]]) -> None:
+    """A failure puts every file back."""
+    done = []
     try:
         for source, target in moves:
             source.replace(target)
-            done += 1
+            done.append((source, target))
     except BaseException:
-        for source, target in reversed(moves[:done]):
+        for source, target in reversed(done):
             target.replace(source)
         raise

@@ -6,6 +6,16 @@ from explorer.tokens import Json
 
 GENERIC_CLASSES = ("PreTrainedTokenizerFast", "TokenizersBackend")
 ROLES = ("bos_token", "eos_token", "unk_token", "sep_token", "pad_token", "cls_token", "mask_token")
+# How each role's token is usually spelled, in lower case and the likeliest first.
+ROLE_SPELLINGS = {
+    "bos_token": ("<s>", "<|begin_of_text|>", "<|startoftext|>", "<bos>", "[bos]", "<|endoftext|>"),
+    "eos_token": ("</s>", "<|end_of_text|>", "<|endoftext|>", "<eos>", "[eos]"),
+    "unk_token": ("<unk>", "[unk]"),
+    "sep_token": ("[sep]", "<sep>"),
+    "pad_token": ("<pad>", "[pad]", "<|pad|>"),
+    "cls_token": ("[cls]", "<cls>"),
+    "mask_token": ("<mask>", "[mask]"),
+}
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """A blueprint as the files that every release loads, slow classes included."""
 
 import json
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -14,6 +15,7 @@ from explorer.formats.pipeline import (
     model_vocabulary,
     portable,
     prefix_space,
+    step_types,
 )
 from explorer.formats.ranks import tiktoken_files
 from explorer.tokens import FLAGS, Json
@@ -29,13 +31,16 @@ def json_bytes(content: Any, *, indent: int | None = 2) -> bytes:
 def folder_files(blueprint: Blueprint) -> dict[str, bytes]:
     pipeline = blueprint.pipeline
     family = family_of(blueprint)
+    numbered, unnumbered = _beyond_the_model(blueprint)
+    ordinary = [token for token in numbered if _needs_no_flags(token, pipeline)]
+    flagged = [token for token in pipeline["added_tokens"] if token not in ordinary]
+    flags = special_tokens_map(blueprint.roles, flagged, last=unnumbered)
     files = {
         "tokenizer.json": json_bytes(portable(pipeline), indent=None),
-        "special_tokens_map.json": json_bytes(special_tokens_map(blueprint.roles, pipeline["added_tokens"])),
+        "special_tokens_map.json": json_bytes(flags),
     }
-    base = model_vocabulary(pipeline["model"])
-    if beyond := {t["content"]: t["id"] for t in pipeline["added_tokens"] if t["content"] not in base}:
-        files["added_tokens.json"] = json_bytes(beyond)
+    if numbered:
+        files["added_tokens.json"] = json_bytes({token["content"]: token["id"] for token in numbered})
 
     own_model = _sentencepiece_file(blueprint, family)
     has_model = any(name.endswith(".model") for name in own_model | blueprint.kept_files)
@@ -47,6 +52,29 @@ def folder_files(blueprint: Blueprint) -> dict[str, bytes]:
 
     config = _config(blueprint, family, family.sentencepiece_settings if family and own_model else {})
     return files | own_model | blueprint.kept_files | {"tokenizer_config.json": json_bytes(config)}
+
+
+def _beyond_the_model(blueprint: Blueprint) -> tuple[list[Json], list[Json]]:
+    """The added tokens that added_tokens.json numbers, and those that it leaves to take the next ids.
+
+    4.33-fast matches a token of that file before normalizing, whatever its flags say. Where that shows,
+    the file stops short of it, and 4.33-slow numbers the rest in the order of special_tokens_map.json.
+    """
+    pipeline = blueprint.pipeline
+    base = model_vocabulary(pipeline["model"])
+    beyond = [token for token in pipeline["added_tokens"] if token["content"] not in base]
+    if set(step_types(pipeline.get("normalizer"))) <= {"BertNormalizer"}:
+        return beyond, []
+    # Roles come first in that order, so each must have its number.
+    start = max((at + 1 for at, t in enumerate(beyond) if t["content"] in _named(blueprint.roles)), default=0)
+    cut = next((at for at in range(start, len(beyond)) if beyond[at]["normalized"]), len(beyond))
+    return beyond[:cut], beyond[cut:]
+
+
+def _needs_no_flags(token: Json, pipeline: Json) -> bool:
+    """BERT drops whitespace anyway, and 4.33-slow would not lower-case a token that it takes for special."""
+    is_plain = token["normalized"] and not (token["special"] or token["single_word"])
+    return is_plain and step_types(pipeline.get("pre_tokenizer")) == ["BertPreTokenizer"]
 
 
 def ranks_files(pipeline: Json) -> dict[str, bytes]:
@@ -116,9 +144,11 @@ def _named(roles: dict[str, str]) -> list[str]:
     return [token for role, token in roles.items() if role in ROLES]
 
 
-def special_tokens_map(roles: dict[str, str], added: list[Json]) -> Json:
+def special_tokens_map(roles: dict[str, str], added: list[Json], last: Sequence[Json] = ()) -> Json:
     """Only 4.33 reads this, and it is the one place where that release finds a token's flags."""
-    flagged = {token["content"]: {key: token[key] for key in ("content", *FLAGS)} for token in added}
+    # Whisper's class finds its task tokens by counting back from the end of the special ones.
+    ordered = [*sorted((token for token in added if token not in last), key=lambda t: t["special"]), *last]
+    flagged = {token["content"]: {key: token[key] for key in ("content", *FLAGS)} for token in ordered}
     by_role = {role: flagged.get(roles[role], roles[role]) for role in ROLES if role in roles}
     others = [token for content, token in flagged.items() if content not in _named(roles)]
     return by_role | ({"additional_special_tokens": others} if others else {})

@@ -1,0 +1,65 @@
+"""A health check's findings."""
+
+from collections import Counter
+from textwrap import fill
+from typing import TYPE_CHECKING
+
+from markupsafe import Markup
+
+from explorer.views.markup import SIGNS, Tone, banner, code, counted, join, listed, prose, tag, tint, view
+
+if TYPE_CHECKING:
+    from explorer.analysis.check import Finding, Health
+
+TONES: dict[str, Tone] = {"error": "bad", "warning": "warning", "note": "neutral"}
+
+
+def _verdict(health: "Health") -> tuple[Tone, str]:
+    counts = Counter(finding.severity for finding in health.findings)
+    found = listed(counted(count, severity) for severity, count in counts.items())
+    checks = counted(health.checks_run, "check")
+    if counts["error"]:
+        return "bad", f"{found} in {checks}."
+    if counts["warning"]:
+        return "warning", f"No errors in {checks}; {found}."
+    return "good", f"Healthy: {checks} passed" + (f", with {found}." if found else ".")
+
+
+def verdict_html(health: "Health") -> Markup:
+    return banner(*_verdict(health))
+
+
+def finding_html(finding: "Finding") -> Markup:
+    tone = TONES[finding.severity]
+    lines = [
+        tag("div", tag("b", f"{SIGNS[tone]} {finding.severity.capitalize()}"), " ", code(finding.code)),
+        tag("div", prose(finding.message)),
+        tag("div", "Evidence: ", prose(finding.evidence), style="font-size:14px;opacity:.85"),
+    ]
+    if finding.fix:
+        label = "Optional repair: " if finding.fix.optional else "Repair: "
+        lines.append(tag("div", tag("b", label), prose(finding.fix.description), style="font-size:14px"))
+    return tag("div", *lines, style=f"border-left:3px solid {tint(tone, 0.8)};padding:2px 12px;margin:10px 0")
+
+
+def health_html(health: "Health") -> Markup:
+    return view(verdict_html(health), join(map(finding_html, health.findings)))
+
+
+def indented(sentence: str, depth: int = 4) -> str:
+    return fill(
+        sentence, 110, initial_indent=" " * depth, subsequent_indent=" " * depth, break_on_hyphens=False
+    )
+
+
+def health_text(health: "Health") -> str:
+    tone, verdict = _verdict(health)
+    lines = [f"{SIGNS[tone]} {verdict}"]
+    for finding in health.findings:
+        lines += ["", f"{SIGNS[TONES[finding.severity]]} {finding.severity} {finding.code}"]
+        lines += [indented(finding.message), indented(f"Evidence: {finding.evidence}")]
+        if finding.fix:
+            lines.append(
+                indented(f"{'Optional repair' if finding.fix.optional else 'Repair'}: {finding.fix}")
+            )
+    return "\n".join(lines)
