@@ -14,3 +14,7 @@ class Cancelled(ExplorerError):
 
 class NotApplicable(ExplorerError):
     """An engine has nothing to run for this tokenizer, such as no slow class."""
+
+
+class StillInstalling(ExplorerError):
+    """An engine is being installed, and the caller would rather not wait for it."""

@@ -1,5 +1,6 @@
 """Which settings may reach `from_pretrained`, whether given as options or found in a config file."""
 
+import ast
 import json
 from typing import Any
 
@@ -38,3 +39,17 @@ def checked_options(options: Json) -> Json:
             f"Options take plain values: text, numbers, True, False and lists of them ({error}). "
             "For a token with flags, use with_token."
         ) from None
+
+
+def parse_option(typed: str) -> Json:
+    """'add_prefix_space=true' -> {'add_prefix_space': True}; 'language=german' -> {'language': 'german'}"""
+    name, equals, value = (part.strip() for part in typed.partition("="))
+    if not (equals and name.isidentifier()):
+        raise ExplorerError(
+            f"Write an option as name=value, such as add_prefix_space=True, not {typed[:60]!r}."
+        )
+    words = {"true": True, "false": False, "none": None, "null": None}
+    try:
+        return {name: words[value.lower()] if value.lower() in words else ast.literal_eval(value)}
+    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+        return {name: value}

@@ -100,7 +100,7 @@ class Tokenizer:
             raise ExplorerError(f"{token!r} was not added with with_token, so it cannot be taken back.")
         return replace(self, added=tuple(added for added in self.added if added.content != token))
 
-    def with_options(self, **options: Any) -> "Tokenizer":
+    def with_options(self, /, **options: Any) -> "Tokenizer":
         """Set options for `from_pretrained`. None unsets one."""
         merged = self.options | options
         return replace(self, options=checked_options({k: v for k, v in merged.items() if v is not None}))

@@ -14,7 +14,7 @@ from typing import Any, Literal, TypeVar
 from explorer import progress
 from explorer.engines.process import Worker
 from explorer.engines.table import Engine
-from explorer.errors import Cancelled, ExplorerError
+from explorer.errors import Cancelled, ExplorerError, StillInstalling
 from explorer.tokens import Json
 
 T = TypeVar("T")
@@ -59,7 +59,7 @@ def lane(name: Lane) -> Iterator[None]:
 def ask(engine: Engine, request: Json) -> Any:
     if engine.environment and not engine.installed and _lane.get() == "typing":
         engine.environment.install_in_background()
-        raise ExplorerError(f"{engine.environment.name} is being installed, once. It will answer shortly.")
+        raise StillInstalling(f"{engine.environment.name} is being installed, once. It will answer shortly.")
     seat = _take_seat(engine)
     try:
         if not (seat.worker and seat.worker.alive):

@@ -1,0 +1,37 @@
+"""The command line. A verb is a module here with `configure(parser)` and `run(arguments)`."""
+
+import argparse
+import json
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.util import find_spec
+
+from explorer.errors import ExplorerError
+
+VERBS = ("app", "compare", "hunt", "train", "check", "measure", "export", "push", "engines")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="tokenizer-explorer",
+        description="Train, compare, explain and export Hugging Face tokenizers.",
+        epilog="Exit status: 0 all is well, 1 a disagreement or a fault was found, 2 the job could not be done.",
+    )
+    verbs = parser.add_subparsers(required=True, metavar="VERB")
+    for name in filter(lambda name: find_spec(f"explorer.cli.{name}"), VERBS):
+        verb = import_module(f"explorer.cli.{name}")
+        verb_parser = verbs.add_parser(name, help=verb.__doc__, description=verb.__doc__)
+        verb.configure(verb_parser)
+        verb_parser.set_defaults(run=verb.run)
+    arguments = parser.parse_args(argv)
+    try:
+        return arguments.run(arguments)
+    except ExplorerError as error:
+        if getattr(arguments, "json", False):
+            print(json.dumps({"error": str(error)}))
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("Cancelled.", file=sys.stderr)
+        return 130

@@ -1,0 +1,18 @@
+"""Serve the page."""
+
+import argparse
+
+import explorer
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("tokenizer", nargs="?", help="the tokenizer to open on")
+    parser.add_argument(
+        "--host", help="the address to listen on; beyond loopback, visitors count as strangers"
+    )
+    parser.add_argument("--port", type=int)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    explorer.launch(arguments.tokenizer, host=arguments.host, port=arguments.port)
+    return 0

@@ -1,0 +1,60 @@
+"""The bar on top: the tokenizer on the bench, its edits, and how to get another."""
+
+from typing import Any
+
+import gradio as gr
+
+from explorer import hosting
+from explorer.escapes import unescape
+from explorer.loading import load
+from explorer.progress import Step
+from explorer.ui.controls import text_box
+from explorer.ui.page import Page, panel
+from explorer.views.bench import bench_html, busy_html
+from explorer.workbench.edits import act, load_typed
+from explorer.workbench.visits import Visit
+
+
+def build(page: Page) -> gr.HTML:
+    """Returns the bar's status line."""
+    with gr.Column(elem_id="bench"):
+        bench = panel(busy_html(Step("Starting the engines"), cancellable=False))
+        with gr.Row():
+            line: dict[str, Any] = {
+                "show_label": False,
+                "container": False,
+                "max_lines": 1,
+                "min_width": 250,
+                "scale": 3,
+            }
+            token = text_box(
+                label="Add a token", placeholder="A token, such as <sep> or \\n", submit_btn="Add", **line
+            )
+            where = "A Hub name" if hosting.is_hosted() else "A Hub name or a path"
+            name = text_box(label="Load a tokenizer", placeholder=where, submit_btn="Load", **line)
+            upload = gr.UploadButton(
+                "Upload files or a zip", file_count="multiple", size="md", min_width=170, scale=1
+            )
+        status = panel()
+
+    def draw(visit: Visit) -> str:
+        return bench_html(visit.tokenizer, visit.shelf, visit.can_undo)
+
+    def add(visit: Visit, typed: str) -> str:
+        visit.put(visit.tokenizer.with_token(unescape(typed)))
+        return ""
+
+    page.listen([page.revision.change], draw, outputs=[bench], status=panel())
+    page.listen([bench.click], act, status=status, action=True)
+    page.listen([token.submit], add, [token], [token], status=status)
+    page.task(
+        [name.submit],
+        lambda visit, typed: visit.put(load_typed(typed)),
+        [name],
+        status=status,
+        label="Loading",
+    )
+    page.task(
+        [upload.upload], lambda visit, paths: visit.put(load(paths)), [upload], status=status, label="Loading"
+    )
+    return status

@@ -1,0 +1,134 @@
+"""The Compare tab."""
+
+import time
+from dataclasses import dataclass
+from typing import Any
+
+import gradio as gr
+
+from explorer.analysis.compare import Comparison
+from explorer.engines.table import find_engine
+from explorer.errors import ExplorerError
+from explorer.escapes import typeable, unescape
+from explorer.options import parse_option
+from explorer.progress import Step
+from explorer.ui import hunt
+from explorer.ui.controls import engine_picker, text_box
+from explorer.ui.page import Page, Tab, hidden, panel
+from explorer.views.bench import busy_html, options_html, python_html, share_html
+from explorer.views.comparison import causes_part, chips_part, details_part
+from explorer.views.encodings import Look
+from explorer.views.markup import error_html, folded, join, view
+from explorer.workbench import following
+from explorer.workbench.edits import act
+from explorer.workbench.links import link_to
+from explorer.workbench.stories import OPENING_TEXT
+from explorer.workbench.visits import Visit
+
+
+@dataclass(frozen=True)
+class Form:
+    """What a fix, a hunt's result, a story or a link fills in."""
+
+    text: gr.Textbox
+    escapes: gr.Checkbox
+    engines: gr.Dropdown
+    specials: gr.Checkbox
+
+    @property
+    def fields(self) -> list[Any]:
+        return [self.text, self.escapes, self.engines, self.specials]
+
+    def filled(self, text: str, engines: list[str], add_special_tokens: bool) -> dict[Any, Any]:
+        names = list(dict.fromkeys(find_engine(name).name for name in engines))
+        return dict(zip(self.fields, (*typeable(text), names, add_special_tokens), strict=True))
+
+
+def build(page: Page, tab: Tab) -> Form:
+    with gr.Row(equal_height=True):
+        text = text_box(
+            OPENING_TEXT, label="Text", lines=1, max_lines=8, scale=3, min_width=300, elem_id="text"
+        )
+        engines = engine_picker(scale=2, min_width=300, elem_id="engines")
+    with gr.Row(elem_classes="switches"):
+        box: dict[str, Any] = {"container": False, "scale": 0}
+        specials = gr.Checkbox(True, label="Add special tokens", min_width=160, **box)
+        ids = gr.Checkbox(True, label="Show ids", min_width=100, **box)
+        raw = gr.Checkbox(label="Raw spelling (Ġ)", min_width=145, **box)
+        escapes = gr.Checkbox(label=r"Read escapes (\r, \u200b)", min_width=210, **box)
+    chips = panel(elem_id="chips")
+    causes = panel(elem_id="causes")
+    details = panel(elem_id="details")
+    unexplained = hidden()
+    form = Form(text, escapes, engines, specials)
+    _load_options(page, tab)
+    hunt.build(page, tab, form)
+
+    def drawn(visit: Visit, result: Comparison) -> dict[Any, Any]:
+        more = [
+            folded("Ids and decoded text", details_part(result)),
+            python_html(result.code),
+            share_html(link_to(result)),
+        ]
+        return {chips: chips_part(result, visit.memo["look"]), details: view(join(more))}
+
+    def follow(
+        visit: Visit, typed: str, escaped: bool, names: list[str], add: bool, with_ids: bool, as_raw: bool
+    ) -> Any:
+        visit.memo["look"] = Look(as_raw, with_ids, visit.width)
+        try:
+            result = following.compare_now(visit, unescape(typed) if escaped else typed, names, add)
+        except ExplorerError as error:
+            visit.memo["comparison"] = None
+            return {chips: error_html(str(error)), causes: "", details: ""}
+        if not (result.ids_differ or result.decoded_differ or following.awaits_an_engine(result)):
+            return drawn(visit, result) | {causes: ""}
+        waiting = Step(
+            "Installing the engine" if following.awaits_an_engine(result) else "Looking for the cause"
+        )
+        return drawn(visit, result) | {
+            causes: busy_html(waiting, cancellable=False),
+            unexplained: str(time.time()),
+        }
+
+    def explain(visit: Visit) -> Any:
+        if found := following.explained(visit):
+            return drawn(visit, found[0]) | {causes: causes_part(found[1], buttons=True)}
+        return {causes: gr.skip()}
+
+    def apply(visit: Visit, index: str) -> Any:
+        result: Comparison = visit.memo["comparison"]
+        fix = result.causes[int(index)].fix
+        assert fix, "only a fix has a button"
+        visit.put(fix.tokenizer)
+        changed = (fix.text, fix.add_special_tokens) != (result.text, result.add_special_tokens)
+        return form.filled(fix.text, result.engines, fix.add_special_tokens) if changed else None
+
+    controls = [*form.fields, ids, raw]
+    page.listen(
+        [tab.refresh, *(c.change for c in controls)],
+        follow,
+        controls,
+        [causes, details, unexplained],
+        status=chips,
+    )
+    page.listen([unexplained.change], explain, outputs=[chips, details], status=causes)
+    page.listen([causes.click], apply, outputs=form.fields, status=panel(), action=True)
+    return form
+
+
+def _load_options(page: Page, tab: Tab) -> None:
+    with gr.Accordion("Load options", open=False):
+        switches = panel()
+        other = text_box(label="Any other option", placeholder="name=value", max_lines=1, submit_btn="Set")
+        status = panel()
+
+    def set_option(visit: Visit, typed: str) -> str:
+        visit.put(visit.tokenizer.with_options(**parse_option(typed)))
+        return ""
+
+    page.listen(
+        [tab.refresh], lambda visit: options_html(visit.tokenizer), status=switches, outputs=[switches]
+    )
+    page.listen([switches.click], act, status=status, action=True)
+    page.listen([other.submit], set_option, [other], [other], status=status)

@@ -1,0 +1,79 @@
+"""The whole page, and what happens when it opens."""
+
+from collections.abc import Callable
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+import gradio as gr
+
+from explorer.tokenizer import Tokenizer
+from explorer.ui import api, bench, compare, spacing
+from explorer.ui.page import QUIET, Page, hidden, panel
+from explorer.views.markup import action, banner, join, muted, prose, tag, view
+from explorer.workbench.links import is_link, open_link
+from explorer.workbench.stories import OPENING_ENGINES, STORIES
+from explorer.workbench.visits import Visit, Visits
+
+# sessionStorage outlives a reload, and is this browser tab's alone.
+_ARRIVE = """() => {
+  const key = sessionStorage.explorerVisit ??= crypto.getRandomValues(new Uint32Array(5)).join("-").padEnd(24, "0");
+  const fragment = location.hash;
+  if (fragment) history.replaceState(null, "", location.pathname + location.search);
+  return [key, String(Math.floor((Math.min(innerWidth, 1120) * 0.95 - 16) / 7.9)), fragment];
+}"""
+_HOUR = 3600
+
+
+def build_page(opening: Callable[[], Tokenizer]) -> gr.Blocks:
+    with gr.Blocks(
+        title="Tokenizer Explorer", analytics_enabled=False, delete_cache=(_HOUR // 6, _HOUR)
+    ) as blocks:
+        page = Page(Visits(opening))
+        width, fragment = hidden(), hidden()
+        examples = (action(story.title, str(index)) for index, story in enumerate(STORIES))
+        title = tag("h1", "Tokenizer Explorer")
+        stories = panel(join([title, tag("div", muted("Examples:"), *examples, class_="line examples")]))
+        moral = panel()
+        status = bench.build(page)
+        with gr.Tabs() as tabs:
+            with page.tab("Compare") as tab:
+                form = compare.build(page, tab)
+            with page.tab("Spacing") as tab:
+                spacing.build(page, tab)
+            for name in ("Train", "Inspect", "Export"):
+                if find_spec(f"explorer.ui.{name.lower()}"):
+                    with page.tab(name) as tab:
+                        import_module(f"explorer.ui.{name.lower()}").build(page, tab)
+        api.build()
+
+        def arrive(visit: Visit, characters: str) -> str:
+            visit.width = max(30, min(int(characters), 200))
+            return str(visit.revision)
+
+        def follow_link(visit: Visit, link: str) -> Any:
+            if not is_link(link):
+                return None
+            tokenizer, *comparison = open_link(link)
+            visit.put(tokenizer)
+            return form.filled(*comparison)  # type: ignore[arg-type]
+
+        def tell(visit: Visit, index: str) -> Any:
+            story = STORIES[int(index)]
+            visit.put(story.tokenizer())
+            told = {moral: view(banner("neutral", prose(story.moral))), tabs: gr.Tabs(selected=story.tab)}
+            return (
+                told
+                | {page.open_tab: story.tab}
+                | form.filled(story.text, OPENING_ENGINES, story.add_special_tokens)
+            )
+
+        blocks.load(None, outputs=[page.key, width, fragment], js=_ARRIVE, **QUIET)
+        page.listen([width.change], arrive, [width], [page.revision], status=status)
+        page.task(
+            [fragment.change], follow_link, [fragment], form.fields, status=moral, label="Opening the link"
+        )
+        page.task(
+            [stories.click], tell, outputs=[tabs, page.open_tab, *form.fields], status=moral, action=True
+        )
+    return blocks

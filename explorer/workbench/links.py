@@ -1,0 +1,62 @@
+"""A comparison as the fragment of a link: '#v1=' and percent-encoded JSON. Released links must keep opening."""
+
+import json
+from dataclasses import asdict
+from urllib.parse import quote, unquote
+
+from explorer.analysis.compare import Comparison
+from explorer.engines.table import engine_names
+from explorer.errors import ExplorerError
+from explorer.loading import load_from_hub
+from explorer.tokenizer import Tokenizer, checked_text
+from explorer.tokens import Json
+
+_PREFIX = "#v1="
+_LONGEST = 30_000  # beyond this, chat programs and some browsers cut a link
+
+
+def link_to(result: Comparison) -> str | None:
+    """None where the reader could not get the same files, or the text is too long for a link."""
+    tokenizer = result.tokenizer
+    if not tokenizer.origin.on_hub or len(result.text) > _LONGEST:
+        return None
+    edits = {
+        "options": tokenizer.options,
+        "added": [{k: v for k, v in asdict(token).items() if v is not None} for token in tokenizer.added],
+        "stages": tokenizer.stages,
+        "decoding": tokenizer.decode_options,
+    }
+    content = {
+        "tokenizer": tokenizer.origin.location,
+        **{name: value for name, value in edits.items() if value},
+        "text": result.text,
+        "engines": result.engines,
+        "add_special_tokens": result.add_special_tokens,
+    }
+    link = _PREFIX + quote(json.dumps(content, ensure_ascii=False, separators=(",", ":")), safe="")
+    return link if len(link) <= _LONGEST else None
+
+
+def is_link(fragment: str) -> bool:
+    return fragment.startswith(_PREFIX)
+
+
+def open_link(fragment: str) -> tuple[Tokenizer, str, list[str], bool]:
+    """(tokenizer, text, engines, add_special_tokens). A link comes from anyone, so it names no path."""
+    try:
+        content = json.loads(unquote(fragment.removeprefix(_PREFIX)))
+        text, engines = checked_text(content["text"]), engine_names(content["engines"])
+        tokenizer = with_edits(load_from_hub(content["tokenizer"]), content)
+        return tokenizer, text, engines, bool(content["add_special_tokens"])
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        raise ExplorerError("This link is cut short or damaged. Ask for it again.") from None
+
+
+def with_edits(tokenizer: Tokenizer, edits: Json) -> Tokenizer:
+    tokenizer = tokenizer.with_options(**edits.get("options", {})).with_decoding(**edits.get("decoding", {}))
+    for name, stage in edits.get("stages", {}).items():
+        tokenizer = tokenizer.with_stage(name, stage)
+    for token in edits.get("added", []):
+        flags = {name: value for name, value in token.items() if name != "content"}
+        tokenizer = tokenizer.with_token(token["content"], **flags)
+    return tokenizer
