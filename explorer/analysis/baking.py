@@ -54,7 +54,7 @@ def bake(tokenizer: Tokenizer) -> Tokenizer:
         f"{blueprint.class_name} would undo an edit on loading, so the folder names the generic class, "
         "which runs tokenizer.json as it stands."
     )
-    running = _without_call_state(json.loads(tokenizer.run(tokenizer.reference_engine, "basic.pipeline")))
+    running = running_pipeline(tokenizer)
     return _holding(folder_files(generic(replace(blueprint, pipeline=running))), tokenizer, notes)
 
 
@@ -62,9 +62,8 @@ def complete_blueprint(tokenizer: Tokenizer) -> Blueprint:
     """Its blueprint, with the source's class name, its other settings and its other files."""
     blueprint = tokenizer.blueprint
     pipeline = _without_call_state(blueprint.pipeline)
-    if pipeline["model"]["type"] == "Unigram" and "tokenizer.json" in tokenizer.files:
-        # The library reads a score's last digit inexactly, which is enough to break a tie the other way.
-        pipeline["model"]["vocab"] = tokenizer.files.json("tokenizer.json")["model"]["vocab"]
+    if pipeline["model"]["type"] == "Unigram":  # the file's scores can be off by a bit from those that run
+        pipeline["model"]["vocab"] = running_pipeline(tokenizer)["model"]["vocab"]
 
     running = replace(blueprint, pipeline=pipeline | tokenizer.profile.stages)
     family = family_of(running)
@@ -83,6 +82,11 @@ def generic(blueprint: Blueprint) -> Blueprint:
     """Under the class that rebuilds nothing. The former one stays on as the slow class."""
     slow_class = {"explorer_slow_class": blueprint.class_name} if blueprint.class_name else {}
     return replace(blueprint, class_name=GENERIC_CLASSES[0], settings=blueprint.settings | slow_class)
+
+
+def running_pipeline(tokenizer: Tokenizer) -> Json:
+    """As its reference engine runs it, with whatever the class rebuilt."""
+    return _without_call_state(json.loads(tokenizer.run(tokenizer.reference_engine, "basic.pipeline")))
 
 
 def _without_call_state(pipeline: Json) -> Json:

@@ -8,9 +8,10 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any, Literal
 
 from explorer import progress
+from explorer.analysis.baking import running_pipeline
 from explorer.analysis.compare import compare
-from explorer.analysis.hunt import _minimal_texts, _Shapes
-from explorer.analysis.probes import build_probes, telling_tokens
+from explorer.analysis.hunt import minimal_texts
+from explorer.analysis.probes import build_probes
 from explorer.corpus import documents
 from explorer.engines.pool import on_each
 from explorer.engines.table import ENGINES, engine_names, find_engine
@@ -42,6 +43,11 @@ class Difference:
     kind: str  # a cause's kind, as in `compare`
     cause: str
     fix: str = ""
+    first_in: str = ""  # the earlier engine that gave the same ids, and that `cause` speaks of
+
+
+# By a text and the wrong ids: engines that go wrong alike share one explanation.
+Explained = dict[tuple[str, str], Difference]
 
 
 @dataclass(frozen=True)
@@ -112,7 +118,7 @@ def _entry_texts(tokenizer: Tokenizer) -> list[str]:
     """Ordinary text never reaches most of a vocabulary, where a damaged file would go unseen."""
     if tokenizer.profile.model == "Python":
         return []
-    entries = sorted(model_vocabulary(tokenizer.blueprint.pipeline["model"]))
+    entries = sorted(model_vocabulary(running_pipeline(tokenizer)["model"]))
     chosen = random.Random(0).sample(entries, min(len(entries), _VOCABULARY_ENTRIES))
     words = [token_bytes(entry, tokenizer.profile.spelling).decode(errors="ignore") for entry in chosen]
     marked = tokenizer.profile.spelling in ("bytes", "metaspace")  # such an entry brings its own space
@@ -127,7 +133,8 @@ def prove(tokenizer: Tokenizer, written: Tokenizer, engines: list[str], texts: l
         for specials in {not is_plain_library(engine) for engine in engines}:
             standard.ids(texts, specials)
         trials, failures = on_each(engines, lambda engine: _Trial(standard, written, engine).run(texts))
-        rows = {name: trial.row() for name, trial in trials.items()}
+        explained: Explained = {}
+        rows = {name: trials[name].row(explained) for name in ENGINES if name in trials}
     for name, error in failures.items():
         status: Status = "not applicable" if isinstance(error, NotApplicable) else "fails"
         # An engine that could not be installed says nothing about the files.
@@ -181,28 +188,27 @@ class _Trial:
             ours != theirs for ours, theirs in zip(got, self.standard.ids(texts, self.specials), strict=True)
         ]
 
-    def row(self) -> Row:
+    def row(self, explained: Explained) -> Row:
         row = Row(self.engine, "identical", len(self.texts), remark=self.remark, ran=self.ran)
         if not self.suspects:
             return row
-        return replace(row, status="differs", differing=len(self.suspects), differences=self._differences())
+        return replace(row, status="differs", differing=len(self.suspects), differences=self._differences(explained))
 
-    def _differences(self) -> list[Difference]:
-        shapes = _Shapes(telling_tokens(self.standard.tokenizer))
-        found = _minimal_texts(self.suspects, self, shapes).values()  # type: ignore[arg-type]
-        minimal = sorted(found, key=lambda text: (len(text), text))
+    def _differences(self, explained: Explained) -> list[Difference]:
+        minimal = minimal_texts(self.suspects, self, self.standard.tokenizer)
         by_kind: dict[str, Difference] = {}
         with progress.phase(f"Explaining {self.engine}") as advance:
             for text in minimal[:: -(-len(minimal) // _MOST_EXPLAINED)]:
                 advance(0)
-                difference = self._explained(text)
+                [got] = self.written.ids([text], self.engine, self.specials)
+                difference = explained.get((text, str(got))) or self._explained(text, got)
+                explained.setdefault((text, str(got)), replace(difference, first_in=self.engine))
                 by_kind.setdefault(difference.kind, difference)
         return list(by_kind.values())
 
-    def _explained(self, text: str) -> Difference:
+    def _explained(self, text: str, got: list[int] | None) -> Difference:
         reference = self.standard.engine
         [expected] = self.standard.ids([text], self.specials)
-        [got] = self.written.ids([text], self.engine, self.specials)
         seen = Difference(
             text, expected, got, "files-differ", "The files do not hold the tokenizer that was exported."
         )

@@ -18,6 +18,7 @@ from explorer.formats.pipeline import (
     step_types,
 )
 from explorer.formats.ranks import tiktoken_files
+from explorer.formats.scores import spelled
 from explorer.tokens import FLAGS, Json
 
 FORMAT_VERSION = 1
@@ -28,6 +29,18 @@ def json_bytes(content: Any, *, indent: int | None = 2) -> bytes:
     return (json.dumps(content, ensure_ascii=False, indent=indent) + "\n").encode()
 
 
+def pipeline_bytes(pipeline: Json) -> bytes:
+    """tokenizer.json"""
+    content = portable(pipeline)
+    model = content.pop("model")
+    if model_type(model) != "Unigram":
+        return json_bytes(content | {"model": model}, indent=None)
+    # json cannot be told how to spell a number, so the vocabulary goes last and is written here.
+    entries = (f"[{json.dumps(piece, ensure_ascii=False)}, {spelled(score)}]" for piece, score in model.pop("vocab"))
+    start = json_bytes(content | {"model": model | {"vocab": []}}, indent=None).removesuffix(b"]}}\n")
+    return start + ", ".join(entries).encode() + b"]}}\n"
+
+
 def folder_files(blueprint: Blueprint) -> dict[str, bytes]:
     pipeline = blueprint.pipeline
     family = family_of(blueprint)
@@ -36,7 +49,7 @@ def folder_files(blueprint: Blueprint) -> dict[str, bytes]:
     flagged = [token for token in pipeline["added_tokens"] if token not in ordinary]
     flags = special_tokens_map(blueprint.roles, flagged, last=unnumbered)
     files = {
-        "tokenizer.json": json_bytes(portable(pipeline), indent=None),
+        "tokenizer.json": pipeline_bytes(pipeline),
         "special_tokens_map.json": json_bytes(flags),
     }
     if numbered:

@@ -40,10 +40,11 @@ def verdict(proof: "Proof") -> tuple[Tone, str]:
         return "neutral", "Not proven: no engine reloaded the files."
     if proof.broken:
         return "bad", f"The files do not give this tokenizer's ids in {listed(differing + failing)}."
+    alike = f"all {len(same)} engines that reloaded the files" if proof.ok and len(same) > 2 else listed(same)
     sentences = [
-        f"The same ids in {'all ' * (proof.ok and len(same) > 2)}{counted(len(same), 'engine')} that reloaded the files.",
+        f"The same ids in {alike}." * bool(same),
         f"Some ids differ in {listed(differing)}." * bool(differing),
-        f"They do not load in {listed(failing)}." * bool(failing),
+        f"The files do not load in {listed(failing)}." * bool(failing),
         f"Not run: {listed(proof.engines('not run'))}." * bool(proof.engines("not run")),
     ]
     return "good" if proof.ok else "warning", " ".join(filter(None, sentences))
@@ -58,10 +59,13 @@ def outcome(row: "Row") -> str:
 
 
 def details(row: "Row") -> Iterator[str]:
-    for difference in row.differences:
-        ids = f"gives {_ids(difference.got)}, not {_ids(difference.expected)}"
+    for difference in (difference for difference in row.differences if not difference.first_in):
+        ids = f"gives {_ids(difference.got)} in place of {_ids(difference.expected)}"
         fix = f" Tried and works: {difference.fix.removesuffix('.')}." if difference.fix else ""
         yield f"{quoted(difference.text)} {ids}. {difference.cause}{fix}"
+    if shared := [difference for difference in row.differences if difference.first_in]:
+        engines = listed(dict.fromkeys(difference.first_in for difference in shared))
+        yield f"As in {engines}, on {listed(quoted(difference.text) for difference in shared)}."
     if row.remark:
         yield row.remark
 

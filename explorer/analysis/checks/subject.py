@@ -9,7 +9,7 @@ from explorer.analysis.baking import bake, complete_blueprint
 from explorer.errors import Cancelled, ExplorerError
 from explorer.files import Files
 from explorer.formats.blueprint import Blueprint
-from explorer.formats.folder import folder_files, json_bytes
+from explorer.formats.folder import folder_files, pipeline_bytes
 from explorer.formats.pipeline import added_token, model_type, model_vocabulary, vocabulary
 from explorer.tokenizer import Tokenizer
 from explorer.tokens import Encoding, Json
@@ -70,7 +70,7 @@ class Subject:
     @cached_property
     def as_file(self) -> Tokenizer:
         """For the `file` engine: the pipeline with no class to rebuild any of it."""
-        files = Files({"tokenizer.json": json_bytes(self.pipeline, indent=None)})
+        files = Files({"tokenizer.json": pipeline_bytes(self.pipeline)})
         return Tokenizer(files, self.tokenizer.origin)
 
     @cached_property

@@ -1,0 +1,28 @@
+"""Unigram scores, spelled so that every reader of tokenizer.json gets the same number.
+
+The Rust reader rounds twice, so it can miss a long decimal by its last bit, where the classes of
+transformers 5 read it exactly in Python. That bit decides between two splits with equal totals.
+"""
+
+from fractions import Fraction
+
+_MOST_DECIMALS = 22  # up to here a power of ten is exact
+_LARGEST_DIGITS = 2**64 - 1
+
+
+def spelled(score: float) -> str:
+    """-13.129000663757324 -> '-13.129000663757324', or more digits if Rust would misread those."""
+    shortest = repr(score)
+    whole, _, decimals = shortest.lstrip("-").partition(".")
+    if not decimals.isdigit() or _as_rust_reads(int(whole + decimals), len(decimals)) == abs(score):
+        return shortest
+    for places in range(len(decimals), _MOST_DECIMALS + 1):
+        nearest = round(Fraction(abs(score)) * 10**places)
+        if nearest <= _LARGEST_DIGITS and _as_rust_reads(nearest, places) == abs(score):
+            units, fraction = divmod(nearest, 10**places)
+            return f"{'-' * (score < 0)}{units}.{fraction:0{places}d}"
+    return shortest
+
+
+def _as_rust_reads(digits: int, places: int) -> float:
+    return float(digits) / float(10**places)
