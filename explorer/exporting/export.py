@@ -10,7 +10,7 @@ from explorer.errors import ExplorerError
 from explorer.exporting.card import model_card
 from explorer.exporting.proof import Engines, Proof, chosen_engines, probe_texts, prove
 from explorer.exporting.snippets import loading_snippets
-from explorer.exporting.writing import Destination
+from explorer.exporting.writing import Destination, is_zip
 from explorer.files import Files
 from explorer.loading import load
 from explorer.loading.disk import read_paths
@@ -26,10 +26,21 @@ class Export:
 
     tokenizer: Tokenizer
     path: Path
-    files: dict[str, int]  # each one's size in bytes
+    contents: Files
     proof: Proof
     notes: tuple[str, ...]  # what changed on the way, or could not be carried
-    snippets: dict[str, str]  # the Python that loads it, by library
+
+    @property
+    def files(self) -> dict[str, int]:
+        """Each one's size in bytes."""
+        return {name: len(data) for name, data in self.contents.items()}
+
+    @property
+    def snippets(self) -> dict[str, str]:
+        """The Python that loads it, by library."""
+        if is_zip(self.path):
+            return loading_snippets(self.contents, str(self.path.with_suffix("")), str(self.path))
+        return loading_snippets(self.contents, str(self.path))
 
     @property
     def snippet(self) -> str:
@@ -87,8 +98,4 @@ def export(
     proof = prove(loaded, as_loaded, names, probe_texts(loaded, corpus, column) if names else [])
     files = {**written.files, destination.card_name(): model_card(loaded, written, proof)}
     destination.write(files)
-
-    folder, archive = destination.path, str(destination.path) if destination.is_zip else None
-    snippets = loading_snippets(files, str(folder.with_suffix("") if archive else folder), archive)
-    sizes = {name: len(files[name]) for name in sorted(files)}
-    return Export(loaded, destination.path, sizes, proof, written.notes, snippets)
+    return Export(loaded, destination.path, Files(files), proof, written.notes)

@@ -192,7 +192,9 @@ class _Trial:
         row = Row(self.engine, "identical", len(self.texts), remark=self.remark, ran=self.ran)
         if not self.suspects:
             return row
-        return replace(row, status="differs", differing=len(self.suspects), differences=self._differences(explained))
+        return replace(
+            row, status="differs", differing=len(self.suspects), differences=self._differences(explained)
+        )
 
     def _differences(self, explained: Explained) -> list[Difference]:
         minimal = minimal_texts(self.suspects, self, self.standard.tokenizer)

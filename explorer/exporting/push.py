@@ -28,6 +28,13 @@ _KEPT = "Your tokenizer is unchanged."
 class TokenizerExists(ExplorerError):
     """The repository has a tokenizer, and replacing it needs a yes."""
 
+    def __init__(self, repo: str, files: list[str]) -> None:
+        super().__init__(
+            f"{repo} already has a tokenizer ({', '.join(files)}). "
+            "Choose another name, or allow it with overwrite."
+        )
+        self.repo, self.files = repo, files
+
 
 @dataclass(frozen=True, repr=False)
 class Pushed:
@@ -65,7 +72,7 @@ class _Repository:
 
     @property
     def card_name(self) -> str:
-        """A README is replaced only with the tokenizer that it describes, never a model's or the user's own."""
+        """A README is replaced only with the tokenizer that it describes, never a model's own."""
         others = {*self.files} - {*self.tokenizer_files, CARD, ".gitattributes"}
         is_foreign = CARD in self.files and (others or not self.tokenizer_files or SIDE_CARD in self.files)
         return SIDE_CARD if is_foreign else CARD
@@ -170,10 +177,7 @@ def _refuse_unasked(target: _Repository, private: bool, overwrite: bool) -> None
             "Push as public to publish there, or choose another name."
         )
     if target.tokenizer_files and not overwrite:
-        raise TokenizerExists(
-            f"{target.name} already has a tokenizer ({', '.join(target.tokenizer_files)}). "
-            "Choose another name, or allow it with overwrite."
-        )
+        raise TokenizerExists(target.name, target.tokenizer_files)
 
 
 @contextmanager
@@ -204,4 +208,5 @@ def _reason(error: Exception, repo: str) -> str:
     if status and status < 500:
         said = getattr(error, "server_message", None) or "no reason given"
         return f"The Hub turned the push to {repo} down ({status}: {said[:300]})."
-    return f"The Hub is unreachable or out of order ({status or type(error).__name__}). Try again later, or export a zip."
+    sign = status or type(error).__name__
+    return f"The Hub is unreachable or out of order ({sign}). Try again later, or export a zip."

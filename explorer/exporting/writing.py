@@ -15,6 +15,10 @@ CARD = "README.md"
 SIDE_CARD = "TOKENIZER.md"  # beside someone else's README
 
 
+def is_zip(path: Path) -> bool:
+    return path.suffix.lower() == ".zip"
+
+
 def is_tokenizer_file(name: str) -> bool:
     """Whether a library would read it with our files, or in their place. config.json is the model's."""
     return (usual_name(name) == name and name != "config.json") or name == SIDE_CARD
@@ -25,14 +29,10 @@ class Destination:
     path: Path
     overwrite: bool
 
-    @property
-    def is_zip(self) -> bool:
-        return self.path.suffix.lower() == ".zip"
-
     def refuse_if_taken(self) -> None:
         with self._explained():
-            if self.path.exists() and self.path.is_dir() == self.is_zip:
-                kind = "a folder, so no zip" if self.is_zip else "a file, so no folder"
+            if self.path.exists() and self.path.is_dir() == is_zip(self.path):
+                kind = "a folder, so no zip" if is_zip(self.path) else "a file, so no folder"
                 raise ExplorerError(f"{self.path} is {kind} can take its name. Choose another.")
             taken = self._tokenizer_files()
             if not self.overwrite and (taken or self.path.is_file()):
@@ -54,7 +54,7 @@ class Destination:
             beside = self.path if self.path.is_dir() else self.path.parent
             with tempfile.TemporaryDirectory(prefix=".export-", dir=beside) as scratch:
                 draft = Path(scratch, "new")
-                (_write_zip if self.is_zip else _write_folder)(files, draft)
+                (_write_zip if is_zip(self.path) else _write_folder)(files, draft)
                 if not self.path.is_dir():
                     draft.replace(self.path)
                     return
@@ -78,7 +78,7 @@ class Destination:
         except (OSError, ValueError) as error:
             reason = getattr(error, "strerror", None) or error
             raise ExplorerError(
-                f"Could not write {self.path} ({reason}). Nothing was changed: choose a place that you can write."
+                f"Could not write {self.path} ({reason}), so nothing was changed. Choose another place."
             ) from error
 
 

@@ -36,7 +36,9 @@ def pipeline_bytes(pipeline: Json) -> bytes:
     if model_type(model) != "Unigram":
         return json_bytes(content | {"model": model}, indent=None)
     # json cannot be told how to spell a number, so the vocabulary goes last and is written here.
-    entries = (f"[{json.dumps(piece, ensure_ascii=False)}, {spelled(score)}]" for piece, score in model.pop("vocab"))
+    entries = (
+        f"[{json.dumps(piece, ensure_ascii=False)}, {spelled(score)}]" for piece, score in model.pop("vocab")
+    )
     start = json_bytes(content | {"model": model | {"vocab": []}}, indent=None).removesuffix(b"]}}\n")
     return start + ", ".join(entries).encode() + b"]}}\n"
 

@@ -6,11 +6,25 @@ from typing import TYPE_CHECKING
 
 from markupsafe import Markup
 
-from explorer.views.markup import SIGNS, Tone, banner, code, counted, join, listed, prose, tag, tint, view
+from explorer.views.markup import (
+    SIGNS,
+    Tone,
+    action,
+    banner,
+    code,
+    counted,
+    folded,
+    listed,
+    prose,
+    tag,
+    tint,
+    view,
+)
 
 if TYPE_CHECKING:
     from explorer.analysis.check import Finding, Health
 
+ALL = "all"
 TONES: dict[str, Tone] = {"error": "bad", "warning": "warning", "note": "neutral"}
 
 
@@ -25,11 +39,7 @@ def _verdict(health: "Health") -> tuple[Tone, str]:
     return "good", f"Healthy: {checks} passed" + (f", with {found}." if found else ".")
 
 
-def verdict_html(health: "Health") -> Markup:
-    return banner(*_verdict(health))
-
-
-def finding_html(finding: "Finding") -> Markup:
+def _finding_html(finding: "Finding", buttons: bool) -> Markup:
     tone = TONES[finding.severity]
     lines = [
         tag("div", tag("b", f"{SIGNS[tone]} {finding.severity.capitalize()}"), " ", code(finding.code)),
@@ -37,13 +47,29 @@ def finding_html(finding: "Finding") -> Markup:
         tag("div", "Evidence: ", prose(finding.evidence), style="font-size:14px;opacity:.85"),
     ]
     if finding.fix:
-        label = "Optional repair: " if finding.fix.optional else "Repair: "
-        lines.append(tag("div", tag("b", label), prose(finding.fix.description), style="font-size:14px"))
+        label = "Optional repair" if finding.fix.optional else "Repair"
+        lead = (
+            action(label, finding.code, description=f"Repair {finding.code}")
+            if buttons
+            else tag("b", label, ":")
+        )
+        lines.append(
+            tag("div", lead, " ", prose(finding.fix.description), style="font-size:14px;margin-top:4px")
+        )
     return tag("div", *lines, style=f"border-left:3px solid {tint(tone, 0.8)};padding:2px 12px;margin:10px 0")
 
 
-def health_html(health: "Health") -> Markup:
-    return view(verdict_html(health), join(map(finding_html, health.findings)))
+def health_html(health: "Health", *, buttons: bool = False) -> Markup:
+    """With `buttons`, each sends its finding's code, and the one for all repairs sends ALL."""
+    faults = [_finding_html(finding, buttons) for finding in health.findings if finding.severity != "note"]
+    notes = [_finding_html(finding, buttons) for finding in health.findings if finding.severity == "note"]
+    repairs = sum(bool(finding.fix and not finding.fix.optional) for finding in health.findings)
+    repair_all = action(f"Make the {repairs} repairs", ALL, primary=True) if buttons and repairs > 1 else ""
+    return view(
+        banner(*_verdict(health), " ", repair_all),
+        *faults,
+        folded(counted(len(notes), "note"), *notes) if notes else "",
+    )
 
 
 def indented(sentence: str, depth: int = 4) -> str:

@@ -10,6 +10,7 @@ from explorer.views.check import indented
 from explorer.views.markup import (
     SIGNS,
     Tone,
+    action,
     banner,
     code,
     code_block,
@@ -112,12 +113,10 @@ def files_html(sizes: Mapping[str, int]) -> Markup:
     return folded(summary, table((), ((code(name), format_bytes(size)) for name, size in sizes.items())))
 
 
-def snippets_html(snippets: Mapping[str, str]) -> Markup:
+def snippets_html(snippets: Mapping[str, str], title: str = "Load it") -> Markup:
     (_, first), *others = snippets.items()
     more = (join([muted(library), code_block(snippet)]) for library, snippet in others)
-    return join(
-        [heading("Load it"), code_block(first), folded("In other libraries", *more) if others else ""]
-    )
+    return join([heading(title), code_block(first), folded("In other libraries", *more) if others else ""])
 
 
 def notes_html(notes: tuple[str, ...]) -> Markup:
@@ -132,6 +131,25 @@ def export_html(export: "Export") -> Markup:
         files_html(export.files),
         snippets_html(export.snippets),
     )
+
+
+def download_html(export: "Export", snippets: Mapping[str, str]) -> Markup:
+    """For the page, where the path is the server's and so of no use."""
+    waiting = export.proof.engines("not run")
+    return view(
+        proof_html(export.proof),
+        action(f"Install and run {listed(waiting)} too", "all") if waiting else "",
+        notes_html(export.notes),
+        files_html(export.files),
+        snippets_html(snippets, "Unzip it, and load it"),
+    )
+
+
+def confirm_html(repo: str, files: list[str], value: str) -> Markup:
+    question = (
+        f" already has a tokenizer, so nothing was pushed. Replacing it changes or removes {listed(files)}. "
+    )
+    return view(banner("warning", code(repo), question, action("Yes, replace it", value, primary=True)))
 
 
 def export_text(export: "Export") -> str:

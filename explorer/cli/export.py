@@ -1,0 +1,59 @@
+"""Write a folder or a zip that every release loads, and prove it."""
+
+import argparse
+import sys
+from pathlib import Path
+from typing import Any
+
+import explorer
+from explorer.cli import shared
+from explorer.tokenizer import Tokenizer
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    shared.add_tokenizer(parser)
+    parser.add_argument("path", help="the folder to write, or a name that ends in .zip")
+    add_export_options(parser)
+
+
+def add_export_options(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = (
+        "Exit status 1: the tokenizer has an error, or the files do not load in an engine or give other "
+        "ids than the tokenizer. Releases that merely disagree are reported, with status 0."
+    )
+    parser.add_argument("--overwrite", action="store_true", help="replace a tokenizer that is there")
+    parser.add_argument(
+        "--repair",
+        nargs="*",
+        metavar="CODE",
+        help="first make the repairs that `check` offers: all but the optional ones, or those named",
+    )
+    shared.add_engines(parser, "those installed; 'all' installs the others")
+    parser.add_argument(
+        "--corpus", nargs="+", type=Path, metavar="PATH", help="prove it on your documents too"
+    )
+    parser.add_argument("--column", help="the corpus' text column, where it is not evident")
+    shared.add_json(parser)
+
+
+def export_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    return {name: getattr(arguments, name) for name in ("overwrite", "engines", "corpus", "column")}
+
+
+def checked_tokenizer(arguments: argparse.Namespace) -> tuple[Tokenizer, bool]:
+    """Repaired if that was asked for, and whether it is free of errors. The check goes to standard error."""
+    health = explorer.check(shared.tokenizer_from(arguments))
+    if arguments.repair is not None:
+        repaired = health.repaired(arguments.repair or None)
+        for note in repaired.notes[len(health.tokenizer.notes) :]:
+            print(note, file=sys.stderr)
+        health = explorer.check(repaired)
+    print(health, end="\n\n", file=sys.stderr)
+    return health.tokenizer, health.ok
+
+
+def run(arguments: argparse.Namespace) -> int:
+    tokenizer, is_healthy = checked_tokenizer(arguments)
+    result = explorer.export(tokenizer, arguments.path, **export_options(arguments))
+    shared.show(result, arguments)
+    return 0 if is_healthy and not (result.proof.broken or result.proof.engines("fails")) else 1
