@@ -12,11 +12,13 @@ from explorer.limits import MB, format_bytes
 from explorer.training.messages import Recipe
 
 _READER = 60 * MB  # the calling process: Python and a few blocks of text
-_LIBRARIES = 80 * MB  # the training process before it holds any word
+_LIBRARIES = 65 * MB  # the training process before it holds any word
+_SENTENCEPIECE = 30 * MB
 _PER_TOKEN = 600
 _PER_OLD_TOKEN = 1500
-_PER_WORD_BYTE = {"BPE": 40, "WordPiece": 40, "WordLevel": 40, "Unigram": 90}
-_LEAST_WORDS = 1 * MB
+# Memory for each byte of distinct words. Random text needs nearly this much, and prose less.
+_PER_WORD_BYTE = {"BPE": 40, "WordPiece": 40, "WordLevel": 40, "Unigram": 330}
+_LEAST_FOR_WORDS = 33 * MB  # holds the longest word that the readers hand on
 _MOST_WORDS = 700 * MB  # three times this must fit the merger's 32-bit places
 
 
@@ -49,8 +51,9 @@ def with_reader(learner_memory: int) -> int:
 def word_capacity(recipe: Recipe) -> int:
     """The bytes of distinct words that training can hold."""
     fixed = _LIBRARIES + (_PER_OLD_TOKEN if recipe.extend else _PER_TOKEN) * sum(recipe.sizes)
+    fixed += _SENTENCEPIECE * (recipe.model["type"] == "Unigram")
     per_byte = _PER_WORD_BYTE[recipe.model["type"]]
-    least = fixed + per_byte * _LEAST_WORDS
+    least = fixed + _LEAST_FOR_WORDS
     if recipe.memory < least:
         enough = -(-(least + _READER) // (10 * MB)) * 10 * MB
         raise ExplorerError(

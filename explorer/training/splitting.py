@@ -2,12 +2,13 @@
 
 import json
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 import numpy as np
 import tokenizers
 
+from explorer.corpus.text import parts
 from explorer.formats.pipeline import steps
 from explorer.formats.styles import GPT2_PATTERN
 from explorer.tokens import BYTE_LETTERS
@@ -17,6 +18,8 @@ from explorer.training.messages import END, Recipe
 
 _CUT_AT_SPACES = {"BertPreTokenizer", "Digits", "Metaspace", "Punctuation", "Whitespace", "WhitespaceSplit"}
 _METASPACE_WORD = re.compile("▁+(?=▁[^▁])|▁*[^▁]+|▁+")
+_LONGEST_TEXT = 20_000  # characters; the library needs up to a kilobyte for each
+_PENDING = 200_000  # characters whose words wait in a dict
 _MOST_CHUNKS = 32_000_000  # bytes
 
 
@@ -49,18 +52,27 @@ class Splitter:
         if self._may_cut_at_spaces():
             texts = _distinct_chunks(blocks, min(counter.capacity // 4, _MOST_CHUNKS))
         else:
-            texts = ([(text.decode(), 1) for text in block.split(END) if text] for block in blocks)
-        for batch in texts:
-            counts: Counter[str] = Counter()
-            for text, times in batch:
-                for word in self.split(text):
-                    counts[word] = counts.get(word, 0) + times
-            self.characters.update("".join(counts))
-            counter.update(counts)
+            texts = ((text.decode(), 1) for block in blocks for text in block.split(END) if text)
+        counts: dict[str, int] = defaultdict(int)
+        size = 0
+        for text, times in texts:
+            for part in parts(text, _LONGEST_TEXT):
+                for word in self.split(part):
+                    counts[word] += times
+            size += len(text)
+            if size > _PENDING:
+                self._hand_over(counts, counter)
+                size = 0
+        self._hand_over(counts, counter)
 
     def code_points(self, words: Words) -> np.ndarray:
         """The words as the vocabulary spells them, each followed by END_POINT."""
         return patterns.code_points(words.text)
+
+    def _hand_over(self, counts: dict[str, int], counter: WordCounter) -> None:
+        self.characters.update("".join(counts))
+        counter.update(counts)
+        counts.clear()
 
     def _may_cut_at_spaces(self) -> bool:
         """Whether `a b` always splits like `a` and then `b`, so that each distinct chunk is split once."""
@@ -112,20 +124,9 @@ def splitter_for(recipe: Recipe) -> Splitter:
     return Splitter(recipe)
 
 
-def _distinct_chunks(blocks: Iterable[bytes], room: int) -> Iterator[list[tuple[str, int]]]:
-    """Batches of the text between single spaces, with counts. Up to `room` bytes are counted at a time."""
+def _distinct_chunks(blocks: Iterable[bytes], room: int) -> Iterator[tuple[str, int]]:
+    """The text between single spaces, with counts. Up to `room` bytes are counted at a time."""
     chunks = WordCounter(capacity=2**62)
-
-    def drain() -> Iterator[list[tuple[str, int]]]:
-        batch, size = [], 0
-        for chunk in chunks.finish():
-            batch.append(chunk)
-            size += len(chunk[0])
-            if size > 100_000:
-                yield batch
-                batch, size = [], 0
-        yield batch
-
     for block in blocks:
         letters = np.frombuffer(block, np.uint8)
         is_cut = letters == END[0]
@@ -134,5 +135,21 @@ def _distinct_chunks(blocks: Iterable[bytes], room: int) -> Iterator[list[tuple[
         cuts = np.flatnonzero(is_cut)
         chunks.add(block, cuts[:-1] + 1, cuts[1:])
         if chunks.size > room:
-            yield from drain()
-    yield from drain()
+            yield from _rejoined(chunks.finish())
+    yield from _rejoined(chunks.finish())
+
+
+def _rejoined(chunks: Words) -> Iterator[tuple[str, int]]:
+    """Chunks with equal counts are joined by spaces again, which saves most calls to the library."""
+    by_count: dict[int, list[str]] = defaultdict(list)
+    size = 0
+    for chunk, count in chunks:
+        if len(chunk) > _LONGEST_TEXT // 4 or chunk != chunk.strip():
+            yield chunk, count
+            continue
+        by_count[count].append(chunk)
+        size += len(chunk) + 1
+        if size > _LONGEST_TEXT * 3 // 4:
+            yield from ((" ".join(group), times) for times, group in by_count.items())
+            by_count, size = defaultdict(list), 0
+    yield from ((" ".join(group), times) for times, group in by_count.items())

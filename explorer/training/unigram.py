@@ -77,9 +77,11 @@ def _lines(words: Spelled) -> Iterator[str]:
 
     So a repeated word is written twice over with half its count, or even `▁and` can go without a token.
     """
+    # In a sample, the lowest counts belong to words that were seen once and stand for others.
+    repeated = 2 if words.share_kept == 1 else 2 * words.counts.min()
     for word, count in words:
         for part in _TRAINABLE.findall(word):
-            doubles = count // 2 if part[0] == "▁" and part[-1] != "▁" else 0
+            doubles = count // 2 if count >= repeated and part[0] == "▁" and part[-1] != "▁" else 0
             if doubles:
                 yield f"{part}{part}\t{doubles}"
             if count > 2 * doubles:

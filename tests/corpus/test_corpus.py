@@ -68,7 +68,7 @@ def test_tables_as_people_save_them(read, separator, header, title):
         ("a.csv", ",body\n0,A fine day\n1,It rains\n", ["A fine day", "It rains"]),
         ("a.csv", 'id, text\n1, "A, b"\n', ["A, b"]),
         ("a.csv", "kind,body\ntext,Hi there\nimage,A red cat\n", ["Hi there", "A red cat"]),
-        ("a.csv", ",About,\nid,body,day\n1,It rains,2 May 2024\n", ["It rains"]),
+        ("a.csv", ",About,\nid,body,day\n1,It rains a lot,2 May 2024\n", ["It rains a lot"]),
         ("a.txt", "a\0\n", ["a\0"]),
         ("a.tsv", 'id\ttext\n1\t"Hi" he said\n2\t"open\n', ['"Hi" he said', '"open']),
         ("a.jsonl", '{"meta": 1}\n{"text": 1.50}\n{"text": ["a", "b"]}\n', ["1.50", "a", "b"]),
