@@ -19,7 +19,7 @@ class ColumnNeeded(ExplorerError):
     def __init__(self, problem: str, columns: Sequence[str]) -> None:
         listed = ", ".join(map(repr, columns[:40])) + (", …" if len(columns) > 40 else "")
         super().__init__(f"{problem} Its columns are {listed}. Name one with column=.")
-        self.columns = list(columns)
+        self.problem, self.columns = problem, list(columns)
 
 
 def plain(name: object) -> str:
@@ -34,6 +34,7 @@ def choose(sample: Sequence[Mapping[Any, Any]], subject: str, context: Context) 
         for keys, value in _leaves(row):
             values.setdefault(keys, []).append(value)
     names = {".".join(map(str, keys)): keys for keys in values}
+    context.columns = list(names)
     # The chunks of one table all use the column that was chosen for the first.
     if keys := context.chosen_columns.get(frozenset(names), ()):
         return keys

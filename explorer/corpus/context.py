@@ -14,6 +14,7 @@ class Context:
     bytes_unpacked: int = 0
     share_read: float | None = None
     notes: list[str] = field(default_factory=list)
+    columns: list[str] = field(default_factory=list)  # of the latest table
     chosen_columns: dict[frozenset[str], tuple] = field(default_factory=dict)
 
     def note(self, message: str) -> None:

@@ -47,8 +47,8 @@ def has_column(head: list[str], column: str) -> bool:
 
 def too_long(name: str, context: Context) -> ExplorerError:
     return ExplorerError(
-        f"{name} has a record of over {context.longest_record:,} characters, which the memory budget cannot hold. "
-        "Raise max_memory, or save the text as a .txt file, where a line may be of any length."
+        f"{name} has a record of over {context.longest_record:,} characters, too many for the memory "
+        "budget. Raise max_memory, or save the text as a .txt file, where a line may be of any length."
     )
 
 
@@ -72,17 +72,17 @@ def _rows(lines: Iterator[str], layout: Layout, name: str, context: Context) -> 
         for row in islice(reader, layout.title_rows + (layout.header is not None), None):
             if len(row) > len(names) and "".join(row[len(names) :]).strip():
                 raise ExplorerError(
-                    f"Line {reader.line_num:,} of {name} has {len(row)} cells, and the table has {len(names)} "
-                    f"columns. Put quotes around a text that holds {layout.separator!r}."
+                    f"Line {reader.line_num:,} of {name} has {len(row)} cells, and the table has "
+                    f"{len(names)} columns. Put quotes around a text that holds {layout.separator!r}."
                 )
             line = reader.line_num
             if row == layout.header:
                 context.note(f"Skipped a repeated header in {name}.")
             else:
                 yield dict(zip(names, row, strict=False))
-    except csv.Error as error:
+    except csv.Error:
         raise ExplorerError(
-            f"{name} has a stray or unclosed quote between lines {line + 1:,} and {reader.line_num:,} ({error}). "
+            f"{name} has a stray or unclosed quote between lines {line + 1:,} and {reader.line_num:,}. "
             'Write a quote inside a cell as "", or name the file .txt to read its lines as they are.'
         ) from None
 

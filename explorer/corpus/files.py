@@ -9,7 +9,6 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby
 from pathlib import Path, PurePath
 from typing import IO, Any
 
@@ -21,6 +20,7 @@ from explorer.errors import ExplorerError
 _HEAD = 1 << 16
 _TABLES = {".csv", ".tsv", ".tab", ".psv"}
 _JSON = {".json", ".jsonl", ".ndjson"}
+_SURELY_TEXT = {".txt", *_TABLES, *_JSON}
 _PARQUET = {".parquet", ".pq"}
 _OFFICE = {".xlsx", ".xls", ".ods", ".docx", ".doc", ".odt", ".pdf"}
 _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError, RuntimeError)
@@ -133,9 +133,9 @@ def _read_text(stream: io.BufferedReader, name: str, suffix: str, context: Conte
     head = start.decode(encoding, errors="replace")
     if head.count("\0") > max(1, len(head) // 100):
         # A table or .txt file full of NULs is most likely UTF-16, which must not be passed over.
-        kind = ExplorerError if suffix in {".txt", *_TABLES, *_JSON} else _NotText
+        kind = ExplorerError if suffix in _SURELY_TEXT else _NotText
         raise kind(str(_not_decodable(name, context, "it is full of NUL bytes")))
-    if "\0" in head and "\ufffd" in head and suffix not in {".txt", *_TABLES, *_JSON}:
+    if "\0" in head and "\ufffd" in head and suffix not in _SURELY_TEXT:
         raise _NotText(f"{name} is not a text file.")
     if head.startswith("version https://git-lfs"):
         raise ExplorerError(f"{name} is a Git LFS pointer, not the data. Fetch it with `git lfs pull`.")
@@ -144,11 +144,7 @@ def _read_text(stream: io.BufferedReader, name: str, suffix: str, context: Conte
     if context.document == "file":
         yield from text.read(lines, "file")
     elif suffix in _JSON:
-        values = json_values.read(lines, name, context)
-        for are_rows, group in groupby(values, lambda value: isinstance(value, dict)):
-            yield from (
-                columns.from_rows(group, name, context) if are_rows else columns.from_cells(group, (), name)
-            )
+        yield from json_values.read(lines, name, context)
     elif suffix in _TABLES or (context.column and delimited.has_column(head.splitlines(), context.column)):
         yield from delimited.read(lines, name, context)
     else:

@@ -3,8 +3,10 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import groupby
 from typing import IO, Any
 
+from explorer.corpus import columns
 from explorer.corpus.context import Context
 from explorer.corpus.delimited import too_long
 from explorer.errors import ExplorerError
@@ -15,8 +17,15 @@ _GAP = re.compile(r"[\s,\ufeff]*")
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
 
 
-def read(stream: IO[str], name: str, context: Context) -> Iterator[Any]:
-    """The file's rows or strings."""
+def read(stream: IO[str], name: str, context: Context) -> Iterator[str]:
+    for are_rows, items in groupby(_items(stream, name, context), lambda item: isinstance(item, dict)):
+        if are_rows:
+            yield from columns.from_rows(items, name, context)
+        else:
+            yield from columns.from_cells(items, (), name)
+
+
+def _items(stream: IO[str], name: str, context: Context) -> Iterator[Any]:
     for value, is_whole_file in _values(stream, name, context):
         yield from _unwrapped(value, context) if is_whole_file and isinstance(value, dict) else [value]
 
@@ -42,8 +51,8 @@ def _values(stream: IO[str], name: str, context: Context) -> Iterator[tuple[Any,
             may_be_cut = error.msg.startswith("Unterminated") or error.pos > len(buffer) - 10
             if ended or not may_be_cut:
                 raise ExplorerError(
-                    f"Line {lines_before + error.lineno:,} of {name} is not valid JSON ({error.msg.removesuffix(' at')}). "
-                    "Mend it, or name the file .txt to read its lines as they are."
+                    f"Line {lines_before + error.lineno:,} of {name} is not valid JSON "
+                    f"({error.msg.removesuffix(' at')}). Mend it, or name the file .txt to read its lines."
                 ) from None
         else:
             is_last = _GAP.fullmatch(buffer, end) is not None

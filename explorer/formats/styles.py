@@ -88,7 +88,7 @@ def _starting_with(bos: str) -> Callable[[dict[str, int]], Json]:
 _STYLES = (
     Style(
         "gpt2",
-        "Byte-level BPE with one end-of-text token",
+        "byte-level BPE",
         model=_BPE,
         special_tokens=("<|endoftext|>",),
         roles=_roles(bos="<|endoftext|>", eos="<|endoftext|>", unk="<|endoftext|>"),
@@ -98,7 +98,7 @@ _STYLES = (
     ),
     Style(
         "roberta",
-        "Byte-level BPE with <s> and </s> round each text, as in RoBERTa and BART",
+        "byte-level BPE, also for BART",
         model=_BPE,
         special_tokens=("<s>", "<pad>", "</s>", "<unk>", "<mask>"),
         roles=_roles(bos="<s>", eos="</s>", unk="<unk>", sep="</s>", pad="<pad>", cls="<s>", mask="<mask>"),
@@ -115,7 +115,7 @@ _STYLES = (
     ),
     Style(
         "llama3",
-        "Byte-level BPE after Llama 3's split regex, with digits in threes",
+        "byte-level BPE, digits in threes",
         model=_BPE,
         special_tokens=("<|begin_of_text|>", "<|end_of_text|>"),
         roles=_roles(bos="<|begin_of_text|>", eos="<|end_of_text|>"),
@@ -136,7 +136,7 @@ _STYLES = (
     ),
     Style(
         "llama2",
-        "BPE over characters, falling back to bytes",
+        "BPE with byte fallback",
         model=_BPE | {"unk_token": "<unk>", "fuse_unk": True, "byte_fallback": True},
         special_tokens=("<unk>", "<s>", "</s>"),
         roles=_roles(bos="<s>", eos="</s>", unk="<unk>"),
@@ -170,7 +170,7 @@ _STYLES = (
     ),
     Style(
         "t5",
-        "Unigram, trained by SentencePiece",
+        "Unigram, by SentencePiece",
         model={"type": "Unigram", "unk_id": 2, "byte_fallback": False},
         special_tokens=("<pad>", "</s>", "<unk>"),
         roles=_roles(eos="</s>", unk="<unk>", pad="<pad>"),

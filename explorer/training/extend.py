@@ -19,7 +19,7 @@ def extend(
     corpus: Any,
     *,
     new_tokens: int = 1000,
-    min_frequency: int = 2,
+    min_frequency: int = 1,
     max_token_length: int | None = None,
     max_memory: int | str | None = None,
     held_out: Any = None,

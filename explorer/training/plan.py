@@ -45,7 +45,7 @@ class Plan:
 
     def around(self, model: Json) -> Blueprint:
         ids = model_vocabulary(model)
-        pipeline = deepcopy(self.source.pipeline | {"model": None}) | {"model": dict(model)}
+        pipeline: Json = deepcopy(self.source.pipeline | {"model": None}) | {"model": dict(model)}
         if unknown := self._new_name(self._unknown_token or ""):
             pipeline["model"] |= {"unk_id": ids[unknown]} if "unk_id" in model else {"unk_token": unknown}
 

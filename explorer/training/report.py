@@ -1,6 +1,7 @@
 """What a training run took and gave."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
+from typing import Any
 
 from explorer.training.sample import Compression
 from explorer.views.training import report_html, report_text
@@ -26,6 +27,9 @@ class Report:
     @property
     def bytes_per_token(self) -> float:
         return self.sample.bytes_per_token
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self) | {"bytes_per_token": self.bytes_per_token}
 
     def __repr__(self) -> str:
         return report_text(self)

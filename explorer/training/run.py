@@ -60,8 +60,8 @@ def run(recipe: Recipe, corpus: Any, held_out: Any, *, hold_out: bool, **reading
     notes = source.notes
     if learned.share_kept < 1:
         notes.append(
-            f"The distinct words did not all fit in memory, so a sample of about {learned.share_kept:.1%} of them "
-            "was used, with every frequent word in it. Raise max_memory for an exact result."
+            f"The distinct words did not all fit in memory, so about {learned.share_kept:.1%} of them "
+            "were sampled, every frequent word included. Raise max_memory for an exact result."
         )
     facts = {
         "documents": source.documents,

@@ -1,6 +1,7 @@
 """How large should the vocabulary be? Compression on held-out text, size by size."""
 
 from collections.abc import Iterable
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from explorer import progress
@@ -47,6 +48,13 @@ class Sweep(Tabular):
         import pandas
 
         return pandas.DataFrame(self.points)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "points": list(map(asdict, self.points)),
+            "held_out": self.held_out,
+            "notes": list(self.notes),
+        }
 
     def plot(self) -> "Figure":
         return sweep_figure(self.points, self.held_out)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import TYPE_CHECKING, Any
 
 from markupsafe import Markup
@@ -12,6 +12,7 @@ from explorer.views.chips import chip
 from explorer.views.markup import (
     CODE,
     LINE,
+    action,
     banner,
     counted,
     folded,
@@ -101,6 +102,16 @@ def report_html(report: Any) -> Markup:
     return view(table([], rows))
 
 
+def trained_html(tokenizer: Any) -> Markup:
+    """For the page, where the bench already shows the tokenizer's notes."""
+    if not tokenizer.report:
+        return Markup()
+    done = banner(
+        "good", tag("b", tokenizer.name), " is on the bench. Try it in Compare, and keep it with Export."
+    )
+    return join([view(done), report_html(tokenizer.report)])
+
+
 def _sweep_verdict(points: Sequence[Point], held_out: bool) -> str:
     first, last = points[0], points[-1]
     where = "held-out text" if held_out else "the training text (too little to hold any out)"
@@ -112,6 +123,11 @@ def _sweep_verdict(points: Sequence[Point], held_out: bool) -> str:
         return verdict
     advice = "more text would be needed to go further" if last.vocab_size < last.size else "try larger sizes"
     return f"{verdict} The curve is still rising: {advice}."
+
+
+def _distinct(points: Sequence[Point]) -> list[Point]:
+    """Once the corpus has no more to teach, every larger size gives the same tokenizer."""
+    return [next(same) for _, same in groupby(points, lambda point: point.vocab_size)]
 
 
 def _sweep_rows(points: Sequence[Point]) -> list[list[str]]:
@@ -131,19 +147,29 @@ def _sweep_rows(points: Sequence[Point]) -> list[list[str]]:
 
 
 def sweep_text(points: Sequence[Point], held_out: bool, notes: Sequence[str]) -> str:
-    return "\n".join([_sweep_verdict(points, held_out), text_table(_sweep_rows(points)), *notes])
+    return "\n".join([_sweep_verdict(points, held_out), text_table(_sweep_rows(_distinct(points))), *notes])
 
 
-def sweep_html(points: Sequence[Point], held_out: bool, notes: Sequence[str]) -> Markup:
+def sweep_html(
+    points: Sequence[Point], held_out: bool, notes: Sequence[str], *, buttons: bool = False
+) -> Markup:
     picture = figure_html(sweep_figure(points, held_out), "Bytes per token against vocabulary size")
-    header, *rows = _sweep_rows(points)
+    shown = _distinct(points)
+    header, *rows = _sweep_rows(shown)
+    if buttons:
+        header = [*header, ""]
+        rows = [[*row, action("Put on the bench", str(p.size))] for row, p in zip(rows, shown, strict=True)]
+    side_by_side = "display:flex;flex-wrap:wrap;gap:0 24px;align-items:center"
     return view(
-        banner("neutral", _sweep_verdict(points, held_out)), picture, table(header, rows), *map(muted, notes)
+        banner("neutral", _sweep_verdict(points, held_out)),
+        tag("div", picture, table(header, rows), style=side_by_side),
+        *map(muted, notes),
     )
 
 
 def sweep_figure(points: Sequence[Point], held_out: bool) -> "Figure":
     figure, (axes,) = new_figure(size=(6, 3))
+    points = _distinct(points)
     sizes = [point.vocab_size for point in points]
     axes.plot(sizes, [point.bytes_per_token for point in points], marker="o", **line_style(0))
     axes.set(xscale="log", xlabel="Vocabulary size", ylabel="Bytes per token" + ", held out" * held_out)
@@ -159,8 +185,8 @@ def preview_html(documents: Sequence[str], notes: Sequence[str]) -> Markup:
             len(document) > _PREVIEW_CHARACTERS
         )
         text = tag("code", shown, style=f"{CODE};background:none;white-space:pre")
-        style = f"padding:3px 0;border-bottom:1px solid {LINE};overflow:hidden;text-overflow:ellipsis;white-space:nowrap"
-        return tag("div", text, style=style)
+        clipped = "overflow:hidden;text-overflow:ellipsis;white-space:nowrap"
+        return tag("div", text, style=f"padding:3px 0;border-bottom:1px solid {LINE};{clipped}")
 
     return view(
         muted("The first documents, as they will be read:"), *map(line, documents), *map(muted, notes)

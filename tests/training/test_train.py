@@ -217,7 +217,7 @@ def test_over_budget_it_samples_and_says_so():
     assert first == second
     assert first.report.share_kept == pytest.approx(first.report.words / 200_000, rel=0.05)
     assert first.report.share_kept < 0.6
-    assert "sample of about" in first.notes[0]
+    assert "were sampled" in first.notes[0]
 
 
 @pytest.mark.parametrize("label", ["Counting words", "Learning merges", "Fitting"])

@@ -1,0 +1,102 @@
+"""Train a tokenizer on a corpus, extend one, or compare vocabulary sizes."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+import explorer
+from explorer.cli import shared
+from explorer.corpus import hub
+from explorer.corpus.reading import DOCUMENTS
+from explorer.errors import ExplorerError
+from explorer.exporting.writing import Destination
+from explorer.formats.styles import STYLE_ALIASES, STYLES
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    def sizes(typed: str) -> list[int]:
+        return [int(size) for size in typed.split(",")]
+
+    corpus = parser.add_argument_group("the corpus")
+    corpus.add_argument(
+        "corpus", nargs="*", type=Path, help="files or folders: text, CSV, JSON Lines, Parquet"
+    )
+    corpus.add_argument("--dataset", metavar="NAME", help="a Hub data set, streamed, in place of files")
+    corpus.add_argument("--subset", help="the data set's subset")
+    corpus.add_argument("--split", default="train", help="the data set's split (default: train)")
+    corpus.add_argument(
+        "--document", choices=DOCUMENTS, default="line", help="in a text file (default: line)"
+    )
+    corpus.add_argument("--held-out", nargs="+", type=Path, metavar="PATH", help="measure on this text")
+    shared.add_reading(parser)
+
+    settings = parser.add_argument_group("the tokenizer")
+    kind = settings.add_mutually_exclusive_group()
+    kind.add_argument("--style", help=f"{', '.join([*STYLES, *STYLE_ALIASES])} (default: gpt2)")
+    kind.add_argument("--like", metavar="TOKENIZER", help="keep all of this one but its vocabulary")
+    kind.add_argument("--extend", metavar="TOKENIZER", help="continue this BPE's merges; its ids stay")
+    size = settings.add_mutually_exclusive_group()
+    size.add_argument("--vocab-size", type=int, metavar="N", help="default: 32000, or the size of --like")
+    size.add_argument("--new-tokens", type=int, metavar="N", help="for --extend (default: 1000)")
+    size.add_argument("--sweep", type=sizes, metavar="A,B", help="print the compression at these sizes")
+    settings.add_argument("--special", action="append", metavar="TOKEN", help="one more special token")
+    settings.add_argument("--min-frequency", type=int, metavar="N")
+    settings.add_argument("--max-token-length", type=int, metavar="N")
+    settings.add_argument("--max-memory", metavar="SIZE", help="such as 2GB (default: half of the machine's)")
+
+    parser.add_argument("-o", "--output", type=Path, metavar="PATH", help="the folder or .zip to write")
+    parser.add_argument("--overwrite", action="store_true", help="replace a tokenizer that is there")
+    shared.add_json(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    _refuse_contradictions(arguments)
+    corpus = arguments.corpus or hub.rows(arguments.dataset, subset=arguments.subset, split=arguments.split)
+    names = ("style", "like", "vocab_size", "new_tokens", "min_frequency", "max_token_length", "max_memory")
+    given = {
+        name: getattr(arguments, name) for name in (*names, "held_out", "column", "encoding", "document")
+    }
+    options = {k: v for k, v in (given | {"special_tokens": arguments.special}).items() if v is not None}
+    if arguments.sweep:
+        shared.show(explorer.sweep(corpus, sizes=arguments.sweep, **options), arguments)
+        return 0
+
+    Destination(arguments.output.expanduser(), arguments.overwrite).refuse_if_taken()  # before the long part
+    if arguments.extend:
+        tokenizer = explorer.extend(arguments.extend, corpus, **options)
+    else:
+        tokenizer = explorer.train(corpus, **options)
+    written = explorer.export(tokenizer, arguments.output, overwrite=arguments.overwrite)
+    shared.show(_Outcome(written), arguments)
+    return 1 if written.proof.broken else 0
+
+
+def _refuse_contradictions(arguments: argparse.Namespace) -> None:
+    if bool(arguments.corpus) == bool(arguments.dataset):
+        raise ExplorerError("Give files to train on, or --dataset NAME, and not both.")
+    if arguments.extend and (arguments.vocab_size is not None or arguments.sweep or arguments.special):
+        raise ExplorerError("--extend takes --new-tokens, and not --vocab-size, --sweep or --special.")
+    if arguments.new_tokens is not None and not arguments.extend:
+        raise ExplorerError("--new-tokens goes with --extend. For a new tokenizer, use --vocab-size.")
+    if arguments.sweep and arguments.output:
+        raise ExplorerError(
+            "--sweep only prints. Choose a size from it, then train with --vocab-size and -o."
+        )
+    if not arguments.sweep and not arguments.output:
+        raise ExplorerError("Say where to write the tokenizer, as in -o my-tokenizer.")
+
+
+class _Outcome:
+    def __init__(self, written: Any) -> None:
+        self._written, self._tokenizer = written, written.tokenizer
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "vocab_size": self._tokenizer.vocab_size,
+            "notes": list(self._tokenizer.notes),
+            "report": self._tokenizer.report.to_dict(),
+            "export": self._written.to_dict(),
+        }
+
+    def __str__(self) -> str:
+        return f"{self._tokenizer}\n\n{self._written}"
