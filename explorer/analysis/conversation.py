@@ -1,5 +1,6 @@
 """A conversation as people type or hold it, as the list of messages that a chat template takes."""
 
+import ast
 import json
 import re
 from collections.abc import Mapping
@@ -14,7 +15,8 @@ _EXAMPLE = "[{'role': 'user', 'content': 'Hello'}]"
 
 
 def checked_messages(messages: Any) -> list[Json]:
-    if not messages or not all(isinstance(message, Mapping) and "role" in message for message in messages):
+    is_list = isinstance(messages, list | tuple) and messages
+    if not is_list or not all(isinstance(message, Mapping) and "role" in message for message in messages):
         raise ExplorerError(
             f"A conversation is a list of messages with a role each, as in {_EXAMPLE}. "
             "For two plain texts, give the second as pair=."
@@ -28,10 +30,7 @@ def checked_messages(messages: Any) -> list[Json]:
 def typed_messages(typed: str) -> list[Json]:
     """From JSON, or from turns that each start a line: 'user: Hi' -> [{'role': 'user', 'content': 'Hi'}]"""
     if checked_text(typed).lstrip().startswith(("[", "{")):
-        try:
-            value = json.loads(typed)
-        except (ValueError, RecursionError) as error:
-            raise ExplorerError(f"The conversation starts like JSON but is not: {error}.") from None
+        value = _parsed(typed.strip())
         return checked_messages(value.get("messages", [value]) if isinstance(value, dict) else value)
     before, *turns = _TURN.split(typed)
     if before.strip() or not turns:
@@ -42,3 +41,14 @@ def typed_messages(typed: str) -> list[Json]:
         {"role": role.lower(), "content": content.rstrip("\r\n")}
         for role, content in zip(turns[::2], turns[1::2], strict=True)
     ]
+
+
+def _parsed(typed: str) -> Any:
+    """JSON, or a list copied from Python code."""
+    try:
+        return json.loads(typed)
+    except (ValueError, RecursionError) as error:
+        try:
+            return ast.literal_eval(typed)
+        except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
+            raise ExplorerError(f"The conversation starts like JSON but is not: {error}.") from None

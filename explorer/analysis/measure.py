@@ -14,6 +14,7 @@ from explorer.analysis.tally import Size, Tallies, Tally, tally
 from explorer.corpus import Corpus
 from explorer.errors import ExplorerError
 from explorer.tokenizer import Tokenizer
+from explorer.tokens import Json
 from explorer.views import measure_plots
 from explorer.views.csv import Tabular
 from explorer.views.markup import counted, listed
@@ -36,11 +37,20 @@ class Measurement(Tabular):
     reference: str | None
     notes: list[str]
 
+    @property
+    def corpora(self) -> list[str]:
+        return list(self._tallies.sizes)
+
     def to_frame(self) -> "pd.DataFrame":
         """A row for each tokenizer and corpus."""
         import pandas as pd
 
         return pd.DataFrame([asdict(score) for score in self._scores])
+
+    def to_dict(self) -> Json:
+        """For JSON, which has no NaN: what does not apply is None."""
+        rows = [{key: None if v != v else v for key, v in asdict(score).items()} for score in self._scores]
+        return {"rows": rows, "reference": self.reference, "notes": self.notes}
 
     def plot(self, kind: str = "compression", *, corpus: str | None = None, limit: int = 512) -> "Figure":
         """'compression', 'lengths' (with the share that `limit` tokens would cut) or 'ranks'.
@@ -49,7 +59,7 @@ class Measurement(Tabular):
         """
         if kind not in PLOTS:
             raise ExplorerError(f"There is no plot {kind!r}. Choose from: {', '.join(PLOTS)}.")
-        corpora = list(self._tallies.sizes)
+        corpora = self.corpora
         if corpus is not None and corpus not in corpora:
             raise ExplorerError(f"There is no corpus {corpus!r}. Choose from: {', '.join(corpora)}.")
         scores = [score for score in self._scores if corpus in (None, score.corpus)]

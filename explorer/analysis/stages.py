@@ -214,7 +214,7 @@ def _summary(stage: Stage, reply: Json) -> str:
         if piece.mark in ("changed", "lost", "invented"):
             characters[piece.mark] += len(piece.was or piece.text)
         characters["invented"] += piece.mark == "prefixed word"
-    marks = [f"{count:,} {mark}" for mark, count in characters.items() if count]
+    marks = [f"{counted(count, 'character')} {mark}" for mark, count in characters.items() if count]
     unknown = sum(token.kind == "unknown" for token in tokens)
     put_in = sum(token.automatic for token in tokens)
     types = [str(type_id) for type_id, _ in groupby(reply["type_ids"])]

@@ -72,10 +72,11 @@ class Trace:
         some = ", ".join(repr(each.text[:30]) for each in words[:12]) + ", …" * (len(words) > 12)
         raise ExplorerError(f"{word!r} is not one of this text's words. Choose from: {some}")
 
-    def html(self, word: str | int | None = None, *, raw: bool = False) -> str:
+    def html(self, word: str | int | None = None, *, raw: bool = False, buttons: bool = False) -> str:
         """The stages, and `why` for that word. `raw` draws Ġhello and not ␣hello."""
         split = self.why(word) if self._words else None
-        return trace_html(self.stages, self._encoding, self.warnings, split, raw=raw)
+        words = self.words if buttons else []
+        return trace_html(self.stages, self._encoding, self.warnings, split, raw=raw, buttons=words)
 
     def _repr_html_(self) -> str:
         return self.html()
@@ -168,7 +169,7 @@ def _chat_warnings(encoding: Encoding, chat: Json, has_doubled: bool) -> list[st
         )
     if chat["ids"] != encoding.ids:
         found.append(
-            f"These are the ids of the rendered text. `apply_chat_template` itself gives {len(chat['ids']):,} "
-            "others: it treats control tokens inside messages as plain text."
+            "These are the ids of the rendered text. `apply_chat_template` itself gives others, "
+            "because it treats control tokens inside messages as plain text."
         )
     return found

@@ -108,8 +108,13 @@ class Vocabulary(Tabular):
         columns = ["text", "kind", "status", "id", "id_other", "raw", "raw_other"]
         return Overlap((first, second), table.sort_values(["id", "id_other"])[columns], by_text)
 
-    def html(self, page: int = 1, *, rows: int = 20) -> str:
-        return vocabulary_html(self._listing(), page, rows)
+    # The rest is for this package's own use.
+
+    def noting(self, note: str) -> "Vocabulary":
+        return replace(self, _notes=(*self._notes, note))
+
+    def html(self, page: int = 1, *, buttons: bool = False) -> str:
+        return vocabulary_html(self._listing(), page, buttons=buttons)
 
     def _repr_html_(self) -> str:
         return self.html()

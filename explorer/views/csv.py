@@ -32,7 +32,7 @@ class Tabular:
         """Write `to_frame()` for a spreadsheet. Text such as =1+1 or 007 gets an apostrophe before it."""
         frame = self.to_frame()
         for name in frame.select_dtypes(exclude=["number", "bool"]):
-            frame[name] = frame[name].map(_guarded)  # type: ignore[arg-type]
+            frame[name] = frame[name].map(_guarded)
         target = Path(path).expanduser()
         try:
             # Without the byte order mark, Excel reads UTF-8 as the system's code page.

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from markupsafe import Markup
 
-from explorer.views.markup import Tone, banner, folded, listed, muted, table, tag, text_table, view
+from explorer.views.markup import Tone, banner, folded, join, listed, muted, table, tag, text_table, view
 from explorer.views.plots import figure_html
 
 if TYPE_CHECKING:
@@ -63,30 +63,38 @@ def best(scores: Sequence[Score]) -> list[Score]:
     return [score for score in scores if score.lossless and score.tokens == fewest[score.corpus]]
 
 
-def _verdicts(scores: Sequence[Score]) -> list[tuple[Tone, str]]:
-    corpora = {score.corpus for score in scores}
+def _verdicts(scores: Sequence[Score]) -> dict[Tone, list[str]]:
+    names, corpora = (list(dict.fromkeys(getattr(s, key) for s in scores)) for key in ("tokenizer", "corpus"))
 
-    def where(some: list[Score]) -> str:
-        return "every corpus" if len(some) == len(corpora) > 1 else listed(score.corpus for score in some)
+    def where(some: list[str]) -> str:
+        others = [corpus for corpus in corpora if corpus not in some]
+        if len(some) <= 2 * len(others) + 1:
+            return listed(some)
+        return f"all but {listed(others)}" if others else "every corpus"
 
-    wins: list[tuple[Tone, str]] = []
-    losses: list[tuple[Tone, str]] = []
+    won: dict[str, list[str]] = {}
     winners = best(scores)
-    for name in dict.fromkeys(score.tokenizer for score in scores):
-        if won := [score for score in winners if score.tokenizer == name]:
-            tied = all(sum(other.corpus == score.corpus for other in winners) > 1 for score in won)
-            verb = "ties for" if tied else "needs"
-            wins.append(("good", f"{name} {verb} the fewest tokens, with no text lost, on {where(won)}."))
+    for corpus in corpora:
+        if leaders := listed(score.tokenizer for score in winners if score.corpus == corpus):
+            won.setdefault(leaders, []).append(corpus)
+    wins = [f"Fewest tokens with no text lost on {where(some)}: {leaders}." for leaders, some in won.items()]
+    losses = []
+    for name in names:
         if lost := [score for score in scores if score.tokenizer == name and not score.lossless]:
-            altered = sum(s.documents * (1 - s.round_trip_rate) for s in lost)
-            detail = f"{percent(altered / sum(s.documents for s in lost))} of documents come back altered"
-            if unknown := [score for score in lost if score.unknown_rate > 0]:
-                worst = max(unknown, key=lambda score: score.unknown_rate)
-                detail += f", and {percent(worst.unknown_rate)} of its tokens on {worst.corpus} are unknown"
-            losses.append(
-                ("warning", f"{name} loses text on {where(lost)}, so is not ranked there: {detail}.")
-            )
-    return wins + losses or [("good", f"{scores[0].tokenizer} gives every document back exactly.")]
+            losses.append(f"{name} loses text on {where([score.corpus for score in lost])}: {_damage(lost)}.")
+    if not wins and not losses:
+        wins = [f"{names[0]} gives every document back exactly."]
+    verdicts: dict[Tone, list[str]] = {"good": wins, "warning": losses}
+    return {tone: sentences for tone, sentences in verdicts.items() if sentences}
+
+
+def _damage(lost: Sequence[Score]) -> str:
+    altered = sum(score.documents * (1 - score.round_trip_rate) for score in lost)
+    damage = f"{percent(altered / sum(score.documents for score in lost))} of documents come back altered"
+    if unknown := [score for score in lost if score.unknown_rate > 0]:
+        worst = max(unknown, key=lambda score: score.unknown_rate)
+        return f"{damage}, and {percent(worst.unknown_rate)} of its tokens on {worst.corpus} are unknown"
+    return damage
 
 
 def _rows(scores: Sequence[Score], reference: str | None) -> list[list[object]]:
@@ -110,7 +118,7 @@ def measurement_html(
     numbers = table(header, ([*row[:-1], tag("span", row[-1], style="white-space:nowrap")] for row in rows))
     meanings = [(title, meaning) for title, _, meaning in _COLUMNS.values() if title in header]
     return view(
-        *(banner(tone, sentence) for tone, sentence in _verdicts(scores)),
+        *(banner(tone, join(sentences, "<br>")) for tone, sentences in _verdicts(scores).items()),
         figure_html(figure, figure.get_label()),  # type: ignore[arg-type]
         numbers if len(rows) <= _MOST_OPEN_ROWS else folded(f"All figures ({len(rows)} rows)", numbers),
         folded("What the figures mean", table([], meanings)),
@@ -119,5 +127,5 @@ def measurement_html(
 
 
 def measurement_text(scores: Sequence[Score], reference: str | None, notes: Sequence[str]) -> str:
-    verdicts = "\n".join(sentence for _, sentence in _verdicts(scores))
+    verdicts = "\n".join(sentence for some in _verdicts(scores).values() for sentence in some)
     return "\n\n".join([verdicts, text_table(_rows(scores, reference)), "\n".join(notes)])

@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_MOST_PANELS_ACROSS = 3
+_MOST_PANELS_ACROSS = 4
+_MANY_UNKNOWN = 0.01
 
 
 def compression(scores: Sequence[Score]) -> "Figure":
@@ -25,19 +26,20 @@ def compression(scores: Sequence[Score]) -> "Figure":
     titles, names = (corpora, tokenizers) if by_corpus else (tokenizers, corpora)
     down = math.ceil(len(titles) / _MOST_PANELS_ACROSS)
     across = math.ceil(len(titles) / down)
-    size = (5.5 + 1.4 * across, 0.7 + down * (0.6 + 0.27 * len(names)))
+    size = (5.4 + 1.3 * across, 0.7 + down * (0.6 + 0.27 * len(names)))
     figure, panels = new_figure(down, across, size=size, sharex=True, sharey=True)
 
     winners = best(scores)
     for score in scores:
         title, name = (score.corpus, score.tokenizer) if by_corpus else (score.tokenizer, score.corpus)
         paint = colour(tokenizers.index(score.tokenizer))
-        _bar(panels[titles.index(title)], names.index(name), score, paint, score in winners)
-    longest = max(np.nan_to_num([score.bytes_per_token for score in scores]))
+        axes, has_bar = panels[titles.index(title)], _has_bar(score, scores)
+        _bar(axes, names.index(name), score, paint, has_bar=has_bar, is_best=score in winners)
+    longest = max([1, *(score.bytes_per_token for score in scores if _has_bar(score, scores))])
     for axes, title in zip(panels, titles, strict=False):
-        axes.set_title(label(title, 28), fontsize=10, fontweight="bold", loc="left")
+        axes.set_title(label(title, 34 - 4 * across), fontsize=10, fontweight="bold", loc="left")
         axes.set_yticks(range(len(names)), [label(name) for name in names])
-        axes.set(xlim=(0, max(longest, 1) * (1.15 + 0.12 * across)), ylim=(len(names) - 0.4, -0.6))
+        axes.set(xlim=(0, longest * (1.08 + 0.08 * across)), ylim=(len(names) - 0.4, -0.6))
         axes.set_xlabel("Bytes per token")
         axes.tick_params(labelbottom=True)
         axes.grid(False, axis="y")
@@ -46,20 +48,31 @@ def compression(scores: Sequence[Score]) -> "Figure":
     for axes in panels[len(titles) :]:
         axes.remove()
     key = ["Longer is more compact", *["★ best of those that lose nothing"] * bool(winners)]
-    key += ["✗ hatched: loses text"] * any(not score.lossless for score in scores)
+    key += ["✗ loses text"] * any(not score.lossless for score in scores)
     figure.supxlabel("    ".join(key), fontsize=9)
     figure.set_label("Bars of bytes per token for each tokenizer and corpus. The table has the figures.")
     return finished(figure)
 
 
-def _bar(axes: "Axes", row: int, score: Score, paint: str, is_best: bool) -> None:
-    length = np.nan_to_num(score.bytes_per_token)
+def _has_bar(score: Score, scores: Sequence[Score]) -> bool:
+    """Losing text makes a bar long, so one that could pass for the winner's is left out."""
+    rivals = [other.bytes_per_token for other in scores if other.lossless and other.corpus == score.corpus]
+    is_modest = score.unknown_rate < _MANY_UNKNOWN and score.bytes_per_token < max(rivals, default=math.inf)
+    return score.lossless or is_modest
+
+
+def _bar(axes: "Axes", row: int, score: Score, paint: str, *, has_bar: bool, is_best: bool) -> None:
+    length = score.bytes_per_token if has_bar else 0
     if score.lossless:
         axes.barh(row, length, height=0.7, color=paint)
         text = f"{length:.2f}" + " ★" * is_best
-    else:
+    elif has_bar:
         axes.barh(row, length, height=0.7, fill=False, edgecolor=INK, hatch="////", linewidth=0.6, alpha=0.7)
-        text = f"{length:.2f} ✗" + f" {percent(score.unknown_rate)} unk." * (score.unknown_rate >= 0.01)
+        text = f"{length:.2f} ✗"
+    elif score.unknown_rate >= _MANY_UNKNOWN:
+        text = f"✗ {percent(score.unknown_rate)} unknown"
+    else:
+        text = f"✗ {score.bytes_per_token:.2f}, but loses text" if score.tokens else "✗ loses all text"
     axes.annotate(
         text,
         (length, row),

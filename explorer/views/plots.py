@@ -55,10 +55,18 @@ def plain_numbers(axis: "Axis") -> None:
     axis.set_minor_formatter("")
 
 
+def shortened(name: str, longest: int) -> str:
+    """('FacebookAI/xlm-roberta-base', 20) -> 'xlm-roberta-base'. Names differ most at their ends."""
+    if len(name) > longest:
+        name = name.rpartition("/")[2] or name
+    return name if len(name) <= longest else "…" + name[1 - longest :]
+
+
 def label(text: str, longest: int = 32) -> str:
     """Users' text for a figure: never read as maths, and with a code for what no installed font has."""
-    shortened = text if len(text) <= longest else "…" + text[1 - longest :]
-    drawn = "".join(c if c.isprintable() and _font_with(c) else f"⟨{ord(c):04X}⟩" for c in shortened)
+    drawn = "".join(
+        c if c.isprintable() and _font_with(c) else f"⟨{ord(c):04X}⟩" for c in shortened(text, longest)
+    )
     # A legend leaves out any label that starts with an underscore.
     return " " * drawn.startswith("_") + drawn.replace("$", r"\$")
 

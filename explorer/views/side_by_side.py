@@ -9,6 +9,7 @@ from rich.cells import cell_len
 from explorer.views.chips import chip_text, chips_html, legend_html
 from explorer.views.encodings import Look
 from explorer.views.markup import CODE, LINE, counted, join, muted, table, tag, text_table, tint, view
+from explorer.views.plots import shortened
 from explorer.views.trace import Piece
 from explorer.views.visible import visible
 
@@ -39,11 +40,11 @@ class Stretch:
 
 def _standings(rows: Sequence[Row]) -> list[tuple[Row, str]]:
     """A tokenizer that loses text comes last and is never marked as the shortest."""
-    fewest = min((row.count for row in rows if row.intact), default=0) if len(rows) > 1 else -1
+    fewest = min((row.count for row in rows if row.intact), default=0) if len(rows) > 1 else 0
 
     def remark(row: Row) -> str:
         if row.intact:
-            return "★ fewest, with no text lost" if row.count == fewest else "no text lost"
+            return "★ fewest, with no text lost" if row.count == fewest > 0 else "no text lost"
         unknown = sum(token.kind == "unknown" for piece in row.pieces for token in piece.tokens)
         return f"✗ loses text: {unknown:,} unknown" if unknown else "✗ decodes to a different text"
 
@@ -83,27 +84,27 @@ def side_by_side_html(rows: Sequence[Row], stretches: Sequence[Stretch], look: L
         [tag("b", row.name, title=row.provenance), counted(row.count, "token"), remark]
         for row, remark in _standings(rows)
     )
-    lines = list(_lines(stretches, look, min(max(len(row.name) for row in rows), 20), gap=0.7))
+    room = min(max(len(row.name) for row in rows), look.width // 5 + 2)  # for the names
+    lines = list(_lines(stretches, look, room, gap=0.4))
     chips = (p.chip for line in lines for stretch in line for cell in stretch.cells for p in cell)
     return view(
         table([], standings),
-        join(_line_html(rows, line, look) for line in lines),
+        join(_line_html(rows, line, look, room) for line in lines),
         *map(muted, _rest(stretches, lines)),
         legend_html(chips),
         muted(_provenance(rows)),
     )
 
 
-def _line_html(rows: Sequence[Row], line: list[Stretch], look: Look) -> Markup:
+def _line_html(rows: Sequence[Row], line: list[Stretch], look: Look, room: int) -> Markup:
     def row_html(name: str, contents: list[Markup]) -> Markup:
         label = f"{_CELL};padding-right:10px;font-size:13px;font-weight:600;opacity:.8;white-space:nowrap"
-        short = name if len(name) <= 20 else "…" + name[-19:]
         shades = (f"background:{tint('neutral', 0.05 * (at % 2))}" for at in range(len(contents)))
         cells = (
             tag("td", content, style=f"{_CELL};border-left:1px solid {LINE};{shade}")
             for content, shade in zip(contents, shades, strict=True)
         )
-        header = tag("th", short, title=name, scope="row", style=label)
+        header = tag("th", shortened(name, room), title=name, scope="row", style=label)
         return tag("tr", header, *cells, style="border:0;background:none")
 
     def cell_html(cell: list[Piece]) -> Markup:

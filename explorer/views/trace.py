@@ -9,12 +9,13 @@ from markupsafe import Markup
 
 from explorer.tokens import Encoding, Token
 from explorer.views.chips import Chip, chip_html, chip_markup, chip_text, legend_html
-from explorer.views.markup import CODE, LINE, banner, counted, join, muted, prose, tag, tint, view
+from explorer.views.markup import CODE, LINE, action, banner, counted, join, muted, prose, tag, tint, view
 from explorer.views.splits import Split, split_html
 from explorer.views.visible import visible
 
 _MOST_PIECES = 300  # in a row; linked hover gets slow with more
 _MOST_CHARACTERS = 2000
+_MOST_BUTTONS = 40
 _LOOKS = {
     "changed": (
         "mark",
@@ -67,7 +68,8 @@ class Stage:
 
 def _start_of(row: list[Piece]) -> tuple[list[Piece], bool]:
     """As much of a row as is drawn, and whether there is more."""
-    shown, room = [], _MOST_CHARACTERS
+    shown: list[Piece] = []
+    room = _MOST_CHARACTERS
     for piece in row[:_MOST_PIECES]:
         if len(piece.text) > room and not piece.tokens:
             end = min(piece.end, piece.start + room)
@@ -164,7 +166,7 @@ def _stage_html(stage: Stage, links: _Links, raw: bool) -> Markup:
     )
     name = tag("b", stage.name.capitalize())
     facts = " · ".join(filter(None, [stage.steps, "" if is_idle else stage.summary]))
-    label = tag("div", name, tag("div", facts, style="font-size:12px;opacity:.75"), style="flex:0 0 170px")
+    label = tag("div", name, tag("div", facts, style="font-size:12px;opacity:.75"), style="flex:0 0 210px")
     content = tag("div", *(rows or [muted(stage.summary)]), style="flex:1 1 260px;min-width:0")
     style = f"display:flex;flex-wrap:wrap;gap:0 14px;padding:7px 0;border-top:1px solid {LINE}"
     return tag("div", label, content, class_="stage", style=style)
@@ -175,7 +177,7 @@ def _legend(stages: Sequence[Stage]) -> Markup:
     used = {"invented" if piece.mark == "prefixed word" else piece.mark for piece in pieces}
     marks = [_marked(mark, mark) for mark in _LOOKS if mark in used]
     chips = legend_html(piece.chip for piece in pieces if piece.tokens)
-    key = [muted("Characters: ", join(marks, " &ensp; "))] if marks else []
+    key = [muted(join(marks, " &ensp; "))] if marks else []
     return tag("div", *key, chips, style="display:flex;flex-wrap:wrap;gap:0 24px;align-items:baseline")
 
 
@@ -186,16 +188,31 @@ def _footnote(stages: Sequence[Stage], encoding: Encoding) -> str:
 
 
 def trace_html(
-    stages: Sequence[Stage], encoding: Encoding, warnings: Sequence[str], split: Split | None, *, raw: bool
+    stages: Sequence[Stage],
+    encoding: Encoding,
+    warnings: Sequence[str],
+    split: Split | None,
+    *,
+    raw: bool,
+    buttons: Sequence[str] = (),
 ) -> Markup:
+    """Each of `buttons` is a word that the reader can click; its value is its place in that list."""
     links = _Links(stages)
     return view(
         *(banner("warning", prose(warning)) for warning in warnings),
         tag("div", links.style(), *(_stage_html(stage, links, raw) for stage in stages), class_="trace"),
         _legend(stages),
         muted(_footnote(stages, encoding)),
+        _word_buttons(buttons),
         split_html(split, raw=raw) if split else "",
     )
+
+
+def _word_buttons(words: Sequence[str]) -> Markup:
+    if len(words) < 2:
+        return Markup()
+    buttons = (action(visible(word[:24]), str(at)) for at, word in enumerate(words[:_MOST_BUTTONS]))
+    return tag("div", muted("Explain a word:"), *buttons, class_="line words", style="margin-top:14px")
 
 
 def _piece_text(piece: Piece) -> str:

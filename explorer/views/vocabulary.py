@@ -10,6 +10,7 @@ from markupsafe import Markup
 from explorer.views.chips import chip
 from explorer.views.markup import (
     Tone,
+    action,
     banner,
     code,
     counted,
@@ -27,7 +28,7 @@ from explorer.views.visible import visible
 if TYPE_CHECKING:
     import pandas as pd
 
-_TEXT_ROWS = 20
+_ROWS = 20
 _EXAMPLES = 30
 _HEADERS = {
     "id": "Id",
@@ -66,10 +67,6 @@ class Listing:
         return f"Kinds: {commonest('kind')} · Scripts: {commonest('script')}"
 
 
-def page_count(entries: int, rows: int) -> int:
-    return max(1, math.ceil(entries / rows))
-
-
 def _spelled(entry: dict[Any, Any], raw: object) -> str:
     return "##" + entry["text"] if raw == "##" + entry["text"] else entry["text"]
 
@@ -79,13 +76,13 @@ def _chip(entry: dict[Any, Any], raw: object) -> Markup:
     return chip(_spelled(entry, raw), kind, title=visible(str(raw)))
 
 
-def vocabulary_html(listing: Listing, page: int, rows: int) -> Markup:
+def vocabulary_html(listing: Listing, page: int, *, buttons: bool) -> Markup:
     title = tag("div", tag("b", listing.title))
     if listing.table.empty:
         return view(title, muted("No token matches."), *map(muted, listing.notes))
-    pages = page_count(len(listing.table), rows)
+    pages = math.ceil(len(listing.table) / _ROWS)
     page = min(max(page, 1), pages)
-    shown = listing.table.iloc[(page - 1) * rows : page * rows].to_dict("records")
+    shown = listing.table.iloc[(page - 1) * _ROWS : page * _ROWS].to_dict("records")
     drawn = (
         entry
         | {"id": str(entry["id"]), "text": _chip(entry, entry["raw"]), "raw": code(visible(entry["raw"]))}
@@ -94,10 +91,17 @@ def vocabulary_html(listing: Listing, page: int, rows: int) -> Markup:
     return view(
         title,
         muted(listing.makeup),
-        table([_HEADERS[name] for name in listing.table], (list(entry.values()) for entry in drawn)),
-        muted(f"Page {page:,} of {pages:,}") if pages > 1 else "",
+        table([_HEADERS[name] for name in listing.table.columns], (list(entry.values()) for entry in drawn)),
+        _pager(page, pages, buttons) if pages > 1 else "",
         *map(muted, listing.notes),
     )
+
+
+def _pager(page: int, pages: int, buttons: bool) -> Markup:
+    """A button's value is the page that it leads to."""
+    targets = {"First": 1, "Previous": page - 1, "Next": page + 1, "Last": pages} if buttons else {}
+    moves = (action(name, str(to)) for name, to in targets.items() if to != page and 1 <= to <= pages)
+    return tag("div", muted(f"Page {page:,} of {pages:,}"), *moves, class_="line")
 
 
 def vocabulary_text(listing: Listing) -> str:
@@ -105,10 +109,12 @@ def vocabulary_text(listing: Listing) -> str:
         return listing.title
     drawn = (
         entry | {"id": str(entry["id"]), "text": visible(entry["text"]), "raw": visible(entry["raw"])}
-        for entry in listing.table.head(_TEXT_ROWS).to_dict("records")
+        for entry in listing.table.head(_ROWS).to_dict("records")
     )
-    rows = text_table([[_HEADERS[name] for name in listing.table], *(list(e.values()) for e in drawn)])
-    more = len(listing.table) - _TEXT_ROWS
+    rows = text_table(
+        [[_HEADERS[name] for name in listing.table.columns], *(list(e.values()) for e in drawn)]
+    )
+    more = len(listing.table) - _ROWS
     rest = [f"… and {more:,} more, in to_frame()"] if more > 0 else []
     return "\n".join([listing.title, listing.makeup, rows, *rest, *listing.notes])
 
@@ -131,7 +137,8 @@ def _verdict(names: tuple[str, str], tokens: "pd.DataFrame") -> tuple[Tone, str]
         return "good", f"{names[0]} and {names[1]} have the same {counted(same, 'token')}, with the same ids."
     shared = f"{names[0]} and {names[1]} share {counted(same + moved, 'token')}"
     if moved:
-        return "warning", f"{shared}, {moved:,} of them under another id: a model for one misreads the other."
+        some = f"{moved:,}" if same else "all"
+        return "warning", f"{shared}, {some} of them under another id: a model for one misreads the other."
     return "neutral", f"{shared}, and no id moved." if same else f"{shared}."
 
 

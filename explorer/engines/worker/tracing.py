@@ -109,7 +109,7 @@ class _Spy:
 
     def pre_tokenize(self, string: Any) -> None:
         splits = string.get_splits(offset_referential="original", offset_type="char")
-        self.pieces = [(text, *span, tokens[0].id if tokens else None) for text, span, tokens in splits]
+        self.pieces = [(text, a, b, tokens[0].id if tokens else None) for text, (a, b), tokens in splits]
 
 
 @contextmanager

@@ -1,0 +1,86 @@
+"""`measure` against `encode_batch` alone: python benchmarks/measure.py FOLDER [TOKENIZER ...]
+
+FOLDER holds corpus.txt, as training_corpus.py writes it; it is repeated if it is too short. The peer is
+handed all lines in memory and only encodes them, while `measure` also reads the file and decodes. Both
+have loaded the tokenizer before the clock starts, and take turns; the best of three runs counts. Memory
+is the peak of the resident sizes of a new process and its worker, added up.
+"""
+
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from itertools import cycle
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import psutil
+import tokenizers
+
+import explorer
+from explorer import progress
+from explorer.limits import MB
+
+TOKENIZERS = ("openai-community/gpt2", "google-bert/bert-base-uncased", "FacebookAI/xlm-roberta-base")
+SIZE = 10 * MB
+RUNS = 3
+
+
+def write_corpus(source: Path, target: Path, size: int) -> Path:
+    with source.open("rb") as lines, target.open("wb") as output:
+        for line in cycle(lines):
+            output.write(line)
+            if output.tell() >= size:
+                break
+    return target
+
+
+def seconds(name: str, corpus: Path) -> tuple[float, float]:
+    """Of `measure`, and of the peer."""
+    tokenizer = explorer.load(name)
+    peer = tokenizers.Tokenizer.from_str(tokenizer.run(tokenizer.reference_engine, "basic.pipeline"))
+    lines = list(filter(None, corpus.read_text("utf-8").split("\n")))
+    explorer.measure(tokenizer, lines[:100]).to_frame()
+    ours, theirs = [], []
+    for _ in range(RUNS):
+        start = time.perf_counter()
+        tokens = explorer.measure(tokenizer, corpus).to_frame()["tokens"].sum()
+        middle = time.perf_counter()
+        encodings = peer.encode_batch(lines, add_special_tokens=False)
+        ours.append(middle - start)
+        theirs.append(time.perf_counter() - middle)
+        assert tokens == sum(map(len, encodings)), "the two did not count the same tokens"
+        del encodings
+    return min(ours), min(theirs)
+
+
+def peak_memory(name: str, corpus: Path) -> float:
+    script = "import sys, explorer; explorer.measure(*sys.argv[1:])"
+    process = psutil.Popen([sys.executable, "-c", script, name, str(corpus)], stderr=subprocess.DEVNULL)
+    peak = 0
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            peak = max(peak, sum(p.memory_info().rss for p in (process, *process.children(recursive=True))))
+        time.sleep(0.05)
+    assert process.returncode == 0, "measure failed"
+    return peak / MB
+
+
+def main(folder: str, *names: str) -> None:
+    print("| Tokenizer | `measure`, 10 MB | `encode_batch` | Ratio | Memory, 10 MB | 100 MB | Ratio |")
+    print("|---|---|---|---|---|---|---|")
+    with TemporaryDirectory() as scratch, progress.watched_by(lambda _: None):
+        source = Path(folder, "corpus.txt")
+        small, large = (write_corpus(source, Path(scratch, f"{n}.txt"), n * SIZE) for n in (1, 10))
+        for name in names or TOKENIZERS:
+            ours, theirs = seconds(name, small)
+            little, much = peak_memory(name, small), peak_memory(name, large)
+            print(
+                f"| {name} | {ours:.1f} s | {theirs:.1f} s | {ours / theirs:.2f} "
+                f"| {little:.0f} MB | {much:.0f} MB | {much / little:.2f} |",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:]) if sys.argv[1:] else sys.exit(__doc__)

@@ -1,0 +1,60 @@
+"""Measure how well tokenizers suit some text."""
+
+import argparse
+from pathlib import Path
+
+import explorer
+from explorer.analysis.measure import PLOTS
+from explorer.analysis.naming import distinct
+from explorer.cli import shared
+from explorer.corpus.reading import DOCUMENTS
+from explorer.errors import ExplorerError
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("tokenizers", nargs="+", metavar="tokenizer", help="a Hub name, folder, zip or file")
+    parser.add_argument(
+        "--corpus",
+        nargs="+",
+        action="extend",
+        metavar="[NAME=]PATH",
+        help="each is measured apart (default: a built-in sample in eleven languages)",
+    )
+    parser.add_argument("--reference", metavar="NAME", help="the corpus that the others are translations of")
+    shared.add_reading(parser)
+    parser.add_argument("--document", choices=DOCUMENTS, default="line", help="one document of a text file")
+    parser.add_argument("--csv", type=Path, metavar="PATH", help="write the table")
+    parser.add_argument("--plots", type=Path, metavar="FOLDER", help="write the three plots as PNG")
+    parser.add_argument("--limit", type=int, default=512, help="the length limit to plot (default: 512)")
+    shared.add_json(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    corpora = distinct(map(_named, arguments.corpus)) if arguments.corpus else None
+    by_path = {str(path): name for name, path in (corpora or {}).items()}
+    result = explorer.measure(
+        arguments.tokenizers,
+        corpora,
+        reference=by_path.get(arguments.reference, arguments.reference),
+        column=arguments.column,
+        encoding=arguments.encoding,
+        document=arguments.document,
+    )
+    shared.show(result, arguments)
+    if arguments.csv:
+        result.to_csv(arguments.csv)
+    if arguments.plots:
+        try:
+            arguments.plots.mkdir(parents=True, exist_ok=True)
+            for kind in PLOTS:
+                result.plot(kind, limit=arguments.limit).savefig(arguments.plots / f"{kind}.png", dpi=150)
+        except OSError as error:
+            raise ExplorerError(f"Could not write the plots ({error}). Choose another folder.") from None
+    return 0
+
+
+def _named(typed: str) -> tuple[str, str]:
+    """'en=data/a.txt' -> ('en', 'data/a.txt'); 'data/a.txt' -> ('a.txt', 'data/a.txt')"""
+    name, _, path = typed.partition("=")
+    is_named = name and path and "/" not in name and not Path(typed).exists()
+    return (name, path) if is_named else (Path(typed).name or typed, typed)
