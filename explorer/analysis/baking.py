@@ -114,7 +114,9 @@ def _declared_roles(tokenizer: Tokenizer) -> dict[str, str]:
     files, added = tokenizer.files, [token["content"] for token in tokenizer.profile.added]
     declared = files.json("special_tokens_map.json") | files.json("tokenizer_config.json")
     contents = {role: t.get("content") if isinstance(t, dict) else t for role, t in declared.items()}
-    return {role: token for role, token in contents.items() if role.endswith("_token") and token in added}
+    return {
+        role: str(token) for role, token in contents.items() if role.endswith("_token") and token in added
+    }
 
 
 def _other_files(tokenizer: Tokenizer) -> dict[str, bytes]:

@@ -57,7 +57,8 @@ class Health(Tabular):
         fixable = [finding.code for finding in self.findings if finding.fix]
         if lacking := sorted((wanted or set()).difference(fixable)):
             raise ExplorerError(
-                f"There is no repair for {', '.join(lacking)}. This tokenizer has: {', '.join(fixable) or 'none'}."
+                f"There is no repair for {', '.join(lacking)}. "
+                f"This tokenizer has: {', '.join(fixable) or 'none'}."
             )
         subject = Subject(self.tokenizer)
         # One repair can mend a later fault or lay one bare, so each check runs on the result so far.

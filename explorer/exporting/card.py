@@ -37,7 +37,7 @@ def model_card(tokenizer: Tokenizer, written: Tokenizer, proof: Proof, repo: str
         "## How to load it",
         *(f"With {library}:\n\n```python\n{snippet}\n```" for library, snippet in snippets.items()),
         "## Reloading results",
-        f"{conclusion} Each engine loaded these files and encoded probes, corpus text and vocabulary entries.",
+        f"{conclusion} The probes are awkward texts, corpus text and vocabulary entries.",
         _table(("Engine", "Result", "Details", "What ran"), rows),
     ]
     return ("\n\n".join(sections) + "\n").encode(errors="backslashreplace")

@@ -22,7 +22,7 @@ from explorer.views.export import export_html, export_text
 
 @dataclass(frozen=True, repr=False)
 class Export:
-    """What was written, and the proof. It can stand wherever a path can."""
+    """What was written, and the proof."""
 
     tokenizer: Tokenizer
     path: Path
@@ -61,9 +61,6 @@ class Export:
             "notes": list(self.notes),
             **self.proof.to_dict(),
         }
-
-    def __fspath__(self) -> str:
-        return str(self.path)
 
     def __repr__(self) -> str:
         return export_text(self)

@@ -1,10 +1,10 @@
 """SentencePiece's model file, to and from a pipeline."""
 
 import base64
+from typing import Any
 
 from google.protobuf.message import DecodeError
-from sentencepiece import SentencePieceProcessor
-from sentencepiece import sentencepiece_model_pb2 as proto
+from sentencepiece import SentencePieceProcessor, sentencepiece_model_pb2
 
 from explorer.errors import ExplorerError, NotApplicable
 from explorer.formats import styles
@@ -21,6 +21,7 @@ from explorer.formats.pipeline import (
 )
 from explorer.tokens import BYTE_PIECE, Json
 
+proto: Any = sentencepiece_model_pb2  # its classes are made at import, where no type checker sees them
 _Piece = proto.ModelProto.SentencePiece
 
 
@@ -121,7 +122,7 @@ def read_model(data: bytes, name: str) -> Blueprint:
         model = {"type": "Unigram", "unk_id": ids[unknown[0]], "vocab": vocab}
         single = ["$A", roles["eos_token"]] if "eos_token" in roles else ["$A"]
     decoders = styles.UNMARK_SPACES["decoders"]
-    pipeline = {
+    pipeline: Json = {
         "version": "1.0",
         "added_tokens": [
             added_token(piece.piece, token_id)
@@ -146,7 +147,7 @@ def read_model(data: bytes, name: str) -> Blueprint:
     return Blueprint(pipeline, roles)
 
 
-def _normalizer(spec: proto.NormalizerSpec) -> Json:
+def _normalizer(spec: Any) -> Json:
     normalizers: list[Json] = []
     if spec.precompiled_charsmap:
         charsmap = base64.b64encode(spec.precompiled_charsmap).decode()
@@ -159,7 +160,7 @@ def _normalizer(spec: proto.NormalizerSpec) -> Json:
     return {"type": "Sequence", "normalizers": [*normalizers, styles.replace_step(" ", "▁")]}
 
 
-def _merges(source: proto.ModelProto) -> list[list[str]]:
+def _merges(source: Any) -> list[list[str]]:
     """SentencePiece joins any two pieces that make a third, the best score first."""
     scores = {piece.piece: piece.score for piece in source.pieces if piece.type == _Piece.NORMAL}
     return [

@@ -63,9 +63,9 @@ def fails_in_4(subject: Subject) -> Fault | None:
         baked = bake(subject.tokenizer)
         return _under_generic_class(subject) if _load_failures(baked, installed) else baked
 
+    releases = listed(name.removesuffix("-fast") for name in failures) or "4"
     return Fault(
-        f"transformers {listed(name.removesuffix('-fast') for name in failures) or '4'} cannot load this folder"
-        + (f": {listed(signs)}." if signs else "."),
+        f"transformers {releases} cannot load this folder" + (f": {listed(signs)}." if signs else "."),
         next(iter(failures.values()), "Seen in tokenizer_config.json; no 4.x engine is installed to try it."),
         Repair("Write the files in the form that every release reads.", make, optional=not is_recent),
         None if is_recent else "note",
@@ -103,8 +103,9 @@ def rebuilt_pipeline(subject: Subject) -> Fault | None:
         return None
     [text] = shrink([min(differing, key=len)], still_differ)
     in_5, in_file = subject.encode(text), subject.as_file.encode(text, "file", False)
+    ignored = listed(name.replace("_", "-") for name in rebuilt)
     return Fault(
-        f"In transformers 5, {class_name} ignores the {listed(name.replace('_', '-') for name in rebuilt)} in "
+        f"In transformers 5, {class_name} ignores the {ignored} in "
         "tokenizer.json and builds its own, so 5 gives other ids than 4.x and tokenizers do.",
         f"{quoted(text)} gives {some(p.text for p in in_5.pieces)} in 5, and "
         f"{some(p.text for p in in_file.pieces)} by the file.",
@@ -132,7 +133,8 @@ def stored_padding(subject: Subject) -> Fault | None:
     strategy = padding.get("strategy")
     length = f"{strategy.get('Fixed')} tokens" if isinstance(strategy, dict) else "the longest in its batch"
     return Fault(
-        "tokenizer.json stores a padding. transformers resets it, and every other reader of the file pads unasked.",
+        "tokenizer.json stores a padding. "
+        "transformers resets it, and every other reader of the file pads unasked.",
         f"It pads each text to {length} with {quoted(str(padding.get('pad_token')))}.",
         subject.rewrite("Remove the stored padding.", _unchanged),
     )
@@ -179,7 +181,10 @@ def _vocabulary_conflicts(subject: Subject) -> Iterator[str]:
             at = next(
                 at for at, (a, b) in enumerate(zip([*written, ()], [*pairs, None], strict=False)) if a != b
             )
-            yield f"merges.txt has {len(written):,} merges and tokenizer.json {len(pairs):,}; they part at number {at + 1:,}."
+            yield (
+                f"merges.txt has {len(written):,} merges and tokenizer.json {len(pairs):,}; "
+                f"they part at number {at + 1:,}."
+            )
 
 
 def _two_ids(token: str, name: str, there: object, here: object) -> str:
@@ -216,7 +221,10 @@ def _setting_conflicts(subject: Subject) -> Iterator[str]:
     for role in ROLES:
         said = [t.get("content") if isinstance(t, dict) else t for t in (config.get(role), mapped.get(role))]
         if all(said) and said[0] != said[1]:
-            yield f"`{role}` is {quoted(str(said[0]))} in tokenizer_config.json and {quoted(str(said[1]))} in special_tokens_map.json."
+            yield (
+                f"`{role}` is {quoted(str(said[0]))} in tokenizer_config.json "
+                f"and {quoted(str(said[1]))} in special_tokens_map.json."
+            )
     normalizers = steps(subject.stored.get("normalizer"))
     in_pipeline = {
         "add_prefix_space": prefix_space(subject.stored),

@@ -47,8 +47,8 @@ def role_outside_vocabulary(subject: Subject) -> Fault | None:
     ]
     description = listed(dict.fromkeys(steps_taken))
     return Fault(
-        f"The vocabulary has no token for {listed(f'`{role}`' for role in strays)}. transformers makes one up on "
-        "loading, with an id that no model has learned; set on a loaded tokenizer, it gets the unknown id.",
+        f"The vocabulary has no token for {listed(f'`{role}`' for role in strays)}. transformers makes "
+        "one up on loading, with an id that no model has learned; set later, it gets the unknown id.",
         "; ".join(f"{quoted(t)} is given the id {subject.ids[t]:,}" for t in dict.fromkeys(strays.values()))
         + f", and the files know {len(own):,} tokens.",
         Repair(
@@ -69,8 +69,8 @@ def unregistered_special(subject: Subject) -> Fault | None:
     roles = {role: usual for role in open_roles if (usual := _usual_token(role, bracketed))}
     emitted = [token for token, _ in _emitted(subject.pipeline["post_processor"]) if token in bracketed]
     # RoBERTa carries GPT-2's <|endoftext|> along unused, and has an end token of its own.
-    usual = {spelling for spellings in ROLE_SPELLINGS.values() for spelling in spellings}
-    markers = [token for token in bracketed if _MARKER.fullmatch(token) and token not in usual]
+    of_roles = {spelling for spellings in ROLE_SPELLINGS.values() for spelling in spellings}
+    markers = [token for token in bracketed if _MARKER.fullmatch(token) and token not in of_roles]
     suspects = list(dict.fromkeys([*roles.values(), *emitted, *markers]))
     results = subject.tokenizer.ids(suspects, subject.tokenizer.reference_engine, False)
     split = [
@@ -127,7 +127,8 @@ def stale_post_processor(subject: Subject) -> Fault | None:
     taken_by = f"that of {quoted(subject.tokens[wrong])}" if wrong in subject.tokens else "that of no token"
     truth = f"its own is {subject.ids[token]:,}" if token in subject.ids else "it is not in the vocabulary"
     return Fault(
-        f"The post-processor has stale ids, as after retraining, so the wrong id stands for {some(dict(stale))}.",
+        f"The post-processor has stale ids, as after retraining, "
+        f"so the wrong id stands for {some(dict(stale))}.",
         f"It gives {quoted(token)} the id {wrong:,}, which is {taken_by}; {truth}.",
         subject.rewrite("Give the post-processor the vocabulary's ids.", _renumber),
     )
@@ -191,6 +192,7 @@ def double_start(subject: Subject) -> Fault | None:
         return None
     return Fault(
         "The chat template and the post-processor each add the start token, so a chat that is rendered and "
-        "then encoded has two. Encode it with `add_special_tokens=False`, or let `apply_chat_template` tokenize.",
+        "then encoded has two. Encode it with `add_special_tokens=False`, "
+        "or let `apply_chat_template` tokenize.",
         f"A chat of one message starts with {some(subject.tokens.get(i, '?') for i in ids[:4])}.",
     )
