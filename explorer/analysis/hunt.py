@@ -13,7 +13,7 @@ import regex
 from explorer import progress
 from explorer.analysis.compare import Comparison, compare
 from explorer.analysis.probes import build_probes, telling_tokens
-from explorer.analysis.shrink import shrink
+from explorer.analysis.shrink import StillDiffer, shrink
 from explorer.corpus import documents
 from explorer.engines.pool import on_each
 from explorer.engines.table import engine_names
@@ -147,9 +147,7 @@ def hunt(
             examples.append(compare(loaded, "a", names))
             referee.add_special_tokens = False
             suspects, parts = referee.differing(suspects), referee.differing(parts)
-        shape = _Shapes(telling_tokens(loaded))
-        minimal = _minimal_texts(parts, referee, shape) | _minimal_texts(suspects, referee, shape)
-        for text in sorted(minimal.values(), key=lambda text: (len(text), text)):
+        for text in minimal_texts([*parts, *suspects], referee, loaded):
             examples.append(compare(loaded, text, names, referee.add_special_tokens))
     return Hunt(
         loaded, names, seed, examples, len(probes), differing_probes, total, affected, referee.tried, failures
@@ -204,8 +202,9 @@ class _Shapes:
         )
 
 
-def _minimal_texts(suspects: list[str], referee: Referee, shape: _Shapes) -> dict[str, str]:
+def minimal_texts(suspects: list[str], referee: StillDiffer, tokenizer: Tokenizer) -> list[str]:
     """Shrink a few, set aside those that contain what was found, and go on with the rest."""
+    shape = _Shapes(telling_tokens(tokenizer))
     found: dict[str, str] = {}
     waiting = {shape(text): text for text in sorted(suspects, key=len, reverse=True)}
     with progress.phase("Shrinking", total=_ROUNDS) as advance:
@@ -228,4 +227,4 @@ def _minimal_texts(suspects: list[str], referee: Referee, shape: _Shapes) -> dic
                 for key, text in waiting.items()
                 if not any(known and known in key for known in found)
             }
-    return found
+    return sorted(found.values(), key=lambda text: (len(text), text))

@@ -38,6 +38,7 @@ def _attempts(text: str) -> Iterator[list[str]]:
         yield [text[start:end] for start, end in spans]
         yield [text[:start] + text[end:] for start, end in spans]
         return
+    yield [end for length in range(1, _SHORT + 1) for end in (text[:length], text[-length:])]
     step = size
     while step > 1:
         step = (step + 1) // 2

@@ -1,15 +1,17 @@
 """Which column holds the text, and what a cell's text is."""
 
 import re
+import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain, islice
+from itertools import chain
 from numbers import Number
 from typing import Any
 
 from explorer.corpus.context import Context
 from explorer.errors import ExplorerError
 
-SAMPLE_ROWS = 100
+SAMPLE_ROWS = 30
+_SAMPLE_BYTES = 2_000_000
 _LETTER = re.compile(r"[^\W\d_]")
 # Words with a space between them or in another script, but nothing short with a year in it.
 _PHRASE = re.compile(r"(?!(?=.*\d{4}).{,24}$).*?(\S\s+\S|[^\0-\x7f])", re.DOTALL)
@@ -53,9 +55,20 @@ def choose(sample: Sequence[Mapping[Any, Any]], subject: str, context: Context) 
     return names[found[0]]
 
 
+def first_few(items: Iterator[Any], most: int) -> list[Any]:
+    """Fewer if they are large: a row may be a whole book."""
+    taken, size = [], 0
+    for item in items:
+        taken.append(item)
+        size += sum(map(sys.getsizeof, item.values() if isinstance(item, Mapping) else [item]))
+        if len(taken) == most or (size > _SAMPLE_BYTES and len(taken) > 1):
+            break
+    return taken
+
+
 def from_rows(rows: Iterable[Mapping[Any, Any]], subject: str, context: Context) -> Iterator[str]:
     rows = iter(rows)
-    sample = list(islice(rows, SAMPLE_ROWS))
+    sample = first_few(rows, SAMPLE_ROWS)
     keys = choose(sample, subject, context) if any(sample) else ("text",)
     return from_cells(chain(sample, rows), keys, subject)
 

@@ -32,7 +32,7 @@ class Layout:
 def read(stream: IO[str], name: str, context: Context) -> Iterator[str]:
     csv.field_size_limit(2**31 - 1)
     lines = _lines(stream, name, context)
-    head = list(islice(lines, _HEAD_LINES))
+    head = columns.first_few(lines, _HEAD_LINES)
     layout = _named_layout(head, context.column) or _regular_layout(head) or _one_column_layout(head)
     if layout.title_rows:
         context.note(f"Skipped {layout.title_rows} title or empty row(s) above the table in {name}.")

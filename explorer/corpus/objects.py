@@ -14,7 +14,7 @@ from explorer.corpus import columns, files
 from explorer.corpus.context import Context
 from explorer.errors import ExplorerError
 
-_ROWS_AT_ONCE = 1000
+_ROWS_AT_ONCE = 50
 
 
 def read(source: Any, context: Context) -> Iterator[str]:

@@ -98,7 +98,7 @@ _STYLES = (
     ),
     Style(
         "roberta",
-        "byte-level BPE, also for BART",
+        "byte-level BPE with <s> and </s>",
         model=_BPE,
         special_tokens=("<s>", "<pad>", "</s>", "<unk>", "<mask>"),
         roles=_roles(bos="<s>", eos="</s>", unk="<unk>", sep="</s>", pad="<pad>", cls="<s>", mask="<mask>"),

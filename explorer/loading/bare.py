@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from explorer.errors import ExplorerError
 from explorer.files import Files
-from explorer.formats.blueprint import ROLES, Blueprint
+from explorer.formats.blueprint import ROLE_SPELLINGS, ROLES, Blueprint
 from explorer.formats.folder import folder_files
 from explorer.formats.pipeline import added_token, model_vocabulary, single_template, vocabulary
 from explorer.formats.styles import STYLES
@@ -14,15 +14,6 @@ from explorer.tokenizer import Origin, Tokenizer
 from explorer.tokens import LETTER_BYTES, Json
 
 _LOOKS_SPECIAL = re.compile(r"<[^<>\s]+>|\[[A-Z_]+\]")
-_ROLE_SPELLINGS = {
-    "bos_token": ("<s>", "<|begin_of_text|>", "<|startoftext|>", "<bos>", "[bos]", "<|endoftext|>"),
-    "eos_token": ("</s>", "<|end_of_text|>", "<|endoftext|>", "<eos>", "[eos]"),
-    "unk_token": ("<unk>", "[unk]"),
-    "sep_token": ("[sep]", "<sep>"),
-    "pad_token": ("<pad>", "[pad]", "<|pad|>"),
-    "cls_token": ("[cls]", "<cls>"),
-    "mask_token": ("<mask>", "[mask]"),
-}
 _KEPT_SETTINGS = ("model_max_length", "chat_template", "padding_side", "truncation_side")
 
 
@@ -62,7 +53,7 @@ def _from_pipeline(tokenizer: Tokenizer) -> tuple[Blueprint, list[str]]:
     special = {t["content"].lower(): t["content"] for t in pipeline["added_tokens"] if t["special"]}
     roles = {
         role: next(special[spelling] for spelling in spellings if spelling in special)
-        for role, spellings in _ROLE_SPELLINGS.items()
+        for role, spellings in ROLE_SPELLINGS.items()
         if special.keys() & spellings
     }
     surrounding = [token for token, _ in single_template(pipeline["post_processor"])]

@@ -12,7 +12,7 @@ from explorer.limits import MB, format_bytes
 from explorer.training.messages import Recipe
 
 _READER = 60 * MB  # the calling process: Python and a few blocks of text
-_LIBRARIES = 65 * MB  # the training process before it holds any word
+_LIBRARIES = 80 * MB  # the training process and its working arrays, apart from the words
 _SENTENCEPIECE = 30 * MB
 _PER_TOKEN = 600
 _PER_OLD_TOKEN = 1500

@@ -4,14 +4,13 @@ from dataclasses import replace
 from typing import Any
 
 from explorer import progress
-from explorer.corpus.text import parts
 from explorer.errors import ExplorerError
 from explorer.formats.pipeline import model_type, vocabulary
 from explorer.loading import from_blueprint, load
 from explorer.tokenizer import Tokenizer
 from explorer.tokens import Json
 from explorer.training.run import recipe_for, run, whole_number
-from explorer.training.sample import compression, example_tokens, readable
+from explorer.training.sample import compression, first_difference, readable
 
 
 def extend(
@@ -55,16 +54,13 @@ def extend(
         )
         after = before | {"model": done.models[0]}
         learned = [token for token in after["model"]["vocab"] if token not in old_ids]
-        spelling, example = old.profile.spelling, next(parts(max(done.texts[:5], key=len), 70))
+        spelling = old.profile.spelling
         with progress.phase("Measuring"):
             report = done.report(
                 after,
                 before=compression(before, done.texts),
                 new_tokens=[readable(token, spelling) for token in learned],
-                example={
-                    "before": example_tokens(before, example, spelling),
-                    "after": example_tokens(after, example, spelling),
-                },
+                example=first_difference(before, after, done.texts, spelling),
             )
         name = f"{old.name.rpartition('/')[2]}-extended"
         made = f"{old.name}, extended by {len(learned):,} tokens learned from {report.documents:,} documents."

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -17,10 +18,10 @@ import psutil
 from explorer import progress
 from explorer.errors import ExplorerError
 from explorer.limits import format_bytes
+from explorer.training import budget
 from explorer.training.messages import END, Learned, Recipe
 
 _TICK = 0.05  # seconds between looks at the process, and chances to cancel
-_PIPE = 1 << 20  # room for a whole block, where the system lets it be set
 _HANG_UP = object()
 
 
@@ -30,7 +31,7 @@ def run(recipe: Recipe, batches: Iterable[tuple[list[bytes], progress.Step]]) ->
     The batches are read in the calling thread, since a database cursor may belong to it.
     """
     with progress.shown() as listener, tempfile.TemporaryFile() as log:
-        learner = _Learner(log, recipe.memory, listener)
+        learner = _Learner(log, budget.with_reader(recipe.memory), listener)
         try:
             learner.send(recipe)
             for documents, step in batches:
@@ -50,19 +51,15 @@ class _Learner:
         self._step = progress.Step("Reading")
         self._outbox: Queue[Any] = Queue(maxsize=1)
         self._inbox: SimpleQueue[Any] = SimpleQueue()
-        package_home = str(Path(__file__).parents[2])
+        import_path = os.pathsep.join([*map(str, sys.path), str(Path(__file__).parents[2])])
         self._process = psutil.Popen(
             [sys.executable, "-P", "-m", "explorer.training.learner"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=log,
-            pipesize=_PIPE,
-            env=os.environ
-            | {
-                "PYTHONPATH": os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), package_home])),
-                "OPENBLAS_NUM_THREADS": "1",
-            },
+            env=os.environ | {"PYTHONPATH": import_path, "OPENBLAS_NUM_THREADS": "1"},
         )
+        _widen(self._process.stdin)
         self._threads = [threading.Thread(target=task, daemon=True) for task in (self._write, self._read)]
         for thread in self._threads:
             thread.start()
@@ -76,18 +73,22 @@ class _Learner:
             self.watch(self._step)
 
     def result(self) -> Learned:
+        step, since = self._step, time.monotonic()
         while True:
             with suppress(Empty):
                 match self._inbox.get(timeout=_TICK):
                     case progress.Step() as step:
-                        self._step = step
+                        since = time.monotonic()
                     case Learned() as learned:
                         return learned
                     case ExplorerError() as error:
                         raise error
                     case _:
                         raise self._death()
-            self.watch(self._step)
+            # A phase that cannot tell how far it is shows how long it has run.
+            self.watch(
+                step if step.total else progress.Step(step.label, int(time.monotonic() - since), unit="s")
+            )
 
     def end(self) -> None:
         with suppress(psutil.Error):
@@ -136,3 +137,12 @@ class _Learner:
             while True:
                 self._inbox.put(pickle.load(pipe))
         self._inbox.put(None)
+
+
+def _widen(pipe: IO[bytes]) -> None:
+    """With room for a whole block, neither side waits for the other. Only Linux has the setting."""
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError):
+            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 1 << 20)

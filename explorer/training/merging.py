@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-_SLICE = 1 << 18  # places handled at once, which bounds the temporary arrays
+_SLICE = 1 << 16  # places handled at once, which bounds the temporary arrays
 _SHORTLIST = 2048
 _ROUND = 96
 

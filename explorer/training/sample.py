@@ -1,7 +1,9 @@
 """A small, even sample of a stream of documents, to measure a tokenizer on."""
 
 import json
+import re
 from dataclasses import dataclass
+from itertools import islice
 from zlib import crc32
 
 import tokenizers
@@ -9,7 +11,8 @@ import tokenizers
 from explorer.corpus.text import parts
 from explorer.tokens import Json, Spelling, token_bytes
 
-_LONGEST_TEXT = 5000  # characters taken from one document
+_LONGEST_TEXT = 5000  # bytes; a longer document is sampled piece by piece
+_PIECE = re.compile(rb".{1,4000}[^ ]{0,900}[\x80-\xbf]*", re.DOTALL)  # up to a space, or a whole character
 _FEWEST_HELD_OUT = 5
 _ANY_CHECKSUM = 2**32
 
@@ -31,15 +34,15 @@ class Sample:
     def offer(self, documents: list[bytes]) -> list[bytes]:
         """Take a share. Returns what to train on, with anything held out that is no longer needed."""
         for_training = []
-        for document, checksum in zip(documents, map(crc32, documents), strict=True):
-            if checksum < self._below:
-                start = next(parts(document.decode(), _LONGEST_TEXT)).encode()
-                self._kept.append((checksum, start))
-                self._kept_size += len(start)
-                for_training += self._shrink()
-                document = document[len(start) :]
-            if self.held_out and document:
+        for document in documents:
+            if len(document) > _LONGEST_TEXT:
+                document = b"".join([piece for piece in _PIECE.findall(document) if not self._takes(piece)])
+            elif self._takes(document):
+                document = b""
+            if document:
                 for_training.append(document)
+        while self._kept_size > self._size:
+            for_training += self._release_a_quarter()
         return for_training if self.held_out else documents
 
     def finish(self) -> list[bytes]:
@@ -49,9 +52,14 @@ class Sample:
         self.held_out = False
         return [text for _, text in self._kept]
 
-    def _shrink(self) -> list[bytes]:
-        if self._kept_size <= self._size:
-            return []
+    def _takes(self, text: bytes) -> bool:
+        if (checksum := crc32(text)) >= self._below:
+            return False
+        self._kept.append((checksum, text))
+        self._kept_size += len(text)
+        return True
+
+    def _release_a_quarter(self) -> list[bytes]:
         self._kept.sort()
         released = [text for _, text in self._kept[len(self._kept) * 3 // 4 :]]
         self._below = self._kept[-len(released)][0]
@@ -88,11 +96,17 @@ def compression(pipeline: Json, texts: list[str]) -> Compression:
     return Compression(size, tokens, unknown)
 
 
-def example_tokens(pipeline: Json, text: str, spelling: Spelling) -> list[str]:
-    return [
-        readable(token, spelling)
-        for token in _library(pipeline).encode(text, add_special_tokens=False).tokens
-    ]
+def first_difference(before: Json, after: Json, texts: list[str], spelling: Spelling) -> dict[str, list[str]]:
+    """The tokens of the first short stretch of text that two tokenizers cut differently."""
+    libraries = _library(before), _library(after)
+    for stretch in islice((part for text in texts for part in parts(text, 70)), 1000):
+        old, new = (library.encode(stretch, add_special_tokens=False).tokens for library in libraries)
+        if old != new:
+            return {
+                "before": [readable(t, spelling) for t in old],
+                "after": [readable(t, spelling) for t in new],
+            }
+    return {}
 
 
 def readable(token: str, spelling: Spelling) -> str:

@@ -18,4 +18,11 @@ def text_box(value: str = "", **options: Any) -> gr.Textbox:
 
 
 def engine_picker(**options: Any) -> gr.Dropdown:
-    return gr.Dropdown(list(ENGINES), value=OPENING_ENGINES, multiselect=True, label="Engines", **options)
+    return gr.Dropdown(
+        list(ENGINES),
+        value=OPENING_ENGINES,
+        multiselect=True,
+        label="Engines",
+        elem_classes="engines",
+        **options,
+    )

@@ -10,7 +10,7 @@ import gradio as gr
 from explorer.tokenizer import Tokenizer
 from explorer.ui import api, bench, compare, spacing
 from explorer.ui.page import QUIET, Page, hidden, panel
-from explorer.views.markup import action, banner, join, muted, prose, tag, view
+from explorer.views.markup import action, banner, muted, prose, tag, view
 from explorer.workbench.links import is_link, open_link
 from explorer.workbench.stories import OPENING_ENGINES, STORIES
 from explorer.workbench.visits import Visit, Visits
@@ -20,7 +20,7 @@ _ARRIVE = """() => {
   const key = sessionStorage.explorerVisit ??= crypto.getRandomValues(new Uint32Array(5)).join("-").padEnd(24, "0");
   const fragment = location.hash;
   if (fragment) history.replaceState(null, "", location.pathname + location.search);
-  return [key, String(Math.floor((Math.min(innerWidth, 1120) * 0.95 - 16) / 7.9)), fragment];
+  return [key, String(Math.floor((Math.min(innerWidth, 1160) * 0.95 - 10) / 8)), fragment];
 }"""
 _HOUR = 3600
 
@@ -33,7 +33,7 @@ def build_page(opening: Callable[[], Tokenizer]) -> gr.Blocks:
         width, fragment = hidden(), hidden()
         examples = (action(story.title, str(index)) for index, story in enumerate(STORIES))
         title = tag("h1", "Tokenizer Explorer")
-        stories = panel(join([title, tag("div", muted("Examples:"), *examples, class_="line examples")]))
+        stories = panel(view(title, tag("div", muted("Examples:"), *examples, class_="line examples")))
         moral = panel()
         status = bench.build(page)
         with gr.Tabs() as tabs:

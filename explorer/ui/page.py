@@ -30,7 +30,9 @@ _PANEL_SCRIPT = (Path(__file__).parent / "panel.js").read_text("utf-8")
 
 def panel(value: str = "", **options: Any) -> gr.HTML:
     """Shows a view. A `markup.action` button in it fires `.click`; read its value with `action=True`."""
-    return gr.HTML(value, js_on_load=_PANEL_SCRIPT, apply_default_css=False, elem_classes="panel", **options)
+    return gr.HTML(
+        value, js_on_load=_PANEL_SCRIPT, apply_default_css=False, elem_classes="shows-view", **options
+    )
 
 
 def hidden(value: str = "") -> gr.Textbox:

@@ -6,7 +6,7 @@ import gradio as gr
 
 from explorer import hosting
 from explorer.corpus.reading import DOCUMENTS
-from explorer.formats.styles import STYLES
+from explorer.formats.styles import STYLE_ALIASES, STYLES
 from explorer.training.sweep import DEFAULT_SIZES
 from explorer.ui.controls import text_box
 from explorer.ui.page import Page, Tab, panel
@@ -18,6 +18,7 @@ from explorer.workbench.training import BUILT_IN, EXTEND, FILES, HUB, LIKE, PAST
 from explorer.workbench.visits import Visit
 
 _STYLE_CHOICES = [
+    *((f"{alias}: {STYLES[name].description}", alias) for alias, name in STYLE_ALIASES.items()),
     *((f"{name}: {style.description}", name) for name, style in STYLES.items()),
     ("Like the one on the bench, with a new vocabulary", LIKE),
     ("Extend the one on the bench, keeping its ids", EXTEND),
@@ -26,7 +27,7 @@ _STYLE_CHOICES = [
 
 def build(page: Page, tab: Tab) -> None:
     with gr.Row():
-        with gr.Column(scale=1, min_width=320):
+        with gr.Column(scale=6, min_width=320):
             sources = [source for source in training.SOURCES if source != PATH or not hosting.is_hosted()]
             kind = gr.Radio(sources, value=BUILT_IN, label="Text to train on", elem_id="source")
             uploads = gr.File(
@@ -47,10 +48,10 @@ def build(page: Page, tab: Tab) -> None:
             column = gr.Dropdown([], label="Text column", allow_custom_value=True, visible=False)
             reading = panel()
             preview = panel(elem_id="preview")
-        with gr.Column(scale=1, min_width=320):
+        with gr.Column(scale=5, min_width=320):
             with gr.Row():
                 style = gr.Dropdown(
-                    _STYLE_CHOICES, value="roberta", label="Style", filterable=False, scale=3, min_width=280
+                    _STYLE_CHOICES, value="bart", label="Style", filterable=False, scale=3, min_width=280
                 )
                 size = gr.Number(2000, label="Vocabulary size", precision=0, scale=1, min_width=130)
                 new_tokens = gr.Number(
@@ -59,7 +60,7 @@ def build(page: Page, tab: Tab) -> None:
             with gr.Accordion("More settings", open=False):
                 special = text_box(label="More special tokens", placeholder="<user> <assistant>", max_lines=1)
                 with gr.Row():
-                    frequency = gr.Number(1, label="Minimum frequency", precision=0, min_width=130)
+                    frequency = gr.Number(1, label="Min. frequency", precision=0, min_width=130)
                     longest = gr.Textbox(
                         "", label="Longest token", placeholder="no limit", max_lines=1, min_width=130
                     )

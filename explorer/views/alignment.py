@@ -5,9 +5,8 @@ Slow tokenizers give no offsets, so both are done on the tokens alone, alike for
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from os.path import commonprefix
 
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz.distance import Levenshtein, Postfix
 
 from explorer.tokens import Encoding
 from explorer.views.chips import Chip, chips_of
@@ -42,7 +41,7 @@ def marked_chips(encoding: Encoding) -> list[Chip]:
             typed = typed.removesuffix(" ")  # in those vocabularies a word's edge stands for one space
         if kept == typed:
             continue
-        shared = len(commonprefix([kept[::-1], typed[::-1]]))
+        shared = Postfix.similarity(kept, typed)
         for index, offset, _ in letters[start : end - shared]:
             chips[index].invented |= {offset}
         if lost := typed[: len(typed) - shared]:

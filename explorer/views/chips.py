@@ -9,9 +9,7 @@ from explorer.tokens import Token, is_whole_text
 from explorer.views.markup import CODE, join, muted, tag, tint
 from explorer.views.visible import visible
 
-_BOX = (
-    f"{CODE};display:inline-block;padding:0 4px;margin:1px;border-radius:4px;line-height:22px;direction:ltr"
-)
+_BOX = f"{CODE};display:inline-block;padding:0 4px;margin:1px;border-radius:4px;vertical-align:top;line-height:22px;direction:ltr"
 _LOOKS = {
     "plain": f"background:{tint('neutral', 0.13)};border:1px solid {tint('neutral', 0.3)}",
     "special": f"background:{tint('blue', 0.16)};border:1px solid {tint('blue', 0.9)};border-radius:12px",

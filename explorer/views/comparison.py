@@ -45,7 +45,7 @@ def verdict(result: Comparison) -> tuple[Tone, str]:
     if not names:
         return "bad", "No engine could encode this."
     if result.ids_differ:
-        sizes = listed(f"{name} gives {counted(count, 'token')}" for name, count in counts.items())
+        sizes = ", ".join(f"{counted(count, 'token')} in {name}" for name, count in counts.items())
         if len(set(counts.values())) == 1:
             sizes = f"{listed(names)} each give {counted(counts[names[0]], 'token')}, but not the same ones"
         return "bad", f"The ids differ: {sizes}."
@@ -91,7 +91,13 @@ def cause_html(cause: Cause, apply_action: str = "") -> Markup:
 
 
 def causes_part(causes: Sequence[Cause], *, buttons: bool = False) -> Markup:
-    return view(*(cause_html(cause, str(index) if buttons else "") for index, cause in enumerate(causes)))
+    """Where the ids differ that comes first, and the decoded text is folded away."""
+    cards: dict[str, list[Markup]] = {"ids": [], "decoded": []}
+    for index, cause in enumerate(causes):
+        cards[cause.affects].append(cause_html(cause, str(index) if buttons else ""))
+    if cards["ids"] and cards["decoded"]:
+        return view(*cards["ids"], folded("They also decode differently", *cards["decoded"]))
+    return view(*cards["ids"], *cards["decoded"])
 
 
 def decoded_html(text: str, decoded: str) -> Markup:

@@ -81,7 +81,9 @@ def report_text(report: Any) -> str:
         rows.append(("Ids that moved", ", ".join(moves[:_SHOWN_MOVES]) + more))
     if report.new_tokens:
         rows.append(("First new tokens", " ".join(map(visible, report.new_tokens[:_SHOWN_TOKENS]))))
-    rows += [(label.capitalize(), " ".join(map(visible, tokens))) for label, tokens in report.example.items()]
+    rows += [
+        (f"Example, {label}", " ".join(map(visible, tokens))) for label, tokens in report.example.items()
+    ]
     return text_table(rows)
 
 
@@ -98,7 +100,7 @@ def report_html(report: Any) -> Markup:
         rows.append(("Ids that moved", join([join(moves[:_SHOWN_MOVES], ", "), more])))
     if report.new_tokens:
         rows.append(("First new tokens", chips(report.new_tokens[:_SHOWN_TOKENS])))
-    rows += [(label.capitalize(), chips(tokens)) for label, tokens in report.example.items()]
+    rows += [(f"Example, {label}", chips(tokens)) for label, tokens in report.example.items()]
     return view(table([], rows))
 
 
@@ -132,7 +134,7 @@ def _distinct(points: Sequence[Point]) -> list[Point]:
 
 def _sweep_rows(points: Sequence[Point]) -> list[list[str]]:
     savings = ["", *(f"{1 - a.bytes_per_token / b.bytes_per_token:.1%}" for a, b in pairwise(points))]
-    rows = [["Vocabulary", "Bytes per token", "Tokens saved", "Unknown"]]
+    rows = [["Vocabulary", "Bytes per token", "Saved by this step", "Unknown"]]
     for point, saving in zip(points, savings, strict=True):
         asked = f" ({point.size:,} asked for)" * (point.size != point.vocab_size)
         rows.append(
@@ -168,7 +170,7 @@ def sweep_html(
 
 
 def sweep_figure(points: Sequence[Point], held_out: bool) -> "Figure":
-    figure, (axes,) = new_figure(size=(6, 3))
+    figure, (axes,) = new_figure(size=(5, 2.9))
     points = _distinct(points)
     sizes = [point.vocab_size for point in points]
     axes.plot(sizes, [point.bytes_per_token for point in points], marker="o", **line_style(0))

@@ -47,7 +47,7 @@ class Workshop:
 
 
 def plants(code, mended=None):
-    """`mended(tokenizer)` is true of the repaired export, as transformers loads it. None: no repair exists."""
+    """`mended(tokenizer)` holds for the repaired export in transformers. None: there is no repair."""
 
     def register(plant):
         PLANTS[plant.__name__] = (code, plant, mended)
@@ -352,7 +352,6 @@ def test_a_folder_with_several_faults_is_repaired_in_one_go_and_keeps_its_ids(sh
         "no-decoder",
         "padding-is-eos",
         "stored-truncation",
-        "fails-in-4",
     ]
     assert not health.ok and list(health.to_frame()["severity"])[:3] == ["error", "error", "warning"]
 

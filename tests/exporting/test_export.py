@@ -49,9 +49,9 @@ def beyond_the_slow_class(style, text):
 def test_each_style_gives_equal_ids_everywhere(trained, tmp_path, style):
     tokenizer = (
         trained(style)
-        .with_token("<new>", normalized=False, lstrip=True)
+        .with_token("<#1>", normalized=False, lstrip=True)
         .with_token("<SEP>", special=True, rstrip=True)
-        .with_token("[x]", normalized=False)
+        .with_token("[2]", normalized=False)
     )
     result = explorer.export(tokenizer, tmp_path / "out", engines="all")
     rows = result.proof.rows
@@ -114,6 +114,14 @@ def test_stock_tokenizers_pass_or_the_report_says_where_not(stock, tmp_path, nam
     )
 
 
+@pytest.mark.parametrize("style", ["llama2", "bert"])
+def test_a_normalized_token_that_slow_classes_match_otherwise_is_named_with_its_fix(trained, tmp_path, style):
+    proof = explorer.export(trained(style).with_token("<NEW>"), tmp_path / "out", engines=["slow"]).proof
+    by_kind = {difference.kind: difference for difference in proof.rows["4.57-slow"].differences}
+    assert "normalized=False" in by_kind["fast-normalizes-added-token"].fix
+    assert not proof.ok and not proof.broken
+
+
 def test_whisper_keeps_its_normalizer_and_its_language(stock, tmp_path):
     whisper = stock("openai/whisper-tiny").with_options(language="french", task="transcribe")
     result = explorer.export(whisper, tmp_path / "out", engines=["tiktoken"])
@@ -130,7 +138,7 @@ def test_whisper_keeps_its_normalizer_and_its_language(stock, tmp_path):
         ("gpt2", {"add_bos_token": True, "pad_token": "<pad>"}),
         ("bert", {"do_lower_case": False}),
         ("llama2", {"add_eos_token": True}),
-        ("llama3", {"split_special_tokens": True, "additional_special_tokens": ["<NEW>"]}),
+        ("llama3", {"additional_special_tokens": ["<NEW>"]}),
     ],
 )
 def test_load_options_are_in_the_files(trained, tmp_path, style, options):

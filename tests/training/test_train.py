@@ -213,7 +213,7 @@ def test_held_out_text_is_never_trained_on():
 
 def test_over_budget_it_samples_and_says_so():
     corpus = random_words(200_000)
-    first, second = (explorer.train(corpus, vocab_size=300, max_memory="170MB") for _ in range(2))
+    first, second = (explorer.train(corpus, vocab_size=300, max_memory="180MB") for _ in range(2))
     assert first == second
     assert first.report.share_kept == pytest.approx(first.report.words / 200_000, rel=0.05)
     assert first.report.share_kept < 0.6
@@ -229,6 +229,13 @@ def test_cancel_leaves_nothing_running(label):
 
     with progress.watched_by(listener), pytest.raises(Cancelled):
         explorer.train(random_words(40_000), style="t5" if label == "Fitting" else "gpt2")
+    assert not learners()
+
+
+def test_a_learner_that_outgrows_the_budget_is_stopped(monkeypatch):
+    monkeypatch.setattr(budget, "with_reader", lambda _: 20_000_000)
+    with pytest.raises(ExplorerError, match="stopped at"):
+        explorer.train(random_words(100_000))
     assert not learners()
 
 
@@ -293,7 +300,7 @@ with progress.watched_by(lambda step: print(step.label, flush=True)):
         ({"vocab_size": "big"}, "whole number"),
         ({"vocab_size": 10**9}, "vocabulary size limit"),
         ({"max_memory": "lots"}, "like '2GB'"),
-        ({"max_memory": "10MB"}, "'180MB' or more"),
+        ({"max_memory": "10MB"}, "'200MB' or more"),
         ({"special_tokens": [""]}, "special token"),
         ({"special_tokens": {"end": "<e>"}}, "not a role"),
         ({"encoding": "nope"}, "not known"),

@@ -109,6 +109,18 @@ def fast_normalizes_added_token(scene: Scene) -> Iterator[Suspicion]:
             )
 
 
+def slow_strips_separators(scene: Scene) -> Iterator[Suspicion]:
+    """To `lstrip` and `rstrip` in Python, the separators U+001C to U+001F are whitespace; in Rust not."""
+    found = re.search(r"[\x1c-\x1f]", scene.text)
+    for slow, fast in scene.sides("slow"):
+        if found and (stripping := [token for token in scene.tokens if token["lstrip"] or token["rstrip"]]):
+            yield Suspicion(
+                f"{slow.engine} takes {quoted(found[0])} for whitespace and strips it beside "
+                f"{quoted(stripping[0]['content'])}; {fast.engine} keeps it.",
+                [leave_out(*"\x1c\x1d\x1e\x1f")],
+            )
+
+
 def old_slow_always_strips(scene: Scene) -> Iterator[Suspicion]:
     """4.33-slow deletes the whitespace on both sides of an added token, whatever its flags say."""
     for old, other in scene.sides("4.33-slow"):

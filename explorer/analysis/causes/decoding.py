@@ -1,8 +1,10 @@
 """Equal ids that decode to different texts."""
 
+import re
 import unicodedata
 from collections.abc import Iterator
-from os.path import commonprefix
+
+from rapidfuzz.distance import Prefix
 
 from explorer.analysis.causes.scene import Scene, Suspicion, matches
 from explorer.analysis.causes.trials import (
@@ -19,9 +21,15 @@ from explorer.views.visible import quoted
 
 
 def _at_the_difference(scene: Scene) -> str:
-    """'slow gives `a␣,` and fast gives `a,`'"""
-    start = max(0, len(commonprefix([encoding.decoded for encoding in scene.pair])) - 5)
-    return " and ".join(f"{e.engine} gives {quoted(e.decoded[start : start + 16])}" for e in scene.pair)
+    """The words round the first difference: 'slow gives `a␣,␣b` and fast gives `a,␣b`'"""
+    first, second = (encoding.decoded for encoding in scene.pair)
+    shared = Prefix.similarity(first, second)
+    start = max(first[:shared].rstrip().rfind(" ") + 1, shared - 15)
+    excerpts = (re.match(r"\s*\S*(\s*\S+)?", e.decoded[shared:]) for e in scene.pair)
+    return " and ".join(
+        f"{encoding.engine} gives {quoted(first[start:shared] + (excerpt[0] if excerpt else ''))}"
+        for encoding, excerpt in zip(scene.pair, excerpts, strict=True)
+    )
 
 
 def _misspelled(scene: Scene) -> Iterator[tuple[Json, list[str]]]:

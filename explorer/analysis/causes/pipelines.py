@@ -132,6 +132,20 @@ def metaspace_keeps_dangling_space(scene: Scene) -> Iterator[Suspicion]:
         )
 
 
+def whitespace_split_takes_more(scene: Scene) -> Iterator[Suspicion]:
+    """WhitespaceSplit drops every Unicode space, even one that SentencePiece keeps as text."""
+    rare = regex.findall(r"[^\S \n\t\r]", scene.text)
+    if scene.spelling == "metaspace" and rare:
+        for original, port in scene.sides("slow", "sentencepiece"):
+            change = substitute("plain spaces in their place", r"[^\S \n\t\r]", " ")
+            yield Suspicion(
+                f"{port.engine} takes {quoted(rare[0])} for whitespace and drops it; "
+                f"to {original.engine} it is a character like any other.",
+                [change],
+                [change],
+            )
+
+
 def precompiled_normalizer_graphemes(scene: Scene) -> Iterator[Suspicion]:
     """The Rust port of SentencePiece's normalizer maps a whole grapheme by its start, and loses the rest."""
     stages = (scene.profile.stages["normalizer"], scene.stored_stages.get("normalizer"))

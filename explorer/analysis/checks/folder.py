@@ -19,8 +19,6 @@ from explorer.tokens import Json
 from explorer.views.markup import listed
 from explorer.views.visible import quoted
 
-_REWRITE = "Write every file anew from tokenizer.json, as it loads now."
-
 
 def _unchanged(draft: Blueprint) -> None:
     """For a fault that writing the files anew mends."""
@@ -44,10 +42,18 @@ def _load_failures(tokenizer: Tokenizer, engines: list[str]) -> dict[str, str]:
 def fails_in_5(subject: Subject) -> Fault | None:
     if subject.tokenizer.reference_engine == "5-fast":
         return None
+
+    def keep_the_basics(draft: Blueprint) -> None:
+        for name in draft.settings.keys() - {"chat_template", "model_max_length"}:
+            del draft.settings[name]
+
     return Fault(
         "transformers 5 cannot load this folder, though its tokenizer.json is readable.",
         _load_failures(subject.tokenizer, ["5-fast"]).get("5-fast", ""),
-        subject.rewrite(_REWRITE, _unchanged),
+        subject.rewrite(
+            "Write every file anew from tokenizer.json, keeping the roles, chat template and length limit.",
+            keep_the_basics,
+        ),
     )
 
 
@@ -90,8 +96,12 @@ def rebuilt_pipeline(subject: Subject) -> Fault | None:
         )
         return [rebuilt != stored and None not in (rebuilt, stored) for rebuilt, stored in pairs]
 
+    # What the config sets is no rebuilding: `files_disagree` reports it.
+    set_by = {"add_prefix_space": "add_prefix_space", "lowercase": "do_lower_case"}
+    aside = {"trim_offsets", *(key for key, setting in set_by.items() if setting in subject.config)}
+
     def working(stage: Json | None) -> list[Json]:
-        return [{key: value for key, value in step.items() if key != "trim_offsets"} for step in steps(stage)]
+        return [{key: value for key, value in step.items() if key not in aside} for step in steps(stage)]
 
     stages = ("normalizer", "pre_tokenizer")
     rebuilt = [
@@ -211,8 +221,11 @@ def _added_token_conflicts(subject: Subject) -> Iterator[str]:
         "tokenizer_config.json": {token.get("content"): key for key, token in in_config.items()},
     }
     for name, ids in listings.items():
-        if token := next((token for token, said in ids.items() if str(said) != str(stored.get(token))), None):
-            yield _two_ids(token, name, ids[token], stored.get(token))
+        for token, said in ids.items():
+            # An id that loading changes is another check's fault.
+            if token not in stored or str(said) not in (str(stored[token]), str(subject.ids.get(token))):
+                yield _two_ids(token, name, said, stored.get(token))
+                break
 
 
 def _setting_conflicts(subject: Subject) -> Iterator[str]:

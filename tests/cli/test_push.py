@@ -1,0 +1,18 @@
+import json
+
+from explorer.cli import main
+from tests.exporting.hub_mock import WRITER, hub_in_use
+
+
+def test_push_uses_the_login_and_asks_before_replacing(trained, tmp_path, monkeypatch, capsys):
+    command = ["push", str(trained("bert").files.folder()), "me/tok", "--engines", "fast"]
+    with hub_in_use(monkeypatch, tmp_path) as hub:
+        assert main(command) == 2
+        assert "hf auth login" in capsys.readouterr().err
+        monkeypatch.setenv("HF_TOKEN", WRITER)
+        assert main([*command, "--json"]) == 0
+        assert json.loads(capsys.readouterr().out)["private"] is hub.repos["me/tok"].private is True
+        assert main(command) == 2
+        assert main([*command, "--overwrite"]) == 0
+        assert hub.repos["me/tok"].commits == 2
+    assert WRITER not in "".join(capsys.readouterr())

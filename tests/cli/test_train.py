@@ -1,0 +1,73 @@
+import json
+import signal
+import subprocess
+import sys
+
+import pandas as pd
+import psutil
+import pytest
+import tokenizers
+
+from explorer.cli import main
+
+
+def vocabulary(folder):
+    return tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json")).get_vocab()
+
+
+def test_train_then_extend_from_a_data_set(sample_path, tmp_path, capsys):
+    first, second, data = tmp_path / "first", tmp_path / "second", tmp_path / "data"
+    assert main(["train", str(sample_path), "--vocab-size", "400", "--special", "<X>", "-o", str(first)]) == 0
+    assert "bytes per token" in capsys.readouterr().out
+    assert (len(vocabulary(first)), vocabulary(first)["<X>"]) == (400, 1)
+
+    data.mkdir()
+    pd.DataFrame({"id": [1, 2], "text": ["zqzq zqzq", "zqzq"]}).to_parquet(data / "train.parquet")
+    extending = ["--dataset", str(data), "--extend", str(first), "--new-tokens", "2"]
+    assert main(["train", *extending, "-o", str(second), "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["report"]["documents"] == 2
+    assert vocabulary(second) == vocabulary(first) | {"zq": 400, "zqzq": 401}
+
+
+def test_sweep(sample_path, capsys):
+    assert main(["train", str(sample_path), "--sweep", "300,900", "--json"]) == 0
+    small, large = json.loads(capsys.readouterr().out)["points"]
+    assert (small["vocab_size"], large["vocab_size"]) == (300, 900)
+    assert small["bytes_per_token"] < large["bytes_per_token"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("-o out", "Give files"),
+        ("a.txt", "where to write"),
+        ("a.txt -o out", "no file or folder"),
+        ("a.txt -o taken", "already holds"),
+        ("a.txt -o out --new-tokens 5", "goes with --extend"),
+        ("a.txt -o out --extend x --vocab-size 5", "takes --new-tokens"),
+        ("a.txt -o out --sweep 5", "only prints"),
+    ],
+)
+def test_refusals(arguments, message, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "taken").mkdir()
+    (tmp_path / "taken" / "tokenizer.json").write_text("{}")
+    assert main(["train", *arguments.split()]) == 2
+    assert message in capsys.readouterr().err
+    assert not (tmp_path / "out").exists()
+
+
+def test_ctrl_c_leaves_nothing(tmp_path):
+    (tmp_path / "numbers.txt").write_text(" ".join(map(str, range(1_000_000))))
+    command = [sys.executable, "-m", "explorer", "train", "numbers.txt", "--style", "t5", "-o", "out"]
+
+    def hear_ctrl_c():  # a test run in the background ignores it, and so would its children
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    with psutil.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, preexec_fn=hear_ctrl_c) as process:
+        next(line for line in process.stderr if line.startswith(b"Fitting"))
+        (learner,) = process.children()
+        process.send_signal(signal.SIGINT)
+        assert process.wait() == 130
+    assert not learner.is_running()
+    assert not (tmp_path / "out").exists()
