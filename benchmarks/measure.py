@@ -1,4 +1,4 @@
-"""`measure` against `encode_batch` alone: python benchmarks/measure.py FOLDER [TOKENIZER ...]
+"""`measure` against `encode_batch` alone: python -m benchmarks.measure FOLDER [TOKENIZER ...]
 
 FOLDER holds corpus.txt, as training_corpus.py writes it; it is repeated if it is too short. The peer is
 handed all lines in memory and only encodes them, while `measure` also reads the file and decodes. Both

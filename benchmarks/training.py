@@ -1,4 +1,4 @@
-"""Training against its peers: python benchmarks/training.py FOLDER [CASE ...]
+"""Training against its peers: python -m benchmarks.training FOLDER [CASE ...]
 
 FOLDER holds corpus.txt and heldout.txt, as training_corpus.py writes them. Every run is a new process,
 timed from start to exit. Its memory is the peak of the resident sizes of it and its children, added up.
@@ -20,6 +20,7 @@ import numpy as np
 import psutil
 import tokenizers
 
+from benchmarks.table import Row, print_table
 from explorer.limits import MB
 
 PRELUDE = """
@@ -66,7 +67,6 @@ wrapped.train_new_from_iterator(documents, 32000, show_progress=False)
 print(time.monotonic() - started)
 """,
 }
-Row = tuple[str, str, str, bool]  # the work, the bar, what was measured, and whether that meets it
 
 
 @dataclass(frozen=True)
@@ -143,9 +143,7 @@ def source(corpus: Path) -> Iterator[Row]:
         size += (folder / f"{number:06}.py").write_text(file.read_text("utf-8", errors="ignore"), "utf-8")
         if size >= 30 * MB:
             break
-    yield from against_tokenizers(
-        f"`llama3`, {size / MB:.0f} MB of Python", 2, folder, "llama3", document="file"
-    )
+    yield from against_tokenizers(f"`llama3`, {size / MB:.0f} MB of Python", 2, folder, "llama3", document="file")
 
 
 def small(corpus: Path) -> Iterator[Row]:
@@ -158,12 +156,7 @@ def small(corpus: Path) -> Iterator[Row]:
 def within_a_gigabyte(work: str, corpus: Path) -> Row:
     ours = run("ours", corpus, max_memory="1GB")
     corpus.unlink()
-    return (
-        work,
-        'within `max_memory="1GB"`',
-        f"{ours}, {float(ours.printed):.0%} kept",
-        ours.memory <= 1000 * MB,
-    )
+    return (work, 'within `max_memory="1GB"`', f"{ours}, {float(ours.printed):.0%} kept", ours.memory <= 1000 * MB)
 
 
 def many_words(corpus: Path) -> Iterator[Row]:
@@ -185,9 +178,7 @@ def long_line(corpus: Path) -> Iterator[Row]:
     path.write_text((prose * (150 * MB // len(prose) + 1))[: 150 * MB].decode(errors="ignore"), "utf-8")
     yield within_a_gigabyte("One line of 150 MB", path)
     path = SCRATCH / "dna.txt"
-    np.frombuffer(b"ACGT", np.uint8)[
-        np.random.default_rng(0).integers(4, size=150 * MB, dtype=np.uint8)
-    ].tofile(path)
+    np.frombuffer(b"ACGT", np.uint8)[np.random.default_rng(0).integers(4, size=150 * MB, dtype=np.uint8)].tofile(path)
     yield within_a_gigabyte("One line of 150 MB, with no space", path)
 
 
@@ -202,22 +193,15 @@ def sampled(corpus: Path) -> Iterator[Row]:
 
 
 def scaling(corpus: Path) -> Iterator[Row]:
-    ratio = (
-        run("ours", corpus, "gpt2").seconds / run("ours", head(corpus, corpus.stat().st_size // 10)).seconds
-    )
+    ratio = run("ours", corpus, "gpt2").seconds / run("ours", head(corpus, corpus.stat().st_size // 10)).seconds
     yield "Ten times the text", "at most ten times the time", f"{ratio:.1f} times", ratio <= 10
 
 
-CASES = {
-    case.__name__: case for case in (gpt2, llama3, source, small, many_words, long_line, sampled, scaling)
-}
+CASES = {case.__name__: case for case in (gpt2, llama3, source, small, many_words, long_line, sampled, scaling)}
 
 if __name__ == "__main__":
     if len(sys.argv) < 2 or not set(sys.argv[2:]) <= CASES.keys():
         sys.exit(f"{__doc__}\nCases: {', '.join(CASES)}")
-    print("| Work | Bar | Measured | Met |\n|---|---|---|---|")
     with TemporaryDirectory() as scratch:
         SCRATCH = Path(scratch)
-        for name in sys.argv[2:] or CASES:
-            for *cells, met in CASES[name](Path(sys.argv[1], "corpus.txt")):
-                print("|", " | ".join([*cells, "yes" if met else "**no**"]), "|", flush=True)
+        print_table(row for name in sys.argv[2:] or CASES for row in CASES[name](Path(sys.argv[1], "corpus.txt")))

@@ -1,4 +1,4 @@
-"""Build the corpus for the training benchmark: python benchmarks/training_corpus.py FOLDER
+"""Build the corpus for the training benchmark: python -m benchmarks.training_corpus FOLDER
 
 Needs Debian's apt-get and dpkg-deb, but not root. The text is that of the GCIDE and WordNet dictionaries,
 of German, Spanish, Russian and Chinese fortune cookies, and of the Debian Administrator's Handbook in all
@@ -37,11 +37,7 @@ def paragraphs_of(package: str) -> list[str]:
                 continue
             data = gzip.decompress(file.read_bytes()) if file.suffix == ".dz" else file.read_bytes()
             for text in re.findall(paragraph, data.decode(errors="ignore"), re.MULTILINE):
-                plain = (
-                    html.unescape(re.sub("<.*?>", "", text, flags=re.DOTALL))
-                    if file.suffix == ".html"
-                    else text
-                )
+                plain = html.unescape(re.sub("<.*?>", "", text, flags=re.DOTALL)) if file.suffix == ".html" else text
                 found.append(" ".join(re.sub(r"\x1b\[[\d;]*m", "", plain).split()))
     return found
 

@@ -5,11 +5,8 @@ class ExplorerError(Exception):
     """Something was refused or failed in a way that the user can act on."""
 
 
-class Cancelled(ExplorerError):
-    """The user stopped a long task."""
-
-    def __init__(self, message: str = "Cancelled.") -> None:
-        super().__init__(message)
+class Cancelled(Exception):
+    """A task's listener stopped it. No ExplorerError, so that nothing takes it for an engine's failure."""
 
 
 class NotApplicable(ExplorerError):

@@ -45,9 +45,7 @@ def parse_option(typed: str) -> Json:
     """'add_prefix_space=true' -> {'add_prefix_space': True}; 'language=german' -> {'language': 'german'}"""
     name, equals, value = (part.strip() for part in typed.partition("="))
     if not (equals and name.isidentifier()):
-        raise ExplorerError(
-            f"Write an option as name=value, such as add_prefix_space=True, not {typed[:60]!r}."
-        )
+        raise ExplorerError(f"Write an option as name=value, such as add_prefix_space=True, not {typed[:60]!r}.")
     words = {"true": True, "false": False, "none": None, "null": None}
     try:
         return {name: words[value.lower()] if value.lower() in words else ast.literal_eval(value)}

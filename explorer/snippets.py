@@ -57,10 +57,7 @@ def transformers_code(tokenizer: Tokenizer, text: str, add_special_tokens: bool)
     lines = [f"from transformers import {'AddedToken, ' * flagged}AutoTokenizer"]
     if tokenizer.stages:
         lines.insert(0, "import tokenizers")
-    lines += [
-        "",
-        f"tokenizer = {call('AutoTokenizer.from_pretrained', source, **tokenizer.options)}{comment}",
-    ]
+    lines += ["", f"tokenizer = {call('AutoTokenizer.from_pretrained', source, **tokenizer.options)}{comment}"]
     if tokenizer.stages:
         lines += ["if tokenizer.is_fast:", "    backend = tokenizer.backend_tokenizer"]
         lines += [f"    backend.{name} = {_stage(name, stage)}" for name, stage in tokenizer.stages.items()]
@@ -88,7 +85,9 @@ def _stage(name: str, stage: Json | None) -> str:
     if stage["type"] == "Sequence":
         (members,) = settings.values()
         return f"{module}.Sequence([{', '.join(_stage(name, member) for member in members)}])"
-    arguments = ", ".join(f"{key}={value}" for key, value in _constructor_arguments(stage["type"], settings))
+    named = dict(_constructor_arguments(stage["type"], settings))
+    in_order = [named.pop(key) for key in ("sep", "cls") if key in named]  # releases name these differently
+    arguments = ", ".join([*in_order, *(f"{key}={value}" for key, value in named.items())])
     return f"{module}.{re.sub(r'[^A-Za-z0-9]', '', stage['type'])}({arguments})"
 
 

@@ -10,7 +10,7 @@ from typing import Any
 from explorer import limits
 from explorer.engines import pool
 from explorer.engines.table import find_engine
-from explorer.errors import Cancelled, ExplorerError
+from explorer.errors import ExplorerError
 from explorer.files import Files
 from explorer.formats.blueprint import GENERIC_CLASSES, Blueprint
 from explorer.formats.pipeline import STAGES, portable_stage
@@ -135,17 +135,13 @@ class Tokenizer:
             "options": self.options,
             "edits": self._edits,
         }
-        return pool.ask(
-            chosen, {"setup": setup, "operation": operation, "once": once, "arguments": arguments}
-        )
+        return pool.ask(chosen, {"setup": setup, "operation": operation, "once": once, "arguments": arguments})
 
     def encodings(
         self, texts: Sequence[str], engine: str, add_special_tokens: bool, *, once: bool = False
     ) -> list[Encoding]:
         texts = [checked_text(text) for text in texts]
-        replies = self.run(
-            engine, "basic.encode", once=once, texts=texts, add_special_tokens=add_special_tokens
-        )
+        replies = self.run(engine, "basic.encode", once=once, texts=texts, add_special_tokens=add_special_tokens)
         name = find_engine(engine).name
         return [Encoding(text, engine=name, **reply) for text, reply in zip(texts, replies, strict=True)]
 
@@ -169,8 +165,6 @@ class Tokenizer:
         """The engine that speaks for this tokenizer: 5-fast or, if that cannot load it, `file`."""
         try:
             self.run("fast", "basic.ids", texts=[], add_special_tokens=False)
-        except Cancelled:
-            raise
         except ExplorerError as error:
             try:
                 self.run("file", "basic.ids", texts=[], add_special_tokens=False)
@@ -192,10 +186,7 @@ class Tokenizer:
             stored = json.loads(self.unedited.run("file", "basic.pipeline"))
             pipeline["model"] = stored["model"]
             for name in ("normalizer", "pre_tokenizer", "decoder"):
-                if (
-                    name not in self.stages
-                    and self.profile.stages[name] == self.unedited.profile.stages[name]
-                ):
+                if name not in self.stages and self.profile.stages[name] == self.unedited.profile.stages[name]:
                     pipeline[name] = stored[name]
         class_name = self.profile.class_name
         return Blueprint(

@@ -1,5 +1,4 @@
 import os
-import shutil
 from functools import cache
 from pathlib import Path
 
@@ -29,20 +28,6 @@ def trained():
 def stock():
     """stock("openai-community/gpt2") is that tokenizer from the Hub, loaded once."""
     return cache(explorer.load)
-
-
-@pytest.fixture(scope="session")
-def chromium():
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        candidates = [os.environ.get("CHROMIUM"), "chromium", "chromium-browser", "google-chrome"]
-        found = [shutil.which(name) for name in (*candidates, playwright.chromium.executable_path) if name]
-        if not any(found):
-            pytest.skip("No browser: install Chromium, or run `.venv/bin/playwright install chromium`.")
-        browser = playwright.chromium.launch(executable_path=next(filter(None, found)))
-        yield browser
-        browser.close()
 
 
 def pytest_sessionfinish(session):

@@ -71,8 +71,7 @@ def test_escapes():
 
 
 @pytest.mark.parametrize(
-    ("typed", "value"),
-    [("TRUE", True), (" none", None), ("['<t>']", ["<t>"]), ("<stop>", "<stop>"), ("7", 7)],
+    ("typed", "value"), [("TRUE", True), (" none", None), ("['<t>']", ["<t>"]), ("<stop>", "<stop>"), ("7", 7)]
 )
 def test_options_as_typed(typed, value):
     assert parse_option(f"name ={typed}") == {"name": value}

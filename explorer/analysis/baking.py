@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import replace
 
-from explorer.errors import Cancelled, ExplorerError
+from explorer.errors import ExplorerError
 from explorer.files import Files
 from explorer.formats.blueprint import GENERIC_CLASSES, Blueprint
 from explorer.formats.families import family_of
@@ -20,14 +20,7 @@ _REPLACED_FILES = (
     *("config.json", "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json"),
     *("chat_template.jinja", "additional_chat_templates/"),
 )
-_PIPELINE_FILES = (
-    "tokenizer.json",
-    "vocab.json",
-    "merges.txt",
-    "vocab.txt",
-    "ranks.tiktoken",
-    "tiktoken.json",
-)
+_PIPELINE_FILES = ("tokenizer.json", "vocab.json", "merges.txt", "vocab.txt", "ranks.tiktoken", "tiktoken.json")
 _REPLACED_SETTINGS = {
     *("tokenizer_class", "added_tokens_decoder", "explorer_format_version", "auto_map"),
     *("additional_special_tokens", "extra_special_tokens", "model_specific_special_tokens"),
@@ -114,9 +107,7 @@ def _declared_roles(tokenizer: Tokenizer) -> dict[str, str]:
     files, added = tokenizer.files, [token["content"] for token in tokenizer.profile.added]
     declared = files.json("special_tokens_map.json") | files.json("tokenizer_config.json")
     contents = {role: t.get("content") if isinstance(t, dict) else t for role, t in declared.items()}
-    return {
-        role: str(token) for role, token in contents.items() if role.endswith("_token") and token in added
-    }
+    return {role: str(token) for role, token in contents.items() if role.endswith("_token") and token in added}
 
 
 def _other_files(tokenizer: Tokenizer) -> dict[str, bytes]:
@@ -146,8 +137,6 @@ def _holding(files: dict[str, bytes], source: Tokenizer, notes: list[str]) -> To
 def _loads_alike(baked: Tokenizer, source: Tokenizer) -> bool:
     try:
         ours, theirs = baked.profile, source.profile
-    except Cancelled:
-        raise
     except ExplorerError:
         return False
     compared = ("class_name", "vocab_size", "roles", "added", "stages")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, get_args
 from explorer import progress
 from explorer.analysis.checks import CHECKS, Check
 from explorer.analysis.checks.subject import Repair, Severity, Subject
-from explorer.errors import Cancelled, ExplorerError
+from explorer.errors import ExplorerError
 from explorer.loading import load
 from explorer.snippets import explorer_code
 from explorer.tokenizer import Origin, Tokenizer
@@ -57,8 +57,7 @@ class Health(Tabular):
         fixable = [finding.code for finding in self.findings if finding.fix]
         if lacking := sorted((wanted or set()).difference(fixable)):
             raise ExplorerError(
-                f"There is no repair for {', '.join(lacking)}. "
-                f"This tokenizer has: {', '.join(fixable) or 'none'}."
+                f"There is no repair for {', '.join(lacking)}. This tokenizer has: {', '.join(fixable) or 'none'}."
             )
         subject = Subject(self.tokenizer)
         # One repair can mend a later fault or lay one bare, so each check runs on the result so far.
@@ -79,9 +78,7 @@ class Health(Tabular):
     def to_frame(self) -> "pd.DataFrame":
         import pandas as pd
 
-        return pd.DataFrame(
-            self.to_dict()["findings"], columns=["code", "severity", "message", "evidence", "fix"]
-        )
+        return pd.DataFrame(self.to_dict()["findings"], columns=["code", "severity", "message", "evidence", "fix"])
 
     def __repr__(self) -> str:
         return health_text(self)
@@ -126,12 +123,6 @@ def _proven(repair: Repair, entry: Check, source: Tokenizer) -> Fix | None:
     try:
         repaired = replace(repair.make(), origin=origin, notes=notes)
         remaining = entry.find(Subject(repaired))
-    except Cancelled:
-        raise
     except ExplorerError:  # the repaired files do not load
         return None
-    return (
-        None
-        if remaining and remaining.severity != "note"
-        else Fix(repair.description, repaired, repair.optional)
-    )
+    return None if remaining and remaining.severity != "note" else Fix(repair.description, repaired, repair.optional)

@@ -67,8 +67,7 @@ class Comparison:
             "text": self.text,
             "agree": self.agree,
             "encodings": {
-                name: {key: getattr(encoding, key) for key in shown}
-                for name, encoding in self.encodings.items()
+                name: {key: getattr(encoding, key) for key in shown} for name, encoding in self.encodings.items()
             },
             "failures": {name: str(error) for name, error in self.failures.items()},
             "causes": [cause.to_dict() for cause in self.causes],

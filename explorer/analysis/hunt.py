@@ -110,9 +110,7 @@ class Referee:
 
     def __call__(self, texts: list[str]) -> list[bool]:
         self.tried += len(texts)
-        ids, failures = on_each(
-            self.engines, lambda name: self.tokenizer.ids(texts, name, self.add_special_tokens)
-        )
+        ids, failures = on_each(self.engines, lambda name: self.tokenizer.ids(texts, name, self.add_special_tokens))
         for error in failures.values():
             raise error
         return [any(other != first for other in others) for first, *others in zip(*ids.values(), strict=True)]
@@ -149,9 +147,7 @@ def hunt(
             suspects, parts = referee.differing(suspects), referee.differing(parts)
         for text in minimal_texts([*parts, *suspects], referee, loaded):
             examples.append(compare(loaded, text, names, referee.add_special_tokens))
-    return Hunt(
-        loaded, names, seed, examples, len(probes), differing_probes, total, affected, referee.tried, failures
-    )
+    return Hunt(loaded, names, seed, examples, len(probes), differing_probes, total, affected, referee.tried, failures)
 
 
 def _able_engines(tokenizer: Tokenizer, names: list[str]) -> tuple[list[str], dict[str, ExplorerError]]:
@@ -178,9 +174,7 @@ def _search_corpus(texts: Iterable[str], referee: Referee) -> tuple[int, int, li
     stream = iter(texts)
     with progress.phase("Trying your documents", unit="documents") as advance:
         while batch := list(islice(stream, 200)):
-            parts = [
-                [text[at : at + _LONGEST_PART] for at in range(0, len(text), _LONGEST_PART)] for text in batch
-            ]
+            parts = [[text[at : at + _LONGEST_PART] for at in range(0, len(text), _LONGEST_PART)] for text in batch]
             differing = set(referee.differing([part for document in parts for part in document]))
             total += len(batch)
             affected += sum(not differing.isdisjoint(document) for document in parts)
@@ -197,9 +191,7 @@ class _Shapes:
 
     def __call__(self, text: str) -> str:
         units = self._units.finditer(text)
-        return "".join(
-            f"[{unit[0] if unit[1] or unit[0] == ' ' else unicodedata.category(unit[0])}]" for unit in units
-        )
+        return "".join(f"[{unit[0] if unit[1] or unit[0] == ' ' else unicodedata.category(unit[0])}]" for unit in units)
 
 
 def minimal_texts(suspects: list[str], referee: StillDiffer, tokenizer: Tokenizer) -> list[str]:
@@ -216,15 +208,8 @@ def minimal_texts(suspects: list[str], referee: StillDiffer, tokenizer: Tokenize
         for finished in range(_ROUNDS):  # noqa: B007 - read by still_differ
             # Spread over the lengths, so that the many variants of one cause do not fill every round.
             queue = sorted(waiting, key=lambda key: len(waiting[key]))
-            chosen = [
-                waiting.pop(key)
-                for key in queue[:: max(1, len(queue) // _SHRUNK_PER_ROUND)][:_SHRUNK_PER_ROUND]
-            ]
+            chosen = [waiting.pop(key) for key in queue[:: max(1, len(queue) // _SHRUNK_PER_ROUND)][:_SHRUNK_PER_ROUND]]
             for text in shrink(chosen, still_differ):
                 found.setdefault(shape(text), text)
-            waiting = {
-                key: text
-                for key, text in waiting.items()
-                if not any(known and known in key for known in found)
-            }
+            waiting = {key: text for key, text in waiting.items() if not any(known and known in key for known in found)}
     return sorted(found.values(), key=lambda text: (len(text), text))

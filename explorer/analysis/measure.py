@@ -118,9 +118,7 @@ def measure(
 
     found = tally(named, readers)
     scores = [
-        _score(name, tokenizer, corpus, found, reference)
-        for name, tokenizer in named.items()
-        for corpus in readers
+        _score(name, tokenizer, corpus, found, reference) for name, tokenizer in named.items() for corpus in readers
     ]
     notes += [*found.notes, *_caveats(found.sizes, reference), _provenance(named)]
     return Measurement(scores, found, reference, notes)

@@ -62,13 +62,7 @@ def _around_tokens(tokens: list[str]) -> Iterator[str]:
         for mark in ",.-_1é(":
             yield from (token + mark, mark + token)
         accented = token.translate(str.maketrans("aeou", "àéöü"))
-        for spelling in (
-            token.lower(),
-            token.upper(),
-            accented,
-            token[:-1],
-            unicodedata.normalize("NFD", token),
-        ):
+        for spelling in (token.lower(), token.upper(), accented, token[:-1], unicodedata.normalize("NFD", token)):
             yield from (spelling, f"a {spelling} b")
     for first, space, second in product(tokens[:6], ("", " ", "\n"), tokens[:6]):
         yield first + space + second
@@ -80,9 +74,7 @@ def _ends() -> Iterator[str]:
 
 
 def _whitespace_runs() -> Iterator[str]:
-    for space, length, following in product(
-        (" ", "\n", "\t", "\n "), (1, 2, 3, 4, 5, 9), ("1", "42", "b", "!")
-    ):
+    for space, length, following in product((" ", "\n", "\t", "\n "), (1, 2, 3, 4, 5, 9), ("1", "42", "b", "!")):
         yield f"a{space * length}{following}"
 
 

@@ -32,9 +32,7 @@ def _attempts(text: str) -> Iterator[list[str]]:
     """Batches of shorter texts, the boldest cuts first."""
     size = len(text)
     if size <= _SHORT:
-        spans = [
-            (start, end) for start in range(size) for end in range(start + 1, size + 1) if end - start < size
-        ]
+        spans = [(start, end) for start in range(size) for end in range(start + 1, size + 1) if end - start < size]
         yield [text[start:end] for start, end in spans]
         yield [text[:start] + text[end:] for start, end in spans]
         return
@@ -46,6 +44,4 @@ def _attempts(text: str) -> Iterator[list[str]]:
         for first in range(0, len(starts), _MOST_AT_ONCE):
             batch = starts[first : first + _MOST_AT_ONCE]
             kept = [text[at + shift : at + shift + step] for at in batch for shift in (0, step // 2)]
-            yield [
-                shorter for shorter in (*kept, *(text[:at] + text[at + step :] for at in batch)) if shorter
-            ]
+            yield [shorter for shorter in (*kept, *(text[:at] + text[at + step :] for at in batch)) if shorter]

@@ -65,12 +65,7 @@ def _row(name: str, tokenizer: Tokenizer, text: str) -> Row:
     tokens = [token_of(reply, token_id) for token_id in reply["ids"]]
     versions = (f"{library} {version}" for library, version in reply["versions"].items())
     provenance = f"{tokenizer.reference_engine} ({', '.join(versions)})"
-    return Row(
-        name,
-        token_pieces(tokens, reply["offsets"] or _likely_spans(tokens, text)),
-        reply["intact"],
-        provenance,
-    )
+    return Row(name, token_pieces(tokens, reply["offsets"] or _likely_spans(tokens, text)), reply["intact"], provenance)
 
 
 def _likely_spans(tokens: list[Token], text: str) -> list[tuple[int, int]]:

@@ -24,10 +24,7 @@ if TYPE_CHECKING:
 
 Setting = dict[str, bool]  # empty: the token as a plain string, or as the files have it
 
-SETTINGS: list[Setting] = [
-    {},
-    *(dict(zip(FLAGS, values, strict=True)) for values in product((False, True), repeat=4)),
-]
+SETTINGS: list[Setting] = [{}, *(dict(zip(FLAGS, values, strict=True)) for values in product((False, True), repeat=4))]
 YOUR_TEXT = "your text"
 _CONTEXTS = {
     "one space": "one {token} two",
@@ -61,9 +58,7 @@ class Outcome:
     @property
     def intact(self) -> bool:
         """No whitespace is lost or invented, but for the word-start mark that opens a text."""
-        rows = (
-            [c for c in chips if not (c.tokens and c.tokens[0].automatic)] for chips in self._chips.values()
-        )
+        rows = ([c for c in chips if not (c.tokens and c.tokens[0].automatic)] for chips in self._chips.values())
         return all(chip.tokens and not (chip.invented and at) for row in rows for at, chip in enumerate(row))
 
     @property
@@ -128,28 +123,19 @@ class Spacing:
         if len(settings) == len(SETTINGS):
             return ["any flags"]
         unset = ["as it is stored" if self.stored else "no flags"] if {} in settings else []
-        return unset + [
-            ", ".join(f"{k}={v}" for k, v in c.items()) or "any flags" for c in conditions(settings)
-        ]
+        return unset + [", ".join(f"{k}={v}" for k, v in c.items()) or "any flags" for c in conditions(settings)]
 
     @property
     def code(self) -> str:
         text = [self.texts[YOUR_TEXT]] if YOUR_TEXT in self.texts else []
-        return explorer_code(
-            self.tokenizer, "spacing", self.token, *text, engines=self.engines, special=self.special
-        )
+        return explorer_code(self.tokenizer, "spacing", self.token, *text, engines=self.engines, special=self.special)
 
     def to_frame(self) -> "pd.DataFrame":
         import pandas as pd
 
         rows = [
             {"context": context, "text": text, **dict.fromkeys(FLAGS), **setting, "engine": name}
-            | {
-                "ids": encoding.ids,
-                "tokens": encoding.tokens,
-                "agree": outcome.agree,
-                "intact": outcome.intact,
-            }
+            | {"ids": encoding.ids, "tokens": encoding.tokens, "agree": outcome.agree, "intact": outcome.intact}
             for context, text in self.texts.items()
             for setting in SETTINGS
             for outcome in [self.outcome(context, setting)]
@@ -186,7 +172,7 @@ def spacing(
 
     def grid(name: str) -> list[list[Encoding]]:
         with progress.phase("Trying each setting", total=len(variants)) as advance:
-            rows = []
+            rows: list[list[Encoding]] = []
             for variant in variants:
                 advance(len(rows))
                 rows.append(variant.encodings(list(texts.values()), name, False, once=True))
@@ -199,9 +185,7 @@ def spacing(
     return Spacing(loaded, token, is_special, token in in_files, names, texts, outcomes, failures)
 
 
-def _with_setting(
-    tokenizer: Tokenizer, token: str, special: bool, stored: bool, setting: Setting
-) -> Tokenizer:
+def _with_setting(tokenizer: Tokenizer, token: str, special: bool, stored: bool, setting: Setting) -> Tokenizer:
     edited = tokenizer.with_token(token, special, **setting)
     return edited.without_token(token) if stored and not setting else edited
 
@@ -246,16 +230,12 @@ def _story(chips: list[Chip], token: str) -> str:
     after = _fate(chips[at + 1], "after") if at + 1 < len(chips) else ""
     if before and after and before.replace("before", "after") == after:
         before, after = before.replace("before it", "on each side"), ""
-    story = (
-        " and ".join(filter(None, (before, after))) or "the token stands whole, with no space token beside it"
-    )
+    story = " and ".join(filter(None, (before, after))) or "the token stands whole, with no space token beside it"
     return story + (f" (the first of {len(places)} matches)" if len(places) > 1 else "")
 
 
 def _is_the_token(chip: Chip, token: str) -> bool:
-    return chip.kind in ("added", "special", "unknown") and chip.text.lower().strip(
-        "▁ "
-    ) == token.lower().strip("▁ ")
+    return chip.kind in ("added", "special", "unknown") and chip.text.lower().strip("▁ ") == token.lower().strip("▁ ")
 
 
 def _fate(neighbour: Chip, side: str) -> str:
@@ -265,6 +245,4 @@ def _fate(neighbour: Chip, side: str) -> str:
         return f"a space is invented {side} it"
     if neighbour.text.isspace():
         return f"the whitespace {side} it is a token of its own"
-    return (
-        "the space after it stays with the next word" if side == "after" and neighbour.text[:1] == " " else ""
-    )
+    return "the space after it stays with the next word" if side == "after" and neighbour.text[:1] == " " else ""

@@ -187,9 +187,7 @@ def _final(texts: list[str], reply: Json) -> list[list[Piece]]:
 def _decoded(text: str, decoded: str, reply: Json) -> list[Piece]:
     # The unknown token counts as one letter, so that its spelling is never matched with the text's.
     unknown = [reply["raws"][i] for i, kind in reply["registered"].items() if kind == "unknown"]
-    letters = re.findall(
-        "|".join([*(re.escape(raw) for raw in unknown if raw not in text), "."]), decoded, re.S
-    )
+    letters = re.findall("|".join([*(re.escape(raw) for raw in unknown if raw not in text), "."]), decoded, re.S)
     pieces = []
     # The hint makes it linear for texts that are nearly equal.
     opcodes = Levenshtein.opcodes(text, letters, score_hint=8).as_list()
@@ -236,10 +234,7 @@ def words_of(texts: list[str], reply: Json) -> list[Word]:
         starts = [start for _, start, _, _ in seen["tokens"]]
         for raw, start, end, token_id in seen["words"]:
             if token_id is None and raw not in found:
-                tokens = [
-                    token
-                    for token, *_ in seen["tokens"][bisect_left(starts, start) : bisect_left(starts, end)]
-                ]
+                tokens = [token for token, *_ in seen["tokens"][bisect_left(starts, start) : bisect_left(starts, end)]]
                 for part, pieces in _at_marks(raw, tokens):
                     typed = text[start:end] if part == raw else ""
                     found.setdefault(part, Word(_readable(part, reply), part, typed, pieces))

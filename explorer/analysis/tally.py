@@ -78,9 +78,7 @@ class Tallies:
 
 def tally(tokenizers: Mapping[str, Tokenizer], corpora: Mapping[str, Corpus]) -> Tallies:
     """Reads each corpus once, so a generator will do."""
-    found = Tallies(
-        {name: Size() for name in corpora}, {(t, c): Tally() for t in tokenizers for c in corpora}
-    )
+    found = Tallies({name: Size() for name in corpora}, {(t, c): Tally() for t in tokenizers for c in corpora})
     done = 0.0
     with progress.phase("Measuring", unit="bytes") as advance, pool.lane("background"):
         for batches in _rounds(corpora, found):

@@ -149,13 +149,10 @@ def _doubled(encoding: Encoding, owners: list[int | None], roles: dict[str, str]
         doubled = f"Doubled {role}: the ids {verb} with {quoted(tokens[outer])} twice."
         if owners[outer] is None and owners[inner] is not None:
             found.append(
-                f"{doubled} The {source} has one and the tokenizer adds another. "
-                "Pass `add_special_tokens=False`."
+                f"{doubled} The {source} has one and the tokenizer adds another. Pass `add_special_tokens=False`."
             )
         elif role == "BOS" and tokens[0] == roles.get("bos_token"):
-            found.append(
-                f"{doubled} Take one out of the {'post-processor' if owners[0] is None else source}."
-            )
+            found.append(f"{doubled} Take one out of the {'post-processor' if owners[0] is None else source}.")
     return found
 
 

@@ -101,9 +101,7 @@ class Vocabulary(Tabular):
             "moved",
         )
         table = both.assign(
-            text=both["text"].fillna(both["text_other"]),
-            kind=both["kind"].fillna(both["kind_other"]),
-            status=status,
+            text=both["text"].fillna(both["text_other"]), kind=both["kind"].fillna(both["kind_other"]), status=status
         ).astype({"id": "Int64", "id_other": "Int64"})
         columns = ["text", "kind", "status", "id", "id_other", "raw", "raw_other"]
         return Overlap((first, second), table.sort_values(["id", "id_other"])[columns], by_text)
@@ -166,12 +164,7 @@ class Overlap(Tabular):
 
 
 def vocabulary(
-    tokenizer: Any,
-    corpus: Any = None,
-    *,
-    column: str | None = None,
-    encoding: str = "utf-8",
-    document: str = "line",
+    tokenizer: Any, corpus: Any = None, *, column: str | None = None, encoding: str = "utf-8", document: str = "line"
 ) -> Vocabulary:
     """Every entry of a tokenizer's vocabulary and, given a corpus, how often each is used there."""
     tokenizer = load(tokenizer)
@@ -179,9 +172,7 @@ def vocabulary(
     if corpus is None:
         return Vocabulary(tokenizer, table)
     name = "corpus" if hasattr(corpus, "keys") else next(iter(named_corpora(corpus)))
-    found = tally(
-        {"": tokenizer}, {name: Corpus(corpus, column=column, encoding=encoding, document=document)}
-    )
+    found = tally({"": tokenizer}, {name: Corpus(corpus, column=column, encoding=encoding, document=document)})
     counts = found.by_pair["", name].counts
     ids = table["id"].to_numpy()
     table = table.assign(count=np.pad(counts, (0, ids.max(initial=0) + 1))[ids])

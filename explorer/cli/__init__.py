@@ -4,12 +4,11 @@ import argparse
 import json
 import sys
 from collections.abc import Sequence
-from importlib import import_module
-from importlib.util import find_spec
 
+from explorer.cli import app, check, compare, engines, export, hunt, measure, push, train
 from explorer.errors import ExplorerError
 
-VERBS = ("app", "compare", "hunt", "train", "check", "measure", "export", "push", "engines")
+VERBS = (app, compare, hunt, train, check, measure, export, push, engines)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -19,8 +18,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         epilog="Exit status: 0 all is well, 1 a disagreement or a fault was found, 2 the job could not be done.",
     )
     verbs = parser.add_subparsers(required=True, metavar="VERB")
-    for name in filter(lambda name: find_spec(f"explorer.cli.{name}"), VERBS):
-        verb = import_module(f"explorer.cli.{name}")
+    for verb in VERBS:
+        name = verb.__name__.rpartition(".")[2]
         verb_parser = verbs.add_parser(name, help=verb.__doc__, description=verb.__doc__)
         verb.configure(verb_parser)
         verb_parser.set_defaults(run=verb.run)

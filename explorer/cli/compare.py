@@ -28,17 +28,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("text", help="the text, or - to read it from standard input")
     shared.add_engines(parser)
     parser.add_argument("--no-special-tokens", action="store_true", help="as add_special_tokens=False")
-    parser.add_argument(
-        "--escapes", action="store_true", help=r"read \n, \r or \u200b in the text and tokens"
-    )
+    parser.add_argument("--escapes", action="store_true", help=r"read \n, \r or \u200b in the text and tokens")
     parser.add_argument("--raw", action="store_true", help="show tokens as the vocabulary spells them")
     shared.add_json(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    text = (
-        sys.stdin.buffer.read().decode(errors="surrogateescape") if arguments.text == "-" else arguments.text
-    )
+    text = sys.stdin.buffer.read().decode(errors="surrogateescape") if arguments.text == "-" else arguments.text
     result = explorer.compare(
         shared.tokenizer_from(arguments),
         unescape(text) if arguments.escapes else text,

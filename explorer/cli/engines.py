@@ -23,16 +23,8 @@ def run(arguments: argparse.Namespace) -> int:
         elif arguments.action == "remove":
             environment.remove()
     if arguments.json:
-        print(
-            json.dumps(
-                [{"name": e.name, "installed": e.installed, "runs": e.description} for e in chosen], indent=2
-            )
-        )
+        print(json.dumps([{"name": e.name, "installed": e.installed, "runs": e.description} for e in chosen], indent=2))
     else:
-        print(
-            text_table(
-                (e.name, "installed" if e.installed else "not installed", e.description) for e in chosen
-            )
-        )
+        print(text_table((e.name, "installed" if e.installed else "not installed", e.description) for e in chosen))
         print(f"\nOlder releases are kept in {cache_folder()}")
     return 0

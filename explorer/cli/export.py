@@ -29,9 +29,7 @@ def add_export_options(parser: argparse.ArgumentParser) -> None:
         help="first make the repairs that `check` offers: all but the optional ones, or those named",
     )
     shared.add_engines(parser, "those installed; 'all' installs the others")
-    parser.add_argument(
-        "--corpus", nargs="+", type=Path, metavar="PATH", help="prove it on your documents too"
-    )
+    parser.add_argument("--corpus", nargs="+", type=Path, metavar="PATH", help="prove it on your documents too")
     parser.add_argument("--column", help="the corpus' text column, where it is not evident")
     shared.add_json(parser)
 

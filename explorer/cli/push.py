@@ -17,8 +17,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     tokenizer, is_healthy = checked_tokenizer(arguments)
-    result = explorer.push(
-        tokenizer, arguments.repo, private=not arguments.public, **export_options(arguments)
-    )
+    result = explorer.push(tokenizer, arguments.repo, private=not arguments.public, **export_options(arguments))
     shared.show(result, arguments)
     return 0 if is_healthy and not result.proof.engines("fails") else 1

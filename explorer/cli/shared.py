@@ -29,15 +29,9 @@ class _SetFlags(argparse.Action):
 def add_tokenizer(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("tokenizer", help="a Hub name, a folder, a zip or a tokenizer file")
     edits = parser.add_argument_group("edits to the tokenizer")
-    edits.add_argument(
-        "--add", dest="tokens", action=_AddToken, default=[], metavar="TOKEN", help="add a token"
-    )
-    edits.add_argument(
-        "--add-special", dest="tokens", action=_AddToken, metavar="TOKEN", help="add a special one"
-    )
-    edits.add_argument(
-        "--flags", action=_SetFlags, help="for the token before it, such as lstrip,rstrip=false"
-    )
+    edits.add_argument("--add", dest="tokens", action=_AddToken, default=[], metavar="TOKEN", help="add a token")
+    edits.add_argument("--add-special", dest="tokens", action=_AddToken, metavar="TOKEN", help="add a special one")
+    edits.add_argument("--flags", action=_SetFlags, help="for the token before it, such as lstrip,rstrip=false")
     edits.add_argument(
         "--option", action="append", default=[], metavar="NAME=VALUE", help="an option for from_pretrained"
     )

@@ -18,15 +18,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         return [int(size) for size in typed.split(",")]
 
     corpus = parser.add_argument_group("the corpus")
-    corpus.add_argument(
-        "corpus", nargs="*", type=Path, help="files or folders: text, CSV, JSON Lines, Parquet"
-    )
+    corpus.add_argument("corpus", nargs="*", type=Path, help="files or folders: text, CSV, JSON Lines, Parquet")
     corpus.add_argument("--dataset", metavar="NAME", help="a Hub data set, streamed, in place of files")
     corpus.add_argument("--subset", help="the data set's subset")
     corpus.add_argument("--split", default="train", help="the data set's split (default: train)")
-    corpus.add_argument(
-        "--document", choices=DOCUMENTS, default="line", help="in a text file (default: line)"
-    )
+    corpus.add_argument("--document", choices=DOCUMENTS, default="line", help="in a text file (default: line)")
     corpus.add_argument("--held-out", nargs="+", type=Path, metavar="PATH", help="measure on this text")
     shared.add_reading(parser)
 
@@ -53,9 +49,7 @@ def run(arguments: argparse.Namespace) -> int:
     _refuse_contradictions(arguments)
     corpus = arguments.corpus or hub.rows(arguments.dataset, subset=arguments.subset, split=arguments.split)
     names = ("style", "like", "vocab_size", "new_tokens", "min_frequency", "max_token_length", "max_memory")
-    given = {
-        name: getattr(arguments, name) for name in (*names, "held_out", "column", "encoding", "document")
-    }
+    given = {name: getattr(arguments, name) for name in (*names, "held_out", "column", "encoding", "document")}
     options = {k: v for k, v in (given | {"special_tokens": arguments.special}).items() if v is not None}
     if arguments.sweep:
         shared.show(explorer.sweep(corpus, sizes=arguments.sweep, **options), arguments)
@@ -79,9 +73,7 @@ def _refuse_contradictions(arguments: argparse.Namespace) -> None:
     if arguments.new_tokens is not None and not arguments.extend:
         raise ExplorerError("--new-tokens goes with --extend. For a new tokenizer, use --vocab-size.")
     if arguments.sweep and arguments.output:
-        raise ExplorerError(
-            "--sweep only prints. Choose a size from it, then train with --vocab-size and -o."
-        )
+        raise ExplorerError("--sweep only prints. Choose a size from it, then train with --vocab-size and -o.")
     if not arguments.sweep and not arguments.output:
         raise ExplorerError("Say where to write the tokenizer, as in -o my-tokenizer.")
 

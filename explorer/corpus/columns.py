@@ -89,9 +89,7 @@ def from_cells(cells: Iterable[Any], keys: tuple, subject: str) -> Iterator[str]
         elif isinstance(cell, Iterable) and not isinstance(cell, bytes):
             yield from from_cells(list(cell) or [""], (), subject)
         else:
-            raise ExplorerError(
-                f"{subject} holds {type(cell).__name__} values, not text. Choose another column=."
-            )
+            raise ExplorerError(f"{subject} holds {type(cell).__name__} values, not text. Choose another column=.")
 
 
 def is_missing(value: object) -> bool:
@@ -121,9 +119,7 @@ def _evident(columns: dict[str, list[Any]]) -> list[str]:
     }
     texts = {name: values for name, values in texts.items() if values}
     phrases = [
-        name
-        for name, values in texts.items()
-        if sum(bool(_PHRASE.match(v[:200])) for v in values) * 3 >= len(values)
+        name for name, values in texts.items() if sum(bool(_PHRASE.match(v[:200])) for v in values) * 3 >= len(values)
     ]
     if not phrases:
         return list(texts)
@@ -135,6 +131,4 @@ def _message_key(message: Mapping[Any, Any], subject: str) -> tuple:
     for key in ("text", "content", "value"):
         if key in message:
             return (key,)
-    raise ExplorerError(
-        f"{subject} holds records with the keys {list(message)}, not text. Choose another column=."
-    )
+    raise ExplorerError(f"{subject} holds records with the keys {list(message)}, not text. Choose another column=.")

@@ -61,12 +61,8 @@ def _lines(stream: IO[str], name: str, context: Context) -> Iterator[str]:
 
 def _rows(lines: Iterator[str], layout: Layout, name: str, context: Context) -> Iterator[dict[str, str]]:
     names = _unique_names(layout.header or [""] * layout.width)
-    spaced = (
-        layout.header is not None and len(names) > 1 and all(cell[:1] == " " for cell in layout.header[1:])
-    )
-    reader = csv.reader(
-        lines, delimiter=layout.separator, quoting=layout.quoting, skipinitialspace=spaced, strict=True
-    )
+    spaced = layout.header is not None and len(names) > 1 and all(cell[:1] == " " for cell in layout.header[1:])
+    reader = csv.reader(lines, delimiter=layout.separator, quoting=layout.quoting, skipinitialspace=spaced, strict=True)
     line = 0
     try:
         for row in islice(reader, layout.title_rows + (layout.header is not None), None):
@@ -130,13 +126,7 @@ def _named_layout(head: list[str], column: str | None) -> Layout | None:
                 if column or _looks_like_header(row):
                     layouts.append(Layout(separator, number, row, len(row), quoting))
                 break
-            if (
-                not column
-                and len(row) > 1
-                and all(row)
-                and _looks_like_header(row)
-                and len(row) == len(rows[-1])
-            ):
+            if not column and len(row) > 1 and all(row) and _looks_like_header(row) and len(row) == len(rows[-1]):
                 break  # below a header, "text" is only a value
     return min(layouts, key=lambda layout: (layout.title_rows, -layout.width), default=None)
 

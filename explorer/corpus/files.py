@@ -51,9 +51,7 @@ def read(paths: Sequence[Path], context: Context) -> Iterator[str]:
         try:
             with file.open("rb") as raw:
                 documents = _read_stream(raw, file.name, context)
-                for number, document in enumerate(
-                    _unless_binary(documents, context) if was_found else documents
-                ):
+                for number, document in enumerate(_unless_binary(documents, context) if was_found else documents):
                     if total and (number % 256 == 0 or len(document) > 10_000) and not raw.closed:
                         context.share_read = (done + raw.tell()) / total
                     yield document
@@ -108,9 +106,7 @@ def _read_stream(stream: IO[bytes], name: str, context: Context, unpacked: str =
         raise _NotText(f"{name} is not a kind of file that can be read. Save it as CSV or plain text.")
     else:
         try:
-            yield from _read_text(
-                io.BufferedReader(_Metered(stream, context), _HEAD), name, path.suffix, context
-            )
+            yield from _read_text(io.BufferedReader(_Metered(stream, context), _HEAD), name, path.suffix, context)
         except UnicodeError as error:
             raise _not_decodable(name, context, getattr(error, "reason", str(error))) from None
 
@@ -170,15 +166,11 @@ def _read_parquet(stream: IO[bytes], name: str, context: Context) -> Iterator[st
         sample = next(table.iter_batches(columns.SAMPLE_ROWS, use_threads=False)).to_pylist()
         column, *keys = columns.choose(sample, name, context)
         rows_in_a_megabyte = limits.MB * len(sample) // sum(len(str(row[column])) + 1 for row in sample)
-        for batch in table.iter_batches(
-            min(rows_in_a_megabyte + 1, 5000), columns=[column], use_threads=False
-        ):
+        for batch in table.iter_batches(min(rows_in_a_megabyte + 1, 5000), columns=[column], use_threads=False):
             _count_bytes(batch.nbytes, context)
             yield from columns.from_cells(batch.column(0).to_pylist(), tuple(keys), name)
     except pyarrow.ArrowException as error:
-        raise ExplorerError(
-            f"{name} could not be read as Parquet ({error}). Check that it is whole."
-        ) from None
+        raise ExplorerError(f"{name} could not be read as Parquet ({error}). Check that it is whole.") from None
 
 
 def _count_bytes(count: int, context: Context) -> None:

@@ -14,14 +14,10 @@ def rows(name: str, *, subset: str | None = None, split: str = "train") -> Itera
     # `datasets` also takes a folder, and words such as "csv" that mean the working folder.
     if hosting.is_hosted() and (not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name) or Path(name).exists()):
         raise ExplorerError(f"{name!r} is not the name of a Hub data set. Write it as owner/name.")
+    import datasets  # slow to import
+
     try:
-        import datasets
-    except ImportError:
-        raise ExplorerError("Reading a Hub data set needs one more package: pip install datasets") from None
-    try:
-        stream = datasets.load_dataset(
-            name, subset or None, split=split, streaming=True, token=hosting.hub_token()
-        )
+        stream = datasets.load_dataset(name, subset or None, split=split, streaming=True, token=hosting.hub_token())
         yield from stream.decode(False) if stream.features else stream  # pictures and sound stay undecoded
     except Exception as error:  # the library raises many kinds, and its messages list the subsets and splits
         raise ExplorerError(

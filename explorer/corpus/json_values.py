@@ -44,9 +44,7 @@ def _values(stream: IO[str], name: str, context: Context) -> Iterator[tuple[Any,
         try:
             value, end = _DECODER.raw_decode(buffer, at)
         except RecursionError:
-            raise ExplorerError(
-                f"{name} is nested too deeply to be a corpus. Give one record a line."
-            ) from None
+            raise ExplorerError(f"{name} is nested too deeply to be a corpus. Give one record a line.") from None
         except json.JSONDecodeError as error:
             may_be_cut = error.msg.startswith("Unterminated") or error.pos > len(buffer) - 10
             if ended or not may_be_cut:
@@ -73,11 +71,7 @@ def _unwrapped(whole: dict[str, Any], context: Context) -> list[Any]:
     """The rows of `{"data": [row, …]}`, and of the shapes that pandas writes."""
     if isinstance(whole.get("columns"), list) and isinstance(whole.get("data"), list):
         return [dict(zip(whole["columns"], row, strict=False)) for row in whole["data"]]
-    tables = [
-        key
-        for key, value in whole.items()
-        if isinstance(value, list) and value and isinstance(value[0], dict)
-    ]
+    tables = [key for key, value in whole.items() if isinstance(value, list) and value and isinstance(value[0], dict)]
     if len(tables) == 1:
         if len(whole) > 1:
             context.note(f"Read the records under {tables[0]!r}.")

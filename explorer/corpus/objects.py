@@ -49,23 +49,15 @@ def _read_object(source: Any, context: Context, *, is_whole: bool = False) -> It
         return columns.from_rows(source.iter_rows(named=True), "The table", context)
     if hasattr(source, "to_pylist"):  # pyarrow
         starts = range(0, len(source), _ROWS_AT_ONCE)
-        return _read_items(
-            (item for at in starts for item in source.slice(at, _ROWS_AT_ONCE).to_pylist()), context
-        )
+        return _read_items((item for at in starts for item in source.slice(at, _ROWS_AT_ONCE).to_pylist()), context)
     if hasattr(source, "fetchmany") and hasattr(source, "description"):
         names = [column[0] for column in source.description or ()]
         rows = (row for batch in iter(lambda: list(source.fetchmany(_ROWS_AT_ONCE)), []) for row in batch)
         return columns.from_rows((dict(zip(names, row, strict=True)) for row in rows), "The query", context)
     if isinstance(source, Iterable) and not isinstance(source, bytes):
         return _read_items(_measured(source, context) if is_whole else source, context)
-    advice = (
-        "Decode it first."
-        if isinstance(source, bytes)
-        else "Give a path, a DataFrame, or an iterable of strings."
-    )
-    raise ExplorerError(
-        f"A corpus cannot be or hold {type(source).__name__}, such as {source!r:.60}. {advice}"
-    )
+    advice = "Decode it first." if isinstance(source, bytes) else "Give a path, a DataFrame, or an iterable of strings."
+    raise ExplorerError(f"A corpus cannot be or hold {type(source).__name__}, such as {source!r:.60}. {advice}")
 
 
 def _read_items(items: Iterable[Any], context: Context) -> Iterator[str]:
@@ -84,9 +76,7 @@ def _read_mapping(source: Mapping[Any, Any], context: Context) -> Iterator[str]:
     if not any(hasattr(value, "select_columns") for value in source.values()):
         return columns.from_rows([source], "The table", context)
     if "train" not in source:
-        raise ExplorerError(
-            f"This data set has the splits {list(source)}. Give one of them, as in data[name]."
-        )
+        raise ExplorerError(f"This data set has the splits {list(source)}. Give one of them, as in data[name].")
     if len(source) > 1:
         context.note("Read the split 'train'.")
     return _read_dataset(source["train"], context)
@@ -96,12 +86,8 @@ def _read_pandas(frame: Any, context: Context, is_whole: bool) -> Iterator[str]:
     if frame.empty:
         return iter(())
     if frame.columns.has_duplicates:
-        raise ExplorerError(
-            "The DataFrame has two columns of one name. Give the text column alone, as a Series."
-        )
-    column, *keys = columns.choose(
-        frame.head(columns.SAMPLE_ROWS).to_dict("records"), "The DataFrame", context
-    )
+        raise ExplorerError("The DataFrame has two columns of one name. Give the text column alone, as a Series.")
+    column, *keys = columns.choose(frame.head(columns.SAMPLE_ROWS).to_dict("records"), "The DataFrame", context)
     cells = _measured(frame[column], context) if is_whole else frame[column]
     return columns.from_cells(cells, tuple(keys), "The DataFrame")
 

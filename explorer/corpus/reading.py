@@ -26,9 +26,7 @@ class Corpus:
             encoding = codecs.lookup(encoding).name
             "".encode(encoding)
         except (LookupError, TypeError):
-            raise ExplorerError(
-                f"encoding={encoding!r} is not known. Try 'utf-8', 'utf-16' or 'cp1252'."
-            ) from None
+            raise ExplorerError(f"encoding={encoding!r} is not known. Try 'utf-8', 'utf-16' or 'cp1252'.") from None
         self._source = source
         self.context = Context(None if column is None else str(column), encoding, document)
         self.documents = 0
@@ -81,9 +79,7 @@ class Corpus:
                 "The corpus is empty: the iterator gave nothing. A generator can be read only once, "
                 "so if it was used before, make it again."
             )
-        return ExplorerError(
-            " ".join(["The corpus is empty.", *self.notes, "Give a file or a list with text in it."])
-        )
+        return ExplorerError(" ".join(["The corpus is empty.", *self.notes, "Give a file or a list with text in it."]))
 
 
 def _parts(document: str) -> Iterator[str]:

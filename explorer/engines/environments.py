@@ -116,9 +116,7 @@ class Environment:
     def _uv(self, advance: Callable[[float], None], *arguments: str | Path) -> None:
         with tempfile.TemporaryFile("w+", errors="replace") as log:
             command = [uv.find_uv_bin(), "--quiet", *arguments]
-            process = subprocess.Popen(
-                command, cwd=cache_folder(), stdin=subprocess.DEVNULL, stdout=log, stderr=log
-            )
+            process = subprocess.Popen(command, cwd=cache_folder(), stdin=subprocess.DEVNULL, stdout=log, stderr=log)
             try:
                 while process.poll() is None:
                     advance(0)

@@ -14,7 +14,7 @@ from typing import Any, Literal, TypeVar
 from explorer import progress
 from explorer.engines.process import Worker
 from explorer.engines.table import Engine
-from explorer.errors import Cancelled, ExplorerError, StillInstalling
+from explorer.errors import ExplorerError, StillInstalling
 from explorer.tokens import Json
 
 T = TypeVar("T")
@@ -99,8 +99,6 @@ def on_each(names: Iterable[str], work: Callable[[str], T]) -> tuple[dict[str, T
             for name, future in running.items():
                 try:
                     answers[name] = future.result()
-                except Cancelled:
-                    raise
                 except ExplorerError as error:
                     failures[name] = error
     finally:

@@ -35,9 +35,7 @@ ENGINES = {
         Engine("5-fast", "fast", "AutoTokenizer of the installed transformers 5"),
         Engine("4.57-slow", "slow", "transformers 4.57.6, the last with slow tokenizers", TRANSFORMERS_4_57),
         Engine("4.57-fast", "fast", "transformers 4.57.6, fast", TRANSFORMERS_4_57),
-        Engine(
-            "4.33-slow", "slow", "transformers 4.33.3, before added tokens were reworked", TRANSFORMERS_4_33
-        ),
+        Engine("4.33-slow", "slow", "transformers 4.33.3, before added tokens were reworked", TRANSFORMERS_4_33),
         Engine("4.33-fast", "fast", "transformers 4.33.3, fast", TRANSFORMERS_4_33),
         Engine("file", "file", "tokenizer.json as it stands, in the installed tokenizers", None, _FILE_ONLY),
         Engine("tokenizers-1", "compiled", "tokenizer.json in tokenizers 1.0", TOKENIZERS_1, _FILE_ONLY),

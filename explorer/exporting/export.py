@@ -50,17 +50,10 @@ class Export:
         """Prove the files again, as they are on disk now."""
         files, _ = validated(read_paths([self.path]), self.path.name)
         written = Tokenizer(Files(files), Origin(self.tokenizer.name))
-        return prove(
-            self.tokenizer, written, chosen_engines(engines), probe_texts(self.tokenizer, corpus, column)
-        )
+        return prove(self.tokenizer, written, chosen_engines(engines), probe_texts(self.tokenizer, corpus, column))
 
     def to_dict(self) -> Json:
-        return {
-            "path": str(self.path),
-            "files": self.files,
-            "notes": list(self.notes),
-            **self.proof.to_dict(),
-        }
+        return {"path": str(self.path), "files": self.files, "notes": list(self.notes), **self.proof.to_dict()}
 
     def __repr__(self) -> str:
         return export_text(self)

@@ -28,10 +28,7 @@ def fair_texts(engine: str, written: Tokenizer, profile: Profile, texts: list[st
     tokens = regex.compile(r"\L<tokens>", tokens=[token["content"] for token in beyond_it] or ["\0\0"])
     fair = [text for text in texts if not tokens.search(text)]
     left_out = len(texts) - len(fair)
-    return (
-        fair,
-        f"{limit}, so {counted(left_out, 'probe')} with such a token did not run." if left_out else "",
-    )
+    return (fair, f"{limit}, so {counted(left_out, 'probe')} with such a token did not run." if left_out else "")
 
 
 def _require_ranks(written: Tokenizer) -> None:
@@ -48,8 +45,6 @@ def _require_model(written: Tokenizer) -> None:
 
     pipeline = written.files.json("tokenizer.json")
     ids = vocabulary(pipeline) if pipeline else {}
-    shifts = {
-        ids[p] - at for at, p in enumerate(model_pieces(written.files[name])) if p in ids and p[:1] != "<"
-    }
+    shifts = {ids[p] - at for at, p in enumerate(model_pieces(written.files[name])) if p in ids and p[:1] != "<"}
     if not pipeline or (len(shifts) == 1 and shifts != {0}):
         raise NotApplicable(f"The class gives the pieces of {name} other ids than SentencePiece does.")

@@ -15,7 +15,7 @@ from explorer.analysis.probes import build_probes
 from explorer.corpus import documents
 from explorer.engines.pool import on_each
 from explorer.engines.table import ENGINES, engine_names, find_engine
-from explorer.errors import Cancelled, ExplorerError, NotApplicable
+from explorer.errors import ExplorerError, NotApplicable
 from explorer.exporting.libraries import fair_texts, is_plain_library
 from explorer.formats.pipeline import model_vocabulary
 from explorer.tokenizer import Tokenizer
@@ -140,9 +140,7 @@ def prove(tokenizer: Tokenizer, written: Tokenizer, engines: list[str], texts: l
         # An engine that could not be installed says nothing about the files.
         rows[name] = Row(name, status if ENGINES[name].installed else "not run", remark=str(error))
     for name in ENGINES.keys() - rows.keys():
-        rows[name] = Row(
-            name, "not run", remark="Not chosen." if ENGINES[name].installed else "Not installed."
-        )
+        rows[name] = Row(name, "not run", remark="Not chosen." if ENGINES[name].installed else "Not installed.")
     return Proof({name: rows[name] for name in ENGINES}, tokenizer.reference_engine)
 
 
@@ -171,9 +169,7 @@ class _Trial:
         self.remark = self.ran = ""
 
     def run(self, texts: list[str]) -> "_Trial":
-        self.texts, self.remark = fair_texts(
-            self.engine, self.written, self.standard.tokenizer.profile, texts
-        )
+        self.texts, self.remark = fair_texts(self.engine, self.written, self.standard.tokenizer.profile, texts)
         self.ran = self.written.run(self.engine, "health.provenance")
         with progress.phase(f"Reloading in {self.engine}", total=len(self.texts)) as advance:
             for start in range(0, len(self.texts), _BATCH):
@@ -184,17 +180,13 @@ class _Trial:
 
     def __call__(self, texts: list[str]) -> list[bool]:
         got = self.written.ids(texts, self.engine, self.specials)
-        return [
-            ours != theirs for ours, theirs in zip(got, self.standard.ids(texts, self.specials), strict=True)
-        ]
+        return [ours != theirs for ours, theirs in zip(got, self.standard.ids(texts, self.specials), strict=True)]
 
     def row(self, explained: Explained) -> Row:
         row = Row(self.engine, "identical", len(self.texts), remark=self.remark, ran=self.ran)
         if not self.suspects:
             return row
-        return replace(
-            row, status="differs", differing=len(self.suspects), differences=self._differences(explained)
-        )
+        return replace(row, status="differs", differing=len(self.suspects), differences=self._differences(explained))
 
     def _differences(self, explained: Explained) -> list[Difference]:
         minimal = minimal_texts(self.suspects, self, self.standard.tokenizer)
@@ -211,14 +203,10 @@ class _Trial:
     def _explained(self, text: str, got: list[int] | None) -> Difference:
         reference = self.standard.engine
         [expected] = self.standard.ids([text], self.specials)
-        seen = Difference(
-            text, expected, got, "files-differ", "The files do not hold the tokenizer that was exported."
-        )
+        seen = Difference(text, expected, got, "files-differ", "The files do not hold the tokenizer that was exported.")
         try:
             if self.written.ids([text], reference, self.specials) != [expected]:
                 return seen
-        except Cancelled:
-            raise
         except ExplorerError:
             return seen
         if None in (expected, got):
@@ -226,9 +214,5 @@ class _Trial:
             return replace(seen, kind="engine-error", cause=f"{failing} raises an exception on this text.")
         causes = compare(self.written, text, [reference, self.engine], self.specials).causes
         if not (cause := next((cause for cause in causes if cause.affects == "ids"), None)):
-            return replace(
-                seen, kind="unstable", cause="The ids change from call to call, as with BPE dropout."
-            )
-        return replace(
-            seen, kind=cause.kind, cause=cause.explanation, fix=cause.fix.description if cause.fix else ""
-        )
+            return replace(seen, kind="unstable", cause="The ids change from call to call, as with BPE dropout.")
+        return replace(seen, kind=cause.kind, cause=cause.explanation, fix=cause.fix.description if cause.fix else "")

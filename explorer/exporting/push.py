@@ -30,8 +30,7 @@ class TokenizerExists(ExplorerError):
 
     def __init__(self, repo: str, files: list[str]) -> None:
         super().__init__(
-            f"{repo} already has a tokenizer ({', '.join(files)}). "
-            "Choose another name, or allow it with overwrite."
+            f"{repo} already has a tokenizer ({', '.join(files)}). Choose another name, or allow it with overwrite."
         )
         self.repo, self.files = repo, files
 
@@ -101,9 +100,7 @@ def push(
     written = bake(loaded)
     proof = prove(loaded, written, names, probe_texts(loaded, corpus, column) if names else [])
     if proof.broken:
-        raise ExplorerError(
-            f"Nothing was pushed, because the files do not give this tokenizer's ids.\n{proof}"
-        )
+        raise ExplorerError(f"Nothing was pushed, because the files do not give this tokenizer's ids.\n{proof}")
 
     api = hub.HfApi(token=secret)
     with progress.phase(f"Pushing to {name}"), _explained(name, secret):
@@ -120,9 +117,7 @@ def push(
         )
     notes = written.notes
     if "config.json" in target.files:
-        notes += (
-            "The repository's config.json can make AutoTokenizer choose another class: load it and compare.",
-        )
+        notes += ("The repository's config.json can make AutoTokenizer choose another class: load it and compare.",)
     sizes = {path: len(files[path]) for path in sorted(files)}
     return Pushed(target.name, f"{api.endpoint}/{target.name}", target.private, sizes, proof, notes)
 
@@ -165,9 +160,7 @@ def _open_repository(api: hub.HfApi, name: str, private: bool) -> _Repository:
             info = api.model_info(full_name, timeout=_TIMEOUT_SECONDS)
         except HfHubHTTPError as error:
             raise (refusal if error.response.status_code in (401, 403, 404) else error) from None
-    return _Repository(
-        full_name, bool(info.private), tuple(f.rfilename for f in info.siblings or []), info.sha
-    )
+    return _Repository(full_name, bool(info.private), tuple(f.rfilename for f in info.siblings or []), info.sha)
 
 
 def _refuse_unasked(target: _Repository, private: bool, overwrite: bool) -> None:
@@ -200,9 +193,7 @@ def _reason(error: Exception, repo: str) -> str:
             "Use a token with write access, and your own name or your organization's before the slash."
         )
     if status == 412:
-        return (
-            f"Someone changed {repo} during the push, so nothing was committed. Look at it, and push again."
-        )
+        return f"Someone changed {repo} during the push, so nothing was committed. Look at it, and push again."
     if status == 429:
         return "The Hub is limiting your requests. Wait a few minutes, and push again."
     if status and status < 500:

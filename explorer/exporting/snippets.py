@@ -49,7 +49,5 @@ def loading_snippets(files: Mapping[str, bytes], folder: str, archive: str | Non
             "tokenizer = tiktoken.Encoding('exported', mergeable_ranks=ranks, **settings)\n"
             f"print(tokenizer.encode({_TEXT!r}, allowed_special='all'))"
         )
-    unpacking = (
-        f"import shutil\n\nshutil.unpack_archive({archive!r}, {folder!r}, 'zip')\n\n" if archive else ""
-    )
+    unpacking = f"import shutil\n\nshutil.unpack_archive({archive!r}, {folder!r}, 'zip')\n\n" if archive else ""
     return {library: unpacking + snippet for library, snippet in snippets.items()}

@@ -59,10 +59,7 @@ class Destination:
                     draft.replace(self.path)
                     return
                 # A stale file, such as chat_template.jinja, would win over ours, so all the old ones go.
-                old = [
-                    (self.path / name, Path(scratch, str(at)))
-                    for at, name in enumerate(self._tokenizer_files())
-                ]
+                old = [(self.path / name, Path(scratch, str(at))) for at, name in enumerate(self._tokenizer_files())]
                 _move_all([*old, *((draft / name, self.path / name) for name in files)])
 
     def _tokenizer_files(self) -> list[str]:

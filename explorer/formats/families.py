@@ -65,9 +65,7 @@ def _is_gpt2(blueprint: Blueprint) -> bool:
 
 
 def _is_roberta(blueprint: Blueprint) -> bool:
-    return _is_stock_byte_level(blueprint.pipeline) and _surrounded_by(
-        blueprint, "cls_token", "$A", "sep_token"
-    )
+    return _is_stock_byte_level(blueprint.pipeline) and _surrounded_by(blueprint, "cls_token", "$A", "sep_token")
 
 
 def _is_bert(blueprint: Blueprint) -> bool:

@@ -36,9 +36,7 @@ def pipeline_bytes(pipeline: Json) -> bytes:
     if model_type(model) != "Unigram":
         return json_bytes(content | {"model": model}, indent=None)
     # json cannot be told how to spell a number, so the vocabulary goes last and is written here.
-    entries = (
-        f"[{json.dumps(piece, ensure_ascii=False)}, {spelled(score)}]" for piece, score in model.pop("vocab")
-    )
+    entries = (f"[{json.dumps(piece, ensure_ascii=False)}, {spelled(score)}]" for piece, score in model.pop("vocab"))
     start = json_bytes(content | {"model": model | {"vocab": []}}, indent=None).removesuffix(b"]}}\n")
     return start + ", ".join(entries).encode() + b"]}}\n"
 
@@ -50,10 +48,7 @@ def folder_files(blueprint: Blueprint) -> dict[str, bytes]:
     ordinary = [token for token in numbered if _needs_no_flags(token, pipeline)]
     flagged = [token for token in pipeline["added_tokens"] if token not in ordinary]
     flags = special_tokens_map(blueprint.roles, flagged, last=unnumbered)
-    files = {
-        "tokenizer.json": pipeline_bytes(pipeline),
-        "special_tokens_map.json": json_bytes(flags),
-    }
+    files = {"tokenizer.json": pipeline_bytes(pipeline), "special_tokens_map.json": json_bytes(flags)}
     if numbered:
         files["added_tokens.json"] = json_bytes({token["content"]: token["id"] for token in numbered})
 
@@ -135,9 +130,7 @@ def tokenizer_config(class_name: str, settings: Json, roles: dict[str, str], add
     if (settings.get("model_max_length") or 0) > _NO_LENGTH_LIMIT:
         del settings["model_max_length"]
     if isinstance(templates := settings.get("chat_template"), dict):
-        settings["chat_template"] = [
-            {"name": name, "template": templates[name]} for name in sorted(templates)
-        ]
+        settings["chat_template"] = [{"name": name, "template": templates[name]} for name in sorted(templates)]
     return {
         "tokenizer_class": class_name,
         "explorer_format_version": FORMAT_VERSION,

@@ -29,9 +29,7 @@ def model_type(model: Json) -> str:
         return model["type"]
     if isinstance(model.get("vocab"), list):
         return "Unigram"
-    return (
-        "BPE" if "merges" in model else "WordPiece" if "continuing_subword_prefix" in model else "WordLevel"
-    )
+    return "BPE" if "merges" in model else "WordPiece" if "continuing_subword_prefix" in model else "WordLevel"
 
 
 def model_vocabulary(model: Json) -> dict[str, int]:

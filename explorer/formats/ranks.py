@@ -27,9 +27,7 @@ def tiktoken_files(pipeline: Json) -> dict[str, bytes]:
 
     added = {token["content"]: token["id"] for token in pipeline.get("added_tokens", [])}
     needed = {*made, *(model["vocab"][letter] for letter in LETTER_BYTES)}
-    ranks = sorted(
-        (i, token) for token, i in model["vocab"].items() if i in needed or (token and token not in added)
-    )
+    ranks = sorted((i, token) for token, i in model["vocab"].items() if i in needed or (token and token not in added))
     lines = (b"%s %d\n" % (base64.b64encode(token_bytes(token, "bytes")), rank) for rank, token in ranks)
     settings = {
         "pat_str": _pattern(splitters),

@@ -102,20 +102,14 @@ def read_model(data: bytes, name: str) -> Blueprint:
         raise ExplorerError(f"{name} is not a SentencePiece model, or it is cut short. Copy it again.")
     trainer = source.trainer_spec
     if trainer.model_type not in (proto.TrainerSpec.BPE, proto.TrainerSpec.UNIGRAM):
-        raise ExplorerError(
-            f"{name} is a word or character model. Only BPE and Unigram models can be loaded."
-        )
+        raise ExplorerError(f"{name} is a word or character model. Only BPE and Unigram models can be loaded.")
 
     ids = {piece: token_id for token_id, piece in enumerate(pieces)}
     named = {f"{role}_token": getattr(trainer, f"{role}_piece") for role in ("bos", "eos", "pad")}
     roles = {role: token for role, token in named.items() if token in ids} | {"unk_token": unknown[0]}
     is_bpe = trainer.model_type == proto.TrainerSpec.BPE
     if is_bpe:
-        model = styles.STYLES["llama2"].model | {
-            "unk_token": unknown[0],
-            "vocab": ids,
-            "merges": _merges(source),
-        }
+        model = styles.STYLES["llama2"].model | {"unk_token": unknown[0], "vocab": ids, "merges": _merges(source)}
         single = [roles["bos_token"], "$A"] if "bos_token" in roles else ["$A"]
     else:
         vocab = [[piece.piece, piece.score] for piece in source.pieces]

@@ -122,12 +122,7 @@ _STYLES = (
         pre_tokenizer={
             "type": "Sequence",
             "pretokenizers": [
-                {
-                    "type": "Split",
-                    "pattern": {"Regex": LLAMA3_PATTERN},
-                    "behavior": "Isolated",
-                    "invert": False,
-                },
+                {"type": "Split", "pattern": {"Regex": LLAMA3_PATTERN}, "behavior": "Isolated", "invert": False},
                 byte_level(use_regex=False),
             ],
         },
@@ -163,9 +158,7 @@ _STYLES = (
             "lowercase": True,
         },
         pre_tokenizer={"type": "BertPreTokenizer"},
-        post_processor=lambda ids: template(
-            ["[CLS]", "$A", "[SEP]"], ["[CLS]", "$A", "[SEP]", "$B", "[SEP]"], ids
-        ),
+        post_processor=lambda ids: template(["[CLS]", "$A", "[SEP]"], ["[CLS]", "$A", "[SEP]", "$B", "[SEP]"], ids),
         decoder={"type": "WordPiece", "prefix": "##", "cleanup": True},
     ),
     Style(

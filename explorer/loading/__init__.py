@@ -18,12 +18,7 @@ _FILE_SUFFIXES = (".json", ".txt", ".zip", ".model")
 
 
 def load(
-    source: Any,
-    *,
-    revision: str | None = None,
-    subfolder: str | None = None,
-    token: str | None = None,
-    **options: Any,
+    source: Any, *, revision: str | None = None, subfolder: str | None = None, token: str | None = None, **options: Any
 ) -> Tokenizer:
     """Load a Hub name, a folder, a zip, one or several tokenizer files, or a live tokenizer object.
 
@@ -61,9 +56,7 @@ def load_from_hub(
 
     repo = repo_name(name)
     plain = not (revision or subfolder)
-    origin = Origin(
-        repo, f"Loaded from {repo} on the Hugging Face Hub.", repo if plain else None, on_hub=plain
-    )
+    origin = Origin(repo, f"Loaded from {repo} on the Hugging Face Hub.", repo if plain else None, on_hub=plain)
     return _from_files(download(repo, revision, subfolder, token), origin, options or {})
 
 

@@ -26,9 +26,7 @@ def completed(found: dict[str, bytes], origin: Origin) -> tuple[dict[str, bytes]
     kept: dict[str, bytes] = {}  # the user's own files stand wherever an engine can use them as they are
     if "tokenizer.json" in files:
         blueprint, notes = _from_pipeline(Tokenizer(files, origin))
-        kept = {
-            name: data for name, data in found.items() if name not in ("config.json", "tokenizer_config.json")
-        }
+        kept = {name: data for name, data in found.items() if name not in ("config.json", "tokenizer_config.json")}
     elif "vocab.json" in files:
         blueprint, notes = _from_merges(files, config)
     elif "vocab.txt" in files:
@@ -41,9 +39,7 @@ def completed(found: dict[str, bytes], origin: Origin) -> tuple[dict[str, bytes]
         kept = {next((name for name in written if name.endswith(".model")), "spiece.model"): models[0]}
     templates = {name: data for name, data in found.items() if name.endswith(".jinja")}
     roles = ", ".join(f"{role.removesuffix('_token')} {token}" for role, token in blueprint.roles.items())
-    notes.append(
-        f"Assumed roles: {roles}." if roles else "No special token has a known role, so none was set."
-    )
+    notes.append(f"Assumed roles: {roles}." if roles else "No special token has a known role, so none was set.")
     return written | kept | templates, notes
 
 
@@ -84,7 +80,7 @@ def _from_merges(files: Files, config: Json) -> tuple[Blueprint, list[str]]:
 
 
 def _read_merges(text: str, vocab: Json) -> list[list[str]]:
-    merges = []
+    merges: list[list[str]] = []
     for number, line in enumerate(text.split("\n"), 1):
         pair = line.split()
         if not pair or (not merges and line.startswith("#version")):
@@ -125,11 +121,7 @@ def _from_sentencepiece(files: Files) -> tuple[Blueprint, list[str]]:
     if len(names) != 1:
         raise ExplorerError(f"Could not tell which of {', '.join(files)} is the tokenizer. Name that file.")
     blueprint = read_model(files[names[0]], names[0])
-    style = (
-        "BPE in the style of Llama 2"
-        if "merges" in blueprint.pipeline["model"]
-        else "Unigram in the style of T5"
-    )
+    style = "BPE in the style of Llama 2" if "merges" in blueprint.pipeline["model"] else "Unigram in the style of T5"
     return blueprint, [f"Read as SentencePiece {style}."]
 
 
@@ -154,6 +146,4 @@ def _with_declared(blueprint: Blueprint, files: Files) -> Blueprint:
         if content not in vocabulary(blueprint.pipeline):
             special = content in roles.values() or content in str(declared.get("additional_special_tokens"))
             added.append(added_token(content, token_id, special=special, normalized=not special))
-    return replace(
-        blueprint, roles=roles, settings={key: config[key] for key in _KEPT_SETTINGS if key in config}
-    )
+    return replace(blueprint, roles=roles, settings={key: config[key] for key in _KEPT_SETTINGS if key in config})

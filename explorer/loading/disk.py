@@ -72,9 +72,7 @@ def _read_zip(path: Path) -> dict[str, bytes]:
             wanted = {u: members[root + name] for u, name in tokenizer_names(inside, path.name).items()}
             limits.UNPACKED.enforce(sum(member.file_size for member in wanted.values()), path.name)
             # Reading no more than the stated size keeps a member that lies about it harmless.
-            return {
-                usual: archive.open(member).read(member.file_size + 1) for usual, member in wanted.items()
-            }
+            return {usual: archive.open(member).read(member.file_size + 1) for usual, member in wanted.items()}
     except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError) as error:
         raise ExplorerError(f"{path.name} is damaged, locked or no zip ({error}). Make it again.") from error
 
@@ -91,7 +89,5 @@ def _root_of(names: list[str], archive: str) -> str:
     }
     shallowest = sorted(root for root in roots if root.count("/") == min(r.count("/") for r in roots))
     if len(shallowest) > 1:
-        raise ExplorerError(
-            f"{archive} holds more than one tokenizer ({', '.join(shallowest)}). Zip just one."
-        )
+        raise ExplorerError(f"{archive} holds more than one tokenizer ({', '.join(shallowest)}). Zip just one.")
     return shallowest[0] if shallowest else ""

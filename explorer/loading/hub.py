@@ -21,9 +21,7 @@ def repo_name(typed: str) -> str:
     try:
         utils.validate_repo_id(name)
     except errors.HFValidationError:
-        raise ExplorerError(
-            f"{typed[:200]!r} is not a Hub name. One looks like 'openai-community/gpt2'."
-        ) from None
+        raise ExplorerError(f"{typed[:200]!r} is not a Hub name. One looks like 'openai-community/gpt2'.") from None
     return name
 
 
@@ -56,9 +54,7 @@ def download(repo: str, revision: str | None, subfolder: str | None, token: str 
         ) from None
 
 
-def _download(
-    repo: str, revision: str | None, subfolder: str | None, token: str | bool | None
-) -> dict[str, bytes]:
+def _download(repo: str, revision: str | None, subfolder: str | None, token: str | bool | None) -> dict[str, bytes]:
     api = hub.HfApi(token=token)
     info = api.model_info(repo, revision=revision, files_metadata=True, timeout=_TIMEOUT_SECONDS)
     if info.gated and token is False:  # or the host's cache would hand over what the visitor may not read
@@ -89,9 +85,7 @@ def _cached(repo: str, revision: str | None, subfolder: str | None) -> dict[str,
     if hosting.is_hosted():  # the cache may hold the host's private repositories
         return {}
     for name in ("tokenizer_config.json", "tokenizer.json", "config.json"):
-        path = hub.try_to_load_from_cache(
-            repo, f"{subfolder}/{name}" if subfolder else name, revision=revision
-        )
+        path = hub.try_to_load_from_cache(repo, f"{subfolder}/{name}" if subfolder else name, revision=revision)
         if isinstance(path, str):
             return read_paths([Path(path).parent])
     return {}

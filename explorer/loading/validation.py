@@ -58,9 +58,7 @@ def _parsed(name: str, data: bytes) -> Json:
         if b"\\ud" in data.lower():  # an escape may be half a character
             json_bytes(content, indent=None)
     except (ValueError, RecursionError) as error:
-        raise ExplorerError(
-            f"{name} is not valid JSON, or it is cut short ({error}). Copy it again."
-        ) from None
+        raise ExplorerError(f"{name} is not valid JSON, or it is cut short ({error}). Copy it again.") from None
     if not isinstance(content, dict):
         raise ExplorerError(f"{name} is JSON, but not a tokenizer's: it holds no object. Check the file.")
     return content

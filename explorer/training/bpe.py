@@ -64,12 +64,7 @@ def _first_tokens(words: Spelled, recipe: Recipe, size: int) -> list[str]:
 
 
 def _merge(
-    symbols: np.ndarray,
-    spans: np.ndarray,
-    counts: np.ndarray,
-    vocabulary: Vocabulary,
-    size: int,
-    recipe: Recipe,
+    symbols: np.ndarray, spans: np.ndarray, counts: np.ndarray, vocabulary: Vocabulary, size: int, recipe: Recipe
 ) -> list[Merge]:
     with progress.phase("Learning merges", size) as advance:
         lengths = np.array([len(token) for token in vocabulary.tokens]) if recipe.extend else None
@@ -101,7 +96,5 @@ def _encoded(words: Spelled, model: dict[str, Any], wall: int) -> tuple[np.ndarr
     symbols = np.array(ids, np.min_scalar_type(wall))
     # These stand for text that they do not spell, so a merge with one would decode wrongly.
     stand_ins = [model.get("unk_token"), *(BYTE_TOKENS if model.get("byte_fallback") else [])]
-    symbols[np.isin(symbols, [model["vocab"][token] for token in stand_ins if token in model["vocab"]])] = (
-        wall
-    )
+    symbols[np.isin(symbols, [model["vocab"][token] for token in stand_ins if token in model["vocab"]])] = wall
     return symbols, np.array(spans)

@@ -30,9 +30,7 @@ def total(max_memory: int | str | None) -> int:
         return min(half, hosted_limit.value) if hosting.is_hosted() else half
     written = re.fullmatch(r"(\d+\.?\d*|\.\d+) *(?:([kmgt])(i?))?b?", str(max_memory).strip().lower())
     if not written:
-        raise ExplorerError(
-            f"max_memory={max_memory!r} is not an amount of memory. Write it like '2GB' or '500MB'."
-        )
+        raise ExplorerError(f"max_memory={max_memory!r} is not an amount of memory. Write it like '2GB' or '500MB'.")
     number, unit, binary = written.groups()
     amount = int(float(number) * (1024 if binary else 1000) ** " kmgt".index(unit or " "))
     if hosting.is_hosted():

@@ -58,9 +58,7 @@ class WordCounter:
         self._lowest_hashes = np.zeros(0, np.uint64)  # of all words so far, once any were dropped
         self._random = np.random.default_rng(0)
 
-    def add(
-        self, text: bytes, starts: np.ndarray, ends: np.ndarray, counts: np.ndarray | None = None
-    ) -> None:
+    def add(self, text: bytes, starts: np.ndarray, ends: np.ndarray, counts: np.ndarray | None = None) -> None:
         """Count the words `text[start:end]`, once each unless `counts` says otherwise."""
         lengths, width = ends - starts, 8
         padded = text + bytes(2 * int(lengths.max(initial=width)))
@@ -91,9 +89,7 @@ class WordCounter:
         self._shelves.clear()
         self.size = self._tidy_size = 0
         counts = np.concatenate([np.zeros(0, np.int64), *(shelf.counts for shelf in shelves)])
-        return Words(
-            b"".join(_unpadded(shelf.letters) for shelf in shelves), counts, self._share_kept(len(counts))
-        )
+        return Words(b"".join(_unpadded(shelf.letters) for shelf in shelves), counts, self._share_kept(len(counts)))
 
     def _tidy(self, room: int) -> None:
         """Add up the counts of equal words, then sample if more than `room` is left."""

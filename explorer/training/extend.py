@@ -49,9 +49,7 @@ def extend(
             min_frequency=min_frequency,
             max_token_length=max_token_length,
         )
-        done = run(
-            recipe, corpus, held_out, hold_out=True, column=column, encoding=encoding, document=document
-        )
+        done = run(recipe, corpus, held_out, hold_out=True, column=column, encoding=encoding, document=document)
         after = before | {"model": done.models[0]}
         learned = [token for token in after["model"]["vocab"] if token not in old_ids]
         spelling = old.profile.spelling

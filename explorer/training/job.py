@@ -86,9 +86,7 @@ class _Learner:
                     case _:
                         raise self._death()
             # A phase that cannot tell how far it is shows how long it has run.
-            self.watch(
-                step if step.total else progress.Step(step.label, int(time.monotonic() - since), unit="s")
-            )
+            self.watch(step if step.total else progress.Step(step.label, int(time.monotonic() - since), unit="s"))
 
     def end(self) -> None:
         with suppress(psutil.Error):

@@ -29,9 +29,7 @@ def learn(recipe: Recipe, blocks: Iterable[bytes]) -> Learned:
         splitter.count(blocks, counter)
         words = Spelled(counter.finish(), splitter)
     if not len(words.counts):
-        raise ExplorerError(
-            "This tokenizer finds no words in the corpus. Give it text that is not all blank."
-        )
+        raise ExplorerError("This tokenizer finds no words in the corpus. Give it text that is not all blank.")
     learner = extend_bpe if recipe.extend else _LEARNERS[recipe.model["type"]]
     return Learned(list(learner(words, recipe)), len(words.counts), words.share_kept)
 

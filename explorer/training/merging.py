@@ -117,9 +117,7 @@ class Pairs:
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Slices of the places where these pairs still stand, and which of them stands at each."""
         firsts, lasts = self._list_start[pairs], self._list_start[pairs + 1]
-        listed = np.concatenate(
-            [self._places[a:b] for a, b in zip(firsts.tolist(), lasts.tolist(), strict=True)]
-        )
+        listed = np.concatenate([self._places[a:b] for a, b in zip(firsts.tolist(), lasts.tolist(), strict=True)])
         owners = np.repeat(np.arange(len(pairs), dtype=np.uint8), lasts - firsts)
         for part in _slices(len(listed)):
             places, which = listed[part].astype(np.int64), owners[part].astype(np.int64)
@@ -185,9 +183,7 @@ class Pairs:
         best = np.zeros(0, np.int64)
         for part in _slices(self._known):
             needed = self._count[best[-1]] if len(best) == _SHORTLIST else min_count
-            best = self._top(
-                np.r_[best, part.start + np.flatnonzero(self._count[part] >= needed)], _SHORTLIST
-            )
+            best = self._top(np.r_[best, part.start + np.flatnonzero(self._count[part] >= needed)], _SHORTLIST)
         return best
 
     def _set_shortlist(self, best: np.ndarray) -> None:

@@ -47,10 +47,7 @@ def llama3_starts(points: np.ndarray) -> np.ndarray:
     return starts
 
 
-STARTS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
-    GPT2_PATTERN: gpt2_starts,
-    LLAMA3_PATTERN: llama3_starts,
-}
+STARTS: dict[str, Callable[[np.ndarray], np.ndarray]] = {GPT2_PATTERN: gpt2_starts, LLAMA3_PATTERN: llama3_starts}
 
 
 def _kinds_of(points: np.ndarray) -> np.ndarray:

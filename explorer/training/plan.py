@@ -64,9 +64,7 @@ class Plan:
     def moved_ids(self, model: Json) -> dict[str, tuple[int, int]]:
         ids = model_vocabulary(model)
         kept = [token for token in self.reserved if token in self.old_ids]
-        return {
-            token: (self.old_ids[token], ids[token]) for token in kept if self.old_ids[token] != ids[token]
-        }
+        return {token: (self.old_ids[token], ids[token]) for token in kept if self.old_ids[token] != ids[token]}
 
     def _mend(self, post_processor: Json, ids: dict[str, int]) -> None:
         for role in {"cls", "sep"} & post_processor.keys():
@@ -77,8 +75,7 @@ class Plan:
             entry["ids"] = [ids[token] for token in entry["tokens"]]
         if "special_tokens" in post_processor:
             entries = [
-                entry | {"id": self._new_name(entry["id"])}
-                for entry in post_processor["special_tokens"].values()
+                entry | {"id": self._new_name(entry["id"])} for entry in post_processor["special_tokens"].values()
             ]
             post_processor["special_tokens"] = {entry["id"]: entry for entry in entries}
             for piece in post_processor["single"] + post_processor["pair"]:

@@ -83,9 +83,7 @@ def whole_number(name: str, value: Any) -> int:
     return int(value)
 
 
-def recipe_for(
-    pipeline: Json, *, max_memory: Any, min_frequency: Any, max_token_length: Any, **fields: Any
-) -> Recipe:
+def recipe_for(pipeline: Json, *, max_memory: Any, min_frequency: Any, max_token_length: Any, **fields: Any) -> Recipe:
     limits.VOCABULARY.enforce(fields["sizes"][-1], f"A vocabulary of {fields['sizes'][-1]:,}")
     return Recipe(
         pipeline.get("normalizer"),
@@ -93,9 +91,7 @@ def recipe_for(
         memory=budget.without_reader(budget.total(max_memory)),
         # The libraries' own default is 0, which means the same as 1.
         min_frequency=whole_number("min_frequency", 1 if min_frequency == 0 else min_frequency),
-        max_token_length=None
-        if max_token_length is None
-        else whole_number("max_token_length", max_token_length),
+        max_token_length=None if max_token_length is None else whole_number("max_token_length", max_token_length),
         **fields,
     )
 

@@ -102,10 +102,7 @@ def first_difference(before: Json, after: Json, texts: list[str], spelling: Spel
     for stretch in islice((part for text in texts for part in parts(text, 70)), 1000):
         old, new = (library.encode(stretch, add_special_tokens=False).tokens for library in libraries)
         if old != new:
-            return {
-                "before": [readable(t, spelling) for t in old],
-                "after": [readable(t, spelling) for t in new],
-            }
+            return {"before": [readable(t, spelling) for t in old], "after": [readable(t, spelling) for t in new]}
     return {}
 
 

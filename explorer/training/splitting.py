@@ -39,11 +39,7 @@ class Splitter:
     def split(self, text: str) -> list[str]:
         if self._normalizer:
             text = self._normalizer.normalize_str(text)
-        words = (
-            [word for word, _ in self._pre_tokenizer.pre_tokenize_str(text)]
-            if self._pre_tokenizer
-            else [text]
-        )
+        words = [word for word, _ in self._pre_tokenizer.pre_tokenize_str(text)] if self._pre_tokenizer else [text]
         if self._metaspace:  # as SentencePiece does, learn no token across a space
             return [piece for word in words for piece in _METASPACE_WORD.findall(word)]
         return [word for word in words if word]
@@ -104,9 +100,7 @@ class PatternSplitter(Splitter):
 
     def _normalized(self, block: bytes) -> bytes:
         if self._normalizer:
-            block = END.join(
-                self._normalizer.normalize_str(text.decode()).encode() for text in block.split(END)
-            )
+            block = END.join(self._normalizer.normalize_str(text.decode()).encode() for text in block.split(END))
         if self._steps[-1]["add_prefix_space"]:
             block = re.sub(END + b"(?=[^ " + END + b"])", END + b" ", block)
         return block

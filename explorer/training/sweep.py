@@ -50,11 +50,7 @@ class Sweep(Tabular):
         return pandas.DataFrame(self.points)
 
     def to_dict(self) -> dict[str, Any]:
-        return {
-            "points": list(map(asdict, self.points)),
-            "held_out": self.held_out,
-            "notes": list(self.notes),
-        }
+        return {"points": list(map(asdict, self.points)), "held_out": self.held_out, "notes": list(self.notes)}
 
     def plot(self) -> "Figure":
         return sweep_figure(self.points, self.held_out)
@@ -101,7 +97,5 @@ def sweep(
             min_frequency=min_frequency,
             max_token_length=max_token_length,
         )
-        done = run(
-            recipe, corpus, held_out, hold_out=True, column=column, encoding=encoding, document=document
-        )
+        done = run(recipe, corpus, held_out, hold_out=True, column=column, encoding=encoding, document=document)
         return Sweep(plan, done, in_order)

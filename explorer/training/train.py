@@ -51,9 +51,7 @@ def train(
             min_frequency=min_frequency,
             max_token_length=max_token_length,
         )
-        done = run(
-            recipe, corpus, held_out, hold_out=False, column=column, encoding=encoding, document=document
-        )
+        done = run(recipe, corpus, held_out, hold_out=False, column=column, encoding=encoding, document=document)
         return trained_tokenizer(plan, done, done.models[0], size, report_on(plan, done, done.models[0]))
 
 

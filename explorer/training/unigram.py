@@ -22,9 +22,7 @@ def learn_unigram(words: Spelled, recipe: Recipe) -> Iterator[dict[str, Any]]:
     byte_fallback = bool(recipe.model.get("byte_fallback"))
     fixed = list(dict.fromkeys(recipe.reserved + (BYTE_TOKENS if byte_fallback else [])))
     for size in recipe.sizes:
-        alphabet = [
-            c for c in words.alphabet(size - len(fixed), byte_fallback=byte_fallback) if c not in fixed
-        ]
+        alphabet = [c for c in words.alphabet(size - len(fixed), byte_fallback=byte_fallback) if c not in fixed]
         room = max(size - len(fixed) - len(alphabet), 0)
         with progress.phase(f"Fitting a Unigram model of {size:,} tokens"):
             scores = _fit(words, room, recipe)

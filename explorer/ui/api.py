@@ -16,9 +16,7 @@ from explorer.workbench.links import with_edits
 
 def _answer(name: str, edits: dict | None, work: Callable[[Tokenizer], Any]) -> dict:
     try:
-        return Job(
-            lambda: work(with_edits(load_typed(name), edits or {})).to_dict(), "Working"
-        ).outcome.result()
+        return Job(lambda: work(with_edits(load_typed(name), edits or {})).to_dict(), "Working").outcome.result()
     except ExplorerError as error:
         raise gr.Error(escape(str(error), quote=False), print_exception=False) from None
 
@@ -31,9 +29,7 @@ def compare(
     edits: dict | None = None,
 ) -> dict:
     """Encode a text with several engines, and explain where they differ."""
-    return _answer(
-        tokenizer, edits, lambda loaded: explorer.compare(loaded, text, engines, add_special_tokens)
-    )
+    return _answer(tokenizer, edits, lambda loaded: explorer.compare(loaded, text, engines, add_special_tokens))
 
 
 def hunt(tokenizer: str, engines: list[str] | None = None, seed: int = 0, edits: dict | None = None) -> dict:

@@ -27,14 +27,10 @@ def build(page: Page) -> gr.HTML:
                 "min_width": 250,
                 "scale": 3,
             }
-            token = text_box(
-                label="Add a token", placeholder="A token, such as <sep> or \\n", submit_btn="Add", **line
-            )
+            token = text_box(label="Add a token", placeholder="A token, such as <sep> or \\n", submit_btn="Add", **line)
             where = "A Hub name" if hosting.is_hosted() else "A Hub name or a path"
             name = text_box(label="Load a tokenizer", placeholder=where, submit_btn="Load", **line)
-            upload = gr.UploadButton(
-                "Upload files or a zip", file_count="multiple", size="md", min_width=170, scale=1
-            )
+            upload = gr.UploadButton("Upload files or a zip", file_count="multiple", size="md", min_width=170, scale=1)
         status = panel()
 
     def draw(visit: Visit) -> str:
@@ -47,14 +43,6 @@ def build(page: Page) -> gr.HTML:
     page.listen([page.revision.change], draw, outputs=[bench], status=panel())
     page.listen([bench.click], act, status=status, action=True)
     page.listen([token.submit], add, [token], [token], status=status)
-    page.task(
-        [name.submit],
-        lambda visit, typed: visit.put(load_typed(typed)),
-        [name],
-        status=status,
-        label="Loading",
-    )
-    page.task(
-        [upload.upload], lambda visit, paths: visit.put(load(paths)), [upload], status=status, label="Loading"
-    )
+    page.task([name.submit], lambda visit, typed: visit.put(load_typed(typed)), [name], status=status, label="Loading")
+    page.task([upload.upload], lambda visit, paths: visit.put(load(paths)), [upload], status=status, label="Loading")
     return status

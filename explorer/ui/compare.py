@@ -14,7 +14,7 @@ from explorer.options import parse_option
 from explorer.progress import Step
 from explorer.ui import hunt
 from explorer.ui.controls import engine_picker, text_box
-from explorer.ui.page import Page, Tab, hidden, panel
+from explorer.ui.page import Page, Tab, changes, hidden, panel
 from explorer.views.bench import busy_html, options_html, python_html, share_html
 from explorer.views.comparison import causes_part, chips_part, details_part
 from explorer.views.encodings import Look
@@ -46,9 +46,7 @@ class Form:
 
 def build(page: Page, tab: Tab) -> Form:
     with gr.Row(equal_height=True):
-        text = text_box(
-            OPENING_TEXT, label="Text", lines=1, max_lines=8, scale=3, min_width=300, elem_id="text"
-        )
+        text = text_box(OPENING_TEXT, label="Text", lines=1, max_lines=8, scale=3, min_width=300, elem_id="text")
         engines = engine_picker(scale=2, min_width=300, elem_id="engines")
     with gr.Row(elem_classes="switches"):
         box: dict[str, Any] = {"container": False, "scale": 0}
@@ -83,13 +81,8 @@ def build(page: Page, tab: Tab) -> Form:
             return {chips: error_html(str(error)), causes: "", details: ""}
         if not (result.ids_differ or result.decoded_differ or following.awaits_an_engine(result)):
             return drawn(visit, result) | {causes: ""}
-        waiting = Step(
-            "Installing the engine" if following.awaits_an_engine(result) else "Looking for the cause"
-        )
-        return drawn(visit, result) | {
-            causes: busy_html(waiting, cancellable=False),
-            unexplained: str(time.time()),
-        }
+        waiting = Step("Installing the engine" if following.awaits_an_engine(result) else "Looking for the cause")
+        return drawn(visit, result) | {causes: busy_html(waiting, cancellable=False), unexplained: str(time.time())}
 
     def explain(visit: Visit) -> Any:
         if found := following.explained(visit):
@@ -105,13 +98,7 @@ def build(page: Page, tab: Tab) -> Form:
         return form.filled(fix.text, result.engines, fix.add_special_tokens) if changed else None
 
     controls = [*form.fields, ids, raw]
-    page.listen(
-        [tab.refresh, *(c.change for c in controls)],
-        follow,
-        controls,
-        [causes, details, unexplained],
-        status=chips,
-    )
+    page.listen([tab.refresh, *changes(*controls)], follow, controls, [causes, details, unexplained], status=chips)
     page.listen([unexplained.change], explain, outputs=[chips, details], status=causes)
     page.listen([causes.click], apply, outputs=form.fields, status=panel(), action=True)
     return form
@@ -127,8 +114,6 @@ def _load_options(page: Page, tab: Tab) -> None:
         visit.put(visit.tokenizer.with_options(**parse_option(typed)))
         return ""
 
-    page.listen(
-        [tab.refresh], lambda visit: options_html(visit.tokenizer), status=switches, outputs=[switches]
-    )
+    page.listen([tab.refresh], lambda visit: options_html(visit.tokenizer), status=switches, outputs=[switches])
     page.listen([switches.click], act, status=status, action=True)
     page.listen([other.submit], set_option, [other], [other], status=status)

@@ -8,9 +8,7 @@ from explorer.engines.table import ENGINES
 from explorer.workbench.stories import OPENING_ENGINES
 
 # A browser's spelling help would change the very characters that are being looked at.
-_VERBATIM = gr.InputHTMLAttributes(
-    spellcheck=False, autocorrect="off", autocapitalize="off", autocomplete="off"
-)
+_VERBATIM = gr.InputHTMLAttributes(spellcheck=False, autocorrect="off", autocapitalize="off", autocomplete="off")
 
 
 def text_box(value: str = "", **options: Any) -> gr.Textbox:
@@ -19,10 +17,5 @@ def text_box(value: str = "", **options: Any) -> gr.Textbox:
 
 def engine_picker(**options: Any) -> gr.Dropdown:
     return gr.Dropdown(
-        list(ENGINES),
-        value=OPENING_ENGINES,
-        multiselect=True,
-        label="Engines",
-        elem_classes="engines",
-        **options,
+        list(ENGINES), value=OPENING_ENGINES, multiselect=True, label="Engines", elem_classes="engines", **options
     )

@@ -79,23 +79,17 @@ def _folder(page: Page) -> None:
 def _push(page: Page) -> None:
     if hosting.on_space():
         gr.LoginButton(size="md")
-    without = (
-        "Or sign in above" if hosting.on_space() else "" if hosting.is_hosted() else "Empty: your own login"
-    )
+    without = "Or sign in above" if hosting.on_space() else "" if hosting.is_hosted() else "Empty: your own login"
     with gr.Row():
         repo = text_box(label="Repository", placeholder="me/my-tokenizer", max_lines=1, min_width=240)
-        token = gr.Textbox(
-            label="Token, used for this push only", type="password", placeholder=without, min_width=240
-        )
+        token = gr.Textbox(label="Token, used for this push only", type="password", placeholder=without, min_width=240)
     with gr.Row(elem_classes="centred"):
         start = gr.Button("Push", variant="primary", size="md", scale=0, min_width=120)
         public = gr.Checkbox(label="Make it public", container=False)
     status = panel()
     result = panel(elem_id="pushed")
 
-    def send(
-        visit: Visit, agreed_to: str | None, name: str, secret: str, is_public: bool, *, login: Any
-    ) -> Any:
+    def send(visit: Visit, agreed_to: str | None, name: str, secret: str, is_public: bool, *, login: Any) -> Any:
         """`agreed_to` is the repository whose tokenizer the visitor chose to replace."""
         try:
             pushed = push(

@@ -35,9 +35,7 @@ def build(page: Page, tab: Tab, form: Form) -> None:
     status = panel()
     found = panel(elem_id="hunt")
 
-    def search(
-        visit: Visit, choice: str, engines: list[str], paths: list[str] | None, column_name: str
-    ) -> str:
+    def search(visit: Visit, choice: str, engines: list[str], paths: list[str] | None, column_name: str) -> str:
         files = [Path(path) for path in paths] if paths else None
         result = visit.memo["hunt"] = hunt(
             visit.tokenizer, PRESETS.get(choice, engines), files, column=column_name or None
@@ -52,9 +50,7 @@ def build(page: Page, tab: Tab, form: Form) -> None:
         last = visit.memo.get("hunt")
         return "" if last and last.tokenizer != visit.tokenizer else None
 
-    page.task(
-        [start.click], search, [preset, form.engines, corpus, column], [found], status=status, label="Hunting"
-    )
+    page.task([start.click], search, [preset, form.engines, corpus, column], [found], status=status, label="Hunting")
     page.listen([found.click], open_example, outputs=form.fields, status=status, action=True)
     found.click(None, js="() => document.querySelector('#text textarea').focus()", **QUIET)
     page.listen([tab.refresh], forget_if_outdated, outputs=[found], status=panel())

@@ -39,12 +39,7 @@ class Server:
 
 
 def launch(
-    tokenizer: Any = None,
-    *,
-    host: str | None = None,
-    port: int | None = None,
-    share: bool = False,
-    block: bool = True,
+    tokenizer: Any = None, *, host: str | None = None, port: int | None = None, share: bool = False, block: bool = True
 ) -> Server:
     """Open the page on `tokenizer`, or on an example. A notebook is never blocked.
 
@@ -79,9 +74,7 @@ def launch(
             enable_monitoring=False,
         )
     except OSError as error:
-        raise ExplorerError(
-            f"Could not listen on {host}, port {port or 'any'}. Choose another port."
-        ) from error
+        raise ExplorerError(f"Could not listen on {host}, port {port or 'any'}. Choose another port.") from error
     return Server(public_url or url, blocks.close)
 
 

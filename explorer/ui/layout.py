@@ -1,14 +1,12 @@
 """The whole page, and what happens when it opens."""
 
 from collections.abc import Callable
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 import gradio as gr
 
 from explorer.tokenizer import Tokenizer
-from explorer.ui import api, bench, compare, spacing
+from explorer.ui import api, bench, compare, export, inspect, spacing, train
 from explorer.ui.page import QUIET, Page, hidden, panel
 from explorer.views.markup import action, banner, muted, prose, tag, view
 from explorer.workbench.links import is_link, open_link
@@ -26,9 +24,7 @@ _HOUR = 3600
 
 
 def build_page(opening: Callable[[], Tokenizer]) -> gr.Blocks:
-    with gr.Blocks(
-        title="Tokenizer Explorer", analytics_enabled=False, delete_cache=(_HOUR // 6, _HOUR)
-    ) as blocks:
+    with gr.Blocks(title="Tokenizer Explorer", analytics_enabled=False, delete_cache=(_HOUR // 6, _HOUR)) as blocks:
         page = Page(Visits(opening))
         width, fragment = hidden(), hidden()
         examples = (action(story.title, str(index)) for index, story in enumerate(STORIES))
@@ -39,12 +35,9 @@ def build_page(opening: Callable[[], Tokenizer]) -> gr.Blocks:
         with gr.Tabs() as tabs:
             with page.tab("Compare") as tab:
                 form = compare.build(page, tab)
-            with page.tab("Spacing") as tab:
-                spacing.build(page, tab)
-            for name in ("Train", "Inspect", "Export"):
-                if find_spec(f"explorer.ui.{name.lower()}"):
-                    with page.tab(name) as tab:
-                        import_module(f"explorer.ui.{name.lower()}").build(page, tab)
+            for name, module in (("Spacing", spacing), ("Train", train), ("Inspect", inspect), ("Export", export)):
+                with page.tab(name) as tab:
+                    module.build(page, tab)
         api.build()
 
         def arrive(visit: Visit, characters: str) -> str:
@@ -54,26 +47,20 @@ def build_page(opening: Callable[[], Tokenizer]) -> gr.Blocks:
         def follow_link(visit: Visit, link: str) -> Any:
             if not is_link(link):
                 return None
-            tokenizer, *comparison = open_link(link)
+            tokenizer, text, engines, add_special_tokens = open_link(link)
             visit.put(tokenizer)
-            return form.filled(*comparison)  # type: ignore[arg-type]
+            return form.filled(text, engines, add_special_tokens)
 
         def tell(visit: Visit, index: str) -> Any:
             story = STORIES[int(index)]
             visit.put(story.tokenizer())
             told = {moral: view(banner("neutral", prose(story.moral))), tabs: gr.Tabs(selected=story.tab)}
             return (
-                told
-                | {page.open_tab: story.tab}
-                | form.filled(story.text, OPENING_ENGINES, story.add_special_tokens)
+                told | {page.open_tab: story.tab} | form.filled(story.text, OPENING_ENGINES, story.add_special_tokens)
             )
 
         blocks.load(None, outputs=[page.key, width, fragment], js=_ARRIVE, **QUIET)
         page.listen([width.change], arrive, [width], [page.revision], status=status)
-        page.task(
-            [fragment.change], follow_link, [fragment], form.fields, status=moral, label="Opening the link"
-        )
-        page.task(
-            [stories.click], tell, outputs=[tabs, page.open_tab, *form.fields], status=moral, action=True
-        )
+        page.task([fragment.change], follow_link, [fragment], form.fields, status=moral, label="Opening the link")
+        page.task([stories.click], tell, outputs=[tabs, page.open_tab, *form.fields], status=moral, action=True)
     return blocks

@@ -30,13 +30,16 @@ _PANEL_SCRIPT = (Path(__file__).parent / "panel.js").read_text("utf-8")
 
 def panel(value: str = "", **options: Any) -> gr.HTML:
     """Shows a view. A `markup.action` button in it fires `.click`; read its value with `action=True`."""
-    return gr.HTML(
-        value, js_on_load=_PANEL_SCRIPT, apply_default_css=False, elem_classes="shows-view", **options
-    )
+    return gr.HTML(value, js_on_load=_PANEL_SCRIPT, apply_default_css=False, elem_classes="shows-view", **options)
 
 
 def hidden(value: str = "") -> gr.Textbox:
     return gr.Textbox(value, visible="hidden", show_label=False, container=False)
+
+
+def changes(*controls: Any) -> list[Any]:
+    """Their triggers. `.input` would miss deleting, pasting and undoing."""
+    return [control.change for control in controls]
 
 
 @dataclass(frozen=True)
@@ -88,13 +91,7 @@ class Page:
 
         everything = list(dict.fromkeys([*outputs, status, self.revision]))
         return gr.on(
-            triggers,
-            respond,
-            [self.key, *inputs],
-            everything,
-            queue=False,
-            trigger_mode="always_last",
-            **QUIET,
+            triggers, respond, [self.key, *inputs], everything, queue=False, trigger_mode="always_last", **QUIET
         )
 
     def task(
@@ -142,13 +139,7 @@ class Page:
         everything = list(dict.fromkeys([*outputs, status, self.revision]))
         mode = "once" if heavy else "always_last"  # a double click must not train twice
         return gr.on(
-            triggers,
-            respond,
-            [self.key, *inputs],
-            everything,
-            concurrency_limit=16,
-            trigger_mode=mode,
-            **QUIET,
+            triggers, respond, [self.key, *inputs], everything, concurrency_limit=16, trigger_mode=mode, **QUIET
         )
 
     def _updates(
@@ -169,10 +160,8 @@ def _action(event: gr.EventData, wanted: bool) -> list[str]:
 
 def _failure(error: Exception) -> str:
     if isinstance(error, Cancelled):
-        return view(muted(str(error)))
+        return view(muted("Cancelled."))
     if isinstance(error, ExplorerError):
         return error_html(str(error))
     logging.getLogger("explorer").error("A request failed", exc_info=error)
-    return error_html(
-        f"Something went wrong ({type(error).__name__}). Your work is safe; the server's log has more."
-    )
+    return error_html(f"Something went wrong ({type(error).__name__}). Your work is safe; the server's log has more.")

@@ -7,7 +7,7 @@ import gradio as gr
 from explorer.analysis.spacing import spacing
 from explorer.escapes import unescape
 from explorer.ui.controls import engine_picker, text_box
-from explorer.ui.page import Page, Tab, panel
+from explorer.ui.page import Page, Tab, changes, panel
 from explorer.views.bench import python_html
 from explorer.views.encodings import Look
 from explorer.views.markup import empty_html, join
@@ -28,18 +28,14 @@ def build(page: Page, tab: Tab) -> None:
 
     def draw(visit: Visit, content: str, typed: str, names: list[str]) -> str:
         if not content:
-            return empty_html(
-                "Name a token, such as <mask>, to see what each of its flags does to the spaces."
-            )
+            return empty_html("Name a token, such as <mask>, to see what each of its flags does to the spaces.")
         result = visit.memo["spacing"] = spacing(visit.tokenizer, unescape(content), unescape(typed), names)
-        return join(
-            [spacing_html(result, Look(width=visit.width - 4), buttons=True), python_html(result.code)]
-        )
+        return join([spacing_html(result, Look(width=visit.width - 4), buttons=True), python_html(result.code)])
 
     def apply(visit: Visit, setting: str) -> None:
         visit.put(visit.memo["spacing"].apply(**json.loads(setting)))
 
     controls = [token, text, engines]
-    triggers = [tab.refresh, *(control.change for control in controls)]
+    triggers = [tab.refresh, *changes(*controls)]
     page.task(triggers, draw, controls, [grid], status=status, label="Trying each setting")
     page.listen([grid.click], apply, status=status, action=True)

@@ -9,7 +9,7 @@ from explorer.corpus.reading import DOCUMENTS
 from explorer.formats.styles import STYLE_ALIASES, STYLES
 from explorer.training.sweep import DEFAULT_SIZES
 from explorer.ui.controls import text_box
-from explorer.ui.page import Page, Tab, panel
+from explorer.ui.page import Page, Tab, changes, panel
 from explorer.views.bench import python_html
 from explorer.views.markup import join
 from explorer.views.training import sweep_html, trained_html
@@ -39,9 +39,7 @@ def build(page: Page, tab: Tab) -> None:
             )
             pasted = text_box(label="Your text, a document a line", lines=4, max_lines=4, visible=False)
             with gr.Row(visible=False) as hub:
-                dataset = text_box(
-                    label="Data set", placeholder="owner/name", max_lines=1, scale=2, min_width=200
-                )
+                dataset = text_box(label="Data set", placeholder="owner/name", max_lines=1, scale=2, min_width=200)
                 subset = text_box(label="Subset", max_lines=1, min_width=90)
                 split = text_box("train", label="Split", max_lines=1, min_width=90)
             path = text_box(label="A file, a folder or a pattern on this machine", max_lines=1, visible=False)
@@ -54,23 +52,17 @@ def build(page: Page, tab: Tab) -> None:
                     _STYLE_CHOICES, value="bart", label="Style", filterable=False, scale=3, min_width=280
                 )
                 size = gr.Number(2000, label="Vocabulary size", precision=0, scale=1, min_width=130)
-                new_tokens = gr.Number(
-                    500, label="New tokens", precision=0, scale=1, min_width=130, visible=False
-                )
+                new_tokens = gr.Number(500, label="New tokens", precision=0, scale=1, min_width=130, visible=False)
             with gr.Accordion("More settings", open=False):
                 special = text_box(label="More special tokens", placeholder="<user> <assistant>", max_lines=1)
                 with gr.Row():
                     frequency = gr.Number(1, label="Min. frequency", precision=0, min_width=130)
-                    longest = gr.Textbox(
-                        "", label="Longest token", placeholder="no limit", max_lines=1, min_width=130
-                    )
+                    longest = gr.Textbox("", label="Longest token", placeholder="no limit", max_lines=1, min_width=130)
                     memory = gr.Textbox(
                         "", label="Memory budget", placeholder="such as 2GB", max_lines=1, min_width=130
                     )
                 with gr.Row():
-                    document = gr.Dropdown(
-                        DOCUMENTS, label="A document is a", filterable=False, min_width=130
-                    )
+                    document = gr.Dropdown(DOCUMENTS, label="A document is a", filterable=False, min_width=130)
                     encoding = gr.Textbox("utf-8", label="Encoding", max_lines=1, min_width=130)
                 sizes = gr.Textbox(" ".join(map(str, DEFAULT_SIZES)), label="Sizes to compare", max_lines=1)
             with gr.Row():
@@ -111,23 +103,18 @@ def build(page: Page, tab: Tab) -> None:
 
     def sweep(visit: Visit, *values: Any) -> str:
         result, code = training.sweep(visit, *form(values))
-        return join(
-            [sweep_html(result.points, result.held_out, result.notes, buttons=True), python_html(code)]
-        )
+        return join([sweep_html(result.points, result.held_out, result.notes, buttons=True), python_html(code)])
 
     def take(visit: Visit, chosen: str) -> None:
         visit.put(visit.memo["sweep"].tokenizer(int(chosen)))
 
-    changes = [control.change for control in (kind, uploads, pasted, column, document)]
     typed = [event for box in (dataset, subset, split, path, encoding) for event in (box.submit, box.blur)]
     page.listen([kind.change], show_source, [kind], [*by_source.values(), column], status=reading)
-    page.listen(
-        [uploads.change, dataset.change, path.change], lambda _: {column: None}, [], [column], status=reading
-    )
+    page.listen([uploads.change, dataset.change, path.change], lambda _: {column: None}, [], [column], status=reading)
     page.listen([style.change], show_size, [style], [size, special, compare_sizes, new_tokens], status=status)
     page.listen([tab.refresh], draw_report, outputs=[report], status=panel())
     page.task(
-        [tab.refresh, *changes, *typed],
+        [tab.refresh, *changes(kind, uploads, pasted, column, document), *typed],
         look,
         source_fields,
         [preview, column],

@@ -12,6 +12,7 @@ from explorer.progress import Step
 from explorer.tokens import FLAGS, AddedToken
 from explorer.views.chips import chip
 from explorer.views.markup import action, code, code_block, folded, join, muted, tag, view
+from explorer.views.tokenizer import other_edits
 
 if TYPE_CHECKING:
     from explorer.tokenizer import Tokenizer
@@ -57,41 +58,27 @@ def _token_line(token: AddedToken) -> Markup:
 
 def bench_html(tokenizer: Tokenizer, shelf: Mapping[str, Tokenizer], can_undo: bool) -> Markup:
     edits = [
-        *((f"{name}={value!r}", "options", name) for name, value in tokenizer.options.items()),
-        *((f"{name} replaced", "stages", name) for name in tokenizer.stages),
-        *(
-            (f"decode({name}={value})", "decode_options", name)
-            for name, value in tokenizer.decode_options.items()
-        ),
+        tag("span", code(label), _remove(label, "unset", *where)) for label, where in other_edits(tokenizer).items()
     ]
     names = {held.files.digest: name for name, held in shelf.items()}
     name = names.pop(tokenizer.files.digest, tokenizer.name)
     return view(
         _line(
             tag("b", name, style="font-size:17px"),
-            tag(
-                "span",
-                f"{tokenizer.kind} · {tokenizer.vocab_size:,} tokens",
-                style="opacity:.75;flex:1 0 auto",
-            ),
+            tag("span", f"{tokenizer.kind} · {tokenizer.vocab_size:,} tokens", style="opacity:.75;flex:1 0 auto"),
             action("↶ Undo", json.dumps(["undo"])) if can_undo else "",
         ),
         *map(_token_line, tokenizer.added),
-        _line(*(tag("span", code(label), _remove(label, "unset", *where)) for label, *where in edits))
-        if edits
-        else "",
+        _line(*edits) if edits else "",
         *map(muted, tokenizer.notes),
-        _line(muted("On the shelf:"), *(action(n, json.dumps(["take", n])) for n in names.values()))
-        if names
-        else "",
+        _line(muted("On the shelf:"), *(action(n, json.dumps(["take", n])) for n in names.values())) if names else "",
     )
 
 
 def options_html(tokenizer: Tokenizer) -> Markup:
     switches = (_switch(name, tokenizer.options.get(name), "option", name) for name in COMMON_OPTIONS)
     return view(
-        muted("Load options, for from_pretrained. A click steps through True, False and unset."),
-        _line(*switches),
+        muted("Load options, for from_pretrained. A click steps through True, False and unset."), _line(*switches)
     )
 
 
@@ -108,9 +95,5 @@ def python_html(source: str) -> Markup:
 
 def share_html(link: str | None) -> Markup:
     if link is None:
-        return muted(
-            "A link can be made for a Hub tokenizer and a short text. For this one, send its export."
-        )
-    return join(
-        [tag("button", "Copy a link to this comparison", type="button", class_="action", data_link=link)]
-    )
+        return muted("A link can be made for a Hub tokenizer and a short text. For this one, send its export.")
+    return join([tag("button", "Copy a link to this comparison", type="button", class_="action", data_link=link)])

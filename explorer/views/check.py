@@ -6,20 +6,7 @@ from typing import TYPE_CHECKING
 
 from markupsafe import Markup
 
-from explorer.views.markup import (
-    SIGNS,
-    Tone,
-    action,
-    banner,
-    code,
-    counted,
-    folded,
-    listed,
-    prose,
-    tag,
-    tint,
-    view,
-)
+from explorer.views.markup import SIGNS, Tone, action, banner, code, counted, folded, listed, prose, tag, tint, view
 
 if TYPE_CHECKING:
     from explorer.analysis.check import Finding, Health
@@ -48,14 +35,8 @@ def _finding_html(finding: "Finding", buttons: bool) -> Markup:
     ]
     if finding.fix:
         label = "Optional repair" if finding.fix.optional else "Repair"
-        lead = (
-            action(label, finding.code, description=f"Repair {finding.code}")
-            if buttons
-            else tag("b", label, ":")
-        )
-        lines.append(
-            tag("div", lead, " ", prose(finding.fix.description), style="font-size:14px;margin-top:4px")
-        )
+        lead = action(label, finding.code, description=f"Repair {finding.code}") if buttons else tag("b", label, ":")
+        lines.append(tag("div", lead, " ", prose(finding.fix.description), style="font-size:14px;margin-top:4px"))
     return tag("div", *lines, style=f"border-left:3px solid {tint(tone, 0.8)};padding:2px 12px;margin:10px 0")
 
 
@@ -73,9 +54,7 @@ def health_html(health: "Health", *, buttons: bool = False) -> Markup:
 
 
 def indented(sentence: str, depth: int = 4) -> str:
-    return fill(
-        sentence, 110, initial_indent=" " * depth, subsequent_indent=" " * depth, break_on_hyphens=False
-    )
+    return fill(sentence, 110, initial_indent=" " * depth, subsequent_indent=" " * depth, break_on_hyphens=False)
 
 
 def health_text(health: "Health") -> str:
@@ -85,7 +64,5 @@ def health_text(health: "Health") -> str:
         lines += ["", f"{SIGNS[TONES[finding.severity]]} {finding.severity} {finding.code}"]
         lines += [indented(finding.message), indented(f"Evidence: {finding.evidence}")]
         if finding.fix:
-            lines.append(
-                indented(f"{'Optional repair' if finding.fix.optional else 'Repair'}: {finding.fix}")
-            )
+            lines.append(indented(f"{'Optional repair' if finding.fix.optional else 'Repair'}: {finding.fix}"))
     return "\n".join(lines)

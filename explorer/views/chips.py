@@ -9,7 +9,10 @@ from explorer.tokens import Token, is_whole_text
 from explorer.views.markup import CODE, join, muted, tag, tint
 from explorer.views.visible import visible
 
-_BOX = f"{CODE};display:inline-block;padding:0 4px;margin:1px;border-radius:4px;vertical-align:top;line-height:22px;direction:ltr"
+_BOX = (
+    f"{CODE};display:inline-block;padding:0 4px;margin:1px;border-radius:4px;"
+    "vertical-align:top;line-height:22px;direction:ltr"
+)
 _LOOKS = {
     "plain": f"background:{tint('neutral', 0.13)};border:1px solid {tint('neutral', 0.3)}",
     "special": f"background:{tint('blue', 0.16)};border:1px solid {tint('blue', 0.9)};border-radius:12px",
@@ -83,9 +86,7 @@ def chip_html(drawn: Chip, *, raw: bool = False, ids: bool = False) -> Markup:
     else:
         label = [_continuation(drawn) + visible(drawn.text)]
     if len(drawn.tokens) > 1 and not (raw or ids):
-        label.append(
-            tag("sub", f"×{len(drawn.tokens)}", style="font-size:10px;line-height:0;unicode-bidi:isolate")
-        )
+        label.append(tag("sub", f"×{len(drawn.tokens)}", style="font-size:10px;line-height:0;unicode-bidi:isolate"))
     if ids:
         style = "display:block;font-size:10px;line-height:14px;font-weight:400;opacity:.8;text-align:center"
         label.append(tag("small", " ", numbers, style=f"{style};white-space:nowrap"))
@@ -103,9 +104,7 @@ def chip_text(drawn: Chip, *, raw: bool = False) -> str:
         return " ".join(visible(token.raw) for token in drawn.tokens)
     label = visible(drawn.text)
     if drawn.invented:
-        label = "".join(
-            f"[+{visible(c)}]" if at in drawn.invented else visible(c) for at, c in enumerate(drawn.text)
-        )
+        label = "".join(f"[+{visible(c)}]" if at in drawn.invented else visible(c) for at, c in enumerate(drawn.text))
     return _continuation(drawn) + label + (f"×{len(drawn.tokens)}" if len(drawn.tokens) > 1 else "")
 
 
@@ -120,7 +119,5 @@ def legend_html(chips: Iterable[Chip]) -> Markup:
         "swallowed": join([chip(" ", "swallowed"), " ", _MEANINGS["swallowed"]]),
         "invented": join([chip_markup(_invented(" ")), " ", _MEANINGS["invented"]]),
     }
-    entries = [
-        samples.get(mark) or chip_markup(_MEANINGS[mark], kind=mark) for mark in _MEANINGS if mark in used
-    ]
+    entries = [samples.get(mark) or chip_markup(_MEANINGS[mark], kind=mark) for mark in _MEANINGS if mark in used]
     return muted(join(entries, " &ensp; ")) if entries else Markup()

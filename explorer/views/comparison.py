@@ -54,10 +54,7 @@ def verdict(result: Comparison) -> tuple[Tone, str]:
         alone = " No other engine answered, so nothing was compared." if result.failures else ""
         return "neutral", f"{names[0]} gives {size}.{alone}"
     if result.decoded_differ:
-        return (
-            "warning",
-            f"The ids agree: {listed(names)} give the same {size}. They decode them differently.",
-        )
+        return ("warning", f"The ids agree: {listed(names)} give the same {size}. They decode them differently.")
     return "good" if result.agree else "warning", f"The ids agree: {listed(names)} give the same {size}."
 
 
@@ -83,9 +80,7 @@ def cause_html(cause: Cause, apply_action: str = "") -> Markup:
         evidence.append(code_block(cause.fix.code))
     if cause.confirmed_by:
         parts.append(
-            folded(
-                "The experiment, and the fix in transformers" if cause.fix else "The experiment", *evidence
-            )
+            folded("The experiment, and the fix in transformers" if cause.fix else "The experiment", *evidence)
         )
     return card(*parts)
 
@@ -144,9 +139,7 @@ def cause_text(cause: Cause) -> str:
 
 
 def comparison_text(
-    result: Comparison,
-    look: Look = Look(),  # noqa: B008 - immutable
-    paint: Callable[[str, Chip], str] = lambda text, _: text,
+    result: Comparison, look: Look = Look(), paint: Callable[[str, Chip], str] = lambda text, _: text
 ) -> str:
     details = [
         f"{name} ({encoding.provenance})\n  ids      {' '.join(map(str, encoding.ids[:_MOST_IDS]))}"

@@ -36,9 +36,7 @@ def _excerpts(everything: list[Column]) -> Iterator[list[Column] | str]:
         if is_wanted:
             yield stretch
         else:
-            tokens = counted(
-                sum(len(drawn.tokens) for column in stretch for drawn in column.cells[0]), "token"
-            )
+            tokens = counted(sum(len(drawn.tokens) for column in stretch for drawn in column.cells[0]), "token")
             differences = sum(not column.same for column in stretch)
             yield f"… {tokens} not drawn, " + (
                 f"with {counted(differences, 'difference')}" if differences else "all alike"
@@ -62,13 +60,8 @@ def _lines(stretch: list[Column], room: int, size: Callable[[Chip], float]) -> I
 def _cut(column: Column, room: int, size: Callable[[Chip], float]) -> list[Column]:
     """A differing stretch that is wider than a line, in parts."""
     longest = max(column.cells, key=len)[:MOST_COLUMNS]
-    step = max(
-        1, int(len(longest) * room / max(room, *(sum(map(size, c[:MOST_COLUMNS])) for c in column.cells)))
-    )
-    return [
-        Column([cell[at : at + step] for cell in column.cells], column.same)
-        for at in range(0, len(longest), step)
-    ]
+    step = max(1, int(len(longest) * room / max(room, *(sum(map(size, c[:MOST_COLUMNS])) for c in column.cells))))
+    return [Column([cell[at : at + step] for cell in column.cells], column.same) for at in range(0, len(longest), step)]
 
 
 def rows_html(encodings: Mapping[str, Encoding], look: Look, *, legend: bool = True) -> Markup:
@@ -93,9 +86,7 @@ def rows_html(encodings: Mapping[str, Encoding], look: Look, *, legend: bool = T
 
 def _line_html(encodings: Mapping[str, Encoding], line: list[Column], look: Look) -> Markup:
     edge = f"2px solid {tint('bad', 0.8)}"
-    differing = (
-        f"{_CELL};background:{tint('warning', 0.2)};border-left:{edge};border-right:{edge};padding:1px 3px"
-    )
+    differing = f"{_CELL};background:{tint('warning', 0.2)};border-left:{edge};border-right:{edge};padding:1px 3px"
     runs = [(same, list(run)) for same, run in groupby(line, lambda column: column.same)]
     label_style = f"{_CELL};padding-right:10px;font-size:13px;font-weight:600;white-space:nowrap;opacity:.8"
     rows = []
@@ -103,9 +94,7 @@ def _line_html(encodings: Mapping[str, Encoding], line: list[Column], look: Look
         cells = [tag("th", name, title=encoding.provenance, scope="row", style=label_style)]
         for same, run in runs:
             chips = chips_html((c for column in run for c in column.cells[row]), raw=look.raw, ids=look.ids)
-            cells.append(
-                tag("td", chips, class_="" if same else "differs", style=_CELL if same else differing)
-            )
+            cells.append(tag("td", chips, class_="" if same else "differs", style=_CELL if same else differing))
         rows.append(tag("tr", *cells, style="border:0;background:none"))
     style = "border-collapse:collapse;border:0;margin:0;width:auto;table-layout:auto"
     return tag("div", tag("table", *rows, style=style), dir="ltr", style="overflow-x:auto;margin:8px 0")
@@ -117,9 +106,7 @@ def encodings_html(encodings: Mapping[str, Encoding]) -> Markup:
 
 
 def encodings_text(
-    encodings: Mapping[str, Encoding],
-    look: Look = Look(),  # noqa: B008 - immutable
-    paint: Callable[[str, Chip], str] = lambda text, _: text,
+    encodings: Mapping[str, Encoding], look: Look = Look(), paint: Callable[[str, Chip], str] = lambda text, _: text
 ) -> str:
     """[-␣] is a swallowed space, [+␣] an invented one, and ┆ fences a difference."""
     rows = [marked_chips(encoding) for encoding in encodings.values()]
@@ -132,9 +119,7 @@ def encodings_text(
 
     def cell_text(column: Column, row: int) -> str:
         padding = max(sum(map(size, cell)) for cell in column.cells) - sum(map(size, column.cells[row]))
-        text = "".join(paint(chip_text(c, raw=look.raw), c) + " " for c in column.cells[row]) + " " * int(
-            padding
-        )
+        text = "".join(paint(chip_text(c, raw=look.raw), c) + " " for c in column.cells[row]) + " " * int(padding)
         return text if column.same else f"┆ {text}┆ "
 
     blocks = []
@@ -144,8 +129,7 @@ def encodings_text(
             continue
         for line in _lines(excerpt, max(look.width - margin - 12, 16), size):
             texts = (
-                name.ljust(margin) + "".join(cell_text(c, row) for c in line)
-                for row, name in enumerate(encodings)
+                name.ljust(margin) + "".join(cell_text(c, row) for c in line) for row, name in enumerate(encodings)
             )
             blocks.append("\n".join(text.rstrip() for text in texts))
     return "\n\n".join(blocks) or "No tokens."

@@ -89,10 +89,7 @@ def proof_html(proof: "Proof") -> Markup:
         return [
             tag("b", row.engine, title=row.ran, style="white-space:nowrap"),
             join(
-                [
-                    tag("div", outcome(row), style="font-weight:600" * is_bad),
-                    tag("div", *said, style="font-size:13px"),
-                ]
+                [tag("div", outcome(row), style="font-weight:600" * is_bad), tag("div", *said, style="font-size:13px")]
             ),
         ]
 
@@ -146,9 +143,7 @@ def download_html(export: "Export", snippets: Mapping[str, str]) -> Markup:
 
 
 def confirm_html(repo: str, files: list[str], value: str) -> Markup:
-    question = (
-        f" already has a tokenizer, so nothing was pushed. Replacing it changes or removes {listed(files)}. "
-    )
+    question = f" already has a tokenizer, so nothing was pushed. Replacing it changes or removes {listed(files)}. "
     return view(banner("warning", code(repo), question, action("Yes, replace it", value, primary=True)))
 
 

@@ -8,20 +8,7 @@ from markupsafe import Markup
 
 from explorer.views.comparison import NO_FIX, cause_text, failures_html
 from explorer.views.encodings import Look, encodings_text, rows_html
-from explorer.views.markup import (
-    Tone,
-    action,
-    banner,
-    card,
-    code,
-    counted,
-    join,
-    listed,
-    muted,
-    prose,
-    tag,
-    view,
-)
+from explorer.views.markup import Tone, action, banner, card, code, counted, join, listed, muted, prose, tag, view
 from explorer.views.visible import quoted, visible
 
 if TYPE_CHECKING:
@@ -53,7 +40,7 @@ def _cause(example: Comparison, kind: str) -> Cause | None:
     return next((cause for cause in example.causes if cause.kind == kind), None)
 
 
-def hunt_html(result: Hunt, look: Look = Look(), *, buttons: bool = False) -> Markup:  # noqa: B008 - immutable
+def hunt_html(result: Hunt, look: Look = Look(), *, buttons: bool = False) -> Markup:
     def label(example: Comparison) -> Markup:
         text = code(visible(example.text[:40]) or "(empty)")
         return action(text, str(result.examples.index(example))) if buttons else text
@@ -69,9 +56,7 @@ def hunt_html(result: Hunt, look: Look = Look(), *, buttons: bool = False) -> Ma
                 rows_html(first.encodings, look, legend=False),
                 muted(fix),
                 tag(
-                    "div",
-                    "Open: " if buttons else "Smallest texts: ",
-                    join(map(label, examples[:_MOST_EXAMPLES]), " "),
+                    "div", "Open: " if buttons else "Smallest texts: ", join(map(label, examples[:_MOST_EXAMPLES]), " ")
                 ),
             )
         )
@@ -79,10 +64,7 @@ def hunt_html(result: Hunt, look: Look = Look(), *, buttons: bool = False) -> Ma
 
 
 def hunt_text(result: Hunt) -> str:
-    parts = [
-        verdict(result)[1],
-        *(f"{name} took no part. {error}" for name, error in result.failures.items()),
-    ]
+    parts = [verdict(result)[1], *(f"{name} took no part. {error}" for name, error in result.failures.items())]
     for kind, examples in result.by_cause.items():
         first, cause = examples[0], _cause(examples[0], kind)
         story = cause_text(cause) if cause else f"{kind}: {' '.join(map(str, first.failures.values()))}"

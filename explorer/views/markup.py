@@ -39,7 +39,7 @@ def tag(name: str, *children: object, style: str = "", **attributes: object) -> 
 
 
 def join(parts: Iterable[object], separator: str = "") -> Markup:
-    return Markup(separator).join(parts)
+    return Markup(separator).join(map(escape, parts))
 
 
 def view(*children: object) -> Markup:
@@ -49,9 +49,7 @@ def view(*children: object) -> Markup:
 
 
 def code(text: object) -> Markup:
-    return tag(
-        "code", text, style=f"{CODE};background:{tint('neutral', 0.14)};padding:1px 4px;border-radius:4px"
-    )
+    return tag("code", text, style=f"{CODE};background:{tint('neutral', 0.14)};padding:1px 4px;border-radius:4px")
 
 
 def prose(sentence: str) -> Markup:
@@ -69,9 +67,7 @@ def heading(text: str) -> Markup:
 
 def banner(tone: Tone, *children: object) -> Markup:
     """A verdict. Its sign carries the meaning, and its colour repeats it."""
-    style = (
-        f"background:{tint(tone, 0.11)};border-left:4px solid {tint(tone, 0.9)};padding:8px 12px;margin:6px 0"
-    )
+    style = f"background:{tint(tone, 0.11)};border-left:4px solid {tint(tone, 0.9)};padding:8px 12px;margin:6px 0"
     return tag("div", tag("b", SIGNS[tone]), " ", *children, style=f"{style};border-radius:4px")
 
 
@@ -80,9 +76,7 @@ def error_html(message: str) -> Markup:
 
 
 def empty_html(invitation: str) -> Markup:
-    return view(
-        tag("div", invitation, style=f"border:1px dashed {LINE};border-radius:8px;padding:18px;opacity:.8")
-    )
+    return view(tag("div", invitation, style=f"border:1px dashed {LINE};border-radius:8px;padding:18px;opacity:.8"))
 
 
 def folded(summary: object, *children: object) -> Markup:
@@ -90,9 +84,7 @@ def folded(summary: object, *children: object) -> Markup:
 
 
 def code_block(source: str) -> Markup:
-    style = (
-        f"background:{tint('neutral', 0.1)};padding:8px 12px;border-radius:6px;margin:6px 0;overflow-x:auto"
-    )
+    style = f"background:{tint('neutral', 0.1)};padding:8px 12px;border-radius:6px;margin:6px 0;overflow-x:auto"
     return tag("pre", tag("code", source, style=f"{CODE};background:none"), style=style)
 
 
@@ -101,12 +93,8 @@ def table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> Markup:
 
     def cell(name: str, value: object) -> Markup:
         side = "right" if isinstance(value, int | float) else "left"
-        style = (
-            f"text-align:{side};vertical-align:top;padding:5px 10px;border:0;border-bottom:1px solid {LINE}"
-        )
-        return tag(
-            name, f"{value:,}" if isinstance(value, int) else value, style=f"{style};overflow-wrap:normal"
-        )
+        style = f"text-align:{side};vertical-align:top;padding:5px 10px;border:0;border-bottom:1px solid {LINE}"
+        return tag(name, f"{value:,}" if isinstance(value, int) else value, style=f"{style};overflow-wrap:normal")
 
     def row(name: str, values: Sequence[object]) -> Markup:
         return tag("tr", *(cell(name, value) for value in values), style="background:none;border:0")
@@ -139,6 +127,4 @@ def action(label: object, value: str, *, primary: bool = False, description: str
 
 
 def card(*children: object) -> Markup:
-    return tag(
-        "div", *children, style=f"border:1px solid {LINE};border-radius:8px;padding:8px 14px;margin:8px 0"
-    )
+    return tag("div", *children, style=f"border:1px solid {LINE};border-radius:8px;padding:8px 14px;margin:8px 0")

@@ -111,9 +111,7 @@ def _rows(scores: Sequence[Score], reference: str | None) -> list[list[object]]:
     return rows
 
 
-def measurement_html(
-    scores: Sequence[Score], reference: str | None, notes: Sequence[str], figure: "Figure"
-) -> Markup:
+def measurement_html(scores: Sequence[Score], reference: str | None, notes: Sequence[str], figure: "Figure") -> Markup:
     header, *rows = _rows(scores, reference)
     numbers = table(header, ([*row[:-1], tag("span", row[-1], style="white-space:nowrap")] for row in rows))
     meanings = [(title, meaning) for title, _, meaning in _COLUMNS.values() if title in header]

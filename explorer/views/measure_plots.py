@@ -84,9 +84,7 @@ def _bar(axes: "Axes", row: int, score: Score, paint: str, *, has_bar: bool, is_
     )
 
 
-def lengths(
-    documents: Mapping[str, Counter[int]], limit: int, corpus: str, lossy: Collection[str]
-) -> "Figure":
+def lengths(documents: Mapping[str, Counter[int]], limit: int, corpus: str, lossy: Collection[str]) -> "Figure":
     """For every length, the share of documents that are longer: what a limit there would cut."""
     figure, (axes,) = new_figure(size=(7.5, 3.6 + 0.22 * len(documents)))
     for index, (name, by_length) in enumerate(documents.items()):

@@ -64,9 +64,7 @@ def shortened(name: str, longest: int) -> str:
 
 def label(text: str, longest: int = 32) -> str:
     """Users' text for a figure: never read as maths, and with a code for what no installed font has."""
-    drawn = "".join(
-        c if c.isprintable() and _font_with(c) else f"⟨{ord(c):04X}⟩" for c in shortened(text, longest)
-    )
+    drawn = "".join(c if c.isprintable() and _font_with(c) else f"⟨{ord(c):04X}⟩" for c in shortened(text, longest))
     # A legend leaves out any label that starts with an underscore.
     return " " * drawn.startswith("_") + drawn.replace("$", r"\$")
 
@@ -87,9 +85,9 @@ def finished(figure: "Figure") -> "Figure":
 
 def figure_html(figure: "Figure", description: str) -> Markup:
     """A PNG, which an untrusted notebook keeps where it would drop SVG."""
-    return Markup(
-        '<img src="data:image/png;base64,{}" alt="{}" width="{}" style="max-width:100%;height:auto">'
-    ).format(base64.b64encode(_png(figure)).decode(), description, _width(figure))
+    return Markup('<img src="data:image/png;base64,{}" alt="{}" width="{}" style="max-width:100%;height:auto">').format(
+        base64.b64encode(_png(figure)).decode(), description, _width(figure)
+    )
 
 
 def _png(figure: "Figure") -> bytes:

@@ -89,7 +89,7 @@ def _overview(result: Spacing, buttons: bool) -> Markup:
     return table(["Setting", "Engines agree", "Text intact", *[""] * buttons], rows)
 
 
-def spacing_html(result: Spacing, look: Look = Look(), *, buttons: bool = False) -> Markup:  # noqa: B008 - immutable
+def spacing_html(result: Spacing, look: Look = Look(), *, buttons: bool = False) -> Markup:
     def outcomes(context: str) -> Markup:
         return join(_outcome_html(result, outcome, look, buttons) for outcome in result.outcomes[context])
 
@@ -106,14 +106,7 @@ def spacing_html(result: Spacing, look: Look = Look(), *, buttons: bool = False)
         heading("Other contexts"),
         *(
             folded(
-                join(
-                    [
-                        c,
-                        " ",
-                        code(visible(result.texts[c])),
-                        f" · {counted(len(result.outcomes[c]), 'outcome')}",
-                    ]
-                ),
+                join([c, " ", code(visible(result.texts[c])), f" · {counted(len(result.outcomes[c]), 'outcome')}"]),
                 outcomes(c),
             )
             for c in others

@@ -80,9 +80,7 @@ class _Speller:
 
     def chip(self, piece: str, is_known: bool = True) -> Markup:
         is_whole = is_whole_text(token_bytes(piece, self.split.spelling))
-        kind = (
-            "unknown" if piece == self.split.unknown or not is_known else "plain" if is_whole else "partial"
-        )
+        kind = "unknown" if piece == self.split.unknown or not is_known else "plain" if is_whole else "partial"
         return chip_markup(self.text(piece), kind=kind, title=visible(piece))
 
 
@@ -162,9 +160,7 @@ def _misses(missing: list[str], speller: _Speller) -> Markup:
 def _scored(speller: _Speller) -> list[list[object]]:
     def scored(piece: str, score: float, is_known: bool) -> Markup:
         number = tag("small", f"{score:.2f} ", style="opacity:.75")
-        return tag(
-            "span", speller.chip(piece, is_known), number, style="display:inline-block;margin-right:6px"
-        )
+        return tag("span", speller.chip(piece, is_known), number, style="display:inline-block;margin-right:6px")
 
     return [
         ["" if at else "✓ taken", f"{sum(s for _, s, _ in split):.2f}", join(scored(*e) for e in split)]

@@ -17,10 +17,7 @@ _MOST_PIECES = 300  # in a row; linked hover gets slow with more
 _MOST_CHARACTERS = 2000
 _MOST_BUTTONS = 40
 _LOOKS = {
-    "changed": (
-        "mark",
-        f"background:{tint('blue', 0.22)};color:inherit;border-bottom:2px solid {tint('blue', 1)}",
-    ),
+    "changed": ("mark", f"background:{tint('blue', 0.22)};color:inherit;border-bottom:2px solid {tint('blue', 1)}"),
     "lost": (
         "del",
         f"background:{tint('bad', 0.18)};text-decoration:line-through;outline:1px dashed {tint('bad', 0.9)}",
@@ -161,9 +158,7 @@ def _ends_line(piece: Piece) -> bool:
 
 def _stage_html(stage: Stage, links: _Links, raw: bool) -> Markup:
     is_idle = stage.summary in ("none in this text", "no change")
-    rows = (
-        [] if is_idle else [_row_html(row, links, raw, stage.name == "special tokens") for row in stage.rows]
-    )
+    rows = [] if is_idle else [_row_html(row, links, raw, stage.name == "special tokens") for row in stage.rows]
     name = tag("b", stage.name.capitalize())
     facts = " · ".join(filter(None, [stage.steps, "" if is_idle else stage.summary]))
     label = tag("div", name, tag("div", facts, style="font-size:12px;opacity:.75"), style="flex:0 0 210px")

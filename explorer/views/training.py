@@ -9,20 +9,7 @@ from markupsafe import Markup
 
 from explorer.limits import format_bytes
 from explorer.views.chips import chip
-from explorer.views.markup import (
-    CODE,
-    LINE,
-    action,
-    banner,
-    counted,
-    folded,
-    join,
-    muted,
-    table,
-    tag,
-    text_table,
-    view,
-)
+from explorer.views.markup import CODE, LINE, action, banner, counted, folded, join, muted, table, tag, text_table, view
 from explorer.views.plots import figure_html, finished, line_style, new_figure, plain_numbers
 from explorer.views.visible import visible
 
@@ -53,19 +40,13 @@ def _facts(report: Any) -> list[tuple[str, str]]:
         ("Corpus", f"{counted(report.documents, 'document')}, {format_bytes(report.bytes)}"),
         ("Distinct words", f"{report.words:,}, {exact}"),
         ("Time", f"{report.seconds:.1f} s"),
-        (
-            "Peak memory",
-            f"{format_bytes(report.peak_memory)}, of a budget of {format_bytes(report.max_memory)}",
-        ),
+        ("Peak memory", f"{format_bytes(report.peak_memory)}, of a budget of {format_bytes(report.max_memory)}"),
         ("Compression", f"{sample.bytes_per_token:.2f} bytes per token, on {where}{unknown}"),
     ]
     if report.before:
         saved = 1 - sample.tokens / max(report.before.tokens, 1)
         facts.append(
-            (
-                "Tokens on that text",
-                f"{report.before.tokens:,} before, {sample.tokens:,} after: {saved:.1%} fewer",
-            )
+            ("Tokens on that text", f"{report.before.tokens:,} before, {sample.tokens:,} after: {saved:.1%} fewer")
         )
     return facts
 
@@ -81,9 +62,7 @@ def report_text(report: Any) -> str:
         rows.append(("Ids that moved", ", ".join(moves[:_SHOWN_MOVES]) + more))
     if report.new_tokens:
         rows.append(("First new tokens", " ".join(map(visible, report.new_tokens[:_SHOWN_TOKENS]))))
-    rows += [
-        (f"Example, {label}", " ".join(map(visible, tokens))) for label, tokens in report.example.items()
-    ]
+    rows += [(f"Example, {label}", " ".join(map(visible, tokens))) for label, tokens in report.example.items()]
     return text_table(rows)
 
 
@@ -92,9 +71,7 @@ def report_html(report: Any) -> Markup:
         return join(map(chip, tokens), " ")
 
     rows: list[tuple[str, object]] = [*_facts(report)]
-    if moves := [
-        tag("span", chip(t, "special"), " ", move, style="white-space:nowrap") for t, move in _moves(report)
-    ]:
+    if moves := [tag("span", chip(t, "special"), " ", move, style="white-space:nowrap") for t, move in _moves(report)]:
         rest = moves[_SHOWN_MOVES:]
         more = folded(f"{len(rest)} more", join(rest, ", ")) if rest else ""
         rows.append(("Ids that moved", join([join(moves[:_SHOWN_MOVES], ", "), more])))
@@ -108,9 +85,7 @@ def trained_html(tokenizer: Any) -> Markup:
     """For the page, where the bench already shows the tokenizer's notes."""
     if not tokenizer.report:
         return Markup()
-    done = banner(
-        "good", tag("b", tokenizer.name), " is on the bench. Try it in Compare, and keep it with Export."
-    )
+    done = banner("good", tag("b", tokenizer.name), " is on the bench. Try it in Compare, and keep it with Export.")
     return join([view(done), report_html(tokenizer.report)])
 
 
@@ -138,12 +113,7 @@ def _sweep_rows(points: Sequence[Point]) -> list[list[str]]:
     for point, saving in zip(points, savings, strict=True):
         asked = f" ({point.size:,} asked for)" * (point.size != point.vocab_size)
         rows.append(
-            [
-                f"{point.vocab_size:,}{asked}",
-                f"{point.bytes_per_token:.2f}",
-                saving,
-                f"{point.unknown_rate:.2%}",
-            ]
+            [f"{point.vocab_size:,}{asked}", f"{point.bytes_per_token:.2f}", saving, f"{point.unknown_rate:.2%}"]
         )
     return rows if any(point.unknown_rate for point in points) else [row[:-1] for row in rows]
 
@@ -152,9 +122,7 @@ def sweep_text(points: Sequence[Point], held_out: bool, notes: Sequence[str]) ->
     return "\n".join([_sweep_verdict(points, held_out), text_table(_sweep_rows(_distinct(points))), *notes])
 
 
-def sweep_html(
-    points: Sequence[Point], held_out: bool, notes: Sequence[str], *, buttons: bool = False
-) -> Markup:
+def sweep_html(points: Sequence[Point], held_out: bool, notes: Sequence[str], *, buttons: bool = False) -> Markup:
     picture = figure_html(sweep_figure(points, held_out), "Bytes per token against vocabulary size")
     shown = _distinct(points)
     header, *rows = _sweep_rows(shown)
@@ -183,13 +151,9 @@ def sweep_figure(points: Sequence[Point], held_out: bool) -> "Figure":
 
 def preview_html(documents: Sequence[str], notes: Sequence[str]) -> Markup:
     def line(document: str) -> Markup:
-        shown = visible(document[:_PREVIEW_CHARACTERS]).replace("␣", " ") + "…" * (
-            len(document) > _PREVIEW_CHARACTERS
-        )
+        shown = visible(document[:_PREVIEW_CHARACTERS]).replace("␣", " ") + "…" * (len(document) > _PREVIEW_CHARACTERS)
         text = tag("code", shown, style=f"{CODE};background:none;white-space:pre")
         clipped = "overflow:hidden;text-overflow:ellipsis;white-space:nowrap"
         return tag("div", text, style=f"padding:3px 0;border-bottom:1px solid {LINE};{clipped}")
 
-    return view(
-        muted("The first documents, as they will be read:"), *map(line, documents), *map(muted, notes)
-    )
+    return view(muted("The first documents, as they will be read:"), *map(line, documents), *map(muted, notes))

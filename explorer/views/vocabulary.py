@@ -60,9 +60,7 @@ class Listing:
 
         def commonest(column: str) -> str:
             counts = self.table[column].value_counts()
-            return ", ".join(f"{n:,} {name}" for name, n in counts.head(6).items()) + ", …" * (
-                len(counts) > 6
-            )
+            return ", ".join(f"{n:,} {name}" for name, n in counts.head(6).items()) + ", …" * (len(counts) > 6)
 
         return f"Kinds: {commonest('kind')} · Scripts: {commonest('script')}"
 
@@ -84,8 +82,7 @@ def vocabulary_html(listing: Listing, page: int, *, buttons: bool) -> Markup:
     page = min(max(page, 1), pages)
     shown = listing.table.iloc[(page - 1) * _ROWS : page * _ROWS].to_dict("records")
     drawn = (
-        entry
-        | {"id": str(entry["id"]), "text": _chip(entry, entry["raw"]), "raw": code(visible(entry["raw"]))}
+        entry | {"id": str(entry["id"]), "text": _chip(entry, entry["raw"]), "raw": code(visible(entry["raw"]))}
         for entry in shown
     )
     return view(
@@ -111,9 +108,7 @@ def vocabulary_text(listing: Listing) -> str:
         entry | {"id": str(entry["id"]), "text": visible(entry["text"]), "raw": visible(entry["raw"])}
         for entry in listing.table.head(_ROWS).to_dict("records")
     )
-    rows = text_table(
-        [[_HEADERS[name] for name in listing.table.columns], *(list(e.values()) for e in drawn)]
-    )
+    rows = text_table([[_HEADERS[name] for name in listing.table.columns], *(list(e.values()) for e in drawn)])
     more = len(listing.table) - _ROWS
     rest = [f"… and {more:,} more, in to_frame()"] if more > 0 else []
     return "\n".join([listing.title, listing.makeup, rows, *rest, *listing.notes])

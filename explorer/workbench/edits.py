@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from typing import Any
 
 from explorer import hosting
 from explorer.errors import ExplorerError
@@ -36,13 +37,10 @@ def act(visit: Visit, action: str) -> None:
             visit.put(tokenizer.with_token(content, tokens[content].special, **flags))
         case ["option", str(name)]:
             value = tokenizer.options.get(name)
-            visit.put(
-                tokenizer.with_options(
-                    **{name: _NEXT_VALUE[value] if isinstance(value, bool | None) else None}
-                )
-            )
+            visit.put(tokenizer.with_options(**{name: _NEXT_VALUE[value] if isinstance(value, bool | None) else None}))
         case ["unset", "options" | "stages" | "decode_options" as part, name]:
             kept = {key: value for key, value in getattr(tokenizer, part).items() if key != name}
-            visit.put(replace(tokenizer, **{part: kept}))
+            change: dict[str, Any] = {part: kept}
+            visit.put(replace(tokenizer, **change))
         case _:
             raise ExplorerError("That button is out of date. Reload the page.")

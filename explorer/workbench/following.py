@@ -16,11 +16,7 @@ def compare_now(visit: Visit, text: str, engines: list[str], add_special_tokens:
     """The latest comparison is kept, so a change of look runs nothing again."""
     last: Comparison | None = visit.memo.get("comparison")
     asked = (visit.tokenizer, text, engines, add_special_tokens)
-    if not (
-        last
-        and not last.failures
-        and (last.tokenizer, last.text, last.engines, last.add_special_tokens) == asked
-    ):
+    if not (last and not last.failures and (last.tokenizer, last.text, last.engines, last.add_special_tokens) == asked):
         visit.memo["comparison"] = None  # stops the explanation of the one before
         last = compare(*asked)
         visit.memo["comparison"] = last

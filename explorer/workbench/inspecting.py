@@ -82,9 +82,7 @@ def _loading(tokenizers: dict[str, Tokenizer]) -> list[str]:
     return [*lines, f"tokenizers = {{{', '.join(f'{name!r}: {v}' for name, v in variables.items())}}}"]
 
 
-def traced(
-    tokenizer: Tokenizer, mode: str, texts: Sequence[str], *, specials: bool, prompt: bool
-) -> Answer[Trace]:
+def traced(tokenizer: Tokenizer, mode: str, texts: Sequence[str], *, specials: bool, prompt: bool) -> Answer[Trace]:
     text, pair, conversation = texts
     is_chat = mode == "Conversation"
     subject: Any = typed_messages(conversation) if is_chat else text
@@ -141,7 +139,7 @@ def searched(
     found = (getattr(found, show)() if show in LISTS else found).search(text, **filters)
 
     named = ", ".join(call("pathlib.Path", file.name) for file in files)
-    source = _SAMPLE_CODE if sampled else f"[{named}]" if files else ""
+    source = _SAMPLE_CODE if sampled else f"[{named}]" if len(files) > 1 else named
     making = _with("explorer.vocabulary", f"tok, {source}" if source else "tok", column=column * bool(files))
     narrowing = f".{show}()" * (show in LISTS) + _with(".search", repr(text) if text else "", **filters)
     lines = [*explorer_lines(tokenizer), f"print({making}{narrowing})"]
@@ -196,6 +194,4 @@ def plotted(answer: Answer[Measurement], kind: str, corpus: str, limit: int | No
     options: dict[str, Any] = {"corpus": corpus if corpus in answer.result.corpora else None}
     if kind == "lengths":
         options["limit"] = limit
-    return answer.result.html(
-        kind, **options
-    ), f"{answer.code}\n{_with('measured.plot', '', kind, **options)}"
+    return answer.result.html(kind, **options), f"{answer.code}\n{_with('measured.plot', '', kind, **options)}"

@@ -27,16 +27,13 @@ class Job:
 
     def _run(self, work: Callable[[], Any], heavy: bool) -> None:
         try:
-            with (
-                progress.watched_by(self._listen),
-                lane("background"),
-                self._turn() if heavy else nullcontext(),
-            ):
+            with progress.watched_by(self._listen), lane("background"), self._turn() if heavy else nullcontext():
                 if hosting.is_hosted():
                     self._deadline = time.monotonic() + limits.HOSTED_JOB_TIME.value
                 self.outcome.set_result(work())
         except BaseException as error:
-            self.outcome.set_exception(error)
+            timed_out = isinstance(error, Cancelled) and not self._cancelled.is_set()
+            self.outcome.set_exception(limits.HOSTED_JOB_TIME.error("This task") if timed_out else error)
 
     @contextmanager
     def _turn(self) -> Iterator[None]:
@@ -50,7 +47,5 @@ class Job:
 
     def _listen(self, step: progress.Step) -> None:
         self.step = step
-        if self._cancelled.is_set():
+        if self._cancelled.is_set() or time.monotonic() > self._deadline:
             raise Cancelled
-        if time.monotonic() > self._deadline:
-            raise Cancelled(str(limits.HOSTED_JOB_TIME.error("This task")))

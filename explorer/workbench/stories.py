@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 
 import explorer
-from explorer.errors import Cancelled, ExplorerError
+from explorer.errors import ExplorerError
 from explorer.loading import load_from_hub
 from explorer.tokenizer import Tokenizer
 
@@ -43,8 +43,6 @@ def _stock(name: str) -> Tokenizer:
     """That tokenizer or, with the Hub out of reach, one like it."""
     try:
         return load_from_hub(name)
-    except Cancelled:
-        raise
     except ExplorerError:
         note = f"{name} could not be fetched, so this one was trained from the built-in sample."
         return replace(_from_sample(), notes=(note,), report=None)
@@ -61,9 +59,7 @@ def _retrained_from_sql() -> Tokenizer:
     with closing(sqlite3.connect(":memory:", check_same_thread=False)) as database:
         pd.DataFrame({"text": SAMPLE.read_text("utf-8").splitlines()}).to_sql("notes", database)
         frames = pd.read_sql("select text from notes", database, chunksize=50)
-        return _named(
-            explorer.train(frames, like=_stock("FacebookAI/roberta-base"), vocab_size=2000), "from-sql"
-        )
+        return _named(explorer.train(frames, like=_stock("FacebookAI/roberta-base"), vocab_size=2000), "from-sql")
 
 
 def _inside_a_budget() -> Tokenizer:

@@ -10,7 +10,7 @@ import explorer
 from explorer import hosting
 from explorer.corpus import Corpus, hub, text
 from explorer.corpus.columns import ColumnNeeded
-from explorer.errors import Cancelled, ExplorerError
+from explorer.errors import ExplorerError
 from explorer.snippets import call, explorer_lines
 from explorer.tokenizer import Tokenizer
 from explorer.views.markup import banner, error_html, view
@@ -63,22 +63,13 @@ class Source:
     def code(self) -> list[str]:
         if self.kind == HUB:
             where = filter(None, [self.dataset.strip(), self.subset.strip()])
-            loading = call(
-                "datasets.load_dataset", *where, split=self.split.strip() or "train", streaming=True
-            )
+            loading = call("datasets.load_dataset", *where, split=self.split.strip() or "train", streaming=True)
             return ["import datasets", f"corpus = {loading}"]
         if self.kind == PASTED:
             return ["corpus = 'pasted.txt'  # your text, saved as a file"]
         if self.kind == BUILT_IN:
-            return [
-                "from importlib.resources import files",
-                "corpus = files('explorer') / 'samples' / 'corpus.txt'",
-            ]
-        names = (
-            [Path(upload).name for upload in self.uploads or []]
-            if self.kind == FILES
-            else [str(self.corpus())]
-        )
+            return ["from importlib.resources import files", "corpus = files('explorer') / 'samples' / 'corpus.txt'"]
+        names = [Path(upload).name for upload in self.uploads or []] if self.kind == FILES else [str(self.corpus())]
         return [f"corpus = {names[0] if len(names) == 1 else names!r}"]
 
 
@@ -116,8 +107,6 @@ def preview(source: Source) -> tuple[str, list[str]]:
         return preview_html(corpus.first(_PREVIEWED), corpus.context.notes), corpus.context.columns
     except ColumnNeeded as error:
         return view(banner("warning", f"{error.problem} Choose the text column.")), error.columns
-    except Cancelled:
-        raise
     except ExplorerError as error:
         return error_html(str(error)), corpus.context.columns if corpus else []
 

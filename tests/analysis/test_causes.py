@@ -10,9 +10,7 @@ from explorer.analysis.causes import diagnosis
 from explorer.analysis.causes.catalogue import CATALOGUE
 from explorer.engines.table import TRANSFORMERS_4_57
 
-CASES = [
-    json.loads(line) for line in (Path(__file__).parents[1] / "cases/engines.jsonl").read_bytes().splitlines()
-]
+CASES = [json.loads(line) for line in (Path(__file__).parents[1] / "cases/engines.jsonl").read_bytes().splitlines()]
 BART, ROBERTA, GPT2 = "facebook/bart-large-cnn", "FacebookAI/roberta-base", "openai-community/gpt2"
 CASED, UNCASED = "google-bert/bert-base-cased", "google-bert/bert-base-uncased"
 T5, FLAN, XLMR = "google-t5/t5-small", "google/flan-t5-small", "FacebookAI/xlm-roberta-base"
@@ -33,9 +31,7 @@ def token(content, **flags):
 def edited(tokenizer, options, added):
     tokenizer = tokenizer.with_options(**options)
     for entry in added:
-        tokenizer = tokenizer.with_token(
-            entry["content"], **{k: v for k, v in entry.items() if k != "content"}
-        )
+        tokenizer = tokenizer.with_token(entry["content"], **{k: v for k, v in entry.items() if k != "content"})
     return tokenizer
 
 
@@ -53,10 +49,7 @@ def test_recorded_case(case, stock):
     result = explorer.compare(tokenizer, case["text"], list(case["ids"]), case["add_special_tokens"])
     assert not result.failures
     if case["id"] == "bert-new-emoji" and unicodedata.category("🫨") != "Cn":
-        del (
-            case["ids"]["4.57-slow"],
-            case["decoded"]["4.57-slow"],
-        )  # it runs on this Python, which knows the emoji
+        del (case["ids"]["4.57-slow"], case["decoded"]["4.57-slow"])  # it runs on this Python, which knows the emoji
     assert {name: result.encodings[name].ids for name in case["ids"]} == case["ids"]
     assert {name: result.encodings[name].decoded for name in case["decoded"]} == case["decoded"]
 
@@ -69,16 +62,17 @@ def test_recorded_case(case, stock):
 
 
 # Model-written, on other models and texts than the recorded ones: (causes, model, options, added, text, engines)
+# ruff: noqa: E501
 VARIATIONS = [
     ("old-slow-always-strips", GPT2, {}, [token("[[x]]")], "a\n[[x]]\tb", OLD),
     ("old-slow-always-strips", SMOL, {}, [token("<|tool|>", special=True)], "call <|tool|> now", SLOWS),
     ("old-slow-always-strips", WHISPER, {}, [token("Kvarn", rstrip=True)], "the Kvarn mill", OLD),
     ("old-slow-ignores-single-word", DISTIL, {}, [token("blik", single_word=True)], "a reblik here", OLD),
-    ("old-slow-ignores-single-word", GPT2, {}, [token("qwop", single_word=True)], "the qwopping game", OLD),
+    ("old-slow-ignores-single-word", GPT2, {}, [token("qwop", single_word=True)], "the reqwopping game", OLD),
     ("old-slow-ignores-single-word", T5, {}, [token("qwop", single_word=True)], "unqwop it", SLOWS),
     ("single-word-boundary", GPT2, {}, [token("qwop", single_word=True)], "play (qwop) now", NEW),
     ("single-word-boundary", XLMR, {}, [token("qwop", single_word=True)], "qwop\nqwop.", NEW),
-    ("slow-lowercases-before-match", DISTIL, {}, [token("[ENT]", special=True)], "the [ENT] won", NEW),
+    ("slow-lowercases-before-match", DISTIL, {}, [token("[ENT]", normalized=False)], "the [ENT] won", NEW),
     ("slow-lowercases-before-match", UNCASED, {}, [token("zqx", normalized=False)], "the ZQX desk", NEW),
     ("fast-normalizes-added-token", DISTIL, {}, [token("Señorío")], "el senorio viejo", NEW),
     ("fast-normalizes-added-token", XLMR, {}, [token("\t")], "a b\tc", NEW),
@@ -114,7 +108,7 @@ VARIATIONS = [
     ("file-pre-tokenizer-dropped", SMOL, {}, [], "rows:\n\n7 and   19", ["file", "fast"]),
     ("precompiled-normalizer-graphemes", XLMR, {}, [], nfd("tiếng Việt"), OLD),
     ("precompiled-normalizer-graphemes", XLMR, {}, [], nfd("한국어"), NEW),
-    ("unigram-score-tie", FLAN, {}, [], "rule ------- end", UP),
+    ("unigram-score-tie", FLAN, {}, [], "a line ------- ends it", UP),
     ("unigram-score-tie", XLMR, {}, [], "ha hhahahaha ok", NEW),
     ("whitespace-split-takes-more", T5, {}, [], "a\x85b", NEW),
     ("slow-strips-separators", ROBERTA, {}, [], "a\x1f<mask>", NEW),
@@ -131,7 +125,7 @@ VARIATIONS = [
     # Two causes in one text.
     ("bert-slow-composes-unicode bert-slow-drops-unassigned", CASED, {}, [], nfd("café \U0001faea"), OLD),
     ("bert-slow-composes-unicode single-word-boundary", CASED, {}, [token("zorb", single_word=True)], nfd("zorb, café"), NEW),
-    ("t5-eos-deduplicated unigram-score-tie", T5, {}, [], "we saw 88888 birds</s>", NEW),
+    ("t5-eos-deduplicated unigram-score-tie", T5, {}, [], "we counted 88888 fish</s>", NEW),
     ("add-bos-ignored-by-old-fast add-eos-new-in-5", GPT2, {"add_bos_token": True, "add_eos_token": True}, [], "Hi", UP),
     ("file-pre-tokenizer-dropped old-slow-always-strips", SMOL, {}, [token("<k>")], "a <k> b  1", ["4.33-slow", "4.33-fast"]),
     ("prefix-space-leading-whitespace prefix-space-per-segment", GPT2, {"add_prefix_space": True}, [], " a<|endoftext|>b", NEW),

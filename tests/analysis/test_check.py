@@ -124,10 +124,7 @@ def new_end_token(shop):
     return live
 
 
-@plants(
-    "unregistered-special",
-    lambda tok: tok.tokenize("<s>a</s>") == ["<s>", "a", "</s>"] and tok.bos_token_id == 0,
-)
+@plants("unregistered-special", lambda tok: tok.tokenize("<s>a</s>") == ["<s>", "a", "</s>"] and tok.bos_token_id == 0)
 def special_only_in_the_model(shop):
     registered = shop.backend("roberta")
     bare = Tokenizer(registered.model)
@@ -183,9 +180,7 @@ def normalized_token_behind_a_prefix(shop):
     return shop.trained("llama2").with_token("<NEW>")
 
 
-@plants(
-    "added-token-decodes-wrong", lambda tok: returns("a café, é 鼓")(tok) and len(tok.tokenize("café")) == 1
-)
+@plants("added-token-decodes-wrong", lambda tok: returns("a café, é 鼓")(tok) and len(tok.tokenize("café")) == 1)
 def accented_token(shop):
     return shop.trained("roberta").with_token("café")
 
@@ -193,9 +188,7 @@ def accented_token(shop):
 @plants("empty-vocabulary")
 def ignored_constructor_arguments(shop):
     shop.saved("roberta")
-    return BartTokenizer(
-        vocab_file=str(shop.folder / "vocab.json"), merges_file=str(shop.folder / "merges.txt")
-    )
+    return BartTokenizer(vocab_file=str(shop.folder / "vocab.json"), merges_file=str(shop.folder / "merges.txt"))
 
 
 @plants("empty-vocabulary")
@@ -248,9 +241,7 @@ def dropout_left_on(shop):
 
 @plants("rebuilt-pipeline", lambda tok: tok("THE")["input_ids"] == tok("the")["input_ids"])
 def normalizer_that_the_class_drops(shop):
-    return shop.saved(
-        "gpt2", "tokenizer.json", lambda pipeline: pipeline.update(normalizer={"type": "Lowercase"})
-    )
+    return shop.saved("gpt2", "tokenizer.json", lambda pipeline: pipeline.update(normalizer={"type": "Lowercase"}))
 
 
 @plants("fails-in-4", lambda tok: explorer.compare(tok.name_or_path, "a", ["4.57-fast", "4.33-slow"]).agree)
@@ -270,9 +261,7 @@ def slow_agrees(tok):
 
 @plants("files-disagree", slow_agrees)
 def vocabulary_of_another_run(shop):
-    return shop.saved(
-        "gpt2", "vocab.json", lambda vocab: vocab.update({"Ġthe": vocab["a"], "a": vocab["Ġthe"]})
-    )
+    return shop.saved("gpt2", "vocab.json", lambda vocab: vocab.update({"Ġthe": vocab["a"], "a": vocab["Ġthe"]}))
 
 
 @plants("files-disagree", slow_agrees)
@@ -347,12 +336,7 @@ def test_a_folder_with_several_faults_is_repaired_in_one_go_and_keeps_its_ids(sh
     backend.decoder = None
     backend.enable_truncation(3)
     health = explorer.check(explorer.load(backend).with_options(pad_token="<s>", eos_token="<s>"))
-    assert faults(health) == [
-        "missing-bytes",
-        "no-decoder",
-        "padding-is-eos",
-        "stored-truncation",
-    ]
+    assert faults(health) == ["missing-bytes", "no-decoder", "padding-is-eos", "stored-truncation"]
     assert not health.ok and list(health.to_frame()["severity"])[:3] == ["error", "error", "warning"]
 
     repaired = health.repaired()
@@ -389,9 +373,7 @@ def test_smollm2_gets_its_digit_splitting_back(stock, tmp_path):
     source = stock("HuggingFaceTB/SmolLM2-135M-Instruct")
     result = explorer.export(explorer.check(source).repaired(), tmp_path, engines=["fast", "4.57-fast"])
     reloaded = AutoTokenizer.from_pretrained(tmp_path)
-    assert (
-        reloaded("a  1")["input_ids"] == source.encode("a  1", "4.57-fast").ids != source.encode("a  1").ids
-    )
+    assert reloaded("a  1")["input_ids"] == source.encode("a  1", "4.57-fast").ids != source.encode("a  1").ids
     assert result.proof.ok and len(reloaded) == 49152 and reloaded.chat_template
 
 

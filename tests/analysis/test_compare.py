@@ -29,9 +29,7 @@ def test_ids_of_an_added_token(bart, flags, expected):
 
 
 def test_ids_of_a_prefix_space_before_bos(bart):
-    result = explorer.compare(
-        bart.with_options(add_prefix_space=True), "<s>", ["4.33-slow", "slow", "fast"], False
-    )
+    result = explorer.compare(bart.with_options(add_prefix_space=True), "<s>", ["4.33-slow", "slow", "fast"], False)
     assert [encoding.ids for encoding in result.encodings.values()] == [[1437, 0], [1437, 0], [0]]
 
 
@@ -59,9 +57,7 @@ def test_no_fast_tokenizer_stands_in_for_a_missing_slow_class(trained):
     [("gpt2", "tiktoken"), ("llama3", "tiktoken"), ("llama2", "sentencepiece"), ("t5", "sentencepiece")],
 )
 def test_plain_libraries_run_on_the_files_made_for_them(trained, style, library):
-    result = explorer.compare(
-        trained(style), "The ferry, 1234  times é", [library, "fast"], add_special_tokens=False
-    )
+    result = explorer.compare(trained(style), "The ferry, 1234  times é", [library, "fast"], add_special_tokens=False)
     assert result.agree
     assert result.encodings[library].tokens == result.encodings["fast"].tokens
     assert "adds no special tokens" in str(result)

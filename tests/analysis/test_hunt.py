@@ -62,7 +62,7 @@ def test_can_be_cancelled_midway(trained):
 
 
 def test_needs_two_engines(trained):
-    with pytest.raises(explorer.ExplorerError, match="two engines.*no slow class"):
+    with pytest.raises(explorer.ExplorerError, match=r"two engines.*no slow class"):
         explorer.hunt(trained("llama3"))
 
 

@@ -116,9 +116,7 @@ def test_truncation_and_padding_in_the_file_do_not_change_counts(tmp_path):
 @pytest.mark.parametrize("kind", ["unknown", "dropped"])
 def test_a_tokenizer_that_loses_text_never_wins(trained, kind):
     lossy = by_words("a") if kind == "unknown" else tokenizers.Tokenizer(models.BPE({"a": 0, "b": 1}, []))
-    result = explorer.measure(
-        {"lossy": lossy, "whole": trained("gpt2")}, {"ja": ["a 今日は雨が降っています"]}
-    )
+    result = explorer.measure({"lossy": lossy, "whole": trained("gpt2")}, {"ja": ["a 今日は雨が降っています"]})
     frame = result.to_frame().set_index("tokenizer")
     assert frame.bytes_per_token["lossy"] > frame.bytes_per_token["whole"]
     assert frame.lossless.to_dict() == {"lossy": False, "whole": True}

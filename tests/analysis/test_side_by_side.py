@@ -19,9 +19,7 @@ def columns(result):
 
 def test_tokens_line_up_by_the_characters_they_cover(stock):
     names = {"gpt2": "openai-community/gpt2", "bert": "google-bert/bert-base-uncased"}
-    result = explorer.side_by_side(
-        {key: stock(name) for key, name in names.items()}, "Tokenizers unbelievably"
-    )
+    result = explorer.side_by_side({key: stock(name) for key, name in names.items()}, "Tokenizers unbelievably")
     assert columns(result) == [
         ("Token", {"bert": "token", "gpt2": "Token"}),
         ("izers", {"bert": "##izer ##s", "gpt2": "izers"}),
@@ -55,18 +53,11 @@ def test_the_one_that_loses_text_comes_last_and_has_no_star(trained):
 
 
 def test_a_tokenizer_written_in_python_is_lined_up_too(trained, tmp_path):
-    (tmp_path / "vocab.json").write_text(
-        json.dumps({"<pad>": 0, "<s>": 1, "</s>": 2, "<unk>": 3, "|": 4, "A": 5})
-    )
+    (tmp_path / "vocab.json").write_text(json.dumps({"<pad>": 0, "<s>": 1, "</s>": 2, "<unk>": 3, "|": 4, "A": 5}))
     (tmp_path / "tokenizer_config.json").write_text(json.dumps({"tokenizer_class": "Wav2Vec2CTCTokenizer"}))
     letters = explorer.load(tmp_path)
     frame = explorer.side_by_side({"letters": letters}, "A Az").to_frame()
-    assert list(zip(frame.text, frame.raw, strict=True)) == [
-        ("A", "A"),
-        (" ", "|"),
-        ("A", "A"),
-        ("z", "<unk>"),
-    ]
+    assert list(zip(frame.text, frame.raw, strict=True)) == [("A", "A"), (" ", "|"), ("A", "A"), ("z", "<unk>")]
     assert explorer.measure(letters, ["A Az"]).to_frame().unknown_rate[0] == 0.25
     assert explorer.trace(letters, "A Az").ids == [5, 4, 5, 3]
     assert len(explorer.vocabulary(letters)) == 6

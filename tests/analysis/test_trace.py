@@ -71,9 +71,7 @@ def test_the_stages_between_are_the_librarys(trained, style):
         result = explorer.trace(trained(style), text)
         normalized = peer.normalizer.normalize_str(text) if peer.normalizer else text
         assert "".join(stage(result, "normalized").output) == normalized
-        words = (
-            peer.pre_tokenizer.pre_tokenize_str(normalized) if peer.pre_tokenizer else [(normalized, None)]
-        )
+        words = peer.pre_tokenizer.pre_tokenize_str(normalized) if peer.pre_tokenizer else [(normalized, None)]
         assert stage(result, "pre-tokenized").output == [word for word, _ in words]
 
     holds()

@@ -134,10 +134,7 @@ def test_overlap():
 def test_overlap_across_spellings(trained, style, spelled):
     frame = explorer.vocabulary(trained("gpt2")).compare(trained(style)).to_frame()
     assert frame.loc[frame.raw == "Ġthe", "raw_other"].tolist() == [spelled]
-    assert (frame.id.count(), frame.id_other.count()) == (
-        trained("gpt2").vocab_size,
-        trained(style).vocab_size,
-    )
+    assert (frame.id.count(), frame.id_other.count()) == (trained("gpt2").vocab_size, trained(style).vocab_size)
 
 
 def test_tokens_stay_text_on_the_page(trained):

@@ -10,10 +10,7 @@ def test_edits_are_exported_and_nothing_is_overwritten_unasked(trained, tmp_path
     command = ["export", source, out, "--add", "<NEW>", "--flags", "lstrip", "--engines", "slow,fast"]
     assert main([*command, "--json"]) == 0
     report = json.loads(capsys.readouterr().out)
-    assert [row["engine"] for row in report["rows"] if row["status"] == "identical"] == [
-        "5-fast",
-        "4.57-slow",
-    ]
+    assert [row["engine"] for row in report["rows"] if row["status"] == "identical"] == ["5-fast", "4.57-slow"]
     assert AutoTokenizer.from_pretrained(out).tokenize("a <NEW>") == ["a", " <NEW>"]
     assert main(command) == 2
     assert "overwrite" in capsys.readouterr().err

@@ -127,12 +127,7 @@ def test_compressed_and_archived(read):
 
 
 def test_folders_lists_and_patterns(tmp_path):
-    for name, content in {
-        "b.txt": b"two",
-        "a/a.py": b"one",
-        ".git/c": b"no",
-        "d.png": b"\x89PNG\0\0",
-    }.items():
+    for name, content in {"b.txt": b"two", "a/a.py": b"one", ".git/c": b"no", "d.png": b"\x89PNG\0\0"}.items():
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_bytes(content)
     corpus = Corpus(tmp_path)
@@ -193,9 +188,7 @@ def test_an_unclear_column_is_asked_for():
         with pytest.raises(ColumnNeeded, match="'question', 'The Answer', 'n'"):
             list(documents(frame, **options))
     assert list(documents(frame, column="the_answer")) == ["Just so."]
-    assert list(documents([{"pair": {"en": "A cat", "de": "Eine Katze"}}], column="pair.de")) == [
-        "Eine Katze"
-    ]
+    assert list(documents([{"pair": {"en": "A cat", "de": "Eine Katze"}}], column="pair.de")) == ["Eine Katze"]
 
 
 def test_empty_cells_are_counted():
@@ -240,12 +233,7 @@ def test_bad_files(read, name, content, message):
 
 @pytest.mark.parametrize(
     ("source", "message"),
-    [
-        (iter([]), "only once"),
-        ("Some text " * 99, "put it in a list"),
-        (None, "cannot be"),
-        ([b"a"], "Decode"),
-    ],
+    [(iter([]), "only once"), ("Some text " * 99, "put it in a list"), (None, "cannot be"), ([b"a"], "Decode")],
     ids=["spent", "bare string", "None", "bytes"],
 )
 def test_bad_objects(source, message):

@@ -45,10 +45,7 @@ def test_a_worker_killed_in_mid_request_costs_that_request(trained):
 def test_an_endless_regex_meets_the_time_limit(trained, monkeypatch, once):
     tokenizer = trained("gpt2")
     tokenizer.encode("a", "file")
-    with (
-        monkeypatch.context() as patch,
-        pytest.raises(explorer.ExplorerError, match="engine time limit of 1 s"),
-    ):
+    with monkeypatch.context() as patch, pytest.raises(explorer.ExplorerError, match="engine time limit of 1 s"):
         patch.setattr(limits, "ENGINE_TIME", replace(limits.ENGINE_TIME, value=1))
         tokenizer.with_stage("pre_tokenizer", ENDLESS).encodings(["a" * 500_000], "file", True, once=once)
     assert tokenizer.encode("a", "file").ids

@@ -58,9 +58,9 @@ def test_each_style_gives_equal_ids_everywhere(trained, tmp_path, style):
     assert [rows[name].status for name in FAST] == ["identical"] * 4
     assert min(rows[name].probes for name in FAST) > 5000
     library = {"bert": None, "llama2": "sentencepiece", "t5": "sentencepiece"}.get(style, "tiktoken")
-    assert [name for name in ("sentencepiece", "tiktoken") if rows[name].status == "identical"] == [
+    assert [name for name in ("sentencepiece", "tiktoken") if rows[name].status == "identical"] == [library] * bool(
         library
-    ] * bool(library)
+    )
     assert ids_by_transformers(result.path) == own_ids(tokenizer)
 
     known = {"bert": {"bert-slow-drops-unassigned"}, "t5": {"t5-eos-deduplicated"}}.get(style, set())
@@ -77,10 +77,7 @@ def test_each_style_gives_equal_ids_everywhere(trained, tmp_path, style):
 @pytest.mark.parametrize("style", STYLES)
 def test_tokens_added_as_plain_strings_travel_in_the_fast_engines(trained, tmp_path, style):
     tokenizer = (
-        trained(style)
-        .with_token("<NEW>")
-        .with_token("<SEP>", special=True)
-        .with_token("word", single_word=True)
+        trained(style).with_token("<NEW>").with_token("<SEP>", special=True).with_token("word", single_word=True)
     )
     assert explorer.export(tokenizer, tmp_path / "out", engines=FAST).proof.ok
 
@@ -105,13 +102,8 @@ def test_stock_tokenizers_pass_or_the_report_says_where_not(stock, tmp_path, nam
     source.add_tokens(["<NEW>"])
     reloaded = AutoTokenizer.from_pretrained(result.path)
     assert reloaded(TEXTS)["input_ids"] == source(TEXTS)["input_ids"]
-    assert (reloaded.chat_template, reloaded.model_max_length) == (
-        source.chat_template,
-        source.model_max_length,
-    )
-    assert all(
-        result.contents[file] == data for file, data in stock(name).files.items() if file.endswith(".model")
-    )
+    assert (reloaded.chat_template, reloaded.model_max_length) == (source.chat_template, source.model_max_length)
+    assert all(result.contents[file] == data for file, data in stock(name).files.items() if file.endswith(".model"))
 
 
 @pytest.mark.parametrize("style", ["llama2", "bert"])
@@ -159,24 +151,18 @@ def test_a_stage_that_the_class_would_undo_makes_the_folder_generic(trained, tmp
         != own_ids(trained("bert"), ["ｔｈｅ"])
     )
     assert "generic class" in result.notes[0]
-    assert result.proof.engines("identical") == FAST and result.proof.rows["4.57-slow"].ran.startswith(
-        "BertTokenizer,"
-    )
+    assert result.proof.engines("identical") == FAST and result.proof.rows["4.57-slow"].ran.startswith("BertTokenizer,")
 
 
 def test_decode_options_are_carried_or_named(trained, tmp_path):
-    tokenizer = trained("bert").with_decoding(
-        clean_up_tokenization_spaces=True, spaces_between_special_tokens=False
-    )
+    tokenizer = trained("bert").with_decoding(clean_up_tokenization_spaces=True, spaces_between_special_tokens=False)
     result = explorer.export(tokenizer, tmp_path / "out", engines=[])
     assert AutoTokenizer.from_pretrained(result.path).clean_up_tokenization_spaces is True
     assert "spaces_between_special_tokens=False" in result.notes[0]
 
 
 def test_several_chat_templates_and_a_length_limit_survive(trained, tmp_path):
-    live = AutoTokenizer.from_pretrained(
-        trained("gpt2").files.folder(), model_max_length=77, padding_side="left"
-    )
+    live = AutoTokenizer.from_pretrained(trained("gpt2").files.folder(), model_max_length=77, padding_side="left")
     live.chat_template = {"default": "{{ messages[0].content }}!", "tool_use": "tools"}
     live.save_pretrained(tmp_path / "saved")
     result = explorer.export(tmp_path / "saved", tmp_path / "out", engines=FAST)
@@ -196,10 +182,7 @@ def test_a_class_written_in_python_is_exported_too(tmp_path):
     tokenizer = explorer.load(tmp_path).with_token("<NEW>", lstrip=True)
     result = explorer.export(tokenizer, tmp_path / "out", engines=["fast", "file"])
     assert ids_by_transformers(result.path) == expected(TEXTS)["input_ids"]
-    assert (result.proof.rows["5-fast"].status, result.proof.rows["file"].status) == (
-        "identical",
-        "not applicable",
-    )
+    assert (result.proof.rows["5-fast"].status, result.proof.rows["file"].status) == ("identical", "not applicable")
 
 
 def test_a_stored_truncation_is_left_out_and_named(trained, tmp_path):
@@ -262,9 +245,7 @@ def test_the_proof_fails_on_a_damaged_export(trained, tmp_path, damage, differin
 
 def test_the_corpus_is_among_the_probes(trained, tmp_path):
     default, own = (
-        explorer.export(
-            trained("gpt2"), tmp_path / str(n), engines="file", corpus=[f"text {i}" for i in range(n)]
-        )
+        explorer.export(trained("gpt2"), tmp_path / str(n), engines="file", corpus=[f"text {i}" for i in range(n)])
         for n in (1, 8)
     )
     assert own.proof.rows["file"].probes == default.proof.rows["file"].probes + 7
@@ -289,9 +270,7 @@ def test_the_snippets_run_and_print_the_ids(trained, tmp_path, capsys, style, na
     assert len(snippets) == 3
     for library, snippet in snippets.items():
         exec(snippet, {})
-        assert json.loads(capsys.readouterr().out) == (
-            bare if library in ("tiktoken", "sentencepiece") else full
-        )
+        assert json.loads(capsys.readouterr().out) == (bare if library in ("tiktoken", "sentencepiece") else full)
 
 
 def test_the_card_and_the_report_keep_text_as_text(trained, tmp_path):

@@ -38,10 +38,7 @@ def plain_ids(library, text):
 def test_ranks_encode_as_the_pipeline_does(trained, style):
     files = trained(style).files
     ranks = {base64.b64decode(t): int(r) for t, r in map(bytes.split, files["ranks.tiktoken"].splitlines())}
-    theirs, ours = (
-        tiktoken.Encoding("t", mergeable_ranks=ranks, **files.json("tiktoken.json")),
-        library_of(files),
-    )
+    theirs, ours = (tiktoken.Encoding("t", mergeable_ranks=ranks, **files.json("tiktoken.json")), library_of(files))
 
     @given(texts)
     def agree(text):
@@ -73,10 +70,7 @@ def test_sentencepiece_follows_the_merges_where_ids_are_in_another_order():
 def test_the_rust_reader_gets_the_scores_that_python_gets():
     chance = random.Random(0)
     scores = [struct.unpack("f", struct.pack("f", -chance.uniform(2, 16)))[0] for _ in range(3000)]
-    pipeline = {
-        "version": "1.0",
-        "model": {"type": "Unigram", "vocab": [[str(i), s] for i, s in enumerate(scores)]},
-    }
+    pipeline = {"version": "1.0", "model": {"type": "Unigram", "vocab": [[str(i), s] for i, s in enumerate(scores)]}}
 
     def misread(data):
         read = json.loads(Tokenizer.from_str(data).to_str())["model"]["vocab"]
@@ -115,11 +109,7 @@ def test_a_pair_template_that_the_class_would_replace_keeps_the_generic_class(tr
         ("bert", {"vocab": {"[UNK]": 0, "a": 1, "b": 9}}, "vocab.txt"),
         ("bert", {"vocab": {"[UNK]": 0, "a\nb": 1}}, "vocab.txt"),
         ("gpt2", {"vocab": {"a": 0, " ": 1, "a ": 2}, "merges": [["a", " "]]}, "merges.txt"),
-        (
-            "llama2",
-            {"vocab": {"<unk>": 0, "▁": 1}, "merges": []},
-            "tokenizer.model",
-        ),  # it lacks its byte pieces
+        ("llama2", {"vocab": {"<unk>": 0, "▁": 1}, "merges": []}, "tokenizer.model"),  # it lacks its byte pieces
     ],
 )
 def test_no_file_is_written_that_would_say_something_else(style, model, absent):

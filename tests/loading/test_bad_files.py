@@ -19,9 +19,7 @@ def zipped(members):
 
 
 def pipeline(**parts):
-    return json.dumps(
-        {"version": "1.0", "model": {"type": "BPE", "vocab": {"a": 0}, "merges": []}} | parts
-    ).encode()
+    return json.dumps({"version": "1.0", "model": {"type": "BPE", "vocab": {"a": 0}, "merges": []}} | parts).encode()
 
 
 BAD_FILES = [
@@ -63,12 +61,7 @@ def test_a_zip_that_unpacks_too_far_is_refused(tmp_path):
 
 @pytest.mark.parametrize(
     ("source", "message"),
-    [
-        ("./nowhere", "no file or folder"),
-        (" ", "Give a Hub name"),
-        (7, "not a tokenizer"),
-        ("a b?", "not a Hub name"),
-    ],
+    [("./nowhere", "no file or folder"), (" ", "Give a Hub name"), (7, "not a tokenizer"), ("a b?", "not a Hub name")],
 )
 def test_what_is_no_source(source, message):
     with pytest.raises(explorer.ExplorerError, match=message):
@@ -77,21 +70,13 @@ def test_what_is_no_source(source, message):
 
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers(-2, 700) | st.text("a <>", max_size=3),
-    lambda inner: (
-        st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(["type", "content", "id"]), inner)
-    ),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(["type", "content", "id"]), inner),
     max_leaves=3,
 )
 
 
 def with_one_value_replaced(content, data):
-    keys = (
-        list(content)
-        if isinstance(content, dict)
-        else range(len(content))
-        if isinstance(content, list)
-        else []
-    )
+    keys = list(content) if isinstance(content, dict) else range(len(content)) if isinstance(content, list) else []
     if not keys or data.draw(st.integers(0, 3)) == 3:
         return data.draw(JSON)
     key = data.draw(st.sampled_from(keys))
@@ -120,9 +105,7 @@ def test_fuzzed_files_load_or_raise_our_error(tmp_path_factory, trained, style, 
         files[victim] = json.dumps(with_one_value_replaced(json.loads(files[victim]), data)).encode()
     else:
         at = len(files[victim]) - data.draw(st.integers(1, len(files[victim])))
-        files[victim] = (
-            files[victim][:at] + data.draw(st.binary(min_size=1, max_size=2)) + files[victim][at + 1 :]
-        )
+        files[victim] = files[victim][:at] + data.draw(st.binary(min_size=1, max_size=2)) + files[victim][at + 1 :]
     folder = tmp_path_factory.mktemp("fuzz")
     for name, content in files.items():
         (folder / name).write_bytes(content)

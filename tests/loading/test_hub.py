@@ -29,22 +29,13 @@ def hub(monkeypatch):
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield (
-            lambda: (
-                monkeypatch.setattr(constants, "ENDPOINT", f"http://127.0.0.1:{server.server_port}") or seen
-            )
-        )
+        yield (lambda: monkeypatch.setattr(constants, "ENDPOINT", f"http://127.0.0.1:{server.server_port}") or seen)
         server.shutdown()
 
 
 @pytest.mark.parametrize(
     ("name", "message"),
-    [
-        ("missing", "has no repository"),
-        ("gated", "is gated"),
-        ("refused", "refused access"),
-        ("down", "unreachable"),
-    ],
+    [("missing", "has no repository"), ("gated", "is gated"), ("refused", "refused access"), ("down", "unreachable")],
 )
 def test_each_failure_has_its_own_message(hub, name, message):
     hub()

@@ -9,13 +9,7 @@ from transformers import AutoTokenizer
 
 import explorer
 
-TEXTS = [
-    "The ferry left.",
-    " two  spaces\nand a line ",
-    "total:  42 jars",
-    "Naïve café 🤗",
-    "<s>a</s> [MASK]",
-]
+TEXTS = ["The ferry left.", " two  spaces\nand a line ", "total:  42 jars", "Naïve café 🤗", "<s>a</s> [MASK]"]
 
 
 def write(folder, files):
@@ -42,9 +36,7 @@ def test_folder_and_zip_are_the_same_value(trained, tmp_path, root):
         for name, data in {**original.files, "model.safetensors": b"weights", "run.py": b"code"}.items():
             archive.writestr(root + name, data)
         archive.writestr(f"__MACOSX/{root}._tokenizer.json", b"\0")
-    assert (
-        explorer.load(tmp_path / "t.ZIP") == explorer.load(write(tmp_path / "f", original.files)) == original
-    )
+    assert explorer.load(tmp_path / "t.ZIP") == explorer.load(write(tmp_path / "f", original.files)) == original
 
 
 @pytest.mark.parametrize("names", [("vocab.json", "merges.txt"), ("My-Vocab.JSON", "My-Merges.txt")])
@@ -75,9 +67,7 @@ def test_one_bare_file_encodes_as_its_repository_does(stock, tmp_path, model, na
     assert "Assumed roles" in tokenizer.notes[-1]
 
 
-@pytest.mark.parametrize(
-    "settings", [{"model_type": "unigram"}, {"model_type": "bpe", "byte_fallback": True}]
-)
+@pytest.mark.parametrize("settings", [{"model_type": "unigram"}, {"model_type": "bpe", "byte_fallback": True}])
 def test_a_sentencepiece_model_encodes_as_sentencepiece_does(sample_path, tmp_path, settings):
     model = io.BytesIO()
     sentencepiece.SentencePieceTrainer.train(
@@ -93,10 +83,7 @@ def test_a_live_tokenizers_object_encodes_as_it_did(sample_path):
     byte_level = tokenizers.ByteLevelBPETokenizer(add_prefix_space=True)
     byte_level.train([str(sample_path)], vocab_size=400, special_tokens=["<s>", "</s>"], show_progress=False)
     words = tokenizers.Tokenizer(tokenizers.models.WordLevel({"?": 0, "the": 1}, unk_token="?"))
-    words.normalizer, words.pre_tokenizer = (
-        tokenizers.normalizers.Lowercase(),
-        tokenizers.pre_tokenizers.Whitespace(),
-    )
+    words.normalizer, words.pre_tokenizer = (tokenizers.normalizers.Lowercase(), tokenizers.pre_tokenizers.Whitespace())
     for live in (byte_level, words):
         assert ids(explorer.load(live)) == [live.encode(text).ids for text in TEXTS]
 
@@ -124,9 +111,7 @@ def test_a_config_cannot_point_an_engine_at_another_file(trained, tmp_path):
     files = trained("bert").files
     (tmp_path / "private.txt").write_text("[UNK]\n")
     config = files.json("tokenizer_config.json") | {"vocab_file": str(tmp_path / "private.txt")}
-    tokenizer = explorer.load(
-        write(tmp_path / "t", {**files, "tokenizer_config.json": json.dumps(config).encode()})
-    )
+    tokenizer = explorer.load(write(tmp_path / "t", {**files, "tokenizer_config.json": json.dumps(config).encode()}))
     assert ids(tokenizer, "4.33-slow") == ids(trained("bert"), "4.33-slow")
     assert "vocab_file" in tokenizer.notes[0]
     with pytest.raises(explorer.ExplorerError, match="vocab_file is not taken"):

@@ -22,10 +22,7 @@ from explorer.training.splitting import PatternSplitter, splitter_for
 
 AWKWARD = [*"aab sStdm'' \n\n\r\t12٣½.(é字\u0301\xa0\u3000\x85\x1c\0ſ🙂", "'ll", "'RE", "'ve", "  ", "1234"]
 awkward_texts = st.lists(st.lists(st.sampled_from(AWKWARD), min_size=1).map("".join), min_size=1, max_size=6)
-DIGITS_THEN_BYTES = {
-    "type": "Sequence",
-    "pretokenizers": [{"type": "Digits", "individual_digits": True}, byte_level()],
-}
+DIGITS_THEN_BYTES = {"type": "Sequence", "pretokenizers": [{"type": "Digits", "individual_digits": True}, byte_level()]}
 PIPELINES = {
     "gpt2": (None, STYLES["gpt2"].pre_tokenizer),
     "llama3": (None, STYLES["llama3"].pre_tokenizer),
@@ -153,21 +150,15 @@ def test_sorting_without_packing_gives_the_same_merges(monkeypatch):
 
 
 def test_a_count_beyond_32_bits_is_still_merged(monkeypatch):
-    monkeypatch.setattr(
-        PatternSplitter, "count", lambda _, __, counter: counter.update({"xy": 2**32 + 1, "ab": 9})
-    )
+    monkeypatch.setattr(PatternSplitter, "count", lambda _, __, counter: counter.update({"xy": 2**32 + 1, "ab": 9}))
     assert our_model(recipe(), [])[1] == [["x", "y"], ["a", "b"]]
 
 
-@pytest.mark.parametrize(
-    "model", [{"type": "BPE"}, {"type": "BPE", "byte_fallback": True}, STYLES["bert"].model]
-)
+@pytest.mark.parametrize("model", [{"type": "BPE"}, {"type": "BPE", "byte_fallback": True}, STYLES["bert"].model])
 def test_sizes_cut_from_one_run_equal_separate_runs(model, sample_path):
     blocks = [block(sample_path.read_text("utf-8").splitlines())]
     plan = replace(recipe("bert", model=model), sizes=[10, 300, 500, 900, 9000])
-    assert learn(plan, blocks).models == [
-        learn(replace(plan, sizes=[s]), blocks).models[0] for s in plan.sizes
-    ]
+    assert learn(plan, blocks).models == [learn(replace(plan, sizes=[s]), blocks).models[0] for s in plan.sizes]
 
 
 @given(st.lists(st.dictionaries(st.text("ab\0é", min_size=1, max_size=70), st.integers(1, 99))))

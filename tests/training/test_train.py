@@ -31,18 +31,12 @@ def library(tokenizer):
 
 def learners(parent=None):
     children = (parent or psutil.Process()).children(recursive=True)
-    return [
-        c
-        for c in children
-        if c.status() != psutil.STATUS_ZOMBIE and "explorer.training.learner" in c.cmdline()
-    ]
+    return [c for c in children if c.status() != psutil.STATUS_ZOMBIE and "explorer.training.learner" in c.cmdline()]
 
 
 def random_words(count):
     chance = random.Random(0)
-    return [
-        " ".join("".join(chance.choices("abcdefghij", k=11)) for _ in range(20)) for _ in range(count // 20)
-    ]
+    return [" ".join("".join(chance.choices("abcdefghij", k=11)) for _ in range(20)) for _ in range(count // 20)]
 
 
 @pytest.mark.parametrize(
@@ -112,20 +106,14 @@ def test_special_tokens_by_list_and_by_role(sample_path):
 def test_unigram_limits(sample_path):
     text = sample_path.read_text("utf-8")
     tokenizer = explorer.train(sample_path, style="t5", vocab_size=900, min_frequency=20, max_token_length=4)
-    pieces = [
-        piece.replace("▁", " ")
-        for piece in library(tokenizer).get_vocab()
-        if 1 < len(piece) and piece[0] != "<"
-    ]
+    pieces = [piece.replace("▁", " ") for piece in library(tokenizer).get_vocab() if len(piece) > 1 and piece[0] != "<"]
     assert max(map(len, pieces)) == 4
     assert min(text.replace("\n", " ").count(piece) for piece in pieces) >= 15
 
 
 def test_like_keeps_everything_but_the_vocabulary(trained):
     blueprint = trained("llama2").with_token("<NEW>", lstrip=True).with_token("<SEP>", special=True).blueprint
-    source = from_blueprint(
-        replace(blueprint, settings={"chat_template": "{{ bos_token }}hi"}), name="source"
-    )
+    source = from_blueprint(replace(blueprint, settings={"chat_template": "{{ bos_token }}hi"}), name="source")
     new = explorer.train(GERMAN, like=source, vocab_size=370)
     assert new.vocab_size == 370
     assert (new.profile.stages, new.profile.roles) == (source.profile.stages, source.profile.roles)
@@ -133,7 +121,7 @@ def test_like_keeps_everything_but_the_vocabulary(trained):
     assert [t | {"id": 0} for t in new.profile.added] == [t | {"id": 0} for t in source.profile.added]
     assert new.report.moved_ids == {"<NEW>": (600, 3), "<SEP>": (601, 4)}
     assert new.encode("🙂").tokens[-4:] == ["<0xF0>", "<0x9F>", "<0x99>", "<0x82>"]
-    assert new.encode("Straße").tokens == ["<s>", "▁Straße"]
+    assert new.encode("Straße.").tokens == ["<s>", "▁Straße."]  # it is in every sentence
 
 
 @pytest.mark.parametrize(
@@ -195,9 +183,7 @@ def test_sweep(trained, style, sample_path):
     texts = ["The library by the river stays open in the winter."]
     result = explorer.sweep(sample_path, style=style, sizes=[600, 300], held_out=texts)
     assert result.tokenizer(600) == trained(style)
-    tokens = [
-        len(library(result.tokenizer(s)).encode(texts[0], add_special_tokens=False)) for s in (300, 600)
-    ]
+    tokens = [len(library(result.tokenizer(s)).encode(texts[0], add_special_tokens=False)) for s in (300, 600)]
     assert list(result.to_frame().bytes_per_token) == [len(texts[0]) / count for count in tokens]
     assert list(result.plot().axes[0].lines[0].get_xdata()) == [300, 600]
 
@@ -275,9 +261,7 @@ from explorer import progress
 with progress.watched_by(lambda step: print(step.label, flush=True)):
     explorer.train(sys.argv[1], style="t5")
 """
-    with psutil.Popen(
-        [sys.executable, "-c", script, tmp_path / "words.txt"], stdout=subprocess.PIPE
-    ) as parent:
+    with psutil.Popen([sys.executable, "-c", script, tmp_path / "words.txt"], stdout=subprocess.PIPE) as parent:
         next(line for line in parent.stdout if line.startswith(b"Fitting"))
         (learner,) = learners(parent)
         time.sleep(1.5)  # into SentencePiece's own code

@@ -1,50 +1,24 @@
-import os
-import socket
-import subprocess
-import sys
-import time
-from contextlib import contextmanager
-from pathlib import Path
-
 import pytest
-from playwright.sync_api import expect
+from playwright.sync_api import expect, sync_playwright
+
+from tests.ui.serving import launch_chromium, serving
 
 expect.set_options(timeout=60_000)
-APP = Path(__file__).parents[2] / "app.py"
-
-
-@contextmanager
-def serving(**environment):
-    """app.py in a process of its own, as a user starts it."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    process = subprocess.Popen(
-        [sys.executable, APP], env=os.environ | environment | {"GRADIO_SERVER_PORT": str(port)}
-    )
-    try:
-        deadline = time.monotonic() + 120
-        while True:
-            with socket.socket() as probe:
-                if probe.connect_ex(("127.0.0.1", port)) == 0:
-                    break
-            assert process.poll() is None and time.monotonic() < deadline, "the page did not start"
-            time.sleep(0.2)
-        yield f"http://127.0.0.1:{port}/"
-    finally:
-        process.terminate()
-        process.wait()
 
 
 @pytest.fixture(scope="session")
-def serve():
-    return serving
+def chromium():
+    with sync_playwright() as playwright:
+        if not (browser := launch_chromium(playwright)):
+            pytest.skip("No browser: install Chromium, or run `.venv/bin/playwright install chromium`.")
+        yield browser
+        browser.close()
 
 
 @pytest.fixture(scope="session")
 def server():
-    with serving() as url:
-        yield url
+    with serving() as served:
+        yield served.url
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from transformers import AutoTokenizer
 
 from tests.exporting.hub_mock import WRITER, Repo, running_hub
+from tests.ui.serving import serving
 
 
 @pytest.fixture(scope="module")
@@ -15,9 +16,9 @@ def hub():
 
 
 @pytest.fixture(scope="module")
-def server(serve, hub):
-    with serve(HF_ENDPOINT=hub.url, HF_HUB_DISABLE_XET="1") as url:
-        yield url
+def server(hub):
+    with serving(HF_ENDPOINT=hub.url, HF_HUB_DISABLE_XET="1") as served:
+        yield served.url
 
 
 def open_export(page, pipeline, tmp_path):
@@ -53,7 +54,7 @@ def test_a_broken_file_is_repaired_proven_and_downloaded(page, trained, tmp_path
     expect(health).to_contain_text("1 error in")
 
     page.get_by_role("button", name="Save to a folder").click()
-    page.get_by_label("Folder", exact=True).fill(str(tmp_path / "saved"))
+    page.get_by_placeholder("my-tokenizer", exact=True).fill(str(tmp_path / "saved"))
     page.keyboard.press("Enter")
     expect(page.locator("#saved")).to_contain_text("Wrote")
     assert (tmp_path / "saved" / "merges.txt").exists()

@@ -24,9 +24,7 @@ def visit(trained, tmp_path, monkeypatch):
 QUESTIONS = {
     "text": lambda v: inspecting.traced(v.tokenizer, "Text", [NASTY, "b", ""], specials=False, prompt=True),
     "pair": lambda v: inspecting.traced(v.tokenizer, "Pair of texts", "ab ", specials=True, prompt=True),
-    "chat": lambda v: inspecting.traced(
-        v.tokenizer, "Conversation", ["", "", "user: hi"], specials=True, prompt=True
-    ),
+    "chat": lambda v: inspecting.traced(v.tokenizer, "Conversation", ["", "", "user: hi"], specials=True, prompt=True),
     "search": lambda v: inspecting.searched(v, "e", "plain", "Latin", "length", "0-500", "2-", None, ""),
     "unused": lambda v: inspecting.searched(v, "", "unused", "", "", "", "", ["it's.txt"], ""),
     "overlap": lambda v: inspecting.overlapping(v, "bert"),
@@ -55,9 +53,7 @@ def test_the_python_for_a_word_a_plot_and_the_sample(visit, capsys):
 
 @pytest.mark.parametrize(("typed", "ids"), [("0", [0]), (" 2 - 4", [2, 3, 4]), ("-1", [0, 1]), ("1,000", [])])
 def test_ids_as_typed(visit, typed, ids):
-    assert (
-        inspecting.searched(visit, "", "", "", "", typed, "", None, "").result.to_frame().id.tolist() == ids
-    )
+    assert inspecting.searched(visit, "", "", "", "", typed, "", None, "").result.to_frame().id.tolist() == ids
 
 
 @pytest.mark.parametrize("typed", ["1,2", "five", "1 2"])
@@ -74,8 +70,4 @@ def test_a_typed_name_is_never_a_path(visit, tmp_path):
 def test_the_picker_follows_the_shelf_and_keeps_choices(visit, trained):
     assert inspecting.followed_shelf(visit, "slot", []) == ["bert", "llama2"]
     visit.put(trained("t5"))
-    assert inspecting.followed_shelf(visit, "slot", ["llama2", "a/b"]) == [
-        "llama2",
-        "a/b",
-        trained("t5").name,
-    ]
+    assert inspecting.followed_shelf(visit, "slot", ["llama2", "a/b"]) == ["llama2", "a/b", trained("t5").name]

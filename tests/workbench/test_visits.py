@@ -62,8 +62,7 @@ def test_a_stranger_cannot_name_a_path(trained, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("host", "hosted"),
-    [("127.0.0.1", False), ("[::1]", False), ("localhost", False), ("0.0.0.0", True), ("box", True)],
+    ("host", "hosted"), [("127.0.0.1", False), ("[::1]", False), ("localhost", False), ("0.0.0.0", True), ("box", True)]
 )
 def test_which_addresses_count_as_hosted(host, hosted, monkeypatch):
     monkeypatch.setattr(hosting, "_listening_beyond_loopback", False)
@@ -97,12 +96,8 @@ def test_a_hosted_task_is_capped(monkeypatch):
 
 
 def test_a_link_holds_the_whole_comparison(stock, trained):
-    tokenizer = (
-        stock("openai-community/gpt2").with_options(add_prefix_space=True).with_token("%#\r", rstrip=True)
-    )
-    tokenizer = tokenizer.with_stage("normalizer", {"type": "NFC"}).with_decoding(
-        clean_up_tokenization_spaces=True
-    )
+    tokenizer = stock("openai-community/gpt2").with_options(add_prefix_space=True).with_token("%#\r", rstrip=True)
+    tokenizer = tokenizer.with_stage("normalizer", {"type": "NFC"}).with_decoding(clean_up_tokenization_spaces=True)
     link = link_to(explorer.compare(tokenizer, "a & 🤗\0", ["file"], add_special_tokens=False))
     assert open_link(link) == (tokenizer, "a & 🤗\0", ["file"], False)
     with pytest.raises(explorer.ExplorerError, match="cut short"):
@@ -115,9 +110,4 @@ def test_a_version_1_link_opens(stock):
         '#v1={"tokenizer":"openai-community/gpt2","added":[{"content":"<t>","special":false,"lstrip":true}],'
         '"text":"a%20<t>","engines":["slow"],"add_special_tokens":true}'
     )
-    assert open_link(link) == (
-        stock("openai-community/gpt2").with_token("<t>", lstrip=True),
-        "a <t>",
-        ["slow"],
-        True,
-    )
+    assert open_link(link) == (stock("openai-community/gpt2").with_token("<t>", lstrip=True), "a <t>", ["slow"], True)

@@ -29,18 +29,20 @@ class Cause:
 def explain(trial: Trial, encodings: dict[str, Encoding]) -> list[Cause]:
     by_engine = {encoding.engine: encoding for encoding in encodings.values()}
     lab = Lab(trial, by_engine)
-    found: dict[tuple[str, str], Finding] = {}
+    found: dict[tuple[str, str, bool], Finding] = {}
     with progress.shown():
         for first, second in combinations(by_engine.values(), 2):
             if (first.ids, first.decoded) != (second.ids, second.decoded):
                 diagnosis = Diagnosis(lab, (first.engine, second.engine), trial.tokenizer)
-                in_earlier_pairs = {kind for kind, _ in found} - {"unexplained"}
+                in_earlier_pairs = {f.kind for f in found.values() if not f.latent} - {"unexplained"}
                 for finding in diagnosis.findings(trial):
                     if finding.kind not in in_earlier_pairs:
-                        found.setdefault((finding.kind, finding.minimal_text or finding.explanation), finding)
+                        key = (finding.kind, finding.minimal_text or finding.explanation, finding.latent)
+                        found.setdefault(key, finding)
         findings = sorted(found.values(), key=lambda finding: finding.affects == "decoded")
-        fixes = [proven_fix(finding, findings, trial, by_engine, lab) for finding in findings]
+        named = [finding for finding in findings if not finding.latent]
+        fixes = [proven_fix(finding, findings, trial, by_engine, lab) for finding in named]
     return [
         Cause(f.kind, f.explanation, fix, f.affects, f.confirmed_by, f.minimal_text, f.ruled_out)
-        for f, fix in zip(findings, fixes, strict=True)
+        for f, fix in zip(named, fixes, strict=True)
     ]

@@ -15,11 +15,7 @@ def existing_word_added(scene: Scene) -> Iterator[Suspicion]:
     """4.33 ignores a request to add a piece that the vocabulary has; later releases cut it out of words."""
     for old, new in scene.sides("4.33"):
         for token in scene.tokens:
-            if (
-                scene.was_added(token)
-                and not token["special"]
-                and token["id"] < scene.original.unedited.vocab_size
-            ):
+            if scene.was_added(token) and not token["special"] and token["id"] < scene.original.unedited.vocab_size:
                 change = do_not_add(token)
                 yield Suspicion(
                     f"{quoted(token['content'])} was in the vocabulary already. {old.engine} ignores the request "
@@ -132,9 +128,7 @@ def old_slow_always_strips(scene: Scene) -> Iterator[Suspicion]:
                 ignored = [f"`{flag}=False`" for flag in ("lstrip", "rstrip") if own.get(flag) is False]
                 despite = f", ignoring {' and '.join(ignored)}" if ignored else ""
                 change = set_flags(token, "The spaces beside it are then lost.", lstrip=True, rstrip=True)
-                closed_up = substitute(
-                    f"no spaces beside {quoted(content)}", rf"\s*({re.escape(content)})\s*", r"\1"
-                )
+                closed_up = substitute(f"no spaces beside {quoted(content)}", rf"\s*({re.escape(content)})\s*", r"\1")
                 yield Suspicion(
                     f"4.33-slow deletes the whitespace on both sides of {quoted(content)}{despite}; "
                     f"{other.engine} strips only where a flag says so.",

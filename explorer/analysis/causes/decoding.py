@@ -56,15 +56,9 @@ def decode_normalized_spelling(scene: Scene) -> Iterator[Suspicion]:
     for token, _ in _misspelled(scene):
         if scene.spelling != "bytes":
             content = token["content"]
-            bare = "".join(
-                c for c in unicodedata.normalize("NFKD", content.lower()) if not unicodedata.combining(c)
-            )
-            changes = [
-                respell(token, spelling) for spelling in dict.fromkeys([content.lower(), bare]) if spelling
-            ]
-            changes.append(
-                set_flags(token, "The token then matches only as it is written.", normalized=False)
-            )
+            bare = "".join(c for c in unicodedata.normalize("NFKD", content.lower()) if not unicodedata.combining(c))
+            changes = [respell(token, spelling) for spelling in dict.fromkeys([content.lower(), bare]) if spelling]
+            changes.append(set_flags(token, "The token then matches only as it is written.", normalized=False))
             yield Suspicion(
                 f"{quoted(content)} is decoded as it was typed by some engines, and in its normalized form by "
                 f"others: {_at_the_difference(scene)}.",

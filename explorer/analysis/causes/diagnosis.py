@@ -28,6 +28,7 @@ class Finding:
     confirmed_by: str = ""
     minimal_text: str | None = None
     ruled_out: tuple[str, ...] = ()
+    latent: bool = False  # not at work in the user's text, but a fix for another cause would bring it out
 
 
 @dataclass(frozen=True)
@@ -60,9 +61,7 @@ class Diagnosis:
 
     def _gap(self, trial: Trial, affects: Affects) -> float:
         pair = self._lab.run(trial, self._engines)
-        if not pair or (
-            affects == "decoded" and pair[0].ids != pair[1].ids and trial.tokenizer != self._original
-        ):
+        if not pair or (affects == "decoded" and pair[0].ids != pair[1].ids and trial.tokenizer != self._original):
             return float("inf")
         return distance(pair[0], pair[1], affects, trial.by_pieces)
 
@@ -82,10 +81,11 @@ class Diagnosis:
                 current = step.change.apply(current)
         taken = self._necessary(trial, affects, taken)
         current = applied(trial, (step.change for step in taken))
+        latent = self._latent(trial, affects, taken)
         found = [
-            Finding(kind, affects, suspicion.explanation, suspicion.remedies, step.change.label)
+            Finding(kind, affects, s.explanation, s.remedies, step.change.label, latent=kind in latent)
             for step in taken
-            for kind, suspicion in step.confirmed
+            for kind, s in step.confirmed
         ]
         if self._gap(current, affects):
             ruled_out = tuple(kind for kind in suspected if all(kind != finding.kind for finding in found))
@@ -97,19 +97,13 @@ class Diagnosis:
         assert pair, "only a trial that ran is examined"
         scene = Scene(trial, (pair[0], pair[1]), self._original, self._lab)
         mechanisms = (mechanism for mechanism in CATALOGUE if mechanism.affects == affects)
-        return [
-            (mechanism.kind, suspicion) for mechanism in mechanisms for suspicion in mechanism.suspect(scene)
-        ]
+        return [(mechanism.kind, suspicion) for mechanism in mechanisms for suspicion in mechanism.suspect(scene)]
 
-    def _best_step(
-        self, trial: Trial, affects: Affects, suspicions: list[tuple[str, Suspicion]]
-    ) -> _Step | None:
+    def _best_step(self, trial: Trial, affects: Affects, suspicions: list[tuple[str, Suspicion]]) -> _Step | None:
         """A blunt experiment may remove several causes at once, so it is tried only if no sharp one helps."""
         for rank in (slice(1), slice(1, None)):
             best, smallest = None, self._gap(trial, affects)
-            for change in dict.fromkeys(
-                c for _, suspicion in suspicions for c in suspicion.experiments[rank]
-            ):
+            for change in dict.fromkeys(c for _, suspicion in suspicions for c in suspicion.experiments[rank]):
                 if smallest and (gap := self._gap(change.apply(trial), affects)) < smallest:
                     best, smallest = change, gap
             if best:
@@ -128,6 +122,16 @@ class Diagnosis:
                 taken = others
         return taken
 
+    def _latent(self, trial: Trial, affects: Affects, taken: list[_Step]) -> set[str]:
+        """The kinds that only an experiment brought in, where the first cause alone accounts for the text."""
+        if len(taken) < 2:
+            return set()
+        experiments = (change for _, suspicion in taken[0].confirmed for change in suspicion.experiments)
+        if all(self._gap(change.apply(trial), affects) for change in experiments):
+            return set()
+        at_first = {kind for kind, _ in self._suspicions(trial, affects)}
+        return {kind for step in taken[1:] for kind, _ in step.confirmed} - at_first
+
     def _unexplained(self, trial: Trial, affects: Affects, ruled_out: tuple[str, ...]) -> Finding:
         def outcomes(engine: str, texts: list[str]) -> list[object]:
             once = trial.tokenizer != self._original
@@ -138,9 +142,7 @@ class Diagnosis:
 
         def still_differ(texts: list[str]) -> list[bool]:
             answers, failures = on_each(self._engines, lambda engine: outcomes(engine, texts))
-            return (
-                [False] * len(texts) if failures else [a != b for a, b in zip(*answers.values(), strict=True)]
-            )
+            return [False] * len(texts) if failures else [a != b for a, b in zip(*answers.values(), strict=True)]
 
         (smallest,) = shrink([trial.text], still_differ)
         what = "give different ids" if affects == "ids" else "decode the same ids differently"

@@ -57,9 +57,7 @@ def _candidates(finding: Finding, findings: list[Finding]) -> Iterator[Sequence[
     others = [
         other.remedies
         for other in findings
-        if other is not finding
-        and other.remedies
-        and (other.affects == "ids" or finding.affects == "decoded")
+        if other is not finding and other.remedies and (other.affects == "ids" or finding.affects == "decoded")
     ]
     if others:
         for changes in islice(product(finding.remedies, *others), _MOST_COMBINATIONS):

@@ -25,9 +25,7 @@ def library_matches_no_added_tokens(scene: Scene) -> Iterator[Suspicion]:
     """sentencepiece spells added and control tokens out as text."""
     for bare, other in scene.sides("sentencepiece"):
         if found := [
-            token["content"]
-            for token in scene.tokens
-            if matches(other, token) and token["content"] in scene.text
+            token["content"] for token in scene.tokens if matches(other, token) and token["content"] in scene.text
         ]:
             yield Suspicion(
                 f"{other.engine} matches {quoted(found[0])} as one token; {bare.engine} reads it as plain text.",
@@ -66,9 +64,7 @@ def library_numbers_pieces_differently(scene: Scene) -> Iterator[Suspicion]:
     for bare, other in scene.sides("sentencepiece"):
         ids = dict(zip(other.tokens, other.ids, strict=True))
         moved = [
-            (piece.raw, piece.id, ids[piece.raw])
-            for piece in bare.pieces
-            if ids.get(piece.raw, piece.id) != piece.id
+            (piece.raw, piece.id, ids[piece.raw]) for piece in bare.pieces if ids.get(piece.raw, piece.id) != piece.id
         ]
         for piece, ours, theirs in moved[:1]:
             yield Suspicion(

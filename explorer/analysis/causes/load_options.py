@@ -143,9 +143,7 @@ def split_special_unigram_rematches(scene: Scene) -> Iterator[Suspicion]:
     """A fast Unigram model holds special tokens as ordinary pieces, so it finds them despite the option."""
     if scene.profile.model == "Unigram":
         for token, finder, speller, changes in _split_special(scene, special=True):
-            how = (
-                "ignores the option" if finder == "4.33-fast" else "holds it as an ordinary Unigram piece too"
-            )
+            how = "ignores the option" if finder == "4.33-fast" else "holds it as an ordinary Unigram piece too"
             yield Suspicion(
                 f"`split_special_tokens=True` should spell {token} out, but {finder} {how}, and so still "
                 f"gives its id, unlike {speller}.",
@@ -167,9 +165,7 @@ def split_special_ignored_by_old_fast(scene: Scene) -> Iterator[Suspicion]:
 
 def slow_only_option(scene: Scene) -> Iterator[Suspicion]:
     """Only slow classes read options such as `never_split` and `do_basic_tokenize`."""
-    stored = {
-        name: off for name, off in _SLOW_ONLY_SETTINGS.items() if scene.setting(name) not in (None, off)
-    }
+    stored = {name: off for name, off in _SLOW_ONLY_SETTINGS.items() if scene.setting(name) not in (None, off)}
     for slow, fast in scene.sides("slow"):
         for name, off in (stored | dict.fromkeys(scene.trial.tokenizer.options)).items():
             change = set_option(name, off)

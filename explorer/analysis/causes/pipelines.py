@@ -74,13 +74,14 @@ def stale_post_processor(scene: Scene) -> Iterator[Suspicion]:
     """A fast engine keeps the template in tokenizer.json, though the roles or options ask for another."""
     if surrounding_ids(scene.pair[0]) == surrounding_ids(scene.pair[1]):
         return
+    lengths_differ = scene.pair[0].automatic != scene.pair[1].automatic
+    if lengths_differ and scene.setting("add_bos_token") and scene.setting("add_eos_token"):
+        return  # a new template would remove both of those options' own causes in one step
     stored = [i for _, ids in single_template(scene.stored_stages.get("post_processor")) for i in ids]
     for stale, fresh in (scene.pair, scene.pair[::-1]):
         before, after = surrounding_ids(stale)
         if before + after == stored and not stale.engine.endswith("slow"):
-            change = set_stage(
-                "a post-processor with the current tokens", "post_processor", _template(scene, fresh)
-            )
+            change = set_stage("a post-processor with the current tokens", "post_processor", _template(scene, fresh))
             yield Suspicion(
                 f"{stale.engine} keeps the template stored in tokenizer.json and adds {_added(stale)}; "
                 f"{fresh.engine} follows the current settings and adds {_added(fresh)}.",
@@ -194,10 +195,7 @@ def unigram_score_tie(scene: Scene) -> Iterator[Suspicion]:
         (word, other)
         for word in sorted(first - second) or sorted(first)
         if (other := theirs.get("".join(word)))
-        and (
-            sorted(word) == sorted(other)
-            or (scores and abs(_total(word, scores) - _total(other, scores)) < 1e-4)
-        )
+        and (sorted(word) == sorted(other) or (scores and abs(_total(word, scores) - _total(other, scores)) < 1e-4))
     ]
     if tied:
         splits = ["`" + " ".join(quoted(piece)[1:-1] for piece in word[:12]) + "`" for word in tied[0]]

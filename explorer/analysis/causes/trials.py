@@ -52,10 +52,7 @@ class Lab:
         once = trial.tokenizer != self._tokenizer
         missing = [name for name in names if (trial, name) not in self._results]
         answers, _ = on_each(
-            missing,
-            lambda name: trial.tokenizer.encodings([trial.text], name, trial.add_special_tokens, once=once)[
-                0
-            ],
+            missing, lambda name: trial.tokenizer.encodings([trial.text], name, trial.add_special_tokens, once=once)[0]
         )
         self._results |= {(trial, name): answers.get(name) for name in missing}
         results = [encoding for name in names if (encoding := self._results[trial, name])]
@@ -83,9 +80,7 @@ def set_flags(token: Json, cost: str = "", **flags: bool) -> Change:
     def change(tokenizer: Tokenizer) -> Tokenizer:
         own = next((added for added in tokenizer.added if added.content == token["content"]), None)
         present = own.flags if own else {flag: token[flag] for flag in FLAGS}
-        return tokenizer.with_token(
-            token["content"], own.special if own else token["special"], **present | flags
-        )
+        return tokenizer.with_token(token["content"], own.special if own else token["special"], **present | flags)
 
     return edit(f"`{keywords(flags)}` on {quoted(token['content'])}", change, cost)
 
@@ -98,9 +93,7 @@ def set_option(name: str, value: Any) -> Change:
 
 def set_decoding(name: str, value: bool) -> Change:
     cost = "It is an argument of every decode call, and no file stores it."
-    return edit(
-        f"`decode(..., {name}={value})`", lambda tokenizer: tokenizer.with_decoding(**{name: value}), cost
-    )
+    return edit(f"`decode(..., {name}={value})`", lambda tokenizer: tokenizer.with_decoding(**{name: value}), cost)
 
 
 def set_stage(label: str, name: str, stage: Json | None, cost: str = "") -> Change:
@@ -121,9 +114,7 @@ def do_not_add(token: Json) -> Change:
 
 def respell(token: Json, spelling: str) -> Change:
     def change(tokenizer: Tokenizer) -> Tokenizer:
-        added = (
-            replace(t, content=spelling) if t.content == token["content"] else t for t in tokenizer.added
-        )
+        added = (replace(t, content=spelling) if t.content == token["content"] else t for t in tokenizer.added)
         return replace(tokenizer, added=tuple(added))
 
     return edit(f"adding the token as {quoted(spelling)}", change)

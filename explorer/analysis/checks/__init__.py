@@ -70,10 +70,7 @@ CHECKS = (
         hides=_ROUND_TRIP,
     ),
     Check(
-        "unknown-raises",
-        "error",
-        "A model with no unknown token raises on unseen characters",
-        coverage.unknown_raises,
+        "unknown-raises", "error", "A model with no unknown token raises on unseen characters", coverage.unknown_raises
     ),
     Check(
         "unregistered-special",
@@ -87,12 +84,7 @@ CHECKS = (
         "The post-processor emits ids that are not its tokens'",
         special_tokens.stale_post_processor,
     ),
-    Check(
-        "stale-end-token",
-        "error",
-        "Texts end with another token than eos_token",
-        special_tokens.stale_end_token,
-    ),
+    Check("stale-end-token", "error", "Texts end with another token than eos_token", special_tokens.stale_end_token),
     Check(
         "whitespace-token",
         "error",
@@ -142,33 +134,15 @@ CHECKS = (
     ),
     Check("stored-truncation", "warning", "tokenizer.json stores a truncation", folder.stored_truncation),
     Check("stored-padding", "warning", "tokenizer.json stores a padding", folder.stored_padding),
-    Check(
-        "dropout",
-        "warning",
-        "BPE dropout makes the ids random",
-        coverage.dropout,
-        hides=("rebuilt-pipeline",),
-    ),
+    Check("dropout", "warning", "BPE dropout makes the ids random", coverage.dropout, hides=("rebuilt-pipeline",)),
     Check(
         "rebuilt-pipeline",
         "warning",
         "The class in transformers 5 ignores the file's pipeline and gives other ids",
         folder.rebuilt_pipeline,
     ),
-    Check(
-        "fails-in-4",
-        "warning",
-        "transformers 4 cannot load the folder",
-        folder.fails_in_4,
-        needs_pipeline=False,
-    ),
-    Check(
-        "round-trip",
-        "warning",
-        "Text does not come back from its ids",
-        decoding.round_trip,
-        needs_pipeline=False,
-    ),
+    Check("fails-in-4", "warning", "transformers 4 cannot load the folder", folder.fails_in_4, needs_pipeline=False),
+    Check("round-trip", "warning", "Text does not come back from its ids", decoding.round_trip, needs_pipeline=False),
     Check(
         "beyond-the-model",
         "note",

@@ -35,16 +35,13 @@ def id_collision(subject: Subject) -> Fault | None:
     return Fault(
         f"Loading changes the ids of {some(moved)}, as it does when tokens were added before training. "
         "Text that was encoded before saving has the old ids: encode it again.",
-        f"tokenizer.json gives {quoted(token)} the id {said:,}{owner}; "
-        f"once loaded it has {subject.ids[token]:,}.",
+        f"tokenizer.json gives {quoted(token)} the id {said:,}{owner}; once loaded it has {subject.ids[token]:,}.",
         subject.rewrite("Write the ids that loading gives into every file.", lambda _: None),
     )
 
 
 def whitespace_token(subject: Subject) -> Fault | None:
-    blank = [
-        t for t in subject.profile.added if t["normalized"] and t["content"].isspace() and t["content"] != " "
-    ]
+    blank = [t for t in subject.profile.added if t["normalized"] and t["content"].isspace() and t["content"] != " "]
     if not blank:
         return None
     encoding = subject.encode("a b c")
@@ -52,8 +49,7 @@ def whitespace_token(subject: Subject) -> Fault | None:
         return None
     return Fault(
         f"The normalizer turns the added token {some(greedy)} into a space, so every space gets its id.",
-        f"{quoted(encoding.text)} gives the ids {encoding.ids}, "
-        f"and {quoted(greedy[0])} is {subject.ids[greedy[0]]}.",
+        f"{quoted(encoding.text)} gives the ids {encoding.ids}, and {quoted(greedy[0])} is {subject.ids[greedy[0]]}.",
         _unnormalize(subject, [token["content"] for token in blank]),
     )
 

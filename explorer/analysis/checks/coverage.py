@@ -49,11 +49,7 @@ def missing_bytes(subject: Subject) -> Fault | None:
     is_common = _is_common(character)
     return Fault(
         f"Only {256 - len(absent)} of the 256 bytes have a token, so "
-        + (
-            "text with the others is corrupted. "
-            if is_common
-            else "some control codes and rare characters are lost. "
-        )
+        + ("text with the others is corrupted. " if is_common else "some control codes and rare characters are lost. ")
         + "Train with `initial_alphabet=ByteLevel.alphabet()`.",
         f"With {character_name(character)}: {_outcome(subject, f'a{character}b')}",
         subject.rewrite(
@@ -97,10 +93,7 @@ def missing_byte_fallback(subject: Subject) -> Fault | None:
         append_entries(draft, absent)
         decoders = steps(draft.pipeline["decoder"])
         if decoders and {"type": "ByteFallback"} not in decoders:
-            draft.pipeline["decoder"] = {
-                "type": "Sequence",
-                "decoders": [{"type": "ByteFallback"}, *decoders],
-            }
+            draft.pipeline["decoder"] = {"type": "Sequence", "decoders": [{"type": "ByteFallback"}, *decoders]}
 
     return Fault(
         f"`byte_fallback` is on, but {len(absent)} of its 256 `<0x..>` tokens are missing, so an unseen "

@@ -11,6 +11,7 @@ from explorer.views.markup import listed
 _PLAIN = "the other one is in there"
 # Each sample differs from plain words in one way, which names what was lost.
 _SAMPLES = {
+    "plain words": _PLAIN,
     "letter case": "The Other One",
     "accents": "a café in zürich",
     "runs of spaces": "the  other   one",
@@ -59,11 +60,10 @@ def no_decoder(subject: Subject) -> Fault | None:
 
 def round_trip(subject: Subject) -> Fault | None:
     tokenizer, engine = subject.tokenizer, subject.tokenizer.reference_engine
-    samples = {"plain words": _PLAIN} | _SAMPLES
+    added = [token["content"] for token in subject.profile.added]  # what those do is for other checks to say
+    samples = {name: text for name, text in _SAMPLES.items() if not any(token in text for token in added)}
     results = tokenizer.ids(list(samples.values()), engine, False)
-    samples = {
-        name: text for (name, text), ids in zip(samples.items(), results, strict=True) if ids is not None
-    }
+    samples = {name: text for (name, text), ids in zip(samples.items(), results, strict=True) if ids is not None}
     encodings = dict(zip(samples, tokenizer.encodings(list(samples.values()), engine, False), strict=True))
     if not (lost := {name: e for name, e in encodings.items() if e.text not in (e.decoded, _unprefixed(e))}):
         return None
@@ -74,13 +74,9 @@ def round_trip(subject: Subject) -> Fault | None:
         return Fault("Even plain words do not come back from their ids.", comes_back(plain), repair)
     garbled = [e for e in lost.values() if not _has_unknown(e) and _letters(e.decoded) != _letters(e.text)]
     if garbled and subject.profile.model != "Python":
-        return Fault(
-            "Some characters come back from their ids as others, or not at all.", comes_back(garbled[0])
-        )
+        return Fault("Some characters come back from their ids as others, or not at all.", comes_back(garbled[0]))
     unknown = [name for name, encoding in lost.items() if _has_unknown(encoding)]
-    kinds = [name for name in lost if name not in unknown] + ["characters outside the vocabulary"] * bool(
-        unknown
-    )
+    kinds = [name for name in lost if name not in unknown] + ["characters outside the vocabulary"] * bool(unknown)
     return Fault(
         f"Decoding does not restore {listed(kinds)}. That is by design in many families.",
         comes_back(next(iter(lost.values()))),
@@ -94,7 +90,7 @@ def _unprefixed(encoding: Encoding) -> str:
 
 
 def _has_unknown(encoding: Encoding) -> bool:
-    return bool(encoding.registered)  # no sample holds a special token of its own
+    return bool(encoding.registered)  # no sample holds a registered token of its own
 
 
 def _letters(text: str, space: str = "") -> str:

@@ -33,9 +33,7 @@ def _under_generic_class(subject: Subject) -> Tokenizer:
 
 
 def _load_failures(tokenizer: Tokenizer, engines: list[str]) -> dict[str, str]:
-    _, failures = pool.on_each(
-        engines, lambda e: tokenizer.run(e, "basic.ids", texts=[], add_special_tokens=False)
-    )
+    _, failures = pool.on_each(engines, lambda e: tokenizer.run(e, "basic.ids", texts=[], add_special_tokens=False))
     return {name: str(error) for name, error in failures.items() if not isinstance(error, NotApplicable)}
 
 
@@ -91,9 +89,7 @@ def rebuilt_pipeline(subject: Subject) -> Fault | None:
         return None
 
     def still_differ(texts: list[str]) -> list[bool]:
-        pairs = zip(
-            tokenizer.ids(texts, "fast", False), subject.as_file.ids(texts, "file", False), strict=True
-        )
+        pairs = zip(tokenizer.ids(texts, "fast", False), subject.as_file.ids(texts, "file", False), strict=True)
         return [rebuilt != stored and None not in (rebuilt, stored) for rebuilt, stored in pairs]
 
     # What the config sets is no rebuilding: `files_disagree` reports it.
@@ -104,9 +100,7 @@ def rebuilt_pipeline(subject: Subject) -> Fault | None:
         return [{key: value for key, value in step.items() if key not in aside} for step in steps(stage)]
 
     stages = ("normalizer", "pre_tokenizer")
-    rebuilt = [
-        name for name in stages if working(subject.pipeline[name]) != working(subject.profile.stages[name])
-    ]
+    rebuilt = [name for name in stages if working(subject.pipeline[name]) != working(subject.profile.stages[name])]
     probes = build_probes(tokenizer) if rebuilt else []
     differing = [text for text, differs in zip(probes, still_differ(probes), strict=True) if differs]
     if not differing:
@@ -143,8 +137,7 @@ def stored_padding(subject: Subject) -> Fault | None:
     strategy = padding.get("strategy")
     length = f"{strategy.get('Fixed')} tokens" if isinstance(strategy, dict) else "the longest in its batch"
     return Fault(
-        "tokenizer.json stores a padding. "
-        "transformers resets it, and every other reader of the file pads unasked.",
+        "tokenizer.json stores a padding. transformers resets it, and every other reader of the file pads unasked.",
         f"It pads each text to {length} with {quoted(str(padding.get('pad_token')))}.",
         subject.rewrite("Remove the stored padding.", _unchanged),
     )
@@ -188,9 +181,7 @@ def _vocabulary_conflicts(subject: Subject) -> Iterator[str]:
         lines = files["merges.txt"].decode().split("\n")
         written = [tuple(line.split()) for line in lines if line.strip() and not line.startswith("#version")]
         if written != (pairs := merge_pairs(model)):
-            at = next(
-                at for at, (a, b) in enumerate(zip([*written, ()], [*pairs, None], strict=False)) if a != b
-            )
+            at = next(at for at, (a, b) in enumerate(zip([*written, ()], [*pairs, None], strict=False)) if a != b)
             yield (
                 f"merges.txt has {len(written):,} merges and tokenizer.json {len(pairs):,}; "
                 f"they part at number {at + 1:,}."
@@ -247,8 +238,5 @@ def _setting_conflicts(subject: Subject) -> Iterator[str]:
         if None not in (value, config.get(name)) and value != config[name]:
             yield f"`{name}` is {config[name]} in tokenizer_config.json and {value} in tokenizer.json."
     inline = config.get("chat_template")
-    if (
-        isinstance(inline, str)
-        and files.get("chat_template.jinja", inline.encode()).decode().strip() != inline.strip()
-    ):
+    if isinstance(inline, str) and files.get("chat_template.jinja", inline.encode()).decode().strip() != inline.strip():
         yield "chat_template.jinja and tokenizer_config.json hold different chat templates."

@@ -25,10 +25,7 @@ def _usual_token(role: str, among: dict[str, int]) -> str | None:
 
 def role_outside_vocabulary(subject: Subject) -> Fault | None:
     tokenizer = subject.tokenizer
-    declared = [
-        *subject.stored.get("added_tokens", []),
-        *subject.config.get("added_tokens_decoder", {}).values(),
-    ]
+    declared = [*subject.stored.get("added_tokens", []), *subject.config.get("added_tokens_decoder", {}).values()]
     known = {
         *subject.entries,
         *(token.get("content") for token in declared),
@@ -52,8 +49,7 @@ def role_outside_vocabulary(subject: Subject) -> Fault | None:
         "; ".join(f"{quoted(t)} is given the id {subject.ids[t]:,}" for t in dict.fromkeys(strays.values()))
         + f", and the files know {len(own):,} tokens.",
         Repair(
-            f"{description[0].upper()}{description[1:]}."
-            + ("" if meant.keys() == strays.keys() else f" {RESIZE}"),
+            f"{description[0].upper()}{description[1:]}." + ("" if meant.keys() == strays.keys() else f" {RESIZE}"),
             lambda: bake(tokenizer.with_options(**meant)),
         ),
         "warning" if strays.keys() <= tokenizer.options.keys() else None,
@@ -73,9 +69,7 @@ def unregistered_special(subject: Subject) -> Fault | None:
     markers = [token for token in bracketed if _MARKER.fullmatch(token) and token not in of_roles]
     suspects = list(dict.fromkeys([*roles.values(), *emitted, *markers]))
     results = subject.tokenizer.ids(suspects, subject.tokenizer.reference_engine, False)
-    split = [
-        t for t, ids in zip(suspects, results, strict=True) if ids is not None and subject.ids[t] not in ids
-    ]
+    split = [t for t, ids in zip(suspects, results, strict=True) if ids is not None and subject.ids[t] not in ids]
     if not split:
         return None
 
@@ -127,8 +121,7 @@ def stale_post_processor(subject: Subject) -> Fault | None:
     taken_by = f"that of {quoted(subject.tokens[wrong])}" if wrong in subject.tokens else "that of no token"
     truth = f"its own is {subject.ids[token]:,}" if token in subject.ids else "it is not in the vocabulary"
     return Fault(
-        f"The post-processor has stale ids, as after retraining, "
-        f"so the wrong id stands for {some(dict(stale))}.",
+        f"The post-processor has stale ids, as after retraining, so the wrong id stands for {some(dict(stale))}.",
         f"It gives {quoted(token)} the id {wrong:,}, which is {taken_by}; {truth}.",
         subject.rewrite("Give the post-processor the vocabulary's ids.", _renumber),
     )
@@ -141,9 +134,7 @@ def stale_end_token(subject: Subject) -> Fault | None:
     end = roles.get("eos_token")
     if not (end and ending) or end in ending or [subject.ids.get(end)] in ending.values():
         return None
-    message = (
-        f"`eos_token` is {quoted(end)}, but the post-processor in tokenizer.json never puts it after a text."
-    )
+    message = f"`eos_token` is {quoted(end)}, but the post-processor in tokenizer.json never puts it after a text."
     evidence = f"Each text ends with {some(ending)}."
     if roles.get("sep_token") in ending:
         return Fault(f"{message} It puts the separator there, as some families do.", evidence, None, "note")
@@ -173,9 +164,7 @@ def padding_is_end(subject: Subject) -> Fault | None:
         "and a model trained so never learns to stop. For inference it does no harm.",
         f"`pad_token` and `eos_token` are both {quoted(roles['pad_token'])}.",
         subject.rewrite(
-            f"Pad with {quoted(token)}" + (f", a new token. {RESIZE}" if is_new else "."),
-            pad_apart,
-            optional=is_new,
+            f"Pad with {quoted(token)}" + (f", a new token. {RESIZE}" if is_new else "."), pad_apart, optional=is_new
         ),
     )
 

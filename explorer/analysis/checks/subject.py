@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Literal
 
 from explorer.analysis.baking import bake, complete_blueprint
-from explorer.errors import Cancelled, ExplorerError
+from explorer.errors import ExplorerError
 from explorer.files import Files
 from explorer.formats.blueprint import Blueprint
 from explorer.formats.folder import folder_files, pipeline_bytes
@@ -77,22 +77,14 @@ class Subject:
     def chat(self) -> Json:
         """The ids of a chat of one message, or the template's error; empty if there is no template."""
         try:
-            return (
-                self.tokenizer.run("fast", "health.chat")
-                if self.profile.settings.get("chat_template")
-                else {}
-            )
-        except Cancelled:
-            raise
+            return self.tokenizer.run("fast", "health.chat") if self.profile.settings.get("chat_template") else {}
         except ExplorerError as error:
             return {"error": str(error)}
 
     def encode(self, text: str) -> Encoding:
         return self.tokenizer.encode(text, self.tokenizer.reference_engine, add_special_tokens=False)
 
-    def rewrite(
-        self, description: str, change: Callable[[Blueprint], object], optional: bool = False
-    ) -> Repair:
+    def rewrite(self, description: str, change: Callable[[Blueprint], object], optional: bool = False) -> Repair:
         """A repair that changes a copy of the blueprint in place, and writes every file anew from it."""
 
         def make() -> Tokenizer:

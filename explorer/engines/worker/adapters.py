@@ -113,6 +113,13 @@ def read_json(path: Path) -> Json:
     return json.loads(path.read_bytes()) if path.exists() else {}
 
 
+def model_unknown(folder: str, backend: Any) -> dict[int, str]:
+    """The id that the model gives to unseen text, which need not be a registered token."""
+    model = read_json(Path(folder, "tokenizer.json")).get("model", {})
+    token_id = backend.token_to_id(model["unk_token"]) if model.get("unk_token") else model.get("unk_id")
+    return {} if token_id is None else {token_id: "unknown"}
+
+
 class Fast(Adapter):
     libraries: tuple[str, ...] = ("transformers", "tokenizers")
 
@@ -131,6 +138,7 @@ class Fast(Adapter):
         by_name = hub_name and any(fnmatch(hub_name.lower(), pattern) for pattern in patterns)
         loader = auto.TokenizersBackend if by_name else auto.AutoTokenizer
         self.native = loader.from_pretrained(folder, trust_remote_code=False, **options)
+        self._folder = folder
         self.backend = getattr(self.native, "backend_tokenizer", None)
         if self.backend is None and self.versions["transformers"].startswith("4."):
             raise NotApplicable(f"{type(self.native).__name__} has no fast class in this release.")
@@ -158,6 +166,8 @@ class Fast(Adapter):
             added = {token_id: content for content, token_id in native.get_added_vocab().items()}
         kinds = {i: "special" if getattr(token, "special", False) else "added" for i, token in added.items()}
         kinds |= dict.fromkeys(native.all_special_ids, "special")
+        if native.unk_token_id is None and self.backend is not None:
+            return kinds | model_unknown(self._folder, self.backend)
         # GPT-2 gives its end-of-text token the unknown role too, and never needs it as that.
         if native.unk_token_id not in (None, native.eos_token_id):
             kinds[native.unk_token_id] = "unknown"
@@ -205,7 +215,7 @@ class File(Adapter):
         if not path.exists():
             raise NotApplicable("This tokenizer has no tokenizer.json. An export writes one.")
         self.native = self.backend = Tokenizer.from_file(str(path))
-        self._model = {key: value for key, value in read_json(path)["model"].items() if "unk" in key}
+        self._folder = folder
 
     def add(self, content: str, special: bool, flags: dict[str, bool]) -> None:
         add = self.backend.add_special_tokens if special else self.backend.add_tokens
@@ -223,9 +233,7 @@ class File(Adapter):
     def find_registered(self) -> dict[int, str]:
         added = self.native.get_added_tokens_decoder()
         kinds = {token_id: "special" if token.special else "added" for token_id, token in added.items()}
-        unknown = self._model.get("unk_token")
-        unknown_id = self.native.token_to_id(unknown) if unknown else self._model.get("unk_id")
-        return kinds if unknown_id is None else kinds | {unknown_id: "unknown"}
+        return kinds | model_unknown(self._folder, self.native)
 
 
 class Compiled(File):
@@ -277,9 +285,7 @@ class Tiktoken(Adapter):
 
         super().edited(edits)
         pattern = self._settings["pat_str"]
-        self.native = Encoding(
-            "bench", pat_str=pattern, mergeable_ranks=self._ranks, special_tokens=self._added
-        )
+        self.native = Encoding("bench", pat_str=pattern, mergeable_ranks=self._ranks, special_tokens=self._added)
         return self
 
     def add(self, content: str, special: bool, flags: dict[str, bool]) -> None:

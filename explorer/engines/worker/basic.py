@@ -30,9 +30,7 @@ def _encoding(adapter: Adapter, text: str, add_special_tokens: bool) -> Json:
     before, after = adapter.template if add_special_tokens else ([], [])
     return {
         "ids": ids,
-        "tokens": [
-            f"<no token {i}>" if t is None else t for i, t in zip(ids, adapter.tokens(ids), strict=True)
-        ],
+        "tokens": [f"<no token {i}>" if t is None else t for i, t in zip(ids, adapter.tokens(ids), strict=True)],
         "decoded": adapter.decode(ids),
         "versions": adapter.versions,
         "implementation": type(adapter.native).__name__,
@@ -63,9 +61,7 @@ def unassigned(adapter: Adapter, text: str) -> tuple[str, str]:
 
 def pipeline(adapter: Adapter) -> str:
     if adapter.backend is None:
-        raise NotApplicable(
-            f"{type(adapter.native).__name__} is written in Python and has no tokenizer.json."
-        )
+        raise NotApplicable(f"{type(adapter.native).__name__} is written in Python and has no tokenizer.json.")
     return adapter.backend.to_str()
 
 

@@ -16,6 +16,4 @@ def chat(adapter: Adapter) -> dict[str, list[int]]:
 
 def provenance(adapter: Adapter) -> str:
     """'BartTokenizer, transformers 4.57.6', even for a tokenizer that can encode nothing."""
-    return ", ".join(
-        [type(adapter.native).__name__, *(f"{name} {v}" for name, v in adapter.versions.items())]
-    )
+    return ", ".join([type(adapter.native).__name__, *(f"{name} {v}" for name, v in adapter.versions.items())])

@@ -17,7 +17,8 @@ _UNKNOWN_PENALTY = 10  # as in SentencePiece and tokenizers
 def explain(adapter: Adapter, word: str) -> Json:
     model = adapter.backend.model
     settings = _settings(adapter)
-    part = _leading_part(model, word)
+    longest = settings.get("max_input_chars_per_word", len(word))
+    part = word[: longest + 1] if len(word) > longest else _leading_part(model, word)
     actual = [model.id_to_token(token.id) for token in model.tokenize(part)]
     replay = {"BPE": _merges, "WordPiece": _longest_matches, "Unigram": _best_splits}.get(settings["type"])
     steps, pieces = replay(settings, part, actual) if replay else ({}, actual)

@@ -154,9 +154,7 @@ def _tokens(backend: Any, text: str) -> list[tuple[str, int, int, int]]:
     else:
         with _swapped(backend, "post_processor", processors.ByteLevel(trim_offsets=False)):
             encoding = backend.encode(text, add_special_tokens=False)
-    return [
-        (raw, *span, i) for raw, span, i in zip(encoding.tokens, encoding.offsets, encoding.ids, strict=True)
-    ]
+    return [(raw, *span, i) for raw, span, i in zip(encoding.tokens, encoding.offsets, encoding.ids, strict=True)]
 
 
 def _stages(backend: Any, text: str) -> Json:
@@ -172,16 +170,8 @@ def _stages(backend: Any, text: str) -> Json:
 def _step_names(backend: Any) -> dict[str, list[str]]:
     def names(stage: Json) -> list[str]:
         members = next((value for value in stage.values() if isinstance(value, list)), [])
-        return (
-            [n for member in members for n in names(member)]
-            if stage["type"] == "Sequence"
-            else [stage["type"]]
-        )
+        return [n for member in members for n in names(member)] if stage["type"] == "Sequence" else [stage["type"]]
 
-    stages = {
-        name: getattr(backend, name) for name in ("normalizer", "pre_tokenizer", "post_processor", "decoder")
-    }
-    found = {
-        name: [] if stage is None else names(json.loads(stage_text(stage))) for name, stage in stages.items()
-    }
+    stages = {name: getattr(backend, name) for name in ("normalizer", "pre_tokenizer", "post_processor", "decoder")}
+    found = {name: [] if stage is None else names(json.loads(stage_text(stage))) for name, stage in stages.items()}
     return found | {"model": [type(backend.model).__name__]}

@@ -5,7 +5,7 @@ from typing import Any
 import gradio as gr
 
 from explorer.ui.inspect.controls import csv_button, tokenizer_picker
-from explorer.ui.page import Page, Tab, panel
+from explorer.ui.page import Page, Tab, changes, panel
 from explorer.views.bench import python_html
 from explorer.views.markup import join
 from explorer.workbench.inspecting import measured, plotted, uploaded_corpora
@@ -54,7 +54,7 @@ def build(page: Page, tab: Tab) -> None:
 
     changing = (kind, corpus, limit, picker, files, reference)
     page.task(
-        [tab.refresh, column.submit, column.blur, *(each.change for each in changing)],
+        [tab.refresh, column.submit, column.blur, *changes(*changing)],
         draw,
         [kind, corpus, limit, picker, files, column, reference],
         [figures, download, corpus, limit],

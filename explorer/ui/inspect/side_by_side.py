@@ -7,7 +7,7 @@ import gradio as gr
 from explorer.escapes import unescape
 from explorer.ui.controls import text_box
 from explorer.ui.inspect.controls import csv_button, switch, tokenizer_picker
-from explorer.ui.page import Page, Tab, panel
+from explorer.ui.page import Page, Tab, changes, panel
 from explorer.views.bench import python_html
 from explorer.views.markup import empty_html, join
 from explorer.workbench.inspecting import lined_up
@@ -38,5 +38,5 @@ def build(page: Page, tab: Tab) -> None:
         return join([drawn, *alone, python_html(answer.code)]), gr.update(visible=True)
 
     controls = [picker, text, raw, ids, escapes]
-    triggers = [tab.refresh, *(each.change for each in controls)]
+    triggers = [tab.refresh, *changes(*controls)]
     page.task(triggers, draw, controls, [rows, download], status=status, label="Loading")

@@ -7,7 +7,7 @@ import gradio as gr
 from explorer.escapes import unescape
 from explorer.ui.controls import text_box
 from explorer.ui.inspect.controls import switch
-from explorer.ui.page import Page, Tab, panel
+from explorer.ui.page import Page, Tab, changes, panel
 from explorer.views.bench import python_html
 from explorer.views.markup import empty_html, join
 from explorer.workbench.inspecting import INPUTS, explained, traced
@@ -43,9 +43,7 @@ def build(page: Page, tab: Tab) -> None:
         if not (messages if chosen == "Conversation" else first):
             return empty_html("Type a text to follow it through each stage of the tokenizer.")
         texts = [unescape(typed) if has_escapes else typed for typed in (first, second, messages)]
-        visit.memo["trace"] = traced(
-            visit.tokenizer, chosen, texts, specials=with_specials, prompt=with_prompt
-        )
+        visit.memo["trace"] = traced(visit.tokenizer, chosen, texts, specials=with_specials, prompt=with_prompt)
         return drawn(visit, is_raw)
 
     def explain(visit: Visit, place: str, is_raw: bool) -> str:
@@ -58,9 +56,7 @@ def build(page: Page, tab: Tab) -> None:
         return join([answer.result.html(word, raw=is_raw, buttons=True), python_html(code)])
 
     controls = [mode, text, pair, conversation, specials, prompt, raw, escapes]
-    page.listen(
-        [mode.change], show_fields, [mode], [text, pair, conversation, prompt, specials], status=panel()
-    )
+    page.listen([mode.change], show_fields, [mode], [text, pair, conversation, prompt, specials], status=panel())
     # The outcome and its errors share a panel: stages of an earlier text must not stand under an error.
-    page.listen([tab.refresh, *(each.change for each in controls)], draw, controls, [stages], status=stages)
+    page.listen([tab.refresh, *changes(*controls)], draw, controls, [stages], status=stages)
     page.listen([stages.click], explain, [raw], [stages], status=status, action=True)

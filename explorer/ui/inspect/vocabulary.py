@@ -7,7 +7,7 @@ import gradio as gr
 from explorer.analysis.vocabulary import scripts
 from explorer.ui.controls import text_box
 from explorer.ui.inspect.controls import choices, csv_button
-from explorer.ui.page import Page, Tab, panel
+from explorer.ui.page import Page, Tab, changes, panel
 from explorer.views.bench import python_html
 from explorer.views.markup import join
 from explorer.workbench.inspecting import overlapping, searched
@@ -58,7 +58,7 @@ def build(page: Page, tab: Tab) -> None:
         return gr.update(choices=[_ANY_SCRIPT, *scripts(visit.tokenizer)])
 
     controls = [text, show, script, order, ids, lengths, corpus]
-    triggers = [tab.refresh, column.submit, column.blur, *(each.change for each in controls)]
+    triggers = [tab.refresh, column.submit, column.blur, *changes(*controls)]
     page.task(triggers, search, [*controls, column], [listing, download], status=status, label="Reading")
     page.listen([listing.click], turn, outputs=[listing], status=status, action=True)
     page.listen([tab.refresh], offer_scripts, outputs=[script], status=panel())
@@ -66,9 +66,7 @@ def build(page: Page, tab: Tab) -> None:
 
 
 def _build_overlap(page: Page, tab: Tab) -> None:
-    other = gr.Dropdown(
-        [_NO_OTHER], value="", label="Compare with another vocabulary", allow_custom_value=True
-    )
+    other = gr.Dropdown([_NO_OTHER], value="", label="Compare with another vocabulary", allow_custom_value=True)
     status = panel()
     overlap = panel(elem_id="overlap")
     download = csv_button(page, "overlap", status)

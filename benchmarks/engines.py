@@ -1,0 +1,112 @@
+"""Compare, spacing and hunt against the libraries called directly: python -m benchmarks.engines
+
+The peer is a plain script in each engine's own Python. Both sides are warm, and the median counts.
+"""
+
+import json
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+from unittest import mock
+
+import explorer
+from benchmarks.table import Row, print_table
+from explorer import progress
+from explorer.analysis.hunt import Referee
+from explorer.engines.table import DEFAULT_PAIR, find_engine
+from explorer.tokenizer import Tokenizer
+from explorer.workbench.stories import NEW_TOKEN, OPENING_TEXT, SAMPLE
+
+ROBERTA = "FacebookAI/roberta-base"
+HUNTED = (ROBERTA, "google-bert/bert-base-cased", "google-t5/t5-small")
+RUNS = 5
+PEER = """
+import itertools, json, statistics, sys, time
+from transformers import AddedToken, AutoTokenizer
+
+folder, use_fast, token, work, cases = json.load(sys.stdin)
+
+def load(**flags):
+    tokenizer = AutoTokenizer.from_pretrained(folder, use_fast=use_fast)
+    tokenizer.add_tokens([AddedToken(token, **flags) if flags else token])
+    return tokenizer
+
+def compare(text):
+    ids = tokenizer(text)["input_ids"]
+    tokenizer.convert_ids_to_tokens(ids), tokenizer.decode(ids)
+
+def reload(text):
+    for values in itertools.product((False, True), repeat=4):
+        load(**dict(zip(("lstrip", "rstrip", "single_word", "normalized"), values)))(text)
+
+def encode(texts):
+    tokenizer(texts, return_attention_mask=False, return_token_type_ids=False)
+
+tokenizer, seconds = load(), []
+for case in cases:
+    start = time.perf_counter()
+    globals()[work](case)
+    seconds.append(time.perf_counter() - start)
+print(statistics.median(seconds))
+"""
+
+
+def directly(tokenizer: Tokenizer, work: str, cases: list[Any]) -> list[float]:
+    """The seconds that the slow and the fast library each take for a case."""
+    seconds = []
+    for engine in map(find_engine, DEFAULT_PAIR):
+        python = engine.environment.install() if engine.environment else sys.executable
+        request = json.dumps([str(tokenizer.files.folder()), not engine.is_slow, NEW_TOKEN, work, cases])
+        done = subprocess.run([python, "-c", PEER], input=request, capture_output=True, text=True, check=True)
+        seconds.append(float(done.stdout))
+    return seconds
+
+
+def timed(work: Callable[[Any], object], cases: Iterable[Any]) -> float:
+    seconds = []
+    for case in cases:
+        start = time.perf_counter()
+        work(case)
+        seconds.append(time.perf_counter() - start)
+    return statistics.median(seconds)
+
+
+def compare() -> Iterator[Row]:
+    tokenizer = explorer.load(ROBERTA).with_token(NEW_TOKEN)
+    prose = SAMPLE.read_text("utf-8")
+    texts = [f"{OPENING_TEXT} {prose[at:]}"[:200] for at in range(0, 15_000, 50)]
+    ours = timed(lambda text: explorer.compare(tokenizer, text), texts) * 1000
+    theirs = sum(directly(tokenizer, "compare", texts)) * 1000
+    measured = f"{ours - theirs:+.1f} ms ({ours:.1f} ms against {theirs:.1f} ms)"
+    yield ("Slow and fast on 200 characters", "within 10 ms of the two libraries", measured, ours - theirs <= 10)
+
+
+def spacing() -> Iterator[Row]:
+    tokenizer = explorer.load(ROBERTA)
+    tokens = [f"<NEW_{run}>" for run in range(RUNS)]  # so that no run finds the one before in a cache
+    ours = timed(lambda token: explorer.spacing(tokenizer, token, f"I added a {token} here."), tokens)
+    theirs = max(directly(tokenizer, "reload", [OPENING_TEXT] * 3))
+    measured = f"{ours / theirs:.2f} ({ours:.2f} s against {theirs:.2f} s)"
+    bar = "a third of 16 reloads in the slower library"
+    yield "RoBERTa's spacing grid, slow and fast", bar, measured, ours <= theirs / 3
+
+
+def hunt() -> Iterator[Row]:
+    for name in HUNTED:
+        tokenizer = explorer.load(name).with_token(NEW_TOKEN)
+        with mock.patch.object(Referee, "__call__", autospec=True, side_effect=Referee.__call__) as asked:
+            probes = explorer.hunt(tokenizer).probes
+        tried = [text for call in asked.call_args_list for text in call.args[1]]
+        ours = timed(explorer.hunt, [tokenizer] * RUNS)
+        theirs = max(directly(tokenizer, "encode", [tried] * RUNS))
+        work = f"A hunt on {name}: {probes:,} probes, {len(tried):,} strings"
+        measured = f"{ours / theirs:.1f} times ({ours:.2f} s against {theirs:.2f} s)"
+        yield work, "3 times the slower library", measured, ours <= 3 * theirs
+
+
+if __name__ == "__main__":
+    with progress.watched_by(lambda _: None):
+        print_table(row for case in (compare, spacing, hunt) for row in case())

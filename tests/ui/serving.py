@@ -1,0 +1,54 @@
+"""A server and a browser, for the tests and the benchmarks."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+APP = Path(__file__).parents[2] / "app.py"
+
+
+@dataclass(frozen=True)
+class Served:
+    url: str
+    process: psutil.Popen
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def serving(script=APP, *, python=sys.executable, **environment):
+    """The script in a process of its own, as a user starts it."""
+    port = free_port()
+    settings = os.environ | environment | {"GRADIO_SERVER_PORT": str(port)}
+    process = psutil.Popen([python, script], cwd=script.parent, env=settings, stdout=subprocess.DEVNULL)
+    try:
+        deadline = time.monotonic() + 120
+        while True:
+            with socket.socket() as probe:
+                if probe.connect_ex(("127.0.0.1", port)) == 0:
+                    break
+            assert process.poll() is None and time.monotonic() < deadline, "the page did not start"
+            time.sleep(0.2)
+        yield Served(f"http://127.0.0.1:{port}/", process)
+    finally:
+        process.terminate()
+        process.wait()
+
+
+def launch_chromium(playwright):
+    """None if there is no browser."""
+    names = [os.environ.get("CHROMIUM"), "chromium", "chromium-browser", "google-chrome"]
+    found = [shutil.which(name) for name in (*names, playwright.chromium.executable_path) if name]
+    return playwright.chromium.launch(executable_path=next(filter(None, found))) if any(found) else None
