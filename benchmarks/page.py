@@ -1,7 +1,7 @@
 """The page in Chromium, against a bare Gradio echo and under load: python -m benchmarks.page [CASE ...]
 
 A keystroke is timed in the browser, from its keydown to the first frame after its result is in the page.
-The echo has the quickest settings that Gradio offers, and the two take turns.
+The echo has the quickest settings that Gradio offers, and the two take turns at bursts of ten keys.
 """
 
 import random
@@ -63,19 +63,20 @@ def slow_and_fast(browser: Browser, url: str) -> Page:
     return page
 
 
-def keystrokes(pages: list[Page], text: str, count: int, pause: float) -> list[float]:
-    """The median milliseconds on each page, of typing a letter at the text's start and deleting it."""
+def keystrokes(pages: list[Page], text: str, bursts: int, place: str = "Home") -> list[float]:
+    """The median milliseconds on each page, of typing a letter at the text's Home or End and deleting it."""
     for page in pages:
         page.locator("#text textarea").fill(text)
-        page.keyboard.press("ControlOrMeta+Home")
-    time.sleep(5)
+        page.keyboard.press(f"ControlOrMeta+{place}")
     times: list[list[float]] = [[] for _ in pages]
-    for key in ("x", "Backspace") * (count // 2):
+    for _ in range(bursts):
         for page, measured in zip(pages, times, strict=True):
-            page.evaluate(STOPWATCH)
-            page.keyboard.press(key)
-            measured.append(page.evaluate("painted"))
-            time.sleep(pause)
+            time.sleep(3)  # for what a pause sets off
+            for key in ("x", "Backspace") * 5:
+                page.evaluate(STOPWATCH)
+                page.keyboard.press(key)
+                measured.append(page.evaluate("painted"))
+                time.sleep(0.1)
     return list(map(statistics.median, times))
 
 
@@ -83,16 +84,18 @@ def typing(browser: Browser, scratch: Path) -> Iterator[Row]:
     (scratch / "echo.py").write_text(ECHO)
     with serving(APP) as ours, serving(scratch / "echo.py") as theirs:
         pages = [slow_and_fast(browser, ours.url), opened(browser, theirs.url)]
-        for work, text in (("agree", PROSE), ("differ", f"{OPENING_TEXT} {PROSE}")):
-            page, echo = keystrokes(pages, text[:200], 60, 0.1)
+        for tab in ("Spacing", "Train", "Inspect", "Export", "Compare"):  # Gradio slows with each tab that was used
+            pages[0].get_by_role("tab", name=tab).click()
+            time.sleep(3)
+        for work, text, place in (
+            ("at the end of 200 characters; the engines agree", PROSE, "End"),
+            ("at the end of 200 characters; the engines differ", f"{OPENING_TEXT} {PROSE}", "End"),
+            ("at the start of 200 characters, which moves every chip", f"{OPENING_TEXT} {PROSE}", "Home"),
+        ):
+            page, echo = keystrokes(pages, text[:200], 6, place)
             measured = f"{page / echo:.2f} times ({page:.0f} ms against {echo:.0f} ms)"
-            yield (
-                f"A keystroke in 200 characters; the engines {work}",
-                "1.5 times the echo",
-                measured,
-                page <= 1.5 * echo,
-            )
-        page, echo = keystrokes(pages, (PROSE * 10).encode()[:100_000].decode(errors="ignore"), 10, 0.3)
+            yield f"A keystroke {work}", "1.5 times the echo", measured, page <= 1.5 * echo
+        page, echo = keystrokes(pages, (PROSE * 10).encode()[:100_000].decode(errors="ignore"), 2)
         yield ("A keystroke in 100 kB", "under a second", f"{page:.0f} ms (the echo takes {echo:.0f} ms)", page < 1000)
 
 
@@ -105,15 +108,13 @@ def memory_of(process: psutil.Process) -> int:
     return total
 
 
-def start_training(page: Page, corpus: Path) -> None:
+def choose_corpus(page: Page, corpus: Path) -> None:
     page.get_by_role("tab", name="Train").click()
     page.get_by_label("Upload", exact=True).click()
     page.locator("#corpus input[type=file]").set_input_files(corpus)
     expect(page.locator("#preview")).to_contain_text("noise")
     page.get_by_label("Style").click()
     page.get_by_role("option", name="t5").click()
-    page.locator("#train").click()
-    expect(page.locator("#training").get_by_role("button", name="Cancel")).to_be_visible()
 
 
 def crowd(browser: Browser, scratch: Path) -> Iterator[Row]:
@@ -122,11 +123,14 @@ def crowd(browser: Browser, scratch: Path) -> Iterator[Row]:
     corpus.write_text("noise\n" + "".join(random.Random(0).choices(ascii_lowercase + "   \n", k=12 * MB)))
     with serving(APP) as server:
         trainer, *pages = (slow_and_fast(browser, server.url) for _ in range(VISITORS + 1))
+        choose_corpus(trainer, corpus)
+        cancel = trainer.locator("#training").get_by_role("button", name="Cancel")
         wrong = errors = trained = 0
         memory = []
         for turn in range(ROUNDS):
-            if not trainer.locator("#training").get_by_role("button", name="Cancel").count():
-                start_training(trainer, corpus) if not turn else trainer.locator("#train").click()
+            if not cancel.count():
+                trainer.locator("#train").click()
+                expect(cancel).to_be_visible()
             tokens = [f"<{ascii_lowercase[visitor]}{turn}>" for visitor in range(VISITORS)]
             for page, token in zip(pages, tokens, strict=True):
                 page.locator("#bench").get_by_role("button", name="Remove").click()
@@ -144,7 +148,7 @@ def crowd(browser: Browser, scratch: Path) -> Iterator[Row]:
                 wrong += [t.split()[0] for t in page.locator("#chips td .added").all_inner_texts()] != [token] * 2
                 errors += page.get_by_role("alert").count() + page.get_by_text("gave no answer").count()
                 page.locator("#text textarea").fill("")
-            trained += trainer.locator("#training").get_by_role("button", name="Cancel").count()
+            trained += cancel.count()
             memory.append(memory_of(server.process))
     work = f"{VISITORS} visitors, {ROUNDS} rounds, {trained} of which ended beside a training"
     yield work, "no error", f"{errors} errors", not errors

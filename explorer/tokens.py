@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import asdict, dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Literal
 
 Json = dict[str, Any]
@@ -88,8 +88,9 @@ class Encoding:
     @cached_property
     def pieces(self) -> list[Token]:
         before, after = self.automatic
+        piece = cache(self._piece)  # a long text repeats its tokens
         return [
-            self._piece(token_id, raw, automatic=not before <= index < len(self.ids) - after)
+            piece(token_id, raw, not before <= index < len(self.ids) - after)
             for index, (token_id, raw) in enumerate(zip(self.ids, self.tokens, strict=True))
         ]
 

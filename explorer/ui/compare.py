@@ -9,14 +9,14 @@ import gradio as gr
 from explorer.analysis.compare import Comparison
 from explorer.engines.table import find_engine
 from explorer.errors import ExplorerError
-from explorer.escapes import typeable, unescape
+from explorer.escapes import typeable
 from explorer.options import parse_option
 from explorer.progress import Step
 from explorer.ui import hunt
-from explorer.ui.controls import engine_picker, text_box
+from explorer.ui.controls import engine_picker, switch, text_box
 from explorer.ui.page import Page, Tab, changes, hidden, panel
 from explorer.views.bench import busy_html, options_html, python_html, share_html
-from explorer.views.comparison import causes_part, chips_part, details_part
+from explorer.views.comparison import causes_part, details_part
 from explorer.views.encodings import Look
 from explorer.views.markup import error_html, folded, join, view
 from explorer.workbench import following
@@ -34,14 +34,15 @@ class Form:
     escapes: gr.Checkbox
     engines: gr.Dropdown
     specials: gr.Checkbox
+    refilled: gr.Textbox  # changes when the text is filled in, and not typed
 
     @property
     def fields(self) -> list[Any]:
-        return [self.text, self.escapes, self.engines, self.specials]
+        return [self.text, self.escapes, self.engines, self.specials, self.refilled]
 
     def filled(self, text: str, engines: list[str], add_special_tokens: bool) -> dict[Any, Any]:
         names = list(dict.fromkeys(find_engine(name).name for name in engines))
-        return dict(zip(self.fields, (*typeable(text), names, add_special_tokens), strict=True))
+        return dict(zip(self.fields, (*typeable(text), names, add_special_tokens, str(time.time())), strict=True))
 
 
 def build(page: Page, tab: Tab) -> Form:
@@ -49,16 +50,13 @@ def build(page: Page, tab: Tab) -> Form:
         text = text_box(OPENING_TEXT, label="Text", lines=1, max_lines=8, scale=3, min_width=300, elem_id="text")
         engines = engine_picker(scale=2, min_width=300, elem_id="engines")
     with gr.Row(elem_classes="switches"):
-        box: dict[str, Any] = {"container": False, "scale": 0}
-        specials = gr.Checkbox(True, label="Add special tokens", min_width=160, **box)
-        ids = gr.Checkbox(True, label="Show ids", min_width=100, **box)
-        raw = gr.Checkbox(label="Raw spelling (Ġ)", min_width=145, **box)
-        escapes = gr.Checkbox(label=r"Read escapes (\r, \u200b)", min_width=210, **box)
-    chips = panel(elem_id="chips")
+        specials, ids = switch("Add special tokens", True), switch("Show ids", True)
+        raw, escapes = switch("Raw spelling (Ġ)"), switch(r"Read escapes (\r, \u200b)")
+    chips = page.typing_panel(following.chips_for, elem_id="chips")
     causes = panel(elem_id="causes")
     details = panel(elem_id="details")
     unexplained = hidden()
-    form = Form(text, escapes, engines, specials)
+    form = Form(text, escapes, engines, specials, hidden())
     _load_options(page, tab)
     hunt.build(page, tab, form)
 
@@ -68,21 +66,19 @@ def build(page: Page, tab: Tab) -> Form:
             python_html(result.code),
             share_html(link_to(result)),
         ]
-        return {chips: chips_part(result, visit.memo["look"]), details: view(join(more))}
+        return {chips: following.chips_html(visit, result), details: view(join(more))}
 
     def follow(
         visit: Visit, typed: str, escaped: bool, names: list[str], add: bool, with_ids: bool, as_raw: bool
     ) -> Any:
-        visit.memo["look"] = Look(as_raw, with_ids, visit.width)
+        visit.memo["choices"] = following.Choices(escaped, names, add, Look(as_raw, with_ids, visit.width))
         try:
-            result = following.compare_now(visit, unescape(typed) if escaped else typed, names, add)
+            result = following.compare_now(visit, typed)
         except ExplorerError as error:
-            visit.memo["comparison"] = None
             return {chips: error_html(str(error)), causes: "", details: ""}
-        if not (result.ids_differ or result.decoded_differ or following.awaits_an_engine(result)):
+        if not (doing := following.still_to_do(result)):
             return drawn(visit, result) | {causes: ""}
-        waiting = Step("Installing the engine" if following.awaits_an_engine(result) else "Looking for the cause")
-        return drawn(visit, result) | {causes: busy_html(waiting, cancellable=False), unexplained: str(time.time())}
+        return drawn(visit, result) | {causes: busy_html(Step(doing), cancellable=False), unexplained: str(time.time())}
 
     def explain(visit: Visit) -> Any:
         if found := following.explained(visit):
@@ -97,8 +93,9 @@ def build(page: Page, tab: Tab) -> Form:
         changed = (fix.text, fix.add_special_tokens) != (result.text, result.add_special_tokens)
         return form.filled(fix.text, result.engines, fix.add_special_tokens) if changed else None
 
-    controls = [*form.fields, ids, raw]
-    page.listen([tab.refresh, *changes(*controls)], follow, controls, [causes, details, unexplained], status=chips)
+    choices = [escapes, engines, specials, ids, raw]
+    triggers = [tab.refresh, chips.submit, *changes(form.refilled, *choices)]
+    page.listen(triggers, follow, [text, *choices], [causes, details, unexplained], status=chips)
     page.listen([unexplained.change], explain, outputs=[chips, details], status=causes)
     page.listen([causes.click], apply, outputs=form.fields, status=panel(), action=True)
     return form

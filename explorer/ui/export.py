@@ -7,7 +7,7 @@ import gradio as gr
 from explorer import hosting
 from explorer.exporting.push import TokenizerExists, push
 from explorer.snippets import explorer_code
-from explorer.ui.controls import text_box
+from explorer.ui.controls import own_documents, text_box
 from explorer.ui.health import health_panel
 from explorer.ui.page import QUIET, Page, Tab, panel
 from explorer.views.bench import python_html
@@ -37,9 +37,7 @@ def _download(page: Page, tab: Tab) -> None:
         download = gr.DownloadButton("Download the zip", variant="primary", visible=False, **size)
     status = panel()
     proof = panel(elem_id="proof")
-    with gr.Accordion("Prove it on my own documents too", open=False):
-        corpus = gr.File(label="Text, CSV, JSON Lines or Parquet", file_count="multiple", height=130)
-        column = gr.Textbox(label="Text column, if it is not evident", max_lines=1)
+    corpus, column = own_documents("Prove it on my own documents too")
     outputs = [proof, download, start]
 
     def forget_if_outdated(visit: Visit) -> Any:

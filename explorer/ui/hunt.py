@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import gradio as gr
 
 from explorer.analysis.hunt import PRESETS, hunt
+from explorer.ui.controls import own_documents
 from explorer.ui.page import QUIET, Page, Tab, panel
 from explorer.views.bench import python_html
 from explorer.views.encodings import Look
@@ -29,9 +30,7 @@ def build(page: Page, tab: Tab, form: Form) -> None:
             [_CHOSEN, *PRESETS], value=_CHOSEN, label="Between", show_label=False, container=False, scale=4
         )
         start = gr.Button("Hunt for disagreements", variant="primary", size="md", scale=1, min_width=220)
-    with gr.Accordion("Try my own documents too", open=False):
-        corpus = gr.File(label="Text, CSV, JSON Lines or Parquet", file_count="multiple", height=130)
-        column = gr.Textbox(label="Text column, if it is not evident", max_lines=1)
+    corpus, column = own_documents("Try my own documents too")
     status = panel()
     found = panel(elem_id="hunt")
 

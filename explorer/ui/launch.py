@@ -17,6 +17,7 @@ from explorer.errors import ExplorerError
 from explorer.loading import load
 from explorer.tokenizer import Tokenizer
 from explorer.ui.layout import build_page
+from explorer.views.chips import STYLESHEET
 from explorer.workbench.stories import OPENING_ENGINES, OPENING_TEXT, opening_tokenizer
 
 _THEME = gr.themes.Default(
@@ -67,6 +68,7 @@ def launch(
             max_threads=120,
             max_file_size=limits.UPLOAD.value,
             theme=_THEME,
+            css=STYLESHEET,
             css_paths=Path(__file__).parent / "page.css",
             footer_links=["api", "settings"],
             run_history=False,

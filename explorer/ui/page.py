@@ -26,11 +26,12 @@ from explorer.workbench.visits import Visit, Visits
 Handler = Callable[..., Any]
 QUIET: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "private"}
 _PANEL_SCRIPT = (Path(__file__).parent / "panel.js").read_text("utf-8")
+_TYPING_SCRIPT = (Path(__file__).parent / "typing.js").read_text("utf-8")
 
 
-def panel(value: str = "", **options: Any) -> gr.HTML:
+def panel(value: str = "", script: str = _PANEL_SCRIPT, **options: Any) -> gr.HTML:
     """Shows a view. A `markup.action` button in it fires `.click`; read its value with `action=True`."""
-    return gr.HTML(value, js_on_load=_PANEL_SCRIPT, apply_default_css=False, elem_classes="shows-view", **options)
+    return gr.HTML(value, js_on_load=script, apply_default_css=False, elem_classes="shows-view", **options)
 
 
 def hidden(value: str = "") -> gr.Textbox:
@@ -83,7 +84,7 @@ class Page:
             try:
                 visit = self._visits[key]
                 before = visit.revision
-                with lane("typing"), progress.watched_by(lambda _: None):
+                with _at_once():
                     result = handler(visit, *_action(event, action), *values)
                 return self._updates(visit, before, status, outputs, result)
             except Exception as error:
@@ -93,6 +94,18 @@ class Page:
         return gr.on(
             triggers, respond, [self.key, *inputs], everything, queue=False, trigger_mode="always_last", **QUIET
         )
+
+    def typing_panel(self, draw: Callable[[Visit, str], str], **options: Any) -> gr.HTML:
+        """Shows `draw` of the box #text at each keystroke, and fires `.submit` when the typing pauses."""
+
+        def answer(request: dict[str, str]) -> str:
+            try:
+                with _at_once():
+                    return draw(self._visits[request["key"]], request["text"])
+            except Exception as error:
+                return _failure(error)
+
+        return panel(script=_TYPING_SCRIPT, server_functions=[answer], **options)
 
     def task(
         self,
@@ -152,6 +165,12 @@ class Page:
             updates = dict(zip(outputs, result if len(outputs) > 1 else [result], strict=True))
         moved = {self.revision: str(visit.revision)} if visit.revision != before else {}
         return {status: ""} | moved | updates
+
+
+@contextmanager
+def _at_once() -> Iterator[None]:
+    with lane("typing"), progress.watched_by(lambda _: None):
+        yield
 
 
 def _action(event: gr.EventData, wanted: bool) -> list[str]:

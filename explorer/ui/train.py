@@ -8,7 +8,7 @@ from explorer import hosting
 from explorer.corpus.reading import DOCUMENTS
 from explorer.formats.styles import STYLE_ALIASES, STYLES
 from explorer.training.sweep import DEFAULT_SIZES
-from explorer.ui.controls import text_box
+from explorer.ui.controls import corpus_upload, text_box
 from explorer.ui.page import Page, Tab, changes, panel
 from explorer.views.bench import python_html
 from explorer.views.markup import join
@@ -30,13 +30,7 @@ def build(page: Page, tab: Tab) -> None:
         with gr.Column(scale=6, min_width=320):
             sources = [source for source in training.SOURCES if source != PATH or not hosting.is_hosted()]
             kind = gr.Radio(sources, value=BUILT_IN, label="Text to train on", elem_id="source")
-            uploads = gr.File(
-                label="Text, CSV, JSON Lines or Parquet, compressed or not",
-                file_count="multiple",
-                height=140,
-                visible=False,
-                elem_id="corpus",
-            )
+            uploads = corpus_upload(visible=False, elem_id="corpus")
             pasted = text_box(label="Your text, a document a line", lines=4, max_lines=4, visible=False)
             with gr.Row(visible=False) as hub:
                 dataset = text_box(label="Data set", placeholder="owner/name", max_lines=1, scale=2, min_width=200)

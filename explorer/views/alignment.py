@@ -4,7 +4,8 @@ Slow tokenizers give no offsets, so both are done on the tokens alone, alike for
 """
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
+from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein, Postfix
 
@@ -12,8 +13,7 @@ from explorer.tokens import Encoding
 from explorer.views.chips import Chip, chips_of
 
 
-@dataclass(frozen=True)
-class Column:
+class Column(NamedTuple):
     cells: list[list[Chip]]  # one for each row
     same: bool
 
@@ -26,6 +26,9 @@ def _opcodes(left: Sequence[Hashable], right: Sequence[Hashable]) -> list[tuple[
 def marked_chips(encoding: Encoding) -> list[Chip]:
     """The chips, with invented whitespace marked and swallowed whitespace put back as chips of its own."""
     chips = chips_of(encoding.pieces)
+    before, after = encoding.automatic
+    if "".join([drawn.text for drawn in chips[before : len(chips) - after]]) == encoding.text:
+        return chips
     letters = [
         (index, offset, letter)
         for index, drawn in enumerate(chips)
@@ -33,7 +36,7 @@ def marked_chips(encoding: Encoding) -> list[Chip]:
         for offset, letter in enumerate("�" if _is_stand_in(drawn, encoding.text) else drawn.text)
     ]
     spelled = "".join(letter for *_, letter in letters)
-    after_text = len(chips) - encoding.automatic[1]
+    after_text = len(chips) - after
     swallowed: dict[int, str] = {}
     for (start, end), typed in _facing_gaps(spelled, encoding.text):
         kept = spelled[start:end]
@@ -43,12 +46,12 @@ def marked_chips(encoding: Encoding) -> list[Chip]:
             continue
         shared = Postfix.similarity(kept, typed)
         for index, offset, _ in letters[start : end - shared]:
-            chips[index].invented |= {offset}
+            chips[index] = replace(chips[index], invented=chips[index].invented | {offset})
         if lost := typed[: len(typed) - shared]:
             index = letters[start][0] if start < len(letters) else after_text
             swallowed[index] = swallowed.get(index, "") + lost
     for index in sorted(swallowed, reverse=True):
-        chips.insert(index, Chip([], swallowed[index], "swallowed"))
+        chips.insert(index, Chip((), swallowed[index], "swallowed"))
     return chips
 
 
@@ -58,8 +61,6 @@ def _is_stand_in(drawn: Chip, text: str) -> bool:
 
 def _facing_gaps(spelled: str, typed: str) -> list[tuple[tuple[int, int], str]]:
     """For each place between two visible characters: its span in `spelled`, and what `typed` has there."""
-    if spelled == typed:
-        return []
     ours, theirs = ([-1, *(i for i, c in enumerate(t) if not c.isspace()), len(t)] for t in (spelled, typed))
     visible_ours = "".join(spelled[i].lower()[0] for i in ours[1:-1])
     visible_theirs = "".join(typed[i].lower()[0] for i in theirs[1:-1])
@@ -82,6 +83,8 @@ def columns(rows: list[list[Chip]]) -> list[Column]:
         [numbers.setdefault(tuple(t.id for t in drawn.tokens) or drawn.text, len(numbers)) for drawn in row]
         for row in rows
     ]
+    if all(other == keys[0] for other in keys):
+        return [Column([[drawn] for drawn in chips], same=True) for chips in zip(*rows, strict=True)]
     matches = [
         {
             at: at - start + other_start

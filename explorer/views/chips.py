@@ -1,7 +1,8 @@
 """Tokens as chips. Each kind has a border of its own, so colour never carries the meaning alone."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 from markupsafe import Markup
 
@@ -21,6 +22,9 @@ _LOOKS = {
     "partial": f"background:{tint('pink', 0.18)};border:1px dotted {tint('pink', 1)}",
     "swallowed": f"background:none;border:1px dashed {tint('bad', 0.9)};text-decoration:line-through",
 }
+_IDS = "display:block;font-size:10px;line-height:14px;font-weight:400;opacity:.8;text-align:center;white-space:nowrap"
+_STYLES = {f".chip.{kind}": f"{_BOX};{look}" for kind, look in _LOOKS.items()} | {".chip small": _IDS}
+STYLESHEET = "\n".join(f".explorer {selector} {{ {style} }}" for selector, style in _STYLES.items())
 _INVENTED = f"background:{tint('warning', 0.45)};text-decoration:underline double"
 _MEANINGS = {
     "special": "special",
@@ -32,11 +36,11 @@ _MEANINGS = {
 }
 
 
-@dataclass
+@dataclass(frozen=True)
 class Chip:
     """One token, or the several that make up a character; with none, swallowed whitespace."""
 
-    tokens: Sequence[Token]
+    tokens: tuple[Token, ...]
     text: str
     kind: str
     invented: frozenset[int] = frozenset()  # positions in `text`
@@ -46,6 +50,7 @@ def chips_of(tokens: Iterable[Token]) -> list[Chip]:
     """Join the tokens that split a character, so that it reads as one."""
     chips: list[Chip] = []
     pending: list[Token] = []
+    whole: dict[int, Chip] = {}  # a repeated token is one object, and needs but one chip
     for token in tokens:
         if token.kind == "partial":
             pending.append(token)
@@ -53,12 +58,12 @@ def chips_of(tokens: Iterable[Token]) -> list[Chip]:
             chips.append(_joined(pending))
             pending = []
         if token.kind != "partial":
-            chips.append(Chip([token], token.text, token.kind))
+            chips.append(whole.get(id(token)) or whole.setdefault(id(token), Chip((token,), token.text, token.kind)))
     return [*chips, _joined(pending)] if pending else chips
 
 
 def _joined(tokens: list[Token]) -> Chip:
-    return Chip(tokens, b"".join(token.data for token in tokens).decode(errors="backslashreplace"), "partial")
+    return Chip(tuple(tokens), b"".join(token.data for token in tokens).decode(errors="backslashreplace"), "partial")
 
 
 def chip(text: str, kind: str = "plain", *, title: str = "") -> Markup:
@@ -74,6 +79,7 @@ def _continuation(drawn: Chip) -> str:
     return "##" if first and first.raw == "##" + first.text else ""
 
 
+@lru_cache(maxsize=4096)  # a keystroke changes few chips
 def chip_html(drawn: Chip, *, raw: bool = False, ids: bool = False) -> Markup:
     if not drawn.tokens:
         return tag("del", chip(drawn.text, "swallowed", title=_MEANINGS["swallowed"]))
@@ -88,8 +94,7 @@ def chip_html(drawn: Chip, *, raw: bool = False, ids: bool = False) -> Markup:
     if len(drawn.tokens) > 1 and not (raw or ids):
         label.append(tag("sub", f"×{len(drawn.tokens)}", style="font-size:10px;line-height:0;unicode-bidi:isolate"))
     if ids:
-        style = "display:block;font-size:10px;line-height:14px;font-weight:400;opacity:.8;text-align:center"
-        label.append(tag("small", " ", numbers, style=f"{style};white-space:nowrap"))
+        label.append(tag("small", " ", numbers, style=_IDS))
     return chip_markup(*label, kind=drawn.kind, title=f"{drawn.kind} · id {numbers} · {visible(spelled)}")
 
 
@@ -112,6 +117,13 @@ def chips_html(chips: Iterable[Chip], *, raw: bool = False, ids: bool = False) -
     return join((chip_html(drawn, raw=raw, ids=ids) for drawn in chips), "<wbr>")
 
 
+def unstyled(html: str) -> str:
+    """For a page that has STYLESHEET. It draws chips far sooner without their inline styles."""
+    for style in _STYLES.values():
+        html = html.replace(f' style="{style}"', "")
+    return html
+
+
 def legend_html(chips: Iterable[Chip]) -> Markup:
     """A key to the marks that these chips use, and to no others."""
     used = {mark for drawn in chips for mark in (drawn.kind, "invented" if drawn.invented else "")}
@@ -120,4 +132,4 @@ def legend_html(chips: Iterable[Chip]) -> Markup:
         "invented": join([chip_markup(_invented(" ")), " ", _MEANINGS["invented"]]),
     }
     entries = [samples.get(mark) or chip_markup(_MEANINGS[mark], kind=mark) for mark in _MEANINGS if mark in used]
-    return muted(join(entries, " &ensp; ")) if entries else Markup()
+    return muted(tag("span", join(entries, " &ensp; "), style="line-height:26px")) if entries else Markup()

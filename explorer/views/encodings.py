@@ -14,7 +14,7 @@ from explorer.views.markup import counted, join, muted, tag, tint, view
 
 MOST_COLUMNS = 300  # a browser paints thousands of chips too slowly to follow typing
 _CONTEXT = 6
-_CELL = "border:0;padding:1px 0;text-align:left;vertical-align:middle;background:none"
+_CELL = "border:0;padding:1px 0;text-align:left;vertical-align:top;background:none"
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,9 @@ def _line_html(encodings: Mapping[str, Encoding], line: list[Column], look: Look
     edge = f"2px solid {tint('bad', 0.8)}"
     differing = f"{_CELL};background:{tint('warning', 0.2)};border-left:{edge};border-right:{edge};padding:1px 3px"
     runs = [(same, list(run)) for same, run in groupby(line, lambda column: column.same)]
-    label_style = f"{_CELL};padding-right:10px;font-size:13px;font-weight:600;white-space:nowrap;opacity:.8"
+    label_style = (
+        f"{_CELL};padding-right:10px;font-size:13px;font-weight:600;white-space:nowrap;opacity:.8;line-height:26px"
+    )
     rows = []
     for row, (name, encoding) in enumerate(encodings.items()):
         cells = [tag("th", name, title=encoding.provenance, scope="row", style=label_style)]

@@ -40,7 +40,7 @@ class Piece:
 
     @property
     def chip(self) -> Chip:
-        return Chip(self.tokens, self.text, self.tokens[0].kind)
+        return Chip(tuple(self.tokens), self.text, self.tokens[0].kind)
 
 
 @dataclass(frozen=True)

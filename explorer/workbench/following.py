@@ -1,30 +1,68 @@
 """Following the keyboard: the chips at once, and the explanation only once typing pauses."""
 
-import time
+from dataclasses import dataclass
 
 from explorer import progress
 from explorer.analysis.causes import Cause
 from explorer.analysis.compare import Comparison, compare
 from explorer.engines.pool import lane
-from explorer.errors import Cancelled, StillInstalling
+from explorer.errors import Cancelled, ExplorerError, StillInstalling
+from explorer.escapes import unescape
+from explorer.views.chips import unstyled
+from explorer.views.comparison import chips_part
+from explorer.views.encodings import Look
 from explorer.workbench.visits import Visit
 
-_PAUSE_SECONDS = 0.35
+
+@dataclass(frozen=True)
+class Choices:
+    """The Compare tab's controls but for the text, kept in `visit.memo["choices"]`."""
+
+    escapes: bool
+    engines: list[str]
+    add_special_tokens: bool
+    look: Look
 
 
-def compare_now(visit: Visit, text: str, engines: list[str], add_special_tokens: bool) -> Comparison:
-    """The latest comparison is kept, so a change of look runs nothing again."""
+def chips_for(visit: Visit, typed: str) -> str:
+    if "choices" not in visit.memo:  # the pause that follows brings them
+        return ""
+    return chips_html(visit, compare_now(visit, typed))
+
+
+def chips_html(visit: Visit, result: Comparison) -> str:
+    return unstyled(str(chips_part(result, visit.memo["choices"].look)))
+
+
+def compare_now(visit: Visit, typed: str) -> Comparison:
+    """The latest comparison is kept, so a pause or a change of look runs nothing again."""
+    choices: Choices = visit.memo["choices"]
     last: Comparison | None = visit.memo.get("comparison")
-    asked = (visit.tokenizer, text, engines, add_special_tokens)
-    if not (last and not last.failures and (last.tokenizer, last.text, last.engines, last.add_special_tokens) == asked):
+    try:
+        asked = (
+            visit.tokenizer,
+            unescape(typed) if choices.escapes else typed,
+            choices.engines,
+            choices.add_special_tokens,
+        )
+    except ExplorerError:
+        visit.memo["comparison"] = None
+        raise
+    if not last or last.failures or (last.tokenizer, last.text, last.engines, last.add_special_tokens) != asked:
         visit.memo["comparison"] = None  # stops the explanation of the one before
-        last = compare(*asked)
-        visit.memo["comparison"] = last
+        last = visit.memo["comparison"] = compare(*asked)
     return last
 
 
-def awaits_an_engine(result: Comparison) -> bool:
+def _awaits_an_engine(result: Comparison) -> bool:
     return any(isinstance(error, StillInstalling) for error in result.failures.values())
+
+
+def still_to_do(result: Comparison) -> str | None:
+    """What `explained` would work on."""
+    if _awaits_an_engine(result):
+        return "Installing the engine"
+    return "Looking for the cause" if result.ids_differ or result.decoded_differ else None
 
 
 def explained(visit: Visit) -> tuple[Comparison, list[Cause]] | None:
@@ -35,13 +73,11 @@ def explained(visit: Visit) -> tuple[Comparison, list[Cause]] | None:
         if visit.memo.get("comparison") is not result:
             raise Cancelled
 
-    time.sleep(_PAUSE_SECONDS)
+    if result is None:
+        return None
     try:
-        stop_if_superseded()
-        if result is None:
-            return None
         with progress.watched_by(stop_if_superseded), lane("background"):
-            if awaits_an_engine(result):
+            if _awaits_an_engine(result):
                 complete = compare(result.tokenizer, result.text, result.engines, result.add_special_tokens)
                 stop_if_superseded()
                 visit.memo["comparison"] = result = complete

@@ -14,11 +14,6 @@ _SAVE = """(file) => {
 }"""
 
 
-def switch(label: str, value: bool = False, **options: Any) -> gr.Checkbox:
-    """For a row with the class "switches"."""
-    return gr.Checkbox(value, label=label, container=False, scale=0, min_width=40 + 7 * len(label), **options)
-
-
 def choices(visit: Visit) -> list[str]:
     return list(dict.fromkeys([*visit.shelf, *SUGGESTED]))
 

@@ -4,6 +4,7 @@ from typing import Any
 
 import gradio as gr
 
+from explorer.ui.controls import column_box, corpus_upload
 from explorer.ui.inspect.controls import csv_button, tokenizer_picker
 from explorer.ui.page import Page, Tab, changes, panel
 from explorer.views.bench import python_html
@@ -19,14 +20,9 @@ _NOT_PARALLEL = ("They are not translations", "")
 def build(page: Page, tab: Tab) -> None:
     picker = tokenizer_picker(page, tab, "measured-tokenizers")
     with gr.Accordion("Measure on my own text, and not the built-in sample", open=False):
-        files = gr.File(
-            label="A corpus to a file: text, CSV, JSON Lines or Parquet",
-            file_count="multiple",
-            height=130,
-            elem_id="measured-files",
-        )
+        files = corpus_upload("A corpus to a file: text, CSV, JSON Lines or Parquet", elem_id="measured-files")
         with gr.Row():
-            column = gr.Textbox("", label="Text column, if it is not evident", max_lines=1)
+            column = column_box()
             reference = gr.Dropdown(
                 [_NOT_PARALLEL], value="", label="The files are translations of", allow_custom_value=True
             )

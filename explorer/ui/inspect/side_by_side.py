@@ -5,8 +5,8 @@ from typing import Any
 import gradio as gr
 
 from explorer.escapes import unescape
-from explorer.ui.controls import text_box
-from explorer.ui.inspect.controls import csv_button, switch, tokenizer_picker
+from explorer.ui.controls import switch, text_box
+from explorer.ui.inspect.controls import csv_button, tokenizer_picker
 from explorer.ui.page import Page, Tab, changes, panel
 from explorer.views.bench import python_html
 from explorer.views.markup import empty_html, join

@@ -5,8 +5,7 @@ from typing import Any
 import gradio as gr
 
 from explorer.escapes import unescape
-from explorer.ui.controls import text_box
-from explorer.ui.inspect.controls import switch
+from explorer.ui.controls import switch, text_box
 from explorer.ui.page import Page, Tab, changes, panel
 from explorer.views.bench import python_html
 from explorer.views.markup import empty_html, join

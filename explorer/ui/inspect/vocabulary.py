@@ -5,7 +5,7 @@ from typing import Any
 import gradio as gr
 
 from explorer.analysis.vocabulary import scripts
-from explorer.ui.controls import text_box
+from explorer.ui.controls import column_box, corpus_upload, text_box
 from explorer.ui.inspect.controls import choices, csv_button
 from explorer.ui.page import Page, Tab, changes, panel
 from explorer.views.bench import python_html
@@ -39,8 +39,7 @@ def build(page: Page, tab: Tab) -> None:
         with gr.Row():
             ids = gr.Textbox("", label="Id", placeholder="50264, or 100-200", max_lines=1)
             lengths = gr.Textbox("", label="Length in characters", placeholder="3, 3-5 or 20-", max_lines=1)
-        corpus = gr.File(label="Text, CSV, JSON Lines or Parquet", file_count="multiple", height=130)
-        column = gr.Textbox("", label="Text column, if it is not evident", max_lines=1)
+        corpus, column = corpus_upload(), column_box()
     status = panel()
     listing = panel(elem_id="vocabulary")
     download = csv_button(page, "vocabulary", status)
