@@ -18,7 +18,7 @@ from explorer.workbench.visits import Visit
 def build(page: Page) -> gr.HTML:
     """Returns the bar's status line."""
     with gr.Column(elem_id="bench"):
-        bench = panel(busy_html(Step("Starting the engines"), cancellable=False))
+        bench = panel(busy_html(Step("Starting the engines"), cancellable=False), elem_id="held")
         with gr.Row():
             line: dict[str, Any] = {
                 "show_label": False,

@@ -126,7 +126,9 @@ def test_a_link_reproduces_the_comparison_for_someone_else(page, visit, server):
     page.locator("#bench").get_by_role("button", name="rstrip").click()
     page.locator("#text textarea").fill("50% & <NEW_TOKEN>  #é")
     page.locator("#engines .token", has_text="4.57-slow").get_by_role("button").click()
-    expect(page.locator("#details [data-link]")).to_have_attribute("data-link", re.compile(r"^(?!.*4\.57).*50%25"))
+    expect(page.locator("#details [data-link]")).to_have_attribute(
+        "data-link", re.compile(r"^(?!.*4\.57).*rstrip.*50%25")
+    )
     other = visit(server + page.locator("#details [data-link]").get_attribute("data-link"))
     expect(other.locator("#text textarea")).to_have_value("50% & <NEW_TOKEN>  #é")
     expect(other.locator("#chips")).to_have_text(page.locator("#chips").text_content())

@@ -10,6 +10,7 @@ import os
 import pickle
 import signal
 import sys
+import time
 from collections import OrderedDict
 from collections.abc import Callable
 from importlib import import_module
@@ -22,6 +23,7 @@ Json = dict[str, Any]
 # A loaded tokenizer takes up to 80 times the size of its largest file.
 CACHED_FILE_BYTES = 24_000_000
 CACHED_TOKENIZERS = 24
+IN_USE_SECONDS = 10
 
 
 class Loaded:
@@ -30,6 +32,7 @@ class Loaded:
     def __init__(self, adapter: type[Adapter]) -> None:
         self._adapter = adapter
         self._entries: OrderedDict[str, tuple[Adapter, int]] = OrderedDict()
+        self._last_used: dict[str, float] = {}
 
     def __contains__(self, setup: Json) -> bool:
         return self._key(setup) in self._entries
@@ -41,14 +44,22 @@ class Loaded:
             adapter = self._adapter(setup["folder"], setup["options"], setup["hub_name"])
             self._entries[key] = (adapter.edited(setup["edits"]), setup["weight"])
         self._entries.move_to_end(key)
+        self._last_used[key] = time.monotonic()
         return self._entries[key][0]
 
-    def _make_room(self, weight: int) -> None:
-        while len(self._entries) > 1 and (
+    def is_crowded(self, setup: Json) -> bool:
+        """Whether loading it would push out one that is in use, and whose user would then do the same."""
+        return self._is_full(setup["weight"]) and time.monotonic() - min(self._last_used.values()) < IN_USE_SECONDS
+
+    def _is_full(self, weight: int) -> bool:
+        return len(self._entries) > 1 and (
             len(self._entries) >= CACHED_TOKENIZERS
             or weight + sum(held for _, held in self._entries.values()) > CACHED_FILE_BYTES
-        ):
-            self._entries.popitem(last=False)
+        )
+
+    def _make_room(self, weight: int) -> None:
+        while self._is_full(weight):
+            del self._last_used[self._entries.popitem(last=False)[0]]
             gc.collect()
 
     @staticmethod
@@ -73,7 +84,7 @@ def answer(request: Json, loaded: Loaded) -> bytes:
     setup = request["setup"]
     module, _, function = request["operation"].partition(".")
     operation = getattr(import_module(module), function)
-    in_a_copy = request["once"] and hasattr(os, "fork") and setup not in loaded
+    in_a_copy = hasattr(os, "fork") and setup not in loaded and (request["once"] or loaded.is_crowded(setup))
     base = setup | {"edits": {}} if in_a_copy else setup
 
     loading = reply_to(lambda: loaded.get(base) and None, "could not load this tokenizer")
