@@ -183,7 +183,7 @@ def long_line(corpus: Path) -> Iterator[Row]:
 
 
 def sampled(corpus: Path) -> Iterator[Row]:
-    budget = 250 * MB
+    budget = 232 * MB
     exact, ours = run("ours", corpus, "gpt2"), run("ours", corpus, max_memory=str(budget))
     held_out = corpus.with_name("heldout.txt")
     loss = 1 - ours.bytes_per_token(held_out) / exact.bytes_per_token(held_out)

@@ -212,4 +212,4 @@ def minimal_texts(suspects: list[str], referee: StillDiffer, tokenizer: Tokenize
             for text in shrink(chosen, still_differ):
                 found.setdefault(shape(text), text)
             waiting = {key: text for key, text in waiting.items() if not any(known and known in key for known in found)}
-    return sorted(found.values(), key=lambda text: (len(text), text))
+    return sorted(found.values(), key=lambda text: (not text.isascii(), len(text), text))  # the easiest to read first

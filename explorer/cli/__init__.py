@@ -1,6 +1,7 @@
 """The command line. A verb is a module here with `configure(parser)` and `run(arguments)`."""
 
 import argparse
+import io
 import json
 import sys
 from collections.abc import Sequence
@@ -23,6 +24,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         verb_parser = verbs.add_parser(name, help=verb.__doc__, description=verb.__doc__)
         verb.configure(verb_parser)
         verb_parser.set_defaults(run=verb.run)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a console's encoding may lack ␣ and the text's own letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     arguments = parser.parse_args(argv)
     try:
         return arguments.run(arguments)

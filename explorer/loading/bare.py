@@ -14,6 +14,7 @@ from explorer.tokenizer import Origin, Tokenizer
 from explorer.tokens import LETTER_BYTES, Json
 
 _LOOKS_SPECIAL = re.compile(r"<[^<>\s]+>|\[[A-Z_]+\]")
+_MOST_PLACEHOLDERS = 128  # entries such as RoBERTa's madeupword0000, which pad a vocabulary to a round size
 _KEPT_SETTINGS = ("model_max_length", "chat_template", "padding_side", "truncation_side")
 
 
@@ -73,6 +74,12 @@ def _from_merges(files: Files, config: Json) -> tuple[Blueprint, list[str]]:
         )
     style = STYLES["roberta" if {"<s>", "</s>"} <= vocab.keys() else "gpt2"]
     unmerged = [token for token in vocab if token not in made and _LOOKS_SPECIAL.fullmatch(token)]
+    orphans = sum(len(token) > 1 and token not in made for token in vocab) - len(unmerged)
+    if orphans > (_MOST_PLACEHOLDERS if merges else 0):
+        raise ExplorerError(
+            f"merges.txt is empty or cut short: no merge makes {orphans:,} of the tokens in vocab.json. "
+            "Copy it again or, if that is meant, load the whole saved folder."
+        )
     blueprint = style.blueprint({"vocab": vocab, "merges": merges}, unmerged)
     blueprint.pipeline["pre_tokenizer"]["add_prefix_space"] = config.get("add_prefix_space") is True
     family = "RoBERTa and BART" if style.name == "roberta" else "GPT-2"

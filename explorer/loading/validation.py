@@ -1,6 +1,7 @@
 """Refuse files that are no tokenizer's before any library sees them, and name what is wrong."""
 
 import json
+import re
 from typing import Any
 
 from explorer import limits
@@ -49,7 +50,7 @@ def _cleaned(name: str, data: bytes) -> bytes:
         raise ExplorerError(f"{name} is not UTF-8 (byte {error.start}). Save it as UTF-8.") from None
     if "\0" in text[:4]:
         raise ExplorerError(f"{name} looks like UTF-16. Save it as UTF-8.")
-    return (text.replace("\r\n", "\n") if name.endswith(".txt") else text).encode()
+    return (re.sub(r"\r\n?", "\n", text) if name.endswith(".txt") else text).encode()
 
 
 def _parsed(name: str, data: bytes) -> Json:

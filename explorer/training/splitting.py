@@ -4,6 +4,8 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, pairwise
 
 import numpy as np
 import tokenizers
@@ -86,12 +88,20 @@ class PatternSplitter(Splitter):
         self._word_starts = patterns.STARTS[pattern]
 
     def count(self, blocks: Iterable[bytes], counter: WordCounter) -> None:
-        for block in map(self._normalized, blocks):
-            letters = np.frombuffer(block, np.uint8)
-            starts = np.flatnonzero(self._word_starts(patterns.code_points(block)))
-            starts = np.flatnonzero((letters & 0xC0) != 0x80)[starts]  # from characters to bytes
-            words = np.flatnonzero(letters[starts] != END[0])
-            counter.add(block, starts[words], starts[words + 1])
+        with ThreadPoolExecutor(1) as helper:  # NumPy lets one block be split while the one before is counted
+            splitting = (helper.submit(self._spans, block) for block in blocks)
+            for current, _ in pairwise(chain(splitting, [None])):
+                assert current, "only the last is None"
+                counter.add(*current.result())
+
+    def _spans(self, block: bytes) -> tuple[bytes, np.ndarray, np.ndarray]:
+        """The normalized block, and where each of its words starts and ends."""
+        block = self._normalized(block)
+        letters = np.frombuffer(block, np.uint8)
+        starts = np.flatnonzero(self._word_starts(patterns.code_points(block)))
+        starts = np.flatnonzero((letters & 0xC0) != 0x80)[starts]  # from characters to bytes
+        words = np.flatnonzero(letters[starts] != END[0])
+        return block, starts[words], starts[words + 1]
 
     def code_points(self, words: Words) -> np.ndarray:
         spelling = np.array([ord(BYTE_LETTERS[byte]) for byte in range(256)], np.uint16)

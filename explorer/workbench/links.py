@@ -12,6 +12,7 @@ from explorer.tokenizer import Tokenizer, checked_text
 from explorer.tokens import Json
 
 _PREFIX = "#v1="
+_EDITS = ("options", "added", "stages", "decoding")
 _LONGEST = 30_000  # beyond this, chat programs and some browsers cut a link
 
 
@@ -46,17 +47,24 @@ def open_link(fragment: str) -> tuple[Tokenizer, str, list[str], bool]:
     try:
         content = json.loads(unquote(fragment.removeprefix(_PREFIX)))
         text, engines = checked_text(content["text"]), engine_names(content["engines"])
-        tokenizer = with_edits(load_from_hub(content["tokenizer"]), content)
+        edits = {name: content[name] for name in _EDITS if name in content}
+        tokenizer = with_edits(load_from_hub(content["tokenizer"]), edits)
         return tokenizer, text, engines, bool(content["add_special_tokens"])
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise ExplorerError("This link is cut short or damaged. Ask for it again.") from None
 
 
 def with_edits(tokenizer: Tokenizer, edits: Json) -> Tokenizer:
-    tokenizer = tokenizer.with_options(**edits.get("options", {})).with_decoding(**edits.get("decoding", {}))
-    for name, stage in edits.get("stages", {}).items():
-        tokenizer = tokenizer.with_stage(name, stage)
-    for token in edits.get("added", []):
-        flags = {name: value for name, value in token.items() if name != "content"}
-        tokenizer = tokenizer.with_token(token["content"], **flags)
+    if unknown := edits.keys() - set(_EDITS):
+        raise ExplorerError(f"edits takes {', '.join(_EDITS)}, and not {min(unknown)!r}.")
+    try:
+        tokenizer = tokenizer.with_options(**edits.get("options", {})).with_decoding(**edits.get("decoding", {}))
+        for name, stage in edits.get("stages", {}).items():
+            tokenizer = tokenizer.with_stage(name, stage)
+        for token in edits.get("added", []):
+            flags = {name: value for name, value in token.items() if name != "content"}
+            tokenizer = tokenizer.with_token(token["content"], **flags)
+    except (LookupError, TypeError, AttributeError):
+        example = {"added": [{"content": "<T>", "lstrip": True}], "options": {"add_prefix_space": True}}
+        raise ExplorerError(f"The edits are malformed. Write them like {example}.") from None
     return tokenizer

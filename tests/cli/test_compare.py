@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 
 import pytest
 
@@ -45,3 +48,9 @@ def test_engines_are_listed(tmp_path, monkeypatch, capsys):
     assert main(["engines", "--json"]) == 0
     installed = {entry["name"] for entry in json.loads(capsys.readouterr().out) if entry["installed"]}
     assert installed == {"5-fast", "file", "sentencepiece", "tiktoken"}
+
+
+def test_an_ascii_console_gets_escapes(trained):
+    command = [sys.executable, "-m", "explorer", "compare", trained("gpt2").files.folder(), "a b", "--engines", "file"]
+    done = subprocess.run(command, env=os.environ | {"PYTHONIOENCODING": "ascii"}, capture_output=True, check=True)
+    assert rb"\u2423b" in done.stdout

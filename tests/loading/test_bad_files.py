@@ -111,3 +111,20 @@ def test_fuzzed_files_load_or_raise_our_error(tmp_path_factory, trained, style, 
         (folder / name).write_bytes(content)
     with suppress(explorer.ExplorerError):
         assert explorer.load([folder / name for name in names]).vocab_size >= 0
+
+
+@pytest.mark.parametrize("kept_lines", [0, 100])
+def test_merges_that_are_cut_short_are_refused(tmp_path, trained, kept_lines):
+    files = trained("gpt2").files
+    (tmp_path / "vocab.json").write_bytes(files["vocab.json"])
+    (tmp_path / "merges.txt").write_bytes(b"".join(files["merges.txt"].splitlines(keepends=True)[:kept_lines]))
+    with pytest.raises(explorer.ExplorerError, match="empty or cut short"):
+        explorer.load(tmp_path)
+
+
+@pytest.mark.parametrize("line_end", [b"\r\n", b"\r"])
+def test_line_ends_change_no_id(tmp_path, trained, line_end):
+    files = trained("gpt2").files
+    (tmp_path / "vocab.json").write_bytes(files["vocab.json"])
+    (tmp_path / "merges.txt").write_bytes(files["merges.txt"].replace(b"\n", line_end))
+    assert explorer.load(tmp_path).encode("in the end").ids == trained("gpt2").encode("in the end").ids

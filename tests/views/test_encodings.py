@@ -60,7 +60,7 @@ def test_the_marks_lead_back_to_the_text(words):
 
 @given(st.lists(st.text("abc", max_size=12), min_size=1, max_size=4))
 def test_columns_keep_every_row_whole_and_mark_only_what_is_shared(rows):
-    found = columns([[Chip([], letter, "swallowed") for letter in row] for row in rows])
+    found = columns([[Chip((), letter, "swallowed") for letter in row] for row in rows])
     assert ["".join(chip.text for column in found for chip in column.cells[n]) for n in range(len(rows))] == rows
     assert all(cell == column.cells[0] for column in found if column.same for cell in column.cells)
     assert all(column.same for column in found) == (len(set(rows)) == 1)

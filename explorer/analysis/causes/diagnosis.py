@@ -1,7 +1,7 @@
 """Why two engines differ: try what each suspicion blames, and keep what makes the difference go."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rapidfuzz.distance import Levenshtein
 
@@ -56,7 +56,10 @@ class Diagnosis:
         comparable = self._gap(mended, "ids") == 0 and not mended.by_pieces
         if comparable and self._gap(trial, "decoded"):
             of_decoding = self._peel(mended, "decoded")[0]
-            found += [finding for finding in of_decoding if not found or finding.kind != "unexplained"]
+            if not found:
+                return of_decoding
+            later = (finding for finding in of_decoding if finding.kind != "unexplained")
+            found += [replace(f, explanation=f"{f.explanation} That is once the ids agree.") for f in later]
         return found
 
     def _gap(self, trial: Trial, affects: Affects) -> float:

@@ -1,0 +1,66 @@
+"""Write the pages that come from the code's own tables: make docs"""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from explorer import limits
+from explorer.analysis.causes.catalogue import CATALOGUE
+from explorer.analysis.checks import CHECKS
+
+_GENERATED = "<!-- Written by docs/generate.py from the code's own tables. Change those, then run `make docs`. -->"
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    return "\n".join(f"| {' | '.join(map(str, row))} |" for row in (header, ["---"] * len(header), *rows))
+
+
+def causes(affects: str) -> str:
+    entries = sorted((entry.kind, entry.summary) for entry in CATALOGUE if entry.affects == affects)
+    return table(["Kind", "Mechanism"], ((f"`{kind}`", summary) for kind, summary in entries))
+
+
+def limits_table(hosted_only: bool) -> str:
+    chosen = (limit for limit in limits.ALL if limit.hosted_only == hosted_only)
+    return table(["Limit", "Value", "Past it"], ((each.name, each, each.advice) for each in chosen))
+
+
+def pages() -> dict[str, str]:
+    checks = table(["Code", "At worst", "Fault"], ((f"`{c.code}`", c.severity, c.summary) for c in CHECKS))
+    return {
+        "catalogue.md": f"""{_GENERATED}
+# Causes and checks
+
+`compare` names a cause by its kind once an experiment has confirmed it: see [comparing](comparing.md).
+`check` names a fault by its code: see [export](export.md). Neither changes between releases.
+
+## Causes of different ids
+
+{causes("ids")}
+
+## Causes of different decoded text
+
+{causes("decoded")}
+
+## Health checks
+
+{checks}
+""",
+        "limits.md": f"""{_GENERATED}
+# Limits
+
+A refusal is an `ExplorerError` that names its limit. Text length is that of one text to compare or trace;
+a corpus has no limit of its own. Unpacked size counts a tokenizer's own files, in a zip or not. Engine
+time and memory are for one request to one worker.
+
+{limits_table(hosted_only=False)}
+
+These apply only when the page is [hosted](deployment.md):
+
+{limits_table(hosted_only=True)}
+""",
+    }
+
+
+if __name__ == "__main__":
+    for name, text in pages().items():
+        (Path(__file__).parent / name).write_text(text, "utf-8")
