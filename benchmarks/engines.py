@@ -59,7 +59,7 @@ def directly(tokenizer: Tokenizer, work: str, cases: list[Any]) -> list[float]:
     seconds = []
     for engine in map(find_engine, DEFAULT_PAIR):
         python = engine.environment.install() if engine.environment else sys.executable
-        request = json.dumps([str(tokenizer.files.folder()), not engine.is_slow, NEW_TOKEN, work, cases])
+        request = json.dumps([str(tokenizer.files.folder()), engine.adapter == "fast", NEW_TOKEN, work, cases])
         done = subprocess.run([python, "-c", PEER], input=request, capture_output=True, text=True, check=True)
         seconds.append(float(done.stdout))
     return seconds

@@ -13,5 +13,9 @@ class NotApplicable(ExplorerError):
     """An engine has nothing to run for this tokenizer, such as no slow class."""
 
 
+class WorkerDied(ExplorerError):
+    """An engine's process ended in mid-request. The same request may well work again."""
+
+
 class StillInstalling(ExplorerError):
     """An engine is being installed, and the caller would rather not wait for it."""

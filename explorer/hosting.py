@@ -2,17 +2,21 @@
 
 import ipaddress
 import os
+from collections.abc import Callable
 
-_listening_beyond_loopback = False
+_open_to_strangers: set[object] = set()  # a notebook may run several servers
 
 
-def serve_on(host: str) -> None:
-    global _listening_beyond_loopback
+def serve_on(host: str) -> Callable[[], None]:
+    """Returns what to call once that server has stopped."""
     try:
         loopback = ipaddress.ip_address(host.strip("[]")).is_loopback
     except ValueError:
         loopback = host == "localhost"
-    _listening_beyond_loopback = not loopback
+    server = object()
+    if not loopback:
+        _open_to_strangers.add(server)
+    return lambda: _open_to_strangers.discard(server)
 
 
 def on_space() -> bool:
@@ -20,7 +24,7 @@ def on_space() -> bool:
 
 
 def is_hosted() -> bool:
-    return _listening_beyond_loopback or on_space()
+    return bool(_open_to_strangers) or on_space()
 
 
 def hub_token() -> bool | None:

@@ -118,7 +118,7 @@ class Tokenizer:
         """
         if name not in STAGES or not (stage is None or (isinstance(stage, dict) and "type" in stage)):
             raise ExplorerError(f"with_stage takes one of {', '.join(STAGES)}, and its JSON or None.")
-        return replace(self, stages=self.stages | {name: portable_stage(stage)})
+        return replace(self, stages=self.stages | {name: portable_stage(checked_options({name: stage})[name])})
 
     # The rest is for this package's own use.
 

@@ -68,7 +68,7 @@ class Health(Tabular):
         return subject.tokenizer
 
     @property
-    def code(self) -> str:
+    def snippet(self) -> str:
         return explorer_code(self.tokenizer, "check")
 
     def to_dict(self) -> Json:

@@ -57,7 +57,7 @@ class Comparison:
         return [f"{engine.name}: {engine.caveat}" for engine in engines if engine.caveat]
 
     @property
-    def code(self) -> str:
+    def snippet(self) -> str:
         specials = {} if self.add_special_tokens else {"add_special_tokens": False}
         return explorer_code(self.tokenizer, "compare", self.text, engines=self.engines, **specials)
 

@@ -16,7 +16,7 @@ from explorer.analysis.probes import build_probes, telling_tokens
 from explorer.analysis.shrink import StillDiffer, shrink
 from explorer.corpus import documents
 from explorer.engines.pool import on_each
-from explorer.engines.table import engine_names
+from explorer.engines.table import engine_names, find_engine
 from explorer.errors import ExplorerError
 from explorer.loading import load
 from explorer.snippets import explorer_code
@@ -70,7 +70,7 @@ class Hunt:
         return groups
 
     @property
-    def code(self) -> str:
+    def snippet(self) -> str:
         return explorer_code(self.tokenizer, "hunt", engines=self.engines, seed=self.seed)
 
     def to_dict(self) -> Json:
@@ -152,7 +152,7 @@ def hunt(
 
 def _able_engines(tokenizer: Tokenizer, names: list[str]) -> tuple[list[str], dict[str, ExplorerError]]:
     able, failures = on_each(names, lambda name: tokenizer.ids([], name, True))
-    if len(able) < 2:
+    if len(set(map(find_engine, able))) < 2:
         reasons = "".join(f" {name}: {error}" for name, error in failures.items())
         raise ExplorerError(f"A hunt needs two engines that can run this tokenizer; choose others.{reasons}")
     return list(able), failures

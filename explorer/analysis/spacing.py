@@ -126,7 +126,7 @@ class Spacing:
         return unset + [", ".join(f"{k}={v}" for k, v in c.items()) or "any flags" for c in conditions(settings)]
 
     @property
-    def code(self) -> str:
+    def snippet(self) -> str:
         text = [self.texts[YOUR_TEXT]] if YOUR_TEXT in self.texts else []
         return explorer_code(self.tokenizer, "spacing", self.token, *text, engines=self.engines, special=self.special)
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 import numpy as np
 import regex
 
-from explorer import hosting, limits, progress
+from explorer import limits, progress
 from explorer.corpus import Corpus
-from explorer.corpus.context import Unfinished
+from explorer.corpus.context import Unfinished, limit_corpus
 from explorer.engines import pool
 from explorer.errors import ExplorerError
 from explorer.tokenizer import Tokenizer
@@ -99,8 +99,7 @@ def _rounds(corpora: Mapping[str, Corpus], found: Tallies) -> Iterator[list[tupl
             for texts in _rejoined(corpus.batches(), found.notes):
                 batches.append((name, texts, size.add(texts)))
                 held += batches[-1][2]
-                if hosting.is_hosted():
-                    limits.HOSTED_CORPUS.enforce(sum(s.bytes for s in found.sizes.values()), "The text")
+                limit_corpus(sum(each.bytes for each in found.sizes.values()))
                 if held >= _ROUND_BYTES:
                     yield batches
                     batches.clear()

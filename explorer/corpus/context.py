@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from explorer import hosting, limits
+
 
 @dataclass
 class Context:
@@ -24,3 +26,8 @@ class Context:
 
 class Unfinished(str):
     """A part of a long document, which the next string continues."""
+
+
+def limit_corpus(size: int) -> None:
+    if hosting.is_hosted():
+        limits.HOSTED_CORPUS.enforce(size, "This corpus")

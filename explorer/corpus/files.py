@@ -12,9 +12,9 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path, PurePath
 from typing import IO, Any
 
-from explorer import hosting, limits
+from explorer import limits
 from explorer.corpus import columns, delimited, json_values, text
-from explorer.corpus.context import Context
+from explorer.corpus.context import Context, limit_corpus
 from explorer.errors import ExplorerError
 
 _HEAD = 1 << 16
@@ -160,23 +160,18 @@ def _read_parquet(stream: IO[bytes], name: str, context: Context) -> Iterator[st
     import pyarrow.parquet
 
     try:
-        table = pyarrow.parquet.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
-        if not table.metadata.num_rows:
+        # Left as a dictionary, one long text that stands in many rows is held once.
+        names = pyarrow.parquet.read_schema(stream).names
+        table = pyarrow.parquet.ParquetFile(stream, read_dictionary=names, buffer_size=1 << 20, pre_buffer=False)
+        rows = (row for batch in table.iter_batches(1, use_threads=False) for row in batch.to_pylist())
+        if not (sample := columns.first_few(rows, columns.SAMPLE_ROWS)):
             return
-        sample = next(table.iter_batches(columns.SAMPLE_ROWS, use_threads=False)).to_pylist()
         column, *keys = columns.choose(sample, name, context)
         rows_in_a_megabyte = limits.MB * len(sample) // sum(len(str(row[column])) + 1 for row in sample)
         for batch in table.iter_batches(min(rows_in_a_megabyte + 1, 5000), columns=[column], use_threads=False):
-            _count_bytes(batch.nbytes, context)
-            yield from columns.from_cells(batch.column(0).to_pylist(), tuple(keys), name)
+            yield from columns.from_cells((cell.as_py() for cell in batch.column(0)), tuple(keys), name)
     except pyarrow.ArrowException as error:
         raise ExplorerError(f"{name} could not be read as Parquet ({error}). Check that it is whole.") from None
-
-
-def _count_bytes(count: int, context: Context) -> None:
-    context.bytes_unpacked += count
-    if hosting.is_hosted():
-        limits.HOSTED_CORPUS.enforce(context.bytes_unpacked, "This corpus")
 
 
 class _Metered(io.RawIOBase):
@@ -191,5 +186,6 @@ class _Metered(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         data = self._stream.read(len(buffer))
         buffer[: len(data)] = data
-        _count_bytes(len(data), self._context)
+        self._context.bytes_unpacked += len(data)
+        limit_corpus(self._context.bytes_unpacked)
         return len(data)

@@ -4,6 +4,7 @@ Libraries are recognised by their methods, so that none has to be imported.
 """
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sized
 from itertools import groupby
 from pathlib import Path
@@ -15,6 +16,7 @@ from explorer.corpus.context import Context
 from explorer.errors import ExplorerError
 
 _ROWS_AT_ONCE = 50
+_FILE_NAME = re.compile(r"\S{1,250}\.(txt|csv|tsv|jsonl?|parquet|gz|bz2|xz|zst|zip)", re.IGNORECASE)
 
 
 def read(source: Any, context: Context) -> Iterator[str]:
@@ -32,7 +34,8 @@ def read(source: Any, context: Context) -> Iterator[str]:
 
 def _is_path(item: object) -> bool:
     if isinstance(item, str) and not hosting.is_hosted():  # a visitor's text never names a file of ours
-        return ("." in item or os.sep in item) and os.path.isfile(item)  # noqa: PTH113 (this never raises)
+        is_file = ("." in item or os.sep in item) and os.path.isfile(item)  # noqa: PTH113 (this never raises)
+        return is_file or bool(_FILE_NAME.fullmatch(item))  # so that a mistyped name is an error, and no document
     return isinstance(item, os.PathLike)
 
 

@@ -7,7 +7,7 @@ from itertools import chain, islice, pairwise
 from typing import Any
 
 from explorer.corpus import objects, text
-from explorer.corpus.context import Context, Unfinished
+from explorer.corpus.context import Context, Unfinished, limit_corpus
 from explorer.errors import ExplorerError
 
 DOCUMENTS = ("line", "paragraph", "file")
@@ -46,7 +46,7 @@ class Corpus:
         A slow source gives empty lists in between, so that the caller can show progress or stop.
         """
         batch: list[str] = []
-        size, has_text, due = 0, False, time.monotonic() + _LONGEST_SILENCE
+        size, total, has_text, due = 0, 0, False, time.monotonic() + _LONGEST_SILENCE
         for document in objects.read(self._source, self.context):
             if time.monotonic() > due:
                 yield []
@@ -60,6 +60,7 @@ class Corpus:
                 batch.append(part)
                 size += len(part)
                 if size >= _BATCH:
+                    limit_corpus(total := total + size)
                     yield batch
                     batch, size = [], 0
         if not has_text:
@@ -69,7 +70,8 @@ class Corpus:
 
     def first(self, count: int) -> list[str]:
         """The first documents, reading no further than needed."""
-        if documents := list(islice(filter(str.strip, objects.read(self._source, self.context)), count)):
+        texts = filter(str.strip, objects.read(self._source, self.context))
+        if documents := [document[: text.LONGEST_PART] for document in islice(texts, count)]:
             return documents
         raise self._empty()
 

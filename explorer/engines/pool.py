@@ -74,9 +74,11 @@ def ask(engine: Engine, request: Json) -> Any:
 
 def _take_seat(engine: Engine) -> _Seat:
     own, spare = (_seats.setdefault((engine.name, name), _Seat()) for name in _SEATS[_lane.get()])
-    while not own.lock.acquire(timeout=_PATIENCE_SECONDS):
-        if engine.installed and spare.lock.acquire(blocking=False):
+    while not own.lock.acquire(timeout=0.1):
+        is_stuck = time.monotonic() - own.last_used > _PATIENCE_SECONDS
+        if is_stuck and engine.installed and spare.lock.acquire(blocking=False):
             return spare
+    own.last_used = time.monotonic()
     return own
 
 

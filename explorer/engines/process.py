@@ -16,7 +16,7 @@ import psutil
 
 from explorer import limits
 from explorer.engines.table import Engine
-from explorer.errors import ExplorerError, NotApplicable
+from explorer.errors import ExplorerError, NotApplicable, WorkerDied
 from explorer.tokens import Json
 
 _STARTUP_SECONDS = 180  # the first import compiles a whole library, maybe on a slow disk
@@ -120,7 +120,7 @@ class Worker:
         if "memory allocation" in last_words:
             return limits.ENGINE_MEMORY.error(self._subject)
         said = f" ({last_words.splitlines()[-1][:200]})" if last_words else ""
-        return ExplorerError(
+        return WorkerDied(
             f"{self._subject} stopped in mid-request{said}. A new one takes over: try again. "
             "If it stops again, this tokenizer's files crash the library."
         )

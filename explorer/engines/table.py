@@ -23,10 +23,6 @@ class Engine:
     def installed(self) -> bool:
         return self.environment is None or self.environment.ready
 
-    @property
-    def is_slow(self) -> bool:
-        return self.adapter == "slow"
-
 
 _FILE_ONLY = "Reads tokenizer.json alone, so load options and tokenizer_config.json have no effect."
 ENGINES = {
@@ -68,8 +64,9 @@ def find_engine(name: str) -> Engine:
 
 def engine_names(names: Iterable[str] | str | None) -> list[str]:
     """The names as given, checked and without repeats; slow and fast if none are given."""
-    given = DEFAULT_PAIR if names is None else [names] if isinstance(names, str) else names
-    unique = list(dict.fromkeys(given))
+    given = DEFAULT_PAIR if names is None else names
+    several = isinstance(given, Iterable) and not isinstance(given, str)
+    unique = list(dict.fromkeys(map(str, given if several else [given])))
     if not unique:
         raise ExplorerError("Choose at least one engine, such as 'slow' and 'fast'.")
     for name in unique:

@@ -100,7 +100,7 @@ def chosen_engines(engines: Engines) -> list[str]:
     """None is those that are installed, 'all' installs the others, and an empty list is none."""
     if engines is None:
         return [name for name, engine in ENGINES.items() if engine.installed]
-    given = [engines] if isinstance(engines, str) else list(engines)
+    given = list(engines) if isinstance(engines, Iterable) and not isinstance(engines, str) else [engines]
     if given == ["all"]:
         return list(ENGINES)
     return [find_engine(name).name for name in engine_names(given)] if given else []

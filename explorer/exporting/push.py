@@ -1,6 +1,6 @@
 """Send a proven export to the Hugging Face Hub, in one commit."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -105,7 +105,7 @@ def push(
     api = hub.HfApi(token=secret)
     with progress.phase(f"Pushing to {name}"), _explained(name, secret):
         target = _open_repository(api, name, private)
-        _refuse_unasked(target, private, overwrite)
+        _refuse_unasked(target, written.files, private, overwrite)
         files = {**written.files, target.card_name: model_card(loaded, written, proof, target.name)}
         # A stale file, such as chat_template.jinja, would win over ours.
         stale = [hub.CommitOperationDelete(old) for old in target.tokenizer_files if old not in files]
@@ -136,7 +136,7 @@ def _checked_name(typed: str) -> str:
 
 def _checked_token(given: str | None) -> str:
     """On a shared server the host's login is never used for a visitor."""
-    token = (given or "").strip() or (None if hosting.is_hosted() else hub.get_token())
+    token = (given if isinstance(given, str) else "").strip() or (None if hosting.is_hosted() else hub.get_token())
     if not token:
         how = "Sign in, or give" if hosting.is_hosted() else "Log in with `hf auth login`, or give"
         raise ExplorerError(
@@ -163,14 +163,15 @@ def _open_repository(api: hub.HfApi, name: str, private: bool) -> _Repository:
     return _Repository(full_name, bool(info.private), tuple(f.rfilename for f in info.siblings or []), info.sha)
 
 
-def _refuse_unasked(target: _Repository, private: bool, overwrite: bool) -> None:
+def _refuse_unasked(target: _Repository, ours: Collection[str], private: bool, overwrite: bool) -> None:
     if private and not target.private:
         raise ExplorerError(
             f"{target.name} exists and is public, so nothing was pushed. "
             "Push as public to publish there, or choose another name."
         )
-    if target.tokenizer_files and not overwrite:
-        raise TokenizerExists(target.name, target.tokenizer_files)
+    taken = sorted({*target.tokenizer_files, *(name for name in ours if name in target.files)})
+    if taken and not overwrite:
+        raise TokenizerExists(target.name, taken)
 
 
 @contextmanager

@@ -2,17 +2,22 @@
 
 import tempfile
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from explorer.errors import ExplorerError
 from explorer.exporting.card import is_our_card
-from explorer.loading.names import usual_name
 
 CARD = "README.md"
 SIDE_CARD = "TOKENIZER.md"  # beside someone else's README
+_READ_BY_LIBRARIES = {
+    *("tokenizer.json", "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json", "normalizer.json"),
+    *("vocab.json", "merges.txt", "vocab.txt", "ranks.tiktoken", "tiktoken.json", "tekken.json"),
+    *("tokenizer.model", "spiece.model", "sentencepiece.bpe.model", "sentencepiece.model", "spm.model"),
+    *("chat_template.jinja", "chat_template.json"),
+}
 
 
 def is_zip(path: Path) -> bool:
@@ -21,7 +26,7 @@ def is_zip(path: Path) -> bool:
 
 def is_tokenizer_file(name: str) -> bool:
     """Whether a library would read it with our files, or in their place. config.json is the model's."""
-    return (usual_name(name) == name and name != "config.json") or name == SIDE_CARD
+    return name in _READ_BY_LIBRARIES or name == SIDE_CARD or name.startswith("additional_chat_templates/")
 
 
 @dataclass(frozen=True)
@@ -29,12 +34,12 @@ class Destination:
     path: Path
     overwrite: bool
 
-    def refuse_if_taken(self) -> None:
+    def refuse_if_taken(self, ours: Collection[str] = ()) -> None:
         with self._explained():
             if self.path.exists() and self.path.is_dir() == is_zip(self.path):
                 kind = "a folder, so no zip" if is_zip(self.path) else "a file, so no folder"
                 raise ExplorerError(f"{self.path} is {kind} can take its name. Choose another.")
-            taken = self._tokenizer_files()
+            taken = self._tokenizer_files(ours)
             if not self.overwrite and (taken or self.path.is_file()):
                 holds = f"already holds {', '.join(taken)}" if taken else "exists already"
                 raise ExplorerError(f"{self.path} {holds}. Choose another name, or allow it with overwrite.")
@@ -48,7 +53,7 @@ class Destination:
             return {path.name: path.read_bytes() for path in self.path.glob("config.json")}
 
     def write(self, files: Mapping[str, bytes]) -> None:
-        self.refuse_if_taken()
+        self.refuse_if_taken(files)
         with self._explained(), _parents_made(self.path):
             # On the destination's own disk, where a rename is atomic.
             beside = self.path if self.path.is_dir() else self.path.parent
@@ -59,14 +64,18 @@ class Destination:
                     draft.replace(self.path)
                     return
                 # A stale file, such as chat_template.jinja, would win over ours, so all the old ones go.
-                old = [(self.path / name, Path(scratch, str(at))) for at, name in enumerate(self._tokenizer_files())]
+                old = [
+                    (self.path / name, Path(scratch, str(at))) for at, name in enumerate(self._tokenizer_files(files))
+                ]
                 _move_all([*old, *((draft / name, self.path / name) for name in files)])
 
-    def _tokenizer_files(self) -> list[str]:
+    def _tokenizer_files(self, ours: Collection[str] = ()) -> list[str]:
         paths = [*self.path.glob("*"), *self.path.glob("additional_chat_templates/*")]
         names = [path.relative_to(self.path).as_posix() for path in paths if path.is_file()]
         has_our_card = CARD in names and is_our_card((self.path / CARD).read_bytes())
-        return sorted(name for name in names if is_tokenizer_file(name) or (name == CARD and has_our_card))
+        return sorted(
+            name for name in names if is_tokenizer_file(name) or name in ours or (name == CARD and has_our_card)
+        )
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

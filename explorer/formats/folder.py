@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from explorer.errors import NotApplicable
+from explorer.errors import ExplorerError, NotApplicable
 from explorer.formats.blueprint import GENERIC_CLASSES, ROLES, Blueprint
 from explorer.formats.families import Family, family_of, marks_spaces
 from explorer.formats.pipeline import (
@@ -127,7 +127,9 @@ def _config(blueprint: Blueprint, family: Family | None, for_model_file: Json) -
 
 def tokenizer_config(class_name: str, settings: Json, roles: dict[str, str], added: list[Json]) -> Json:
     settings = dict(sorted(settings.items()))
-    if (settings.get("model_max_length") or 0) > _NO_LENGTH_LIMIT:
+    if not isinstance(longest := settings.get("model_max_length") or 0, int | float):
+        raise ExplorerError(f"model_max_length must be a number, not {longest!r}. Load with model_max_length=512, say.")
+    if longest > _NO_LENGTH_LIMIT:
         del settings["model_max_length"]
     if isinstance(templates := settings.get("chat_template"), dict):
         settings["chat_template"] = [{"name": name, "template": templates[name]} for name in sorted(templates)]

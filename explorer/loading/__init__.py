@@ -30,6 +30,8 @@ def load(
         return source.with_options(**options) if options else source
     if isinstance(source, str) and not _is_path(source):
         return load_from_hub(source, revision=revision, subfolder=subfolder, token=token, options=options)
+    if revision:
+        raise ExplorerError("revision= is for a Hub name, and this is none. Leave it out.")
     if isinstance(source, str | os.PathLike):
         path = Path(source, subfolder or "").expanduser()
         return _from_files(read_paths([path]), _origin_of([path], str(path)), options)

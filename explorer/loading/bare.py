@@ -15,7 +15,15 @@ from explorer.tokens import LETTER_BYTES, Json
 
 _LOOKS_SPECIAL = re.compile(r"<[^<>\s]+>|\[[A-Z_]+\]")
 _MOST_PLACEHOLDERS = 128  # entries such as RoBERTa's madeupword0000, which pad a vocabulary to a round size
-_KEPT_SETTINGS = ("model_max_length", "chat_template", "padding_side", "truncation_side")
+KEPT_SETTINGS = (
+    "model_input_names",
+    "model_max_length",
+    "chat_template",
+    "padding_side",
+    "truncation_side",
+    "split_special_tokens",
+    "clean_up_tokenization_spaces",
+)
 
 
 def completed(found: dict[str, bytes], origin: Origin) -> tuple[dict[str, bytes], list[str]]:
@@ -153,4 +161,4 @@ def _with_declared(blueprint: Blueprint, files: Files) -> Blueprint:
         if content not in vocabulary(blueprint.pipeline):
             special = content in roles.values() or content in str(declared.get("additional_special_tokens"))
             added.append(added_token(content, token_id, special=special, normalized=not special))
-    return replace(blueprint, roles=roles, settings={key: config[key] for key in _KEPT_SETTINGS if key in config})
+    return replace(blueprint, roles=roles, settings={key: config[key] for key in KEPT_SETTINGS if key in config})

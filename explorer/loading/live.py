@@ -8,18 +8,9 @@ from typing import Any
 from explorer.errors import ExplorerError
 from explorer.formats.blueprint import Blueprint
 from explorer.formats.folder import folder_files
+from explorer.loading.bare import KEPT_SETTINGS
 from explorer.loading.disk import read_paths
 from explorer.tokenizer import Origin
-
-_SETTINGS = (
-    "chat_template",
-    "model_max_length",
-    "model_input_names",
-    "padding_side",
-    "truncation_side",
-    "split_special_tokens",
-    "clean_up_tokenization_spaces",
-)
 
 
 def live_files(source: Any) -> tuple[dict[str, bytes], Origin]:
@@ -45,7 +36,7 @@ def _blueprint(source: Any) -> Blueprint:
     # transformers keeps the truncation and padding of the last call there, and resets them on the next.
     pipeline = json.loads(_serialized(source.backend_tokenizer)) | {"truncation": None, "padding": None}
     roles = {role: token for role, token in source.special_tokens_map.items() if isinstance(token, str)}
-    return Blueprint(pipeline, roles, {name: getattr(source, name, None) for name in _SETTINGS})
+    return Blueprint(pipeline, roles, {name: getattr(source, name, None) for name in KEPT_SETTINGS})
 
 
 def _serialized(backend: Any) -> str:

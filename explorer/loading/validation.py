@@ -30,13 +30,34 @@ def validated(found: dict[str, bytes], source: str) -> tuple[dict[str, bytes], l
         # Speech models keep one vocabulary for each language in vocab.json.
         _check_ids([i for i in parsed.get(name, {}).values() if not isinstance(i, dict)], name)
 
+    _check_config(parsed.get("tokenizer_config.json", {}))
+
     notes = []
+    if strays := _stray_models(files):
+        files = {name: data for name, data in files.items() if name not in strays}
+        notes.append(f"Left out {', '.join(strays)}: that is no SentencePiece model.")
     for name in _CONFIGS:
         config = parsed.get(name, {})
         if paths := [key for key, value in config.items() if names_a_path(key, value)]:
             files[name] = json_bytes({key: value for key, value in config.items() if key not in paths})
             notes.append(f"Left out {', '.join(paths)} of {name}: only the tokenizer's own files are read.")
     return files, notes
+
+
+def _stray_models(files: dict[str, bytes]) -> list[str]:
+    """Such as word2vec.model. One that stands alone is kept, so that its reader can say what is wrong."""
+    models = [name for name in files if name.endswith(".model")]
+    if not models or sum(map(holds_vocabulary, files)) == 1:
+        return []
+    from explorer.formats.sentencepiece_model import model_pieces  # protobuf is slow to import
+
+    return [name for name in models if not model_pieces(files[name])]
+
+
+def _check_config(config: Json) -> None:
+    added = config.get("added_tokens_decoder", {})
+    if not (isinstance(added, dict) and all(isinstance(token, dict) for token in added.values())):
+        raise ExplorerError("added_tokens_decoder in tokenizer_config.json must map ids to tokens. Mend or remove it.")
 
 
 def _cleaned(name: str, data: bytes) -> bytes:

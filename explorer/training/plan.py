@@ -110,7 +110,8 @@ def make_plan(style: str | None, like: Any, special_tokens: SpecialTokens | None
     roles = dict(special_tokens) if isinstance(special_tokens, Mapping) else {}
     if unknown_roles := roles.keys() - set(ROLES):
         raise ExplorerError(f"{min(unknown_roles)!r} is not a role. Choose from: {', '.join(ROLES)}.")
-    listed = [special_tokens] if isinstance(special_tokens, str) else roles.values() or special_tokens or ()
+    is_single = isinstance(special_tokens, str) or not isinstance(special_tokens, Iterable | None)
+    listed: Any = [special_tokens] if is_single else roles.values() or special_tokens or ()
     renamed: dict[str, str] = {}
     for role, token in roles.items():
         if role in source.roles:

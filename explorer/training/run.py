@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
-from explorer import hosting, limits, progress
+from explorer import limits, progress
 from explorer.corpus import Corpus
+from explorer.corpus.context import limit_corpus
 from explorer.errors import ExplorerError
 from explorer.tokens import Json
 from explorer.training import budget, job
@@ -47,8 +48,7 @@ def run(recipe: Recipe, corpus: Any, held_out: Any, *, hold_out: bool, **reading
         nonlocal size
         for documents in _encoded(source):
             size += sum(map(len, documents))
-            if hosting.is_hosted():
-                limits.HOSTED_CORPUS.enforce(size, "This corpus")
+            limit_corpus(size)
             seen.offer(documents)
             share = source.context.share_read
             step = progress.Step("Counting words", size, size / share if share else None, "bytes")

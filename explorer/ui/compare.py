@@ -63,7 +63,7 @@ def build(page: Page, tab: Tab) -> Form:
     def drawn(visit: Visit, result: Comparison) -> dict[Any, Any]:
         more = [
             folded("Ids and decoded text", details_part(result)),
-            python_html(result.code),
+            python_html(result.snippet),
             share_html(link_to(result)),
         ]
         return {chips: following.chips_html(visit, result), details: view(join(more))}
@@ -86,12 +86,8 @@ def build(page: Page, tab: Tab) -> Form:
         return {causes: gr.skip()}
 
     def apply(visit: Visit, index: str) -> Any:
-        result: Comparison = visit.memo["comparison"]
-        fix = result.causes[int(index)].fix
-        assert fix, "only a fix has a button"
-        visit.put(fix.tokenizer)
-        changed = (fix.text, fix.add_special_tokens) != (result.text, result.add_special_tokens)
-        return form.filled(fix.text, result.engines, fix.add_special_tokens) if changed else None
+        changed = following.apply_fix(visit, int(index))
+        return form.filled(*changed) if changed else None
 
     choices = [escapes, engines, specials, ids, raw]
     triggers = [tab.refresh, chips.submit, *changes(form.refilled, *choices)]

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from explorer.ui.page import Page, panel
+from explorer.views.bench import python_html
 from explorer.views.check import health_html
+from explorer.views.markup import join
 from explorer.workbench.exports import health_of, repair
 from explorer.workbench.visits import Visit
 
@@ -15,7 +17,8 @@ def health_panel(page: Page, triggers: Sequence[Any], *, elem_id: str) -> None:
     findings = panel(elem_id=elem_id)
 
     def draw(visit: Visit) -> str:
-        return health_html(health_of(visit), buttons=True)
+        health = health_of(visit)
+        return join([health_html(health, buttons=True), python_html(health.snippet)])
 
     page.task(triggers, draw, outputs=[findings], status=status, label="Checking")
     page.task([findings.click], repair, status=repairing, label="Repairing", action=True)

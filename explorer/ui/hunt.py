@@ -39,7 +39,7 @@ def build(page: Page, tab: Tab, form: Form) -> None:
         result = visit.memo["hunt"] = hunt(
             visit.tokenizer, PRESETS.get(choice, engines), files, column=column_name or None
         )
-        return join([hunt_html(result, Look(width=visit.width - 4), buttons=True), python_html(result.code)])
+        return join([hunt_html(result, Look(width=visit.width - 4), buttons=True), python_html(result.snippet)])
 
     def open_example(visit: Visit, index: str) -> Any:
         example = visit.memo["hunt"].examples[int(index)]

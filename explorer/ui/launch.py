@@ -49,7 +49,7 @@ def launch(
     """
     chosen = None if tokenizer is None else load(tokenizer)
     host = host or os.environ.get("GRADIO_SERVER_NAME", "127.0.0.1")
-    hosting.serve_on("0.0.0.0" if share else host)
+    stopped = hosting.serve_on("0.0.0.0" if share else host)
     first_use = threading.Lock()
 
     def opening() -> Tokenizer:
@@ -76,8 +76,14 @@ def launch(
             enable_monitoring=False,
         )
     except OSError as error:
+        stopped()
         raise ExplorerError(f"Could not listen on {host}, port {port or 'any'}. Choose another port.") from error
-    return Server(public_url or url, blocks.close)
+
+    def close() -> None:
+        blocks.close(verbose=False)
+        stopped()
+
+    return Server(public_url or url, close)
 
 
 def _warm_up(opening: Callable[[], Tokenizer]) -> None:

@@ -30,7 +30,7 @@ def build(page: Page, tab: Tab) -> None:
         if not content:
             return empty_html("Name a token, such as <mask>, to see what each of its flags does to the spaces.")
         result = visit.memo["spacing"] = spacing(visit.tokenizer, unescape(content), unescape(typed), names)
-        return join([spacing_html(result, Look(width=visit.width - 4), buttons=True), python_html(result.code)])
+        return join([spacing_html(result, Look(width=visit.width - 4), buttons=True), python_html(result.snippet)])
 
     def apply(visit: Visit, setting: str) -> None:
         visit.put(visit.memo["spacing"].apply(**json.loads(setting)))

@@ -77,7 +77,7 @@ def cause_html(cause: Cause, apply_action: str = "") -> Markup:
         parts.append(tag("div", NO_FIX, style="margin-top:6px"))
     evidence = [muted("Cause ", code(cause.kind), ", confirmed by ", prose(cause.confirmed_by), ".")]
     if cause.fix:
-        evidence.append(code_block(cause.fix.code))
+        evidence.append(code_block(cause.fix.snippet))
     if cause.confirmed_by:
         parts.append(
             folded("The experiment, and the fix in transformers" if cause.fix else "The experiment", *evidence)

@@ -85,4 +85,15 @@ def explained(visit: Visit) -> tuple[Comparison, list[Cause]] | None:
         stop_if_superseded()
     except Cancelled:
         return None
+    visit.memo["explained"] = result, causes
     return result, causes
+
+
+def apply_fix(visit: Visit, index: int) -> tuple[str, list[str], bool] | None:
+    """Put its tokenizer on the bench. Returns the new text, engines and add_special_tokens, if it changes those."""
+    result, causes = visit.memo.get("explained", (None, []))
+    if not (result and result is visit.memo.get("comparison") and index < len(causes) and (fix := causes[index].fix)):
+        raise ExplorerError("The comparison has changed since that fix was found. Use the one that is shown now.")
+    visit.put(fix.tokenizer)
+    is_same = (fix.text, fix.add_special_tokens) == (result.text, result.add_special_tokens)
+    return None if is_same else (fix.text, result.engines, fix.add_special_tokens)

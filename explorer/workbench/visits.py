@@ -87,8 +87,14 @@ class Visits:
             visit.last_seen = time.monotonic()
             self._visits.move_to_end(key)
             while len(self._visits) > 1 and self._overfull():
-                self._visits.popitem(last=False)
+                del self._visits[self._least_missed()]
         return visit
+
+    def _least_missed(self) -> str:
+        """The oldest or, where it is their number that is too great, the oldest that has no work to lose."""
+        *older, _ = self._visits
+        idle = (key for key in older if len(self._visits[key].shelf) == 1 and not self._visits[key].can_undo)
+        return next(idle, older[0]) if len(self._visits) > _MOST_VISITS else older[0]
 
     def _overfull(self) -> bool:
         visits = list(self._visits.values())

@@ -108,7 +108,7 @@ VARIATIONS = [
     ("file-pre-tokenizer-dropped", SMOL, {}, [], "rows:\n\n7 and   19", ["file", "fast"]),
     ("precompiled-normalizer-graphemes", XLMR, {}, [], nfd("tiếng Việt"), OLD),
     ("precompiled-normalizer-graphemes", XLMR, {}, [], nfd("한국어"), NEW),
-    ("unigram-score-tie", FLAN, {}, [], "a line ------- ends it", UP),
+    ("unigram-score-tie", FLAN, {}, [], "a line ------- ends it", PAIR_4),
     ("unigram-score-tie", XLMR, {}, [], "ha hhahahaha ok", NEW),
     ("whitespace-split-takes-more", T5, {}, [], "a\x85b", NEW),
     ("slow-strips-separators", ROBERTA, {}, [], "a\x1f<mask>", NEW),
@@ -122,7 +122,12 @@ VARIATIONS = [
     ("library-adds-no-special-tokens library-numbers-pieces-differently", XLMR, {}, [], "Hi", ["sentencepiece", "fast"]),
     ("library-has-no-token-flags", GPT2, {}, [token("<k>", lstrip=True)], "a <k>", ["tiktoken", "fast"]),
     ("library-reads-no-options", GPT2, {"add_prefix_space": True}, [], "Hi", ["tokenizers-1", "fast"]),
+    ("decode-slow-pads-added-token", T5, {}, [], "a{b}c", NEW),
+    ("old-slow-always-strips", BART, {}, [token(f"<t{n}>") for n in range(14)], "".join(f" <t{n}>" for n in range(14)), OLD),
+    ("split-special-splits-all-added", UNCASED, {"split_special_tokens": True}, [token("Zorbix")], "a zorbix b", NEW),
+    ("fast-matches-in-two-passes", GPT2, {}, [token("<x>", special=True), token("q<x>z")], "q<x>z", NEW),
     # Two causes in one text.
+    ("old-slow-always-strips prefix-space-per-segment", BART, {"add_prefix_space": True}, [token("<T>", lstrip=True)], "a <T> b", OLD),
     ("bert-slow-composes-unicode bert-slow-drops-unassigned", CASED, {}, [], nfd("café \U0001faea"), OLD),
     ("bert-slow-composes-unicode single-word-boundary", CASED, {}, [token("zorb", single_word=True)], nfd("zorb, café"), NEW),
     ("t5-eos-deduplicated unigram-score-tie", T5, {}, [], "we counted 88888 fish</s>", NEW),
@@ -153,6 +158,17 @@ def test_two_causes_get_one_fix_that_mends_both(stock):
     assert "single_word=False" in first.fix.description
 
 
+def test_a_replaced_stage_does_not_reach_slow_engines(stock):
+    (cause,) = explorer.compare(stock(GPT2).with_stage("normalizer", {"type": "Lowercase"}), "The").causes
+    assert (cause.kind, cause.fix.tokenizer) == ("slow-has-no-stages", stock(GPT2))
+
+
+def test_a_step_that_slow_classes_lack_can_be_given_up(stock):
+    result = explorer.compare(stock(SMOL), "x =   3", PAIR_4)
+    assert "no longer those that the model was trained with" in result.causes[0].fix.cost
+    assert_fixes_work(result)
+
+
 def test_a_cause_outside_the_catalogue_is_called_unexplained(stock, monkeypatch):
     known = [mechanism for mechanism in CATALOGUE if mechanism.kind != "bert-slow-drops-unassigned"]
     monkeypatch.setattr(diagnosis, "CATALOGUE", known)
@@ -176,8 +192,8 @@ def test_the_plain_transformers_lines_give_the_fixed_ids(model, options, added, 
     fix = explorer.compare(edited(stock(model), options, added), text, engines).causes[0].fix
     expected = fix.tokenizer.encode(fix.text, add_special_tokens=fix.add_special_tokens).ids
     here = {}
-    exec(fix.code, here)
+    exec(fix.snippet, here)
     assert here["ids"] == expected
-    script = fix.code.replace(repr(model), repr(str(fix.tokenizer.files.folder()))) + "\nprint(ids)"
+    script = fix.snippet.replace(repr(model), repr(str(fix.tokenizer.files.folder()))) + "\nprint(ids)"
     in_4_57 = subprocess.run([TRANSFORMERS_4_57.install(), "-c", script], capture_output=True, check=True)
     assert json.loads(in_4_57.stdout) == expected

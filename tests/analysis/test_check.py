@@ -124,6 +124,19 @@ def new_end_token(shop):
     return live
 
 
+@plants("stale-start-token", lambda tok: tokens_of(tok, "a")[0] == "<bos>")
+def new_start_token(shop):
+    live = AutoTokenizer.from_pretrained(shop.saved("llama3"))
+    live.add_special_tokens({"bos_token": "<bos>"})
+    return live
+
+
+@plants("unregistered-special", lambda tok: tok.tokenize("[INST]<user>") == ["[INST]", "<user>"])
+def tags_only_in_the_model(shop):
+    trained = shop.byte_level(special_tokens=["[INST]", "<user>"], initial_alphabet=pre_tokenizers.ByteLevel.alphabet())
+    return Tokenizer.from_str(json.dumps(json.loads(trained.to_str()) | {"added_tokens": []}))
+
+
 @plants("unregistered-special", lambda tok: tok.tokenize("<s>a</s>") == ["<s>", "a", "</s>"] and tok.bos_token_id == 0)
 def special_only_in_the_model(shop):
     registered = shop.backend("roberta")
@@ -381,6 +394,28 @@ def test_a_newline_added_to_t5_takes_every_space(stock):
     [finding] = [f for f in explorer.check(stock("google-t5/t5-small").with_token("\n")).findings if f.fix]
     assert (finding.code, finding.severity) == ("whitespace-token", "error")
     assert finding.fix.tokenizer.encode("a b\nc").ids.count(32100) == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "token", "code"),
+    [
+        ("google-bert/bert-base-uncased", "Art", "added-token-cuts-words"),
+        ("google-bert/bert-base-cased", "ation", "added-token-cuts-words"),
+        ("google-t5/t5-small", "govern", "added-token-cuts-words"),
+        ("openai-community/gpt2", " the", "added-token-cuts-words"),
+        ("google-t5/t5-small", "\u200b", "whitespace-token"),
+        ("google-t5/t5-small", "\n\n", "whitespace-token"),
+    ],
+)
+def test_other_spellings_of_a_harmful_token(stock, name, token, code):
+    findings = explorer.check(stock(name).with_token(token)).findings
+    assert code in [finding.code for finding in findings if finding.fix]
+
+
+def test_a_new_separator_is_not_in_the_stored_template(stock):
+    health = explorer.check(stock("google-bert/bert-base-cased").with_options(sep_token="[unused1]"))
+    assert explorer.compare(health.repaired(), "a", ["4.57-fast", "fast"]).agree
+    assert "stale-end-token" in [finding.code for finding in health.findings]
 
 
 def test_a_token_in_a_finding_stays_text(trained):

@@ -82,6 +82,6 @@ def test_its_python_reproduces_it(bart):
     tokenizer = bart.with_options(add_prefix_space=True).with_token("'''\n", special=True, rstrip=True)
     result = explorer.compare(tokenizer, "a'''\n b\")", ["4.33-slow", "fast"], add_special_tokens=False)
     printed = []
-    exec(result.code, {"print": printed.append})
+    exec(result.snippet, {"print": printed.append})
     assert printed[0].tokenizer == tokenizer
     assert printed[0].encodings == result.encodings

@@ -79,3 +79,8 @@ def test_no_character_of_a_shrunk_text_can_go(texts, modulus):
     for text in shrink(list(filter(differs, texts)), lambda batch: list(map(differs, batch))):
         assert differs(text)
         assert not any(differs(text[:at] + text[at + 1 :]) for at in range(len(text)))
+
+
+def test_one_engine_under_two_names_is_not_two(trained):
+    with pytest.raises(explorer.ExplorerError, match="two engines"):
+        explorer.hunt(trained("gpt2"), ["fast", "5-fast"])

@@ -275,3 +275,16 @@ def test_damaged_files_give_text_or_a_clear_error(read):
             assert all(isinstance(document, str) for document in read(name, bytes(damaged)))
             refused -= 1
     assert 0 < refused < 600
+
+
+def test_a_mistyped_name_in_a_list_of_files_is_no_document(tmp_path):
+    (tmp_path / "a.txt").write_text("text")
+    with pytest.raises(ExplorerError, match="no file or folder"):
+        list(documents([str(tmp_path / "a.txt"), str(tmp_path / "b.txt")]))
+
+
+def test_a_small_parquet_file_cannot_unpack_past_the_hosted_limit(tmp_path, monkeypatch):
+    pd.DataFrame({"text": ["word " * 1_000_000] * 50}).to_parquet(tmp_path / "a.parquet", compression="zstd")
+    monkeypatch.setenv("SPACE_ID", "someone/explorer")
+    with pytest.raises(ExplorerError, match="hosted corpus size limit"):
+        sum(map(len, documents(tmp_path / "a.parquet")))

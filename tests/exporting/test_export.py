@@ -348,3 +348,11 @@ def test_bad_arguments_say_what_is_wrong(trained, tmp_path, monkeypatch, path, o
     with pytest.raises(ExplorerError, match=message):
         explorer.export(trained("gpt2"), path, **{"engines": []} | options)
     assert contents(tmp_path) == {"file": b"mine"}
+
+
+def test_files_that_only_look_like_a_tokenizers_are_left_alone(trained, tmp_path):
+    explorer.export(trained("gpt2"), tmp_path, engines=[])
+    (tmp_path / "word2vec.model").write_bytes(b"\x80 not SentencePiece")
+    again = explorer.export(explorer.load(tmp_path), tmp_path, overwrite=True, engines=[])
+    assert "merges.txt" in again.files and "word2vec.model" not in again.files
+    assert (tmp_path / "word2vec.model").exists()

@@ -64,10 +64,12 @@ def test_a_stranger_cannot_name_a_path(trained, monkeypatch):
 @pytest.mark.parametrize(
     ("host", "hosted"), [("127.0.0.1", False), ("[::1]", False), ("localhost", False), ("0.0.0.0", True), ("box", True)]
 )
-def test_which_addresses_count_as_hosted(host, hosted, monkeypatch):
-    monkeypatch.setattr(hosting, "_listening_beyond_loopback", False)
-    hosting.serve_on(host)
-    assert hosting.is_hosted() == hosted
+def test_which_addresses_count_as_hosted(host, hosted):
+    stopped = hosting.serve_on(host)
+    hosting.serve_on("127.0.0.1")  # a second server changes nothing for the first
+    while_serving = hosting.is_hosted()
+    stopped()
+    assert (while_serving, hosting.is_hosted()) == (hosted, False)
 
 
 def test_trainings_take_turns_and_a_waiting_one_can_be_cancelled():

@@ -22,7 +22,7 @@ class Cause:
     ruled_out: tuple[str, ...]
 
     def to_dict(self) -> Json:
-        fix = self.fix and {key: getattr(self.fix, key) for key in ("description", "cost", "text", "code")}
+        fix = self.fix and {key: getattr(self.fix, key) for key in ("description", "cost", "text", "snippet")}
         return vars(self) | {"fix": fix, "ruled_out": list(self.ruled_out)}
 
 

@@ -2,10 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
+from itertools import permutations
 
 from explorer.analysis.causes.scene import Scene, Suspicion, matches
-from explorer.analysis.causes.trials import do_not_add, leave_out, set_flags, substitute
+from explorer.analysis.causes.trials import Change, applied, do_not_add, leave_out, set_flags, substitute
 from explorer.formats.pipeline import steps
+from explorer.tokens import Json
+from explorer.views.markup import listed
 from explorer.views.visible import quoted
 
 _MATCHES_INSIDE_WORDS = "The token then matches inside longer words too."
@@ -120,18 +124,50 @@ def slow_strips_separators(scene: Scene) -> Iterator[Suspicion]:
 def old_slow_always_strips(scene: Scene) -> Iterator[Suspicion]:
     """4.33-slow deletes the whitespace on both sides of an added token, whatever its flags say."""
     for old, other in scene.sides("4.33-slow"):
-        for token in scene.tokens:
-            content = token["content"]
-            spaced = any(left.isspace() or right.isspace() for left, right in scene.neighbours(token))
-            if spaced and matches(old, token):
-                own = next((t.flags for t in scene.trial.tokenizer.added if t.content == content), {})
-                ignored = [f"`{flag}=False`" for flag in ("lstrip", "rstrip") if own.get(flag) is False]
-                despite = f", ignoring {' and '.join(ignored)}" if ignored else ""
-                change = set_flags(token, "The spaces beside it are then lost.", lstrip=True, rstrip=True)
-                closed_up = substitute(f"no spaces beside {quoted(content)}", rf"\s*({re.escape(content)})\s*", r"\1")
+        tokens = [
+            token
+            for token in scene.tokens
+            if matches(old, token) and any(left.isspace() or right.isspace() for left, right in scene.neighbours(token))
+        ]
+        # One whose flags already say so, such as a <mask>, is not blamed beside the others.
+        if not (tokens := [token for token in tokens if not _explained_by_flags(scene, token)] or tokens):
+            return
+        contents = [token["content"] for token in tokens]
+        names = listed([*map(quoted, contents[:4]), *[f"{len(contents) - 4} more"] * (len(contents) > 4)])
+        own = [added.flags for added in scene.trial.tokenizer.added if added.content in contents]
+        ignored = [f"`{flag}=False`" for flag in ("lstrip", "rstrip") if any(f.get(flag) is False for f in own)]
+        despite = f", ignoring {listed(ignored)}" if ignored else ""
+        stripping = Change(
+            f"`lstrip=True, rstrip=True` on {names}",
+            partial(applied, changes=[set_flags(token, lstrip=True, rstrip=True) for token in tokens]),
+            f"The spaces beside {'it' if len(tokens) == 1 else 'them'} are then lost.",
+        )
+        closed_up = substitute(f"no spaces beside {names}", rf"\s*({'|'.join(map(re.escape, contents))})\s*", r"\1")
+        yield Suspicion(
+            f"4.33-slow deletes the whitespace on both sides of {names}{despite}; "
+            f"{other.engine} strips only where a flag says so.",
+            [stripping, closed_up],
+            [stripping, closed_up],
+        )
+
+
+def _explained_by_flags(scene: Scene, token: Json) -> bool:
+    return all(
+        (token["lstrip"] or not left.isspace()) and (token["rstrip"] or not right.isspace())
+        for left, right in scene.neighbours(token)
+    )
+
+
+def fast_matches_in_two_passes(scene: Scene) -> Iterator[Suspicion]:
+    """Fast engines cut out tokens with `normalized=False` first, even from inside a longer added token."""
+    for slow, fast in scene.sides("slow"):
+        for inner, outer in permutations(scene.tokens, 2):
+            nested = inner["content"] in outer["content"] and outer["normalized"] and not inner["normalized"]
+            if nested and matches(slow, outer) > matches(fast, outer):
+                change = set_flags(outer, "The token then matches only as it is written.", normalized=False)
                 yield Suspicion(
-                    f"4.33-slow deletes the whitespace on both sides of {quoted(content)}{despite}; "
-                    f"{other.engine} strips only where a flag says so.",
-                    [change, closed_up],
-                    [change, closed_up],
+                    f"{fast.engine} cuts out {quoted(inner['content'])} first, since it has `normalized=False`, and "
+                    f"so never finds {quoted(outer['content'])} round it. {slow.engine} takes the longest match.",
+                    [change],
+                    [change],
                 )

@@ -16,7 +16,7 @@ from explorer.analysis.causes.trials import (
     set_flags,
     set_stage,
 )
-from explorer.tokens import Json
+from explorer.tokens import Encoding, Json
 from explorer.views.visible import quoted
 
 
@@ -67,17 +67,32 @@ def decode_normalized_spelling(scene: Scene) -> Iterator[Suspicion]:
             )
 
 
+def _unseen(scene: Scene, encoding: Encoding) -> list[str]:
+    """The characters of the text that this engine makes its unknown token of."""
+    unknown = {piece.id for piece in encoding.pieces if piece.kind == "unknown"}
+    letters = sorted(set(scene.text)) if unknown else []
+    each = scene.original.ids(letters, encoding.engine, False)
+    return [letter for letter, ids in zip(letters, each, strict=True) if unknown.intersection(ids or ())]
+
+
 def decode_slow_pads_added_token(scene: Scene) -> Iterator[Suspicion]:
     """Slow engines decode an added token with a space on each side, whether or not the text had one."""
     for slow in (encoding for encoding in scene.pair if encoding.engine.endswith("slow")):
-        registered = [piece for piece in slow.pieces if piece.kind in ("added", "special")]
+        registered = [piece for piece in slow.pieces if piece.kind in ("added", "special", "unknown")]
         if typed := [piece.raw for piece in registered if not piece.automatic] or [p.raw for p in registered]:
             change = set_decoding("spaces_between_special_tokens", False)
             only_spaces = len({"".join(encoding.decoded.split()) for encoding in scene.pair}) == 1
             yield Suspicion(
                 f"On decoding, {slow.engine} sets the spaces round {quoted(typed[0])} by a rule of its own, "
                 f"not from the tokens: {_at_the_difference(scene)}.",
-                [change, *([leave_out(*dict.fromkeys(typed)), NO_SPECIAL_TOKENS] if only_spaces else [])],
+                [
+                    change,
+                    *(
+                        [leave_out(*dict.fromkeys([*typed, *_unseen(scene, slow)])), NO_SPECIAL_TOKENS]
+                        if only_spaces
+                        else []
+                    ),
+                ],
                 [change],
             )
             return

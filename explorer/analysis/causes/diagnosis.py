@@ -78,7 +78,8 @@ class Diagnosis:
                 advance(0)
                 suspicions = self._suspicions(current, affects)
                 suspected |= dict.fromkeys(kind for kind, _ in suspicions)
-                if not (step := self._best_step(current, affects, suspicions)):
+                step = self._best_step(current, affects, suspicions) or self._unmasking(current, affects, suspicions)
+                if not step:
                     break
                 taken.append(step)
                 current = step.change.apply(current)
@@ -111,6 +112,15 @@ class Diagnosis:
                     best, smallest = change, gap
             if best:
                 return _Step(best, [entry for entry in suspicions if best in entry[1].experiments[rank]])
+        return None
+
+    def _unmasking(self, trial: Trial, affects: Affects, suspicions: list[tuple[str, Suspicion]]) -> _Step | None:
+        """Two causes can offset each other, so that removing one helps only once the other goes too."""
+        for change in dict.fromkeys(suspicion.experiments[0] for _, suspicion in suspicions):
+            tried = change.apply(trial)
+            as_before = tried != trial and self._gap(tried, affects) == self._gap(trial, affects)
+            if as_before and self._best_step(tried, affects, self._suspicions(tried, affects)):
+                return _Step(change, [entry for entry in suspicions if entry[1].experiments[0] == change])
         return None
 
     def _necessary(self, trial: Trial, affects: Affects, taken: list[_Step]) -> list[_Step]:

@@ -25,7 +25,7 @@ class Fix:
     add_special_tokens: bool
 
     @property
-    def code(self) -> str:
+    def snippet(self) -> str:
         """The same in plain transformers."""
         return transformers_code(self.tokenizer, self.text, self.add_special_tokens)
 

@@ -123,7 +123,7 @@ def _split_special(scene: Scene, special: bool) -> Iterator[tuple[str, str, str,
             counts = [(matches(encoding, token), encoding.engine == "4.33-fast") for encoding in scene.pair]
             speller, finder = scene.pair if counts[0] < counts[1] else scene.pair[::-1]
             differ = counts[0] != counts[1] if special else counts[0][0] != counts[1][0]
-            if token["special"] == special and token["content"] in scene.text and differ:
+            if token["special"] == special and token["content"].lower() in scene.text.lower() and differ:
                 changes = [set_option("split_special_tokens", False), leave_out(token["content"])]
                 yield quoted(token["content"]), finder.engine, speller.engine, changes
 

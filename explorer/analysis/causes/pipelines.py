@@ -15,6 +15,7 @@ from explorer.analysis.causes.trials import (
     normalize_text,
     set_stage,
     substitute,
+    undo_stage,
 )
 from explorer.files import Files
 from explorer.formats.pipeline import single_template, step_types, steps, template
@@ -213,6 +214,18 @@ def _total(word: tuple[str, ...], scores: dict[str, float]) -> float:
     return sum(scores.get(piece, 0) for piece in word)
 
 
+def slow_has_no_stages(scene: Scene) -> Iterator[Suspicion]:
+    """A stage that is replaced after loading reaches fast engines only."""
+    for slow, fast in scene.sides("slow"):
+        for name in scene.original.stages.keys() & scene.trial.tokenizer.stages.keys():
+            yield Suspicion(
+                f"The {name.replace('_', '-')} was replaced after loading, which only {fast.engine} acts on: "
+                f"{slow.engine} has its steps written in Python.",
+                [undo_stage(name)],
+                [undo_stage(name)],
+            )
+
+
 def _stage_dropped(scene: Scene, name: str) -> Iterator[Suspicion]:
     stored, built = scene.stored_stages.get(name), scene.original.unedited.profile.stages[name]
     if not scene.stored_stages or stored == built:
@@ -222,11 +235,13 @@ def _stage_dropped(scene: Scene, name: str) -> Iterator[Suspicion]:
     for reader, rebuilder in scene.sides(*_RUN_THE_FILE):
         stage = name.replace("_", "-")
         keeps = "transformers 5 then does what the file says, as when the model was trained."
+        loses = "The ids are then no longer those that the model was trained with."
+        as_the_class = set_stage(f"the class's {stage} in every engine", name, scene.profile.stages[name], loses)
         yield Suspicion(
             f"{reader.engine} runs the {stage} in tokenizer.json. {rebuilder.engine} uses the one built into "
             f"{rebuilder.implementation}, which {effect}, and that changes {_first_difference(*scene.pair)}.",
-            [set_stage(f"the class's {stage} in every engine", name, scene.profile.stages[name])],
-            [set_stage(f"putting the file's {stage} back after loading", name, stored, keeps)],
+            [as_the_class],
+            [set_stage(f"putting the file's {stage} back after loading", name, stored, keeps), as_the_class],
         )
 
 

@@ -8,6 +8,7 @@ from typing import Any, Literal
 import regex
 
 from explorer.engines.pool import on_each
+from explorer.errors import WorkerDied
 from explorer.tokenizer import Tokenizer
 from explorer.tokens import FLAGS, Encoding, Json
 from explorer.views.tokenizer import keywords
@@ -51,9 +52,12 @@ class Lab:
         names = list(engines)
         once = trial.tokenizer != self._tokenizer
         missing = [name for name in names if (trial, name) not in self._results]
-        answers, _ = on_each(
+        answers, failures = on_each(
             missing, lambda name: trial.tokenizer.encodings([trial.text], name, trial.add_special_tokens, once=once)[0]
         )
+        for error in failures.values():
+            if isinstance(error, WorkerDied):  # which says nothing about the trial
+                raise error
         self._results |= {(trial, name): answers.get(name) for name in missing}
         results = [encoding for name in names if (encoding := self._results[trial, name])]
         return results if len(results) == len(names) else None
@@ -103,6 +107,13 @@ def set_stage(label: str, name: str, stage: Json | None, cost: str = "") -> Chan
 def normalize_first(form: str) -> Change:
     label = f"an {form} normalizer first in the fast pipeline"
     return set_stage(label, "normalizer", {"type": "First", "step": {"type": form}})
+
+
+def undo_stage(name: str) -> Change:
+    def change(tokenizer: Tokenizer) -> Tokenizer:
+        return replace(tokenizer, stages={other: s for other, s in tokenizer.stages.items() if other != name})
+
+    return edit(f"leaving the {name.replace('_', '-')} as it was loaded", change)
 
 
 def do_not_add(token: Json) -> Change:

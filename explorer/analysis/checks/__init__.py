@@ -84,6 +84,9 @@ CHECKS = (
         "The post-processor emits ids that are not its tokens'",
         special_tokens.stale_post_processor,
     ),
+    Check(
+        "stale-start-token", "error", "Texts start with another token than bos_token", special_tokens.stale_start_token
+    ),
     Check("stale-end-token", "error", "Texts end with another token than eos_token", special_tokens.stale_end_token),
     Check(
         "whitespace-token",

@@ -41,16 +41,21 @@ def id_collision(subject: Subject) -> Fault | None:
 
 
 def whitespace_token(subject: Subject) -> Fault | None:
-    blank = [t for t in subject.profile.added if t["normalized"] and t["content"].isspace() and t["content"] != " "]
-    if not blank:
+    added = {t["id"]: t["content"] for t in subject.profile.added if t["normalized"] and t["content"].strip(" ▁")}
+    texts = [f"a{' ' * length}b" for length in range(1, 9)] if added else []
+    taken = {
+        added[token_id]: (text, ids)
+        for text, ids in reversed(list(zip(texts, _ids(subject, texts), strict=True)))
+        for token_id in ids
+        if token_id in added and not any(map(str.isalnum, added[token_id]))
+    }
+    if not taken:
         return None
-    encoding = subject.encode("a b c")
-    if not (greedy := [token["content"] for token in blank if token["id"] in encoding.ids]):
-        return None
+    token, (text, ids) = next(iter(taken.items()))
     return Fault(
-        f"The normalizer turns the added token {some(greedy)} into a space, so every space gets its id.",
-        f"{quoted(encoding.text)} gives the ids {encoding.ids}, and {quoted(greedy[0])} is {subject.ids[greedy[0]]}.",
-        _unnormalize(subject, [token["content"] for token in blank]),
+        f"The normalizer turns the added token {some(taken)} into spaces, so ordinary spaces get its id.",
+        f"{quoted(text)} gives the ids {ids}, and {quoted(token)} is {subject.ids[token]}.",
+        _unnormalize(subject, [content for content in added.values() if content in taken or content.isspace()]),
     )
 
 
@@ -70,31 +75,35 @@ def needs_a_space(subject: Subject) -> Fault | None:
 
 
 def cuts_words(subject: Subject) -> Fault | None:
-    pieces = {
-        token["content"]: token["id"]
-        for token in subject.profile.added
-        if token["content"] in subject.entries and token["content"].isalnum() and not token["single_word"]
-    }
-    if not pieces:
+    added = [t for t in subject.profile.added if t["content"].strip().isalnum() and not t["single_word"]]
+    if not added:
         return None
     words = [token_bytes(raw, subject.profile.spelling).decode(errors="ignore") for raw in subject.entries]
-    hosts = {
-        piece: host
-        for piece in list(pieces)[:_MOST_TRIED]
-        if (host := next((word for word in words if piece in word and word.strip() != piece), None))
-    }
+    known = {word.strip() for word in words}
+    hosts = {}
+    for token in added[:_MOST_TRIED]:
+        # An uncased vocabulary has the piece in lower case.
+        piece = token["content"] if token["content"].strip() in known else token["content"].lower()
+        longer = (word for word in words if piece in word and word.strip() != piece.strip() and word.strip().isalnum())
+        if piece.strip() in known and (host := next(longer, None)):
+            hosts[token["content"]] = host
     results = _ids(subject, list(hosts.values()))
-    if not (cutting := [piece for piece, ids in zip(hosts, results, strict=True) if pieces[piece] in ids]):
+    if not (cutting := [token for token, ids in zip(hosts, results, strict=True) if subject.ids[token] in ids]):
         return None
+    has_own_id = [token for token in cutting if token not in subject.entries]
 
-    def unregister(draft: Blueprint) -> None:
-        added = draft.pipeline["added_tokens"]
-        added[:] = [token for token in added if token["content"] not in cutting]
+    def stop_cutting(draft: Blueprint) -> None:
+        draft.pipeline["added_tokens"][:] = [
+            token | {"single_word": True} if token["content"] in has_own_id else token
+            for token in draft.pipeline["added_tokens"]
+            if token["content"] in has_own_id or token["content"] not in cutting
+        ]
 
+    repair = f"Set `single_word=True` on {some(has_own_id)}." if has_own_id else "Make it an ordinary entry again."
     return Fault(
         f"The vocabulary had {some(cutting)} already. As an added token it is now cut out of longer words.",
         f"{gives(subject.encode(hosts[cutting[0]]))} The vocabulary has that word whole.",
-        subject.rewrite("Make it an ordinary entry again, with the same id.", unregister),
+        subject.rewrite(f"{repair} No id moves.", stop_cutting),
     )
 
 

@@ -14,6 +14,7 @@ from explorer.views.markup import listed
 from explorer.views.visible import quoted
 
 _MARKER = re.compile(r"<\|[^|\s]+\|>")
+_TAG = re.compile(r"<(?!0x|unused)/?\w+>|\[/?[A-Z_]+\]")
 
 
 def _usual_token(role: str, among: dict[str, int]) -> str | None:
@@ -65,8 +66,12 @@ def unregistered_special(subject: Subject) -> Fault | None:
     roles = {role: usual for role in open_roles if (usual := _usual_token(role, bracketed))}
     emitted = [token for token, _ in _emitted(subject.pipeline["post_processor"]) if token in bracketed]
     # RoBERTa carries GPT-2's <|endoftext|> along unused, and has an end token of its own.
-    of_roles = {spelling for spellings in ROLE_SPELLINGS.values() for spelling in spellings}
-    markers = [token for token in bracketed if _MARKER.fullmatch(token) and token not in of_roles]
+    markers = [
+        token
+        for token in bracketed
+        if (_MARKER.fullmatch(token) or (learned and _TAG.fullmatch(token)))
+        and token not in ("<|endoftext|>", *roles.values())
+    ]
     suspects = list(dict.fromkeys([*roles.values(), *emitted, *markers]))
     results = subject.tokenizer.ids(suspects, subject.tokenizer.reference_engine, False)
     split = [t for t, ids in zip(suspects, results, strict=True) if ids is not None and subject.ids[t] not in ids]
@@ -131,21 +136,38 @@ def stale_end_token(subject: Subject) -> Fault | None:
     roles = subject.profile.roles
     parts = single_template(_stored_post_processor(subject))
     ending = dict(parts[max((at + 1 for at, (name, _) in enumerate(parts) if name == "$A"), default=0) :])
-    end = roles.get("eos_token")
+    role = "eos_token" if "eos_token" in roles else "sep_token"
+    end = roles.get(role)
     if not (end and ending) or end in ending or [subject.ids.get(end)] in ending.values():
         return None
-    message = f"`eos_token` is {quoted(end)}, but the post-processor in tokenizer.json never puts it after a text."
+    message = f"`{role}` is {quoted(end)}, but the post-processor in tokenizer.json never puts it after a text."
     evidence = f"Each text ends with {some(ending)}."
     if roles.get("sep_token") in ending:
         return Fault(f"{message} It puts the separator there, as some families do.", evidence, None, "note")
-    old = next(iter(ending))
+    return Fault(message, evidence, _swap(subject, f"End each text with {quoted(end)}.", next(iter(ending)), end))
 
-    def end_with_new_token(draft: Blueprint) -> None:
+
+def stale_start_token(subject: Subject) -> Fault | None:
+    roles = {role: token for role, token in subject.profile.roles.items() if role in ("bos_token", "cls_token")}
+    first, _ = [*single_template(_stored_post_processor(subject)), ("", [])][0]
+    # Some families start with a language or a task, which is no role's token.
+    if not roles or first in roles.values() or not any(first.lower() in ROLE_SPELLINGS[role] for role in roles):
+        return None
+    role, start = next(iter(roles.items()))
+    return Fault(
+        f"`{role}` is {quoted(start)}, but the post-processor in tokenizer.json never puts it before a text.",
+        f"Each text starts with {quoted(first)}.",
+        _swap(subject, f"Start each text with {quoted(start)}.", first, start),
+    )
+
+
+def _swap(subject: Subject, description: str, old: str, new: str) -> Repair:
+    def swap(draft: Blueprint) -> None:
         spelled = json.dumps(draft.pipeline["post_processor"])
-        draft.pipeline["post_processor"] = json.loads(spelled.replace(json.dumps(old), json.dumps(end)))
+        draft.pipeline["post_processor"] = json.loads(spelled.replace(json.dumps(old), json.dumps(new)))
         _renumber(draft)
 
-    return Fault(message, evidence, subject.rewrite(f"End each text with {quoted(end)}.", end_with_new_token))
+    return subject.rewrite(description, swap)
 
 
 def padding_is_end(subject: Subject) -> Fault | None:
@@ -177,7 +199,7 @@ def chat_template_fails(subject: Subject) -> Fault | None:
 
 def double_start(subject: Subject) -> Fault | None:
     ids, bare = subject.chat.get("ids", []), subject.chat.get("bare_ids", [])
-    if not (bare and ids[:2] == [bare[0]] * 2 != bare[:2]):
+    if not (ids and ids[0] in bare[:2] and ids[:3].count(ids[0]) > bare[:2].count(ids[0]) and ids[1:3] == bare[:2]):
         return None
     return Fault(
         "The chat template and the post-processor each add the start token, so a chat that is rendered and "
