@@ -33,7 +33,7 @@ def read(stream: IO[str], name: str, context: Context) -> Iterator[str]:
     csv.field_size_limit(2**31 - 1)
     lines = _lines(stream, name, context)
     head = columns.first_few(lines, _HEAD_LINES)
-    layout = _named_layout(head, context.column) or _regular_layout(head) or _one_column_layout(head)
+    layout = _layout(head, context.column)
     if layout.title_rows:
         context.note(f"Skipped {layout.title_rows} title or empty row(s) above the table in {name}.")
     if layout.header is None and head:
@@ -111,6 +111,14 @@ def _parsed(head: list[str], separator: str) -> tuple[list[list[str]], Any]:
 def _looks_like_header(row: list[str]) -> bool:
     filled = [cell.strip() for cell in row if cell.strip()]
     return bool(filled) and not any(map(_NOT_A_NAME.fullmatch, filled))
+
+
+def _layout(head: list[str], column: str | None) -> Layout:
+    named, regular = _named_layout(head, column), _regular_layout(head)
+    if named and regular and regular.header and not column and regular.title_rows < named.title_rows:
+        # Below a table's header, "text" between two commas is a part of a sentence.
+        return regular if regular.separator != named.separator else named
+    return named or regular or _one_column_layout(head)
 
 
 def _named_layout(head: list[str], column: str | None) -> Layout | None:

@@ -113,7 +113,8 @@ def _from_word_list(text: str, config: Json) -> tuple[Blueprint, list[str]]:
     tokens = [line.strip(" \t") for line in text.rstrip("\n \t").split("\n")]
     if "[UNK]" not in tokens:
         raise ExplorerError(
-            "This text file is no WordPiece vocab.txt: no line is [UNK]. To learn a tokenizer from text, train one."
+            "This text file is no WordPiece vocab.txt: no line is [UNK]. "
+            "If it is a corpus, train one on it: see the Train tab."
         )
     vocab: dict[str, int] = {}
     for index, token in enumerate(tokens):

@@ -44,7 +44,8 @@ def download(repo: str, revision: str | None, subfolder: str | None, token: str 
         status = getattr(getattr(error, "response", None), "status_code", None)
         if status in (401, 403):
             raise ExplorerError(
-                f"The Hub refused access to {repo} ({status}). Check the name, and your token's rights."
+                f"The Hub refused access to {repo} ({status}), and there is no such folder here. "
+                "Check the name, and your token's rights."
             ) from None
         if cached := _cached(repo, revision, subfolder):
             return cached

@@ -30,7 +30,7 @@ def build(page: Page) -> gr.HTML:
             token = text_box(label="Add a token", placeholder="A token, such as <sep> or \\n", submit_btn="Add", **line)
             where = "A Hub name" if hosting.is_hosted() else "A Hub name or a path"
             name = text_box(label="Load a tokenizer", placeholder=where, submit_btn="Load", **line)
-            upload = gr.UploadButton("Upload files or a zip", file_count="multiple", size="md", min_width=170, scale=1)
+            upload = gr.UploadButton("Upload a tokenizer", file_count="multiple", size="md", min_width=170, scale=1)
         status = panel()
 
     def draw(visit: Visit) -> str:

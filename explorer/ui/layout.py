@@ -17,6 +17,7 @@ from explorer.workbench.visits import Visit, Visits
 _ARRIVE = """() => {
   const key = sessionStorage.explorerVisit ??= crypto.getRandomValues(new Uint32Array(5)).join("-").padEnd(24, "0");
   const fragment = location.hash;
+  onhashchange = () => location.hash && location.reload();
   if (fragment) history.replaceState(null, "", location.pathname + location.search);
   return [key, String(Math.floor((Math.min(innerWidth, 1160) * 0.95 - 10) / 8)), fragment];
 }"""
@@ -40,9 +41,14 @@ def build_page(opening: Callable[[], Tokenizer]) -> gr.Blocks:
                     module.build(page, tab)
         api.build()
 
-        def arrive(visit: Visit, characters: str) -> str:
+        def arrive(visit: Visit, characters: str, link: str) -> Any:
             visit.width = max(30, min(int(characters), 200))
-            return str(visit.revision)
+            last = None if is_link(link) else visit.memo.get("comparison")  # from before a reload
+            restored = form.filled(last.text, last.engines, last.add_special_tokens) if last else {}
+            return restored | {page.revision: str(visit.revision)}
+
+        def end_story(visit: Visit) -> str | None:
+            return None if visit.memo.get("story") == visit.tokenizer else ""
 
         def follow_link(visit: Visit, link: str) -> Any:
             if not is_link(link):
@@ -53,14 +59,16 @@ def build_page(opening: Callable[[], Tokenizer]) -> gr.Blocks:
 
         def tell(visit: Visit, index: str) -> Any:
             story = STORIES[int(index)]
-            visit.put(story.tokenizer())
+            visit.memo["story"] = story.tokenizer()
+            visit.put(visit.memo["story"])
             told = {moral: view(banner("neutral", prose(story.moral))), tabs: gr.Tabs(selected=story.tab)}
             return (
                 told | {page.open_tab: story.tab} | form.filled(story.text, OPENING_ENGINES, story.add_special_tokens)
             )
 
         blocks.load(None, outputs=[page.key, width, fragment], js=_ARRIVE, **QUIET)
-        page.listen([width.change], arrive, [width], [page.revision], status=status)
+        page.listen([width.change], arrive, [width, fragment], form.fields, status=status)
+        page.listen([page.revision.change], end_story, outputs=[moral], status=panel())
         page.task([fragment.change], follow_link, [fragment], form.fields, status=moral, label="Opening the link")
         page.task([stories.click], tell, outputs=[tabs, page.open_tab, *form.fields], status=moral, action=True)
     return blocks

@@ -150,7 +150,8 @@ class Page:
 
         status.click(cancel, self.key, queue=False, **QUIET)
         everything = list(dict.fromkeys([*outputs, status, self.revision]))
-        mode = "once" if heavy else "always_last"  # a double click must not train twice
+        is_click = all(trigger.event_name == "click" for trigger in triggers)
+        mode = "once" if is_click else "always_last"  # a double click must not do it twice
         return gr.on(
             triggers, respond, [self.key, *inputs], everything, concurrency_limit=16, trigger_mode=mode, **QUIET
         )

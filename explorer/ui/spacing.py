@@ -5,13 +5,14 @@ import json
 import gradio as gr
 
 from explorer.analysis.spacing import spacing
-from explorer.escapes import unescape
+from explorer.escapes import escape, unescape
 from explorer.ui.controls import engine_picker, text_box
 from explorer.ui.page import Page, Tab, changes, panel
 from explorer.views.bench import python_html
 from explorer.views.encodings import Look
 from explorer.views.markup import empty_html, join
 from explorer.views.spacing import spacing_html
+from explorer.workbench.edits import newly_added
 from explorer.workbench.stories import NEW_TOKEN, OPENING_TEXT
 from explorer.workbench.visits import Visit
 
@@ -35,6 +36,12 @@ def build(page: Page, tab: Tab) -> None:
     def apply(visit: Visit, setting: str) -> None:
         visit.put(visit.memo["spacing"].apply(**json.loads(setting)))
 
+    def follow_new_token(visit: Visit, content: str, typed: str) -> tuple[str, str] | None:
+        if not (new := newly_added(visit)):
+            return None
+        return escape(new), typed.replace(content, escape(new)) if content else typed
+
+    page.listen([tab.refresh], follow_new_token, [token, text], [token, text], status=panel())
     controls = [token, text, engines]
     triggers = [tab.refresh, *changes(*controls)]
     page.task(triggers, draw, controls, [grid], status=status, label="Trying each setting")

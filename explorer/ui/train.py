@@ -9,7 +9,7 @@ from explorer.corpus.reading import DOCUMENTS
 from explorer.formats.styles import STYLE_ALIASES, STYLES
 from explorer.training.sweep import DEFAULT_SIZES
 from explorer.ui.controls import corpus_upload, text_box
-from explorer.ui.page import Page, Tab, changes, panel
+from explorer.ui.page import QUIET, Page, Tab, changes, panel
 from explorer.views.bench import python_html
 from explorer.views.markup import join
 from explorer.views.training import sweep_html, trained_html
@@ -115,6 +115,7 @@ def build(page: Page, tab: Tab) -> None:
         status=reading,
         label="Reading",
     )
+    gr.on(changes(kind, uploads, pasted, column), None, outputs=status, js="() => ''", **QUIET)  # an old error
     page.task([start.click], train, fields, [report], status=status, label="Training", heavy=True)
     page.task([compare_sizes.click], sweep, fields, [curve], status=sweeping, label="Training", heavy=True)
     page.task([curve.click], take, status=sweeping, action=True)

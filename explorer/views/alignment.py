@@ -3,6 +3,7 @@
 Slow tokenizers give no offsets, so both are done on the tokens alone, alike for every engine.
 """
 
+import re
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -38,7 +39,7 @@ def marked_chips(encoding: Encoding) -> list[Chip]:
     spelled = "".join(letter for *_, letter in letters)
     after_text = len(chips) - after
     swallowed: dict[int, str] = {}
-    for (start, end), typed in _facing_gaps(spelled, encoding.text):
+    for (start, end), typed in _facing_gaps(spelled, _with_stand_ins(encoding.text, spelled)):
         kept = spelled[start:end]
         if encoding.spelling in ("wordpiece", "suffix") and not kept and 0 < start < len(letters):
             typed = typed.removesuffix(" ")  # in those vocabularies a word's edge stands for one space
@@ -57,6 +58,12 @@ def marked_chips(encoding: Encoding) -> list[Chip]:
 
 def _is_stand_in(drawn: Chip, text: str) -> bool:
     return drawn.kind == "unknown" and drawn.text not in text
+
+
+def _with_stand_ins(text: str, spelled: str) -> str:
+    """One unknown token stands for a whole run of characters: 'a 東京 b', ' a � b' -> 'a � b'"""
+    lost = {letter for letter in set(text) if not letter.isspace()} - set(spelled + spelled.upper())
+    return re.sub(f"[{re.escape(''.join(lost))}]+", "�", text) if lost and "�" in spelled else text
 
 
 def _facing_gaps(spelled: str, typed: str) -> list[tuple[tuple[int, int], str]]:

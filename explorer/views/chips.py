@@ -19,13 +19,13 @@ _LOOKS = {
     "special": f"background:{tint('blue', 0.16)};border:1px solid {tint('blue', 0.9)};border-radius:12px",
     "added": f"background:{tint('good', 0.16)};border:1px solid {tint('good', 0.9)};font-weight:700",
     "unknown": f"background:{tint('bad', 0.2)};border:1px dashed {tint('bad', 1)};font-style:italic",
-    "partial": f"background:{tint('pink', 0.18)};border:1px dotted {tint('pink', 1)}",
+    "partial": f"background:{tint('pink', 0.18)};border:2px dotted {tint('pink', 1)}",
     "swallowed": f"background:none;border:1px dashed {tint('bad', 0.9)};text-decoration:line-through",
 }
 _IDS = "display:block;font-size:10px;line-height:14px;font-weight:400;opacity:.8;text-align:center;white-space:nowrap"
 _STYLES = {f".chip.{kind}": f"{_BOX};{look}" for kind, look in _LOOKS.items()} | {".chip small": _IDS}
 STYLESHEET = "\n".join(f".explorer {selector} {{ {style} }}" for selector, style in _STYLES.items())
-_INVENTED = f"background:{tint('warning', 0.45)};text-decoration:underline double"
+_INVENTED = f"background:{tint('warning', 0.45)};text-decoration:none"
 _MEANINGS = {
     "special": "special",
     "added": "added",
@@ -99,7 +99,7 @@ def chip_html(drawn: Chip, *, raw: bool = False, ids: bool = False) -> Markup:
 
 
 def _invented(character: str) -> Markup:
-    return tag("ins", visible(character), title=_MEANINGS["invented"], style=_INVENTED)
+    return tag("ins", "⁺", visible(character), title=_MEANINGS["invented"], style=_INVENTED)
 
 
 def chip_text(drawn: Chip, *, raw: bool = False) -> str:

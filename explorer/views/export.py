@@ -110,10 +110,10 @@ def files_html(sizes: Mapping[str, int]) -> Markup:
     return folded(summary, table((), ((code(name), format_bytes(size)) for name, size in sizes.items())))
 
 
-def snippets_html(snippets: Mapping[str, str], title: str = "Load it") -> Markup:
+def snippets_html(snippets: Mapping[str, str]) -> Markup:
     (_, first), *others = snippets.items()
     more = (join([muted(library), code_block(snippet)]) for library, snippet in others)
-    return join([heading(title), code_block(first), folded("In other libraries", *more) if others else ""])
+    return join([heading("Load it"), code_block(first), folded("In other libraries", *more) if others else ""])
 
 
 def notes_html(notes: tuple[str, ...]) -> Markup:
@@ -138,7 +138,7 @@ def download_html(export: "Export", snippets: Mapping[str, str]) -> Markup:
         action(f"Install and run {listed(waiting)} too", "all") if waiting else "",
         notes_html(export.notes),
         files_html(export.files),
-        snippets_html(snippets, "Unzip it, and load it"),
+        snippets_html(snippets),
     )
 
 

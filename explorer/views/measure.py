@@ -81,7 +81,7 @@ def _verdicts(scores: Sequence[Score]) -> dict[Tone, list[str]]:
     losses = []
     for name in names:
         if lost := [score for score in scores if score.tokenizer == name and not score.lossless]:
-            losses.append(f"{name} loses text on {where([score.corpus for score in lost])}: {_damage(lost)}.")
+            losses.append(f"{name} loses or alters text on {where([score.corpus for score in lost])}: {_damage(lost)}.")
     if not wins and not losses:
         wins = [f"{names[0]} gives every document back exactly."]
     verdicts: dict[Tone, list[str]] = {"good": wins, "warning": losses}

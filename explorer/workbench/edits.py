@@ -19,6 +19,13 @@ def load_typed(name: str) -> Tokenizer:
     return load_from_hub(name) if hosting.is_hosted() else load(name.strip())
 
 
+def newly_added(visit: Visit) -> str | None:
+    """The latest token on the bench that was not there when this was last asked."""
+    before, now = visit.memo.get("added", []), [token.content for token in visit.tokenizer.added]
+    visit.memo["added"] = now
+    return next((content for content in reversed(now) if content not in before), None)
+
+
 def act(visit: Visit, action: str) -> None:
     """Carry out one of the buttons that `views.bench` draws."""
     tokenizer = visit.tokenizer

@@ -42,8 +42,8 @@ def export_zip(visit: Visit, every_engine: bool, corpus: list[str] | None, colum
 
 
 def download_snippets(result: Export) -> dict[str, str]:
-    """For the visitor's own disk, where the zip has been unpacked."""
-    return loading_snippets(result.contents, f"./{result.path.stem}")
+    """For the visitor's own disk, where the zip lies in the working folder."""
+    return loading_snippets(result.contents, f"./{result.path.stem}", result.path.name)
 
 
 def export_folder(visit: Visit, path: str, overwrite: bool) -> Export:

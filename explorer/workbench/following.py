@@ -92,7 +92,8 @@ def explained(visit: Visit) -> tuple[Comparison, list[Cause]] | None:
 def apply_fix(visit: Visit, index: int) -> tuple[str, list[str], bool] | None:
     """Put its tokenizer on the bench. Returns the new text, engines and add_special_tokens, if it changes those."""
     result, causes = visit.memo.get("explained", (None, []))
-    if not (result and result is visit.memo.get("comparison") and index < len(causes) and (fix := causes[index].fix)):
+    fix = causes[index].fix if index < len(causes) and result is visit.memo.get("comparison") else None
+    if result is None or fix is None:
         raise ExplorerError("The comparison has changed since that fix was found. Use the one that is shown now.")
     visit.put(fix.tokenizer)
     is_same = (fix.text, fix.add_special_tokens) == (result.text, result.add_special_tokens)

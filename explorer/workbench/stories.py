@@ -77,9 +77,11 @@ def _from_two_files() -> Tokenizer:
 STORIES = (
     Story(
         "Retrain RoBERTa from SQL",
-        "RoBERTa's tokenizer was retrained on a column read from SQL in chunks, with `train(frames, like=...)`. "
-        "That works whether you hold a slow or a fast one.",
+        "RoBERTa's tokenizer was retrained on a column read from SQL, with "
+        "`explorer.train(pd.read_sql(query, database, chunksize=50), like=roberta)`. "
+        "That works whether you hold a slow or a fast one. Here, choose the style “Like the one on the bench”.",
         _retrained_from_sql,
+        tab="Train",
     ),
     Story(
         "Get files that load",
@@ -91,7 +93,7 @@ STORIES = (
     Story(
         "Train inside a memory budget",
         "This one was trained on the built-in sample with a budget of 500 MB. A corpus of any size stays inside "
-        "the budget that you set here, with progress and Cancel.",
+        "the budget that you set under More settings, with progress and Cancel.",
         _inside_a_budget,
         tab="Train",
     ),

@@ -120,7 +120,7 @@ def test_a_tokenizer_that_loses_text_never_wins(trained, kind):
     frame = result.to_frame().set_index("tokenizer")
     assert frame.bytes_per_token["lossy"] > frame.bytes_per_token["whole"]
     assert frame.lossless.to_dict() == {"lossy": False, "whole": True}
-    assert "no text lost on ja: whole." in repr(result) and "lossy loses text" in repr(result)
+    assert "no text lost on ja: whole." in repr(result) and "lossy loses or alters text" in repr(result)
     (axes,) = result.plot().axes
     assert [bar.get_width() for bar in axes.patches] == [frame.bytes_per_token["whole"]]
 

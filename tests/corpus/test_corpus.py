@@ -288,3 +288,9 @@ def test_a_small_parquet_file_cannot_unpack_past_the_hosted_limit(tmp_path, monk
     monkeypatch.setenv("SPACE_ID", "someone/explorer")
     with pytest.raises(ExplorerError, match="hosted corpus size limit"):
         sum(map(len, documents(tmp_path / "a.parquet")))
+
+
+def test_the_word_text_between_commas_is_no_header(tmp_path):
+    reviews = ["It was a good day", "See name, text, label", "It was a bad day"]
+    (tmp_path / "a.csv").write_text("id;review\n" + "".join(f"{n};{text}\n" for n, text in enumerate(reviews)))
+    assert list(documents(tmp_path / "a.csv")) == reviews

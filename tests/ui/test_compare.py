@@ -173,3 +173,20 @@ def test_the_python_that_a_view_offers_runs(page, tab, place, printed, tmp_path)
     script = page.locator(f"{place} [data-copy]").get_attribute("data-copy")
     done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, check=True)
     assert printed in done.stdout.decode()
+
+
+def test_a_reload_keeps_the_text(page):
+    page.locator("#text textarea").fill("mine")
+    expect(page.locator("#chips")).to_contain_text("mine")
+    page.reload()
+    expect(page.locator("#text textarea")).to_have_value("mine")
+    expect(page.locator("#chips")).to_contain_text("mine")
+
+
+def test_a_story_ends_with_an_edit_and_spacing_follows_the_new_token(page):
+    page.get_by_role("button", name="Spaces round an added token").click()
+    expect(page.get_by_text("was added to BART")).to_be_visible()
+    add_token(page, "<sep>")
+    expect(page.get_by_text("was added to BART")).to_have_count(0)
+    page.get_by_role("tab", name="Spacing").click()
+    expect(page.locator("#spacing .added").first).to_have_text("<sep>")

@@ -24,7 +24,7 @@ def server(hub):
 def open_export(page, pipeline, tmp_path):
     (tmp_path / "mine.json").write_text(json.dumps(pipeline))
     with page.expect_file_chooser() as chooser:
-        page.get_by_role("button", name="Upload files or a zip").click()
+        page.get_by_role("button", name="Upload a tokenizer").click()
     chooser.value.set_files(tmp_path / "mine.json")
     expect(page.locator("#bench")).to_contain_text("mine")
     page.get_by_role("tab", name="Export").click()

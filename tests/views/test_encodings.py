@@ -89,3 +89,8 @@ def test_users_text_stays_text(trained):
         html = result._repr_html_()
         assert "<img" not in html
         assert visible(hostile) in unescape(re.sub(r"<[^>]+>", "", str(html)))
+
+
+def test_real_spaces_between_unknown_words_are_not_called_invented(stock):
+    chips = marked_chips(stock("google-t5/t5-small").encode("مرحبا بالعالم שלום <b>", add_special_tokens=False))
+    assert [at for at, chip in enumerate(chips) if chip.invented or not chip.tokens] == [0]

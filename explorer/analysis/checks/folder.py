@@ -114,7 +114,8 @@ def rebuilt_pipeline(subject: Subject) -> Fault | None:
         f"{quoted(text)} gives {some(p.text for p in in_5.pieces)} in 5, and "
         f"{some(p.text for p in in_file.pieces)} by the file.",
         Repair(
-            "Name the generic class, so that 5 runs the file as it stands and its ids become the file's.",
+            "Name the generic class, so that 5 runs the file as it stands and its ids become the file's. "
+            "AutoTokenizer then finds no slow class.",
             lambda: _under_generic_class(subject),
         ),
     )

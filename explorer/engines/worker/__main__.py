@@ -155,6 +155,7 @@ def main() -> None:
     loaded = Loaded(adapter)
     bound_memory(pickle.load(requests)["memory"])
     adapter.import_library()
+    gc.freeze()  # or each full collection walks the whole library
     reply = pickle.dumps(("ok", None))
     while True:
         replies.write(reply)

@@ -1,7 +1,9 @@
 """Count what a tokenizer makes of a batch of documents. Only the counts travel back."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -32,10 +34,13 @@ def tally(adapter: Adapter, texts: list[str]) -> dict[str, Any]:
 
     if adapter.backend is None:
         rows = adapter.encode_many(texts, False)
-        automatic = sum(map(len, adapter.template))
+        intact, automatic = come_back(adapter, texts, rows), sum(map(len, adapter.template))
     else:
-        with whole_texts(adapter) as backend:
-            rows = [encoding.ids for encoding in backend.encode_batch_fast(texts, add_special_tokens=False)]
+        # The library works on all cores, but hands results over on one. With two halves, the one hides the other.
+        with whole_texts(adapter) as backend, ThreadPoolExecutor(2) as threads:
+            halves = [texts[: len(texts) // 2], texts[len(texts) // 2 :]]
+            first, second = threads.map(partial(_there_and_back, adapter), halves)
+        rows, intact = first[0] + second[0], first[1] + second[1]
         automatic = backend.num_special_tokens_to_add(False)
     ids, counts = np.unique(np.fromiter(chain.from_iterable(rows), np.int64), return_counts=True)
     unknown = [token_id for token_id, kind in adapter.registered.items() if kind == "unknown"]
@@ -45,8 +50,13 @@ def tally(adapter: Adapter, texts: list[str]) -> dict[str, Any]:
         "unknown": int(counts[np.isin(ids, unknown)].sum()),
         "lengths": [len(row) for row in rows],
         "automatic": automatic,
-        "intact": come_back(adapter, texts, rows),
+        "intact": intact,
     }
+
+
+def _there_and_back(adapter: Adapter, texts: list[str]) -> tuple[list[list[int]], list[bool]]:
+    rows = [encoding.ids for encoding in adapter.backend.encode_batch_fast(texts, add_special_tokens=False)]
+    return rows, come_back(adapter, texts, rows)
 
 
 def come_back(adapter: Adapter, texts: list[str], rows: list[list[int]]) -> list[bool]:
