@@ -12,7 +12,6 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -23,6 +22,8 @@ import tokenizers
 from benchmarks.table import Row, print_table
 from explorer.limits import MB
 
+ROUNDS = 3
+ALL_THREE = ("ours", "tokenizers", "rustbpe")
 PRELUDE = """
 import json, sys
 corpus, style, output, options = *sys.argv[1:4], json.loads(sys.argv[4])
@@ -90,7 +91,6 @@ class Run:
         return sum(len(text.encode()) for text in texts) / sum(map(len, encodings))
 
 
-@cache
 def run(trainer: str, corpus: Path, style: str = "gpt2", **options: str) -> Run:
     output = SCRATCH / f"{time.monotonic_ns()}.json"
     command = [sys.executable, "-c", PRELUDE + TRAINERS[trainer], corpus, style, output, json.dumps(options)]
@@ -110,6 +110,12 @@ def run(trainer: str, corpus: Path, style: str = "gpt2", **options: str) -> Run:
     return Run(seconds, peak, output, printed)
 
 
+def race(trainers: tuple[str, ...], corpus: Path, style: str = "gpt2", **options: str) -> list[Run]:
+    """Each one's median run. They take turns, since a shared machine's speed drifts."""
+    rounds = [[run(trainer, corpus, style, **options) for trainer in trainers] for _ in range(ROUNDS)]
+    return [sorted(runs, key=lambda each: each.seconds)[ROUNDS // 2] for runs in zip(*rounds, strict=True)]
+
+
 def head(corpus: Path, size: int) -> Path:
     path = SCRATCH / f"first-{size}.txt"
     with corpus.open("rb") as whole:
@@ -117,23 +123,24 @@ def head(corpus: Path, size: int) -> Path:
     return path
 
 
-def against_tokenizers(work: str, speed: int, corpus: Path, style: str, **options: str) -> Iterator[Row]:
-    ours, theirs = run("ours", corpus, style, **options), run("tokenizers", corpus, style, **options)
+def against_tokenizers(work: str, speed: int, ours: Run, theirs: Run) -> Iterator[Row]:
     equal, ratio = ours.model == theirs.model, theirs.seconds / ours.seconds
     yield work, "merges and ids equal to `tokenizers`'", "equal" if equal else "different", equal
     yield "", f"{speed} times its speed", f"{ratio:.1f} times ({ours} against {theirs})", ratio >= speed
 
 
 def gpt2(corpus: Path) -> Iterator[Row]:
-    yield from against_tokenizers(f"`gpt2`, {corpus.stat().st_size / MB:.0f} MB", 4, corpus, "gpt2")
-    ours, theirs, rust = (run(trainer, corpus, "gpt2") for trainer in ("ours", "tokenizers", "rustbpe"))
+    ours, theirs, rust = race(ALL_THREE, corpus)
+    yield from against_tokenizers(f"`gpt2`, {corpus.stat().st_size / MB:.0f} MB", 4, ours, theirs)
     memory, speed = ours.memory / theirs.memory, rust.seconds / ours.seconds
     yield "", "0.6 of its memory", f"{memory:.2f}", memory <= 0.6
     yield "", "1.5 times rustbpe's speed", f"{speed:.1f} times (against {rust})", speed >= 1.5
 
 
 def llama3(corpus: Path) -> Iterator[Row]:
-    yield from against_tokenizers(f"`llama3`, {corpus.stat().st_size / MB:.0f} MB", 2, corpus, "llama3")
+    yield from against_tokenizers(
+        f"`llama3`, {corpus.stat().st_size / MB:.0f} MB", 2, *race(ALL_THREE[:2], corpus, "llama3")
+    )
 
 
 def source(corpus: Path) -> Iterator[Row]:
@@ -143,11 +150,13 @@ def source(corpus: Path) -> Iterator[Row]:
         size += (folder / f"{number:06}.py").write_text(file.read_text("utf-8", errors="ignore"), "utf-8")
         if size >= 30 * MB:
             break
-    yield from against_tokenizers(f"`llama3`, {size / MB:.0f} MB of Python", 2, folder, "llama3", document="file")
+    yield from against_tokenizers(
+        f"`llama3`, {size / MB:.0f} MB of Python", 2, *race(ALL_THREE[:2], folder, "llama3", document="file")
+    )
 
 
 def small(corpus: Path) -> Iterator[Row]:
-    ours, theirs = (run(trainer, head(corpus, MB)) for trainer in ("ours", "train_new_from_iterator"))
+    ours, theirs = race(("ours", "train_new_from_iterator"), head(corpus, MB))
     measured = f"{theirs.seconds / ours.seconds:.1f} times its speed ({ours} against {theirs}, "
     measured += f"of which {float(theirs.printed):.1f} s in the call)"
     yield "1 MB", "no slower than `train_new_from_iterator`", measured, ours.seconds <= theirs.seconds
@@ -184,7 +193,7 @@ def long_line(corpus: Path) -> Iterator[Row]:
 
 def sampled(corpus: Path) -> Iterator[Row]:
     budget = 232 * MB
-    exact, ours = run("ours", corpus, "gpt2"), run("ours", corpus, max_memory=str(budget))
+    exact, ours = run("ours", corpus), run("ours", corpus, max_memory=str(budget))
     held_out = corpus.with_name("heldout.txt")
     loss = 1 - ours.bytes_per_token(held_out) / exact.bytes_per_token(held_out)
     work = f"A budget of {budget // MB} MB, which keeps {float(ours.printed):.0%} of the words"
@@ -193,7 +202,7 @@ def sampled(corpus: Path) -> Iterator[Row]:
 
 
 def scaling(corpus: Path) -> Iterator[Row]:
-    ratio = run("ours", corpus, "gpt2").seconds / run("ours", head(corpus, corpus.stat().st_size // 10)).seconds
+    ratio = run("ours", corpus).seconds / run("ours", head(corpus, corpus.stat().st_size // 10)).seconds
     yield "Ten times the text", "at most ten times the time", f"{ratio:.1f} times", ratio <= 10
 
 

@@ -1,6 +1,6 @@
 """Typing in Chromium, against a bare Gradio echo: python -m benchmarks.typing_speed
 
-A keystroke is timed in the browser, from its keydown to the first frame after its result is in the page.
+A keystroke is timed in the browser, from its keydown until the frame that holds its result is painted.
 The echo has the quickest settings that Gradio offers, and the two take turns at bursts of ten keys.
 """
 
@@ -31,9 +31,19 @@ STOPWATCH = """() => {
     addEventListener("keydown", (key) => {
       new MutationObserver((_, observer) => {
         observer.disconnect();
-        requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - key.timeStamp)));
+        const afterPaint = () => setTimeout(() => resolve(performance.now() - key.timeStamp));
+        window.inFrame ? afterPaint() : requestAnimationFrame(afterPaint);
       }).observe(document.querySelector("#chips"), { childList: true, subtree: true, characterData: true });
     }, { once: true, capture: true });
+  });
+}"""
+# A change made inside an animation frame is painted by that frame, and any other by the next.
+FRAME_WATCH = """{
+  const request = requestAnimationFrame;
+  window.requestAnimationFrame = (callback) => request((time) => {
+    window.inFrame = true;
+    setTimeout(() => (window.inFrame = false));
+    callback(time);
   });
 }"""
 PROSE = " ".join(SAMPLE.read_text("utf-8").split())
@@ -42,6 +52,7 @@ PROSE = " ".join(SAMPLE.read_text("utf-8").split())
 def opened(browser: Browser, url: str) -> Page:
     page = browser.new_page(viewport={"width": 1200, "height": 900})
     page.set_default_timeout(120_000)
+    page.add_init_script(FRAME_WATCH)
     page.goto(url)
     return page
 
