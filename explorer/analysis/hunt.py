@@ -45,7 +45,6 @@ class Hunt:
     differing_probes: int
     documents: int
     affected_documents: int
-    strings_tried: int  # probes, documents and every step of shrinking
     failures: dict[str, ExplorerError]  # the engines that could not take part
 
     @property
@@ -106,10 +105,8 @@ class Referee:
 
     def __init__(self, tokenizer: Tokenizer, engines: list[str], add_special_tokens: bool = True) -> None:
         self.tokenizer, self.engines, self.add_special_tokens = tokenizer, engines, add_special_tokens
-        self.tried = 0
 
     def __call__(self, texts: list[str]) -> list[bool]:
-        self.tried += len(texts)
         ids, failures = on_each(self.engines, lambda name: self.tokenizer.ids(texts, name, self.add_special_tokens))
         for error in failures.values():
             raise error
@@ -147,7 +144,7 @@ def hunt(
             suspects, parts = referee.differing(suspects), referee.differing(parts)
         for text in minimal_texts([*parts, *suspects], referee, loaded):
             examples.append(compare(loaded, text, names, referee.add_special_tokens))
-    return Hunt(loaded, names, seed, examples, len(probes), differing_probes, total, affected, referee.tried, failures)
+    return Hunt(loaded, names, seed, examples, len(probes), differing_probes, total, affected, failures)
 
 
 def _able_engines(tokenizer: Tokenizer, names: list[str]) -> tuple[list[str], dict[str, ExplorerError]]:

@@ -163,12 +163,6 @@ def test_a_replaced_stage_does_not_reach_slow_engines(stock):
     assert (cause.kind, cause.fix.tokenizer) == ("slow-has-no-stages", stock(GPT2))
 
 
-def test_a_step_that_slow_classes_lack_can_be_given_up(stock):
-    result = explorer.compare(stock(SMOL), "x =   3", PAIR_4)
-    assert "no longer those that the model was trained with" in result.causes[0].fix.cost
-    assert_fixes_work(result)
-
-
 def test_a_cause_outside_the_catalogue_is_called_unexplained(stock, monkeypatch):
     known = [mechanism for mechanism in CATALOGUE if mechanism.kind != "bert-slow-drops-unassigned"]
     monkeypatch.setattr(diagnosis, "CATALOGUE", known)

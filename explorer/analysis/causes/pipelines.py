@@ -235,13 +235,13 @@ def _stage_dropped(scene: Scene, name: str) -> Iterator[Suspicion]:
     for reader, rebuilder in scene.sides(*_RUN_THE_FILE):
         stage = name.replace("_", "-")
         keeps = "transformers 5 then does what the file says, as when the model was trained."
-        loses = "The ids are then no longer those that the model was trained with."
-        as_the_class = set_stage(f"the class's {stage} in every engine", name, scene.profile.stages[name], loses)
+        # No remedy: the engines would agree, but on ids that the model was not trained with.
+        as_the_class = set_stage(f"the class's {stage} in every engine", name, scene.profile.stages[name])
         yield Suspicion(
             f"{reader.engine} runs the {stage} in tokenizer.json. {rebuilder.engine} uses the one built into "
             f"{rebuilder.implementation}, which {effect}, and that changes {_first_difference(*scene.pair)}.",
             [as_the_class],
-            [set_stage(f"putting the file's {stage} back after loading", name, stored, keeps), as_the_class],
+            [set_stage(f"putting the file's {stage} back after loading", name, stored, keeps)],
         )
 
 
