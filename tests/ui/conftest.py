@@ -9,7 +9,8 @@ expect.set_options(timeout=60_000)
 @pytest.fixture(scope="session")
 def chromium():
     with sync_playwright() as playwright:
-        if not (browser := launch_chromium(playwright)):
+        # At a person's pace: Gradio wipes what is typed into a box in the instant that its fold opens.
+        if not (browser := launch_chromium(playwright, slow_mo=300)):
             pytest.skip("No browser: install Chromium, or run `.venv/bin/playwright install chromium`.")
         yield browser
         browser.close()

@@ -47,8 +47,8 @@ def serving(script=APP, *, python=sys.executable, **environment):
         process.wait()
 
 
-def launch_chromium(playwright):
+def launch_chromium(playwright, **options):
     """None if there is no browser."""
     names = [os.environ.get("CHROMIUM"), "chromium", "chromium-browser", "google-chrome"]
     found = [shutil.which(name) for name in (*names, playwright.chromium.executable_path) if name]
-    return playwright.chromium.launch(executable_path=next(filter(None, found))) if any(found) else None
+    return playwright.chromium.launch(executable_path=next(filter(None, found)), **options) if any(found) else None
