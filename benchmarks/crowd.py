@@ -26,10 +26,10 @@ from playwright.sync_api import Browser, Page, expect, sync_playwright
 
 import explorer
 from benchmarks.table import Row, print_table
+from explorer.core.wording import MB
 from explorer.engines import pool
-from explorer.limits import MB
-from explorer.workbench.stories import NEW_TOKEN, SAMPLE
-from tests.ui.serving import launch_chromium, serving
+from explorer.session.stories import NEW_TOKEN, SAMPLE
+from tests.page.serving import launch_chromium, serving
 
 VISITORS, ROUNDS, KEYSTROKES = 20, 8, 10
 ENGINES = ["4.57-slow", "5-fast"]
@@ -79,7 +79,7 @@ def memory_of(server: psutil.Process) -> int:
     total = 0
     for member in (server, *server.children()):
         with suppress(psutil.Error):
-            total += member.memory_info().rss * ("explorer.training.learner" not in member.cmdline())
+            total += member.memory_info().rss * ("explorer.features.train.learner" not in member.cmdline())
     return total
 
 

@@ -14,11 +14,11 @@ from unittest import mock
 
 import explorer
 from benchmarks.table import Row, print_table
-from explorer import progress
-from explorer.analysis.hunt import Referee
+from explorer.core import progress
 from explorer.engines.table import DEFAULT_PAIR, find_engine
-from explorer.tokenizer import Tokenizer
-from explorer.workbench.stories import NEW_TOKEN, OPENING_TEXT, SAMPLE
+from explorer.features.compare.hunt.work import Referee
+from explorer.session.stories import NEW_TOKEN, OPENING_TEXT, SAMPLE
+from explorer.tokenizer.value import Tokenizer
 
 ROBERTA = "FacebookAI/roberta-base"
 HUNTED = (ROBERTA, "google-bert/bert-base-cased", "google-t5/t5-small")

@@ -18,8 +18,8 @@ import psutil
 import tokenizers
 
 import explorer
-from explorer import progress
-from explorer.limits import MB
+from explorer.core import progress
+from explorer.core.wording import MB
 
 TOKENIZERS = ("openai-community/gpt2", "google-bert/bert-base-uncased", "FacebookAI/xlm-roberta-base")
 SIZE = 10 * MB

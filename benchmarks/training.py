@@ -20,7 +20,7 @@ import psutil
 import tokenizers
 
 from benchmarks.table import Row, print_table
-from explorer.limits import MB
+from explorer.core.wording import MB
 
 ROUNDS = 3
 ALL_THREE = ("ours", "tokenizers", "rustbpe")
@@ -37,7 +37,7 @@ UNTRAINED = """
 import tokenizers
 from explorer.formats.styles import STYLES
 specials = list(STYLES[style].special_tokens)
-pipeline = STYLES[style].blueprint({"vocab": {}, "merges": []}).pipeline | {"added_tokens": []}
+pipeline = STYLES[style].definition({"vocab": {}, "merges": []}).pipeline | {"added_tokens": []}
 tokenizer = tokenizers.Tokenizer.from_str(json.dumps(pipeline))
 """
 TRAINERS = {

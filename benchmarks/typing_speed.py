@@ -14,8 +14,8 @@ from tempfile import TemporaryDirectory
 from playwright.sync_api import Browser, Page, expect, sync_playwright
 
 from benchmarks.table import Row, print_table
-from explorer.workbench.stories import OPENING_TEXT, SAMPLE
-from tests.ui.serving import APP, launch_chromium, serving
+from explorer.session.stories import OPENING_TEXT, SAMPLE
+from tests.page.serving import APP, launch_chromium, serving
 
 ECHO = """
 import html

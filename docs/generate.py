@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from explorer import limits
-from explorer.analysis.causes.catalogue import CATALOGUE
-from explorer.analysis.checks import CHECKS
+from explorer.core import limits
+from explorer.features.compare.causes.catalogue import CATALOGUE
+from explorer.features.health.checks import CHECKS
 
 _GENERATED = "<!-- Written by docs/generate.py from the code's own tables. Change those, then run `make docs`. -->"
 

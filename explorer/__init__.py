@@ -7,43 +7,43 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from explorer.analysis.check import check
-    from explorer.analysis.compare import compare
-    from explorer.analysis.hunt import hunt
-    from explorer.analysis.measure import measure
-    from explorer.analysis.side_by_side import side_by_side
-    from explorer.analysis.spacing import spacing
-    from explorer.analysis.trace import trace
-    from explorer.analysis.vocabulary import vocabulary
-    from explorer.errors import ExplorerError
-    from explorer.exporting.export import export
-    from explorer.exporting.push import push
-    from explorer.loading import load
-    from explorer.tokenizer import Tokenizer
-    from explorer.training.extend import extend
-    from explorer.training.sweep import sweep
-    from explorer.training.train import train
-    from explorer.ui.launch import launch
+    from explorer.core.errors import ExplorerError
+    from explorer.features.compare.hunt.work import hunt
+    from explorer.features.compare.work import compare
+    from explorer.features.export.export import export
+    from explorer.features.export.push import push
+    from explorer.features.health.work import check
+    from explorer.features.measure.work import measure
+    from explorer.features.side_by_side.work import side_by_side
+    from explorer.features.spacing.work import spacing
+    from explorer.features.trace.work import trace
+    from explorer.features.train.extend import extend
+    from explorer.features.train.sweep import sweep
+    from explorer.features.train.train import train
+    from explorer.features.vocabulary.work import vocabulary
+    from explorer.page.launch import launch
+    from explorer.sources.tokenizers import load
+    from explorer.tokenizer.value import Tokenizer
 
 # Imported on first use, so that a script pays only for the libraries that it needs.
 _HOMES = {
-    "ExplorerError": "errors",
-    "Tokenizer": "tokenizer",
-    "check": "analysis.check",
-    "compare": "analysis.compare",
-    "export": "exporting.export",
-    "extend": "training.extend",
-    "hunt": "analysis.hunt",
-    "launch": "ui.launch",
-    "load": "loading",
-    "measure": "analysis.measure",
-    "push": "exporting.push",
-    "side_by_side": "analysis.side_by_side",
-    "spacing": "analysis.spacing",
-    "sweep": "training.sweep",
-    "trace": "analysis.trace",
-    "train": "training.train",
-    "vocabulary": "analysis.vocabulary",
+    "ExplorerError": "core.errors",
+    "Tokenizer": "tokenizer.value",
+    "check": "features.health.work",
+    "compare": "features.compare.work",
+    "export": "features.export.export",
+    "extend": "features.train.extend",
+    "hunt": "features.compare.hunt.work",
+    "launch": "page.launch",
+    "load": "sources.tokenizers",
+    "measure": "features.measure.work",
+    "push": "features.export.push",
+    "side_by_side": "features.side_by_side.work",
+    "spacing": "features.spacing.work",
+    "sweep": "features.train.sweep",
+    "trace": "features.trace.work",
+    "train": "features.train.train",
+    "vocabulary": "features.vocabulary.work",
 }
 __all__ = list(_HOMES)
 

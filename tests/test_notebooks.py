@@ -10,7 +10,7 @@ from pathlib import Path
 import nbformat
 import pytest
 
-from tests.exporting.hub_mock import WRITER, running_hub
+from tests.features.export.hub_mock import WRITER, running_hub
 
 NOTEBOOKS = sorted(Path(__file__).parents[1].glob("notebooks/*.ipynb"))
 

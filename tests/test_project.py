@@ -49,8 +49,8 @@ def test_a_wheel_works_outside_the_checkout(tmp_path):
     zipfile.ZipFile(wheel).extractall(tmp_path / "site")
     script = """
 import explorer
-from explorer.ui.layout import build_page
-from explorer.workbench.stories import SAMPLE
+from explorer.page.layout import build_page
+from explorer.session.stories import SAMPLE
 tok = explorer.train(SAMPLE, style="bart", vocab_size=300)
 build_page(lambda: tok)
 print(explorer.__file__, explorer.compare(tok, "a b").agree, len(explorer.measure(tok).corpora), sep="|")

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from explorer.cli import app, check, compare, engines, export, hunt, measure, push, train
-from explorer.errors import ExplorerError
+from explorer.core.errors import ExplorerError
 
 VERBS = (app, compare, hunt, train, check, measure, export, push, engines)
 

@@ -8,10 +8,10 @@ from rich.style import Style
 
 import explorer
 from explorer.cli import shared
-from explorer.escapes import unescape
-from explorer.views.chips import Chip
-from explorer.views.comparison import comparison_text
-from explorer.views.encodings import Look
+from explorer.core.chips import Chip
+from explorer.core.escapes import unescape
+from explorer.features.compare.view import comparison_text
+from explorer.render.encodings import Look
 
 _STYLES = {
     "plain": "reverse dim",

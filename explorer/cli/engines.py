@@ -6,7 +6,7 @@ import json
 from explorer.cli import shared
 from explorer.engines.environments import cache_folder
 from explorer.engines.table import ENGINES, find_engine
-from explorer.views.markup import text_table
+from explorer.render.markup import text_table
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

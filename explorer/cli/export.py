@@ -7,7 +7,7 @@ from typing import Any
 
 import explorer
 from explorer.cli import shared
-from explorer.tokenizer import Tokenizer
+from explorer.tokenizer.value import Tokenizer
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

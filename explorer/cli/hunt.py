@@ -5,7 +5,7 @@ from pathlib import Path
 
 import explorer
 from explorer.cli import shared
-from explorer.errors import NotApplicable
+from explorer.core.errors import NotApplicable
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

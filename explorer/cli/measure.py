@@ -4,11 +4,11 @@ import argparse
 from pathlib import Path
 
 import explorer
-from explorer.analysis.measure import PLOTS
-from explorer.analysis.naming import distinct
 from explorer.cli import shared
-from explorer.corpus.reading import DOCUMENTS
-from explorer.errors import ExplorerError
+from explorer.core.errors import ExplorerError
+from explorer.features.measure.work import PLOTS
+from explorer.sources.corpora.reading import DOCUMENTS
+from explorer.sources.naming import distinct
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -5,11 +5,11 @@ import json
 from typing import Any
 
 import explorer
-from explorer.errors import ExplorerError
-from explorer.escapes import unescape
-from explorer.options import parse_option
-from explorer.tokenizer import Tokenizer
-from explorer.tokens import FLAGS
+from explorer.core.encodings import FLAGS
+from explorer.core.errors import ExplorerError
+from explorer.core.escapes import unescape
+from explorer.core.options import parse_option
+from explorer.tokenizer.value import Tokenizer
 
 
 class _AddToken(argparse.Action):

@@ -6,11 +6,11 @@ from typing import Any
 
 import explorer
 from explorer.cli import shared
-from explorer.corpus import hub
-from explorer.corpus.reading import DOCUMENTS
-from explorer.errors import ExplorerError
-from explorer.exporting.writing import Destination
+from explorer.core.errors import ExplorerError
+from explorer.features.export.writing import Destination
 from explorer.formats.styles import STYLE_ALIASES, STYLES
+from explorer.sources.corpora import hub
+from explorer.sources.corpora.reading import DOCUMENTS
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

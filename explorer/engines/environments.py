@@ -18,8 +18,8 @@ import filelock
 import platformdirs
 import uv
 
-from explorer import progress
-from explorer.errors import ExplorerError
+from explorer.core import progress
+from explorer.core.errors import ExplorerError
 
 _PYTHON = Path("Scripts/python.exe" if os.name == "nt" else "bin/python")
 _RETRY_AFTER_SECONDS = 60  # or a page with no network would try again on every keystroke

@@ -11,11 +11,11 @@ from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
-from explorer import progress
+from explorer.core import progress
+from explorer.core.encodings import Json
+from explorer.core.errors import ExplorerError, StillInstalling
 from explorer.engines.process import Worker
 from explorer.engines.table import Engine
-from explorer.errors import ExplorerError, StillInstalling
-from explorer.tokens import Json
 
 T = TypeVar("T")
 Lane = Literal["direct", "typing", "background"]

@@ -14,10 +14,10 @@ from typing import Any
 
 import psutil
 
-from explorer import limits
+from explorer.core import limits
+from explorer.core.encodings import Json
+from explorer.core.errors import ExplorerError, NotApplicable, WorkerDied
 from explorer.engines.table import Engine
-from explorer.errors import ExplorerError, NotApplicable, WorkerDied
-from explorer.tokens import Json
 
 _STARTUP_SECONDS = 180  # the first import compiles a whole library, maybe on a slow disk
 _SETTINGS = {

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from explorer.core.errors import ExplorerError
 from explorer.engines.environments import Environment
-from explorer.errors import ExplorerError
 
 TRANSFORMERS_4_57 = Environment("transformers-4.57")
 TRANSFORMERS_4_33 = Environment("transformers-4.33", python="3.11")  # tokenizers 0.13 has no later wheels

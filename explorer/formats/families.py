@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from explorer.formats.blueprint import Blueprint
+from explorer.core.encodings import LETTER_BYTES, Json
+from explorer.formats.definition import Definition
 from explorer.formats.pipeline import (
     before_model,
     fits_vocab_txt,
@@ -15,34 +16,33 @@ from explorer.formats.pipeline import (
     steps,
     vocabulary,
 )
-from explorer.tokens import LETTER_BYTES, Json
 
 
 @dataclass(frozen=True)
 class Family:
     slow_class: str
-    matches: Callable[[Blueprint], bool]
-    settings: Callable[[Blueprint], Json]  # what tells the class to do as the pipeline does
+    matches: Callable[[Definition], bool]
+    settings: Callable[[Definition], Json]  # what tells the class to do as the pipeline does
     # False where transformers 5 would rebuild another pipeline, so the folder names the generic class.
-    names_its_class: Callable[[Blueprint], bool] = lambda _: False
+    names_its_class: Callable[[Definition], bool] = lambda _: False
     sentencepiece_file: str | None = None
     sentencepiece_settings: Json = field(default_factory=dict)  # for a model file that we write
 
 
-def _surrounded_by(blueprint: Blueprint, *roles: str) -> bool:
+def _surrounded_by(definition: Definition, *roles: str) -> bool:
     """Whether the post-processor gives these roles' tokens, with their true ids, and '$A' for the text."""
-    ids = vocabulary(blueprint.pipeline)
-    tokens = [blueprint.roles.get(role, role) for role in roles]
+    ids = vocabulary(definition.pipeline)
+    tokens = [definition.roles.get(role, role) for role in roles]
     wanted = [(token, [] if token == "$A" else [ids.get(token)]) for token in tokens]
-    return single_template(blueprint.pipeline.get("post_processor")) == wanted
+    return single_template(definition.pipeline.get("post_processor")) == wanted
 
 
-def _pairs_as(*parts: str, second_from: int) -> Callable[[Blueprint], bool]:
+def _pairs_as(*parts: str, second_from: int) -> Callable[[Definition], bool]:
     """Whether two texts come out as these roles' tokens, with type id 1 from that place on."""
 
-    def matches(blueprint: Blueprint) -> bool:
-        wanted = [(blueprint.roles.get(part, part), int(at >= second_from)) for at, part in enumerate(parts)]
-        return pair_layout(blueprint.pipeline.get("post_processor")) == wanted
+    def matches(definition: Definition) -> bool:
+        wanted = [(definition.roles.get(part, part), int(at >= second_from)) for at, part in enumerate(parts)]
+        return pair_layout(definition.pipeline.get("post_processor")) == wanted
 
     return matches
 
@@ -60,31 +60,31 @@ def _is_stock_byte_level(pipeline: Json) -> bool:
     )
 
 
-def _is_gpt2(blueprint: Blueprint) -> bool:
-    return _is_stock_byte_level(blueprint.pipeline) and _surrounded_by(blueprint, "$A")
+def _is_gpt2(definition: Definition) -> bool:
+    return _is_stock_byte_level(definition.pipeline) and _surrounded_by(definition, "$A")
 
 
-def _is_roberta(blueprint: Blueprint) -> bool:
-    return _is_stock_byte_level(blueprint.pipeline) and _surrounded_by(blueprint, "cls_token", "$A", "sep_token")
+def _is_roberta(definition: Definition) -> bool:
+    return _is_stock_byte_level(definition.pipeline) and _surrounded_by(definition, "cls_token", "$A", "sep_token")
 
 
-def _is_bert(blueprint: Blueprint) -> bool:
-    pipeline, model = blueprint.pipeline, blueprint.pipeline["model"]
+def _is_bert(definition: Definition) -> bool:
+    pipeline, model = definition.pipeline, definition.pipeline["model"]
     return (
         model_type(model) == "WordPiece"
         and (model.get("continuing_subword_prefix"), model.get("max_input_chars_per_word")) == ("##", 100)
-        and model.get("unk_token") == blueprint.roles.get("unk_token")
+        and model.get("unk_token") == definition.roles.get("unk_token")
         and step_types(pipeline.get("normalizer")) == ["BertNormalizer"]
         and steps(pipeline["normalizer"])[0]["clean_text"]
         and step_types(pipeline.get("pre_tokenizer")) == ["BertPreTokenizer"]
         and step_types(pipeline.get("decoder")) == ["WordPiece"]
         and fits_vocab_txt(model)
-        and _surrounded_by(blueprint, "cls_token", "$A", "sep_token")
+        and _surrounded_by(definition, "cls_token", "$A", "sep_token")
     )
 
 
-def _bert_settings(blueprint: Blueprint) -> Json:
-    normalizer = steps(blueprint.pipeline["normalizer"])[0]
+def _bert_settings(definition: Definition) -> Json:
+    normalizer = steps(definition.pipeline["normalizer"])[0]
     return {
         "do_lower_case": normalizer["lowercase"],
         "strip_accents": normalizer["strip_accents"],
@@ -101,34 +101,34 @@ def marks_spaces(pipeline: Json) -> bool:
     )
 
 
-def _is_llama2(blueprint: Blueprint) -> bool:
+def _is_llama2(definition: Definition) -> bool:
     return (
-        model_type(blueprint.pipeline["model"]) == "BPE"
-        and marks_spaces(blueprint.pipeline)
-        and {"unk_token", "bos_token", "eos_token"} <= blueprint.roles.keys()
-        and _llama2_ends(blueprint) is not None
+        model_type(definition.pipeline["model"]) == "BPE"
+        and marks_spaces(definition.pipeline)
+        and {"unk_token", "bos_token", "eos_token"} <= definition.roles.keys()
+        and _llama2_ends(definition) is not None
     )
 
 
-def _llama2_ends(blueprint: Blueprint) -> tuple[bool, bool] | None:
+def _llama2_ends(definition: Definition) -> tuple[bool, bool] | None:
     for bos in (True, False):
         for eos in (False, True):
-            if _surrounded_by(blueprint, *["bos_token"] * bos, "$A", *["eos_token"] * eos):
+            if _surrounded_by(definition, *["bos_token"] * bos, "$A", *["eos_token"] * eos):
                 return bos, eos
     return None
 
 
-def _llama2_settings(blueprint: Blueprint) -> Json:
-    bos, eos = _llama2_ends(blueprint) or (False, False)
+def _llama2_settings(definition: Definition) -> Json:
+    bos, eos = _llama2_ends(definition) or (False, False)
     return {"add_bos_token": bos, "add_eos_token": eos}
 
 
-def _is_t5(blueprint: Blueprint) -> bool:
+def _is_t5(definition: Definition) -> bool:
     return (
-        model_type(blueprint.pipeline["model"]) == "Unigram"
-        and blueprint.pipeline["model"].get("unk_id") is not None
-        and marks_spaces(blueprint.pipeline)
-        and _surrounded_by(blueprint, "$A", "eos_token")
+        model_type(definition.pipeline["model"]) == "Unigram"
+        and definition.pipeline["model"].get("unk_id") is not None
+        and marks_spaces(definition.pipeline)
+        and _surrounded_by(definition, "$A", "eos_token")
     )
 
 
@@ -163,5 +163,5 @@ FAMILIES = (
 )
 
 
-def family_of(blueprint: Blueprint) -> Family | None:
-    return next((family for family in FAMILIES if family.matches(blueprint)), None)
+def family_of(definition: Definition) -> Family | None:
+    return next((family for family in FAMILIES if family.matches(definition)), None)

@@ -1,12 +1,13 @@
-"""A blueprint as the files that every release loads, slow classes included."""
+"""A definition as the files that every release loads, slow classes included."""
 
 import json
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from explorer.errors import ExplorerError, NotApplicable
-from explorer.formats.blueprint import GENERIC_CLASSES, ROLES, Blueprint
+from explorer.core.encodings import FLAGS, Json
+from explorer.core.errors import ExplorerError, NotApplicable
+from explorer.formats.definition import GENERIC_CLASSES, ROLES, Definition
 from explorer.formats.families import Family, family_of, marks_spaces
 from explorer.formats.pipeline import (
     fits_vocab_txt,
@@ -18,8 +19,7 @@ from explorer.formats.pipeline import (
     step_types,
 )
 from explorer.formats.ranks import tiktoken_files
-from explorer.formats.scores import spelled
-from explorer.tokens import FLAGS, Json
+from explorer.formats.scores import score_literal
 
 FORMAT_VERSION = 1
 _NO_LENGTH_LIMIT = 10**20  # transformers stores 1e30 for none
@@ -36,47 +36,49 @@ def pipeline_bytes(pipeline: Json) -> bytes:
     if model_type(model) != "Unigram":
         return json_bytes(content | {"model": model}, indent=None)
     # json cannot be told how to spell a number, so the vocabulary goes last and is written here.
-    entries = (f"[{json.dumps(piece, ensure_ascii=False)}, {spelled(score)}]" for piece, score in model.pop("vocab"))
+    entries = (
+        f"[{json.dumps(piece, ensure_ascii=False)}, {score_literal(score)}]" for piece, score in model.pop("vocab")
+    )
     start = json_bytes(content | {"model": model | {"vocab": []}}, indent=None).removesuffix(b"]}}\n")
     return start + ", ".join(entries).encode() + b"]}}\n"
 
 
-def folder_files(blueprint: Blueprint) -> dict[str, bytes]:
-    pipeline = blueprint.pipeline
-    family = family_of(blueprint)
-    numbered, unnumbered = _beyond_the_model(blueprint)
+def folder_files(definition: Definition) -> dict[str, bytes]:
+    pipeline = definition.pipeline
+    family = family_of(definition)
+    numbered, unnumbered = _beyond_the_model(definition)
     ordinary = [token for token in numbered if _needs_no_flags(token, pipeline)]
     flagged = [token for token in pipeline["added_tokens"] if token not in ordinary]
-    flags = special_tokens_map(blueprint.roles, flagged, last=unnumbered)
+    flags = special_tokens_map(definition.roles, flagged, last=unnumbered)
     files = {"tokenizer.json": pipeline_bytes(pipeline), "special_tokens_map.json": json_bytes(flags)}
     if numbered:
         files["added_tokens.json"] = json_bytes({token["content"]: token["id"] for token in numbered})
 
-    own_model = _sentencepiece_file(blueprint, family)
-    has_model = any(name.endswith(".model") for name in own_model | blueprint.kept_files)
+    own_model = _sentencepiece_file(definition, family)
+    has_model = any(name.endswith(".model") for name in own_model | definition.kept_files)
     if not has_model:
         files |= _vocabulary_files(pipeline["model"])
         family = None if family and family.sentencepiece_file else family
     with suppress(NotApplicable):
         files |= ranks_files(pipeline)
 
-    config = _config(blueprint, family, family.sentencepiece_settings if family and own_model else {})
-    return files | own_model | blueprint.kept_files | {"tokenizer_config.json": json_bytes(config)}
+    config = _config(definition, family, family.sentencepiece_settings if family and own_model else {})
+    return files | own_model | definition.kept_files | {"tokenizer_config.json": json_bytes(config)}
 
 
-def _beyond_the_model(blueprint: Blueprint) -> tuple[list[Json], list[Json]]:
+def _beyond_the_model(definition: Definition) -> tuple[list[Json], list[Json]]:
     """The added tokens that added_tokens.json numbers, and those that it leaves to take the next ids.
 
     4.33-fast matches a token of that file before normalizing, whatever its flags say. Where that shows,
     the file stops short of it, and 4.33-slow numbers the rest in the order of special_tokens_map.json.
     """
-    pipeline = blueprint.pipeline
+    pipeline = definition.pipeline
     base = model_vocabulary(pipeline["model"])
     beyond = [token for token in pipeline["added_tokens"] if token["content"] not in base]
     if set(step_types(pipeline.get("normalizer"))) <= {"BertNormalizer"}:
         return beyond, []
     # Roles come first in that order, so each must have its number.
-    start = max((at + 1 for at, t in enumerate(beyond) if t["content"] in _named(blueprint.roles)), default=0)
+    start = max((at + 1 for at, t in enumerate(beyond) if t["content"] in _named(definition.roles)), default=0)
     cut = next((at for at in range(start, len(beyond)) if beyond[at]["normalized"]), len(beyond))
     return beyond[:cut], beyond[cut:]
 
@@ -93,36 +95,36 @@ def ranks_files(pipeline: Json) -> dict[str, bytes]:
     return tiktoken_files(pipeline)
 
 
-def _sentencepiece_file(blueprint: Blueprint, family: Family | None) -> dict[str, bytes]:
+def _sentencepiece_file(definition: Definition, family: Family | None) -> dict[str, bytes]:
     """None if the source brought its own."""
-    if any(name.endswith(".model") for name in blueprint.kept_files) or not marks_spaces(blueprint.pipeline):
+    if any(name.endswith(".model") for name in definition.kept_files) or not marks_spaces(definition.pipeline):
         return {}
     from explorer.formats.sentencepiece_model import write_model  # protobuf is slow to import
 
     try:
-        return {(family and family.sentencepiece_file) or "spiece.model": write_model(blueprint)}
+        return {(family and family.sentencepiece_file) or "spiece.model": write_model(definition)}
     except NotApplicable:
         return {}
 
 
-def _config(blueprint: Blueprint, family: Family | None, for_model_file: Json) -> Json:
-    own_class = family.slow_class if family and family.names_its_class(blueprint) else None
-    class_name = blueprint.class_name or own_class or GENERIC_CLASSES[0]
+def _config(definition: Definition, family: Family | None, for_model_file: Json) -> Json:
+    own_class = family.slow_class if family and family.names_its_class(definition) else None
+    class_name = definition.class_name or own_class or GENERIC_CLASSES[0]
     settings = {
         "model_input_names": ["input_ids", "attention_mask"],
         "clean_up_tokenization_spaces": False,
-        **(family.settings(blueprint) if family else {}),
-        **{name: value for name, value in blueprint.settings.items() if value is not None},
+        **(family.settings(definition) if family else {}),
+        **{name: value for name, value in definition.settings.items() if value is not None},
         **for_model_file,
     }
     # 4.57 overwrites the file's value with this one, and the classes of 5 read no other.
-    if prefix_space(blueprint.pipeline) is not None and (
-        blueprint.class_name in (None, *GENERIC_CLASSES) or "add_prefix_space" not in settings
+    if prefix_space(definition.pipeline) is not None and (
+        definition.class_name in (None, *GENERIC_CLASSES) or "add_prefix_space" not in settings
     ):
-        settings["add_prefix_space"] = prefix_space(blueprint.pipeline)
+        settings["add_prefix_space"] = prefix_space(definition.pipeline)
     if family and class_name in GENERIC_CLASSES:
         settings.setdefault("explorer_slow_class", family.slow_class)
-    return tokenizer_config(class_name, settings, blueprint.roles, blueprint.pipeline["added_tokens"])
+    return tokenizer_config(class_name, settings, definition.roles, definition.pipeline["added_tokens"])
 
 
 def tokenizer_config(class_name: str, settings: Json, roles: dict[str, str], added: list[Json]) -> Json:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from explorer.tokens import Json
+from explorer.core.encodings import Json
 
 STAGES = ("normalizer", "pre_tokenizer", "post_processor", "decoder")
 _SEQUENCE_KEYS = ("normalizers", "pretokenizers", "processors", "decoders")

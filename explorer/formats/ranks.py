@@ -3,10 +3,10 @@
 import base64
 import json
 
-from explorer.errors import NotApplicable
+from explorer.core.encodings import LETTER_BYTES, Json, token_bytes
+from explorer.core.errors import NotApplicable
 from explorer.formats.pipeline import merge_pairs, model_type, step_types, steps
 from explorer.formats.styles import GPT2_PATTERN
-from explorer.tokens import LETTER_BYTES, Json, token_bytes
 
 
 def tiktoken_files(pipeline: Json) -> dict[str, bytes]:

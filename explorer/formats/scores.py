@@ -10,7 +10,7 @@ _MOST_DECIMALS = 22  # up to here a power of ten is exact
 _LARGEST_DIGITS = 2**64 - 1
 
 
-def spelled(score: float) -> str:
+def score_literal(score: float) -> str:
     """-13.129000663757324 -> '-13.129000663757324', or more digits if Rust would misread those."""
     shortest = repr(score)
     whole, _, decimals = shortest.lstrip("-").partition(".")

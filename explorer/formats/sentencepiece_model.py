@@ -6,9 +6,10 @@ from typing import Any
 from google.protobuf.message import DecodeError
 from sentencepiece import SentencePieceProcessor, sentencepiece_model_pb2
 
-from explorer.errors import ExplorerError, NotApplicable
+from explorer.core.encodings import BYTE_PIECE, Json
+from explorer.core.errors import ExplorerError, NotApplicable
 from explorer.formats import styles
-from explorer.formats.blueprint import Blueprint
+from explorer.formats.definition import Definition
 from explorer.formats.families import marks_spaces
 from explorer.formats.pipeline import (
     added_token,
@@ -19,15 +20,14 @@ from explorer.formats.pipeline import (
     model_vocabulary,
     template,
 )
-from explorer.tokens import BYTE_PIECE, Json
 
 proto: Any = sentencepiece_model_pb2  # its classes are made at import, where no type checker sees them
 _Piece = proto.ModelProto.SentencePiece
 
 
-def write_model(blueprint: Blueprint) -> bytes:
+def write_model(definition: Definition) -> bytes:
     """Raises NotApplicable, with the reason, for a tokenizer that SentencePiece cannot express."""
-    pipeline, model = blueprint.pipeline, blueprint.pipeline["model"]
+    pipeline, model = definition.pipeline, definition.pipeline["model"]
     ids = model_vocabulary(model)
     is_bpe = model_type(model) == "BPE"
     unknown_id = ids.get(model.get("unk_token", "")) if is_bpe else model.get("unk_id")
@@ -52,7 +52,7 @@ def write_model(blueprint: Blueprint) -> bytes:
     trainer.model_type = proto.TrainerSpec.BPE if is_bpe else proto.TrainerSpec.UNIGRAM
     trainer.vocab_size, trainer.byte_fallback = len(ids), bool(model.get("byte_fallback"))
     for role in ("unk", "bos", "eos", "pad"):
-        token = blueprint.roles.get(f"{role}_token", "")
+        token = definition.roles.get(f"{role}_token", "")
         setattr(trainer, f"{role}_id", ids.get(token, -1))
         if token in ids:
             setattr(trainer, f"{role}_piece", token)
@@ -91,7 +91,7 @@ def model_pieces(data: bytes) -> list[str]:
         return []
 
 
-def read_model(data: bytes, name: str) -> Blueprint:
+def read_model(data: bytes, name: str) -> Definition:
     try:
         source = proto.ModelProto.FromString(data)
     except (DecodeError, UnicodeDecodeError):
@@ -138,7 +138,7 @@ def read_model(data: bytes, name: str) -> Blueprint:
             for token_id, piece in enumerate(source.pieces)
             if piece.type == _Piece.USER_DEFINED
         ]
-    return Blueprint(pipeline, roles)
+    return Definition(pipeline, roles)
 
 
 def _normalizer(spec: Any) -> Json:

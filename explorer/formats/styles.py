@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable
 from copy import deepcopy
 from dataclasses import dataclass, field
 
-from explorer.errors import ExplorerError
-from explorer.formats.blueprint import Blueprint
+from explorer.core.encodings import Json
+from explorer.core.errors import ExplorerError
+from explorer.formats.definition import Definition
 from explorer.formats.pipeline import added_token, model_vocabulary, template
-from explorer.tokens import Json
 
 GPT2_PATTERN = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
 LLAMA3_PATTERN = (
@@ -53,7 +53,7 @@ class Style:
     normalizer: Json | None = None
     token_flags: dict[str, dict[str, bool]] = field(default_factory=dict)
 
-    def blueprint(self, model: Json, more_special_tokens: Iterable[str] = ()) -> Blueprint:
+    def definition(self, model: Json, more_special_tokens: Iterable[str] = ()) -> Definition:
         """A complete tokenizer round a model's vocab and merges. Missing special tokens get the next ids."""
         model = self.model | model
         if model["type"] == "Unigram":
@@ -74,7 +74,7 @@ class Style:
             "post_processor": self.post_processor(ids),
             "model": model,
         }
-        return Blueprint(pipeline, dict(self.roles))
+        return Definition(pipeline, dict(self.roles))
 
 
 def _roles(**tokens: str) -> dict[str, str]:

@@ -1,7 +1,7 @@
 import json
 
 from explorer.cli import main
-from tests.exporting.hub_mock import WRITER, hub_in_use
+from tests.features.export.hub_mock import WRITER, hub_in_use
 
 
 def test_push_uses_the_login_and_asks_before_replacing(trained, tmp_path, monkeypatch, capsys):

@@ -4,10 +4,10 @@ import sys
 import pytest
 
 import explorer
-from explorer import progress
+from explorer.core import progress
+from explorer.core.errors import Cancelled
 from explorer.engines import pool
 from explorer.engines.table import TOKENIZERS_1
-from explorer.errors import Cancelled
 
 INSTALL = [sys.executable, "-m", "explorer", "engines", "install", "tokenizers-1"]
 

@@ -9,7 +9,8 @@ import psutil
 import pytest
 
 import explorer
-from explorer import limits
+from explorer.core import limits
+from explorer.core.wording import MB
 from explorer.engines import pool
 
 # Each "a" doubles the ways to fail, and Oniguruma gives up on one match only to start on the next.
@@ -55,7 +56,7 @@ def test_a_greedy_pipeline_meets_the_memory_limit(trained, monkeypatch):
     grow = {"type": "Replace", "pattern": {"String": "a"}, "content": "a" * 1000}
     greedy = trained("gpt2").with_stage("normalizer", {"type": "Sequence", "normalizers": [grow] * 3})
     with monkeypatch.context() as patch, pytest.raises(explorer.ExplorerError, match="engine memory limit"):
-        patch.setattr(limits, "ENGINE_MEMORY", replace(limits.ENGINE_MEMORY, value=300 * limits.MB))
+        patch.setattr(limits, "ENGINE_MEMORY", replace(limits.ENGINE_MEMORY, value=300 * MB))
         greedy.encode("aaaa", "file")
     assert trained("gpt2").encode("a", "file").ids
 

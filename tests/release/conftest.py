@@ -7,8 +7,8 @@ from playwright.sync_api import sync_playwright
 
 import explorer
 from explorer.cli import main
-from tests.exporting.hub_mock import WRITER, hub_in_use
-from tests.ui.serving import free_port, launch_chromium
+from tests.features.export.hub_mock import WRITER, hub_in_use
+from tests.page.serving import free_port, launch_chromium
 
 
 @pytest.fixture(scope="session")

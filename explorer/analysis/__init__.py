@@ -1,1 +1,0 @@
-"""Questions about tokenizers, each answered by running the engines."""

@@ -1,0 +1,108 @@
+"""Tokens and encodings: plain data."""
+
+import re
+from dataclasses import asdict, dataclass, field
+from functools import cache, cached_property
+from typing import Any, Literal
+
+from explorer.core.display import Displayed
+
+Json = dict[str, Any]
+Kind = Literal["plain", "partial", "added", "special", "unknown"]
+# How a vocabulary writes a space: "Ġa", "▁a", by "##" on the pieces that follow none, "a</w>", or as it is.
+Spelling = Literal["bytes", "metaspace", "wordpiece", "suffix", "plain"]
+
+FLAGS = ("lstrip", "rstrip", "single_word", "normalized")
+
+_PRINTABLE = [*range(33, 127), *range(161, 173), *range(174, 256)]
+_UNPRINTABLE = [byte for byte in range(256) if byte not in _PRINTABLE]
+# The letter that stands for each byte in a byte-level vocabulary, in the order of their ids.
+BYTE_LETTERS = {byte: chr(byte) for byte in _PRINTABLE} | {
+    byte: chr(256 + index) for index, byte in enumerate(_UNPRINTABLE)
+}
+LETTER_BYTES = {letter: byte for byte, letter in BYTE_LETTERS.items()}
+BYTE_PIECE = re.compile(r"<0x([0-9A-F]{2})>")
+
+
+def token_bytes(raw: str, spelling: Spelling) -> bytes:
+    """The text that a vocabulary entry stands for: ('ĠcafÃ©', 'bytes') -> b' caf\\xc3\\xa9'"""
+    if spelling == "bytes" and all(letter in LETTER_BYTES for letter in raw):
+        return bytes(LETTER_BYTES[letter] for letter in raw)
+    if byte_piece := BYTE_PIECE.fullmatch(raw):
+        return bytes.fromhex(byte_piece[1])
+    if spelling == "metaspace":
+        raw = raw.replace("▁", " ")
+    elif spelling == "wordpiece":
+        raw = raw.removeprefix("##") or raw
+    elif spelling == "suffix":
+        raw = raw.removesuffix("</w>")
+    return raw.encode()
+
+
+def is_whole_text(data: bytes) -> bool:
+    return data.decode(errors="ignore").encode() == data
+
+
+@dataclass(frozen=True)
+class AddedToken:
+    """A token as it is given to `add_tokens`. A flag that is None is left to the library."""
+
+    content: str
+    special: bool = False
+    lstrip: bool | None = None
+    rstrip: bool | None = None
+    single_word: bool | None = None
+    normalized: bool | None = None
+
+    @property
+    def flags(self) -> dict[str, bool]:
+        return {name: value for name, value in asdict(self).items() if name in FLAGS and value is not None}
+
+
+@dataclass(frozen=True)
+class Token:
+    id: int
+    raw: str
+    data: bytes
+    kind: Kind
+    automatic: bool = False  # put there by add_special_tokens, not read from the text
+
+    @property
+    def text(self) -> str:
+        return self.data.decode(errors="backslashreplace")
+
+
+@dataclass(frozen=True, repr=False)
+class Encoding(Displayed):
+    """What one engine made of one text."""
+
+    text: str
+    ids: list[int]
+    tokens: list[str]
+    decoded: str
+    engine: str
+    versions: dict[str, str]
+    implementation: str = ""
+    spelling: Spelling = "plain"
+    registered: dict[int, Kind] = field(default_factory=dict)  # the ids that are not ordinary entries
+    automatic: tuple[int, int] = (0, 0)  # how many tokens add_special_tokens put before and after
+
+    @cached_property
+    def pieces(self) -> list[Token]:
+        before, after = self.automatic
+        piece = cache(self._piece)  # a long text repeats its tokens
+        return [
+            piece(token_id, raw, not before <= index < len(self.ids) - after)
+            for index, (token_id, raw) in enumerate(zip(self.ids, self.tokens, strict=True))
+        ]
+
+    def _piece(self, token_id: int, raw: str, automatic: bool) -> Token:
+        if token_id in self.registered:
+            return Token(token_id, raw, raw.encode(), self.registered[token_id], automatic)
+        data = token_bytes(raw, self.spelling)
+        return Token(token_id, raw, data, "plain" if is_whole_text(data) else "partial", automatic)
+
+    @property
+    def provenance(self) -> str:
+        """'BartTokenizer, transformers 4.57.6'"""
+        return ", ".join([self.implementation, *(f"{name} {v}" for name, v in self.versions.items())])

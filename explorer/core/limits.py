@@ -1,0 +1,43 @@
+"""Every limit, in one table. docs/limits.md is generated from it."""
+
+from dataclasses import dataclass
+
+from explorer.core.errors import ExplorerError
+from explorer.core.wording import GB, MB, format_bytes
+
+
+@dataclass(frozen=True)
+class Limit:
+    name: str
+    value: int
+    unit: str
+    advice: str
+    hosted_only: bool = False
+
+    def __str__(self) -> str:
+        return format_bytes(self.value) if self.unit == "bytes" else f"{self.value:,} {self.unit}"
+
+    def error(self, subject: str) -> ExplorerError:
+        return ExplorerError(f"{subject} is over the {self.name} limit of {self}. {self.advice}")
+
+    def enforce(self, amount: float, subject: str) -> None:
+        if amount > self.value:
+            raise self.error(subject)
+
+
+_AT_HOME = "Run Tokenizer Explorer on your own machine, where this limit does not apply."
+
+TEXT = Limit("text length", 1_000_000, "characters", "Use a part of it, or give it as a corpus.")
+TOKEN = Limit("added token length", 1000, "characters", "Add a shorter token.")
+UPLOAD = Limit("upload size", 500 * MB, "bytes", "Give its path in Python or on the command line.")
+UNPACKED = Limit("unpacked size", 256 * MB, "bytes", "Keep only the tokenizer's own files.")
+VOCABULARY = Limit("vocabulary size", 2_000_000, "ids", "Use a smaller vocabulary.")
+ENGINE_TIME = Limit("engine time", 30, "seconds", "Try a shorter text, or look for an endless regex or chat template.")
+ENGINE_MEMORY = Limit("engine memory", 4 * GB, "bytes", "Try a shorter text or a smaller tokenizer.")
+HOSTED_CORPUS = Limit("hosted corpus size", 200 * MB, "bytes", _AT_HOME, hosted_only=True)
+HOSTED_JOB_TIME = Limit("hosted task time", 600, "seconds", _AT_HOME, hosted_only=True)
+HOSTED_TRAINING_MEMORY = Limit("hosted training memory", 2 * GB, "bytes", _AT_HOME, hosted_only=True)
+SHELF = Limit("shelf", 12, "tokenizers", "The one unused for longest leaves; export what you want to keep.")
+VISITS = Limit("kept visits", 2 * GB, "bytes", "The visit unused for longest is forgotten.")
+
+ALL = tuple(value for value in list(globals().values()) if isinstance(value, Limit))

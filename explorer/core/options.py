@@ -1,0 +1,53 @@
+"""Which settings may reach `from_pretrained`, whether given as options or found in a config file."""
+
+import ast
+import json
+from typing import Any
+
+from explorer.core.encodings import Json
+from explorer.core.errors import ExplorerError
+
+_PATH_SUFFIXES = ("_file", "_files", "_path", "_dir", "_spm", "_dic", "_kwargs")
+_PATH_NAMES = ("vocab", "merges", "init_inputs", "subfolder")
+_HARMLESS = ("name_or_path", "_name_or_path")
+_REFUSED = {
+    "use_fast": "Choose the implementation per call instead, as in encode(text, engine='slow').",
+    "trust_remote_code": "Code from a tokenizer's folder is never run here.",
+    "token": "Give it to explorer.load, which uses it for the download and does not keep it.",
+    "use_auth_token": "Give token= to explorer.load instead.",
+}
+
+
+def names_a_path(key: str, value: Any) -> bool:
+    """Such a setting would have an engine read a file outside the tokenizer's own folder."""
+    if key == "sp_model_kwargs" and isinstance(value, dict):
+        return any(names_a_path(*item) for item in value.items())
+    return bool(value) and key not in _HARMLESS and (key.endswith(_PATH_SUFFIXES) or key in _PATH_NAMES)
+
+
+def checked_options(options: Json) -> Json:
+    """A sorted copy that shares nothing with the caller's."""
+    for key, value in options.items():
+        if key in _REFUSED:
+            raise ExplorerError(f"The option {key} is not taken. {_REFUSED[key]}")
+        if names_a_path(key, value):
+            raise ExplorerError(f"The option {key} is not taken. Give the files to explorer.load itself.")
+    try:
+        return json.loads(json.dumps(options, sort_keys=True))
+    except (TypeError, ValueError) as error:
+        raise ExplorerError(
+            f"Options take plain values: text, numbers, True, False and lists of them ({error}). "
+            "For a token with flags, use with_token."
+        ) from None
+
+
+def parse_option(typed: str) -> Json:
+    """'add_prefix_space=true' -> {'add_prefix_space': True}; 'language=german' -> {'language': 'german'}"""
+    name, equals, value = (part.strip() for part in typed.partition("="))
+    if not (equals and name.isidentifier()):
+        raise ExplorerError(f"Write an option as name=value, such as add_prefix_space=True, not {typed[:60]!r}.")
+    words = {"true": True, "false": False, "none": None, "null": None}
+    try:
+        return {name: words[value.lower()] if value.lower() in words else ast.literal_eval(value)}
+    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+        return {name: value}

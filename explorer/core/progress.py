@@ -1,0 +1,103 @@
+"""Progress and cancelling, for any long task.
+
+A task says how far it is with `phase`. Whoever started it listens with `watched_by`, and stops it by
+raising `Cancelled` from the listener. With no listener, a terminal or notebook gets one status line.
+"""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import Any
+
+from explorer.core.wording import format_bytes
+
+
+@dataclass(frozen=True)
+class Step:
+    label: str
+    done: float = 0
+    total: float | None = None
+    unit: str = ""
+
+    def __str__(self) -> str:
+        if self.total:
+            return f"{self.label}: {min(self.done / self.total, 1):.0%}"
+        if not self.done:
+            return f"{self.label}…"
+        amount = format_bytes(self.done) if self.unit == "bytes" else f"{self.done:,.0f} {self.unit}"
+        return f"{self.label}: {amount.strip()}"
+
+
+Listener = Callable[[Step], None]
+_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+
+
+@contextmanager
+def watched_by(listener: Listener) -> Iterator[None]:
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
+
+
+@contextmanager
+def shown() -> Iterator[Listener]:
+    """The current listener, or a status line that lasts for the block."""
+    if listener := _listener.get():
+        yield listener
+        return
+    line = _StatusLine()
+    try:
+        with watched_by(line.show):
+            yield line.show
+    finally:
+        line.clear()
+
+
+@contextmanager
+def phase(label: str, total: float | None = None, unit: str = "") -> Iterator[Callable[[float], None]]:
+    """Gives `advance(done)`. Call it a few times a second: it is also where a cancel takes effect."""
+    with shown() as listener:
+        listener(Step(label, 0, total, unit))
+        yield lambda done: listener(Step(label, done, total, unit))
+
+
+class _StatusLine:
+    """Stays silent for quick tasks, and leaves nothing behind."""
+
+    def __init__(self) -> None:
+        self._next_draw = time.monotonic() + 0.5
+        self._notebook_output: Any = None
+        self._last_text = ""
+        ipython = sys.modules.get("IPython")
+        self._in_notebook = hasattr(ipython and ipython.get_ipython(), "kernel")
+        self._in_terminal = not self._in_notebook and sys.stderr.isatty()
+
+    def show(self, step: Step) -> None:
+        if time.monotonic() < self._next_draw:
+            return
+        self._next_draw = time.monotonic() + 0.2
+        if self._in_notebook or self._in_terminal:
+            self._draw(str(step))
+        elif step.label != self._last_text:  # a log gets each phase once
+            self._last_text = step.label
+            print(f"{step.label}…", file=sys.stderr, flush=True)
+
+    def clear(self) -> None:
+        if self._last_text and (self._in_notebook or self._in_terminal):
+            self._draw("")
+
+    def _draw(self, text: str) -> None:
+        self._last_text = text
+        if self._in_terminal:
+            print(f"\r\x1b[K{text}", end="", file=sys.stderr, flush=True)
+        elif self._notebook_output:
+            self._notebook_output.update({"text/plain": text}, raw=True)
+        else:
+            from IPython.display import display
+
+            self._notebook_output = display({"text/plain": text}, raw=True, display_id=True)

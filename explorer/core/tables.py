@@ -1,0 +1,42 @@
+"""Tables as CSV that a spreadsheet opens without running or converting any text."""
+
+import csv
+import os
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from explorer.core.errors import ExplorerError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# A formula, a number, date or truth value, or text that starts with the guarding apostrophe itself.
+_NOT_READ_AS_TEXT = re.compile(
+    r"['\t\r\n]|\s*[=+\-@＝＋－＠]|\s*[$€£(.]?\d[\d\s.,:/%)e+-]*\Z|\s*(true|false)\s*\Z", re.IGNORECASE
+)
+
+
+def _guarded(cell: object) -> object:
+    """'=1+1' -> "'=1+1". Taking one leading apostrophe off always gives the text back."""
+    return f"'{cell}" if isinstance(cell, str) and _NOT_READ_AS_TEXT.match(cell) else cell
+
+
+class Tabular:
+    """A result that is a table."""
+
+    def to_frame(self) -> "pd.DataFrame":
+        raise NotImplementedError
+
+    def to_csv(self, path: str | os.PathLike[str]) -> Path:
+        """Write `to_frame()` for a spreadsheet. Text such as =1+1 or 007 gets an apostrophe before it."""
+        frame = self.to_frame()
+        for name in frame.select_dtypes(exclude=["number", "bool"]):
+            frame[name] = frame[name].map(_guarded)
+        target = Path(path).expanduser()
+        try:
+            # Without the byte order mark, Excel reads UTF-8 as the system's code page.
+            frame.to_csv(target, index=False, encoding="utf-8-sig", quoting=csv.QUOTE_NONNUMERIC)
+        except OSError as error:
+            raise ExplorerError(f"Could not write {target} ({error}). Choose another path.") from None
+        return target

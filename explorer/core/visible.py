@@ -1,0 +1,23 @@
+"""Every character drawn, however invisible."""
+
+import regex
+
+_SYMBOLS = {" ": "␣", "\n": "↵", "\t": "⇥", "\r": "␍", "\xa0": "⍽"}
+# Joiners and selectors inside an emoji are part of its picture.
+_EMOJI = r"\p{Extended_Pictographic}[\ufe0f\p{Emoji_Modifier}]?"
+_HIDDEN = regex.compile(
+    rf"(?P<emoji>{_EMOJI}(?:\u200d{_EMOJI})*)|(?P<mark>^\p{{M}})(?<!\p{{DI}})|[\p{{Z}}\p{{C}}\p{{DI}}␣↵⇥␍⍽]"
+)
+
+
+def visible(text: str) -> str:
+    """' a\\n\\u200b' -> '␣a↵⟨200B⟩'"""
+    return _HIDDEN.sub(_drawn, text)
+
+
+def _drawn(match: regex.Match[str]) -> str:
+    if match["emoji"]:
+        return match[0]
+    if match["mark"]:  # with no letter to sit on, it would climb onto the chip's border
+        return "◌" + match[0]
+    return _SYMBOLS.get(match[0]) or f"⟨{ord(match[0]):04X}⟩"

@@ -1,0 +1,1 @@
+"""One text through several engines, and the causes of their differences."""

@@ -1,0 +1,1 @@
+"""The search for texts on which engines differ."""

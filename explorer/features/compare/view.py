@@ -1,0 +1,152 @@
+"""A comparison: the verdict, the chips, the causes and the detail."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from markupsafe import Markup
+from rapidfuzz.distance import Levenshtein
+
+from explorer.core.chips import Chip
+from explorer.core.visible import visible
+from explorer.core.wording import counted, listed
+from explorer.render.encodings import Look, encodings_text, rows_html
+from explorer.render.markup import (
+    Tone,
+    action,
+    banner,
+    card,
+    code,
+    code_block,
+    failures_html,
+    folded,
+    join,
+    muted,
+    prose,
+    table,
+    tag,
+    tint,
+    view,
+)
+
+if TYPE_CHECKING:
+    from explorer.features.compare.causes import Cause
+    from explorer.features.compare.work import Comparison
+
+_MOST_CHARACTERS = 600
+_MOST_IDS = 200
+NO_FIX = "No fix: nothing that was tried makes the engines agree."
+
+
+def verdict(result: Comparison) -> tuple[Tone, str]:
+    names = list(result.encodings)
+    counts = {name: len(encoding.ids) for name, encoding in result.encodings.items()}
+    if not names:
+        return "bad", "No engine could encode this."
+    if result.ids_differ:
+        sizes = ", ".join(f"{counted(count, 'token')} in {name}" for name, count in counts.items())
+        if len(set(counts.values())) == 1:
+            sizes = f"{listed(names)} each give {counted(counts[names[0]], 'token')}, but not the same ones"
+        return "bad", f"The ids differ: {sizes}."
+    size = counted(counts[names[0]], "token")
+    if len(names) == 1:
+        alone = " No other engine answered, so nothing was compared." if result.failures else ""
+        return "neutral", f"{names[0]} gives {size}.{alone}"
+    if result.decoded_differ:
+        return ("warning", f"The ids agree: {listed(names)} give the same {size}. They decode them differently.")
+    return "good" if result.agree else "warning", f"The ids agree: {listed(names)} give the same {size}."
+
+
+def chips_part(result: Comparison, look: Look) -> Markup:
+    return view(banner(*verdict(result)), rows_html(result.encodings, look), failures_html(result.failures))
+
+
+def cause_html(cause: Cause, apply_action: str = "") -> Markup:
+    subject = "Decoded text" if cause.affects == "decoded" else "Ids"
+    parts = [tag("div", tag("b", f"{subject}: "), prose(cause.explanation))]
+    if cause.fix:
+        button = action("Apply", apply_action, primary=True) if apply_action else ""
+        tried = join([tag("b", "✓ Tried and works: "), prose(cause.fix.description), " ", button])
+        parts += [tag("div", tried, style="margin-top:6px"), muted(cause.fix.cost)]
+    elif cause.kind != "unexplained":
+        parts.append(tag("div", NO_FIX, style="margin-top:6px"))
+    evidence = [muted("Cause ", code(cause.kind), ", confirmed by ", prose(cause.confirmed_by), ".")]
+    if cause.fix:
+        evidence.append(code_block(cause.fix.snippet))
+    if cause.confirmed_by:
+        parts.append(
+            folded("The experiment, and the fix in transformers" if cause.fix else "The experiment", *evidence)
+        )
+    return card(*parts)
+
+
+def causes_part(causes: Sequence[Cause], *, buttons: bool = False) -> Markup:
+    """Where the ids differ that comes first, and the decoded text is folded away."""
+    cards: dict[str, list[Markup]] = {"ids": [], "decoded": []}
+    for index, cause in enumerate(causes):
+        cards[cause.affects].append(cause_html(cause, str(index) if buttons else ""))
+    if cards["ids"] and cards["decoded"]:
+        return view(*cards["ids"], folded("They also decode differently", *cards["decoded"]))
+    return view(*cards["ids"], *cards["decoded"])
+
+
+def decoded_html(text: str, decoded: str) -> Markup:
+    """The decoded text, with what it lost struck out and what it gained underlined."""
+    parts: list[object] = []
+    typed, given = text[:_MOST_CHARACTERS], decoded[:_MOST_CHARACTERS]
+    for change, start, end, new_start, new_end in Levenshtein.opcodes(typed, given).as_list():
+        if change == "equal":
+            parts.append(visible(typed[start:end]))
+        elif len(text) <= _MOST_CHARACTERS or end < len(typed):  # else the cut itself would show as a change
+            lost, gained = visible(typed[start:end]), visible(given[new_start:new_end])
+            parts += [tag("del", lost, style=f"background:{tint('bad', 0.25)}")] * bool(lost)
+            parts += [tag("ins", gained, style=f"background:{tint('warning', 0.4)}")] * bool(gained)
+    return tag(
+        "span",
+        code(join([*parts, "…" * (len(decoded) > _MOST_CHARACTERS)])),
+        dir="auto",
+        style="overflow-wrap:anywhere",
+    )
+
+
+def details_part(result: Comparison) -> Markup:
+    rows = []
+    for name, encoding in result.encodings.items():
+        ids = " ".join(map(str, encoding.ids[:_MOST_IDS])) + " …" * (len(encoding.ids) > _MOST_IDS)
+        same = "same as the input" if encoding.decoded == result.text else "against the input"
+        facts = [
+            muted(f"{counted(len(encoding.ids), 'token')} · {encoding.provenance}"),
+            tag("div", tag("small", "Ids "), code(ids)),
+            tag("div", tag("small", f"Decoded, {same} "), decoded_html(result.text, encoding.decoded)),
+        ]
+        rows.append([tag("b", name, style="white-space:nowrap"), join(facts)])
+    return view(table([], rows), *map(muted, result.caveats))
+
+
+def comparison_html(result: Comparison) -> Markup:
+    details = folded("Ids and decoded text", details_part(result))
+    return join([chips_part(result, Look()), causes_part(result.causes), details])
+
+
+def cause_text(cause: Cause) -> str:
+    fix = f"Tried and works: {cause.fix}" if cause.fix else NO_FIX
+    return f"{cause.kind}: {cause.explanation}\n  {fix}"
+
+
+def comparison_text(
+    result: Comparison, look: Look = Look(), paint: Callable[[str, Chip], str] = lambda text, _: text
+) -> str:
+    details = [
+        f"{name} ({encoding.provenance})\n  ids      {' '.join(map(str, encoding.ids[:_MOST_IDS]))}"
+        f"{' …' * (len(encoding.ids) > _MOST_IDS)}\n  decoded  {visible(encoding.decoded[:_MOST_CHARACTERS])}"
+        for name, encoding in result.encodings.items()
+    ]
+    notes = [*(f"{name} gave no answer. {error}" for name, error in result.failures.items()), *result.caveats]
+    parts = [
+        verdict(result)[1],
+        encodings_text(result.encodings, look, paint),
+        *map(cause_text, result.causes),
+        "\n".join([*details, *notes]),
+    ]
+    return "\n\n".join(filter(None, parts))

@@ -1,0 +1,85 @@
+"""The model card. It holds no time and no path, so the same tokenizer gives the same card."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from explorer.core.encodings import FLAGS
+from explorer.core.wording import keywords, quoted
+from explorer.features.export.proof import Proof
+from explorer.features.export.snippets import loading_snippets, transformers_snippet
+from explorer.features.export.view import details, outcome, verdict
+from explorer.tokenizer.value import Tokenizer
+
+_FRONT_MATTER = "---\nlibrary_name: transformers\ntags:\n- tokenizer\n- tokenizer-explorer\n---"
+_FOLDER = "path/to/this/folder"
+_MOST_TOKENS = 60
+
+
+def is_our_card(data: bytes) -> bool:
+    return data.startswith(_FRONT_MATTER.encode())
+
+
+def model_card(tokenizer: Tokenizer, written: Tokenizer, proof: Proof, repo: str | None = None) -> bytes:
+    snippets = loading_snippets(written.files, _FOLDER)
+    if repo:
+        snippets["transformers"] = transformers_snippet(repo)
+    _, conclusion = verdict(proof)
+    rows = [(row.engine, outcome(row), " ".join(details(row)), row.ran) for row in proof.rows.values()]
+    sections = [
+        _FRONT_MATTER,
+        f"# {_escaped(repo or tokenizer.name)}",
+        f"A {tokenizer.kind} tokenizer of {tokenizer.vocab_size:,} tokens, exported with Tokenizer Explorer.",
+        "## How it was made",
+        "\n".join(f"- {_sentence(line)}" for line in (*_history(tokenizer), *written.notes)),
+        "## Special and added tokens",
+        _token_table(tokenizer),
+        "## How to load it",
+        *(f"With {library}:\n\n```python\n{snippet}\n```" for library, snippet in snippets.items()),
+        "## Reloading results",
+        f"{conclusion} The probes are awkward texts, corpus text and vocabulary entries.",
+        _table(("Engine", "Result", "Details", "What ran"), rows),
+    ]
+    return ("\n\n".join(sections) + "\n").encode(errors="backslashreplace")
+
+
+def _history(tokenizer: Tokenizer) -> Iterator[str]:
+    yield (tokenizer.origin.made or "Its origin is not recorded.").replace("`", "ˋ")
+    if tokenizer.options:
+        yield f"Load options, now in the files: `{keywords(tokenizer.options).replace('`', 'ˋ')}`."
+    if tokenizer.added:
+        yield f"Tokens added: {' '.join(quoted(token.content) for token in tokenizer.added[:_MOST_TOKENS])}"
+    yield from (f"The {name.replace('_', '-')} was replaced." for name in tokenizer.stages)
+
+
+def _token_table(tokenizer: Tokenizer) -> str:
+    profile = tokenizer.profile
+    first = {*profile.roles.values(), *(token.content for token in tokenizer.added)}
+    shown = sorted(profile.added, key=lambda token: token["content"] not in first)[:_MOST_TOKENS]
+    rows = [
+        (
+            str(token["id"]),
+            quoted(token["content"], 80),
+            ", ".join(sorted(role for role, content in profile.roles.items() if content == token["content"])),
+            ", ".join(flag for flag in ("special", *FLAGS) if token[flag]),
+        )
+        for token in sorted(shown, key=lambda token: token["id"])
+    ]
+    more = len(profile.added) - len(shown)
+    table = _table(("Id", "Token", "Roles", "Flags that are on"), rows) if rows else "There are none."
+    return table + f"\n\n{more:,} more are listed in `tokenizer_config.json`." * bool(more)
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    cells = ([_sentence(cell).replace("|", "\\|") for cell in row] for row in rows)
+    return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *cells))
+
+
+def _sentence(text: str) -> str:
+    """Its `quoted` parts stay code, and nothing in the rest is read as Markdown or HTML."""
+    parts = text.split("`")
+    quotes = range(1, len(parts) - 1, 2)
+    return "".join(f"`{part}`" if at in quotes else _escaped(part) for at, part in enumerate(parts))
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"[\\`*\[\]<>&#$~]|(?<!\w)_|_(?!\w)", r"\\\g<0>", re.sub(r"\s+", " ", text))

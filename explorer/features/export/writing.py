@@ -1,0 +1,128 @@
+"""Put files in a folder or a zip: all of them or none, and over nothing unasked."""
+
+import tempfile
+import zipfile
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from explorer.core.errors import ExplorerError
+from explorer.features.export.card import is_our_card
+
+CARD = "README.md"
+SIDE_CARD = "TOKENIZER.md"  # beside someone else's README
+_READ_BY_LIBRARIES = {
+    *("tokenizer.json", "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json", "normalizer.json"),
+    *("vocab.json", "merges.txt", "vocab.txt", "ranks.tiktoken", "tiktoken.json", "tekken.json"),
+    *("tokenizer.model", "spiece.model", "sentencepiece.bpe.model", "sentencepiece.model", "spm.model"),
+    *("chat_template.jinja", "chat_template.json"),
+}
+
+
+def is_zip(path: Path) -> bool:
+    return path.suffix.lower() == ".zip"
+
+
+def is_tokenizer_file(name: str) -> bool:
+    """Whether a library would read it with our files, or in their place. config.json is the model's."""
+    return name in _READ_BY_LIBRARIES or name == SIDE_CARD or name.startswith("additional_chat_templates/")
+
+
+@dataclass(frozen=True)
+class Destination:
+    path: Path
+    overwrite: bool
+
+    def refuse_if_taken(self, ours: Collection[str] = ()) -> None:
+        with self._explained():
+            if self.path.exists() and self.path.is_dir() == is_zip(self.path):
+                kind = "a folder, so no zip" if is_zip(self.path) else "a file, so no folder"
+                raise ExplorerError(f"{self.path} is {kind} can take its name. Choose another.")
+            taken = self._tokenizer_files(ours)
+            if not self.overwrite and (taken or self.path.is_file()):
+                holds = f"already holds {', '.join(taken)}" if taken else "exists already"
+                raise ExplorerError(f"{self.path} {holds}. Choose another name, or allow it with overwrite.")
+
+    def card_name(self) -> str:
+        with self._explained():
+            return SIDE_CARD if (self.path / CARD).exists() and CARD not in self._tokenizer_files() else CARD
+
+    def model_config(self) -> dict[str, bytes]:
+        with self._explained():
+            return {path.name: path.read_bytes() for path in self.path.glob("config.json")}
+
+    def write(self, files: Mapping[str, bytes]) -> None:
+        self.refuse_if_taken(files)
+        with self._explained(), _parents_made(self.path):
+            # On the destination's own disk, where a rename is atomic.
+            beside = self.path if self.path.is_dir() else self.path.parent
+            with tempfile.TemporaryDirectory(prefix=".export-", dir=beside) as scratch:
+                draft = Path(scratch, "new")
+                (_write_zip if is_zip(self.path) else _write_folder)(files, draft)
+                if not self.path.is_dir():
+                    draft.replace(self.path)
+                    return
+                # A stale file, such as chat_template.jinja, would win over ours, so all the old ones go.
+                old = [
+                    (self.path / name, Path(scratch, str(at))) for at, name in enumerate(self._tokenizer_files(files))
+                ]
+                _move_all([*old, *((draft / name, self.path / name) for name in files)])
+
+    def _tokenizer_files(self, ours: Collection[str] = ()) -> list[str]:
+        paths = [*self.path.glob("*"), *self.path.glob("additional_chat_templates/*")]
+        names = [path.relative_to(self.path).as_posix() for path in paths if path.is_file()]
+        has_our_card = CARD in names and is_our_card((self.path / CARD).read_bytes())
+        return sorted(
+            name for name in names if is_tokenizer_file(name) or name in ours or (name == CARD and has_our_card)
+        )
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, ValueError) as error:
+            reason = getattr(error, "strerror", None) or error
+            raise ExplorerError(
+                f"Could not write {self.path} ({reason}), so nothing was changed. Choose another place."
+            ) from error
+
+
+@contextmanager
+def _parents_made(path: Path) -> Iterator[None]:
+    missing = [folder for folder in path.parents if not folder.exists()]
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield
+    except BaseException:
+        for folder in missing:
+            with suppress(OSError):
+                folder.rmdir()
+        raise
+
+
+def _write_folder(files: Mapping[str, bytes], folder: Path) -> None:
+    folder.mkdir()
+    for name, data in files.items():
+        (folder / name).write_bytes(data)
+
+
+def _write_zip(files: Mapping[str, bytes], path: Path) -> None:
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, data in sorted(files.items()):
+            member = zipfile.ZipInfo(name)  # dated 1980, so that the bytes do not depend on the clock
+            member.create_system, member.external_attr = 3, 0o100644 << 16
+            archive.writestr(member, data, zipfile.ZIP_DEFLATED)
+
+
+def _move_all(moves: list[tuple[Path, Path]]) -> None:
+    """A failure puts every file back."""
+    done = []
+    try:
+        for source, target in moves:
+            source.replace(target)
+            done.append((source, target))
+    except BaseException:
+        for source, target in reversed(done):
+            target.replace(source)
+        raise

@@ -1,0 +1,1 @@
+"""The faults that tokenizers have, and their repairs."""

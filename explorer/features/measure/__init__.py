@@ -1,0 +1,1 @@
+"""Which tokenizer is better for which text."""

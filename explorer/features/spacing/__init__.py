@@ -1,0 +1,1 @@
+"""What a token's flags do to the spaces round it."""

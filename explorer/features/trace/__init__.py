@@ -1,0 +1,1 @@
+"""How a text became its tokens, stage by stage."""

@@ -1,0 +1,54 @@
+"""A conversation as people type or hold it, as the list of messages that a chat template takes."""
+
+import ast
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from explorer.core.encodings import Json
+from explorer.core.errors import ExplorerError
+from explorer.core.inputs import checked_text
+
+_TURN = re.compile(r"^[ \t]*(system|developer|user|assistant|tool)[ \t]*: ?", re.IGNORECASE | re.MULTILINE)
+_EXAMPLE = "[{'role': 'user', 'content': 'Hello'}]"
+
+
+def checked_messages(messages: Any) -> list[Json]:
+    is_list = isinstance(messages, list | tuple) and messages
+    if not is_list or not all(isinstance(message, Mapping) and "role" in message for message in messages):
+        raise ExplorerError(
+            f"A conversation is a list of messages with a role each, as in {_EXAMPLE}. "
+            "For two plain texts, give the second as pair=."
+        )
+    try:
+        return json.loads(checked_text(json.dumps([dict(m) for m in messages], ensure_ascii=False)))
+    except (TypeError, ValueError) as error:
+        raise ExplorerError(f"Messages take plain values, as in {_EXAMPLE} ({error}).") from None
+
+
+def typed_messages(typed: str) -> list[Json]:
+    """From JSON, or from turns that each start a line: 'user: Hi' -> [{'role': 'user', 'content': 'Hi'}]"""
+    if checked_text(typed).lstrip().startswith(("[", "{")):
+        value = _parsed(typed.strip())
+        return checked_messages(value.get("messages", [value]) if isinstance(value, dict) else value)
+    before, *turns = _TURN.split(typed)
+    if before.strip() or not turns:
+        raise ExplorerError(
+            "Start each message on a new line with its role (system:, user: or assistant:), or paste JSON."
+        )
+    return [
+        {"role": role.lower(), "content": content.rstrip("\r\n")}
+        for role, content in zip(turns[::2], turns[1::2], strict=True)
+    ]
+
+
+def _parsed(typed: str) -> Any:
+    """JSON, or a list copied from Python code."""
+    try:
+        return json.loads(typed)
+    except (ValueError, RecursionError) as error:
+        try:
+            return ast.literal_eval(typed)
+        except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
+            raise ExplorerError(f"The conversation starts like JSON but is not: {error}.") from None

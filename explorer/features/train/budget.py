@@ -1,0 +1,70 @@
+"""How `max_memory` is shared out. Nothing here looks at the memory in use, so a run can be repeated."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from explorer.core import hosting, limits
+from explorer.core.errors import ExplorerError
+from explorer.core.wording import MB, format_bytes
+from explorer.features.train.messages import TrainingRequest
+
+_READER = 60 * MB  # the calling process: Python and a few blocks of text
+_LIBRARIES = 80 * MB  # the training process and its working arrays, apart from the words
+_SENTENCEPIECE = 30 * MB
+_PER_TOKEN = 600
+_PER_OLD_TOKEN = 1500
+# Memory for each byte of distinct words. Random text needs nearly this much, and prose less.
+_PER_WORD_BYTE = {"BPE": 40, "WordPiece": 40, "WordLevel": 40, "Unigram": 330}
+_LEAST_FOR_WORDS = 33 * MB  # holds the longest word that the readers hand on
+_MOST_WORDS = 700 * MB  # three times this must fit the merger's 32-bit places
+
+
+def total(max_memory: int | str | None) -> int:
+    """'2GB' -> 2_000_000_000. The default is half of the machine's memory."""
+    hosted_limit = limits.HOSTED_TRAINING_MEMORY
+    if max_memory is None:
+        half = _machine_memory() // 2 // (100 * MB) * (100 * MB)
+        return min(half, hosted_limit.value) if hosting.is_hosted() else half
+    written = re.fullmatch(r"(\d+\.?\d*|\.\d+) *(?:([kmgt])(i?))?b?", str(max_memory).strip().lower())
+    if not written:
+        raise ExplorerError(f"max_memory={max_memory!r} is not an amount of memory. Write it like '2GB' or '500MB'.")
+    number, unit, binary = written.groups()
+    amount = int(float(number) * (1024 if binary else 1000) ** " kmgt".index(unit or " "))
+    if hosting.is_hosted():
+        hosted_limit.enforce(amount, f"A budget of {format_bytes(amount)}")
+    return amount
+
+
+def without_reader(total_memory: int) -> int:
+    return total_memory - _READER
+
+
+def with_reader(learner_memory: int) -> int:
+    return learner_memory + _READER
+
+
+def word_capacity(request: TrainingRequest) -> int:
+    """The bytes of distinct words that training can hold."""
+    fixed = _LIBRARIES + (_PER_OLD_TOKEN if request.extend else _PER_TOKEN) * sum(request.sizes)
+    fixed += _SENTENCEPIECE * (request.model["type"] == "Unigram")
+    per_byte = _PER_WORD_BYTE[request.model["type"]]
+    least = fixed + _LEAST_FOR_WORDS
+    if request.memory < least:
+        enough = -(-(least + _READER) // (10 * MB)) * 10 * MB
+        raise ExplorerError(
+            f"A memory budget of {format_bytes(request.memory + _READER)} is too small for this vocabulary. "
+            f"Set max_memory to '{enough // MB}MB' or more."
+        )
+    return min((request.memory - fixed) // per_byte, _MOST_WORDS)
+
+
+def _machine_memory() -> int:
+    memory = psutil.virtual_memory().total
+    # In a container, psutil sees the host's memory.
+    for limit in ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"):
+        with suppress(OSError, ValueError):
+            memory = min(memory, int(Path(limit).read_text()))
+    return memory

@@ -1,0 +1,90 @@
+"""Teach a BPE tokenizer a domain or a language by continuing its merges."""
+
+from dataclasses import replace
+from typing import Any
+
+from explorer.core import progress
+from explorer.core.encodings import Json
+from explorer.core.errors import ExplorerError
+from explorer.features.train.run import run, training_request, whole_number
+from explorer.features.train.sample import compression, first_difference, readable
+from explorer.formats.pipeline import model_type, vocabulary
+from explorer.sources.tokenizers import from_definition, load
+from explorer.tokenizer.value import Tokenizer
+
+
+def extend(
+    tokenizer: Any,
+    corpus: Any,
+    *,
+    new_tokens: int = 1000,
+    min_frequency: int = 1,
+    max_token_length: int | None = None,
+    max_memory: int | str | None = None,
+    held_out: Any = None,
+    column: str | None = None,
+    encoding: str = "utf-8",
+    document: str = "line",
+) -> Tokenizer:
+    """Learn more merges from a corpus. Every old id stays, and the new tokens take the next ones.
+
+    The result's `.report` counts tokens before and after, on `held_out` or on a part of the corpus
+    (a tenth at most) that is kept from training. The other options are those of `train`.
+    """
+    wanted = whole_number("new_tokens", new_tokens)
+    with progress.shown():
+        old = load(tokenizer)
+        definition = old.definition
+        before = definition.pipeline
+        _require_bpe(old, before["model"])
+        # Added tokens join the model's vocabulary, or the library would renumber them after the new ones.
+        old_ids = vocabulary(before)
+        first_id = max(old_ids.values()) + 1
+        request = training_request(
+            before,
+            model=before["model"] | {"type": "BPE", "vocab": old_ids},
+            extend=True,
+            sizes=[first_id + wanted],
+            max_memory=max_memory,
+            min_frequency=min_frequency,
+            max_token_length=max_token_length,
+        )
+        done = run(request, corpus, held_out, hold_out=True, column=column, encoding=encoding, document=document)
+        after = before | {"model": done.models[0]}
+        learned = [token for token in after["model"]["vocab"] if token not in old_ids]
+        spelling = old.profile.spelling
+        with progress.phase("Measuring"):
+            report = done.report(
+                after,
+                before=compression(before, done.texts),
+                new_tokens=[readable(token, spelling) for token in learned],
+                example=first_difference(before, after, done.texts, spelling),
+            )
+        name = f"{old.name.rpartition('/')[2]}-extended"
+        made = f"{old.name}, extended by {len(learned):,} tokens learned from {report.documents:,} documents."
+        extended = from_definition(replace(definition, pipeline=after, class_name=None), name=name, made=made)
+        return replace(extended, notes=(*_notes(wanted, len(learned), first_id), *done.notes), report=report)
+
+
+def _require_bpe(tokenizer: Tokenizer, model: Json) -> None:
+    if model_type(model) != "BPE" or not model["vocab"]:
+        kind = f"a {model_type(model)} model" if model["vocab"] else "empty"
+        raise ExplorerError(
+            f"Only a trained BPE has merges to continue, and {tokenizer.name} is {kind}. "
+            "Add tokens with with_token, or train a new one with like=."
+        )
+
+
+def _notes(wanted: int, learned: int, first_id: int) -> list[str]:
+    notes = []
+    if learned < wanted:
+        notes.append(
+            f"It learned {learned:,} new tokens, not the {wanted:,} asked for: "
+            "the corpus has nothing more that is frequent enough. Give it more text."
+        )
+    if learned:
+        notes.append(
+            f"Resize the model's embeddings with model.resize_token_embeddings({first_id + learned}), "
+            "then train it: the rows of the new tokens start untrained."
+        )
+    return notes

@@ -1,0 +1,91 @@
+"""The training process: `python -m explorer.features.train.learner`, spoken to in pickles by `job`."""
+
+import heapq
+import os
+import pickle
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable, Iterable, Iterator
+from queue import Queue
+from typing import Any, BinaryIO
+
+from explorer.core import progress
+from explorer.core.errors import ExplorerError
+from explorer.features.train import budget
+from explorer.features.train.alphabet import WordTable
+from explorer.features.train.bpe import extend_bpe, learn_bpe
+from explorer.features.train.counting import WordCounter
+from explorer.features.train.messages import Learned, TrainingRequest
+from explorer.features.train.splitting import splitter_for
+from explorer.features.train.unigram import learn_unigram
+
+
+def learn(request: TrainingRequest, blocks: Iterable[bytes]) -> Learned:
+    splitter = splitter_for(request)
+    counter = WordCounter(budget.word_capacity(request))
+    with progress.phase("Counting words"):
+        splitter.count(blocks, counter)
+        words = WordTable(counter.finish(), splitter)
+    if not len(words.counts):
+        raise ExplorerError("This tokenizer finds no words in the corpus. Give it text that is not all blank.")
+    learner = extend_bpe if request.extend else _LEARNERS[request.model["type"]]
+    return Learned(list(learner(words, request)), len(words.counts), words.share_kept)
+
+
+def _learn_word_level(words: WordTable, request: TrainingRequest) -> Iterator[dict[str, Any]]:
+    frequent = ((-count, word) for word, count in words if count >= request.min_frequency)
+    ranked = [word for _, word in heapq.nsmallest(request.sizes[-1], frequent)]
+    tokens = list(dict.fromkeys(request.reserved + ranked))
+    for size in request.sizes:
+        kept = tokens[: max(size, len(request.reserved))]
+        yield {**request.model, "vocab": {token: number for number, token in enumerate(kept)}}
+
+
+_LEARNERS: dict[str, Callable[[WordTable, TrainingRequest], Iterator[dict[str, Any]]]] = {
+    "BPE": learn_bpe,
+    "WordPiece": learn_bpe,
+    "Unigram": learn_unigram,
+    "WordLevel": _learn_word_level,
+}
+
+
+def _receive(inbox: Queue[Any]) -> None:
+    """The caller holds standard input open for as long as it wants an answer."""
+    try:
+        while True:
+            inbox.put(pickle.load(sys.stdin.buffer))
+    finally:
+        os._exit(0)
+
+
+def _serve(replies: BinaryIO) -> None:
+    inbox: Queue[Any] = Queue(maxsize=4)
+    threading.Thread(target=_receive, args=(inbox,), daemon=True).start()
+    last_label, last_time = "", 0.0
+
+    def send(message: object) -> None:
+        pickle.dump(message, replies)
+        replies.flush()
+
+    def report(step: progress.Step) -> None:
+        nonlocal last_label, last_time
+        if step.label != last_label or time.monotonic() > last_time + 0.1:
+            last_label, last_time = step.label, time.monotonic()
+            send(step)
+
+    try:
+        with progress.watched_by(report):
+            send(learn(inbox.get(), iter(inbox.get, None)))
+    except ExplorerError as error:
+        send(error)
+    except BaseException:  # a panic in a library is no Exception
+        traceback.print_exc()
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    _replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # whatever a library prints stays out of the replies
+    _serve(_replies)

@@ -1,0 +1,114 @@
+"""A small, even sample of a stream of documents, to measure a tokenizer on."""
+
+import json
+import re
+from dataclasses import dataclass
+from itertools import islice
+from zlib import crc32
+
+import tokenizers
+
+from explorer.core.encodings import Json, Spelling, token_bytes
+from explorer.sources.corpora.text import parts
+
+_LONGEST_TEXT = 5000  # bytes; a longer document is sampled piece by piece
+_PIECE = re.compile(rb".{1,4000}[^ ]{0,900}[\x80-\xbf]*", re.DOTALL)  # up to a space, or a whole character
+_FEWEST_HELD_OUT = 5
+_ANY_CHECKSUM = 2**32
+
+
+class Sample:
+    """Keeps the documents with the lowest checksums, so copies of a document are all in or all out."""
+
+    def __init__(self, size: int, *, hold_out: bool = False) -> None:
+        self.held_out = hold_out
+        self._size = size
+        self._below = _ANY_CHECKSUM // 10 if hold_out else _ANY_CHECKSUM
+        self._kept: list[tuple[int, bytes]] = []
+        self._kept_size = 0
+
+    @property
+    def texts(self) -> list[str]:
+        return [text.decode() for _, text in self._kept]
+
+    def offer(self, documents: list[bytes]) -> list[bytes]:
+        """Take a share. Returns what to train on, with anything held out that is no longer needed."""
+        for_training = []
+        for document in documents:
+            if len(document) > _LONGEST_TEXT:
+                document = b"".join([piece for piece in _PIECE.findall(document) if not self._takes(piece)])
+            elif self._takes(document):
+                document = b""
+            if document:
+                for_training.append(document)
+        while self._kept_size > self._size:
+            for_training += self._release_a_quarter()
+        return for_training if self.held_out else documents
+
+    def finish(self) -> list[bytes]:
+        """Too few documents to judge by are of more use in training. Returns those."""
+        if not self.held_out or len(set(self._kept)) >= _FEWEST_HELD_OUT:
+            return []
+        self.held_out = False
+        return [text for _, text in self._kept]
+
+    def _takes(self, text: bytes) -> bool:
+        if (checksum := crc32(text)) >= self._below:
+            return False
+        self._kept.append((checksum, text))
+        self._kept_size += len(text)
+        return True
+
+    def _release_a_quarter(self) -> list[bytes]:
+        self._kept.sort()
+        released = [text for _, text in self._kept[len(self._kept) * 3 // 4 :]]
+        self._below = self._kept[-len(released)][0]
+        del self._kept[-len(released) :]
+        self._kept_size -= sum(map(len, released))
+        return released
+
+
+@dataclass(frozen=True)
+class Compression:
+    size: int  # of the text, in bytes
+    tokens: int
+    unknown: int
+
+    @property
+    def bytes_per_token(self) -> float:
+        return self.size / max(self.tokens, 1)
+
+    @property
+    def unknown_rate(self) -> float:
+        return self.unknown / max(self.tokens, 1)
+
+
+def compression(pipeline: Json, texts: list[str]) -> Compression:
+    library, model = _library(pipeline), pipeline["model"]
+    unknown_id = library.token_to_id(model["unk_token"]) if model.get("unk_token") else model.get("unk_id")
+    size = tokens = unknown = 0
+    for text in texts:
+        try:
+            ids = library.encode(text, add_special_tokens=False).ids
+        except Exception:  # a model with no unknown token raises on a character that it lacks
+            continue
+        size, tokens, unknown = size + len(text.encode()), tokens + len(ids), unknown + ids.count(unknown_id)
+    return Compression(size, tokens, unknown)
+
+
+def first_difference(before: Json, after: Json, texts: list[str], spelling: Spelling) -> dict[str, list[str]]:
+    """The tokens of the first short stretch of text that two tokenizers cut differently."""
+    libraries = _library(before), _library(after)
+    for stretch in islice((part for text in texts for part in parts(text, 70)), 1000):
+        old, new = (library.encode(stretch, add_special_tokens=False).tokens for library in libraries)
+        if old != new:
+            return {"before": [readable(t, spelling) for t in old], "after": [readable(t, spelling) for t in new]}
+    return {}
+
+
+def readable(token: str, spelling: Spelling) -> str:
+    return token_bytes(token, spelling).decode(errors="backslashreplace")
+
+
+def _library(pipeline: Json) -> tokenizers.Tokenizer:
+    return tokenizers.Tokenizer.from_str(json.dumps(pipeline | {"padding": None, "truncation": None}))

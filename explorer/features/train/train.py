@@ -1,0 +1,79 @@
+"""Train a tokenizer in a style, or like another one."""
+
+from dataclasses import replace
+from typing import Any
+
+from explorer.core import progress
+from explorer.core.encodings import Json
+from explorer.features.train.plan import Plan, SpecialTokens, make_plan
+from explorer.features.train.report import Report
+from explorer.features.train.run import Run, run, training_request, whole_number
+from explorer.formats.pipeline import model_vocabulary
+from explorer.sources.tokenizers import from_definition
+from explorer.tokenizer.value import Tokenizer
+
+
+def train(
+    corpus: Any,
+    *,
+    style: str | None = None,
+    like: Any = None,
+    vocab_size: int | None = None,
+    special_tokens: SpecialTokens | None = None,
+    min_frequency: int = 1,
+    max_token_length: int | None = None,
+    max_memory: int | str | None = None,
+    held_out: Any = None,
+    column: str | None = None,
+    encoding: str = "utf-8",
+    document: str = "line",
+) -> Tokenizer:
+    """Train a new tokenizer on a corpus: a path, a DataFrame, a data set, or any iterable of documents.
+
+    style: gpt2 (the default), roberta or bart, llama3, llama2, bert or t5.
+    like: a tokenizer whose pipeline, roles, added tokens and chat template the new one keeps.
+    vocab_size: counts every token. The default is the size of `like`, or 32,000.
+    special_tokens: more of them as a list, or by role as in {"pad_token": "<pad>"}.
+    max_memory: such as "2GB". Beyond it, rare words are sampled. The default is half of the machine's.
+    held_out: a second corpus, for the compression figure in the result's `.report`.
+    document: what one document of a text file is: a "line", a "paragraph" or the "file".
+    """
+    size = None if vocab_size is None else whole_number("vocab_size", vocab_size)
+    with progress.shown():
+        plan = make_plan(style, like, special_tokens)
+        size = size or plan.default_size
+        request = training_request(
+            plan.source.pipeline,
+            model=plan.model_settings,
+            reserved=plan.reserved,
+            sizes=[size],
+            max_memory=max_memory,
+            min_frequency=min_frequency,
+            max_token_length=max_token_length,
+        )
+        done = run(request, corpus, held_out, hold_out=False, column=column, encoding=encoding, document=document)
+        return trained_tokenizer(plan, done, done.models[0], size, report_on(plan, done, done.models[0]))
+
+
+def report_on(plan: Plan, done: Run, model: Json) -> Report:
+    with progress.phase("Measuring"):
+        return done.report(plan.around(model).pipeline, moved_ids=plan.moved_ids(model))
+
+
+def trained_tokenizer(plan: Plan, done: Run, model: Json, asked: int, report: Report) -> Tokenizer:
+    reached = len(model_vocabulary(model))
+    kind = f"like {plan.label}" if plan.old_ids else f"in the {plan.label} style"
+    made = f"Trained {kind} on {report.documents:,} documents."
+    tokenizer = from_definition(plan.around(model), name=f"{plan.label}-{reached}", made=made)
+    return replace(tokenizer, notes=(*_size_notes(asked, reached), *done.notes), report=report)
+
+
+def _size_notes(asked: int, reached: int) -> list[str]:
+    if reached == asked:
+        return []
+    why = (
+        "the alphabet and the special tokens alone take that many. Ask for more to learn longer tokens."
+        if reached > asked
+        else "the corpus has nothing more that is frequent enough to learn. Give it more text."
+    )
+    return [f"The vocabulary has {reached:,} tokens, not the {asked:,} asked for: {why}"]

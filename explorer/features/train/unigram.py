@@ -1,0 +1,94 @@
+"""Unigram models, learned by SentencePiece from the word counts."""
+
+import io
+import math
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import sentencepiece
+
+from explorer.core import progress
+from explorer.features.train.alphabet import BYTE_TOKENS, WordTable
+from explorer.features.train.messages import TrainingRequest
+
+# SentencePiece gives these characters a meaning of its own, and loses precision on long words.
+_TRAINABLE = re.compile("[^\0\t\n\r ▅]{1,256}")
+_THREADS = 4  # fixed, since the order of its sums, and so the model, depends on it
+_BYTES_PER_SEED = 1000
+
+
+def learn_unigram(words: WordTable, request: TrainingRequest) -> Iterator[dict[str, Any]]:
+    byte_fallback = bool(request.model.get("byte_fallback"))
+    fixed = list(dict.fromkeys(request.reserved + (BYTE_TOKENS if byte_fallback else [])))
+    for size in request.sizes:
+        alphabet = [c for c in words.alphabet(size - len(fixed), byte_fallback=byte_fallback) if c not in fixed]
+        room = max(size - len(fixed) - len(alphabet), 0)
+        with progress.phase(f"Fitting a Unigram model of {size:,} tokens"):
+            scores = _fit(words, room, request)
+        lowest_score = _lowest_score(words, scores, request.min_frequency)
+        longer = [piece for piece, score in scores.items() if len(piece) > 1 and score >= lowest_score]
+        pieces = [piece for piece in longer if piece not in fixed][:room] + alphabet
+        unseen = min(scores.values(), default=-10.0)
+        # On a grid of 1/256, 32-bit and 64-bit sums agree, so every library breaks ties alike.
+        rounded = {piece: round(scores.get(piece, unseen) * 256) / 256 for piece in pieces}
+        scored = [[piece, rounded[piece]] for piece in sorted(pieces, key=lambda p: (-rounded[p], p))]
+        # A byte token that matched its own spelling in a text would decode as the byte.
+        vocab = [[token, 0.0 if token in request.reserved else 8 * math.floor(unseen)] for token in fixed]
+        yield {**request.model, "vocab": vocab + scored}
+
+
+def _fit(words: WordTable, longer_pieces: int, request: TrainingRequest) -> dict[str, float]:
+    """Each piece's log probability, best first."""
+    characters: set[str] = set()
+    for word, _ in words:
+        characters.update(*_TRAINABLE.findall(word))
+    if not characters:
+        return {}
+    size = 1 + len(characters) + longer_pieces
+    model = io.BytesIO()
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=_lines(words),
+        input_format="tsv",
+        model_writer=model,
+        vocab_size=size,
+        hard_vocab_limit=False,
+        character_coverage=1.0,
+        normalization_rule_name="identity",
+        add_dummy_prefix=False,
+        remove_extra_whitespaces=False,
+        allow_whitespace_only_pieces=True,
+        bos_id=-1,
+        eos_id=-1,
+        max_sentencepiece_length=min(request.max_token_length or 16, 512),
+        seed_sentencepiece_size=max(min(request.memory // _BYTES_PER_SEED, 1_000_000), 2 * size),
+        num_threads=_THREADS,
+        minloglevel=2,
+    )
+    fitted = sentencepiece.SentencePieceProcessor(model_proto=model.getvalue())
+    scores = {fitted.id_to_piece(number): fitted.get_score(number) for number in range(1, len(fitted))}
+    return dict(sorted(scores.items(), key=lambda entry: -entry[1]))
+
+
+def _lines(words: WordTable) -> Iterator[str]:
+    """SentencePiece considers only strings that it is shown twice, whatever their counts say.
+
+    So a repeated word is written twice over with half its count, or even `▁and` can go without a token.
+    """
+    # In a sample, the lowest counts belong to words that were seen once and stand for others.
+    repeated = 2 if words.share_kept == 1 else 2 * words.counts.min()
+    for word, count in words:
+        for part in _TRAINABLE.findall(word):
+            doubles = count // 2 if count >= repeated and part[0] == "▁" and part[-1] != "▁" else 0
+            if doubles:
+                yield f"{part}{part}\t{doubles}"
+            if count > 2 * doubles:
+                yield f"{part}\t{count - 2 * doubles}"
+
+
+def _lowest_score(words: WordTable, scores: dict[str, float], min_frequency: int) -> float:
+    """The score of a piece that the model expects `min_frequency` times in the corpus."""
+    if min_frequency == 1 or not scores:
+        return -math.inf
+    mean_length = sum(math.exp(score) * len(piece) for piece, score in scores.items())
+    return math.log(min_frequency * mean_length / int(words.counts @ (words.spans - 1)))

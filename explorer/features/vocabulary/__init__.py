@@ -1,0 +1,1 @@
+"""What is in a vocabulary, and how two differ."""

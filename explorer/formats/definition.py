@@ -1,0 +1,27 @@
+"""Everything that defines a tokenizer, apart from how its files are laid out."""
+
+from dataclasses import dataclass, field
+
+from explorer.core.encodings import Json
+
+GENERIC_CLASSES = ("PreTrainedTokenizerFast", "TokenizersBackend")
+ROLES = ("bos_token", "eos_token", "unk_token", "sep_token", "pad_token", "cls_token", "mask_token")
+# How each role's token is usually spelled, in lower case and the likeliest first.
+ROLE_SPELLINGS = {
+    "bos_token": ("<s>", "<|begin_of_text|>", "<|startoftext|>", "<bos>", "[bos]", "<|endoftext|>"),
+    "eos_token": ("</s>", "<|end_of_text|>", "<|endoftext|>", "<eos>", "[eos]"),
+    "unk_token": ("<unk>", "[unk]"),
+    "sep_token": ("[sep]", "<sep>"),
+    "pad_token": ("<pad>", "[pad]", "<|pad|>"),
+    "cls_token": ("[cls]", "<cls>"),
+    "mask_token": ("<mask>", "[mask]"),
+}
+
+
+@dataclass(frozen=True)
+class Definition:
+    pipeline: Json  # the content of tokenizer.json
+    roles: dict[str, str] = field(default_factory=dict)
+    settings: Json = field(default_factory=dict)  # for tokenizer_config.json: chat_template and the like
+    class_name: str | None = None  # None: the family's class where that is exact, else the generic one
+    kept_files: dict[str, bytes] = field(default_factory=dict)  # a source's own, such as spiece.model

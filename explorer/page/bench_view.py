@@ -1,0 +1,99 @@
+"""The parts that only the page draws: the bench, its switches, progress, and things to copy."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from markupsafe import Markup
+
+from explorer.core.encodings import FLAGS, AddedToken
+from explorer.core.progress import Step
+from explorer.render.chips import chip
+from explorer.render.markup import action, code, code_block, folded, join, muted, tag, view
+from explorer.tokenizer.view import other_edits
+
+if TYPE_CHECKING:
+    from explorer.tokenizer.value import Tokenizer
+
+COMMON_OPTIONS = ("add_prefix_space", "add_bos_token", "add_eos_token", "split_special_tokens", "legacy")
+_MEANINGS = {
+    "lstrip": "Swallow the whitespace before the token.",
+    "rstrip": "Swallow the whitespace after the token.",
+    "single_word": "Do not match inside a longer word.",
+    "normalized": "Match after normalizing, such as lower-casing.",
+    "special": "Never normalized, and skipped by skip_special_tokens.",
+}
+
+
+def _switch(name: str, value: object, *order: str) -> Markup:
+    """A click steps through unset, True and False."""
+    return tag(
+        "button",
+        name if value is None else f"{name}={value!r}",
+        type="button",
+        class_="action switch" if value is None else "action switch set",
+        data_action=json.dumps(order),
+        title=f"{_MEANINGS.get(name, '')} Click to change.".strip(),
+    )
+
+
+def _line(*parts: object) -> Markup:
+    return tag("div", *parts, class_="line")
+
+
+def _remove(what: str, *order: str) -> Markup:
+    return action("✕", json.dumps(order), description=f"Remove {what}")
+
+
+def _token_line(token: AddedToken) -> Markup:
+    values = {flag: getattr(token, flag) for flag in FLAGS} | {"special": token.special or None}
+    return _line(
+        chip(token.content, "special" if token.special else "added"),
+        *(_switch(flag, value, "flag", token.content, flag) for flag, value in values.items()),
+        _remove(token.content, "remove", token.content),
+    )
+
+
+def bench_html(tokenizer: Tokenizer, shelf: Mapping[str, Tokenizer], can_undo: bool) -> Markup:
+    edits = [
+        tag("span", code(label), _remove(label, "unset", *where)) for label, where in other_edits(tokenizer).items()
+    ]
+    names = {held.files.digest: name for name, held in shelf.items()}
+    name = names.pop(tokenizer.files.digest, tokenizer.name)
+    return view(
+        _line(
+            tag("b", name, style="font-size:17px"),
+            tag("span", f"{tokenizer.kind} · {tokenizer.vocab_size:,} tokens", style="opacity:.75;flex:1 0 auto"),
+            action("↶ Undo", json.dumps(["undo"])) if can_undo else "",
+        ),
+        *map(_token_line, tokenizer.added),
+        _line(*edits) if edits else "",
+        *map(muted, tokenizer.notes),
+        _line(muted("On the shelf:"), *(action(n, json.dumps(["take", n])) for n in names.values())) if names else "",
+    )
+
+
+def options_html(tokenizer: Tokenizer) -> Markup:
+    switches = (_switch(name, tokenizer.options.get(name), "option", name) for name in COMMON_OPTIONS)
+    return view(
+        muted("Load options, for from_pretrained. A click steps through True, False and unset."), _line(*switches)
+    )
+
+
+def busy_html(step: Step, *, cancellable: bool = True) -> Markup:
+    amount = {"value": str(min(step.done / step.total, 1)), "max": "1"} if step.total else {}
+    parts = [tag("progress", aria_label=step.label, **amount), tag("span", str(step), role="status")]
+    return view(_line(*parts, action("Cancel", "cancel") if cancellable else ""))
+
+
+def python_html(source: str) -> Markup:
+    copy = tag("button", "Copy", type="button", class_="action", data_copy=source)
+    return view(folded("The Python for this", code_block(source), copy))
+
+
+def share_html(link: str | None) -> Markup:
+    if link is None:
+        return muted("A link can be made for a Hub tokenizer and a short text. For this one, send its export.")
+    return join([tag("button", "Copy a link to this comparison", type="button", class_="action", data_link=link)])

@@ -1,0 +1,1 @@
+"""Plain data as HTML, text or a figure. It knows only `core`."""

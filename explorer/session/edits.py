@@ -1,0 +1,53 @@
+"""What a visitor's typed name, or a click on the bench, does."""
+
+import json
+from dataclasses import replace
+from typing import Any
+
+from explorer.core import hosting
+from explorer.core.encodings import FLAGS
+from explorer.core.errors import ExplorerError
+from explorer.session.visits import Visit
+from explorer.sources.tokenizers import load, load_from_hub
+from explorer.tokenizer.value import Tokenizer
+
+_NEXT_VALUE = {None: True, True: False, False: None}
+
+
+def load_typed(name: str) -> Tokenizer:
+    """A stranger's text is only ever a Hub name, never a path on this machine."""
+    return load_from_hub(name) if hosting.is_hosted() else load(name.strip())
+
+
+def newly_added(visit: Visit) -> str | None:
+    """The latest token on the bench that was not there when this was last asked."""
+    before, now = visit.memo.get("added", []), [token.content for token in visit.tokenizer.added]
+    visit.memo["added"] = now
+    return next((content for content in reversed(now) if content not in before), None)
+
+
+def act(visit: Visit, action: str) -> None:
+    """Carry out one of the buttons that `views.bench` draws."""
+    tokenizer = visit.tokenizer
+    tokens = {token.content: token for token in tokenizer.added}
+    match json.loads(action):
+        case ["undo"]:
+            visit.undo()
+        case ["take", name] if name in visit.shelf:
+            visit.put(visit.shelf[name])
+        case ["remove", content]:
+            visit.put(tokenizer.without_token(content))
+        case ["flag", content, "special"] if content in tokens:
+            visit.put(tokenizer.with_token(content, not tokens[content].special, **tokens[content].flags))
+        case ["flag", content, flag] if content in tokens and flag in FLAGS:
+            flags = tokens[content].flags | {flag: _NEXT_VALUE[getattr(tokens[content], flag)]}
+            visit.put(tokenizer.with_token(content, tokens[content].special, **flags))
+        case ["option", str(name)]:
+            value = tokenizer.options.get(name)
+            visit.put(tokenizer.with_options(**{name: _NEXT_VALUE[value] if isinstance(value, bool | None) else None}))
+        case ["unset", "options" | "stages" | "decode_options" as part, name]:
+            kept = {key: value for key, value in getattr(tokenizer, part).items() if key != name}
+            change: dict[str, Any] = {part: kept}
+            visit.put(replace(tokenizer, **change))
+        case _:
+            raise ExplorerError("That button is out of date. Reload the page.")

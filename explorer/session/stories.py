@@ -1,0 +1,114 @@
+"""The one-click examples: five things that go wrong for people, each ending well."""
+
+import sqlite3
+import tempfile
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+import explorer
+from explorer.core.errors import ExplorerError
+from explorer.sources.tokenizers import load_from_hub
+from explorer.tokenizer.value import Tokenizer
+
+SAMPLE = Path(explorer.__file__).parent / "samples" / "corpus.txt"
+NEW_TOKEN = "<NEW_TOKEN>"
+OPENING_TEXT = f"I added a {NEW_TOKEN} in the vocabulary."
+OPENING_ENGINES = ["4.33-slow", "4.57-slow", "5-fast"]
+
+
+@dataclass(frozen=True)
+class Story:
+    title: str
+    moral: str
+    tokenizer: Callable[[], Tokenizer]
+    tab: str = "Compare"
+    text: str = "The ferry leaves the harbour at dawn."
+    add_special_tokens: bool = True
+
+
+def _named(tokenizer: Tokenizer, name: str) -> Tokenizer:
+    return replace(tokenizer, origin=replace(tokenizer.origin, name=name))
+
+
+@cache
+def _from_sample() -> Tokenizer:
+    return _named(explorer.train(SAMPLE, style="bart", vocab_size=2000), "sample-bart")
+
+
+@cache
+def _stock(name: str) -> Tokenizer:
+    """That tokenizer or, with the Hub out of reach, one like it."""
+    try:
+        return load_from_hub(name)
+    except ExplorerError:
+        note = f"{name} could not be fetched, so this one was trained from the built-in sample."
+        return replace(_from_sample(), notes=(note,), report=None)
+
+
+@cache
+def opening_tokenizer() -> Tokenizer:
+    return _stock("facebook/bart-large-cnn").with_token(NEW_TOKEN)
+
+
+def _retrained_from_sql() -> Tokenizer:
+    import pandas as pd
+
+    with closing(sqlite3.connect(":memory:", check_same_thread=False)) as database:
+        pd.DataFrame({"text": SAMPLE.read_text("utf-8").splitlines()}).to_sql("notes", database)
+        frames = pd.read_sql("select text from notes", database, chunksize=50)
+        return _named(explorer.train(frames, like=_stock("FacebookAI/roberta-base"), vocab_size=2000), "from-sql")
+
+
+def _inside_a_budget() -> Tokenizer:
+    return _named(explorer.train(SAMPLE, style="gpt2", vocab_size=2000, max_memory="500MB"), "in-a-budget")
+
+
+def _from_two_files() -> Tokenizer:
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [Path(folder, name) for name in ("vocab.json", "merges.txt")]
+        for path in paths:
+            path.write_bytes(_stock("facebook/bart-large-cnn").files[path.name])
+        return _named(explorer.load(paths, add_prefix_space=True), "two-files")
+
+
+STORIES = (
+    Story(
+        "Retrain RoBERTa from SQL",
+        "RoBERTa's tokenizer was retrained on a column read from SQL, with "
+        "`explorer.train(pd.read_sql(query, database, chunksize=50), like=roberta)`. "
+        "That works whether you hold a slow or a fast one. Here, choose the style “Like the one on the bench”.",
+        _retrained_from_sql,
+        tab="Train",
+    ),
+    Story(
+        "Get files that load",
+        "A byte-level BPE was trained on the built-in sample. Export writes every file that it needs, "
+        "reloads them to prove it, and can push them to the Hub.",
+        _from_sample,
+        tab="Export",
+    ),
+    Story(
+        "Train inside a memory budget",
+        "This one was trained on the built-in sample with a budget of 500 MB. A corpus of any size stays inside "
+        "the budget that you set under More settings, with progress and Cancel.",
+        _inside_a_budget,
+        tab="Train",
+    ),
+    Story(
+        "A stray space before <s>",
+        "This BART was loaded from `vocab.json` and `merges.txt` alone, with `add_prefix_space=True`. "
+        "`<s>` stays whole, and the stray space is explained below.",
+        _from_two_files,
+        text="<s>This is a pen.</s>",
+        add_special_tokens=False,
+    ),
+    Story(
+        "Spaces round an added token",
+        "`<NEW_TOKEN>` was added to BART. One engine eats the spaces beside it, and the others keep them.",
+        opening_tokenizer,
+        text=OPENING_TEXT,
+    ),
+)

@@ -1,0 +1,1 @@
+"""Users' tokenizers and corpora, read in."""

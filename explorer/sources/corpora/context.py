@@ -1,0 +1,33 @@
+"""The options of one pass over a corpus, and what was noticed on the way."""
+
+from dataclasses import dataclass, field
+
+from explorer.core import hosting, limits
+
+
+@dataclass
+class Context:
+    column: str | None = None
+    encoding: str = "utf-8"
+    document: str = "line"
+    longest_record: int = 2**31 - 2  # characters; a row of a table has to be held whole
+
+    skipped: int = 0
+    bytes_unpacked: int = 0
+    share_read: float | None = None
+    notes: list[str] = field(default_factory=list)
+    columns: list[str] = field(default_factory=list)  # of the latest table
+    chosen_columns: dict[frozenset[str], tuple] = field(default_factory=dict)
+
+    def note(self, message: str) -> None:
+        if message not in self.notes:
+            self.notes.append(message)
+
+
+class Unfinished(str):
+    """A part of a long document, which the next string continues."""
+
+
+def limit_corpus(size: int) -> None:
+    if hosting.is_hosted():
+        limits.HOSTED_CORPUS.enforce(size, "This corpus")

@@ -1,0 +1,191 @@
+"""Files, folders and archives, compressed or not. A file's name says how it is read."""
+
+import bz2
+import glob
+import gzip
+import io
+import lzma
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path, PurePath
+from typing import IO, Any
+
+from explorer.core.errors import ExplorerError
+from explorer.core.wording import MB
+from explorer.sources.corpora import columns, delimited, json_values, text
+from explorer.sources.corpora.context import Context, limit_corpus
+
+_HEAD = 1 << 16
+_TABLES = {".csv", ".tsv", ".tab", ".psv"}
+_JSON = {".json", ".jsonl", ".ndjson"}
+_SURELY_TEXT = {".txt", *_TABLES, *_JSON}
+_PARQUET = {".parquet", ".pq"}
+_OFFICE = {".xlsx", ".xls", ".ods", ".docx", ".doc", ".odt", ".pdf"}
+_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError, RuntimeError)
+
+
+def _open_zstd(stream: IO[bytes]) -> IO[bytes]:
+    import pyarrow
+
+    return pyarrow.CompressedInputStream(stream, "zstd")
+
+
+_DECOMPRESSORS: dict[str, Callable[[Any], Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".zst": _open_zstd,
+}
+
+
+class _NotText(ExplorerError):
+    """An error for a file that was asked for, and a note for one that only lay in the folder."""
+
+
+def read(paths: Sequence[Path], context: Context) -> Iterator[str]:
+    files = [(file, file != path) for path in paths for file in _files_at(path.expanduser())]
+    total, done = sum(file.stat().st_size for file, _ in files), 0
+    for file, was_found in files:
+        try:
+            with file.open("rb") as raw:
+                documents = _read_stream(raw, file.name, context)
+                for number, document in enumerate(_unless_binary(documents, context) if was_found else documents):
+                    if total and (number % 256 == 0 or len(document) > 10_000) and not raw.closed:
+                        context.share_read = (done + raw.tell()) / total
+                    yield document
+        except _DAMAGE as error:
+            raise ExplorerError(
+                f"{file.name} could not be read ({error}). Check that it is whole, and rightly named."
+            ) from None
+        done += file.stat().st_size
+
+
+def _files_at(path: Path) -> list[Path]:
+    try:
+        if path.is_dir():
+            inside = [file for file in path.rglob("*") if not _is_hidden(file.relative_to(path))]
+        elif path.exists():
+            return [path]
+        else:
+            inside = list(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
+            if not inside:
+                raise FileNotFoundError
+    except (OSError, ValueError):
+        raise ExplorerError(
+            f"There is no file or folder {str(path)[:200]!r}. A bare string is a path: "
+            "to use a text itself, put it in a list."
+        ) from None
+    return sorted(file for file in inside if file.is_file())
+
+
+def _is_hidden(path: PurePath) -> bool:
+    return any(part.startswith(".") or part in ("__MACOSX", "__pycache__") for part in path.parts)
+
+
+def _unless_binary(documents: Iterator[str], context: Context) -> Iterator[str]:
+    try:
+        yield from documents
+    except _NotText as error:
+        context.note(f"Skipped a file: {error}")
+
+
+def _read_stream(stream: IO[bytes], name: str, context: Context, unpacked: str = "") -> Iterator[str]:
+    """`unpacked` is what is left of the name once `.gz` and the like are dealt with."""
+    path = PurePath(unpacked or name.lower())
+    if path.suffix in _DECOMPRESSORS:
+        yield from _read_stream(_DECOMPRESSORS[path.suffix](stream), name, context, path.stem)
+    elif path.suffix in (".zip", ".tar", ".tgz"):
+        for member, member_name in _members(stream, path.suffix):
+            if not _is_hidden(PurePath(member_name)):
+                yield from _unless_binary(_read_stream(member, member_name, context), context)
+    elif path.suffix in _PARQUET:
+        yield from _read_parquet(stream, name, context)
+    elif path.suffix in _OFFICE:
+        raise _NotText(f"{name} is not a kind of file that can be read. Save it as CSV or plain text.")
+    else:
+        try:
+            yield from _read_text(io.BufferedReader(_Metered(stream, context), _HEAD), name, path.suffix, context)
+        except UnicodeError as error:
+            raise _not_decodable(name, context, getattr(error, "reason", str(error))) from None
+
+
+def _members(archive: IO[bytes], suffix: str) -> Iterator[tuple[IO[bytes], str]]:
+    if suffix == ".zip":
+        with zipfile.ZipFile(archive) as zipped:
+            for name in sorted(name for name in zipped.namelist() if not name.endswith("/")):
+                yield zipped.open(name), name
+    else:
+        with tarfile.open(fileobj=archive, mode="r|*") as tarred:
+            for entry in tarred:
+                if entry.isfile() and (member := tarred.extractfile(entry)):
+                    yield member, entry.name
+
+
+def _read_text(stream: io.BufferedReader, name: str, suffix: str, context: Context) -> Iterator[str]:
+    encoding = "utf-8-sig" if context.encoding == "utf-8" else context.encoding
+    start = stream.peek(_HEAD)
+    head = start.decode(encoding, errors="replace")
+    if head.count("\0") > max(1, len(head) // 100):
+        # A table or .txt file full of NULs is most likely UTF-16, which must not be passed over.
+        kind = ExplorerError if suffix in _SURELY_TEXT else _NotText
+        raise kind(str(_not_decodable(name, context, "it is full of NUL bytes")))
+    if "\0" in head and "\ufffd" in head and suffix not in _SURELY_TEXT:
+        raise _NotText(f"{name} is not a text file.")
+    if head.startswith("version https://git-lfs"):
+        raise ExplorerError(f"{name} is a Git LFS pointer, not the data. Fetch it with `git lfs pull`.")
+
+    lines = io.TextIOWrapper(stream, encoding)
+    if context.document == "file":
+        yield from text.read(lines, "file")
+    elif suffix in _JSON:
+        yield from json_values.read(lines, name, context)
+    elif suffix in _TABLES or (context.column and delimited.has_column(head.splitlines(), context.column)):
+        yield from delimited.read(lines, name, context)
+    else:
+        if context.column:
+            context.note(f"{name} has no column {context.column!r}, and was read as plain text.")
+        yield from text.read(lines, context.document)
+
+
+def _not_decodable(name: str, context: Context, reason: str) -> ExplorerError:
+    return ExplorerError(
+        f"{name} is not {context.encoding.upper()} text: {reason}. "
+        "Name its encoding with encoding=, such as 'cp1252' or 'utf-16'."
+    )
+
+
+def _read_parquet(stream: IO[bytes], name: str, context: Context) -> Iterator[str]:
+    import pyarrow.parquet
+
+    try:
+        # Left as a dictionary, one long text that stands in many rows is held once.
+        names = pyarrow.parquet.read_schema(stream).names
+        table = pyarrow.parquet.ParquetFile(stream, read_dictionary=names, buffer_size=1 << 20, pre_buffer=False)
+        rows = (row for batch in table.iter_batches(1, use_threads=False) for row in batch.to_pylist())
+        if not (sample := columns.first_few(rows, columns.SAMPLE_ROWS)):
+            return
+        column, *keys = columns.choose(sample, name, context)
+        rows_in_a_megabyte = MB * len(sample) // sum(len(str(row[column])) + 1 for row in sample)
+        for batch in table.iter_batches(min(rows_in_a_megabyte + 1, 5000), columns=[column], use_threads=False):
+            yield from columns.from_cells((cell.as_py() for cell in batch.column(0)), tuple(keys), name)
+    except pyarrow.ArrowException as error:
+        raise ExplorerError(f"{name} could not be read as Parquet ({error}). Check that it is whole.") from None
+
+
+class _Metered(io.RawIOBase):
+    """Counts unpacked bytes, so that a small upload cannot unpack without end."""
+
+    def __init__(self, stream: IO[bytes], context: Context) -> None:
+        self._stream, self._context = stream, context
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._stream.read(len(buffer))
+        buffer[: len(data)] = data
+        self._context.bytes_unpacked += len(data)
+        limit_corpus(self._context.bytes_unpacked)
+        return len(data)

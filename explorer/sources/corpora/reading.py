@@ -1,0 +1,89 @@
+"""One pass over a corpus, in batches that depend on its text alone and not on what it was kept in."""
+
+import codecs
+import time
+from collections.abc import Iterator
+from itertools import chain, islice, pairwise
+from typing import Any
+
+from explorer.core.errors import ExplorerError
+from explorer.sources.corpora import objects, text
+from explorer.sources.corpora.context import Context, Unfinished, limit_corpus
+
+DOCUMENTS = ("line", "paragraph", "file")
+_BATCH = 250_000  # characters
+_MOST_NOTES = 6
+_LONGEST_SILENCE = 0.2  # seconds
+
+
+class Corpus:
+    def __init__(
+        self, source: Any, *, column: str | None = None, encoding: str = "utf-8", document: str = "line"
+    ) -> None:
+        if document not in DOCUMENTS:
+            raise ExplorerError(f"document={document!r} is not known. Use 'line', 'paragraph' or 'file'.")
+        try:
+            encoding = codecs.lookup(encoding).name
+            "".encode(encoding)
+        except (LookupError, TypeError):
+            raise ExplorerError(f"encoding={encoding!r} is not known. Try 'utf-8', 'utf-16' or 'cp1252'.") from None
+        self._source = source
+        self.context = Context(None if column is None else str(column), encoding, document)
+        self.documents = 0
+
+    @property
+    def notes(self) -> list[str]:
+        notes = self.context.notes[:_MOST_NOTES]
+        if more := len(self.context.notes) - len(notes):
+            notes.append(f"There were {more:,} more notes like these.")
+        if skipped := self.context.skipped:
+            notes.append(f"Skipped {skipped:,} empty {'row' if skipped == 1 else 'rows'}.")
+        return notes
+
+    def batches(self) -> Iterator[list[str]]:
+        """Lists of documents, the long ones in parts, of which all but the last are `Unfinished`.
+
+        A slow source gives empty lists in between, so that the caller can show progress or stop.
+        """
+        batch: list[str] = []
+        size, total, has_text, due = 0, 0, False, time.monotonic() + _LONGEST_SILENCE
+        for document in objects.read(self._source, self.context):
+            if time.monotonic() > due:
+                yield []
+                due = time.monotonic() + _LONGEST_SILENCE
+            if not document:
+                self.context.skipped += 1
+                continue
+            self.documents += type(document) is not Unfinished
+            has_text = has_text or not document.isspace()
+            for part in _parts(document) if len(document) > text.LONGEST_PART else (document,):
+                batch.append(part)
+                size += len(part)
+                if size >= _BATCH:
+                    limit_corpus(total := total + size)
+                    yield batch
+                    batch, size = [], 0
+        if not has_text:
+            raise self._empty()
+        if batch:
+            yield batch
+
+    def first(self, count: int) -> list[str]:
+        """The first documents, reading no further than needed."""
+        texts = filter(str.strip, objects.read(self._source, self.context))
+        if documents := [document[: text.LONGEST_PART] for document in islice(texts, count)]:
+            return documents
+        raise self._empty()
+
+    def _empty(self) -> ExplorerError:
+        if isinstance(self._source, Iterator) and not self.documents and not self.context.skipped:
+            return ExplorerError(
+                "The corpus is empty: the iterator gave nothing. A generator can be read only once, "
+                "so if it was used before, make it again."
+            )
+        return ExplorerError(" ".join(["The corpus is empty.", *self.notes, "Give a file or a list with text in it."]))
+
+
+def _parts(document: str) -> Iterator[str]:
+    for part, following in pairwise(chain(text.parts(document), [""])):
+        yield Unfinished(part) if following else part

@@ -1,0 +1,91 @@
+"""From whatever a user holds to a Tokenizer."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from explorer.core.errors import ExplorerError
+from explorer.core.files import Files
+from explorer.formats.definition import Definition
+from explorer.formats.folder import folder_files
+from explorer.sources.tokenizers.bare import completed
+from explorer.sources.tokenizers.disk import read_paths
+from explorer.sources.tokenizers.validation import validated
+from explorer.tokenizer.value import Origin, Tokenizer
+
+_FILE_SUFFIXES = (".json", ".txt", ".zip", ".model")
+
+
+def load(
+    source: Any, *, revision: str | None = None, subfolder: str | None = None, token: str | None = None, **options: Any
+) -> Tokenizer:
+    """Load a Hub name, a folder, a zip, one or several tokenizer files, or a live tokenizer object.
+
+    `revision`, `subfolder` and `token` are for the Hub. Other options go to `from_pretrained`.
+    """
+    if options.get("trust_remote_code") is False:
+        del options["trust_remote_code"]
+    if isinstance(source, Tokenizer):
+        return source.with_options(**options) if options else source
+    if isinstance(source, str) and not _is_path(source):
+        return load_from_hub(source, revision=revision, subfolder=subfolder, token=token, options=options)
+    if revision:
+        raise ExplorerError("revision= is for a Hub name, and this is none. Leave it out.")
+    if isinstance(source, str | os.PathLike):
+        path = Path(source, subfolder or "").expanduser()
+        return _from_files(read_paths([path]), _origin_of([path], str(path)), options)
+    if isinstance(source, list | tuple) and source and all(isinstance(p, str | os.PathLike) for p in source):
+        paths = [Path(path).expanduser() for path in source]
+        return _from_files(read_paths(paths), _origin_of(paths, None), options)
+
+    from explorer.sources.tokenizers.live import live_files
+
+    files, origin = live_files(source)
+    return _from_files(files, origin, options)
+
+
+def load_from_hub(
+    name: str,
+    *,
+    revision: str | None = None,
+    subfolder: str | None = None,
+    token: str | None = None,
+    options: dict[str, Any] | None = None,
+) -> Tokenizer:
+    """Never reads the name as a path, so it is safe with a stranger's input."""
+    from explorer.sources.tokenizers.hub import download, repo_name
+
+    repo = repo_name(name)
+    plain = not (revision or subfolder)
+    origin = Origin(repo, f"Loaded from {repo} on the Hugging Face Hub.", repo if plain else None, on_hub=plain)
+    return _from_files(download(repo, revision, subfolder, token), origin, options or {})
+
+
+def from_definition(definition: Definition, *, name: str, made: str = "") -> Tokenizer:
+    return Tokenizer(Files(folder_files(definition)), Origin(name, made))
+
+
+def _is_path(source: str) -> bool:
+    if not source.strip():
+        raise ExplorerError("Give a Hub name such as 'openai-community/gpt2', or the path of a tokenizer.")
+    if source.startswith("https://"):
+        return False
+    looks_like_one = source.startswith((".", "/", "~")) or "\\" in source or source.count("/") > 1
+    return looks_like_one or source.lower().endswith(_FILE_SUFFIXES) or os.path.exists(source)  # noqa: PTH110
+
+
+def _origin_of(paths: list[Path], location: str | None) -> Origin:
+    first = paths[0].absolute()
+    name = first.name if first.is_dir() else first.stem
+    return Origin(name, f"Loaded from {', '.join(path.absolute().name for path in paths)}.", location)
+
+
+def _from_files(found: dict[str, bytes], origin: Origin, options: dict[str, Any]) -> Tokenizer:
+    files, remarks = validated(found, origin.name)
+    files, assumptions = completed(files, origin)
+    tokenizer = Tokenizer(Files(files), origin, notes=(*remarks, *assumptions)).with_options(**options)
+    if tokenizer.reference_engine == "file":
+        note = "transformers 5 cannot load this folder, so it is described by its tokenizer.json alone."
+        return replace(tokenizer, notes=(*tokenizer.notes, note))
+    return tokenizer

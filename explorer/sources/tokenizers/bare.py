@@ -1,0 +1,165 @@
+"""Complete files that name no tokenizer class, and say what was assumed."""
+
+import json
+import re
+from dataclasses import replace
+
+from explorer.core.encodings import LETTER_BYTES, Json
+from explorer.core.errors import ExplorerError
+from explorer.core.files import Files
+from explorer.formats.definition import ROLE_SPELLINGS, ROLES, Definition
+from explorer.formats.folder import folder_files
+from explorer.formats.pipeline import added_token, model_vocabulary, single_template, vocabulary
+from explorer.formats.styles import STYLES
+from explorer.tokenizer.value import Origin, Tokenizer
+
+_LOOKS_SPECIAL = re.compile(r"<[^<>\s]+>|\[[A-Z_]+\]")
+_MOST_PLACEHOLDERS = 128  # entries such as RoBERTa's madeupword0000, which pad a vocabulary to a round size
+KEPT_SETTINGS = (
+    "model_input_names",
+    "model_max_length",
+    "chat_template",
+    "padding_side",
+    "truncation_side",
+    "split_special_tokens",
+    "clean_up_tokenization_spaces",
+)
+
+
+def completed(found: dict[str, bytes], origin: Origin) -> tuple[dict[str, bytes], list[str]]:
+    files = Files(found)
+    config, model_config = files.json("tokenizer_config.json"), files.json("config.json")
+    if config.get("tokenizer_class") or model_config.get("tokenizer_class") or model_config.get("model_type"):
+        return found, []
+
+    kept: dict[str, bytes] = {}  # the user's own files stand wherever an engine can use them as they are
+    if "tokenizer.json" in files:
+        definition, notes = _from_pipeline(Tokenizer(files, origin))
+        kept = {name: data for name, data in found.items() if name not in ("config.json", "tokenizer_config.json")}
+    elif "vocab.json" in files:
+        definition, notes = _from_merges(files, config)
+    elif "vocab.txt" in files:
+        definition, notes = _from_word_list(files["vocab.txt"].decode(), config)
+    else:
+        definition, notes = _from_sentencepiece(files)
+    definition = _with_declared(definition, files)
+    written = folder_files(definition)
+    if not kept and (models := [data for name, data in found.items() if name.endswith((".model", ".spm"))]):
+        kept = {next((name for name in written if name.endswith(".model")), "spiece.model"): models[0]}
+    templates = {name: data for name, data in found.items() if name.endswith(".jinja")}
+    roles = ", ".join(f"{role.removesuffix('_token')} {token}" for role, token in definition.roles.items())
+    notes.append(f"Assumed roles: {roles}." if roles else "No special token has a known role, so none was set.")
+    return written | kept | templates, notes
+
+
+def _from_pipeline(tokenizer: Tokenizer) -> tuple[Definition, list[str]]:
+    # Through the library, which refuses a malformed file and fills in what an old one leaves out.
+    pipeline = json.loads(tokenizer.run("file", "basic.pipeline"))
+    special = {t["content"].lower(): t["content"] for t in pipeline["added_tokens"] if t["special"]}
+    roles = {
+        role: next(special[spelling] for spelling in spellings if spelling in special)
+        for role, spellings in ROLE_SPELLINGS.items()
+        if special.keys() & spellings
+    }
+    surrounding = [token for token, _ in single_template(pipeline["post_processor"])]
+    if len(surrounding) == 3 and {surrounding[0], surrounding[2]} <= {*special.values()}:
+        roles |= {"cls_token": surrounding[0], "sep_token": surrounding[2]}
+    return Definition(pipeline, roles), []
+
+
+def _from_merges(files: Files, config: Json) -> tuple[Definition, list[str]]:
+    if "merges.txt" not in files:
+        raise ExplorerError("vocab.json needs its merges.txt. Put both in one folder, or give both files.")
+    vocab = files.json("vocab.json")
+    if not all(isinstance(token_id, int) for token_id in vocab.values()):
+        raise ExplorerError("vocab.json must map each token to its id. Check the file.")
+    merges = _read_merges(files["merges.txt"].decode(), vocab)
+    made = {left + right for left, right in merges}
+    if not vocab or any(token.endswith("</w>") or not set(token) <= LETTER_BYTES.keys() for token in made):
+        raise ExplorerError(
+            "vocab.json and merges.txt are not those of a byte-level BPE, and do not say how text is split. "
+            "Load the tokenizer.json, or the whole saved folder."
+        )
+    style = STYLES["roberta" if {"<s>", "</s>"} <= vocab.keys() else "gpt2"]
+    unmerged = [token for token in vocab if token not in made and _LOOKS_SPECIAL.fullmatch(token)]
+    orphans = sum(len(token) > 1 and token not in made for token in vocab) - len(unmerged)
+    if orphans > (_MOST_PLACEHOLDERS if merges else 0):
+        raise ExplorerError(
+            f"merges.txt is empty or cut short: no merge makes {orphans:,} of the tokens in vocab.json. "
+            "Copy it again or, if that is meant, load the whole saved folder."
+        )
+    definition = style.definition({"vocab": vocab, "merges": merges}, unmerged)
+    definition.pipeline["pre_tokenizer"]["add_prefix_space"] = config.get("add_prefix_space") is True
+    family = "RoBERTa and BART" if style.name == "roberta" else "GPT-2"
+    return definition, [f"Read as byte-level BPE in the style of {family}.", *_registered(definition)]
+
+
+def _read_merges(text: str, vocab: Json) -> list[list[str]]:
+    merges: list[list[str]] = []
+    for number, line in enumerate(text.split("\n"), 1):
+        pair = line.split()
+        if not pair or (not merges and line.startswith("#version")):
+            continue
+        if len(pair) != 2 or not {*pair, "".join(pair)} <= vocab.keys():
+            raise ExplorerError(
+                f"Line {number} of merges.txt ({line[:60]!r}) is not two tokens that join to a third in "
+                "vocab.json. Check that both files are whole and come from the same tokenizer."
+            )
+        merges.append(pair)
+    return merges
+
+
+def _from_word_list(text: str, config: Json) -> tuple[Definition, list[str]]:
+    tokens = [line.strip(" \t") for line in text.rstrip("\n \t").split("\n")]
+    if "[UNK]" not in tokens:
+        raise ExplorerError(
+            "This text file is no WordPiece vocab.txt: no line is [UNK]. "
+            "If it is a corpus, train one on it: see the Train tab."
+        )
+    vocab: dict[str, int] = {}
+    for index, token in enumerate(tokens):
+        if not token or " " in token or "\t" in token or vocab.setdefault(token, index) != index:
+            raise ExplorerError(
+                f"Line {index + 1} of vocab.txt ({token[:60]!r}) is empty, repeated or more than one token. "
+                "A token's id is its line's place, so it cannot be skipped safely: mend the file."
+            )
+    definition = STYLES["bert"].definition({"vocab": vocab})
+    cased = any(token != token.lower() for token in tokens if not token.startswith(("[", "<")))
+    lowercase = definition.pipeline["normalizer"]["lowercase"] = bool(config.get("do_lower_case", not cased))
+    case = "lower-cased" if lowercase else "kept in its case"
+    return definition, [f"Read as WordPiece in the style of BERT, with text {case}.", *_registered(definition)]
+
+
+def _from_sentencepiece(files: Files) -> tuple[Definition, list[str]]:
+    from explorer.formats.sentencepiece_model import read_model
+
+    names = [name for name in files if name.endswith((".model", ".spm"))]
+    if len(names) != 1:
+        raise ExplorerError(f"Could not tell which of {', '.join(files)} is the tokenizer. Name that file.")
+    definition = read_model(files[names[0]], names[0])
+    style = "BPE in the style of Llama 2" if "merges" in definition.pipeline["model"] else "Unigram in the style of T5"
+    return definition, [f"Read as SentencePiece {style}."]
+
+
+def _registered(definition: Definition) -> list[str]:
+    tokens = [token["content"] for token in definition.pipeline["added_tokens"]]
+    known = model_vocabulary(definition.pipeline["model"])
+    notes = [f"Registered as special tokens: {' '.join(tokens[:12])}{' …' * (len(tokens) > 12)}"]
+    if new := [token for token in tokens if token not in known]:
+        notes.append(f"Not in the vocabulary, so given new ids: {' '.join(new)}")
+    return notes
+
+
+def _with_declared(definition: Definition, files: Files) -> Definition:
+    """What the folder's own small files say goes before our assumptions."""
+    config = files.json("tokenizer_config.json")
+    declared = files.json("special_tokens_map.json") | config
+    contents = {role: declared.get(role) for role in ROLES}
+    contents = {role: t.get("content") if isinstance(t, dict) else t for role, t in contents.items()}
+    roles = definition.roles | {role: token for role, token in contents.items() if isinstance(token, str)}
+    added = definition.pipeline["added_tokens"]
+    for content, token_id in files.json("added_tokens.json").items():
+        if content not in vocabulary(definition.pipeline):
+            special = content in roles.values() or content in str(declared.get("additional_special_tokens"))
+            added.append(added_token(content, token_id, special=special, normalized=not special))
+    return replace(definition, roles=roles, settings={key: config[key] for key in KEPT_SETTINGS if key in config})

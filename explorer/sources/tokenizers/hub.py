@@ -1,0 +1,92 @@
+"""A tokenizer's files from the Hugging Face Hub, or from its cache when the Hub is out of reach."""
+
+import re
+from pathlib import Path
+
+import httpx2
+import huggingface_hub as hub
+from huggingface_hub import errors, utils
+
+from explorer.core import hosting, limits, progress
+from explorer.core.errors import ExplorerError
+from explorer.sources.tokenizers.disk import read_paths
+from explorer.sources.tokenizers.names import tokenizer_names
+
+_TIMEOUT_SECONDS = 15
+
+
+def repo_name(typed: str) -> str:
+    """Takes the address of a repository's page too."""
+    name = re.sub(r"^https://(huggingface|hf)\.co/|/(tree|blob)/.*|/$", "", typed.strip())
+    try:
+        utils.validate_repo_id(name)
+    except errors.HFValidationError:
+        raise ExplorerError(f"{typed[:200]!r} is not a Hub name. One looks like 'openai-community/gpt2'.") from None
+    return name
+
+
+def download(repo: str, revision: str | None, subfolder: str | None, token: str | None) -> dict[str, bytes]:
+    try:
+        return _download(repo, revision, subfolder, token or hosting.hub_token())
+    except errors.GatedRepoError:
+        raise ExplorerError(
+            f"{repo} is gated. Accept its terms at https://huggingface.co/{repo}, then log in with "
+            "`hf auth login`. On a shared server, upload its tokenizer files instead."
+        ) from None
+    except errors.RepositoryNotFoundError:
+        raise ExplorerError(
+            f"The Hub has no repository {repo}, or it is private, and there is no such folder here. "
+            "Check the spelling, or log in with `hf auth login`."
+        ) from None
+    except errors.RevisionNotFoundError:
+        raise ExplorerError(f"{repo} has no revision {revision!r}. Check its branches and tags.") from None
+    except (httpx2.HTTPError, OSError, ValueError) as error:
+        status = getattr(getattr(error, "response", None), "status_code", None)
+        if status in (401, 403):
+            raise ExplorerError(
+                f"The Hub refused access to {repo} ({status}), and there is no such folder here. "
+                "Check the name, and your token's rights."
+            ) from None
+        if cached := _cached(repo, revision, subfolder):
+            return cached
+        raise ExplorerError(
+            f"The Hub is unreachable ({status or type(error).__name__}), and {repo} is not in its cache. "
+            "Check the network, or load the tokenizer's files."
+        ) from None
+
+
+def _download(repo: str, revision: str | None, subfolder: str | None, token: str | bool | None) -> dict[str, bytes]:
+    api = hub.HfApi(token=token)
+    info = api.model_info(repo, revision=revision, files_metadata=True, timeout=_TIMEOUT_SECONDS)
+    if info.gated and token is False:  # or the host's cache would hand over what the visitor may not read
+        api.auth_check(repo)
+    root = f"{subfolder.strip('/')}/" if subfolder else ""
+    sizes = {
+        file.rfilename.removeprefix(root): file.size or 0
+        for file in info.siblings or []
+        if file.rfilename.startswith(root)
+    }
+    names = tokenizer_names(sizes, repo)
+    limits.UNPACKED.enforce(sum(sizes[name] for name in names.values()), repo)
+    files = {}
+    with progress.phase(f"Downloading {repo}", total=len(names)) as advance:
+        for done, (usual, name) in enumerate(names.items()):
+            advance(done)
+            path = api.hf_hub_download(repo, root + name, revision=revision, tqdm_class=_Silent)
+            files[usual] = Path(path).read_bytes()
+    return files
+
+
+class _Silent(utils.tqdm):
+    def __init__(self, *args: object, **kwargs: object) -> None:
+        super().__init__(*args, **kwargs | {"disable": True})
+
+
+def _cached(repo: str, revision: str | None, subfolder: str | None) -> dict[str, bytes]:
+    if hosting.is_hosted():  # the cache may hold the host's private repositories
+        return {}
+    for name in ("tokenizer_config.json", "tokenizer.json", "config.json"):
+        path = hub.try_to_load_from_cache(repo, f"{subfolder}/{name}" if subfolder else name, revision=revision)
+        if isinstance(path, str):
+            return read_paths([Path(path).parent])
+    return {}

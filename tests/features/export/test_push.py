@@ -1,0 +1,143 @@
+import logging
+import traceback
+
+import pytest
+
+import explorer
+from explorer import ExplorerError
+from tests.features.export.hub_mock import READER, WRITER, Repo, hub_in_use
+
+
+@pytest.fixture
+def hub(monkeypatch, tmp_path):
+    with hub_in_use(monkeypatch, tmp_path) as running:
+        yield running
+
+
+@pytest.fixture
+def push(hub, trained):
+    return lambda repo="me/tok", **options: explorer.push(
+        trained("gpt2"), repo, **{"token": WRITER, "engines": []} | options
+    )
+
+
+def test_one_private_commit_holds_the_exported_files_and_nothing_else(hub, trained, tmp_path, monkeypatch):
+    tokenizer = trained("t5").with_token("<NEW>", normalized=False)
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / ".env").write_text("SECRET=1")
+    pushed = explorer.push(tokenizer, "me/tok", token=WRITER, engines=["fast"])
+    exported = explorer.export(tokenizer, tmp_path / "out", engines=[])
+
+    repo = hub.repos["me/tok"]
+    assert (repo.private, repo.commits, pushed.url) == (True, 1, f"{hub.url}/me/tok")
+    assert repo.files.keys() == exported.files.keys() >= {"spiece.model", "README.md"}
+    card = repo.files.pop("README.md").decode()
+    assert "from_pretrained('me/tok')" in card and "| 5-fast | ✓ identical" in card
+    assert all(data == (exported.path / name).read_bytes() for name, data in repo.files.items())
+    assert "(private)" in str(pushed) and f'href="{pushed.url}"' in pushed._repr_html_()
+
+
+def test_a_bare_name_goes_under_the_users_own(hub, push):
+    assert push("tok", private=False).repo == "me/tok"
+    assert not hub.repos["me/tok"].private
+    assert push("tok", private=False, overwrite=True).repo == "me/tok"
+
+
+def test_an_existing_tokenizer_is_replaced_only_with_a_yes(hub, push):
+    before = {"tokenizer.json": b"old", "chat_template.jinja": b"old", "README.md": b"old"}
+    repo = hub.repos["me/tok"] = Repo(files=dict(before))
+    with pytest.raises(ExplorerError, match="already has a tokenizer"):
+        push()
+    assert repo.files == before
+    push(overwrite=True)
+    assert repo.commits == 1 and b"old" not in repo.files.values()
+
+
+def test_a_models_own_files_and_card_stay(hub, push):
+    model = {"README.md": b"my model", "config.json": b"{}", "model.safetensors": b"weights"}
+    repo = hub.repos["me/tok"] = Repo(files=dict(model))
+    assert "config.json" in push().notes[0]
+    push(overwrite=True)
+    assert model.items() <= repo.files.items() and "TOKENIZER.md" in repo.files
+
+
+def test_a_public_repository_needs_to_be_asked_for(hub, push):
+    repo = hub.repos["me/tok"] = Repo(private=False)
+    with pytest.raises(ExplorerError, match="is public"):
+        push()
+    assert not repo.files
+    assert not push(private=False).private
+
+
+def test_a_change_made_meanwhile_is_not_overwritten(hub, push):
+    repo = hub.repos["me/tok"] = Repo()
+    hub.before_commit = lambda: repo.files.update({"tokenizer.json": b"theirs"})
+    with pytest.raises(ExplorerError, match="Someone changed"):
+        push()
+    assert repo.files == {"tokenizer.json": b"theirs"}
+
+
+@pytest.mark.parametrize("name", ["", "a b", "a/b/c", "me/..", "me/" + "x" * 97, WRITER])
+def test_a_bad_name_is_refused_before_any_request(hub, push, name):
+    with pytest.raises(ExplorerError, match="name") as raised:
+        push(name)
+    assert not hub.requests and WRITER not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("repo", "token", "outage", "message"),
+    [
+        ("me/tok", "hf_revoked0123456789", {}, "refused the token"),
+        ("me/tok", READER, {}, "no right to write"),
+        ("me/there", READER, {}, "no right to write"),
+        ("others/tok", WRITER, {}, "no right to write"),
+        ("me/tok", WRITER, {"/create": 503}, "out of order"),
+        ("me/tok", WRITER, {"/validate-yaml": 502}, "out of order"),
+        ("me/tok", WRITER, {"/commit/": 500}, "out of order"),
+        ("me/tok", WRITER, {"/create": 429}, "limiting your requests"),
+        ("me/tok", "hf_broken\nline", {}, "unusual characters"),
+    ],
+)
+def test_each_failure_has_its_message_and_shows_no_token(hub, push, caplog, repo, token, outage, message):
+    hub.repos["me/there"], hub.outages = Repo(), outage
+    with caplog.at_level(logging.DEBUG), pytest.raises(ExplorerError, match=message) as raised:
+        push(repo, token=token)
+    assert token not in "".join(traceback.format_exception(raised.value)) + caplog.text
+    assert not any(held.files for held in hub.repos.values())
+
+
+def test_a_push_can_be_repeated_after_an_outage(hub, push):
+    hub.outages = {"/commit/": 500}
+    with pytest.raises(ExplorerError):
+        push()
+    hub.outages = {}
+    push()
+    assert hub.repos["me/tok"].commits == 1
+
+
+def test_an_unreachable_hub_is_named(hub, push):
+    hub.shutdown()
+    hub.server_close()
+    with pytest.raises(ExplorerError, match="unreachable"):
+        push()
+
+
+def test_the_token_is_kept_nowhere(hub, push, tmp_path):
+    pushed = push()
+    shown = [str(pushed), pushed._repr_html_(), str(pushed.to_dict()), *(path for path, _ in hub.requests)]
+    assert not any(WRITER in text for text in shown)
+    assert not any(WRITER.encode() in data for data in hub.repos["me/tok"].files.values())
+    assert not (tmp_path / "login").exists()
+    with pytest.raises(ExplorerError, match="hf auth login"):
+        push("me/other", token=None)
+
+
+def test_the_users_login_serves_at_home_and_never_for_a_visitor(hub, push, monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", WRITER)
+    push(token=None)
+    hub.requests.clear()
+    monkeypatch.setenv("SPACE_ID", "host/space")
+    for nothing in (None, "", " "):
+        with pytest.raises(ExplorerError, match="Sign in"):
+            push("me/other", token=nothing)
+    assert not hub.requests

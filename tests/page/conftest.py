@@ -1,0 +1,47 @@
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.page.serving import launch_chromium, serving
+
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    with sync_playwright() as playwright:
+        # At a person's pace: Gradio wipes what is typed into a box in the instant that its fold opens.
+        if not (browser := launch_chromium(playwright, slow_mo=300)):
+            pytest.skip("No browser: install Chromium, or run `.venv/bin/playwright install chromium`.")
+        yield browser
+        browser.close()
+
+
+@pytest.fixture(scope="session")
+def server():
+    with serving() as served:
+        yield served.url
+
+
+@pytest.fixture
+def visit(chromium):
+    """visit(url) is a new visitor's page, once it has opened. A script error fails the test."""
+    contexts, errors = [], []
+
+    def open_page(url, **options):
+        contexts.append(chromium.new_context(**{"viewport": {"width": 1200, "height": 1000}} | options))
+        page = contexts[-1].new_page()
+        page.set_default_timeout(60_000)
+        page.on("pageerror", lambda error: errors.append(error))
+        page.goto(url)
+        expect(page.locator("#chips .chip").first).to_be_visible()
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert not errors
+
+
+@pytest.fixture
+def page(visit, server):
+    return visit(server)
