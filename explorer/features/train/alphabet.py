@@ -1,6 +1,7 @@
 """The counted words as code points, and the characters that a vocabulary starts from."""
 
 import string
+import sys
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -8,15 +9,22 @@ import numpy as np
 from tokenizers.pre_tokenizers import ByteLevel
 
 from explorer.features.train.counting import Words
+from explorer.features.train.messages import END, TrainingRequest
 from explorer.features.train.patterns import END_POINT
 from explorer.features.train.splitting import Splitter
 
 BYTE_TOKENS = [f"<0x{byte:02X}>" for byte in range(256)]
 _COVERAGE = 0.9995  # SentencePiece's default
+_CODE_POINTS = sys.maxunicode + 1
 
 
 class WordTable:
-    """Words end to end in `points`, each followed by END_POINT. Word i takes `spans[i]` of them."""
+    """Words end to end in `points`, each followed by END_POINT. Word i takes `spans[i]` of them.
+
+    >>> table = _example({"abb": 1, "c": 5})
+    >>> table.spans.tolist(), list(table)
+    ([4, 2], [('abb', 1), ('c', 5)])
+    """
 
     def __init__(self, words: Words, splitter: Splitter) -> None:
         self.points = splitter.code_points(words)
@@ -32,47 +40,81 @@ class WordTable:
 
     @cached_property
     def common_characters(self) -> list[str]:
-        """The commonest first, until they cover nearly all of the text."""
+        """The commonest first, until they cover nearly all of the text.
+
+        >>> _example({"abb": 1, "c": 5}).common_characters
+        ['c', 'b', 'a']
+        """
         totals = np.bincount(self.points, np.repeat(self.counts.astype(float), self.spans))
         totals[[0, END_POINT]] = 0  # SentencePiece refuses a token for NUL
         ranked = np.argsort(-totals, kind="stable")
         needed = np.searchsorted(np.cumsum(totals[ranked]), _COVERAGE * totals.sum()) + 1
         return [chr(point) for point in ranked[:needed].tolist() if totals[point]]
 
-    def alphabet(self, room: int, *, byte_fallback: bool) -> list[str]:
-        """The characters that get a token, in a vocabulary with `room` for learned ones."""
+    def alphabet(self, free_ids: int, *, byte_fallback: bool) -> list[str]:
+        """The characters that get a token, when `free_ids` must hold both them and the learned tokens."""
         if self._splitter.byte_level:
             return sorted(ByteLevel.alphabet())
         seen = self._splitter.characters - {"\0"}
+        # Visible ASCII, as the normalizer and the pre-tokenizer spell it.
         keyboard = set("".join(self._splitter.split(" ".join(string.printable.split()))))
         if byte_fallback:  # rare characters can be spelled in bytes, but the mark for a space cannot
-            wanted = dict.fromkeys([*(keyboard & {"▁"}), *self.common_characters, *sorted(seen & keyboard)])
-            return sorted(list(wanted)[: len(wanted) if len(wanted) <= room else max(room * 3 // 4, 1)])
-        return sorted(seen | keyboard if 3 * len(seen | keyboard) <= room else seen)
+            space_mark = keyboard & {"▁"}
+            wanted = list(dict.fromkeys([*space_mark, *self.common_characters, *sorted(seen & keyboard)]))
+            if len(wanted) > free_ids:
+                wanted = wanted[: max(free_ids * 3 // 4, 1)]
+            return sorted(wanted)
+        if 3 * len(seen | keyboard) <= free_ids:
+            return sorted(seen | keyboard)
+        return sorted(seen)
 
     def with_affixes(self, alphabet: list[str], prefix: str, suffix: str) -> list[str]:
-        """`a` -> `##a` and `a</w>`, where the model marks the inside or the end of a word."""
-        inner = []
-        if prefix:
-            continuing = np.zeros(0x110000, bool)
-            continuing[self.points[1:][self.points[:-1] != END_POINT]] = True
-            inner = [prefix + c for c in alphabet if continuing[ord(c)] or self._stays_in_words(c)]
-        return inner + ([symbol + suffix for symbol in alphabet + inner] if suffix else [])
+        """The further tokens that a model needs if it marks the inside or the end of a word.
 
-    def symbols(self, ids: dict[str, int], wall: int, prefix: str, suffix: str) -> np.ndarray:
-        """A wall, then each character's id. Word ends and characters without an id become walls."""
-        is_end = self.points == END_POINT
-        symbols = np.full(len(self.points) + 1, wall, np.min_scalar_type(wall))
-        forms: list[tuple[str, str, np.ndarray | slice]] = [("", "", slice(None))]
-        if prefix or suffix:
-            inside, last = ~np.roll(is_end, 1), np.roll(is_end, -1)
-            forms += [(prefix, "", inside), ("", suffix, last & ~inside), (prefix, suffix, last & inside)]
+        >>> _example({"ab": 1}).with_affixes(["a", "b"], prefix="##", suffix="")
+        ['##a', '##b']
+        >>> _example({"ab": 1}).with_affixes(["a", "b"], prefix="", suffix="</w>")
+        ['a</w>', 'b</w>']
+        """
+        tokens = []
+        if prefix:
+            seen_inside = np.zeros(_CODE_POINTS, bool)
+            seen_inside[self.points[1:][self.points[:-1] != END_POINT]] = True
+            tokens += [prefix + c for c in alphabet if seen_inside[ord(c)] or self._can_continue_a_word(c)]
+        if suffix:
+            tokens += [token + suffix for token in alphabet + tokens]
+        return tokens
+
+    def symbols(self, ids: dict[str, int], boundary: int, prefix: str, suffix: str) -> np.ndarray:
+        """`boundary`, then each character's id. Word ends and characters without an id become `boundary` too.
+
+        >>> table = _example({"abb": 1, "ba": 1})
+        >>> table.symbols({"a": 0, "b": 1, "##b": 2}, boundary=9, prefix="##", suffix="").tolist()
+        [9, 0, 2, 2, 9, 1, 9, 9]
+        """
+        symbols = np.full(len(self.points) + 1, boundary, np.min_scalar_type(boundary))
         characters = [token for token in ids if len(token) == 1]
-        for before, after, where in forms:
-            table = np.full(0x110000, wall, symbols.dtype)
-            table[list(map(ord, characters))] = [ids.get(before + c + after, wall) for c in characters]
-            symbols[1:][where] = table[self.points[where]]
+
+        def write(where: np.ndarray | slice, before: str = "", after: str = "") -> None:
+            id_of_point = np.full(_CODE_POINTS, boundary, symbols.dtype)
+            id_of_point[list(map(ord, characters))] = [ids.get(before + c + after, boundary) for c in characters]
+            symbols[1:][where] = id_of_point[self.points[where]]
+
+        write(slice(None))
+        if prefix or suffix:
+            is_end = self.points == END_POINT
+            continues_word, ends_word = ~np.roll(is_end, 1), np.roll(is_end, -1)
+            write(continues_word, before=prefix)
+            write(ends_word & ~continues_word, after=suffix)
+            write(ends_word & continues_word, before=prefix, after=suffix)
         return symbols
 
-    def _stays_in_words(self, character: str) -> bool:
-        return any(character * 2 in word for word in self._splitter.split(character * 2))
+    def _can_continue_a_word(self, character: str) -> bool:
+        doubled = character * 2
+        return any(doubled in word for word in self._splitter.split(doubled))
+
+
+def _example(counts: dict[str, int]) -> WordTable:
+    """A table of these words, for the examples in this file."""
+    words = Words(b"".join(word.encode() + END for word in counts), np.array(list(counts.values())), share_kept=1)
+    return WordTable(words, Splitter(TrainingRequest(None, None, {"type": "BPE"}, [10], memory=0)))

@@ -1,5 +1,6 @@
 """How `max_memory` is shared out. Nothing here looks at the memory in use, so a run can be repeated."""
 
+import math
 import re
 from contextlib import suppress
 from pathlib import Path
@@ -19,20 +20,26 @@ _PER_OLD_TOKEN = 1500
 # Memory for each byte of distinct words. Random text needs nearly this much, and prose less.
 _PER_WORD_BYTE = {"BPE": 40, "WordPiece": 40, "WordLevel": 40, "Unigram": 330}
 _LEAST_FOR_WORDS = 33 * MB  # holds the longest word that the readers hand on
-_MOST_WORDS = 700 * MB  # three times this must fit the merger's 32-bit places
+_MOST_WORDS = 700 * MB  # three times this must fit the 32-bit positions in `merging`
+_UNIT_POWERS = {"k": 1, "m": 2, "g": 3, "t": 4}
 
 
 def total(max_memory: int | str | None) -> int:
-    """'2GB' -> 2_000_000_000. The default is half of the machine's memory."""
+    """The budget in bytes. The default is half of the machine's memory.
+
+    >>> total("500MB"), total("1 KiB")
+    (500000000, 1024)
+    """
     hosted_limit = limits.HOSTED_TRAINING_MEMORY
     if max_memory is None:
-        half = _machine_memory() // 2 // (100 * MB) * (100 * MB)
+        half = _machine_memory() // 2 // (100 * MB) * (100 * MB)  # rounded down
         return min(half, hosted_limit.value) if hosting.is_hosted() else half
     written = re.fullmatch(r"(\d+\.?\d*|\.\d+) *(?:([kmgt])(i?))?b?", str(max_memory).strip().lower())
     if not written:
         raise ExplorerError(f"max_memory={max_memory!r} is not an amount of memory. Write it like '2GB' or '500MB'.")
     number, unit, binary = written.groups()
-    amount = int(float(number) * (1024 if binary else 1000) ** " kmgt".index(unit or " "))
+    base = 1024 if binary else 1000
+    amount = int(float(number) * base ** _UNIT_POWERS.get(unit, 0))
     if hosting.is_hosted():
         hosted_limit.enforce(amount, f"A budget of {format_bytes(amount)}")
     return amount
@@ -48,15 +55,17 @@ def with_reader(learner_memory: int) -> int:
 
 def word_capacity(request: TrainingRequest) -> int:
     """The bytes of distinct words that training can hold."""
-    fixed = _LIBRARIES + (_PER_OLD_TOKEN if request.extend else _PER_TOKEN) * sum(request.sizes)
-    fixed += _SENTENCEPIECE * (request.model["type"] == "Unigram")
+    per_token = _PER_OLD_TOKEN if request.extend else _PER_TOKEN
+    fixed = _LIBRARIES + per_token * sum(request.sizes)
+    if request.model["type"] == "Unigram":
+        fixed += _SENTENCEPIECE
     per_byte = _PER_WORD_BYTE[request.model["type"]]
     least = fixed + _LEAST_FOR_WORDS
     if request.memory < least:
-        enough = -(-(least + _READER) // (10 * MB)) * 10 * MB
+        enough_mb = 10 * math.ceil((least + _READER) / (10 * MB))
         raise ExplorerError(
             f"A memory budget of {format_bytes(request.memory + _READER)} is too small for this vocabulary. "
-            f"Set max_memory to '{enough // MB}MB' or more."
+            f"Set max_memory to '{enough_mb}MB' or more."
         )
     return min((request.memory - fixed) // per_byte, _MOST_WORDS)
 

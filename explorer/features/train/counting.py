@@ -1,21 +1,16 @@
-"""Word counts in NumPy arrays, exact while they fit and an unbiased sample after that.
-
-Words of about the same length share a shelf, each padded to the shelf's width, so that they can be
-hashed, sorted and compared as rows of 64-bit integers.
-"""
+"""Word counts in NumPy arrays, exact while they fit and an unbiased sample after that."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 
+from explorer.features.train.buckets import Bucket, deduplicated, padded_rows, uniform_hashes, unpadded
 from explorer.features.train.messages import END
 
-_TIDY_AT_LEAST = 8_000_000  # bytes of words; tidying more often than this only costs time
-_SKETCH = 16_384  # hashes, which give the number of distinct words to about 1%
+_LEAST_TO_COMPACT = 8_000_000  # bytes of words; compacting more often than this only costs time
+_SKETCH_SIZE = 16_384  # hashes, which give the number of distinct words to about 1%
 
 
 @dataclass(frozen=True)
@@ -34,160 +29,156 @@ class Words:
             start = end + 1
 
 
-class _Shelf(NamedTuple):
-    rows: np.ndarray
-    counts: np.ndarray
-
-    @property
-    def letters(self) -> np.ndarray:
-        return self.rows.view(np.uint8)
-
-    @property
-    def size(self) -> int:
-        return int(np.count_nonzero(self.letters != END[0])) + len(self.rows)
-
-
 class WordCounter:
-    """`capacity` is the most that `finish` returns, in bytes of distinct words with their END."""
+    """`capacity` is the most that `finish` returns, in bytes of distinct words with their END.
+
+    >>> counter = WordCounter(capacity=100)
+    >>> counter.add(b"to be to", starts=np.array([0, 3, 6]), ends=np.array([2, 5, 8]))
+    >>> counter.update({"be": 10, "tokenizers": 1})
+    >>> sorted(counter.finish())
+    [('be', 11), ('to', 2), ('tokenizers', 1)]
+    """
 
     def __init__(self, capacity: int) -> None:
         self.capacity = capacity
         self.size = 0
-        self._shelves: dict[int, list[_Shelf]] = defaultdict(list)
-        self._tidy_size = 0
-        self._lowest_hashes = np.zeros(0, np.uint64)  # of all words so far, once any were dropped
+        # Each `add` appends a bucket for each width, and compacting joins those of one width.
+        self._buckets: dict[int, list[Bucket]] = defaultdict(list)
+        self._compacted_size = 0
+        self._sampled = False
+        self._sketch = _DistinctSketch(_SKETCH_SIZE)  # needed only once words are dropped
         self._random = np.random.default_rng(0)
 
     def add(self, text: bytes, starts: np.ndarray, ends: np.ndarray, counts: np.ndarray | None = None) -> None:
         """Count the words `text[start:end]`, once each unless `counts` says otherwise."""
-        lengths, width = ends - starts, 8
+        lengths = ends - starts
+        width = 8
         padded = text + bytes(2 * int(lengths.max(initial=width)))
         while len(starts):
             fits = lengths <= width
-            here, later = np.flatnonzero(fits), np.flatnonzero(~fits)
-            if len(here):
-                rows = _rows(padded, starts[here], lengths[here], width)
-                shelf = _distinct(rows, None if counts is None else counts[here])
-                self._shelves[width].append(shelf)
-                self.size += shelf.size
-            starts, lengths, width = starts[later], lengths[later], 2 * width
-            counts = None if counts is None else counts[later]
-        # A counted word takes far less memory than one being trained on, so the table may run ahead.
-        if self.size > min(2.5 * self.capacity, max(3 * self._tidy_size, _TIDY_AT_LEAST)):
-            self._tidy(int(1.5 * self.capacity))
+            fitting, longer = np.flatnonzero(fits), np.flatnonzero(~fits)
+            if len(fitting):
+                rows = padded_rows(padded, starts[fitting], lengths[fitting], width)
+                bucket = deduplicated(rows, None if counts is None else counts[fitting])
+                self._buckets[width].append(bucket)
+                self.size += bucket.size
+            starts, lengths = starts[longer], lengths[longer]
+            if counts is not None:
+                counts = counts[longer]
+            width *= 2
+        # A counted word takes far less memory than one being trained on, so counting may exceed the capacity.
+        has_tripled = self.size > max(3 * self._compacted_size, _LEAST_TO_COMPACT)
+        if has_tripled or self.size > 2.5 * self.capacity:
+            self._compact(int(1.5 * self.capacity))
 
     def update(self, counts: Mapping[str, int]) -> None:
         if counts:
             text = END.join(map(str.encode, counts)) + END
             ends = np.flatnonzero(np.frombuffer(text, np.uint8) == END[0])
-            self.add(text, np.r_[0, ends[:-1] + 1], ends, np.fromiter(counts.values(), np.int64))
+            starts = np.r_[0, ends[:-1] + 1]
+            self.add(text, starts, ends, np.fromiter(counts.values(), np.int64))
 
     def finish(self) -> Words:
         """Hand over the words, and start again with none."""
-        self._tidy(self.capacity)
-        shelves = [shelf for _, (shelf,) in sorted(self._shelves.items())]
-        self._shelves.clear()
-        self.size = self._tidy_size = 0
-        counts = np.concatenate([np.zeros(0, np.int64), *(shelf.counts for shelf in shelves)])
-        return Words(b"".join(_unpadded(shelf.letters) for shelf in shelves), counts, self._share_kept(len(counts)))
+        self._compact(self.capacity)
+        buckets = [bucket for _, (bucket,) in sorted(self._buckets.items())]
+        self._buckets.clear()
+        self.size = self._compacted_size = 0
+        counts = np.concatenate([np.zeros(0, np.int64), *(bucket.counts for bucket in buckets)])
+        text = b"".join(unpadded(bucket.rows) for bucket in buckets)
+        # Only an exact count may claim every word, whatever the estimate says.
+        share_kept = min(len(counts) / self._sketch.estimate(), 0.99) if self._sampled else 1.0
+        return Words(text, counts, share_kept)
 
-    def _tidy(self, room: int) -> None:
-        """Add up the counts of equal words, then sample if more than `room` is left."""
-        for parts in self._shelves.values():
-            rows, counts = map(np.concatenate, zip(*parts, strict=True))
-            parts.clear()
-            parts.append(_distinct(rows, counts))
-        self.size = sum(shelf.size for (shelf,) in self._shelves.values())
-        if self.size > room or len(self._lowest_hashes):
-            self._note_hashes()
-        if self.size > room:
-            self._sample(room)
-        self._tidy_size = self.size
+    def _compact(self, max_size: int) -> None:
+        """Add up the counts of equal words, then sample if more than `max_size` bytes are left."""
+        for buckets in self._buckets.values():
+            rows = np.concatenate([bucket.rows for bucket in buckets])
+            counts = np.concatenate([bucket.counts for bucket in buckets])
+            buckets.clear()  # frees their memory before the sort
+            buckets.append(deduplicated(rows, counts))
+        self.size = sum(bucket.size for (bucket,) in self._buckets.values())
+        if self.size > max_size or self._sampled:
+            self._update_sketch()
+        if self.size > max_size:
+            self._sample(max_size)
+        self._compacted_size = self.size
 
-    def _sample(self, room: int) -> None:
-        """Priority sampling: keep the highest count / random, and raise kept counts to the threshold.
+    def _update_sketch(self) -> None:
+        for (bucket,) in self._buckets.values():
+            self._sketch.add(uniform_hashes(bucket.rows))
 
-        Frequent words keep their exact counts, and each rare survivor stands for those that were dropped.
+    def _sample(self, max_size: int) -> None:
+        """Priority sampling: a word's priority is its count divided by a random number in (0, 1].
+
+        The words whose priority is above a threshold are kept. Frequent words keep their exact counts.
+        Rare survivors have theirs raised to the threshold, to make up for the words that were dropped.
         """
-        shelves = [shelf for (shelf,) in self._shelves.values()]
-        priorities = [shelf.counts / (1 - self._random.random(len(shelf.counts))) for shelf in shelves]
-        sizes = [(shelf.letters != END[0]).sum(axis=1, dtype=np.int32) + 1 for shelf in shelves]
-
-        def size_above(threshold: float) -> int:
-            return sum(int(size.sum(where=p > threshold)) for size, p in zip(sizes, priorities, strict=True))
-
-        low, threshold = 1.0, 2.0**62
-        for _ in range(16):
-            middle = (low * threshold) ** 0.5
-            low, threshold = (middle, threshold) if size_above(middle) > room else (low, middle)
-
-        for parts, priority in zip(self._shelves.values(), priorities, strict=True):
-            rows, counts = (column[priority > threshold] for column in parts.pop())
-            rounded = (threshold + self._random.random(len(counts))).astype(np.int64)
-            parts.append(_Shelf(rows, np.where(counts < threshold, rounded, counts)))
-        self.size = size_above(threshold)
-
-    def _note_hashes(self) -> None:
-        for (shelf,) in self._shelves.values():
-            hashes = _hashes(shelf.rows)
-            hashes ^= hashes >> 32
-            hashes *= _multipliers(1)
-            hashes.sort()
-            self._lowest_hashes = np.union1d(self._lowest_hashes, hashes[:_SKETCH])[:_SKETCH]
-
-    def _share_kept(self, kept: int) -> float:
-        """The more distinct words there were, the closer together their lowest hashes lie."""
-        lowest = self._lowest_hashes
-        if not len(lowest):
-            return 1.0
-        distinct = len(lowest) if len(lowest) < _SKETCH else _SKETCH * 2.0**64 / float(lowest[-1])
-        return min(kept / distinct, 0.99)
+        compacted = [bucket for (bucket,) in self._buckets.values()]
+        priorities = [bucket.counts / (1 - self._random.random(len(bucket.counts))) for bucket in compacted]
+        sizes = [bucket.word_sizes for bucket in compacted]
+        threshold = _lowest_threshold(priorities, sizes, max_size)
+        for buckets, priority in zip(self._buckets.values(), priorities, strict=True):
+            rows, counts = buckets.pop()
+            kept = priority > threshold
+            buckets.append(Bucket(rows[kept], _raised_to(threshold, counts[kept], self._random)))
+        self.size = _size_above(threshold, priorities, sizes)
+        self._sampled = True
 
 
-def _rows(text: bytes, starts: np.ndarray, lengths: np.ndarray, width: int) -> np.ndarray:
-    """Each word as a row of `width` bytes, filled up with END and seen as 64-bit integers."""
-
-    def windows(buffer: bytes, at: np.ndarray) -> np.ndarray:
-        every_window: np.ndarray = np.ndarray(len(buffer) - width + 1, f"V{width}", buffer, strides=(1,))
-        return every_window[at].view(np.uint64).reshape(len(at), -1)
-
-    return windows(text, starts) | windows(bytes(width) + END * width, width - lengths)
+def _size_above(threshold: float, priorities: list[np.ndarray], sizes: list[np.ndarray]) -> int:
+    return sum(int(size.sum(where=priority > threshold)) for size, priority in zip(sizes, priorities, strict=True))
 
 
-def _unpadded(letters: np.ndarray) -> bytes:
-    """Rows `ab␄␄`, `cdef` -> `ab␄cdef␄`"""
-    ended = np.pad(letters, ((0, 0), (0, 1)), constant_values=END[0])
-    return ended[np.pad(letters != END[0], ((0, 0), (1, 0)), constant_values=True)].tobytes()
+def _lowest_threshold(priorities: list[np.ndarray], sizes: list[np.ndarray], max_size: int) -> float:
+    """The priority above which the words fit `max_size`, by bisection on a log scale. Each array is a bucket's.
+
+    Of three words of 4 bytes, 8 bytes hold the two whose priority is above 3:
+
+    >>> round(_lowest_threshold([np.array([90.0, 3.0, 7.0])], [np.array([4, 4, 4])], max_size=8), 1)
+    3.0
+    """
+    low, high = 1.0, 2.0**62
+    for _ in range(16):
+        middle = (low * high) ** 0.5
+        if _size_above(middle, priorities, sizes) > max_size:
+            low = middle
+        else:
+            high = middle
+    return high
 
 
-def _distinct(rows: np.ndarray, counts: np.ndarray | None) -> _Shelf:
-    """Sort by hash and join equal neighbours. A collision can only list a word twice, which is harmless."""
-    if counts is None and rows.shape[1] == 1:
-        values, counts = np.unique(rows, return_counts=True)
-        return _Shelf(values[:, None], counts)
-    order = _order_by_hash(rows)
-    rows = rows.take(order, axis=0)
-    differs = rows[1:] != rows[:-1]
-    firsts = np.flatnonzero(np.r_[len(rows) > 0, differs @ np.ones(rows.shape[1], bool)])
-    totals = np.diff(np.r_[firsts, len(rows)]) if counts is None else np.add.reduceat(counts[order], firsts)
-    return _Shelf(rows.take(firsts, axis=0), totals)
+def _raised_to(threshold: float, counts: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Counts below the threshold become the threshold, rounded up or down at random so that sums stay unbiased.
+
+    >>> _raised_to(3.0, np.array([50, 1]), np.random.default_rng(0)).tolist()
+    [50, 3]
+    """
+    rounded = (threshold + random.random(len(counts))).astype(np.int64)
+    return np.where(counts < threshold, rounded, counts)
 
 
-def _order_by_hash(rows: np.ndarray) -> np.ndarray:
-    # A plain sort with the row number in the low bits is several times faster than argsort.
-    number_bits = np.uint64(2 ** len(rows).bit_length() - 1)
-    hashes = _hashes(rows)
-    hashes &= ~number_bits
-    hashes |= np.arange(len(rows), dtype=np.uint64)
-    hashes.sort()
-    hashes &= number_bits
-    return hashes.view(np.int64)
+class _DistinctSketch:
+    """Estimates the number of distinct words from their lowest 64-bit hashes (a k-minimum-values sketch).
 
+    If the lowest quarter of the range holds 2 hashes, the whole range holds about 8:
 
-def _hashes(rows: np.ndarray) -> np.ndarray:
-    return (rows ^ (rows >> 29)) @ _multipliers(rows.shape[1])
+    >>> sketch = _DistinctSketch(size=2)
+    >>> sketch.add(np.array([2**63, 2**62, 2**61], np.uint64))
+    >>> sketch.estimate()
+    8.0
+    """
 
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self._lowest = np.zeros(0, np.uint64)
 
-@cache
-def _multipliers(count: int) -> np.ndarray:
-    return np.random.default_rng(0).integers(2**64, size=count, dtype=np.uint64) | np.uint64(1)
+    def add(self, hashes: np.ndarray) -> None:
+        """Sorts `hashes` in place, to save a copy."""
+        hashes.sort()
+        self._lowest = np.union1d(self._lowest, hashes[: self._size])[: self._size]
+
+    def estimate(self) -> float:
+        if len(self._lowest) < self._size:
+            return len(self._lowest)
+        return self._size * 2.0**64 / float(self._lowest[-1])

@@ -1,9 +1,12 @@
 """The GPT-2 and Llama 3 split patterns as array operations, some twenty times faster than a regex.
 
-Each function takes the code points of documents that stand between END marks, and says where a word starts.
+Each function takes the code points of documents that lie between END marks, and says where a word starts.
+It begins with a word for each run of one kind of character, and then moves the starts that the regex puts elsewhere.
 """
 
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 from tokenizers import Regex, normalizers
@@ -13,36 +16,54 @@ from explorer.formats.styles import GPT2_PATTERN, LLAMA3_PATTERN
 
 END_POINT = ord(END.decode(errors="surrogateescape"))
 
-UNSEEN, LETTER, NUMBER, SIGN, BLANK, NEWLINE, EDGE = range(7)
-_KINDS = np.zeros(0x110000, np.uint8)
-_KINDS[[ord("\r"), ord("\n"), END_POINT]] = NEWLINE, NEWLINE, EDGE
+# PUNCTUATION is whatever is no letter, number or whitespace. The order matters: the visible kinds come first.
+UNSEEN, LETTER, NUMBER, PUNCTUATION, WHITESPACE, NEWLINE, BOUNDARY = range(7)
+_KINDS = np.full(sys.maxunicode + 1, UNSEEN, np.uint8)  # by code point, filled in as characters are seen
+_KINDS[[ord("\r"), ord("\n"), END_POINT]] = NEWLINE, NEWLINE, BOUNDARY
 _CONTRACTIONS = ("s", "t", "re", "ve", "m", "ll", "d")
 
 
 def code_points(text: bytes) -> np.ndarray:
+    """END is not valid UTF-8, so it gets a code point that no text has.
+
+    >>> code_points("aé".encode() + END).tolist() == [ord("a"), ord("é"), END_POINT]
+    True
+    """
     return np.array([text.decode(errors="surrogateescape")]).view(np.uint32)
 
 
 def gpt2_starts(points: np.ndarray) -> np.ndarray:
+    """
+    >>> _example(gpt2_starts, "It's  12345 (ok)")
+    ['It', "'s", ' ', ' 12345', ' (', 'ok', ')']
+    """
     kinds = _kinds_of(points)
-    kinds -= kinds == NEWLINE  # a newline is a blank like any other
-    visible = kinds <= SIGN
-    starts = np.r_[True, kinds[1:] != kinds[:-1]]
-    starts[:-1] |= (kinds[:-1] == BLANK) & visible[1:]  # the last blank leaves its run,
-    starts[1:] &= ~((points[:-1] == ord(" ")) & visible[1:])  # and if it is a space it joins what follows
+    kinds -= kinds == NEWLINE  # NEWLINE - 1 is WHITESPACE, and this pattern treats them alike
+    visible = kinds <= PUNCTUATION
+    starts = _run_starts(kinds)
+    # The last whitespace before a visible character leaves its run. If it is a space, it joins what follows.
+    starts[:-1] |= (kinds[:-1] == WHITESPACE) & visible[1:]
+    starts[1:] &= ~((points[:-1] == ord(" ")) & visible[1:])
     _cut_contractions(points, starts, fold_case=False)
     return starts
 
 
 def llama3_starts(points: np.ndarray) -> np.ndarray:
+    """
+    >>> _example(llama3_starts, "IT'S  12345(ok) !")
+    ['IT', "'S", ' ', ' ', '123', '45', '(ok', ')', ' !']
+    """
     kinds = _kinds_of(points)
-    starts = np.r_[True, kinds[1:] != kinds[:-1]]
+    starts = _run_starts(kinds)
     before, after = kinds[:-1], kinds[1:]
     _join_newlines(kinds, starts)
     _cut_numbers(kinds, starts)
-    starts[:-1] |= (before == BLANK) & (after <= SIGN)  # the last blank leaves its run
-    starts[1:] &= ~((points[:-1] == ord(" ")) & (after == SIGN))  # a space joins signs
-    starts[1:] &= ~(starts[:-1] & ((before == BLANK) | (before == SIGN)) & (after == LETTER))  # "(a", " a"
+    # The last whitespace before a visible character leaves its run.
+    starts[:-1] |= (before == WHITESPACE) & (after <= PUNCTUATION)
+    # A space joins the punctuation after it.
+    starts[1:] &= ~((points[:-1] == ord(" ")) & (after == PUNCTUATION))
+    # One character of whitespace or punctuation joins the letters after it, as in " a" and "(a".
+    starts[1:] &= ~(starts[:-1] & ((before == WHITESPACE) | (before == PUNCTUATION)) & (after == LETTER))
     _cut_contractions(points, starts, fold_case=True)
     return starts
 
@@ -50,48 +71,80 @@ def llama3_starts(points: np.ndarray) -> np.ndarray:
 STARTS: dict[str, Callable[[np.ndarray], np.ndarray]] = {GPT2_PATTERN: gpt2_starts, LLAMA3_PATTERN: llama3_starts}
 
 
+def _example(find_starts: Callable[[np.ndarray], np.ndarray], text: str) -> list[str]:
+    """The words of one text, for the examples in this file."""
+    starts = find_starts(code_points(END + text.encode() + END))
+    return [text[start:end] for start, end in pairwise(np.flatnonzero(starts[1:]))]
+
+
+def _run_starts(kinds: np.ndarray) -> np.ndarray:
+    """
+    >>> _run_starts(np.array([LETTER, LETTER, NUMBER])).tolist()
+    [True, False, True]
+    """
+    return np.r_[True, kinds[1:] != kinds[:-1]]
+
+
 def _kinds_of(points: np.ndarray) -> np.ndarray:
+    """
+    >>> _kinds_of(code_points("é½? ".encode())).tolist() == [LETTER, NUMBER, PUNCTUATION, WHITESPACE]
+    True
+    """
     kinds = _KINDS.take(points)
     if kinds.min() != UNSEEN:
         return kinds
     # Ask the library's own regex engine: Python's tables are of another Unicode version.
     unseen = np.unique(points[kinds == UNSEEN])
     characters = "".join(map(chr, unseen.tolist()))
-    _KINDS[unseen] = SIGN
-    for kind, outside in ((LETTER, r"\P{L}"), (NUMBER, r"\P{N}"), (BLANK, r"\S")):
+    _KINDS[unseen] = PUNCTUATION
+    for kind, outside in ((LETTER, r"\P{L}"), (NUMBER, r"\P{N}"), (WHITESPACE, r"\S")):
         members = normalizers.Replace(Regex(outside), "").normalize_str(characters)
         _KINDS[list(map(ord, members))] = kind
     return _KINDS.take(points)
 
 
 def _cut_contractions(points: np.ndarray, starts: np.ndarray, *, fold_case: bool) -> None:
-    """`it` `'` `sok` -> `it` `'s` `ok`"""
-    quotes = np.flatnonzero((points == ord("'")) & starts)
-    following: Sequence[np.ndarray] = [points.take(quotes + step, mode="clip") for step in (1, 2)]
-    if fold_case:
+    """An apostrophe that starts a word takes an ending such as `s`, and nothing more.
+
+    >>> _example(gpt2_starts, "it'sok o'clock")
+    ['it', "'s", 'ok', ' o', "'", 'clock']
+    """
+    apostrophes = np.flatnonzero((points == ord("'")) & starts)
+    following = [points.take(apostrophes + step, mode="clip") for step in (1, 2)]
+    if fold_case:  # the bit 0x20 makes an ASCII letter lower case, and the regex also takes "ſ" for "s"
         following = [np.where(letters == ord("ſ"), ord("s"), letters | 0x20) for letters in following]
     for ending in _CONTRACTIONS:
-        found = quotes[np.all([following[i] == ord(letter) for i, letter in enumerate(ending)], axis=0)]
+        matches = [following[i] == ord(letter) for i, letter in enumerate(ending)]
+        found = apostrophes[np.all(matches, axis=0)]
         starts[found + 1] = False
         starts[found + 1 + len(ending)] = True
 
 
 def _join_newlines(kinds: np.ndarray, starts: np.ndarray) -> None:
-    """Newlines join the signs before them. Other whitespace is one word up to its last newline."""
+    r"""Newlines join the punctuation before them. Other whitespace is one word up to its last newline.
+
+    >>> _example(llama3_starts, "a.\n\nb \n \nc")
+    ['a', '.\n\n', 'b', ' \n \n', 'c']
+    """
     if not (kinds == NEWLINE).any():
         return
     runs = np.flatnonzero(starts)
     run_kinds = kinds[runs]
-    newlines = np.flatnonzero(run_kinds == NEWLINE)
-    after_signs = run_kinds[newlines - 1] == SIGN
-    starts[runs[newlines[after_signs | (run_kinds[newlines - 1] == BLANK)]]] = False
-    free = newlines[~after_signs]
-    blank_line_follows = (run_kinds[free + 1] == BLANK) & (run_kinds.take(free + 2, mode="clip") == NEWLINE)
-    starts[runs[free[blank_line_follows] + 1]] = False
+    newlines = np.flatnonzero(run_kinds == NEWLINE)  # indices into `runs`
+    after_punctuation = run_kinds[newlines - 1] == PUNCTUATION
+    after_whitespace = run_kinds[newlines - 1] == WHITESPACE
+    starts[runs[newlines[after_punctuation | after_whitespace]]] = False
+    others = newlines[~after_punctuation]
+    blank_line_follows = (run_kinds[others + 1] == WHITESPACE) & (run_kinds.take(others + 2, mode="clip") == NEWLINE)
+    starts[runs[others[blank_line_follows] + 1]] = False
 
 
 def _cut_numbers(kinds: np.ndarray, starts: np.ndarray) -> None:
-    """`12345` -> `123` `45`"""
+    """Every third digit of a number starts a word.
+
+    >>> _example(llama3_starts, "1234567x89")
+    ['123', '456', '7', 'x', '89']
+    """
     digits = np.flatnonzero(kinds == NUMBER)
     first_digit = np.maximum.accumulate(np.where(starts[digits], digits, 0))
     starts[digits[(digits - first_digit) % 3 == 0]] = True

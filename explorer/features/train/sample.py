@@ -14,16 +14,19 @@ from explorer.sources.corpora.text import parts
 _LONGEST_TEXT = 5000  # bytes; a longer document is sampled piece by piece
 _PIECE = re.compile(rb".{1,4000}[^ ]{0,900}[\x80-\xbf]*", re.DOTALL)  # up to a space, or a whole character
 _FEWEST_HELD_OUT = 5
-_ANY_CHECKSUM = 2**32
+_CHECKSUM_RANGE = 2**32
 
 
 class Sample:
-    """Keeps the documents with the lowest checksums, so copies of a document are all in or all out."""
+    """Keeps the documents with the lowest checksums, so copies of a document are all in or all out.
+
+    `size` is in bytes. With `hold_out`, it takes about a tenth at most, and what it keeps is not trained on.
+    """
 
     def __init__(self, size: int, *, hold_out: bool = False) -> None:
         self.held_out = hold_out
         self._size = size
-        self._below = _ANY_CHECKSUM // 10 if hold_out else _ANY_CHECKSUM
+        self._checksum_limit = _CHECKSUM_RANGE // 10 if hold_out else _CHECKSUM_RANGE
         self._kept: list[tuple[int, bytes]] = []
         self._kept_size = 0
 
@@ -32,12 +35,12 @@ class Sample:
         return [text.decode() for _, text in self._kept]
 
     def offer(self, documents: list[bytes]) -> list[bytes]:
-        """Take a share. Returns what to train on, with anything held out that is no longer needed."""
+        """Sample these documents. Returns what to train on, which includes any that the sample lets go."""
         for_training = []
         for document in documents:
             if len(document) > _LONGEST_TEXT:
-                document = b"".join([piece for piece in _PIECE.findall(document) if not self._takes(piece)])
-            elif self._takes(document):
+                document = b"".join([piece for piece in _PIECE.findall(document) if not self._try_to_keep(piece)])
+            elif self._try_to_keep(document):
                 document = b""
             if document:
                 for_training.append(document)
@@ -52,18 +55,21 @@ class Sample:
         self.held_out = False
         return [text for _, text in self._kept]
 
-    def _takes(self, text: bytes) -> bool:
-        if (checksum := crc32(text)) >= self._below:
+    def _try_to_keep(self, text: bytes) -> bool:
+        checksum = crc32(text)
+        if checksum >= self._checksum_limit:
             return False
         self._kept.append((checksum, text))
         self._kept_size += len(text)
         return True
 
     def _release_a_quarter(self) -> list[bytes]:
+        """Let go of the highest checksums, and accept none as high again."""
         self._kept.sort()
-        released = [text for _, text in self._kept[len(self._kept) * 3 // 4 :]]
-        self._below = self._kept[-len(released)][0]
-        del self._kept[-len(released) :]
+        cut = len(self._kept) * 3 // 4
+        self._checksum_limit, _ = self._kept[cut]
+        released = [text for _, text in self._kept[cut:]]
+        del self._kept[cut:]
         self._kept_size -= sum(map(len, released))
         return released
 
@@ -92,15 +98,18 @@ def compression(pipeline: Json, texts: list[str]) -> Compression:
             ids = library.encode(text, add_special_tokens=False).ids
         except Exception:  # a model with no unknown token raises on a character that it lacks
             continue
-        size, tokens, unknown = size + len(text.encode()), tokens + len(ids), unknown + ids.count(unknown_id)
+        size += len(text.encode())
+        tokens += len(ids)
+        unknown += ids.count(unknown_id)
     return Compression(size, tokens, unknown)
 
 
 def first_difference(before: Json, after: Json, texts: list[str], spelling: Spelling) -> dict[str, list[str]]:
-    """The tokens of the first short stretch of text that two tokenizers cut differently."""
+    """The tokens of the first short excerpt that two tokenizers cut differently."""
     libraries = _library(before), _library(after)
-    for stretch in islice((part for text in texts for part in parts(text, 70)), 1000):
-        old, new = (library.encode(stretch, add_special_tokens=False).tokens for library in libraries)
+    excerpts = (part for text in texts for part in parts(text, 70))
+    for excerpt in islice(excerpts, 1000):
+        old, new = (library.encode(excerpt, add_special_tokens=False).tokens for library in libraries)
         if old != new:
             return {"before": [readable(t, spelling) for t in old], "after": [readable(t, spelling) for t in new]}
     return {}

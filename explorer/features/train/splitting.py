@@ -5,7 +5,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from itertools import chain, pairwise
 
 import numpy as np
 import tokenizers
@@ -20,8 +19,9 @@ from explorer.sources.corpora.text import parts
 
 _CUT_AT_SPACES = {"BertPreTokenizer", "Digits", "Metaspace", "Punctuation", "Whitespace", "WhitespaceSplit"}
 _METASPACE_WORD = re.compile("▁+(?=▁[^▁])|▁*[^▁]+|▁+")
+_START_WITHOUT_SPACE = re.compile(END + b"(?=[^ " + END + b"])")  # of a document that is not empty
 _LONGEST_TEXT = 20_000  # characters; the library needs up to a kilobyte for each
-_PENDING = 200_000  # characters whose words wait in a dict
+_FLUSH_AFTER = 200_000  # characters whose words wait in a dict
 _MOST_CHUNKS = 32_000_000  # bytes
 
 
@@ -41,7 +41,9 @@ class Splitter:
     def split(self, text: str) -> list[str]:
         if self._normalizer:
             text = self._normalizer.normalize_str(text)
-        words = [word for word, _ in self._pre_tokenizer.pre_tokenize_str(text)] if self._pre_tokenizer else [text]
+        words = [text]
+        if self._pre_tokenizer:
+            words = [word for word, _ in self._pre_tokenizer.pre_tokenize_str(text)]
         if self._metaspace:  # as SentencePiece does, learn no token across a space
             return [piece for word in words for piece in _METASPACE_WORD.findall(word)]
         return [word for word in words if word]
@@ -50,7 +52,7 @@ class Splitter:
         if self._may_cut_at_spaces():
             texts = _distinct_chunks(blocks, min(counter.capacity // 4, _MOST_CHUNKS))
         else:
-            texts = ((text.decode(), 1) for block in blocks for text in block.split(END) if text)
+            texts = _documents(blocks)
         counts: dict[str, int] = defaultdict(int)
         size = 0
         for text, times in texts:
@@ -58,16 +60,16 @@ class Splitter:
                 for word in self.split(part):
                     counts[word] += times
             size += len(text)
-            if size > _PENDING:
-                self._hand_over(counts, counter)
+            if size > _FLUSH_AFTER:
+                self._flush(counts, counter)
                 size = 0
-        self._hand_over(counts, counter)
+        self._flush(counts, counter)
 
     def code_points(self, words: Words) -> np.ndarray:
         """The words as the vocabulary spells them, each followed by END_POINT."""
         return patterns.code_points(words.text)
 
-    def _hand_over(self, counts: dict[str, int], counter: WordCounter) -> None:
+    def _flush(self, counts: dict[str, int], counter: WordCounter) -> None:
         self.characters.update("".join(counts))
         counter.update(counts)
         counts.clear()
@@ -88,19 +90,23 @@ class PatternSplitter(Splitter):
         self._word_starts = patterns.STARTS[pattern]
 
     def count(self, blocks: Iterable[bytes], counter: WordCounter) -> None:
-        with ThreadPoolExecutor(1) as helper:  # NumPy lets one block be split while the one before is counted
-            splitting = (helper.submit(self._spans, block) for block in blocks)
-            for current, _ in pairwise(chain(splitting, [None])):
-                assert current, "only the last is None"
-                counter.add(*current.result())
+        with ThreadPoolExecutor(1) as executor:  # NumPy lets one block be split while the one before is counted
+            previous = None
+            for block in blocks:
+                current = executor.submit(self._find_words, block)
+                if previous:
+                    counter.add(*previous.result())
+                previous = current
+            if previous:
+                counter.add(*previous.result())
 
-    def _spans(self, block: bytes) -> tuple[bytes, np.ndarray, np.ndarray]:
+    def _find_words(self, block: bytes) -> tuple[bytes, np.ndarray, np.ndarray]:
         """The normalized block, and where each of its words starts and ends."""
         block = self._normalized(block)
-        letters = np.frombuffer(block, np.uint8)
+        block_bytes = np.frombuffer(block, np.uint8)
         starts = np.flatnonzero(self._word_starts(patterns.code_points(block)))
-        starts = np.flatnonzero((letters & 0xC0) != 0x80)[starts]  # from characters to bytes
-        words = np.flatnonzero(letters[starts] != END[0])
+        starts = _character_offsets(block_bytes)[starts]
+        words = np.flatnonzero(block_bytes[starts] != END[0])
         return block, starts[words], starts[words + 1]
 
     def code_points(self, words: Words) -> np.ndarray:
@@ -112,7 +118,7 @@ class PatternSplitter(Splitter):
         if self._normalizer:
             block = END.join(self._normalizer.normalize_str(text.decode()).encode() for text in block.split(END))
         if self._steps[-1]["add_prefix_space"]:
-            block = re.sub(END + b"(?=[^ " + END + b"])", END + b" ", block)
+            block = _START_WITHOUT_SPACE.sub(END + b" ", block)
         return block
 
 
@@ -128,23 +134,48 @@ def splitter_for(request: TrainingRequest) -> Splitter:
     return Splitter(request)
 
 
-def _distinct_chunks(blocks: Iterable[bytes], room: int) -> Iterator[tuple[str, int]]:
-    """The text between single spaces, with counts. Up to `room` bytes are counted at a time."""
-    chunks = WordCounter(capacity=2**62)
+def _character_offsets(utf8: np.ndarray) -> np.ndarray:
+    """Where each character starts: at every byte but the continuation bytes, which are 10xxxxxx.
+
+    >>> _character_offsets(np.frombuffer("aéb".encode(), np.uint8)).tolist()
+    [0, 1, 3]
+    """
+    return np.flatnonzero((utf8 & 0xC0) != 0x80)
+
+
+def _documents(blocks: Iterable[bytes]) -> Iterator[tuple[str, int]]:
+    """Each document, with a count of 1."""
     for block in blocks:
-        letters = np.frombuffer(block, np.uint8)
-        is_cut = letters == END[0]
-        solid = (letters > ord(" ")) & ~is_cut
-        is_cut[1:-1] |= (letters[1:-1] == ord(" ")) & solid[:-2] & solid[2:]
+        for document in block.split(END):
+            if document:
+                yield document.decode(), 1
+
+
+def _distinct_chunks(blocks: Iterable[bytes], max_size: int) -> Iterator[tuple[str, int]]:
+    """The text between single spaces, with counts. Up to `max_size` bytes are counted at a time.
+
+    >>> sorted(_distinct_chunks([END + b"to be  or to" + END], max_size=100))
+    [('be  or', 1), ('to', 2)]
+    """
+    chunks = WordCounter(capacity=2**62)  # so that it never samples
+    for block in blocks:
+        block_bytes = np.frombuffer(block, np.uint8)
+        is_cut = block_bytes == END[0]
+        is_visible = (block_bytes > ord(" ")) & ~is_cut
+        is_cut[1:-1] |= (block_bytes[1:-1] == ord(" ")) & is_visible[:-2] & is_visible[2:]
         cuts = np.flatnonzero(is_cut)
         chunks.add(block, cuts[:-1] + 1, cuts[1:])
-        if chunks.size > room:
+        if chunks.size > max_size:
             yield from _rejoined(chunks.finish())
     yield from _rejoined(chunks.finish())
 
 
 def _rejoined(chunks: Words) -> Iterator[tuple[str, int]]:
-    """Chunks with equal counts are joined by spaces again, which saves most calls to the library."""
+    """Chunks with equal counts are joined by spaces again, which saves most calls to the library.
+
+    >>> list(_rejoined(Words(END.join([b"to", b"or", b"be", b""]), np.array([2, 1, 2]), share_kept=1)))
+    [('to be', 2), ('or', 1)]
+    """
     by_count: dict[int, list[str]] = defaultdict(list)
     size = 0
     for chunk, count in chunks:
@@ -155,5 +186,6 @@ def _rejoined(chunks: Words) -> Iterator[tuple[str, int]]:
         size += len(chunk) + 1
         if size > _LONGEST_TEXT * 3 // 4:
             yield from ((" ".join(group), times) for times, group in by_count.items())
-            by_count, size = defaultdict(list), 0
+            by_count.clear()
+            size = 0
     yield from ((" ".join(group), times) for times, group in by_count.items())

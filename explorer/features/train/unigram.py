@@ -4,6 +4,7 @@ import io
 import math
 import re
 from collections.abc import Iterator
+from operator import itemgetter
 from typing import Any
 
 import sentencepiece
@@ -23,18 +24,20 @@ def learn_unigram(words: WordTable, request: TrainingRequest) -> Iterator[dict[s
     fixed = list(dict.fromkeys(request.reserved + (BYTE_TOKENS if byte_fallback else [])))
     for size in request.sizes:
         alphabet = [c for c in words.alphabet(size - len(fixed), byte_fallback=byte_fallback) if c not in fixed]
-        room = max(size - len(fixed) - len(alphabet), 0)
+        free_ids = max(size - len(fixed) - len(alphabet), 0)
         with progress.phase(f"Fitting a Unigram model of {size:,} tokens"):
-            scores = _fit(words, room, request)
+            scores = _fit(words, free_ids, request)
         lowest_score = _lowest_score(words, scores, request.min_frequency)
-        longer = [piece for piece, score in scores.items() if len(piece) > 1 and score >= lowest_score]
-        pieces = [piece for piece in longer if piece not in fixed][:room] + alphabet
-        unseen = min(scores.values(), default=-10.0)
+        frequent = [piece for piece, score in scores.items() if score >= lowest_score]
+        longer = [piece for piece in frequent if len(piece) > 1 and piece not in fixed]
+        pieces = longer[:free_ids] + alphabet
+        unseen_score = min(scores.values(), default=-10.0)
         # On a grid of 1/256, 32-bit and 64-bit sums agree, so every library breaks ties alike.
-        rounded = {piece: round(scores.get(piece, unseen) * 256) / 256 for piece in pieces}
+        rounded = {piece: round(scores.get(piece, unseen_score) * 256) / 256 for piece in pieces}
         scored = [[piece, rounded[piece]] for piece in sorted(pieces, key=lambda p: (-rounded[p], p))]
-        # A byte token that matched its own spelling in a text would decode as the byte.
-        vocab = [[token, 0.0 if token in request.reserved else 8 * math.floor(unseen)] for token in fixed]
+        # Byte tokens score very low, since one that matched its own spelling in a text would decode as the byte.
+        byte_score = 8 * math.floor(unseen_score)
+        vocab = [[token, 0.0 if token in request.reserved else byte_score] for token in fixed]
         yield {**request.model, "vocab": vocab + scored}
 
 
@@ -45,7 +48,7 @@ def _fit(words: WordTable, longer_pieces: int, request: TrainingRequest) -> dict
         characters.update(*_TRAINABLE.findall(word))
     if not characters:
         return {}
-    size = 1 + len(characters) + longer_pieces
+    size = 1 + len(characters) + longer_pieces  # SentencePiece's own <unk> has id 0
     model = io.BytesIO()
     sentencepiece.SentencePieceTrainer.train(
         sentence_iterator=_lines(words),
@@ -67,7 +70,7 @@ def _fit(words: WordTable, longer_pieces: int, request: TrainingRequest) -> dict
     )
     fitted = sentencepiece.SentencePieceProcessor(model_proto=model.getvalue())
     scores = {fitted.id_to_piece(number): fitted.get_score(number) for number in range(1, len(fitted))}
-    return dict(sorted(scores.items(), key=lambda entry: -entry[1]))
+    return dict(sorted(scores.items(), key=itemgetter(1), reverse=True))
 
 
 def _lines(words: WordTable) -> Iterator[str]:
@@ -79,7 +82,8 @@ def _lines(words: WordTable) -> Iterator[str]:
     repeated = 2 if words.share_kept == 1 else 2 * words.counts.min()
     for word, count in words:
         for part in _TRAINABLE.findall(word):
-            doubles = count // 2 if count >= repeated and part[0] == "▁" and part[-1] != "▁" else 0
+            splits_when_doubled = part.startswith("▁") and not part.endswith("▁")
+            doubles = count // 2 if count >= repeated and splits_when_doubled else 0
             if doubles:
                 yield f"{part}{part}\t{doubles}"
             if count > 2 * doubles:
@@ -91,4 +95,5 @@ def _lowest_score(words: WordTable, scores: dict[str, float], min_frequency: int
     if min_frequency == 1 or not scores:
         return -math.inf
     mean_length = sum(math.exp(score) * len(piece) for piece, score in scores.items())
-    return math.log(min_frequency * mean_length / int(words.counts @ (words.spans - 1)))
+    characters_in_corpus = int(words.counts @ (words.spans - 1))
+    return math.log(min_frequency * mean_length / characters_in_corpus)

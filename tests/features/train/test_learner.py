@@ -109,8 +109,8 @@ def test_patterns_on_long_random_text_and_across_unicode(style):
 @pytest.mark.parametrize("seed", range(60))
 def test_merges_equal_the_librarys(seed, monkeypatch):
     if seed % 2:  # take the paths of a large corpus too
-        monkeypatch.setattr(merging, "_SLICE", 37)
-        monkeypatch.setattr(merging, "_SHORTLIST", 5)
+        monkeypatch.setattr(merging, "_SLICE_SIZE", 37)
+        monkeypatch.setattr(merging, "_SHORTLIST_SIZE", 5)
     pipeline = ["gpt2", "llama3", "digits"][seed % 3]
     specials = [[], ["<s>"], ["ab", "<s>", "aaa", "Ġb"], ["a"]][seed // 3 % 4]
     plan = request(pipeline, 270 + 3 * seed, reserved=specials, min_frequency=1 + seed % 5 // 3 * 3)
@@ -145,7 +145,7 @@ def test_real_text_and_a_vocabulary_beyond_16_bits(sample_path):
 
 def test_sorting_without_packing_gives_the_same_merges(monkeypatch):
     packed = merging._sort_together
-    monkeypatch.setattr(merging, "_sort_together", lambda keys, places, *_: packed(keys, places, 63, 63))
+    monkeypatch.setattr(merging, "_sort_together", lambda keys, positions, *_: packed(keys, positions, 63, 63))
     assert our_model(request(), random_texts(5)) == their_model(request(), random_texts(5))
 
 
@@ -170,7 +170,7 @@ def test_counts_equal_a_counters(batches):
 
 
 def test_sampling_keeps_frequent_words_and_the_weight_of_the_rest(monkeypatch):
-    monkeypatch.setattr(counting, "_SKETCH", 2000)
+    monkeypatch.setattr(counting, "_SKETCH_SIZE", 2000)
     counter, sizes = WordCounter(40_000), []
     for batch in range(50):
         counter.update({"common": 1000} | {f"w{batch:02}{n:04}": 1 for n in range(1000)})
