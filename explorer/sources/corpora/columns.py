@@ -24,13 +24,20 @@ class ColumnNeeded(ExplorerError):
         self.problem, self.columns = problem, list(columns)
 
 
-def plain(name: object) -> str:
-    """' Review_Text ' -> 'reviewtext'"""
+def normalized_name(name: object) -> str:
+    """
+    >>> normalized_name(" Review_Text ")
+    'reviewtext'
+    """
     return re.sub(r"[\s_\-\ufeff\u200b]", "", str(name)).casefold()
 
 
 def choose(sample: Sequence[Mapping[Any, Any]], subject: str, context: Context) -> tuple:
-    """The keys that lead to the text in rows like these: ('text',), or ('translation', 'en')."""
+    """The keys that lead to the text in rows like these.
+
+    >>> choose([{"id": 1, "review": {"stars": 5, "body": "Very good."}}], "The table", Context())
+    ('review', 'body')
+    """
     values: dict[tuple, list[Any]] = {}
     for row in sample:
         for keys, value in _leaves(row):
@@ -41,12 +48,12 @@ def choose(sample: Sequence[Mapping[Any, Any]], subject: str, context: Context) 
     if keys := context.chosen_columns.get(frozenset(names), ()):
         return keys
     if context.column is not None:
-        found = [context.column] if context.column in names else _named(context.column, names)
+        found = [context.column] if context.column in names else _matching(context.column, names)
         if len(found) != 1:
             how_many = "more than one" if found else "no"
             raise ColumnNeeded(f"{subject} has {how_many} column {context.column!r}.", list(names))
     else:
-        found = _named("text", names) or _evident({name: values[keys] for name, keys in names.items()})
+        found = _matching("text", names) or _text_candidates({name: values[keys] for name, keys in names.items()})
         if len(found) != 1:
             raise ColumnNeeded(f"{subject} does not make clear which column holds the text.", list(names))
         if len(names) > 1:
@@ -55,12 +62,13 @@ def choose(sample: Sequence[Mapping[Any, Any]], subject: str, context: Context) 
     return names[found[0]]
 
 
-def first_few(items: Iterator[Any], most: int) -> list[Any]:
-    """Fewer if they are large: a row may be a whole book."""
+def take_sample(items: Iterator[Any], most: int) -> list[Any]:
+    """The next `most` items, or fewer if they are large: a row may be a whole book."""
     taken, size = [], 0
     for item in items:
         taken.append(item)
-        size += sum(map(sys.getsizeof, item.values() if isinstance(item, Mapping) else [item]))
+        values = item.values() if isinstance(item, Mapping) else [item]
+        size += sum(map(sys.getsizeof, values))
         if len(taken) == most or (size > _SAMPLE_BYTES and len(taken) > 1):
             break
     return taken
@@ -68,13 +76,17 @@ def first_few(items: Iterator[Any], most: int) -> list[Any]:
 
 def from_rows(rows: Iterable[Mapping[Any, Any]], subject: str, context: Context) -> Iterator[str]:
     rows = iter(rows)
-    sample = first_few(rows, SAMPLE_ROWS)
+    sample = take_sample(rows, SAMPLE_ROWS)
     keys = choose(sample, subject, context) if any(sample) else ("text",)
     return from_cells(chain(sample, rows), keys, subject)
 
 
 def from_cells(cells: Iterable[Any], keys: tuple, subject: str) -> Iterator[str]:
-    """The text under `keys` in each cell, and "" for a cell with none. A list gives each of its items."""
+    """The text under `keys` in each cell, and "" for a cell with none. A list gives each of its items.
+
+    >>> list(from_cells([{"text": "a"}, {"text": None}, {"text": ["b", 3]}], ("text",), "The table"))
+    ['a', '', 'b', '3']
+    """
     for cell in cells:
         for key in keys:
             cell = cell.get(key) if isinstance(cell, Mapping) else None
@@ -98,33 +110,46 @@ def is_missing(value: object) -> bool:
 
 
 def _leaves(row: Mapping[Any, Any]) -> Iterator[tuple[tuple, Any]]:
+    """
+    >>> list(_leaves({"id": 1, "translation": {"en": "cat"}}))
+    [(('id',), 1), (('translation', 'en'), 'cat')]
+    """
     for key, value in row.items():
         if isinstance(value, Mapping) and value:
-            yield from (((key, *keys), leaf) for keys, leaf in _leaves(value))
+            for inner_keys, leaf in _leaves(value):
+                yield (key, *inner_keys), leaf
         else:
             yield (key,), value
 
 
-def _named(wanted: str, names: Iterable[str]) -> list[str]:
-    return [name for name in names if plain(name) == plain(wanted)]
+def _matching(wanted: str, names: Iterable[str]) -> list[str]:
+    return [name for name in names if normalized_name(name) == normalized_name(wanted)]
 
 
-def _evident(columns: dict[str, list[Any]]) -> list[str]:
+def _text_candidates(columns: dict[str, list[Any]]) -> list[str]:
     """The columns that could be the text: those with phrases and the longest one, leaving out numbers."""
     if len(columns) == 1:
         return list(columns)
-    texts = {
-        name: [str(value) for value in values if isinstance(value, str | list) and _LETTER.search(str(value))]
-        for name, values in columns.items()
-    }
-    texts = {name: values for name, values in texts.items() if values}
-    phrases = [
-        name for name, values in texts.items() if sum(bool(_PHRASE.match(v[:200])) for v in values) * 3 >= len(values)
-    ]
+    texts = {}
+    for name, values in columns.items():
+        strings = [str(value) for value in values if isinstance(value, str | list)]
+        if with_letters := [string for string in strings if _LETTER.search(string)]:
+            texts[name] = with_letters
+    phrases = [name for name, values in texts.items() if _holds_phrases(values)]
     if not phrases:
         return list(texts)
     longest = max(texts, key=lambda name: sum(map(len, texts[name])))
     return list({*phrases, longest})
+
+
+def _holds_phrases(values: list[str]) -> bool:
+    """Whether at least a third of the values are phrases.
+
+    >>> _holds_phrases(["Very good", "ok"]), _holds_phrases(["positive", "1 May 2020"])
+    (True, False)
+    """
+    phrases = [value for value in values if _PHRASE.match(value[:200])]
+    return 3 * len(phrases) >= len(values)
 
 
 def _message_key(message: Mapping[Any, Any], subject: str) -> tuple:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from explorer.core import hosting, limits
+from explorer.core.errors import ExplorerError
 
 
 @dataclass
@@ -22,6 +23,13 @@ class Context:
     def note(self, message: str) -> None:
         if message not in self.notes:
             self.notes.append(message)
+
+    def limit_record(self, length: int, file_name: str) -> None:
+        if length > self.longest_record:
+            raise ExplorerError(
+                f"{file_name} has a record of over {self.longest_record:,} characters, too many for the memory "
+                "budget. Raise max_memory, or save the text as a .txt file, where a line may be of any length."
+            )
 
 
 class Unfinished(str):

@@ -13,17 +13,16 @@ from pathlib import Path, PurePath
 from typing import IO, Any
 
 from explorer.core.errors import ExplorerError
-from explorer.core.wording import MB
-from explorer.sources.corpora import columns, delimited, json_values, text
+from explorer.sources.corpora import delimited, json_values, layouts, parquet, text
 from explorer.sources.corpora.context import Context, limit_corpus
 
-_HEAD = 1 << 16
+_HEAD_BYTES = 1 << 16
 _TABLES = {".csv", ".tsv", ".tab", ".psv"}
 _JSON = {".json", ".jsonl", ".ndjson"}
 _SURELY_TEXT = {".txt", *_TABLES, *_JSON}
 _PARQUET = {".parquet", ".pq"}
 _OFFICE = {".xlsx", ".xls", ".ods", ".docx", ".doc", ".odt", ".pdf"}
-_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError, RuntimeError)
+_READ_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError, RuntimeError)
 
 
 def _open_zstd(stream: IO[bytes]) -> IO[bytes]:
@@ -45,17 +44,22 @@ class _NotText(ExplorerError):
 
 
 def read(paths: Sequence[Path], context: Context) -> Iterator[str]:
-    files = [(file, file != path) for path in paths for file in _files_at(path.expanduser())]
-    total, done = sum(file.stat().st_size for file, _ in files), 0
-    for file, was_found in files:
+    files = []
+    for path in paths:
+        files += [(file, file == path) for file in _files_at(path.expanduser())]
+    total = sum(file.stat().st_size for file, _ in files)
+    done = 0
+    for file, was_named in files:
         try:
             with file.open("rb") as raw:
                 documents = _read_stream(raw, file.name, context)
-                for number, document in enumerate(_unless_binary(documents, context) if was_found else documents):
+                if not was_named:
+                    documents = _skipped_if_not_text(documents, context)
+                for number, document in enumerate(documents):
                     if total and (number % 256 == 0 or len(document) > 10_000) and not raw.closed:
                         context.share_read = (done + raw.tell()) / total
                     yield document
-        except _DAMAGE as error:
+        except _READ_ERRORS as error:
             raise ExplorerError(
                 f"{file.name} could not be read ({error}). Check that it is whole, and rightly named."
             ) from None
@@ -84,7 +88,7 @@ def _is_hidden(path: PurePath) -> bool:
     return any(part.startswith(".") or part in ("__MACOSX", "__pycache__") for part in path.parts)
 
 
-def _unless_binary(documents: Iterator[str], context: Context) -> Iterator[str]:
+def _skipped_if_not_text(documents: Iterator[str], context: Context) -> Iterator[str]:
     try:
         yield from documents
     except _NotText as error:
@@ -99,14 +103,15 @@ def _read_stream(stream: IO[bytes], name: str, context: Context, unpacked: str =
     elif path.suffix in (".zip", ".tar", ".tgz"):
         for member, member_name in _members(stream, path.suffix):
             if not _is_hidden(PurePath(member_name)):
-                yield from _unless_binary(_read_stream(member, member_name, context), context)
+                yield from _skipped_if_not_text(_read_stream(member, member_name, context), context)
     elif path.suffix in _PARQUET:
-        yield from _read_parquet(stream, name, context)
+        yield from parquet.read(stream, name, context)
     elif path.suffix in _OFFICE:
         raise _NotText(f"{name} is not a kind of file that can be read. Save it as CSV or plain text.")
     else:
+        buffered: io.BufferedReader = io.BufferedReader(_CountingReader(stream, context), _HEAD_BYTES)
         try:
-            yield from _read_text(io.BufferedReader(_Metered(stream, context), _HEAD), name, path.suffix, context)
+            yield from _read_text(buffered, name, path.suffix, context)
         except UnicodeError as error:
             raise _not_decodable(name, context, getattr(error, "reason", str(error))) from None
 
@@ -125,12 +130,13 @@ def _members(archive: IO[bytes], suffix: str) -> Iterator[tuple[IO[bytes], str]]
 
 def _read_text(stream: io.BufferedReader, name: str, suffix: str, context: Context) -> Iterator[str]:
     encoding = "utf-8-sig" if context.encoding == "utf-8" else context.encoding
-    start = stream.peek(_HEAD)
+    start = stream.peek(_HEAD_BYTES)
     head = start.decode(encoding, errors="replace")
     if head.count("\0") > max(1, len(head) // 100):
-        # A table or .txt file full of NULs is most likely UTF-16, which must not be passed over.
-        kind = ExplorerError if suffix in _SURELY_TEXT else _NotText
-        raise kind(str(_not_decodable(name, context, "it is full of NUL bytes")))
+        error = _not_decodable(name, context, "it is full of NUL bytes")
+        if suffix in _SURELY_TEXT:  # most likely UTF-16, which must not be skipped
+            raise error
+        raise _NotText(str(error))
     if "\0" in head and "\ufffd" in head and suffix not in _SURELY_TEXT:
         raise _NotText(f"{name} is not a text file.")
     if head.startswith("version https://git-lfs"):
@@ -141,7 +147,7 @@ def _read_text(stream: io.BufferedReader, name: str, suffix: str, context: Conte
         yield from text.read(lines, "file")
     elif suffix in _JSON:
         yield from json_values.read(lines, name, context)
-    elif suffix in _TABLES or (context.column and delimited.has_column(head.splitlines(), context.column)):
+    elif suffix in _TABLES or (context.column and layouts.has_column(head.splitlines(), context.column)):
         yield from delimited.read(lines, name, context)
     else:
         if context.column:
@@ -156,25 +162,7 @@ def _not_decodable(name: str, context: Context, reason: str) -> ExplorerError:
     )
 
 
-def _read_parquet(stream: IO[bytes], name: str, context: Context) -> Iterator[str]:
-    import pyarrow.parquet
-
-    try:
-        # Left as a dictionary, one long text that stands in many rows is held once.
-        names = pyarrow.parquet.read_schema(stream).names
-        table = pyarrow.parquet.ParquetFile(stream, read_dictionary=names, buffer_size=1 << 20, pre_buffer=False)
-        rows = (row for batch in table.iter_batches(1, use_threads=False) for row in batch.to_pylist())
-        if not (sample := columns.first_few(rows, columns.SAMPLE_ROWS)):
-            return
-        column, *keys = columns.choose(sample, name, context)
-        rows_in_a_megabyte = MB * len(sample) // sum(len(str(row[column])) + 1 for row in sample)
-        for batch in table.iter_batches(min(rows_in_a_megabyte + 1, 5000), columns=[column], use_threads=False):
-            yield from columns.from_cells((cell.as_py() for cell in batch.column(0)), tuple(keys), name)
-    except pyarrow.ArrowException as error:
-        raise ExplorerError(f"{name} could not be read as Parquet ({error}). Check that it is whole.") from None
-
-
-class _Metered(io.RawIOBase):
+class _CountingReader(io.RawIOBase):
     """Counts unpacked bytes, so that a small upload cannot unpack without end."""
 
     def __init__(self, stream: IO[bytes], context: Context) -> None:

@@ -18,7 +18,9 @@ def rows(name: str, *, subset: str | None = None, split: str = "train") -> Itera
 
     try:
         stream = datasets.load_dataset(name, subset or None, split=split, streaming=True, token=hosting.hub_token())
-        yield from stream.decode(False) if stream.features else stream  # pictures and sound stay undecoded
+        if stream.features:
+            stream = stream.decode(False)  # pictures and sound stay undecoded
+        yield from stream
     except Exception as error:  # the library raises many kinds, and its messages list the subsets and splits
         raise ExplorerError(
             f"The data set {name!r} could not be read: {str(error).strip() or type(error).__name__}\n"

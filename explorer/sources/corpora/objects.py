@@ -29,7 +29,7 @@ def read(source: Any, context: Context) -> Iterator[str]:
         if isinstance(source[0], str):
             context.note(f"Every string in the list names a file, so those {len(source):,} files were read.")
         return files.read(list(map(Path, source)), context)
-    return _read_object(source, context, is_whole=True)
+    return _read_object(source, context, is_whole_corpus=True)
 
 
 def _is_path(item: object) -> bool:
@@ -39,28 +39,37 @@ def _is_path(item: object) -> bool:
     return isinstance(item, os.PathLike)
 
 
-def _read_object(source: Any, context: Context, *, is_whole: bool = False) -> Iterator[str]:
+def _read_object(source: Any, context: Context, *, is_whole_corpus: bool = False) -> Iterator[str]:
     if isinstance(source, os.PathLike):
         return files.read([Path(source)], context)
     if isinstance(source, Mapping):
         return _read_mapping(source, context)
     if hasattr(source, "iloc") and hasattr(source, "columns"):
-        return _read_pandas(source, context, is_whole)
+        return _read_pandas(source, context, is_whole_corpus)
     if hasattr(source, "select_columns") and hasattr(source, "take"):
         return _read_dataset(source, context)
     if hasattr(source, "iter_rows"):  # polars
         return columns.from_rows(source.iter_rows(named=True), "The table", context)
     if hasattr(source, "to_pylist"):  # pyarrow
-        starts = range(0, len(source), _ROWS_AT_ONCE)
-        return _read_items((item for at in starts for item in source.slice(at, _ROWS_AT_ONCE).to_pylist()), context)
+        return _read_items(_arrow_items(source), context)
     if hasattr(source, "fetchmany") and hasattr(source, "description"):
-        names = [column[0] for column in source.description or ()]
-        rows = (row for batch in iter(lambda: list(source.fetchmany(_ROWS_AT_ONCE)), []) for row in batch)
-        return columns.from_rows((dict(zip(names, row, strict=True)) for row in rows), "The query", context)
+        return columns.from_rows(_cursor_rows(source), "The query", context)
     if isinstance(source, Iterable) and not isinstance(source, bytes):
-        return _read_items(_measured(source, context) if is_whole else source, context)
+        return _read_items(_with_progress(source, context) if is_whole_corpus else source, context)
     advice = "Decode it first." if isinstance(source, bytes) else "Give a path, a DataFrame, or an iterable of strings."
     raise ExplorerError(f"A corpus cannot be or hold {type(source).__name__}, such as {source!r:.60}. {advice}")
+
+
+def _arrow_items(table: Any) -> Iterator[Any]:
+    for start in range(0, len(table), _ROWS_AT_ONCE):
+        yield from table.slice(start, _ROWS_AT_ONCE).to_pylist()
+
+
+def _cursor_rows(cursor: Any) -> Iterator[dict[str, Any]]:
+    names = [column[0] for column in cursor.description or ()]
+    while batch := list(cursor.fetchmany(_ROWS_AT_ONCE)):
+        for row in batch:
+            yield dict(zip(names, row, strict=True))
 
 
 def _read_items(items: Iterable[Any], context: Context) -> Iterator[str]:
@@ -68,10 +77,14 @@ def _read_items(items: Iterable[Any], context: Context) -> Iterator[str]:
         if issubclass(kind, str):
             yield from group
         elif kind is dict or (issubclass(kind, Mapping) and not issubclass(kind, dict)):
+            # A subclass of dict may be a data set's splits, so it takes the way below.
             yield from columns.from_rows(group, "The table", context)
         else:
             for item in group:
-                yield from [""] if columns.is_missing(item) else _read_object(item, context)
+                if columns.is_missing(item):
+                    yield ""
+                else:
+                    yield from _read_object(item, context)
 
 
 def _read_mapping(source: Mapping[Any, Any], context: Context) -> Iterator[str]:
@@ -85,13 +98,13 @@ def _read_mapping(source: Mapping[Any, Any], context: Context) -> Iterator[str]:
     return _read_dataset(source["train"], context)
 
 
-def _read_pandas(frame: Any, context: Context, is_whole: bool) -> Iterator[str]:
+def _read_pandas(frame: Any, context: Context, is_whole_corpus: bool) -> Iterator[str]:
     if frame.empty:
         return iter(())
     if frame.columns.has_duplicates:
         raise ExplorerError("The DataFrame has two columns of one name. Give the text column alone, as a Series.")
     column, *keys = columns.choose(frame.head(columns.SAMPLE_ROWS).to_dict("records"), "The DataFrame", context)
-    cells = _measured(frame[column], context) if is_whole else frame[column]
+    cells = _with_progress(frame[column], context) if is_whole_corpus else frame[column]
     return columns.from_cells(cells, tuple(keys), "The DataFrame")
 
 
@@ -108,7 +121,7 @@ def _read_dataset(dataset: Any, context: Context) -> Iterator[str]:
             yield from columns.from_cells(batch[column], tuple(keys), "The data set")
 
 
-def _measured(items: Iterable[Any], context: Context) -> Iterator[Any]:
+def _with_progress(items: Iterable[Any], context: Context) -> Iterator[Any]:
     total = len(items) if isinstance(items, Sized) else 0
     for number, item in enumerate(items):
         if total:

@@ -7,13 +7,14 @@ from itertools import chain, islice, pairwise
 from typing import Any
 
 from explorer.core.errors import ExplorerError
+from explorer.core.wording import counted
 from explorer.sources.corpora import objects, text
 from explorer.sources.corpora.context import Context, Unfinished, limit_corpus
 
 DOCUMENTS = ("line", "paragraph", "file")
-_BATCH = 250_000  # characters
+_BATCH_SIZE = 250_000  # characters
 _MOST_NOTES = 6
-_LONGEST_SILENCE = 0.2  # seconds
+_YIELD_INTERVAL = 0.2  # seconds
 
 
 class Corpus:
@@ -24,7 +25,7 @@ class Corpus:
             raise ExplorerError(f"document={document!r} is not known. Use 'line', 'paragraph' or 'file'.")
         try:
             encoding = codecs.lookup(encoding).name
-            "".encode(encoding)
+            "".encode(encoding)  # refuses a codec that is not for text, such as "hex"
         except (LookupError, TypeError):
             raise ExplorerError(f"encoding={encoding!r} is not known. Try 'utf-8', 'utf-16' or 'cp1252'.") from None
         self._source = source
@@ -37,7 +38,7 @@ class Corpus:
         if more := len(self.context.notes) - len(notes):
             notes.append(f"There were {more:,} more notes like these.")
         if skipped := self.context.skipped:
-            notes.append(f"Skipped {skipped:,} empty {'row' if skipped == 1 else 'rows'}.")
+            notes.append(f"Skipped {counted(skipped, 'empty row')}.")
         return notes
 
     def batches(self) -> Iterator[list[str]]:
@@ -46,21 +47,26 @@ class Corpus:
         A slow source gives empty lists in between, so that the caller can show progress or stop.
         """
         batch: list[str] = []
-        size, total, has_text, due = 0, 0, False, time.monotonic() + _LONGEST_SILENCE
+        size = total = 0
+        has_text = False
+        due = time.monotonic() + _YIELD_INTERVAL
         for document in objects.read(self._source, self.context):
             if time.monotonic() > due:
                 yield []
-                due = time.monotonic() + _LONGEST_SILENCE
+                due = time.monotonic() + _YIELD_INTERVAL
             if not document:
                 self.context.skipped += 1
                 continue
-            self.documents += type(document) is not Unfinished
+            if type(document) is not Unfinished:
+                self.documents += 1
             has_text = has_text or not document.isspace()
-            for part in _parts(document) if len(document) > text.LONGEST_PART else (document,):
+            parts = _parts(document) if len(document) > text.LONGEST_PART else (document,)
+            for part in parts:
                 batch.append(part)
                 size += len(part)
-                if size >= _BATCH:
-                    limit_corpus(total := total + size)
+                if size >= _BATCH_SIZE:
+                    total += size
+                    limit_corpus(total)
                     yield batch
                     batch, size = [], 0
         if not has_text:

@@ -30,7 +30,11 @@ def read(stream: IO[str], document: str) -> Iterator[str]:
 
 
 def parts(text: str, longest: int = LONGEST_PART) -> Iterator[str]:
-    """Cut before a lone space, where no tokenizer's word is harmed; failing that, anywhere."""
+    """Cut before a single space, which splits no tokenizer's word. Failing that, cut anywhere.
+
+    >>> list(parts("to be tokenized", longest=8))
+    ['to be', ' tokeniz', 'ed']
+    """
     start = 0
     while len(text) - start > longest:
         before_space = _UP_TO_LAST_SPACE.match(text, start, start + longest)
