@@ -19,95 +19,140 @@ class Column(NamedTuple):
     same: bool
 
 
-def _opcodes(left: Sequence[Hashable], right: Sequence[Hashable]) -> list[tuple[str, int, int, int, int]]:
-    # The hint makes it linear for sequences that are nearly equal.
-    return Levenshtein.opcodes(left, right, score_hint=8).as_list()
+class _Gap(NamedTuple):
+    """The whitespace between two visible characters: its span in what the tokens spell, and what was typed there."""
+
+    start: int
+    end: int
+    typed: str
 
 
 def marked_chips(encoding: Encoding) -> list[Chip]:
     """The chips, with invented whitespace marked and swallowed whitespace put back as chips of its own."""
     chips = chips_of(encoding.pieces)
-    before, after = encoding.automatic
-    if "".join([drawn.text for drawn in chips[before : len(chips) - after]]) == encoding.text:
+    automatic_before, automatic_after = encoding.automatic
+    end_of_text = len(chips) - automatic_after
+    if "".join([chip.text for chip in chips[automatic_before:end_of_text]]) == encoding.text:
         return chips
-    letters = [
-        (index, offset, letter)
-        for index, drawn in enumerate(chips)
-        if not drawn.tokens[0].automatic
-        for offset, letter in enumerate("�" if _is_stand_in(drawn, encoding.text) else drawn.text)
-    ]
-    spelled = "".join(letter for *_, letter in letters)
-    after_text = len(chips) - after
-    swallowed: dict[int, str] = {}
-    for (start, end), typed in _facing_gaps(spelled, _with_stand_ins(encoding.text, spelled)):
+    spelled, origins = _spelled(chips, encoding.text)
+    swallowed: dict[int, str] = {}  # by the index of the chip that follows
+    for start, end, typed in _aligned_gaps(spelled, _with_unknowns_replaced(encoding.text, spelled)):
         kept = spelled[start:end]
-        if encoding.spelling in ("wordpiece", "suffix") and not kept and 0 < start < len(letters):
+        if encoding.spelling in ("wordpiece", "suffix") and not kept and 0 < start < len(spelled):
             typed = typed.removesuffix(" ")  # in those vocabularies a word's edge stands for one space
         if kept == typed:
             continue
-        shared = Postfix.similarity(kept, typed)
-        for index, offset, _ in letters[start : end - shared]:
+        common_suffix = Postfix.similarity(kept, typed)
+        for index, offset in origins[start : end - common_suffix]:
             chips[index] = replace(chips[index], invented=chips[index].invented | {offset})
-        if lost := typed[: len(typed) - shared]:
-            index = letters[start][0] if start < len(letters) else after_text
+        if lost := typed[: len(typed) - common_suffix]:
+            index = end_of_text
+            if start < len(spelled):
+                index, _ = origins[start]
             swallowed[index] = swallowed.get(index, "") + lost
     for index in sorted(swallowed, reverse=True):
         chips.insert(index, Chip((), swallowed[index], "swallowed"))
     return chips
 
 
-def _is_stand_in(drawn: Chip, text: str) -> bool:
-    return drawn.kind == "unknown" and drawn.text not in text
+def _spelled(chips: list[Chip], text: str) -> tuple[str, list[tuple[int, int]]]:
+    """What the text's chips spell, and for each character of that, its chip's index and its offset in the chip."""
+    characters = []
+    origins = []
+    for index, chip in enumerate(chips):
+        if chip.tokens[0].automatic:
+            continue
+        replaces_text = chip.kind == "unknown" and chip.text not in text
+        for offset, character in enumerate("�" if replaces_text else chip.text):
+            characters.append(character)
+            origins.append((index, offset))
+    return "".join(characters), origins
 
 
-def _with_stand_ins(text: str, spelled: str) -> str:
-    """One unknown token stands for a whole run of characters: 'a 東京 b', ' a � b' -> 'a � b'"""
-    lost = {letter for letter in set(text) if not letter.isspace()} - set(spelled + spelled.upper())
-    return re.sub(f"[{re.escape(''.join(lost))}]+", "�", text) if lost and "�" in spelled else text
+def _with_unknowns_replaced(text: str, spelled: str) -> str:
+    """One unknown token stands for a whole run of characters.
+
+    >>> _with_unknowns_replaced("a 東京 b", spelled=" a � b")
+    'a � b'
+    """
+    lost = {character for character in set(text) if not character.isspace()} - set(spelled + spelled.upper())
+    if not lost or "�" not in spelled:
+        return text
+    return re.sub(f"[{re.escape(''.join(lost))}]+", "�", text)
 
 
-def _facing_gaps(spelled: str, typed: str) -> list[tuple[tuple[int, int], str]]:
-    """For each place between two visible characters: its span in `spelled`, and what `typed` has there."""
-    ours, theirs = ([-1, *(i for i, c in enumerate(t) if not c.isspace()), len(t)] for t in (spelled, typed))
-    visible_ours = "".join(spelled[i].lower()[0] for i in ours[1:-1])
-    visible_theirs = "".join(typed[i].lower()[0] for i in theirs[1:-1])
-    facing = {0: 0, len(ours) - 1: len(theirs) - 1}
-    for change, start, end, other_start, _ in _opcodes(visible_ours, visible_theirs):
-        if change in ("equal", "replace"):
-            facing |= {at + 1: at - start + other_start + 1 for at in range(start, end)}
-    # Beside a character that was dropped or expanded, it cannot be told which gap faces which.
-    return [
-        ((ours[at] + 1, ours[at + 1]), typed[theirs[other] + 1 : theirs[other + 1]])
-        for at, other in sorted(facing.items())
-        if facing.get(at + 1) == other + 1
-    ]
+def _aligned_gaps(spelled: str, typed: str) -> list[_Gap]:
+    """The gaps of `spelled`, each with the gap of `typed` that lies between the same visible characters.
+
+    Here the tokens invent a space before "a", and keep one of the two after it:
+
+    >>> _aligned_gaps(spelled=" a b", typed="A  b")
+    [_Gap(start=0, end=1, typed=''), _Gap(start=2, end=3, typed='  '), _Gap(start=4, end=4, typed='')]
+    """
+    spelled_edges, spelled_visible = _visible_characters(spelled)
+    typed_edges, typed_visible = _visible_characters(typed)
+    # From an index into `spelled_edges` to one into `typed_edges`. The texts' two ends always match.
+    matches = {0: 0, len(spelled_edges) - 1: len(typed_edges) - 1}
+    for left, right in _matches(spelled_visible, typed_visible, ("equal", "replace")).items():
+        matches[left + 1] = right + 1
+    gaps = []
+    for left, right in sorted(matches.items()):
+        # Beside a character that was dropped or expanded, it cannot be told which gaps belong together.
+        if matches.get(left + 1) == right + 1:
+            whitespace = typed[typed_edges[right] + 1 : typed_edges[right + 1]]
+            gaps.append(_Gap(spelled_edges[left] + 1, spelled_edges[left + 1], whitespace))
+    return gaps
+
+
+def _visible_characters(text: str) -> tuple[list[int], str]:
+    """Their positions, between one before the text and one after it, and the characters in lower case.
+
+    >>> _visible_characters("A b")
+    ([-1, 0, 2, 3], 'ab')
+    """
+    positions = [position for position, character in enumerate(text) if not character.isspace()]
+    lowered = "".join(text[position].lower()[0] for position in positions)  # "İ" lowers to two characters
+    return [-1, *positions, len(text)], lowered
 
 
 def columns(rows: list[list[Chip]]) -> list[Column]:
     """A column for each chip that all rows share, and one for each stretch where they differ."""
     numbers: dict[Hashable, int] = {}
-    keys = [
-        [numbers.setdefault(tuple(t.id for t in drawn.tokens) or drawn.text, len(numbers)) for drawn in row]
-        for row in rows
-    ]
-    if all(other == keys[0] for other in keys):
-        return [Column([[drawn] for drawn in chips], same=True) for chips in zip(*rows, strict=True)]
-    matches = [
-        {
-            at: at - start + other_start
-            for change, start, end, other_start, _ in _opcodes(keys[0], other)
-            if change == "equal"
-            for at in range(start, end)
-        }
-        for other in keys
-    ]
-    shared = [[match[at] for match in matches] for at in matches[0] if all(at in match for match in matches)]
+
+    def number_of(chip: Chip) -> int:
+        ids = tuple(token.id for token in chip.tokens)
+        return numbers.setdefault(ids or chip.text, len(numbers))
+
+    numbered = [[number_of(chip) for chip in row] for row in rows]
+    if all(row == numbered[0] for row in numbered):
+        return [Column([[chip] for chip in chips], same=True) for chips in zip(*rows, strict=True)]
+    matches = [_matches(numbered[0], row, ("equal",)) for row in numbered]
+    shared = []  # for each chip that all rows share, its index in each row
+    for index in matches[0]:
+        if all(index in match for match in matches):
+            shared.append([match[index] for match in matches])
     found = []
     starts = [0] * len(rows)
-    for ends in [*shared, [len(row) for row in rows]]:
+    row_ends = [len(row) for row in rows]
+    for ends in [*shared, row_ends]:
         if ends != starts:
-            found.append(Column([row[a:b] for row, a, b in zip(rows, starts, ends, strict=True)], same=False))
-        if ends[0] < len(rows[0]):
-            found.append(Column([[row[at]] for row, at in zip(rows, ends, strict=True)], same=True))
-        starts = [at + 1 for at in ends]
+            cells = [row[start:end] for row, start, end in zip(rows, starts, ends, strict=True)]
+            found.append(Column(cells, same=False))
+        if ends != row_ends:
+            found.append(Column([[row[end]] for row, end in zip(rows, ends, strict=True)], same=True))
+        starts = [end + 1 for end in ends]
     return found
+
+
+def _matches(left: Sequence[Hashable], right: Sequence[Hashable], operations: tuple[str, ...]) -> dict[int, int]:
+    """From indices of `left` to indices of `right`, where the shortest edit script has one of these operations.
+
+    >>> _matches("cat", "scab", ("equal",))
+    {0: 1, 1: 2}
+    """
+    matches: dict[int, int] = {}
+    # The hint makes it linear for sequences that are nearly equal.
+    for operation, start, end, right_start, right_end in Levenshtein.opcodes(left, right, score_hint=8).as_list():
+        if operation in operations:
+            matches.update(zip(range(start, end), range(right_start, right_end), strict=True))
+    return matches

@@ -20,16 +20,23 @@ def chips_of(tokens: Iterable[Token]) -> list[Chip]:
     """Join the tokens that split a character, so that it reads as one."""
     chips: list[Chip] = []
     pending: list[Token] = []
-    whole: dict[int, Chip] = {}  # a repeated token is one object, and needs but one chip
+    cached: dict[int, Chip] = {}  # a repeated token is one object, and needs only one chip
     for token in tokens:
         if token.kind == "partial":
             pending.append(token)
-        if pending and (token.kind != "partial" or is_whole_text(b"".join(t.data for t in pending))):
+            if is_whole_text(b"".join(part.data for part in pending)):
+                chips.append(_joined(pending))
+                pending = []
+            continue
+        if pending:
             chips.append(_joined(pending))
             pending = []
-        if token.kind != "partial":
-            chips.append(whole.get(id(token)) or whole.setdefault(id(token), Chip((token,), token.text, token.kind)))
-    return [*chips, _joined(pending)] if pending else chips
+        if id(token) not in cached:
+            cached[id(token)] = Chip((token,), token.text, token.kind)
+        chips.append(cached[id(token)])
+    if pending:
+        chips.append(_joined(pending))
+    return chips
 
 
 def _joined(tokens: list[Token]) -> Chip:

@@ -6,21 +6,25 @@ import unicodedata
 from explorer.core.errors import ExplorerError
 
 _SHORT = {"n": "\n", "r": "\r", "t": "\t", "0": "\0", "\\": "\\"}
-_ESCAPE = re.compile(r"\\(?:(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8})|N\{([^}]*)\}|(.?))", re.DOTALL)
+_ESCAPE = re.compile(
+    r"\\(?:(?P<code>x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8})|N\{(?P<name>[^}]*)\}|(?P<short>.?))", re.DOTALL
+)
 
 
 def unescape(typed: str) -> str:
-    r"""'a\\r\\u200b' -> 'a\r\u200b'. Two halves of a surrogate pair, as JSON writes them, are joined."""
+    r"""Two halves of a surrogate pair, as JSON writes them, are joined.
+
+    >>> unescape(r"\x61\N{DIGIT ONE}\ud83d\ude42")
+    'a1🙂'
+    """
 
     def character(match: re.Match[str]) -> str:
         try:
-            return (
-                chr(int(match[1][1:], 16))
-                if match[1]
-                else unicodedata.lookup(match[2])
-                if match[2]
-                else _SHORT[match[3]]
-            )
+            if match["code"]:
+                return chr(int(match["code"][1:], 16))
+            if match["name"]:
+                return unicodedata.lookup(match["name"])
+            return _SHORT[match["short"]]
         except (KeyError, ValueError, OverflowError):
             raise ExplorerError(
                 rf"{match[0][:40]} is not an escape. Use \n, \r, \t, \0, \xNN, \uNNNN, \UNNNNNNNN or \N{{NAME}}, "
@@ -31,6 +35,10 @@ def unescape(typed: str) -> str:
 
 
 def escape(text: str) -> str:
+    r"""
+    >>> print(escape("é\t\u200b"))
+    é\t\u200b
+    """
     return "".join(c if c.isprintable() and c != "\\" else c.encode("unicode_escape").decode() for c in text)
 
 

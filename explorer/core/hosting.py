@@ -8,7 +8,7 @@ _open_to_strangers: set[object] = set()  # a notebook may run several servers
 
 
 def serve_on(host: str) -> Callable[[], None]:
-    """Returns what to call once that server has stopped."""
+    """Record that a server listens on `host`. Returns what to call once it has stopped."""
     try:
         loopback = ipaddress.ip_address(host.strip("[]")).is_loopback
     except ValueError:

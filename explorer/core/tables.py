@@ -18,7 +18,11 @@ _NOT_READ_AS_TEXT = re.compile(
 
 
 def _guarded(cell: object) -> object:
-    """'=1+1' -> "'=1+1". Taking one leading apostrophe off always gives the text back."""
+    """Taking one leading apostrophe off always gives the text back.
+
+    >>> _guarded("=1+1"), _guarded("007"), _guarded("seven"), _guarded(7)
+    ("'=1+1", "'007", 'seven', 7)
+    """
     return f"'{cell}" if isinstance(cell, str) and _NOT_READ_AS_TEXT.match(cell) else cell
 
 

@@ -11,13 +11,16 @@ _HIDDEN = regex.compile(
 
 
 def visible(text: str) -> str:
-    """' a\\n\\u200b' -> '␣a↵⟨200B⟩'"""
+    r"""
+    >>> visible(" a\n\u200b")
+    '␣a↵⟨200B⟩'
+    """
     return _HIDDEN.sub(_drawn, text)
 
 
 def _drawn(match: regex.Match[str]) -> str:
     if match["emoji"]:
         return match[0]
-    if match["mark"]:  # with no letter to sit on, it would climb onto the chip's border
+    if match["mark"]:  # with no letter to sit on, a combining mark would be drawn on the chip's border
         return "◌" + match[0]
     return _SYMBOLS.get(match[0]) or f"⟨{ord(match[0]):04X}⟩"

@@ -37,8 +37,8 @@ def _surrounded_by(definition: Definition, *roles: str) -> bool:
     return single_template(definition.pipeline.get("post_processor")) == wanted
 
 
-def _pairs_as(*parts: str, second_from: int) -> Callable[[Definition], bool]:
-    """Whether two texts come out as these roles' tokens, with type id 1 from that place on."""
+def _has_pair_layout(*parts: str, second_from: int) -> Callable[[Definition], bool]:
+    """Whether two texts come out as these roles' tokens, with type id 1 from the index `second_from` on."""
 
     def matches(definition: Definition) -> bool:
         wanted = [(definition.roles.get(part, part), int(at >= second_from)) for at, part in enumerate(parts)]
@@ -96,9 +96,10 @@ def _bert_settings(definition: Definition) -> Json:
 def marks_spaces(pipeline: Json) -> bool:
     """Whether it does only what a SentencePiece model can: its own normalizer, and '▁' for a space."""
     possible = {"Precompiled", "Strip", "Prepend", "Replace", "WhitespaceSplit", "Metaspace"}
-    return all(step["type"] in possible for step in before_model(pipeline)) and any(
-        "▁" in (step.get("content"), step.get("replacement")) for step in before_model(pipeline)
-    )
+    stages = before_model(pipeline)
+    if any(step["type"] not in possible for step in stages):
+        return False
+    return any("▁" in (step.get("content"), step.get("replacement")) for step in stages)
 
 
 def _is_llama2(definition: Definition) -> bool:
@@ -106,20 +107,23 @@ def _is_llama2(definition: Definition) -> bool:
         model_type(definition.pipeline["model"]) == "BPE"
         and marks_spaces(definition.pipeline)
         and {"unk_token", "bos_token", "eos_token"} <= definition.roles.keys()
-        and _llama2_ends(definition) is not None
+        and _llama2_bos_and_eos(definition) is not None
     )
 
 
-def _llama2_ends(definition: Definition) -> tuple[bool, bool] | None:
+def _llama2_bos_and_eos(definition: Definition) -> tuple[bool, bool] | None:
+    """Whether the post-processor adds each of the two. None if it adds anything else."""
     for bos in (True, False):
         for eos in (False, True):
-            if _surrounded_by(definition, *["bos_token"] * bos, "$A", *["eos_token"] * eos):
+            before = ["bos_token"] if bos else []
+            after = ["eos_token"] if eos else []
+            if _surrounded_by(definition, *before, "$A", *after):
                 return bos, eos
     return None
 
 
 def _llama2_settings(definition: Definition) -> Json:
-    bos, eos = _llama2_ends(definition) or (False, False)
+    bos, eos = _llama2_bos_and_eos(definition) or (False, False)
     return {"add_bos_token": bos, "add_eos_token": eos}
 
 
@@ -133,30 +137,35 @@ def _is_t5(definition: Definition) -> bool:
 
 
 FAMILIES = (
-    Family("GPT2Tokenizer", _is_gpt2, lambda _: {"add_bos_token": False}, lambda _: True),
+    Family(
+        "GPT2Tokenizer",
+        matches=_is_gpt2,
+        settings=lambda _: {"add_bos_token": False},
+        names_its_class=lambda _: True,
+    ),
     Family(
         "RobertaTokenizer",
-        _is_roberta,
-        lambda _: {},
-        _pairs_as("cls_token", "$A", "sep_token", "sep_token", "$B", "sep_token", second_from=6),
+        matches=_is_roberta,
+        settings=lambda _: {},
+        names_its_class=_has_pair_layout("cls_token", "$A", "sep_token", "sep_token", "$B", "sep_token", second_from=6),
     ),
     Family(
         "BertTokenizer",
-        _is_bert,
-        _bert_settings,
-        _pairs_as("cls_token", "$A", "sep_token", "$B", "sep_token", second_from=3),
+        matches=_is_bert,
+        settings=_bert_settings,
+        names_its_class=_has_pair_layout("cls_token", "$A", "sep_token", "$B", "sep_token", second_from=3),
     ),
     Family(
         "LlamaTokenizer",
-        _is_llama2,
-        _llama2_settings,
+        matches=_is_llama2,
+        settings=_llama2_settings,
         sentencepiece_file="tokenizer.model",
         sentencepiece_settings={"legacy": True},
     ),
     Family(
         "T5Tokenizer",
-        _is_t5,
-        lambda _: {},
+        matches=_is_t5,
+        settings=lambda _: {},
         sentencepiece_file="spiece.model",
         sentencepiece_settings={"legacy": True, "extra_ids": 0},
     ),

@@ -10,7 +10,11 @@ _SEQUENCE_KEYS = ("normalizers", "pretokenizers", "processors", "decoders")
 
 
 def steps(stage: Json | None) -> list[Json]:
-    """A stage's steps in order, with Sequences opened."""
+    """A stage's steps in order, with nested Sequences flattened.
+
+    >>> steps({"type": "Sequence", "normalizers": [{"type": "NFC"}, {"type": "Lowercase"}]})
+    [{'type': 'NFC'}, {'type': 'Lowercase'}]
+    """
     if stage is None:
         return []
     for key in _SEQUENCE_KEYS:
@@ -29,7 +33,11 @@ def model_type(model: Json) -> str:
         return model["type"]
     if isinstance(model.get("vocab"), list):
         return "Unigram"
-    return "BPE" if "merges" in model else "WordPiece" if "continuing_subword_prefix" in model else "WordLevel"
+    if "merges" in model:
+        return "BPE"
+    if "continuing_subword_prefix" in model:
+        return "WordPiece"
+    return "WordLevel"
 
 
 def model_vocabulary(model: Json) -> dict[str, int]:
@@ -53,6 +61,11 @@ def fits_vocab_txt(model: Json) -> bool:
 
 
 def merge_pairs(model: Json) -> list[tuple[str, str]]:
+    """Old files write a merge as one string.
+
+    >>> merge_pairs({"merges": ["a b", ["ab", "c"]]})
+    [('a', 'b'), ('ab', 'c')]
+    """
     pairs = (merge.split(" ") if isinstance(merge, str) else merge for merge in model.get("merges", []))
     return [(left, right) for left, right in pairs]
 
@@ -66,13 +79,16 @@ def template(single: Sequence[str], pair: Sequence[str], ids: dict[str, int]) ->
     """A post-processor from parts such as ['[CLS]', '$A', '[SEP]', '$B']. The second text has type 1."""
 
     def pieces(parts: Sequence[str]) -> list[Json]:
-        second = parts.index("$B") if "$B" in parts else len(parts)
-        return [
-            {"Sequence": {"id": part[1], "type_id": int(at >= second)}}
-            if part in ("$A", "$B")
-            else {"SpecialToken": {"id": part, "type_id": int(at >= second)}}
-            for at, part in enumerate(parts)
-        ]
+        written = []
+        type_id = 0
+        for part in parts:
+            if part == "$B":
+                type_id = 1
+            if part in ("$A", "$B"):
+                written.append({"Sequence": {"id": part.removeprefix("$"), "type_id": type_id}})
+            else:
+                written.append({"SpecialToken": {"id": part, "type_id": type_id}})
+        return written
 
     names = sorted({*single, *pair} - {"$A", "$B"})
     return {
@@ -84,30 +100,48 @@ def template(single: Sequence[str], pair: Sequence[str], ids: dict[str, int]) ->
 
 
 def single_template(post_processor: Json | None) -> list[tuple[str, list[int]]]:
-    """What surrounds one text: [('<s>', [0]), ('$A', []), ('</s>', [2])]"""
+    """What surrounds one text, as tokens with their ids.
+
+    >>> single_template({"type": "RobertaProcessing", "cls": ["<s>", 0], "sep": ["</s>", 2]})
+    [('<s>', [0]), ('$A', []), ('</s>', [2])]
+    """
     parts: list[tuple[str, list[int]]] = [("$A", [])]
     for step in steps(post_processor):
         if "cls" in step:
-            parts = [(step["cls"][0], [step["cls"][1]]), *parts, (step["sep"][0], [step["sep"][1]])]
+            cls, cls_id = step["cls"]
+            sep, sep_id = step["sep"]
+            parts = [(cls, [cls_id]), *parts, (sep, [sep_id])]
         elif "single" in step:
-            inner, parts = parts, []
+            inner = parts
+            parts = []
             for piece in step["single"]:
-                name = piece.get("SpecialToken", {}).get("id")
-                parts += [(name, step["special_tokens"].get(name, {}).get("ids", []))] if name else inner
+                if name := piece.get("SpecialToken", {}).get("id"):
+                    parts.append((name, step["special_tokens"].get(name, {}).get("ids", [])))
+                else:
+                    parts += inner
     return parts
 
 
 def pair_layout(post_processor: Json | None) -> list[tuple[str, int]]:
-    """What becomes of two texts, with type ids: [('[CLS]', 0), ('$A', 0), ('[SEP]', 0), ('$B', 1), ...]"""
+    """What becomes of two texts, as tokens with their type ids.
+
+    >>> pair_layout(template(["$A"], ["$A", "[SEP]", "$B"], {"[SEP]": 102}))
+    [('$A', 0), ('[SEP]', 0), ('$B', 1)]
+    """
     layout = [("$A", 0), ("$B", 1)]
     for step in steps(post_processor):
         if "cls" in step:
             cls, sep = step["cls"][0], step["sep"][0]
-            second = [("$B", 1), (sep, 1)] if "Bert" in step["type"] else [(sep, 0), ("$B", 0), (sep, 0)]
-            layout = [(cls, 0), ("$A", 0), (sep, 0), *second]
+            if "Bert" in step["type"]:
+                layout = [(cls, 0), ("$A", 0), (sep, 0), ("$B", 1), (sep, 1)]
+            else:
+                layout = [(cls, 0), ("$A", 0), (sep, 0), (sep, 0), ("$B", 0), (sep, 0)]
         elif "pair" in step:
-            pieces = (next(iter(piece.items())) for piece in step["pair"])
-            layout = [("$" * (kind == "Sequence") + part["id"], part["type_id"]) for kind, part in pieces]
+            layout = []
+            for piece in step["pair"]:
+                kind, part = next(iter(piece.items()))
+                name = "$" + part["id"] if kind == "Sequence" else part["id"]
+                layout.append((name, part["type_id"]))
     return layout
 
 

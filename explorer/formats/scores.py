@@ -11,7 +11,13 @@ _LARGEST_DIGITS = 2**64 - 1
 
 
 def score_literal(score: float) -> str:
-    """-13.129000663757324 -> '-13.129000663757324', or more digits if Rust would misread those."""
+    """The score as Python writes it, or with more digits if Rust would misread those.
+
+    >>> score_literal(-13.129000663757324)
+    '-13.129000663757324'
+    >>> score_literal(-13.100000381469727)  # Rust would read this as -13.100000381469728
+    '-13.1000003814697266'
+    """
     shortest = repr(score)
     whole, _, decimals = shortest.lstrip("-").partition(".")
     if not decimals.isdigit() or _as_rust_reads(int(whole + decimals), len(decimals)) == abs(score):
@@ -20,7 +26,8 @@ def score_literal(score: float) -> str:
         nearest = round(Fraction(abs(score)) * 10**places)
         if nearest <= _LARGEST_DIGITS and _as_rust_reads(nearest, places) == abs(score):
             units, fraction = divmod(nearest, 10**places)
-            return f"{'-' * (score < 0)}{units}.{fraction:0{places}d}"
+            sign = "-" if score < 0 else ""
+            return f"{sign}{units}.{fraction:0{places}d}"
     return shortest
 
 

@@ -1,6 +1,7 @@
 """SentencePiece's model file, to and from a pipeline."""
 
 import base64
+from operator import itemgetter
 from typing import Any
 
 from google.protobuf.message import DecodeError
@@ -39,35 +40,28 @@ def write_model(definition: Definition) -> bytes:
     scores = _merge_scores(model) if is_bpe else dict(model["vocab"])
 
     written = proto.ModelProto()
-    for piece, token_id in sorted(ids.items(), key=lambda entry: entry[1]):
+    for piece, token_id in sorted(ids.items(), key=itemgetter(1)):
         if token_id == unknown_id:
             kind = _Piece.UNKNOWN
         elif model.get("byte_fallback") and BYTE_PIECE.fullmatch(piece):
             kind = _Piece.BYTE
+        elif piece in special:
+            kind = _Piece.CONTROL
         else:
-            kind = _Piece.CONTROL if piece in special else _Piece.NORMAL
+            kind = _Piece.NORMAL
         written.pieces.add(piece=piece, type=kind, score=scores[piece])
 
     trainer = written.trainer_spec
     trainer.model_type = proto.TrainerSpec.BPE if is_bpe else proto.TrainerSpec.UNIGRAM
-    trainer.vocab_size, trainer.byte_fallback = len(ids), bool(model.get("byte_fallback"))
+    trainer.vocab_size = len(ids)
+    trainer.byte_fallback = bool(model.get("byte_fallback"))
     for role in ("unk", "bos", "eos", "pad"):
         token = definition.roles.get(f"{role}_token", "")
         setattr(trainer, f"{role}_id", ids.get(token, -1))
         if token in ids:
             setattr(trainer, f"{role}_piece", token)
 
-    stages = before_model(pipeline)
-    charsmap = next((step["precompiled_charsmap"] for step in stages if step["type"] == "Precompiled"), "")
-    normalizer = written.normalizer_spec
-    normalizer.name = "user_defined" if charsmap else "identity"
-    normalizer.precompiled_charsmap = base64.b64decode(charsmap or "")
-    normalizer.add_dummy_prefix = any(
-        step["type"] == "Prepend" or step.get("prepend_scheme", "never") != "never" for step in stages
-    )
-    normalizer.remove_extra_whitespaces = any(
-        step["type"] == "WhitespaceSplit" or "Regex" in step.get("pattern", {}) for step in stages
-    )
+    _write_normalizer(written.normalizer_spec, before_model(pipeline))
     data = written.SerializeToString(deterministic=True)
     try:
         SentencePieceProcessor(model_proto=data)
@@ -76,11 +70,29 @@ def write_model(definition: Definition) -> bytes:
     return data
 
 
+def _write_normalizer(spec: Any, stages: list[Json]) -> None:
+    charsmap = next((step["precompiled_charsmap"] for step in stages if step["type"] == "Precompiled"), "")
+    spec.name = "user_defined" if charsmap else "identity"
+    spec.precompiled_charsmap = base64.b64decode(charsmap or "")
+    spec.add_dummy_prefix = any(
+        step["type"] == "Prepend" or step.get("prepend_scheme", "never") != "never" for step in stages
+    )
+    spec.remove_extra_whitespaces = any(
+        step["type"] == "WhitespaceSplit" or "Regex" in step.get("pattern", {}) for step in stages
+    )
+
+
 def _merge_scores(model: Json) -> dict[str, float]:
-    """SentencePiece joins the best-scoring pair first, so a piece scores minus the rank of its merge."""
+    """SentencePiece joins the best-scoring pair first, so a piece scores minus the rank of its merge.
+
+    >>> _merge_scores({"vocab": {"a": 0, "b": 1, "ab": 2, "abb": 3}, "merges": ["a b", "ab b"]})
+    {'a': -2, 'b': -2, 'ab': 0, 'abb': -1}
+    """
     merges = merge_pairs(model)
-    earliest = {left + right: -rank for rank, (left, right) in reversed(list(enumerate(merges)))}
-    return {piece: earliest.get(piece, -len(merges)) for piece in model["vocab"]}
+    ranks: dict[str, int] = {}
+    for rank, (left, right) in enumerate(merges):
+        ranks.setdefault(left + right, rank)
+    return {piece: -ranks.get(piece, len(merges)) for piece in model["vocab"]}
 
 
 def model_pieces(data: bytes) -> list[str]:
@@ -116,6 +128,8 @@ def read_model(data: bytes, name: str) -> Definition:
         model = {"type": "Unigram", "unk_id": ids[unknown[0]], "vocab": vocab}
         single = ["$A", roles["eos_token"]] if "eos_token" in roles else ["$A"]
     decoders = styles.UNMARK_SPACES["decoders"]
+    if not source.normalizer_spec.add_dummy_prefix:
+        decoders = decoders[:-1]  # the last one strips the space that was put in front
     pipeline: Json = {
         "version": "1.0",
         "added_tokens": [
@@ -123,13 +137,10 @@ def read_model(data: bytes, name: str) -> Definition:
             for token_id, piece in enumerate(source.pieces)
             if piece.type in (_Piece.CONTROL, _Piece.UNKNOWN)
         ],
-        "normalizer": _normalizer(source.normalizer_spec),
+        "normalizer": _read_normalizer(source.normalizer_spec),
         "pre_tokenizer": styles.SPLIT_AT_MARKS if not is_bpe and trainer.split_by_whitespace else None,
         "post_processor": template(single, single + [part.replace("$A", "$B") for part in single], ids),
-        "decoder": {
-            "type": "Sequence",
-            "decoders": decoders if source.normalizer_spec.add_dummy_prefix else decoders[:-1],
-        },
+        "decoder": {"type": "Sequence", "decoders": decoders},
         "model": model | {"byte_fallback": trainer.byte_fallback},
     }
     if is_bpe:  # no merge leads to these, so they are matched whole
@@ -141,7 +152,7 @@ def read_model(data: bytes, name: str) -> Definition:
     return Definition(pipeline, roles)
 
 
-def _normalizer(spec: Any) -> Json:
+def _read_normalizer(spec: Any) -> Json:
     normalizers: list[Json] = []
     if spec.precompiled_charsmap:
         charsmap = base64.b64encode(spec.precompiled_charsmap).decode()
@@ -157,9 +168,10 @@ def _normalizer(spec: Any) -> Json:
 def _merges(source: Any) -> list[list[str]]:
     """SentencePiece joins any two pieces that make a third, the best score first."""
     scores = {piece.piece: piece.score for piece in source.pieces if piece.type == _Piece.NORMAL}
-    return [
-        [piece[:cut], piece[cut:]]
-        for piece in sorted(scores, key=lambda piece: -scores[piece])
-        for cut in range(1, len(piece))
-        if piece[:cut] in scores and piece[cut:] in scores
-    ]
+    merges = []
+    for piece in sorted(scores, key=lambda piece: -scores[piece]):
+        for cut in range(1, len(piece)):
+            left, right = piece[:cut], piece[cut:]
+            if left in scores and right in scores:
+                merges.append([left, right])
+    return merges

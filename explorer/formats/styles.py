@@ -54,7 +54,7 @@ class Style:
     token_flags: dict[str, dict[str, bool]] = field(default_factory=dict)
 
     def definition(self, model: Json, more_special_tokens: Iterable[str] = ()) -> Definition:
-        """A complete tokenizer round a model's vocab and merges. Missing special tokens get the next ids."""
+        """A complete tokenizer around a model's vocab and merges. Missing special tokens get the next ids."""
         model = self.model | model
         if model["type"] == "Unigram":
             # Sums of these are exact in floating point, so that all libraries break ties alike.
@@ -178,6 +178,10 @@ STYLE_ALIASES = {"bart": "roberta"}
 
 
 def find_style(name: str) -> Style:
+    """
+    >>> find_style("GPT-2").name, find_style("bart").name
+    ('gpt2', 'roberta')
+    """
     spelled = "".join(letter for letter in str(name).lower() if letter.isalnum())
     if style := STYLES.get(STYLE_ALIASES.get(spelled, spelled)):
         return style

@@ -13,7 +13,7 @@ _BOX = (
     f"{CODE};display:inline-block;padding:0 4px;margin:1px;border-radius:4px;"
     "vertical-align:top;line-height:22px;direction:ltr"
 )
-_LOOKS = {
+_KIND_STYLES = {
     "plain": f"background:{tint('neutral', 0.13)};border:1px solid {tint('neutral', 0.3)}",
     "special": f"background:{tint('blue', 0.16)};border:1px solid {tint('blue', 0.9)};border-radius:12px",
     "added": f"background:{tint('good', 0.16)};border:1px solid {tint('good', 0.9)};font-weight:700",
@@ -22,7 +22,7 @@ _LOOKS = {
     "swallowed": f"background:none;border:1px dashed {tint('bad', 0.9)};text-decoration:line-through",
 }
 _IDS = "display:block;font-size:10px;line-height:14px;font-weight:400;opacity:.8;text-align:center;white-space:nowrap"
-_STYLES = {f".chip.{kind}": f"{_BOX};{look}" for kind, look in _LOOKS.items()} | {".chip small": _IDS}
+_STYLES = {f".chip.{kind}": f"{_BOX};{look}" for kind, look in _KIND_STYLES.items()} | {".chip small": _IDS}
 STYLESHEET = "\n".join(f".explorer {selector} {{ {style} }}" for selector, style in _STYLES.items())
 _INVENTED = f"background:{tint('warning', 0.45)};text-decoration:none"
 _MEANINGS = {
@@ -40,12 +40,12 @@ def chip(text: str, kind: str = "plain", *, title: str = "") -> Markup:
 
 
 def chip_markup(*children: object, kind: str = "plain", title: str = "") -> Markup:
-    return tag("code", *children, class_=f"chip {kind}", title=title, style=f"{_BOX};{_LOOKS[kind]}")
+    return tag("code", *children, class_=f"chip {kind}", title=title, style=f"{_BOX};{_KIND_STYLES[kind]}")
 
 
-def _continuation(drawn: Chip) -> str:
-    first = drawn.tokens[0] if drawn.tokens else None
-    return "##" if first and first.raw == "##" + first.text else ""
+def _wordpiece_prefix(drawn: Chip) -> str:
+    first = drawn.tokens[0]
+    return "##" if first.raw == "##" + first.text else ""
 
 
 @lru_cache(maxsize=4096)  # a keystroke changes few chips
@@ -59,7 +59,7 @@ def chip_html(drawn: Chip, *, raw: bool = False, ids: bool = False) -> Markup:
     elif drawn.invented:
         label = [_invented(c) if at in drawn.invented else visible(c) for at, c in enumerate(drawn.text)]
     else:
-        label = [_continuation(drawn) + visible(drawn.text)]
+        label = [_wordpiece_prefix(drawn) + visible(drawn.text)]
     if len(drawn.tokens) > 1 and not (raw or ids):
         label.append(tag("sub", f"×{len(drawn.tokens)}", style="font-size:10px;line-height:0;unicode-bidi:isolate"))
     if ids:
@@ -79,7 +79,9 @@ def chip_text(drawn: Chip, *, raw: bool = False) -> str:
     label = visible(drawn.text)
     if drawn.invented:
         label = "".join(f"[+{visible(c)}]" if at in drawn.invented else visible(c) for at, c in enumerate(drawn.text))
-    return _continuation(drawn) + label + (f"×{len(drawn.tokens)}" if len(drawn.tokens) > 1 else "")
+    if len(drawn.tokens) > 1:
+        label += f"×{len(drawn.tokens)}"
+    return _wordpiece_prefix(drawn) + label
 
 
 def chips_html(chips: Iterable[Chip], *, raw: bool = False, ids: bool = False) -> Markup:
@@ -95,7 +97,11 @@ def unstyled(html: str) -> str:
 
 def legend_html(chips: Iterable[Chip]) -> Markup:
     """A key to the marks that these chips use, and to no others."""
-    used = {mark for drawn in chips for mark in (drawn.kind, "invented" if drawn.invented else "")}
+    used = set()
+    for drawn in chips:
+        used.add(drawn.kind)
+        if drawn.invented:
+            used.add("invented")
     samples = {
         "swallowed": join([chip(" ", "swallowed"), " ", _MEANINGS["swallowed"]]),
         "invented": join([chip_markup(_invented(" ")), " ", _MEANINGS["invented"]]),

@@ -16,7 +16,9 @@ from explorer.render.chips import chip_text, chips_html, legend_html
 from explorer.render.markup import join, muted, tag, tint, view
 
 MOST_COLUMNS = 300  # a browser paints thousands of chips too slowly to follow typing
-_CONTEXT = 6
+_CONTEXT = 6  # columns on each side of a difference
+_OPENING = 40  # columns at the start of a long text that has differences
+_CHIP_PADDING = 1.6  # characters, with its border and margin
 _CELL = "border:0;padding:1px 0;text-align:left;vertical-align:top;background:none"
 
 
@@ -27,32 +29,42 @@ class Look:
     width: int = 100  # of a line, in characters
 
 
-def _excerpts(everything: list[Column]) -> Iterator[list[Column] | str]:
+def _excerpts(all_columns: list[Column]) -> Iterator[list[Column] | str]:
     """All of a short text. Of a long one, its start and its first differences, with notes on the rest."""
-    wanted = set(range(len(everything)))
-    if len(everything) > MOST_COLUMNS:
-        differing = [at for at, column in enumerate(everything) if not column.same]
-        near = {at + step for at in differing[:MOST_COLUMNS] for step in range(-_CONTEXT, _CONTEXT + 1)}
-        wanted = set(sorted(near | set(range(40 if differing else MOST_COLUMNS)))[:MOST_COLUMNS])
-    for is_wanted, run in groupby(enumerate(everything), lambda entry: entry[0] in wanted):
-        stretch = [column for _, column in run]
-        if is_wanted:
-            yield stretch
-        else:
-            tokens = counted(sum(len(drawn.tokens) for column in stretch for drawn in column.cells[0]), "token")
-            differences = sum(not column.same for column in stretch)
-            yield f"… {tokens} not drawn, " + (
-                f"with {counted(differences, 'difference')}" if differences else "all alike"
-            )
+    shown = _shown_indices(all_columns)
+    for is_shown, indices in groupby(range(len(all_columns)), lambda index: index in shown):
+        stretch = [all_columns[index] for index in indices]
+        yield stretch if is_shown else _omission_note(stretch)
 
 
-def _lines(stretch: list[Column], room: int, size: Callable[[Chip], float]) -> Iterator[list[Column]]:
+def _shown_indices(all_columns: list[Column]) -> set[int]:
+    differing = [index for index, column in enumerate(all_columns) if not column.same]
+    if len(all_columns) <= MOST_COLUMNS or not differing:
+        return set(range(MOST_COLUMNS))
+    wanted = set(range(_OPENING))
+    for index in differing[:MOST_COLUMNS]:
+        wanted.update(range(index - _CONTEXT, index + _CONTEXT + 1))
+    return set(sorted(wanted)[:MOST_COLUMNS])
+
+
+def _omission_note(stretch: list[Column]) -> str:
+    tokens = counted(sum(len(drawn.tokens) for drawn in _chips_in_row(stretch, 0)), "token")
+    if differences := sum(not column.same for column in stretch):
+        return f"… {tokens} not drawn, with {counted(differences, 'difference')}"
+    return f"… {tokens} not drawn, all alike"
+
+
+def _chips_in_row(stretch: list[Column], row: int) -> list[Chip]:
+    return [drawn for column in stretch for drawn in column.cells[row]]
+
+
+def _wrapped(stretch: list[Column], line_width: int, chip_width: Callable[[Chip], float]) -> Iterator[list[Column]]:
     line: list[Column] = []
     used = 0.0
     for column in stretch:
-        for part in _cut(column, room, size):
-            width = max(sum(map(size, cell)) for cell in part.cells)
-            if line and used + width > room:
+        for part in _cut(column, line_width, chip_width):
+            width = max(sum(map(chip_width, cell)) for cell in part.cells)
+            if line and used + width > line_width:
                 yield line
                 line, used = [], 0
             line.append(part)
@@ -60,11 +72,16 @@ def _lines(stretch: list[Column], room: int, size: Callable[[Chip], float]) -> I
     yield line
 
 
-def _cut(column: Column, room: int, size: Callable[[Chip], float]) -> list[Column]:
+def _cut(column: Column, line_width: int, chip_width: Callable[[Chip], float]) -> list[Column]:
     """A differing stretch that is wider than a line, in parts."""
-    longest = max(column.cells, key=len)[:MOST_COLUMNS]
-    step = max(1, int(len(longest) * room / max(room, *(sum(map(size, c[:MOST_COLUMNS])) for c in column.cells))))
-    return [Column([cell[at : at + step] for cell in column.cells], column.same) for at in range(0, len(longest), step)]
+    most_chips = min(max(map(len, column.cells)), MOST_COLUMNS)
+    widest = max(sum(map(chip_width, cell[:MOST_COLUMNS])) for cell in column.cells)
+    chips_per_line = max(1, int(most_chips * line_width / max(line_width, widest)))
+    parts = []
+    for start in range(0, most_chips, chips_per_line):
+        cells = [cell[start : start + chips_per_line] for cell in column.cells]
+        parts.append(Column(cells, column.same))
+    return parts
 
 
 def rows_html(encodings: Mapping[str, Encoding], look: Look, *, legend: bool = True) -> Markup:
@@ -72,19 +89,27 @@ def rows_html(encodings: Mapping[str, Encoding], look: Look, *, legend: bool = T
     if not rows:
         return Markup()
 
-    def size(drawn: Chip) -> float:
-        numbers = sum(len(str(token.id)) + 1 for token in drawn.tokens) * 0.8 if look.ids else 0
-        return max(cell_len(chip_text(drawn, raw=look.raw)), numbers) + 1.6
+    def chip_width(drawn: Chip) -> float:
+        ids_width = 0.0
+        if look.ids:  # they are set in smaller type
+            ids_width = 0.8 * sum(len(str(token.id)) + 1 for token in drawn.tokens)
+        return max(cell_len(chip_text(drawn, raw=look.raw)), ids_width) + _CHIP_PADDING
 
-    room = max(look.width - max(map(len, encodings)) - 2, 16)
-    parts, drawn = [], []
+    line_width = max(look.width - max(map(len, encodings)) - 2, 16)
+    parts = []
+    shown_chips = []
     for excerpt in _excerpts(columns(rows)):
         if isinstance(excerpt, str):
             parts.append(muted(excerpt))
         else:
-            parts += [_line_html(encodings, line, look) for line in _lines(excerpt, room, size)]
-            drawn += [chip for column in excerpt for cell in column.cells for chip in cell]
-    return join([*(parts or [muted("No tokens.")]), legend_html(drawn) if legend else ""])
+            parts += [_line_html(encodings, line, look) for line in _wrapped(excerpt, line_width, chip_width)]
+            for row in range(len(rows)):
+                shown_chips += _chips_in_row(excerpt, row)
+    if not parts:
+        parts.append(muted("No tokens."))
+    if legend:
+        parts.append(legend_html(shown_chips))
+    return join(parts)
 
 
 def _line_html(encodings: Mapping[str, Encoding], line: list[Column], look: Look) -> Markup:
@@ -98,7 +123,7 @@ def _line_html(encodings: Mapping[str, Encoding], line: list[Column], look: Look
     for row, (name, encoding) in enumerate(encodings.items()):
         cells = [tag("th", name, title=encoding.provenance, scope="row", style=label_style)]
         for same, run in runs:
-            chips = chips_html((c for column in run for c in column.cells[row]), raw=look.raw, ids=look.ids)
+            chips = chips_html(_chips_in_row(run, row), raw=look.raw, ids=look.ids)
             cells.append(tag("td", chips, class_="" if same else "differs", style=_CELL if same else differing))
         rows.append(tag("tr", *cells, style="border:0;background:none"))
     style = "border-collapse:collapse;border:0;margin:0;width:auto;table-layout:auto"
@@ -119,18 +144,19 @@ def encoding_text(encoding: Encoding) -> str:
 def encodings_text(
     encodings: Mapping[str, Encoding], look: Look = Look(), paint: Callable[[str, Chip], str] = lambda text, _: text
 ) -> str:
-    """[-␣] is a swallowed space, [+␣] an invented one, and ┆ fences a difference."""
+    """[-␣] is a swallowed space, [+␣] an invented one, and ┆ stands on both sides of a difference."""
     rows = [marked_chips(encoding) for encoding in encodings.values()]
     if not rows:
         return ""
     margin = max(map(len, encodings)) + 2
 
-    def size(drawn: Chip) -> float:
+    def chip_width(drawn: Chip) -> float:
         return cell_len(chip_text(drawn, raw=look.raw)) + 1
 
     def cell_text(column: Column, row: int) -> str:
-        padding = max(sum(map(size, cell)) for cell in column.cells) - sum(map(size, column.cells[row]))
-        text = "".join(paint(chip_text(c, raw=look.raw), c) + " " for c in column.cells[row]) + " " * int(padding)
+        widths = [sum(map(chip_width, cell)) for cell in column.cells]
+        text = "".join(paint(chip_text(drawn, raw=look.raw), drawn) + " " for drawn in column.cells[row])
+        text += " " * int(max(widths) - widths[row])
         return text if column.same else f"┆ {text}┆ "
 
     blocks = []
@@ -138,9 +164,10 @@ def encodings_text(
         if isinstance(excerpt, str):
             blocks.append(excerpt)
             continue
-        for line in _lines(excerpt, max(look.width - margin - 12, 16), size):
-            texts = (
-                name.ljust(margin) + "".join(cell_text(c, row) for c in line) for row, name in enumerate(encodings)
-            )
-            blocks.append("\n".join(text.rstrip() for text in texts))
+        for line in _wrapped(excerpt, max(look.width - margin - 12, 16), chip_width):
+            texts = []
+            for row, name in enumerate(encodings):
+                text = name.ljust(margin) + "".join(cell_text(column, row) for column in line)
+                texts.append(text.rstrip())
+            blocks.append("\n".join(texts))
     return "\n\n".join(blocks) or "No tokens."

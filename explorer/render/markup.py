@@ -32,7 +32,11 @@ def tint(colour: str, alpha: float) -> str:
 
 
 def tag(name: str, *children: object, style: str = "", **attributes: object) -> Markup:
-    """Escapes every child that is not Markup already: tag('b', '<s>') -> '<b>&lt;s&gt;</b>'"""
+    """Escapes every child that is not Markup already, and leaves out empty attributes.
+
+    >>> print(tag("b", "<s>", class_="token", title=""))
+    <b class="token">&lt;s&gt;</b>
+    """
     pairs = {key.rstrip("_").replace("_", "-"): value for key, value in attributes.items()} | {"style": style}
     opening = "".join(f' {key}="{escape(value)}"' for key, value in pairs.items() if value)
     return Markup(f"<{name}{opening}>{''.join(escape(child) for child in children)}</{name}>")
@@ -99,12 +103,18 @@ def table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> Markup:
     def row(name: str, values: Sequence[object]) -> Markup:
         return tag("tr", *(cell(name, value) for value in values), style="background:none;border:0")
 
-    body = [*([row("th", header)] if header else []), *(row("td", values) for values in rows)]
+    body = [row("th", header)] if header else []
+    body += [row("td", values) for values in rows]
     style = "border-collapse:collapse;border:0;margin:4px 0;font-size:14px;table-layout:auto"
     return tag("div", tag("table", *body, style=style), style="overflow-x:auto")
 
 
 def text_table(rows: Iterable[Sequence[object]]) -> str:
+    """
+    >>> print(text_table([["token", "count"], ["a", 1200]]))
+    token  count
+    a      1,200
+    """
     cells = [[f"{value:,}" if isinstance(value, int) else str(value) for value in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)

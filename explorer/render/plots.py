@@ -56,7 +56,11 @@ def plain_numbers(axis: "Axis") -> None:
 
 
 def shortened(name: str, longest: int) -> str:
-    """('FacebookAI/xlm-roberta-base', 20) -> 'xlm-roberta-base'. Names differ most at their ends."""
+    """Keeps the end, where names differ most.
+
+    >>> shortened("FacebookAI/xlm-roberta-base", 20), shortened("FacebookAI/xlm-roberta-base", 8)
+    ('xlm-roberta-base', '…ta-base')
+    """
     if len(name) > longest:
         name = name.rpartition("/")[2] or name
     return name if len(name) <= longest else "…" + name[1 - longest :]
@@ -65,8 +69,9 @@ def shortened(name: str, longest: int) -> str:
 def label(text: str, longest: int = 32) -> str:
     """Users' text for a figure: never read as maths, and with a code for what no installed font has."""
     drawn = "".join(c if c.isprintable() and _font_with(c) else f"⟨{ord(c):04X}⟩" for c in shortened(text, longest))
-    # A legend leaves out any label that starts with an underscore.
-    return " " * drawn.startswith("_") + drawn.replace("$", r"\$")
+    if drawn.startswith("_"):  # a legend would leave it out
+        drawn = " " + drawn
+    return drawn.replace("$", r"\$")
 
 
 def finished(figure: "Figure") -> "Figure":
@@ -113,16 +118,16 @@ def _figure_class() -> type["Figure"]:
 
 @cache
 def _font_with(character: str) -> str | None:
-    from matplotlib.font_manager import findfont, get_font
+    if _has_glyph(_FONT, character):
+        return _FONT
+    return next((family for family in _other_fonts() if _has_glyph(family, character)), None)
 
-    families = (family for group in (lambda: [_FONT], _other_fonts) for family in group())
-    return next((f for f in families if get_font(findfont(_upright(f))).get_char_index(ord(character))), None)
 
+def _has_glyph(family: str, character: str) -> bool:
+    from matplotlib.font_manager import FontProperties, findfont, get_font
 
-def _upright(family: str) -> Any:
-    from matplotlib.font_manager import FontProperties
-
-    return FontProperties(family=[family], style="normal", weight=400)
+    upright = FontProperties(family=[family], style="normal", weight=400)
+    return get_font(findfont(upright)).get_char_index(ord(character)) != 0
 
 
 @cache
