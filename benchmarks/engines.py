@@ -16,9 +16,9 @@ import explorer
 from benchmarks.table import Row, print_table
 from explorer.core import progress
 from explorer.engines.table import DEFAULT_PAIR, find_engine
-from explorer.features.compare.hunt.work import Referee
+from explorer.features.compare.hunt.work import IdComparer
 from explorer.session.stories import NEW_TOKEN, OPENING_TEXT, SAMPLE
-from explorer.tokenizer.value import Tokenizer
+from explorer.tokenizer.value import Tokenizer, files_of
 
 ROBERTA = "FacebookAI/roberta-base"
 HUNTED = (ROBERTA, "google-bert/bert-base-cased", "google-t5/t5-small")
@@ -59,7 +59,7 @@ def directly(tokenizer: Tokenizer, work: str, cases: list[Any]) -> list[float]:
     seconds = []
     for engine in map(find_engine, DEFAULT_PAIR):
         python = engine.environment.install() if engine.environment else sys.executable
-        request = json.dumps([str(tokenizer.files.folder()), engine.adapter == "fast", NEW_TOKEN, work, cases])
+        request = json.dumps([str(files_of(tokenizer).folder()), engine.flavour == "fast", NEW_TOKEN, work, cases])
         done = subprocess.run([python, "-c", PEER], input=request, capture_output=True, text=True, check=True)
         seconds.append(float(done.stdout))
     return seconds
@@ -97,7 +97,7 @@ def spacing() -> Iterator[Row]:
 def hunt() -> Iterator[Row]:
     for name in HUNTED:
         tokenizer = explorer.load(name).with_token(NEW_TOKEN)
-        with mock.patch.object(Referee, "__call__", autospec=True, side_effect=Referee.__call__) as asked:
+        with mock.patch.object(IdComparer, "differ", autospec=True, side_effect=IdComparer.differ) as asked:
             probes = explorer.hunt(tokenizer).probes
         tried = [text for call in asked.call_args_list for text in call.args[1]]
         ours = timed(explorer.hunt, [tokenizer] * RUNS)

@@ -20,6 +20,8 @@ import tokenizers
 import explorer
 from explorer.core import progress
 from explorer.core.wording import MB
+from explorer.engines.protocol import GetPipeline
+from explorer.tokenizer.value import client
 
 TOKENIZERS = ("openai-community/gpt2", "google-bert/bert-base-uncased", "FacebookAI/xlm-roberta-base")
 SIZE = 10 * MB
@@ -38,7 +40,7 @@ def write_corpus(source: Path, target: Path, size: int) -> Path:
 def seconds(name: str, corpus: Path) -> tuple[float, float]:
     """Of `measure`, and of the peer."""
     tokenizer = explorer.load(name)
-    peer = tokenizers.Tokenizer.from_str(tokenizer.run(tokenizer.reference_engine, "basic.pipeline"))
+    peer = tokenizers.Tokenizer.from_str(client(tokenizer).ask(GetPipeline()))
     lines = list(filter(None, corpus.read_text("utf-8").split("\n")))
     explorer.measure(tokenizer, lines[:100]).to_frame()
     ours, theirs = [], []

@@ -44,7 +44,7 @@ TRAINERS = {
     "ours": """
 import explorer
 tokenizer = explorer.train(corpus, style=style, vocab_size=32000, **options)
-open(output, "wb").write(tokenizer.files["tokenizer.json"])
+open(output, "wb").write(files_of(tokenizer)["tokenizer.json"])
 print(tokenizer.report.share_kept)
 """,
     "tokenizers": UNTRAINED

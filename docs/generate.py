@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from explorer.core import limits
-from explorer.features.compare.causes.catalogue import CATALOGUE
+from explorer.features.compare.causes.rules import CAUSES
 from explorer.features.health.checks import CHECKS
 
 _GENERATED = "<!-- Written by docs/generate.py from the code's own tables. Change those, then run `make docs`. -->"
@@ -15,8 +15,12 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 
 def causes(affects: str) -> str:
-    entries = sorted((entry.kind, entry.summary) for entry in CATALOGUE if entry.affects == affects)
-    return table(["Kind", "Mechanism"], ((f"`{kind}`", summary) for kind, summary in entries))
+    rules = sorted((rule for rule in CAUSES if rule.affects.name == affects), key=lambda rule: rule.code)
+    rows = []
+    for rule in rules:
+        engines = " or ".join(f"`{releases}`" for releases in rule.applies_to) or "any"
+        rows.append((f"`{rule.code}`", rule.summary, engines))
+    return table(["Kind", "What happens", "Engines"], rows)
 
 
 def limits_table(hosted_only: bool) -> str:

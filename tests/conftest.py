@@ -6,6 +6,7 @@ import pytest
 from hypothesis import settings
 
 import explorer
+from tests.examples import tokenizer_of
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -28,6 +29,12 @@ def trained():
 def stock():
     """stock("openai-community/gpt2") is that tokenizer from the Hub, loaded once."""
     return cache(explorer.load)
+
+
+@pytest.fixture(scope="session")
+def from_example(trained, stock):
+    """The tokenizer of a rule's example."""
+    return lambda example: tokenizer_of(example, (stock if "/" in example.tokenizer else trained)(example.tokenizer))
 
 
 def pytest_sessionfinish(session):

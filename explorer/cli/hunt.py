@@ -5,7 +5,7 @@ from pathlib import Path
 
 import explorer
 from explorer.cli import shared
-from explorer.core.errors import NotApplicable
+from explorer.features.compare.result import any_broke
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -27,5 +27,6 @@ def run(arguments: argparse.Namespace) -> int:
         encoding=arguments.encoding,
     )
     shared.show(result, arguments)
-    broken = any(not isinstance(error, NotApplicable) for error in result.failures.values())
-    return 1 if result.examples else 2 if broken else 0
+    if result.examples:
+        return 1
+    return 2 if any_broke(result.failures) else 0

@@ -1,7 +1,7 @@
 """Tokens and encodings: plain data."""
 
 import re
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import Any, Literal
 
@@ -13,6 +13,17 @@ Kind = Literal["plain", "partial", "added", "special", "unknown"]
 Spelling = Literal["bytes", "metaspace", "wordpiece", "suffix", "plain"]
 
 FLAGS = ("lstrip", "rstrip", "single_word", "normalized")
+STAGES = ("normalizer", "pre_tokenizer", "post_processor", "decoder")
+# What transformers keeps on a tokenizer beside its pipeline and its special tokens.
+SETTINGS = (
+    "chat_template",
+    "model_max_length",
+    "model_input_names",
+    "padding_side",
+    "truncation_side",
+    "split_special_tokens",
+    "clean_up_tokenization_spaces",
+)
 
 _PRINTABLE = [*range(33, 127), *range(161, 173), *range(174, 256)]
 _UNPRINTABLE = [byte for byte in range(256) if byte not in _PRINTABLE]
@@ -25,7 +36,11 @@ BYTE_PIECE = re.compile(r"<0x([0-9A-F]{2})>")
 
 
 def token_bytes(raw: str, spelling: Spelling) -> bytes:
-    """The text that a vocabulary entry stands for: ('ĠcafÃ©', 'bytes') -> b' caf\\xc3\\xa9'"""
+    """The text that a vocabulary entry stands for.
+
+    >>> token_bytes("ĠcafÃ©", "bytes").decode()
+    ' café'
+    """
     if spelling == "bytes" and all(letter in LETTER_BYTES for letter in raw):
         return bytes(LETTER_BYTES[letter] for letter in raw)
     if byte_piece := BYTE_PIECE.fullmatch(raw):
@@ -44,22 +59,6 @@ def is_whole_text(data: bytes) -> bool:
 
 
 @dataclass(frozen=True)
-class AddedToken:
-    """A token as it is given to `add_tokens`. A flag that is None is left to the library."""
-
-    content: str
-    special: bool = False
-    lstrip: bool | None = None
-    rstrip: bool | None = None
-    single_word: bool | None = None
-    normalized: bool | None = None
-
-    @property
-    def flags(self) -> dict[str, bool]:
-        return {name: value for name, value in asdict(self).items() if name in FLAGS and value is not None}
-
-
-@dataclass(frozen=True)
 class Token:
     id: int
     raw: str
@@ -70,6 +69,24 @@ class Token:
     @property
     def text(self) -> str:
         return self.data.decode(errors="backslashreplace")
+
+
+def read_token(
+    token_id: int, raw: str, spelling: Spelling, registered: dict[int, Kind], automatic: bool = False
+) -> Token:
+    """`registered` has the kind of each added, special and unknown token. Those are spelled as they read."""
+    if token_id in registered:
+        return Token(token_id, raw, raw.encode(), registered[token_id], automatic)
+    data = token_bytes(raw, spelling)
+    return Token(token_id, raw, data, "plain" if is_whole_text(data) else "partial", automatic)
+
+
+def provenance(implementation: str, versions: dict[str, str]) -> str:
+    """
+    >>> provenance("BartTokenizer", {"transformers": "4.57.6"})
+    'BartTokenizer, transformers 4.57.6'
+    """
+    return ", ".join([implementation, *(f"{library} {version}" for library, version in versions.items())])
 
 
 @dataclass(frozen=True, repr=False)
@@ -86,23 +103,24 @@ class Encoding(Displayed):
     spelling: Spelling = "plain"
     registered: dict[int, Kind] = field(default_factory=dict)  # the ids that are not ordinary entries
     automatic: tuple[int, int] = (0, 0)  # how many tokens add_special_tokens put before and after
+    # These are None unless they were asked for and the engine gives them.
+    type_ids: list[int] | None = None
+    offsets: list[tuple[int, int]] | None = None
+    word_ids: list[int | None] | None = None
 
     @cached_property
     def pieces(self) -> list[Token]:
         before, after = self.automatic
-        piece = cache(self._piece)  # a long text repeats its tokens
+        known = cache(self._token)  # a long text repeats its tokens
+        from_the_text = range(before, len(self.ids) - after)
         return [
-            piece(token_id, raw, not before <= index < len(self.ids) - after)
+            known(token_id, raw, index not in from_the_text)
             for index, (token_id, raw) in enumerate(zip(self.ids, self.tokens, strict=True))
         ]
 
-    def _piece(self, token_id: int, raw: str, automatic: bool) -> Token:
-        if token_id in self.registered:
-            return Token(token_id, raw, raw.encode(), self.registered[token_id], automatic)
-        data = token_bytes(raw, self.spelling)
-        return Token(token_id, raw, data, "plain" if is_whole_text(data) else "partial", automatic)
+    def _token(self, token_id: int, raw: str, automatic: bool) -> Token:
+        return read_token(token_id, raw, self.spelling, self.registered, automatic)
 
     @property
     def provenance(self) -> str:
-        """'BartTokenizer, transformers 4.57.6'"""
-        return ", ".join([self.implementation, *(f"{name} {v}" for name, v in self.versions.items())])
+        return provenance(self.implementation, self.versions)

@@ -1,8 +1,15 @@
 """The failures that users are expected to meet. Each message says what to do next."""
 
+import copyreg
+from typing import Any
+
 
 class ExplorerError(Exception):
     """Something was refused or failed in a way that the user can act on."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Pickle would call the constructor with the finished message, and a subclass may take other arguments.
+        return copyreg.__newobj__, (type(self), *self.args), vars(self)  # type: ignore[attr-defined]
 
 
 class Cancelled(Exception):

@@ -2,15 +2,12 @@
 
 import hashlib
 import json
-import os
-import shutil
-import tempfile
 import threading
-import weakref
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from explorer.core.encodings import Json
+from explorer.core.temporary import temporary_folder
 
 _writing = threading.Lock()
 
@@ -50,14 +47,8 @@ class Files(Mapping[str, bytes]):
         with _writing:
             # Systems clear out temporary files under a long-running program.
             if not (self._folder and all((self._folder / name).exists() for name in self)):
-                self._folder = Path(tempfile.mkdtemp(prefix="tokenizer-explorer-"))
-                weakref.finalize(self, _remove, self._folder, os.getpid())
+                self._folder = temporary_folder(owner=self)
                 for name, data in self._contents.items():
                     (self._folder / name).parent.mkdir(exist_ok=True)
                     (self._folder / name).write_bytes(data)
             return self._folder
-
-
-def _remove(folder: Path, owner: int) -> None:
-    if os.getpid() == owner:  # not from a forked copy of the program
-        shutil.rmtree(folder, ignore_errors=True)

@@ -1,18 +1,22 @@
-"""What is given to a tokenizer."""
+"""What a tokenizer is called with."""
 
-from explorer.core import limits
-from explorer.core.errors import ExplorerError
+from dataclasses import dataclass, field
+
+from explorer.core.encodings import Json
 
 
-def checked_text(text: str) -> str:
-    if not isinstance(text, str):
-        raise ExplorerError(f"The text must be a string, not {type(text).__name__}.")
-    limits.TEXT.enforce(len(text), "The text")
-    try:
-        text.encode()
-    except UnicodeEncodeError as error:
-        raise ExplorerError(
-            f"Character {error.start + 1} is a lone surrogate (U+{ord(text[error.start]):04X}), "
-            "which is not text. Remove it, or read the source with the right encoding."
-        ) from None
-    return text
+@dataclass(frozen=True)
+class Input:
+    """A text, a pair of texts, a list of words or a conversation, with the call's options."""
+
+    text: str = ""
+    pair: str | None = None  # the second text
+    words: tuple[str, ...] | None = None  # in place of `text`: a text that is split into words already
+    messages: tuple[Json, ...] | None = field(default=None, hash=False)  # in place of `text`: a conversation
+    add_special_tokens: bool = True  # a conversation gets only those that its chat template writes
+    add_generation_prompt: bool = False
+    max_length: int | None = None  # truncates
+
+    @property
+    def texts(self) -> list[str]:
+        return [self.text] if self.pair is None else [self.text, self.pair]

@@ -34,6 +34,8 @@ UNPACKED = Limit("unpacked size", 256 * MB, "bytes", "Keep only the tokenizer's 
 VOCABULARY = Limit("vocabulary size", 2_000_000, "ids", "Use a smaller vocabulary.")
 ENGINE_TIME = Limit("engine time", 30, "seconds", "Try a shorter text, or look for an endless regex or chat template.")
 ENGINE_MEMORY = Limit("engine memory", 4 * GB, "bytes", "Try a shorter text or a smaller tokenizer.")
+WORKERS = Limit("running workers", 16, "processes", "The one unused for longest ends, and starts again when needed.")
+WORKER_IDLE_TIME = Limit("worker idle time", 1800, "seconds", "The worker ends, and starts again when needed.")
 HOSTED_CORPUS = Limit("hosted corpus size", 200 * MB, "bytes", _AT_HOME, hosted_only=True)
 HOSTED_JOB_TIME = Limit("hosted task time", 600, "seconds", _AT_HOME, hosted_only=True)
 HOSTED_TRAINING_MEMORY = Limit("hosted training memory", 2 * GB, "bytes", _AT_HOME, hosted_only=True)

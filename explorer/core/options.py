@@ -25,15 +25,14 @@ def names_a_path(key: str, value: Any) -> bool:
     return bool(value) and key not in _HARMLESS and (key.endswith(_PATH_SUFFIXES) or key in _PATH_NAMES)
 
 
-def checked_options(options: Json) -> Json:
-    """A sorted copy that shares nothing with the caller's."""
-    for key, value in options.items():
-        if key in _REFUSED:
-            raise ExplorerError(f"The option {key} is not taken. {_REFUSED[key]}")
-        if names_a_path(key, value):
-            raise ExplorerError(f"The option {key} is not taken. Give the files to explorer.load itself.")
+def checked_option(name: str, value: Any) -> Any:
+    """A copy of the value that shares nothing with the caller's."""
+    if name in _REFUSED:
+        raise ExplorerError(f"The option {name} is not taken. {_REFUSED[name]}")
+    if names_a_path(name, value):
+        raise ExplorerError(f"The option {name} is not taken. Give the files to explorer.load itself.")
     try:
-        return json.loads(json.dumps(options, sort_keys=True))
+        return json.loads(json.dumps(value, sort_keys=True))
     except (TypeError, ValueError) as error:
         raise ExplorerError(
             f"Options take plain values: text, numbers, True, False and lists of them ({error}). "
@@ -42,12 +41,17 @@ def checked_options(options: Json) -> Json:
 
 
 def parse_option(typed: str) -> Json:
-    """'add_prefix_space=true' -> {'add_prefix_space': True}; 'language=german' -> {'language': 'german'}"""
+    """
+    >>> parse_option("add_prefix_space=true"), parse_option("language=german")
+    ({'add_prefix_space': True}, {'language': 'german'})
+    """
     name, equals, value = (part.strip() for part in typed.partition("="))
     if not (equals and name.isidentifier()):
         raise ExplorerError(f"Write an option as name=value, such as add_prefix_space=True, not {typed[:60]!r}.")
     words = {"true": True, "false": False, "none": None, "null": None}
+    if value.lower() in words:
+        return {name: words[value.lower()]}
     try:
-        return {name: words[value.lower()] if value.lower() in words else ast.literal_eval(value)}
+        return {name: ast.literal_eval(value)}
     except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
         return {name: value}

@@ -5,6 +5,7 @@ raising `Cancelled` from the listener. With no listener, a terminal or notebook 
 """
 
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
+from explorer.core.errors import Cancelled
 from explorer.core.wording import format_bytes
 
 
@@ -33,6 +35,23 @@ class Step:
 
 Listener = Callable[[Step], None]
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+_interruptions: ContextVar[tuple[threading.Event, ...]] = ContextVar("interruptions", default=())
+
+
+@contextmanager
+def interrupted_by(event: threading.Event) -> Iterator[None]:
+    """For work on another thread, which Ctrl-C does not reach. Setting `event` cancels it."""
+    token = _interruptions.set((*_interruptions.get(), event))
+    try:
+        yield
+    finally:
+        _interruptions.reset(token)
+
+
+def raise_if_interrupted() -> None:
+    """Call it in every loop that waits."""
+    if any(event.is_set() for event in _interruptions.get()):
+        raise Cancelled
 
 
 @contextmanager
@@ -62,8 +81,13 @@ def shown() -> Iterator[Listener]:
 def phase(label: str, total: float | None = None, unit: str = "") -> Iterator[Callable[[float], None]]:
     """Gives `advance(done)`. Call it a few times a second: it is also where a cancel takes effect."""
     with shown() as listener:
-        listener(Step(label, 0, total, unit))
-        yield lambda done: listener(Step(label, done, total, unit))
+
+        def advance(done: float) -> None:
+            raise_if_interrupted()
+            listener(Step(label, done, total, unit))
+
+        advance(0)
+        yield advance
 
 
 class _StatusLine:

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable, Mapping
+from itertools import islice
 from keyword import iskeyword
 from textwrap import fill
 
@@ -52,9 +53,9 @@ def first_few(items: Iterable[object], most: int, separator: str = " ") -> str:
     >>> first_few([10, 11, 12], 2)
     '10 11 …'
     """
-    shown = [str(item) for item in items]
+    shown = [str(item) for item in islice(items, most + 1)]
     if len(shown) > most:
-        shown = [*shown[:most], "…"]
+        shown[most] = "…"
     return separator.join(shown)
 
 

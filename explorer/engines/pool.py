@@ -1,123 +1,141 @@
-"""The long-lived workers, and who may use which."""
+"""The long-lived workers: who may use which, how many may run, and when an idle one ends."""
 
 import atexit
 import os
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar, copy_context
+from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
-from explorer.core import progress
+from explorer.core import limits, progress
 from explorer.core.encodings import Json
-from explorer.core.errors import ExplorerError, StillInstalling
-from explorer.engines.process import Worker
-from explorer.engines.table import Engine
+from explorer.core.errors import StillInstalling
+from explorer.engines.connection import Connection
+from explorer.engines.engine import Engine
 
-T = TypeVar("T")
-Lane = Literal["direct", "typing", "background"]
+Workload = Literal["direct", "typing", "background"]
 
-# Long jobs have a worker of their own, and a spare takes over from one that a stuck request holds.
-_SEATS: dict[Lane, tuple[str, ...]] = {
-    "direct": ("main", "spare"),
-    "typing": ("main", "spare"),
-    "background": ("background", "spare"),
-}
-_PATIENCE_SECONDS = 8
-_IDLE_SECONDS = 1800
-
-
-@dataclass
-class _Seat:
-    lock: threading.Lock = field(default_factory=threading.Lock)
-    worker: Worker | None = None
-    last_used: float = field(default_factory=time.monotonic)
-
-    def vacate(self) -> None:
-        if self.worker:
-            self.worker.stop()
-            self.worker = None
-
-
-_seats: dict[tuple[str, str], _Seat] = {}
-_lane: ContextVar[Lane] = ContextVar("lane", default="direct")
+_STUCK_AFTER_SECONDS = 8
+_workload: ContextVar[Workload] = ContextVar("workload", default="direct")
 
 
 @contextmanager
-def lane(name: Lane) -> Iterator[None]:
-    """'typing' never waits for an install, and 'background' never holds up typing."""
-    token = _lane.set(name)
+def workload(name: Workload) -> Iterator[None]:
+    """'typing' never waits for an install, and 'background' has its own workers, so it never holds up typing."""
+    token = _workload.set(name)
     try:
         yield
     finally:
-        _lane.reset(token)
+        _workload.reset(token)
 
 
-def ask(engine: Engine, request: Json) -> Any:
-    if engine.environment and not engine.installed and _lane.get() == "typing":
+@dataclass
+class _Slot:
+    """The place of one worker. Whoever holds `lock` may use, start or stop it."""
+
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    connection: Connection | None = None
+    is_counted: bool = False  # towards the limit, from the moment that a worker is to be started
+    last_used: float = field(default_factory=time.monotonic)
+
+    def stop(self) -> None:
+        if self.connection:
+            self.connection.process.stop()
+        self.connection, self.is_counted = None, False
+
+    def stop_unless_busy(self) -> bool:
+        if not self.lock.acquire(blocking=False):
+            return False
+        self.stop()
+        self.lock.release()
+        return True
+
+
+class _Pool:
+    def __init__(self) -> None:
+        self.slots: dict[tuple[Engine, str], _Slot] = {}
+        self._counting = threading.Lock()
+        self._idle_watcher: threading.Thread | None = None
+
+    def ask(self, engine: Engine, message: Json) -> Any:
+        slot = self._acquire(engine)
+        try:
+            if not (slot.connection and slot.connection.process.alive):
+                slot.stop()
+                self._wait_for_room(slot)
+                slot.connection = Connection(engine)
+            return slot.connection.ask(message)
+        finally:
+            if not (slot.connection and slot.connection.process.alive):
+                slot.stop()
+            slot.last_used = time.monotonic()
+            slot.lock.release()
+
+    def _acquire(self, engine: Engine) -> _Slot:
+        """The engine's slot for this workload, or its spare one if a stuck request holds that."""
+        name = "background" if _workload.get() == "background" else "main"
+        own = self.slots.setdefault((engine, name), _Slot())
+        while not own.lock.acquire(timeout=0.1):
+            progress.raise_if_interrupted()
+            if engine.installed and time.monotonic() - own.last_used > _STUCK_AFTER_SECONDS:
+                spare = self.slots.setdefault((engine, "spare"), _Slot())
+                if spare.lock.acquire(blocking=False):
+                    return spare
+        own.last_used = time.monotonic()
+        return own
+
+    def _wait_for_room(self, slot: _Slot) -> None:
+        """At the limit, the worker that was unused for longest makes way."""
+        while True:
+            with self._counting:
+                if self._idle_watcher is None:
+                    self._idle_watcher = threading.Thread(target=self._stop_idle_workers, daemon=True)
+                    self._idle_watcher.start()
+                running = self._running()
+                if len(running) < limits.WORKERS.value:
+                    slot.is_counted = True
+                    return
+                made_room = any(other.stop_unless_busy() for other in running)
+            if not made_room:
+                progress.raise_if_interrupted()
+                time.sleep(0.05)
+
+    def _running(self) -> list[_Slot]:
+        """The one that was unused for longest comes first."""
+        return sorted((slot for slot in list(self.slots.values()) if slot.is_counted), key=lambda slot: slot.last_used)
+
+    def _stop_idle_workers(self) -> None:
+        while True:
+            time.sleep(1)
+            for slot in self._running():
+                if time.monotonic() - slot.last_used > limits.WORKER_IDLE_TIME.value:
+                    slot.stop_unless_busy()
+
+
+_pools: dict[int, _Pool] = {}  # by process id: a forked copy of the user's program must not share our pipes
+
+
+def _pool() -> _Pool:
+    return _pools.get(os.getpid()) or _pools.setdefault(os.getpid(), _Pool())
+
+
+def ask(engine: Engine, message: Json) -> Any:
+    if engine.environment and _workload.get() == "typing" and not engine.installed:
         engine.environment.install_in_background()
         raise StillInstalling(f"{engine.environment.name} is being installed, once. It will answer shortly.")
-    seat = _take_seat(engine)
-    try:
-        if not (seat.worker and seat.worker.alive):
-            seat.vacate()
-            seat.worker = Worker(engine)
-        return seat.worker.ask(request)
-    finally:
-        seat.last_used = time.monotonic()
-        seat.lock.release()
-        _stop_idle_workers()
-
-
-def _take_seat(engine: Engine) -> _Seat:
-    own, spare = (_seats.setdefault((engine.name, name), _Seat()) for name in _SEATS[_lane.get()])
-    while not own.lock.acquire(timeout=0.1):
-        is_stuck = time.monotonic() - own.last_used > _PATIENCE_SECONDS
-        if is_stuck and engine.installed and spare.lock.acquire(blocking=False):
-            return spare
-    own.last_used = time.monotonic()
-    return own
-
-
-def _stop_idle_workers() -> None:
-    for seat in list(_seats.values()):
-        idle = seat.worker and time.monotonic() - seat.last_used > _IDLE_SECONDS
-        if idle and seat.lock.acquire(blocking=False):
-            seat.vacate()
-            seat.lock.release()
-
-
-def on_each(names: Iterable[str], work: Callable[[str], T]) -> tuple[dict[str, T], dict[str, ExplorerError]]:
-    """Run `work` for several engines at once. Gives the answers, and why the others gave none."""
-    answers: dict[str, T] = {}
-    failures: dict[str, ExplorerError] = {}
-    threads = ThreadPoolExecutor(max_workers=16)
-    try:
-        with progress.shown():
-            running = {name: threads.submit(copy_context().run, work, name) for name in names}
-            for name, future in running.items():
-                try:
-                    answers[name] = future.result()
-                except ExplorerError as error:
-                    failures[name] = error
-    finally:
-        threads.shutdown(wait=False)
-    return answers, failures
+    return _pool().ask(engine, message)
 
 
 def worker_pids() -> dict[tuple[str, str], int]:
-    """Keyed by engine and seat."""
-    return {key: seat.worker.process.pid for key, seat in list(_seats.items()) if seat.worker}
+    """Keyed by the names of the engine and of the slot."""
+    connections = {key: slot.connection for key, slot in list(_pool().slots.items())}
+    return {(engine.name, name): each.process.pid for (engine, name), each in connections.items() if each}
 
 
 @atexit.register
 def stop_workers() -> None:
-    for seat in list(_seats.values()):
-        seat.vacate()
-
-
-if hasattr(os, "register_at_fork"):  # a forked copy of the user's program must not share our pipes
-    os.register_at_fork(after_in_child=_seats.clear)
+    for slot in list(_pool().slots.values()):
+        slot.stop()

@@ -1,134 +1,146 @@
-"""One worker process: started, asked, watched for time and memory, and ended."""
+"""The supervisor of every process that we talk to: the engines' workers, and training."""
 
 import os
-import pickle
 import queue
 import subprocess
 import sys
 import tempfile
 import threading
-import time
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import IO
 
 import psutil
 
-from explorer.core import limits
+from explorer.core import progress
 from explorer.core.encodings import Json
-from explorer.core.errors import ExplorerError, NotApplicable, WorkerDied
-from explorer.engines.table import Engine
+from explorer.engines.wire import frame, read_frame
 
-_STARTUP_SECONDS = 180  # the first import compiles a whole library, maybe on a slow disk
-_SETTINGS = {
-    "HF_HUB_OFFLINE": "1",
-    "TRANSFORMERS_OFFLINE": "1",
-    "TRANSFORMERS_VERBOSITY": "error",
-    "USE_TORCH": "0",
-    "USE_TF": "0",
-    "OPENBLAS_NUM_THREADS": "1",
-    "TIKTOKEN_CACHE_DIR": "",
-}
+Watch = Callable[[], None]  # called again and again during a wait, which it ends by raising
+
+_START = Path(__file__).with_name("start.py")
+_WATCH_SECONDS = 0.05
 
 
-class Worker:
-    def __init__(self, engine: Engine) -> None:
-        self._subject = f"The {engine.name} engine"
-        self._replies: queue.SimpleQueue[tuple[str, Any]] = queue.SimpleQueue()
+class ProcessEnded(Exception):
+    def __init__(self, exit_code: int, log: str) -> None:
+        self.exit_code, self.log = exit_code, log
+
+    @property
+    def last_line(self) -> str:
+        return self.log.rpartition("\n")[2][:200]
+
+
+class Process:
+    """Runs `module.serve` under `python`, and exchanges messages with it. Raises OSError if it cannot start."""
+
+    def __init__(self, python: Sequence[str], module: str, variables: Mapping[str, str]) -> None:
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 - lasts as long as the process
-        python = [str(engine.environment.install()), "-I"] if engine.environment else [sys.executable]
-        command = [*python, "-W", "ignore", str(Path(__file__).parent / "worker"), engine.adapter]
-        started: queue.SimpleQueue[subprocess.Popen[bytes] | OSError] = queue.SimpleQueue()
-        threading.Thread(target=self._run, args=(command, started), daemon=True).start()
-        process = started.get()
-        if isinstance(process, OSError):
-            raise ExplorerError(f"{self._subject} could not start ({process}). Try again.")
-        self.process = process
-        self._exchange({"memory": limits.ENGINE_MEMORY.value}, _STARTUP_SECONDS)
+        self._outbox: queue.Queue[bytes | None] = queue.Queue(maxsize=1)
+        self._inbox: queue.SimpleQueue[Json | None] = queue.SimpleQueue()
+        command = [*python, "-P", "-W", "ignore", str(_START), module]
+        started: Future[subprocess.Popen[bytes]] = Future()
+        threading.Thread(target=self._start_and_read, args=(command, variables, started), daemon=True).start()
+        self._popen = started.result()
+        threading.Thread(target=self._write, daemon=True).start()
 
-    def _run(self, command: list[str], started: queue.SimpleQueue) -> None:
-        """Linux ends a worker with the thread that started it, so that thread lives as long as it does."""
-        inherited = {name: value for name, value in os.environ.items() if "TOKEN" not in name.split("_")}
+    @property
+    def pid(self) -> int:
+        return self._popen.pid
+
+    @property
+    def alive(self) -> bool:
+        return self._popen.poll() is None
+
+    def memory(self) -> int:
         try:
-            process = subprocess.Popen(
+            return sum(process.memory_info().rss for process in self._processes())
+        except psutil.Error:
+            return 0
+
+    def send(self, message: Json, watch: Watch, payload: bytes = b"") -> None:
+        """Waits while the process is behind. If it has ended, `receive` says why."""
+        data = frame(message, payload)
+        while self.alive:
+            try:
+                self._outbox.put(data, timeout=_WATCH_SECONDS)
+                return
+            except queue.Full:
+                progress.raise_if_interrupted()
+                watch()
+
+    def receive(self, watch: Watch) -> Json:
+        while True:
+            try:
+                message = self._inbox.get(timeout=_WATCH_SECONDS)
+            except queue.Empty:
+                progress.raise_if_interrupted()
+                watch()
+                continue
+            if message is not None:
+                return message
+            self._kill()
+            self._log.seek(0)
+            raise ProcessEnded(self._popen.returncode, self._log.read()[-2000:].decode(errors="replace").strip())
+
+    def stop(self) -> None:
+        self._kill()
+        self._log.close()
+        with suppress(queue.Empty):
+            self._outbox.get_nowait()
+        with suppress(queue.Full):
+            self._outbox.put_nowait(None)  # ends the writing thread
+
+    def _kill(self) -> None:
+        if self.alive:
+            with suppress(psutil.Error):
+                for process in self._processes():
+                    process.kill()
+        self._popen.wait()
+
+    def _processes(self) -> list[psutil.Process]:
+        # On Windows, the python.exe of a virtual environment is a launcher with the real one below it.
+        own = psutil.Process(self.pid)
+        return [*own.children(), own] if sys.platform == "win32" else [own]
+
+    def _start_and_read(self, command: list[str], variables: Mapping[str, str], started: Future) -> None:
+        """Linux ends the process with the thread that started it, so this thread lives as long as it does."""
+        no_secrets = {name: value for name, value in os.environ.items() if "TOKEN" not in name.split("_")}
+        try:
+            popen = subprocess.Popen(
                 command,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=self._log,
-                env=inherited | _SETTINGS,
+                env={**no_secrets, "OPENBLAS_NUM_THREADS": "1", **variables},
                 start_new_session=True,  # Ctrl-C in a terminal is for us to handle
             )
         except OSError as error:
-            started.put(error)
+            started.set_exception(error)
             return
-        started.put(process)
-        assert process.stdout
-        with process.stdout, suppress(EOFError, OSError, pickle.UnpicklingError):
+        started.set_result(popen)
+        assert popen.stdout
+        with popen.stdout, suppress(EOFError, OSError, ValueError):
             while True:
-                self._replies.put(pickle.load(process.stdout))
-        self._replies.put(("died", None))
+                message, _ = read_frame(popen.stdout)
+                self._inbox.put(message)
+        self._inbox.put(None)
 
-    @property
-    def alive(self) -> bool:
-        return self.process.poll() is None
+    def _write(self) -> None:
+        assert self._popen.stdin
+        with suppress(OSError), self._popen.stdin as pipe:
+            _enlarge(pipe)
+            while (data := self._outbox.get()) is not None:
+                pipe.write(data)
+                pipe.flush()
 
-    def ask(self, request: Json) -> Any:
-        seconds = limits.ENGINE_TIME.value
-        return self._exchange(request | {"seconds": seconds}, seconds)
 
-    def _exchange(self, request: Json, seconds: float) -> Any:
-        assert self.process.stdin
-        message = pickle.dumps(request, protocol=5)
-        try:
-            with suppress(OSError):  # a dead worker is reported below, with its last words
-                self.process.stdin.write(message)
-                self.process.stdin.flush()
-            status, value = self._await_reply(seconds)
-        except BaseException:  # its late reply would be taken for the next request's
-            self.stop()
-            raise
-        if status == "ok":
-            return value
-        if status == "not-applicable":
-            raise NotApplicable(value)
-        if status == "out-of-memory":
-            raise limits.ENGINE_MEMORY.error(self._subject)
-        raise ExplorerError(f"{self._subject} {value}")
+def _enlarge(pipe: IO[bytes]) -> None:
+    """With room for a whole block of text, neither side waits for the other. Only Linux has the setting."""
+    if sys.platform == "linux":
+        import fcntl
 
-    def _await_reply(self, seconds: float) -> tuple[str, Any]:
-        deadline = time.monotonic() + seconds
-        while time.monotonic() < deadline:
-            try:
-                status, value = self._replies.get(timeout=0.2)
-            except queue.Empty:
-                limits.ENGINE_MEMORY.enforce(self._memory(), self._subject)
-                continue
-            if status == "died":
-                raise self._cause_of_death()
-            return status, value
-        raise limits.ENGINE_TIME.error(self._subject)
-
-    def _memory(self) -> int:
-        try:
-            return psutil.Process(self.process.pid).memory_info().rss
-        except psutil.Error:
-            return 0
-
-    def _cause_of_death(self) -> ExplorerError:
-        self._log.seek(0)
-        last_words = self._log.read()[-2000:].decode(errors="replace").strip()
-        if "memory allocation" in last_words:
-            return limits.ENGINE_MEMORY.error(self._subject)
-        said = f" ({last_words.splitlines()[-1][:200]})" if last_words else ""
-        return WorkerDied(
-            f"{self._subject} stopped in mid-request{said}. A new one takes over: try again. "
-            "If it stops again, this tokenizer's files crash the library."
-        )
-
-    def stop(self) -> None:
-        assert self.process.stdin
-        self.process.kill()
-        self.process.wait()
         with suppress(OSError):
-            self.process.stdin.close()
-        self._log.close()
+            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 1 << 20)

@@ -1,74 +1,132 @@
-"""The engines. A new one is one entry here, and an adapter in the worker if its library is new."""
+"""The engines, and the one place that reads an engine's name. A new engine is one entry in ENGINES."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from functools import lru_cache
+from importlib.metadata import version
 
 from explorer.core.errors import ExplorerError
+from explorer.core.files import Files
+from explorer.engines.engine import Engine, Flavour
 from explorer.engines.environments import Environment
+from explorer.engines.protocol import Capability
+from explorer.formats.ranks import tiktoken_files
+
+EngineNames = Iterable[str] | str | None
 
 TRANSFORMERS_4_57 = Environment("transformers-4.57")
 TRANSFORMERS_4_33 = Environment("transformers-4.33", python="3.11")  # tokenizers 0.13 has no later wheels
 TOKENIZERS_1 = Environment("tokenizers-1")
 
-
-@dataclass(frozen=True)
-class Engine:
-    name: str
-    adapter: str
-    description: str
-    environment: Environment | None = None  # None: the Python that runs this package
-    caveat: str = ""
-
-    @property
-    def installed(self) -> bool:
-        return self.environment is None or self.environment.ready
-
-
+_TOKENS = Capability.SPECIAL_TOKENS | Capability.ADDED_TOKENS | Capability.TOKEN_FLAGS
+_INPUTS = Capability.PAIRS | Capability.WORDS | Capability.TRUNCATION
 _FILE_ONLY = "Reads tokenizer.json alone, so load options and tokenizer_config.json have no effect."
-ENGINES = {
-    engine.name: engine
-    for engine in (
-        Engine("5-fast", "fast", "AutoTokenizer of the installed transformers 5"),
-        Engine("4.57-slow", "slow", "transformers 4.57.6, the last with slow tokenizers", TRANSFORMERS_4_57),
-        Engine("4.57-fast", "fast", "transformers 4.57.6, fast", TRANSFORMERS_4_57),
-        Engine("4.33-slow", "slow", "transformers 4.33.3, before added tokens were reworked", TRANSFORMERS_4_33),
-        Engine("4.33-fast", "fast", "transformers 4.33.3, fast", TRANSFORMERS_4_33),
-        Engine("file", "file", "tokenizer.json as it stands, in the installed tokenizers", None, _FILE_ONLY),
-        Engine("tokenizers-1", "compiled", "tokenizer.json in tokenizers 1.0", TOKENIZERS_1, _FILE_ONLY),
-        Engine(
-            "sentencepiece",
-            "sentencepiece",
-            "the SentencePiece model, in sentencepiece",
-            caveat="SentencePiece matches no added or control tokens in text, adds no special tokens "
-            "and reads no load options.",
-        ),
-        Engine(
-            "tiktoken",
-            "tiktoken",
-            "the byte-level ranks, in tiktoken",
-            caveat="tiktoken matches added tokens exactly as written, with no lstrip, rstrip, single_word "
-            "or prefix space, and adds no special tokens.",
-        ),
-    )
-}
+
+
+def _transformers(
+    name: str, description: str, release: str, flavour: Flavour, environment: Environment | None = None
+) -> Engine:
+    capabilities = _TOKENS | _INPUTS | Capability.LOAD_OPTIONS | Capability.CHAT
+    capabilities |= Capability.PIPELINE if flavour == "fast" else Capability.PYTHON
+    if environment is None:
+        capabilities |= Capability.INSPECTION
+    return Engine(name, description, "transformers", release, flavour, capabilities, flavour, environment)
+
+
+@lru_cache(maxsize=2)
+def _with_ranks(files: Files) -> Files:
+    """The folder's own ranks if it has them, else the ones that an export would write."""
+    if "ranks.tiktoken" in files and "tiktoken.json" in files:
+        return files
+    return Files(tiktoken_files(files.json("tokenizer.json")))
+
+
+CURRENT = _transformers("5-fast", "AutoTokenizer of the installed transformers 5", version("transformers"), "fast")
+FILE = Engine(
+    "file",
+    "tokenizer.json as it stands, in the installed tokenizers",
+    library="tokenizers",
+    version=version("tokenizers"),
+    flavour=None,
+    capabilities=_TOKENS | _INPUTS | Capability.PIPELINE | Capability.INSPECTION,
+    adapter="file",
+    caveat=_FILE_ONLY,
+)
+_ALL = (
+    CURRENT,
+    _transformers(
+        "4.57-slow", "transformers 4.57.6, the last with slow tokenizers", "4.57.6", "slow", TRANSFORMERS_4_57
+    ),
+    _transformers("4.57-fast", "transformers 4.57.6, fast", "4.57.6", "fast", TRANSFORMERS_4_57),
+    _transformers(
+        "4.33-slow", "transformers 4.33.3, before added tokens were reworked", "4.33.3", "slow", TRANSFORMERS_4_33
+    ),
+    _transformers("4.33-fast", "transformers 4.33.3, fast", "4.33.3", "fast", TRANSFORMERS_4_33),
+    FILE,
+    Engine(
+        "tokenizers-1",
+        "tokenizer.json in tokenizers 1.0",
+        library="tokenizers",
+        version="1.0.0",
+        flavour=None,
+        capabilities=_TOKENS,
+        adapter="compiled",
+        environment=TOKENIZERS_1,
+        caveat=_FILE_ONLY,
+    ),
+    Engine(
+        "sentencepiece",
+        "the SentencePiece model, in sentencepiece",
+        library="sentencepiece",
+        version=version("sentencepiece"),
+        flavour=None,
+        capabilities=Capability(0),
+        adapter="sentencepiece",
+        caveat="SentencePiece matches no added or control tokens in text, adds no special tokens "
+        "and reads no load options.",
+    ),
+    Engine(
+        "tiktoken",
+        "the byte-level ranks, in tiktoken",
+        library="tiktoken",
+        version=version("tiktoken"),
+        flavour=None,
+        capabilities=Capability.ADDED_TOKENS,
+        adapter="tiktoken",
+        convert=_with_ranks,
+        caveat="tiktoken matches added tokens exactly as written, with no lstrip, rstrip, single_word "
+        "or prefix space, and adds no special tokens.",
+    ),
+)
+ENGINES = {engine.name: engine for engine in _ALL}
 ALIASES = {"fast": "5-fast", "slow": "4.57-slow"}
 DEFAULT_PAIR = ("slow", "fast")
 
 
-def find_engine(name: str) -> Engine:
-    spelled = str(name).strip().lower()
-    if engine := ENGINES.get(ALIASES.get(spelled, spelled)):
+def find_engine(name: str | Engine) -> Engine:
+    if isinstance(name, Engine):
+        return name
+    typed = str(name).strip().lower()
+    if engine := ENGINES.get(ALIASES.get(typed, typed)):
         return engine
     raise ExplorerError(f"There is no engine {name!r}. Choose from: {', '.join([*ALIASES, *ENGINES])}.")
 
 
-def engine_names(names: Iterable[str] | str | None) -> list[str]:
-    """The names as given, checked and without repeats; slow and fast if none are given."""
-    given = DEFAULT_PAIR if names is None else names
-    several = isinstance(given, Iterable) and not isinstance(given, str)
-    unique = list(dict.fromkeys(map(str, given if several else [given])))
-    if not unique:
+def engine_names(names: EngineNames) -> list[str]:
+    """The names as given, once they are known to name engines; slow and fast if none are given."""
+    if names is None:
+        return list(DEFAULT_PAIR)
+    is_several = isinstance(names, Iterable) and not isinstance(names, str)
+    given = [str(name) for name in names] if is_several else [str(names)]
+    if not given:
         raise ExplorerError("Choose at least one engine, such as 'slow' and 'fast'.")
-    for name in unique:
+    for name in given:
         find_engine(name)
-    return unique
+    return given
+
+
+def distinct_engines(names: Iterable[str]) -> list[Engine]:
+    """
+    >>> [engine.name for engine in distinct_engines(["fast", "5-fast", "file"])]
+    ['5-fast', 'file']
+    """
+    return list(dict.fromkeys(map(find_engine, names)))

@@ -1,10 +1,11 @@
 """Everything that defines a tokenizer, apart from how its files are laid out."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from explorer.core.encodings import Json
 
 GENERIC_CLASSES = ("PreTrainedTokenizerFast", "TokenizersBackend")
+MODEL_CONFIG = "config.json"
 ROLES = ("bos_token", "eos_token", "unk_token", "sep_token", "pad_token", "cls_token", "mask_token")
 # How each role's token is usually spelled, in lower case and the likeliest first.
 ROLE_SPELLINGS = {
@@ -24,4 +25,16 @@ class Definition:
     roles: dict[str, str] = field(default_factory=dict)
     settings: Json = field(default_factory=dict)  # for tokenizer_config.json: chat_template and the like
     class_name: str | None = None  # None: the family's class where that is exact, else the generic one
-    kept_files: dict[str, bytes] = field(default_factory=dict)  # a source's own, such as spiece.model
+    kept_files: dict[str, bytes] = field(default_factory=dict)  # a source's own, such as normalizer.json
+
+    @property
+    def sentencepiece_models(self) -> list[str]:
+        return [name for name in self.kept_files if name.endswith(".model")]
+
+    def without_files(self, *names: str) -> "Definition":
+        return replace(self, kept_files={name: data for name, data in self.kept_files.items() if name not in names})
+
+    def under_generic_class(self) -> "Definition":
+        """That class runs tokenizer.json as it stands. The former one stays on as the slow class."""
+        slow_class = {"explorer_slow_class": self.class_name} if self.class_name else {}
+        return replace(self, class_name=GENERIC_CLASSES[0], settings=self.settings | slow_class)

@@ -55,8 +55,7 @@ def folder_files(definition: Definition) -> dict[str, bytes]:
         files["added_tokens.json"] = json_bytes({token["content"]: token["id"] for token in numbered})
 
     own_model = _sentencepiece_file(definition, family)
-    has_model = any(name.endswith(".model") for name in own_model | definition.kept_files)
-    if not has_model:
+    if not (own_model or definition.sentencepiece_models):
         files |= _vocabulary_files(pipeline["model"])
         family = None if family and family.sentencepiece_file else family
     with suppress(NotApplicable):
@@ -97,7 +96,7 @@ def ranks_files(pipeline: Json) -> dict[str, bytes]:
 
 def _sentencepiece_file(definition: Definition, family: Family | None) -> dict[str, bytes]:
     """None if the source brought its own."""
-    if any(name.endswith(".model") for name in definition.kept_files) or not marks_spaces(definition.pipeline):
+    if definition.sentencepiece_models or not marks_spaces(definition.pipeline):
         return {}
     from explorer.formats.sentencepiece_model import write_model  # protobuf is slow to import
 

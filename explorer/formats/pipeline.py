@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from explorer.core.encodings import Json
+from explorer.core.encodings import STAGES, Json
 
-STAGES = ("normalizer", "pre_tokenizer", "post_processor", "decoder")
 _SEQUENCE_KEYS = ("normalizers", "pretokenizers", "processors", "decoders")
 
 

@@ -7,16 +7,18 @@ from typing import Any
 import gradio as gr
 
 import explorer
+from explorer.core.edits import edits_from_json
 from explorer.core.errors import ExplorerError
 from explorer.session.edits import load_typed
 from explorer.session.jobs import Job
-from explorer.session.links import with_edits
-from explorer.tokenizer.value import Tokenizer
+from explorer.tokenizer.value import Tokenizer, with_edits
 
 
 def _answer(name: str, edits: dict | None, work: Callable[[Tokenizer], Any]) -> dict:
     try:
-        return Job(lambda: work(with_edits(load_typed(name), edits or {})).to_dict(), "Working").outcome.result()
+        return Job(
+            lambda: work(with_edits(load_typed(name), edits_from_json(edits or {}))).to_dict(), "Working"
+        ).outcome.result()
     except ExplorerError as error:
         raise gr.Error(escape(str(error), quote=False), print_exception=False) from None
 

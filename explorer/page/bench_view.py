@@ -4,18 +4,16 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 from markupsafe import Markup
 
-from explorer.core.encodings import FLAGS, AddedToken
+from explorer.core.edits import AddedToken, Edit
+from explorer.core.encodings import FLAGS
 from explorer.core.progress import Step
 from explorer.render.chips import chip
 from explorer.render.markup import action, code, code_block, folded, join, muted, tag, view
-from explorer.tokenizer.view import other_edits
-
-if TYPE_CHECKING:
-    from explorer.tokenizer.value import Tokenizer
+from explorer.tokenizer.value import Tokenizer, files_of, setup_of
+from explorer.tokenizer.view import shown_edits
 
 COMMON_OPTIONS = ("add_prefix_space", "add_bos_token", "add_eos_token", "split_special_tokens", "legacy")
 _MEANINGS = {
@@ -56,27 +54,32 @@ def _token_line(token: AddedToken) -> Markup:
     )
 
 
+def _edit_label(edit: Edit) -> Markup:
+    return tag("span", code(edit.label), _remove(edit.label, "unset", *edit.key))
+
+
 def bench_html(tokenizer: Tokenizer, shelf: Mapping[str, Tokenizer], can_undo: bool) -> Markup:
-    edits = [
-        tag("span", code(label), _remove(label, "unset", *where)) for label, where in other_edits(tokenizer).items()
-    ]
-    names = {held.files.digest: name for name, held in shelf.items()}
-    name = names.pop(tokenizer.files.digest, tokenizer.name)
+    edits, more = shown_edits(tokenizer)
+    tokens = [_token_line(edit) for edit in edits if isinstance(edit, AddedToken)]
+    others = [_edit_label(edit) for edit in edits if not isinstance(edit, AddedToken)]
+    names = {files_of(held).digest: name for name, held in shelf.items()}
+    name = names.pop(files_of(tokenizer).digest, tokenizer.name)
     return view(
         _line(
             tag("b", name, style="font-size:17px"),
             tag("span", f"{tokenizer.kind} · {tokenizer.vocab_size:,} tokens", style="opacity:.75;flex:1 0 auto"),
             action("↶ Undo", json.dumps(["undo"])) if can_undo else "",
         ),
-        *map(_token_line, tokenizer.added),
-        _line(*edits) if edits else "",
+        *tokens,
+        _line(*others) if others else "",
+        muted(more) if more else "",
         *map(muted, tokenizer.notes),
         _line(muted("On the shelf:"), *(action(n, json.dumps(["take", n])) for n in names.values())) if names else "",
     )
 
 
 def options_html(tokenizer: Tokenizer) -> Markup:
-    switches = (_switch(name, tokenizer.options.get(name), "option", name) for name in COMMON_OPTIONS)
+    switches = (_switch(name, setup_of(tokenizer).options.get(name), "option", name) for name in COMMON_OPTIONS)
     return view(
         muted("Load options, for from_pretrained. A click steps through True, False and unset."), _line(*switches)
     )

@@ -11,8 +11,8 @@ from explorer.core.escapes import typeable
 from explorer.core.options import parse_option
 from explorer.core.progress import Step
 from explorer.engines.table import find_engine
+from explorer.features.compare.result import Comparison
 from explorer.features.compare.view import causes_part, details_part
-from explorer.features.compare.work import Comparison
 from explorer.page import hunt
 from explorer.page.bench_view import busy_html, options_html, python_html, share_html
 from explorer.page.controls import engine_picker, switch, text_box

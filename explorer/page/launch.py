@@ -12,7 +12,7 @@ import gradio as gr
 
 from explorer.core import hosting, limits, progress
 from explorer.core.errors import ExplorerError
-from explorer.engines.pool import lane
+from explorer.engines.pool import workload
 from explorer.features.compare.work import compare
 from explorer.page.layout import build_page
 from explorer.render.chips import STYLESHEET
@@ -90,5 +90,5 @@ def _warm_up(opening: Callable[[], Tokenizer]) -> None:
     """Install and start the engines ahead of the first visitor, who is told of any failure."""
     with suppress(ExplorerError, RuntimeError), progress.watched_by(lambda _: None):
         result = compare(opening(), OPENING_TEXT, OPENING_ENGINES)
-        with lane("background"):
+        with workload("background"):
             _ = result.causes

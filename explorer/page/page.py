@@ -17,7 +17,7 @@ import gradio as gr
 
 from explorer.core import progress
 from explorer.core.errors import Cancelled, ExplorerError
-from explorer.engines.pool import lane
+from explorer.engines.pool import workload
 from explorer.page.bench_view import busy_html
 from explorer.render.markup import error_html, muted, view
 from explorer.session.jobs import Job
@@ -170,7 +170,7 @@ class Page:
 
 @contextmanager
 def _at_once() -> Iterator[None]:
-    with lane("typing"), progress.watched_by(lambda _: None):
+    with workload("typing"), progress.watched_by(lambda _: None):
         yield
 
 

@@ -1,15 +1,13 @@
 """What a visitor's typed name, or a click on the bench, does."""
 
 import json
-from dataclasses import replace
-from typing import Any
 
 from explorer.core import hosting
 from explorer.core.encodings import FLAGS
 from explorer.core.errors import ExplorerError
 from explorer.session.visits import Visit
 from explorer.sources.tokenizers import load, load_from_hub
-from explorer.tokenizer.value import Tokenizer
+from explorer.tokenizer.value import Tokenizer, setup_of, without_edit
 
 _NEXT_VALUE = {None: True, True: False, False: None}
 
@@ -21,7 +19,7 @@ def load_typed(name: str) -> Tokenizer:
 
 def newly_added(visit: Visit) -> str | None:
     """The latest token on the bench that was not there when this was last asked."""
-    before, now = visit.memo.get("added", []), [token.content for token in visit.tokenizer.added]
+    before, now = visit.memo.get("added", []), list(setup_of(visit.tokenizer).tokens)
     visit.memo["added"] = now
     return next((content for content in reversed(now) if content not in before), None)
 
@@ -29,7 +27,7 @@ def newly_added(visit: Visit) -> str | None:
 def act(visit: Visit, action: str) -> None:
     """Carry out one of the buttons that `views.bench` draws."""
     tokenizer = visit.tokenizer
-    tokens = {token.content: token for token in tokenizer.added}
+    tokens = setup_of(tokenizer).tokens
     match json.loads(action):
         case ["undo"]:
             visit.undo()
@@ -43,11 +41,9 @@ def act(visit: Visit, action: str) -> None:
             flags = tokens[content].flags | {flag: _NEXT_VALUE[getattr(tokens[content], flag)]}
             visit.put(tokenizer.with_token(content, tokens[content].special, **flags))
         case ["option", str(name)]:
-            value = tokenizer.options.get(name)
+            value = setup_of(tokenizer).options.get(name)
             visit.put(tokenizer.with_options(**{name: _NEXT_VALUE[value] if isinstance(value, bool | None) else None}))
-        case ["unset", "options" | "stages" | "decode_options" as part, name]:
-            kept = {key: value for key, value in getattr(tokenizer, part).items() if key != name}
-            change: dict[str, Any] = {part: kept}
-            visit.put(replace(tokenizer, **change))
+        case ["unset", str(section), str(subject)]:
+            visit.put(without_edit(tokenizer, (section, subject)))
         case _:
             raise ExplorerError("That button is out of date. Reload the page.")

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from explorer.core import progress
 from explorer.core.errors import Cancelled, ExplorerError, StillInstalling
 from explorer.core.escapes import unescape
-from explorer.engines.pool import lane
-from explorer.features.compare.causes import Cause
+from explorer.engines.pool import workload
+from explorer.features.compare.causes.explanation import Cause
+from explorer.features.compare.result import Comparison
 from explorer.features.compare.view import chips_part
-from explorer.features.compare.work import Comparison, compare
+from explorer.features.compare.work import compare
 from explorer.render.chips import unstyled
 from explorer.render.encodings import Look
 from explorer.session.visits import Visit
@@ -76,7 +77,7 @@ def explained(visit: Visit) -> tuple[Comparison, list[Cause]] | None:
     if result is None:
         return None
     try:
-        with progress.watched_by(stop_if_superseded), lane("background"):
+        with progress.watched_by(stop_if_superseded), workload("background"):
             if _awaits_an_engine(result):
                 complete = compare(result.tokenizer, result.text, result.engines, result.add_special_tokens)
                 stop_if_superseded()

@@ -11,9 +11,9 @@ from explorer.core.errors import ExplorerError
 from explorer.core.wording import call
 from explorer.features.measure.work import Measurement, measure
 from explorer.features.side_by_side.work import SideBySide, side_by_side
-from explorer.features.trace.conversation import typed_messages
 from explorer.features.trace.work import Trace, trace
 from explorer.features.vocabulary.work import Overlap, Vocabulary, vocabulary
+from explorer.session.conversation import typed_messages
 from explorer.session.stories import SAMPLE
 from explorer.session.visits import Visit
 from explorer.sources.naming import distinct

@@ -9,7 +9,7 @@ from typing import Any
 
 from explorer.core import hosting, limits, progress
 from explorer.core.errors import Cancelled
-from explorer.engines.pool import lane
+from explorer.engines.pool import workload
 
 _one_training = threading.Lock()
 
@@ -27,7 +27,7 @@ class Job:
 
     def _run(self, work: Callable[[], Any], heavy: bool) -> None:
         try:
-            with progress.watched_by(self._listen), lane("background"), self._turn() if heavy else nullcontext():
+            with progress.watched_by(self._listen), workload("background"), self._turn() if heavy else nullcontext():
                 if hosting.is_hosted():
                     self._deadline = time.monotonic() + limits.HOSTED_JOB_TIME.value
                 self.outcome.set_result(work())

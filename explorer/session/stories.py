@@ -11,7 +11,7 @@ from pathlib import Path
 import explorer
 from explorer.core.errors import ExplorerError
 from explorer.sources.tokenizers import load_from_hub
-from explorer.tokenizer.value import Tokenizer
+from explorer.tokenizer.value import Tokenizer, files_of, with_origin
 
 SAMPLE = Path(explorer.__file__).parent / "samples" / "corpus.txt"
 NEW_TOKEN = "<NEW_TOKEN>"
@@ -30,7 +30,7 @@ class Story:
 
 
 def _named(tokenizer: Tokenizer, name: str) -> Tokenizer:
-    return replace(tokenizer, origin=replace(tokenizer.origin, name=name))
+    return with_origin(tokenizer, name=name)
 
 
 @cache
@@ -70,7 +70,7 @@ def _from_two_files() -> Tokenizer:
     with tempfile.TemporaryDirectory() as folder:
         paths = [Path(folder, name) for name in ("vocab.json", "merges.txt")]
         for path in paths:
-            path.write_bytes(_stock("facebook/bart-large-cnn").files[path.name])
+            path.write_bytes(files_of(_stock("facebook/bart-large-cnn"))[path.name])
         return _named(explorer.load(paths, add_prefix_space=True), "two-files")
 
 

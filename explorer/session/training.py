@@ -17,7 +17,7 @@ from explorer.session.visits import Visit
 from explorer.sources.corpora import Corpus, hub, text
 from explorer.sources.corpora.columns import ColumnNeeded
 from explorer.tokenizer.snippets import explorer_lines
-from explorer.tokenizer.value import Tokenizer
+from explorer.tokenizer.value import Tokenizer, files_of
 
 BUILT_IN, FILES, PASTED, HUB, PATH = SOURCES = ("Sample", "Upload", "Paste", "Hub data set", "Path")
 LIKE, EXTEND = "like", "extend"
@@ -124,7 +124,7 @@ def train(visit: Visit, source: Source, settings: Settings) -> None:
         new = explorer.train(source.corpus(), like=old if settings.style == LIKE else None, **options)
         calling = "explorer.train(corpus, " + "like=tok, " * (settings.style == LIKE)
     visit.put(new)
-    visit.memo["training code"] = new.files.digest, _script(old, source, settings, calling, options)
+    visit.memo["training code"] = files_of(new).digest, _script(old, source, settings, calling, options)
 
 
 def sweep(visit: Visit, source: Source, settings: Settings) -> tuple[Any, str]:
@@ -138,7 +138,7 @@ def sweep(visit: Visit, source: Source, settings: Settings) -> tuple[Any, str]:
 
 def code_for_bench(visit: Visit) -> str | None:
     digest, code = visit.memo.get("training code", (None, None))
-    return code if digest == visit.tokenizer.files.digest else None
+    return code if digest == files_of(visit.tokenizer).digest else None
 
 
 def _script(old: Tokenizer, source: Source, settings: Settings, calling: str, options: dict[str, Any]) -> str:

@@ -1,6 +1,5 @@
 """One visitor's bench and shelf, kept on the server under a key that only their browser tab knows."""
 
-import tempfile
 import threading
 import time
 from collections import OrderedDict
@@ -11,7 +10,8 @@ from typing import Any
 
 from explorer.core import limits
 from explorer.core.errors import ExplorerError
-from explorer.tokenizer.value import Tokenizer
+from explorer.core.temporary import temporary_folder
+from explorer.tokenizer.value import Tokenizer, files_of, profile_of
 
 _UNDO_STEPS = 50
 _MOST_VISITS = 500
@@ -26,7 +26,7 @@ class Visit:
         self.width = 100  # of the browser's window, in characters
         self.last_seen = time.monotonic()
         self.memo: dict[str, Any] = {}  # a tab's latest result, for the buttons drawn in it
-        self._shelf = OrderedDict({tokenizer.files.digest: tokenizer})
+        self._shelf = OrderedDict({files_of(tokenizer).digest: tokenizer})
         self._history: list[Tokenizer] = []
 
     @property
@@ -44,7 +44,7 @@ class Visit:
 
     def put(self, tokenizer: Tokenizer) -> None:
         """Put a new or an edited tokenizer on the bench. One that does not load leaves the bench as it was."""
-        _ = tokenizer.profile
+        _ = profile_of(tokenizer)
         if tokenizer != self.tokenizer:
             self._history = [*self._history[-_UNDO_STEPS:], self.tokenizer]
         self._show(tokenizer)
@@ -54,20 +54,20 @@ class Visit:
             self._show(self._history.pop())
 
     def _show(self, tokenizer: Tokenizer) -> None:
-        self.tokenizer = self._shelf[tokenizer.files.digest] = tokenizer
+        self.tokenizer = self._shelf[files_of(tokenizer).digest] = tokenizer
         if len(self._shelf) > limits.SHELF.value:
-            last_use = {used.files.digest: at for at, used in enumerate([*self._history, tokenizer])}
+            last_use = {files_of(used).digest: at for at, used in enumerate([*self._history, tokenizer])}
             del self._shelf[min(self._shelf, key=lambda digest: last_use.get(digest, -1))]
-            self._history = [old for old in self._history if old.files.digest in self._shelf]
+            self._history = [old for old in self._history if files_of(old).digest in self._shelf]
         self.revision = time.monotonic_ns()
 
     @cached_property
-    def _scratch(self) -> tempfile.TemporaryDirectory[str]:
-        return tempfile.TemporaryDirectory(prefix="tokenizer-explorer-visit-")
+    def _downloads(self) -> Path:
+        return temporary_folder(owner=self)
 
     def download_path(self, name: str) -> Path:
         """Where to write a file for the visitor. It lasts until the next of that name, or the visit's end."""
-        return Path(self._scratch.name, Path(name).name)
+        return self._downloads / Path(name).name
 
 
 class Visits:
@@ -98,7 +98,7 @@ class Visits:
 
     def _overfull(self) -> bool:
         visits = list(self._visits.values())
-        files = {t.files.digest: t.files for visit in visits for t in visit.shelf.values()}
+        files = {files_of(t).digest: files_of(t) for visit in visits for t in visit.shelf.values()}
         return (
             len(visits) > _MOST_VISITS
             or time.monotonic() - visits[0].last_seen > _KEPT_SECONDS

@@ -1,154 +1,231 @@
-"""Work a tokenizer's edits and load options into its files, so that plain loading gives the same."""
+"""The one way to rebuild a tokenizer, for training, repairs and export alike.
 
-import json
+`definition_of` gives all of a tokenizer as plain data, with its edits worked in. The caller changes that,
+and `rebuild` writes it as files, under the source's class wherever that class still loads them as defined.
+"""
+
+import copy
 from collections.abc import Iterator
 from dataclasses import replace
 
-from explorer.core.encodings import Json
+from explorer.core.encodings import STAGES, Json
 from explorer.core.errors import ExplorerError
 from explorer.core.files import Files
 from explorer.core.options import names_a_path
-from explorer.core.wording import listed
-from explorer.formats.definition import GENERIC_CLASSES, Definition
+from explorer.core.wording import keywords, listed
+from explorer.engines.table import FILE
+from explorer.formats.definition import GENERIC_CLASSES, MODEL_CONFIG, Definition
 from explorer.formats.families import family_of
 from explorer.formats.folder import folder_files, json_bytes, special_tokens_map, tokenizer_config
-from explorer.formats.pipeline import prefix_space
-from explorer.tokenizer.value import Origin, Tokenizer
+from explorer.formats.pipeline import prefix_space, steps, vocabulary
+from explorer.tokenizer.value import (
+    Origin,
+    Tokenizer,
+    files_of,
+    origin_of,
+    profile_of,
+    reference_engine,
+    running_pipeline,
+    setup_of,
+    unedited,
+)
 
-# Written anew or, in the case of config.json, the model's and not the tokenizer's.
-_REPLACED_FILES = (
-    *("config.json", "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json"),
+_SETTINGS_FILES = (
+    *("tokenizer_config.json", "special_tokens_map.json", "added_tokens.json"),
     *("chat_template.jinja", "additional_chat_templates/"),
 )
 _PIPELINE_FILES = ("tokenizer.json", "vocab.json", "merges.txt", "vocab.txt", "ranks.tiktoken", "tiktoken.json")
-_REPLACED_SETTINGS = {
+_SETTINGS_WRITTEN_ANEW = {
     *("tokenizer_class", "added_tokens_decoder", "explorer_format_version", "auto_map"),
     *("additional_special_tokens", "extra_special_tokens", "model_specific_special_tokens"),
-    # About one load or one call, and stored by accident.
+}
+_SETTINGS_OF_ONE_CALL = {  # transformers stores these by accident
     *("name_or_path", "_name_or_path", "is_local", "local_files_only", "backend", "from_slow", "use_fast"),
     *("max_length", "stride", "truncation_strategy", "pad_to_multiple_of", "pad_token_type_id"),
 }
 _CLEAN_UP = "clean_up_tokenization_spaces"
 
 
-def bake(tokenizer: Tokenizer) -> Tokenizer:
-    """The same tokenizer with no edits left. Its notes say what changed or could not be carried."""
-    notes = list(_left_behind(tokenizer))
-    if tokenizer.profile.model == "Python":
-        return _holding(_python_class_files(tokenizer), tokenizer, notes)
-    definition = complete_definition(tokenizer)
-    if definition.class_name is None:
-        return _holding(folder_files(definition), tokenizer, notes)
-    for class_name in dict.fromkeys([definition.class_name, tokenizer.profile.class_name]):
-        baked = _holding(folder_files(replace(definition, class_name=class_name)), tokenizer, notes)
-        if _loads_alike(baked, tokenizer):
-            return baked
-    notes.append(
-        f"{definition.class_name} would undo an edit on loading, so the folder names the generic class, "
-        "which runs tokenizer.json as it stands."
-    )
-    running = running_pipeline(tokenizer)
-    return _holding(folder_files(generic(replace(definition, pipeline=running))), tokenizer, notes)
-
-
-def complete_definition(tokenizer: Tokenizer) -> Definition:
-    """Its definition, with the source's class name, its other settings and its other files."""
-    definition = tokenizer.definition
-    pipeline = _without_call_state(definition.pipeline)
-    if pipeline["model"]["type"] == "Unigram":  # the file's scores can be off by a bit from those that run
-        pipeline["model"]["vocab"] = running_pipeline(tokenizer)["model"]["vocab"]
-
-    running = replace(definition, pipeline=pipeline | tokenizer.profile.stages)
+def definition_of(tokenizer: Tokenizer) -> Definition:
+    """A fresh copy, which the caller may change. Raises for a class that is written in Python."""
+    profile, files = profile_of(tokenizer), files_of(tokenizer)
+    pipeline = _pipeline(tokenizer)
+    roles = dict(profile.roles) or _declared_roles(tokenizer)
+    running = Definition(pipeline | profile.stages, roles)
     family = family_of(running)
     settings = _settings(tokenizer, family.settings(running) if family else {})
     if prefix_space(running.pipeline) is not None:
         settings["add_prefix_space"] = prefix_space(running.pipeline)
-
-    declared = str(tokenizer.files.json("tokenizer_config.json").get("tokenizer_class")).removesuffix("Fast")
-    is_specific = declared.endswith("Tokenizer") and declared != "PreTrainedTokenizer"
-    kept = {name: data for name, data in _other_files(tokenizer).items() if name not in _PIPELINE_FILES}
-    class_name = definition.class_name and (declared if is_specific else definition.class_name)
-    return Definition(pipeline, definition.roles or _declared_roles(tokenizer), settings, class_name, kept)
+    kept = {name: data for name, data in files.items() if not name.startswith((*_SETTINGS_FILES, *_PIPELINE_FILES))}
+    return Definition(pipeline, roles, settings, _class_name(tokenizer), kept)
 
 
-def generic(definition: Definition) -> Definition:
-    """Under the class that rebuilds nothing. The former one stays on as the slow class."""
-    slow_class = {"explorer_slow_class": definition.class_name} if definition.class_name else {}
-    return replace(definition, class_name=GENERIC_CLASSES[0], settings=definition.settings | slow_class)
+def from_definition(definition: Definition, origin: Origin) -> Tokenizer:
+    """For a definition that has no source, such as a style's."""
+    return Tokenizer(Files(folder_files(definition)), origin)
 
 
-def running_pipeline(tokenizer: Tokenizer) -> Json:
-    """As its reference engine runs it, with whatever the class rebuilt."""
-    return _without_call_state(json.loads(tokenizer.run(tokenizer.reference_engine, "basic.pipeline")))
+def rebuild(source: Tokenizer, definition: Definition | None = None, *, model_config: bool = True) -> Tokenizer:
+    """A tokenizer with no edits left, from the source's definition or a changed one.
+
+    Its notes say what could not be carried. `model_config=False` leaves out config.json, which is the model's.
+    """
+    origin = Origin(source.name, origin_of(source).made)
+    notes = tuple(_left_behind(source))
+    if profile_of(source).model == "Python":
+        return Tokenizer(Files(_python_class_files(source, model_config)), origin, notes=notes)
+    definition = definition or definition_of(source)
+    if not model_config:
+        definition = definition.without_files(MODEL_CONFIG)
+
+    if definition.class_name not in (None, *GENERIC_CLASSES):
+        # config.json may have had transformers choose another class than the one that the source names.
+        for class_name in dict.fromkeys([definition.class_name, profile_of(source).class_name]):
+            built = from_definition(replace(definition, class_name=class_name), origin)
+            if _loads_as_defined(built, definition, source):
+                return replace(built, notes=notes)
+        notes += (
+            f"{definition.class_name} would undo a change on loading, so the folder names the generic class, "
+            "which runs tokenizer.json as it stands.",
+        )
+        definition = _with_what_the_class_ran(definition, source).under_generic_class()
+
+    built = from_definition(definition, origin)
+    if _model_config_overrides_class(built):
+        config = files_of(built).json(MODEL_CONFIG)
+        harmless = {key: value for key, value in config.items() if key not in ("model_type", "model_name")}
+        kept = definition.kept_files | {MODEL_CONFIG: json_bytes(harmless)}
+        built = from_definition(replace(definition, kept_files=kept), origin)
+        notes += (
+            "Left out the model_type of config.json. Beside it, transformers 5 does not use the class named here.",
+        )
+    return replace(built, notes=notes)
 
 
-def _without_call_state(pipeline: Json) -> Json:
-    """transformers sets these at each call, and other readers of the file would apply them to every text."""
-    return pipeline | {"truncation": None, "padding": None}
+def replaced_stages(tokenizer: Tokenizer, definition: Definition) -> list[str]:
+    """The stages before the model in which its class runs other steps than the definition has."""
+    running = profile_of(tokenizer).stages
+    return [name for name in ("normalizer", "pre_tokenizer") if not _alike(running[name], definition.pipeline[name])]
+
+
+def _pipeline(tokenizer: Tokenizer) -> Json:
+    """A model's class in transformers 5 swaps in its own stages. This has the file's, unless they were edited."""
+    pipeline = running_pipeline(tokenizer)
+    if "tokenizer.json" not in files_of(tokenizer):
+        return pipeline
+    stored = running_pipeline(unedited(tokenizer), FILE)
+    if stored["model"]["type"] == pipeline["model"]["type"] == "Unigram":
+        stored["model"]["vocab"] = pipeline["model"]["vocab"]  # the file's scores can be a bit off those that run
+    pipeline["model"] = stored["model"]
+    before, after = profile_of(unedited(tokenizer)).stages, profile_of(tokenizer).stages
+    for name in ("normalizer", "pre_tokenizer", "decoder"):
+        if name not in setup_of(tokenizer).stages and before[name] == after[name]:
+            pipeline[name] = stored[name]
+    return pipeline
+
+
+def _class_name(tokenizer: Tokenizer) -> str | None:
+    """The name in the files goes first: transformers 5 loads BartTokenizer as RobertaTokenizer."""
+    loaded = profile_of(tokenizer).class_name
+    if loaded in GENERIC_CLASSES or reference_engine(tokenizer) == FILE:
+        return None
+    declared = str(files_of(tokenizer).json("tokenizer_config.json").get("tokenizer_class")).removesuffix("Fast")
+    return declared if declared.endswith("Tokenizer") and declared != "PreTrainedTokenizer" else loaded
 
 
 def _settings(tokenizer: Tokenizer, from_pipeline: Json) -> Json:
-    given = tokenizer.files.json("tokenizer_config.json") | tokenizer.options
-    carried = {
-        name: value
-        for name, value in given.items()
-        if not (name in _REPLACED_SETTINGS or name.endswith("_file") or names_a_path(name, value))
-        and not (name.endswith("_token") and isinstance(value, str | dict))
-    }
-    if "chat_template.jinja" in tokenizer.files:  # the profile has it too, unless transformers cannot load
-        carried["chat_template"] = tokenizer.files["chat_template.jinja"].decode()
-    loaded = {name: value for name, value in tokenizer.profile.settings.items() if value is not None}
-    decoding = {name: value for name, value in tokenizer.decode_options.items() if name == _CLEAN_UP}
-    return carried | from_pipeline | loaded | decoding
+    files, setup = files_of(tokenizer), setup_of(tokenizer)
+    given = files.json("tokenizer_config.json") | setup.options
+    settings = {name: value for name, value in given.items() if _is_carried(name, value)}
+    if "chat_template.jinja" in files:  # the profile has it too, unless transformers cannot load
+        settings["chat_template"] = files["chat_template.jinja"].decode()
+    settings |= from_pipeline
+    settings |= {name: value for name, value in profile_of(tokenizer).settings.items() if value is not None}
+    if _CLEAN_UP in setup.decoding:
+        settings[_CLEAN_UP] = setup.decoding[_CLEAN_UP]
+    return copy.deepcopy(settings)
+
+
+def _is_carried(name: str, value: object) -> bool:
+    is_role = name.endswith("_token") and isinstance(value, str | dict)
+    is_path = name.endswith("_file") or names_a_path(name, value)
+    return not (is_role or is_path or name in _SETTINGS_WRITTEN_ANEW or name in _SETTINGS_OF_ONE_CALL)
 
 
 def _declared_roles(tokenizer: Tokenizer) -> dict[str, str]:
     """For a folder that transformers cannot load, and so gave no roles."""
-    files, added = tokenizer.files, [token["content"] for token in tokenizer.profile.added]
-    declared = files.json("special_tokens_map.json") | files.json("tokenizer_config.json")
-    contents = {role: t.get("content") if isinstance(t, dict) else t for role, t in declared.items()}
-    return {role: str(token) for role, token in contents.items() if role.endswith("_token") and token in added}
+    files = files_of(tokenizer)
+    added = [token["content"] for token in profile_of(tokenizer).added]
+    roles = {}
+    for role, token in (files.json("special_tokens_map.json") | files.json("tokenizer_config.json")).items():
+        content = token.get("content") if isinstance(token, dict) else token
+        if role.endswith("_token") and content in added:
+            roles[role] = str(content)
+    return roles
 
 
-def _other_files(tokenizer: Tokenizer) -> dict[str, bytes]:
-    return {name: data for name, data in tokenizer.files.items() if not name.startswith(_REPLACED_FILES)}
-
-
-def _python_class_files(tokenizer: Tokenizer) -> dict[str, bytes]:
+def _python_class_files(tokenizer: Tokenizer, model_config: bool) -> dict[str, bytes]:
     """A class with no tokenizer.json, such as ByT5's, keeps its own vocabulary files."""
-    profile = tokenizer.profile
+    profile, own = profile_of(tokenizer), files_of(tokenizer)
+    files = {name: data for name, data in own.items() if not name.startswith(_SETTINGS_FILES)}
+    if not model_config:
+        files.pop(MODEL_CONFIG, None)
     config = tokenizer_config(profile.class_name, _settings(tokenizer, {}), profile.roles, profile.added)
-    new = {token.content for token in tokenizer.added}
-    beyond = tokenizer.files.json("added_tokens.json") | {
-        token["content"]: token["id"] for token in profile.added if token["content"] in new
-    }
-    return {
-        **_other_files(tokenizer),
-        "tokenizer_config.json": json_bytes(config),
-        "special_tokens_map.json": json_bytes(special_tokens_map(profile.roles, profile.added)),
-        **({"added_tokens.json": json_bytes(beyond)} if beyond else {}),
-    }
+    files["tokenizer_config.json"] = json_bytes(config)
+    files["special_tokens_map.json"] = json_bytes(special_tokens_map(profile.roles, profile.added))
+    new = {token["content"]: token["id"] for token in profile.added if token["content"] in setup_of(tokenizer).tokens}
+    if added := own.json("added_tokens.json") | new:
+        files["added_tokens.json"] = json_bytes(added)
+    return files
 
 
-def _holding(files: dict[str, bytes], source: Tokenizer, notes: list[str]) -> Tokenizer:
-    return Tokenizer(Files(files), Origin(source.name, source.origin.made), notes=tuple(notes))
-
-
-def _loads_alike(baked: Tokenizer, source: Tokenizer) -> bool:
+def _loads_as_defined(built: Tokenizer, definition: Definition, source: Tokenizer) -> bool:
     try:
-        ours, theirs = baked.profile, source.profile
+        loaded = profile_of(built)
     except ExplorerError:
         return False
-    compared = ("class_name", "vocab_size", "roles", "added", "stages")
-    return all(getattr(ours, name) == getattr(theirs, name) for name in compared)
+    before = profile_of(source)
+    for name in STAGES:
+        # The class may go on replacing a stage as it did in the source. A post-processor would then have old ids.
+        as_before = name != "post_processor" and _alike(loaded.stages[name], before.stages[name])
+        if not (as_before or _alike(loaded.stages[name], definition.pipeline[name])):
+            return False
+    return (
+        loaded.class_name == before.class_name
+        and loaded.roles == definition.roles
+        and loaded.added == definition.pipeline["added_tokens"]
+        and loaded.vocab_size in (len(vocabulary(definition.pipeline)), before.vocab_size)
+    )
+
+
+def _alike(first: Json | None, second: Json | None) -> bool:
+    return steps(first) == steps(second)
+
+
+def _with_what_the_class_ran(definition: Definition, source: Tokenizer) -> Definition:
+    """So that, without the class, the parts that the caller did not change still give the source's ids."""
+    unchanged = definition_of(source).pipeline
+    ran = running_pipeline(source)
+    pipeline = {key: ran[key] if value == unchanged.get(key) else value for key, value in definition.pipeline.items()}
+    return replace(definition, pipeline=pipeline)
+
+
+def _model_config_overrides_class(built: Tokenizer) -> bool:
+    files = files_of(built)
+    if "model_type" not in files.json(MODEL_CONFIG):
+        return False
+    return profile_of(built).class_name not in (
+        files.json("tokenizer_config.json")["tokenizer_class"],
+        *GENERIC_CLASSES,
+    )
 
 
 def _left_behind(tokenizer: Tokenizer) -> Iterator[str]:
-    stored = tokenizer.files.json("tokenizer.json")
+    files = files_of(tokenizer)
+    stored = files.json("tokenizer.json")
     if dropped := [name for name in ("truncation", "padding") if stored.get(name)]:
         yield f"Left out the {listed(dropped)} stored in tokenizer.json: ask for that in each call."
-    if per_call := {name: value for name, value in tokenizer.decode_options.items() if name != _CLEAN_UP}:
-        arguments = ", ".join(f"{name}={value!r}" for name, value in per_call.items())
-        yield f"No file can hold `{arguments}`: pass it to each decode call."
-    if "auto_map" in tokenizer.files.json("tokenizer_config.json"):
+    if per_call := {name: value for name, value in setup_of(tokenizer).decoding.items() if name != _CLEAN_UP}:
+        yield f"No file can hold `{keywords(per_call)}`: pass it to each decode call."
+    if "auto_map" in files.json("tokenizer_config.json"):
         yield "The source names a class in its own code. That code never ran here, and is not exported."

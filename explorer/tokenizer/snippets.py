@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from itertools import groupby
 
-from explorer.core.encodings import AddedToken, Json
-from explorer.core.wording import call, keywords
-from explorer.tokenizer.value import Tokenizer
+from explorer.core.edits import AddedToken, LoadOption
+from explorer.core.encodings import Json
+from explorer.core.wording import call
+from explorer.tokenizer.value import Tokenizer, edits_of, origin_of, setup_of
 
 _STAGE_MODULES = {
     "normalizer": "normalizers",
@@ -15,55 +17,60 @@ _STAGE_MODULES = {
 }
 
 
-def _source(tokenizer: Tokenizer) -> tuple[str, str]:
-    """What to load, and a comment if the user has to put it there first."""
-    location = tokenizer.origin.location
-    return (location, "") if location else (tokenizer.name, "  # the folder that Export gives you")
+def _loading(function: str, tokenizer: Tokenizer) -> str:
+    """The load options stand in this call, since some files load only with them."""
+    origin = origin_of(tokenizer)
+    arguments = origin.hub_arguments | setup_of(tokenizer).options
+    if origin.location:
+        return call(function, origin.location, **arguments)
+    return call(function, origin.name, **arguments) + "  # the folder that Export gives you"
 
 
 def explorer_lines(tokenizer: Tokenizer, variable: str = "tok") -> list[str]:
-    source, comment = _source(tokenizer)
-    edits = [
-        *(call("with_stage", name, stage) for name, stage in tokenizer.stages.items()),
-        *(
-            call("with_token", token.content, **({"special": True} if token.special else {}), **token.flags)
-            for token in tokenizer.added
-        ),
-        *([call("with_decoding", **tokenizer.decode_options)] if tokenizer.decode_options else []),
-    ]
-    loading = f"{variable} = {call('explorer.load', source, **tokenizer.options)}{comment}"
-    return [loading, *(f"{variable} = {variable}.{edit}" for edit in edits)]
+    lines = [f"{variable} = {_loading('explorer.load', tokenizer)}"]
+    for edit in edits_of(tokenizer):
+        if not isinstance(edit, LoadOption):
+            lines.append(f"{variable} = {variable}.{edit.python}")
+    return lines
 
 
 def explorer_code(tokenizer: Tokenizer, function: str, *arguments: object, **options: object) -> str:
     """A whole script that prints `explorer.FUNCTION(tok, ...)`."""
-    rest = call("", *arguments, **options)[1:-1]
-    last = f"print(explorer.{function}(tok{', ' + rest if rest else ''}))"
-    return "\n".join(["import explorer", "", *explorer_lines(tokenizer), last])
+    last = call(f"explorer.{function}", Variable("tok"), *arguments, **options)
+    return "\n".join(["import explorer", "", *explorer_lines(tokenizer), f"print({last})"])
+
+
+class Variable(str):
+    """An argument of `call` that is code of ours, and so is not quoted."""
+
+    def __repr__(self) -> str:
+        return str(self)
 
 
 def transformers_code(tokenizer: Tokenizer, text: str, add_special_tokens: bool) -> str:
     """The same tokenizer and call with nothing but transformers."""
-    source, comment = _source(tokenizer)
-    flagged = any(token.flags for token in tokenizer.added)
-    lines = [f"from transformers import {'AddedToken, ' * flagged}AutoTokenizer"]
-    if tokenizer.stages:
-        lines.insert(0, "import tokenizers")
-    lines += ["", f"tokenizer = {call('AutoTokenizer.from_pretrained', source, **tokenizer.options)}{comment}"]
-    if tokenizer.stages:
+    setup = setup_of(tokenizer)
+    lines = ["import tokenizers"] if setup.stages else []
+    if any(token.flags for token in setup.tokens.values()):
+        lines.append("from transformers import AddedToken, AutoTokenizer")
+    else:
+        lines.append("from transformers import AutoTokenizer")
+    lines += ["", f"tokenizer = {_loading('AutoTokenizer.from_pretrained', tokenizer)}"]
+    if setup.stages:
         lines += ["if tokenizer.is_fast:", "    backend = tokenizer.backend_tokenizer"]
-        lines += [f"    backend.{name} = {_stage(name, stage)}" for name, stage in tokenizer.stages.items()]
-    lines += [_adding(token) for token in tokenizer.added]
-    specials = {} if add_special_tokens else {"add_special_tokens": False}
-    lines.append(f"ids = {call('tokenizer', text, **specials)}['input_ids']")
-    if tokenizer.decode_options:
-        lines.append(f"decoded = tokenizer.decode(ids, {keywords(tokenizer.decode_options)})")
+        lines += [f"    backend.{name} = {_stage(name, stage)}" for name, stage in setup.stages.items()]
+    for special, tokens in groupby(setup.tokens.values(), lambda token: token.special):
+        options = {"special_tokens": True} if special else {}
+        lines.append(call("tokenizer.add_tokens", [_token(token) for token in tokens], **options))
+    options = {} if add_special_tokens else {"add_special_tokens": False}
+    lines.append(f"ids = {call('tokenizer', text, **options)}['input_ids']")
+    if setup.decoding:
+        lines.append(f"decoded = {call('tokenizer.decode', Variable('ids'), **setup.decoding)}")
     return "\n".join(lines)
 
 
-def _adding(token: AddedToken) -> str:
-    spelled = call("AddedToken", token.content, **token.flags) if token.flags else repr(token.content)
-    return f"tokenizer.add_tokens([{spelled}]{', special_tokens=True' * token.special})"
+def _token(token: AddedToken) -> str:
+    return Variable(call("AddedToken", token.content, **token.flags)) if token.flags else token.content
 
 
 def _stage(name: str, stage: Json | None) -> str:
@@ -79,24 +86,34 @@ def _stage(name: str, stage: Json | None) -> str:
         return f"{module}.Sequence([{', '.join(_stage(name, member) for member in members)}])"
     named = dict(_constructor_arguments(stage["type"], settings))
     in_order = [named.pop(key) for key in ("sep", "cls") if key in named]  # releases name these differently
-    arguments = ", ".join([*in_order, *(f"{key}={value}" for key, value in named.items())])
-    return f"{module}.{re.sub(r'[^A-Za-z0-9]', '', stage['type'])}({arguments})"
+    return call(f"{module}.{re.sub(r'[^A-Za-z0-9]', '', stage['type'])}", *in_order, **named)
 
 
-def _constructor_arguments(kind: str, settings: Json) -> Iterator[tuple[str, str]]:
+def _constructor_arguments(kind: str, settings: Json) -> Iterator[tuple[str, object]]:
     for key, value in settings.items():
         if key == "pattern":
-            yield key, call("tokenizers.Regex", value["Regex"]) if "Regex" in value else repr(value["String"])
+            yield key, Variable(call("tokenizers.Regex", value["Regex"])) if "Regex" in value else value["String"]
         elif key == "behavior":
-            yield key, repr(re.sub(r"(?<=.)(?=[A-Z])", "_", value).lower())
+            yield key, re.sub(r"(?<=.)(?=[A-Z])", "_", value).lower()
         elif key in ("single", "pair"):
-            pieces = (("$" if part == "Sequence" else "", piece[part]) for piece in value for part in piece)
-            yield key, repr([f"{mark}{piece['id']}:{piece['type_id']}" for mark, piece in pieces])
+            yield key, [_template_piece(piece) for piece in value]
         elif key == "special_tokens":
-            yield key, repr(list(value.values()))
+            yield key, list(value.values())
         elif key in ("sep", "cls"):
-            yield key, repr(tuple(value))
+            yield key, tuple(value)
         elif key == "precompiled_charsmap":
-            yield key, f"__import__('base64').b64decode({value!r})"
+            yield key, Variable(call("__import__('base64').b64decode", value))
+        elif kind == "Strip":
+            yield key.removeprefix("strip_"), value
         elif (kind, key) != ("Metaspace", "add_prefix_space"):
-            yield key.removeprefix("strip_") if kind == "Strip" else key, repr(value)
+            yield key, value
+
+
+def _template_piece(piece: Json) -> str:
+    """
+    >>> _template_piece({"Sequence": {"id": "B", "type_id": 1}})
+    '$B:1'
+    """
+    [(kind, part)] = piece.items()
+    mark = "$" if kind == "Sequence" else ""
+    return f"{mark}{part['id']}:{part['type_id']}"

@@ -1,27 +1,24 @@
-"""The Tokenizer value: files plus edits, immutable and identified by content."""
+"""The Tokenizer value: files plus edits, immutable and identified by content.
+
+Its methods are all that users see. The functions below it are this package's way in.
+"""
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
-from explorer.core import limits
-from explorer.core.encodings import FLAGS, AddedToken, Encoding, Json, Spelling
+from explorer.core.display import Displayed
+from explorer.core.edits import AddedToken, DecodeOption, Edit, EditKey, LoadOption, Setup, StageEdit, edits_to_json
+from explorer.core.encodings import Encoding, Json
 from explorer.core.errors import ExplorerError
 from explorer.core.files import Files
-from explorer.core.inputs import checked_text
-from explorer.core.options import checked_options
-from explorer.engines import pool
-from explorer.engines.table import find_engine
-from explorer.formats.definition import GENERIC_CLASSES, Definition
-from explorer.formats.pipeline import STAGES, portable_stage
-from explorer.formats.ranks import tiktoken_files
-from explorer.tokenizer.view import tokenizer_html, tokenizer_text
-
-_DECODE_OPTIONS = ("clean_up_tokenization_spaces", "spaces_between_special_tokens")
-_ID_BATCH_CHARACTERS = 200_000  # keeps each request far inside the engine time limit
+from explorer.engines.client import Client
+from explorer.engines.engine import Engine
+from explorer.engines.protocol import GetPipeline, GetProfile, Profile
+from explorer.engines.table import CURRENT, FILE, find_engine
 
 
 @dataclass(frozen=True)
@@ -30,50 +27,51 @@ class Origin:
     made: str = ""  # a sentence on how it came to be
     location: str | None = None  # what `load` takes to get the same files again
     on_hub: bool = False
-
-
-@dataclass(frozen=True)
-class Profile:
-    """A tokenizer as an engine sees it once loaded."""
-
-    class_name: str
-    model: str
-    spelling: Spelling
-    vocab_size: int
-    roles: dict[str, str]
-    added: list[Json]  # as in tokenizer.json: id, content and every flag
-    settings: Json
-    stages: dict[str, Json | None]
+    hub_arguments: dict[str, str] = field(default_factory=dict)  # `revision` and `subfolder`, where given
+    chooses_class: bool = False  # transformers goes by this Hub name, so the files alone would load otherwise
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Tokenizer:
-    """Made by `explorer.load` and `explorer.train`. Every edit returns a new one."""
+class Tokenizer(Displayed):
+    """Made by `explorer.load` and `explorer.train`. Every edit returns a new one.
 
-    files: Files
-    origin: Origin
-    options: Json = field(default_factory=dict)  # for from_pretrained
-    added: tuple[AddedToken, ...] = ()
-    stages: dict[str, Json | None] = field(default_factory=dict)  # set on backend_tokenizer after loading
-    decode_options: Json = field(default_factory=dict)
+    >>> import explorer
+    >>> tok = explorer.train(["low lower lowest"], vocab_size=260)
+    >>> tok.kind, tok.vocab_size
+    ('byte-level BPE', 260)
+    """
+
+    _files: Files
+    _origin: Origin
+    _edits: Mapping[EditKey, Edit] = field(default_factory=dict)
     notes: tuple[str, ...] = ()  # what was assumed, or came out other than asked
     report: Any = None  # of the training that made it
 
     @property
     def name(self) -> str:
-        return self.origin.name
+        return self._origin.name
 
     @property
     def vocab_size(self) -> int:
-        return self.profile.vocab_size
+        """The number of tokens, added ones included."""
+        return self._profile.vocab_size
 
     @property
     def kind(self) -> str:
         """Such as 'byte-level BPE' or 'WordPiece'."""
-        return ("byte-level " if self.profile.spelling == "bytes" else "") + self.profile.model
+        model = self._profile.model
+        return f"byte-level {model}" if self._profile.spelling == "bytes" else model
 
     def encode(self, text: str, engine: str = "fast", add_special_tokens: bool = True) -> Encoding:
-        return self.encodings([text], engine, add_special_tokens)[0]
+        """The `ids`, `tokens` and `decoded` text that one engine gives.
+
+        >>> import explorer
+        >>> tok = explorer.train(["low lower lowest"], vocab_size=260)
+        >>> tok.encode("low lower").tokens
+        ['low', 'Ġlow', 'e', 'r']
+        """
+        [encoding] = client(self, engine).encode_texts([text], bool(add_special_tokens))
+        return encoding
 
     def with_token(
         self,
@@ -85,151 +83,195 @@ class Tokenizer:
         single_word: bool | None = None,
         normalized: bool | None = None,
     ) -> "Tokenizer":
-        """Add a token as `add_tokens` would. Adding it again replaces its flags and keeps its id."""
-        if not isinstance(token, str) or not token:
-            raise ExplorerError("A token needs some text, such as '<NEW_TOKEN>'.")
-        limits.TOKEN.enforce(len(checked_text(token)), "The token")
-        new = AddedToken(token, special, lstrip, rstrip, single_word, normalized)
-        if not all(isinstance(value, bool) for value in (special, *new.flags.values())):
-            raise ExplorerError(f"special, {', '.join(FLAGS)} each take True or False.")
-        by_content = {added.content: added for added in self.added} | {token: new}
-        return replace(self, added=tuple(by_content.values()))
+        """Add a token as `add_tokens` would. Adding it again replaces its flags and keeps its id.
+
+        A flag that is None is left to the library.
+
+        >>> import explorer
+        >>> tok = explorer.train(["low lower lowest"], vocab_size=260)
+        >>> tok.with_token("<T>").encode("low <T>").tokens
+        ['low', 'Ġ', '<T>']
+        >>> tok.with_token("<T>", lstrip=True).encode("low <T>").tokens
+        ['low', '<T>']
+        """
+        return with_edits(self, [AddedToken(token, special, lstrip, rstrip, single_word, normalized)])
+
+    def with_tokens(
+        self,
+        tokens: Iterable[str],
+        special: bool = False,
+        *,
+        lstrip: bool | None = None,
+        rstrip: bool | None = None,
+        single_word: bool | None = None,
+        normalized: bool | None = None,
+    ) -> "Tokenizer":
+        """Add many tokens at once, in this order, with the flags of `with_token` on each.
+
+        >>> import explorer
+        >>> tok = explorer.train(["low lower lowest"], vocab_size=260)
+        >>> tok.with_tokens(["<a>", "<b>"], special=True).encode("<a><b>").ids
+        [260, 261]
+        """
+        if isinstance(tokens, str | bytes) or not isinstance(tokens, Iterable):
+            raise ExplorerError("with_tokens takes a list, such as ['<a>', '<b>']. For one token, use with_token.")
+        if isinstance(tokens, set | frozenset):
+            raise ExplorerError(
+                "A set has no order, so its tokens would get other ids in each run. Give sorted(tokens)."
+            )
+        return with_edits(self, (AddedToken(each, special, lstrip, rstrip, single_word, normalized) for each in tokens))
 
     def without_token(self, token: str) -> "Tokenizer":
-        """Take back a `with_token`."""
-        if all(added.content != token for added in self.added):
+        """Take back a `with_token`.
+
+        >>> import explorer
+        >>> tok = explorer.train(["low lower lowest"], vocab_size=260)
+        >>> tok.with_token("<T>").without_token("<T>") == tok
+        True
+        """
+        if not isinstance(token, str) or token not in self._setup.tokens:
             raise ExplorerError(f"{token!r} was not added with with_token, so it cannot be taken back.")
-        return replace(self, added=tuple(added for added in self.added if added.content != token))
+        return without_edit(self, self._setup.tokens[token].key)
 
     def with_options(self, /, **options: Any) -> "Tokenizer":
-        """Set options for `from_pretrained`. None unsets one."""
-        merged = self.options | options
-        return replace(self, options=checked_options({k: v for k, v in merged.items() if v is not None}))
+        """Set options for `from_pretrained`. That includes `pad_token`, `eos_token` and `chat_template`.
+
+        None unsets one.
+
+        >>> import explorer
+        >>> tok = explorer.train(["low lower lowest"], vocab_size=260)
+        >>> tok.with_options(add_prefix_space=True).encode("low").tokens
+        ['Ġlow']
+        """
+        return with_edits(self, LoadOption.from_json(options))
 
     def with_decoding(self, **options: bool) -> "Tokenizer":
-        """Set options for `decode`, in the transformers engines."""
-        if not all(name in _DECODE_OPTIONS and isinstance(value, bool) for name, value in options.items()):
-            raise ExplorerError(f"with_decoding takes True or False for {' and '.join(_DECODE_OPTIONS)}.")
-        return replace(self, decode_options=self.decode_options | options)
+        """Set `clean_up_tokenization_spaces` or `spaces_between_special_tokens` for the transformers engines.
+
+        >>> import explorer
+        >>> tok = explorer.train(["low lower lowest"], style="bert", vocab_size=40)
+        >>> print(tok.with_decoding(clean_up_tokenization_spaces=True))  # doctest: +ELLIPSIS
+        bert-...
+          decode(clean_up_tokenization_spaces=True)
+        ...
+        """
+        return with_edits(self, DecodeOption.from_json(options))
 
     def with_stage(self, name: str, stage: Json | None) -> "Tokenizer":
         """Replace a stage after loading, in the fast engines. It is spelled as in tokenizer.json.
 
         {"type": "First", "step": ...} puts a normalizer ahead of the present one.
+
+        >>> import explorer
+        >>> tok = explorer.train(["low lower lowest"], vocab_size=260)
+        >>> tok.with_stage("normalizer", {"type": "Lowercase"}).encode("LOW").tokens
+        ['low']
         """
-        if name not in STAGES or not (stage is None or (isinstance(stage, dict) and "type" in stage)):
-            raise ExplorerError(f"with_stage takes one of {', '.join(STAGES)}, and its JSON or None.")
-        return replace(self, stages=self.stages | {name: portable_stage(checked_options({name: stage})[name])})
-
-    # The rest is for this package's own use.
-
-    def run(self, engine: str, operation: str, *, once: bool = False, **arguments: Any) -> Any:
-        """Call "module.function" of the worker. `once` says that these edits are only being tried."""
-        chosen = find_engine(engine)
-        # Held until the reply is in: the folder lasts only as long as its Files.
-        files = _tiktoken_files(self.files) if chosen.adapter == "tiktoken" else self.files
-        setup = {
-            "folder": str(files.folder()),
-            "digest": files.digest,
-            "weight": max(map(len, files.values()), default=0),
-            "hub_name": self.origin.location if self.origin.on_hub else None,
-            "options": self.options,
-            "edits": self._edits,
-        }
-        return pool.ask(chosen, {"setup": setup, "operation": operation, "once": once, "arguments": arguments})
-
-    def encodings(
-        self, texts: Sequence[str], engine: str, add_special_tokens: bool, *, once: bool = False
-    ) -> list[Encoding]:
-        texts = [checked_text(text) for text in texts]
-        replies = self.run(engine, "basic.encode", once=once, texts=texts, add_special_tokens=add_special_tokens)
-        name = find_engine(engine).name
-        return [Encoding(text, engine=name, **reply) for text, reply in zip(texts, replies, strict=True)]
-
-    def ids(
-        self, texts: Sequence[str], engine: str, add_special_tokens: bool, *, once: bool = False
-    ) -> list[list[int] | None]:
-        """Ids alone, which is much quicker. None stands for a text on which the library raises."""
-        batches: list[list[str]] = [[]]
-        size = 0
-        for text in texts:
-            if size > _ID_BATCH_CHARACTERS:
-                batches.append([])
-                size = 0
-            batches[-1].append(text)
-            size += len(text)
-        arguments = {"once": once, "add_special_tokens": add_special_tokens}
-        return [ids for batch in batches for ids in self.run(engine, "basic.ids", texts=batch, **arguments)]
-
-    @cached_property
-    def reference_engine(self) -> str:
-        """The engine that speaks for this tokenizer: 5-fast or, if that cannot load it, `file`."""
-        try:
-            self.run("fast", "basic.ids", texts=[], add_special_tokens=False)
-        except ExplorerError as error:
-            try:
-                self.run("file", "basic.ids", texts=[], add_special_tokens=False)
-            except ExplorerError:
-                raise error from None
-            return "file"
-        return "5-fast"
-
-    @cached_property
-    def profile(self) -> Profile:
-        return Profile(**self.run(self.reference_engine, "basic.profile"))
-
-    @property
-    def definition(self) -> Definition:
-        """A fresh copy of everything that defines it, with the edits and load options worked in."""
-        pipeline = json.loads(self.run(self.reference_engine, "basic.pipeline"))
-        if "tokenizer.json" in self.files:
-            # A model's class in transformers 5 swaps in its own stages. Keep the file's, unless edited.
-            stored = json.loads(self.unedited.run("file", "basic.pipeline"))
-            pipeline["model"] = stored["model"]
-            for name in ("normalizer", "pre_tokenizer", "decoder"):
-                if name not in self.stages and self.profile.stages[name] == self.unedited.profile.stages[name]:
-                    pipeline[name] = stored[name]
-        class_name = self.profile.class_name
-        return Definition(
-            pipeline,
-            roles=dict(self.profile.roles),
-            settings=json.loads(json.dumps(self.profile.settings)),
-            class_name=None if class_name in (*GENERIC_CLASSES, "Tokenizer") else class_name,
-        )
-
-    @cached_property
-    def unedited(self) -> "Tokenizer":
-        return Tokenizer(self.files, self.origin)
-
-    @cached_property
-    def _edits(self) -> Json:
-        added = [{"content": t.content, "special": t.special, "flags": t.flags} for t in self.added]
-        edits = {"stages": self.stages, "added": added, "decode": self.decode_options}
-        return {name: value for name, value in edits.items() if value}
-
-    @cached_property
-    def digest(self) -> str:
-        content = json.dumps([self.files.digest, self.options, self._edits], sort_keys=True)
-        return hashlib.sha256(content.encode()).hexdigest()
+        return with_edits(self, [StageEdit(name, stage)])
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Tokenizer) and self.digest == other.digest
+        return isinstance(other, Tokenizer) and self._digest == other._digest
 
     def __hash__(self) -> int:
-        return hash(self.digest)
+        return hash(self._digest)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Tokenizer":
         return self
 
-    def __repr__(self) -> str:
-        return tokenizer_text(self)
+    @cached_property
+    def _setup(self) -> Setup:
+        setup = Setup()
+        for edit in self._edits.values():
+            edit.apply(setup)
+        return setup
 
-    def _repr_html_(self) -> str:
-        return tokenizer_html(self)
+    @property
+    def _hub_name(self) -> str | None:
+        return self._origin.location if self._origin.chooses_class else None
+
+    @cached_property
+    def _digest(self) -> str:
+        """Of all that an engine is told, so two equal tokenizers give the same in every engine."""
+        content = [self._files.digest, self._hub_name, edits_to_json(self._edits.values())]
+        return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+
+    @cached_property
+    def _reference_engine(self) -> Engine:
+        try:
+            client(self, CURRENT).describe()
+        except ExplorerError as error:
+            try:
+                client(self, FILE).describe()
+            except ExplorerError:
+                raise error from None
+            return FILE
+        return CURRENT
+
+    @cached_property
+    def _profile(self) -> Profile:
+        return client(self).ask(GetProfile())
+
+    @cached_property
+    def _unedited(self) -> "Tokenizer":
+        return Tokenizer(self._files, self._origin)
 
 
-@lru_cache(maxsize=2)
-def _tiktoken_files(files: Files) -> Files:
-    """The folder's own ranks if it has them, else the ones that an export would write."""
-    has_own = "ranks.tiktoken" in files and "tiktoken.json" in files
-    return files if has_own else Files(tiktoken_files(files.json("tokenizer.json")))
+def files_of(tokenizer: Tokenizer) -> Files:
+    return tokenizer._files
+
+
+def origin_of(tokenizer: Tokenizer) -> Origin:
+    return tokenizer._origin
+
+
+def edits_of(tokenizer: Tokenizer) -> list[Edit]:
+    return list(tokenizer._edits.values())
+
+
+def setup_of(tokenizer: Tokenizer) -> Setup:
+    """What its edits come to. It is shared, so callers must not change it."""
+    return tokenizer._setup
+
+
+def reference_engine(tokenizer: Tokenizer) -> Engine:
+    """The engine that speaks for this tokenizer: transformers 5 or, if that cannot load it, `file`."""
+    return tokenizer._reference_engine
+
+
+def profile_of(tokenizer: Tokenizer) -> Profile:
+    """As its reference engine sees it."""
+    return tokenizer._profile
+
+
+def running_pipeline(tokenizer: Tokenizer, engine: Engine | None = None) -> Json:
+    """A fresh tokenizer.json of what that engine runs, with whatever a class put in place of the file's stages."""
+    return json.loads(client(tokenizer, engine).ask(GetPipeline()))
+
+
+def client(tokenizer: Tokenizer, engine: str | Engine | None = None, *, is_trial: bool = False) -> Client:
+    """For that engine, or else the reference engine. `is_trial` says that these edits are only being tried."""
+    chosen = reference_engine(tokenizer) if engine is None else find_engine(engine)
+    return Client(chosen, tokenizer._files, tokenizer._setup, tokenizer._hub_name, is_trial)
+
+
+def unedited(tokenizer: Tokenizer) -> Tokenizer:
+    return tokenizer._unedited
+
+
+def with_edits(tokenizer: Tokenizer, edits: Iterable[Edit]) -> Tokenizer:
+    """An edit takes the place of an earlier one with its key, so a token that is added again keeps its id."""
+    held = dict(tokenizer._edits)
+    for edit in edits:
+        if combined := edit.after(held.get(edit.key)):
+            held[edit.key] = combined
+        else:
+            held.pop(edit.key, None)
+    return replace(tokenizer, _edits=held)
+
+
+def without_edit(tokenizer: Tokenizer, key: EditKey) -> Tokenizer:
+    return replace(tokenizer, _edits={other: edit for other, edit in tokenizer._edits.items() if other != key})
+
+
+def with_origin(tokenizer: Tokenizer, **changes: Any) -> Tokenizer:
+    return replace(tokenizer, _origin=replace(tokenizer._origin, **changes))

@@ -1,56 +1,52 @@
 """A tokenizer at a glance."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from markupsafe import Markup
 
-from explorer.core.encodings import AddedToken
-from explorer.core.visible import visible
-from explorer.core.wording import keywords
+from explorer.core.display import as_html, as_text
+from explorer.core.edits import AddedToken, Edit
+from explorer.core.wording import counted, keywords
 from explorer.render.chips import chip
 from explorer.render.markup import code, join, muted, tag, view
+from explorer.tokenizer.value import Tokenizer, edits_of
 
-if TYPE_CHECKING:
-    from explorer.tokenizer.value import Tokenizer
-
-
-def _flags(token: AddedToken) -> str:
-    return keywords(({"special": True} if token.special else {}) | token.flags)
+_MOST_OF_A_KIND = 20
 
 
-def other_edits(tokenizer: Tokenizer) -> dict[str, tuple[str, str]]:
-    """All but the added tokens: {'legacy=False': ('options', 'legacy')}"""
-    return {
-        **{f"{name}={value!r}": ("options", name) for name, value in tokenizer.options.items()},
-        **{f"{name} replaced": ("stages", name) for name in tokenizer.stages},
-        **{f"decode({name}={value})": ("decode_options", name) for name, value in tokenizer.decode_options.items()},
-    }
+def shown_edits(tokenizer: Tokenizer) -> tuple[list[Edit], str]:
+    """The latest few of each kind, and a remark on any others. A tokenizer may hold thousands of tokens."""
+    by_kind: dict[str, list[Edit]] = {}
+    edits = edits_of(tokenizer)
+    for edit in edits:
+        by_kind.setdefault(edit.section, []).append(edit)
+    shown = [edit for group in by_kind.values() for edit in group[-_MOST_OF_A_KIND:]]
+    hidden = len(edits) - len(shown)
+    return shown, f"… and {counted(hidden, 'earlier edit')}" if hidden else ""
 
 
-def summary_html(tokenizer: Tokenizer) -> Markup:
-    edits = [
-        join([chip(token.content, "special" if token.special else "added"), tag("small", " ", _flags(token))])
-        for token in tokenizer.added
-    ] + [code(edit) for edit in other_edits(tokenizer)]
-    facts = tag("span", f"{tokenizer.kind} · {tokenizer.vocab_size:,} tokens", style="opacity:.75")
-    parts = [tag("b", tokenizer.name, style="font-size:16px"), facts, *edits]
-    line = join((tag("span", part, style="display:inline-block;margin-right:10px") for part in parts), " ")
-    return view(line, *(muted(note) for note in tokenizer.notes))
+def _edit_html(edit: Edit) -> Markup:
+    if isinstance(edit, AddedToken):
+        token = chip(edit.content, "special" if edit.special else "added")
+        return join([token, tag("small", " ", keywords(edit.arguments))])
+    return code(edit.label)
 
 
+@as_html.register
 def tokenizer_html(tokenizer: Tokenizer) -> Markup:
-    report = Markup(tokenizer.report._repr_html_()) if tokenizer.report else ""
-    return join([summary_html(tokenizer), report])
+    edits, more = shown_edits(tokenizer)
+    facts = tag("span", f"{tokenizer.kind} · {tokenizer.vocab_size:,} tokens", style="opacity:.75")
+    parts = [tag("b", tokenizer.name, style="font-size:16px"), facts, *map(_edit_html, edits)]
+    line = join((tag("span", part, style="display:inline-block;margin-right:10px") for part in parts), " ")
+    summary = view(line, more, *map(muted, tokenizer.notes))
+    return join([summary, tokenizer.report._repr_html_()]) if tokenizer.report else summary
 
 
+@as_text.register
 def tokenizer_text(tokenizer: Tokenizer) -> str:
-    return "\n".join(
-        [
-            f"{tokenizer.name}: {tokenizer.kind}, {tokenizer.vocab_size:,} tokens",
-            *(f"  + {visible(token.content)} {_flags(token)}".rstrip() for token in tokenizer.added),
-            *(f"  {line}" for line in (*other_edits(tokenizer), *tokenizer.notes)),
-            *([str(tokenizer.report)] if tokenizer.report else []),
-        ]
-    )
+    edits, more = shown_edits(tokenizer)
+    lines = [f"{tokenizer.name}: {tokenizer.kind}, {tokenizer.vocab_size:,} tokens"]
+    for line in (*(edit.label for edit in edits), more, *tokenizer.notes):
+        if line:
+            lines.append(f"  {line}")
+    if tokenizer.report:
+        lines.append(str(tokenizer.report))
+    return "\n".join(lines)

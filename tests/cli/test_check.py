@@ -1,10 +1,11 @@
 import json
 
 from explorer.cli import main
+from explorer.tokenizer.value import files_of
 
 
 def test_only_an_error_fails_the_check(trained, capsys):
-    files = trained("gpt2").files
+    files = files_of(trained("gpt2"))
     folder = str(files.folder())
     assert main(["check", folder]) == 0
     assert "Healthy" in capsys.readouterr().out

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from explorer.cli import main
+from explorer.tokenizer.value import files_of
 
 TEXT = "I added a <NEW_TOKEN> in the vocabulary."
 COMPARE = ["compare", "facebook/bart-large-cnn", TEXT, "--add", "<NEW_TOKEN>", "--engines", "4.33-slow,fast"]
@@ -30,7 +31,7 @@ def test_colour_is_for_terminals_only(capsys, monkeypatch, terminal):
 
 
 def test_what_could_not_be_compared_is_status_2(trained, capsys):
-    assert main(["compare", str(trained("llama3").files.folder()), "a"]) == 2
+    assert main(["compare", str(files_of(trained("llama3")).folder()), "a"]) == 2
     assert main(["compare", "./nowhere", "a"]) == 2
     assert "no file or folder" in capsys.readouterr().err
 
@@ -51,6 +52,15 @@ def test_engines_are_listed(tmp_path, monkeypatch, capsys):
 
 
 def test_an_ascii_console_gets_escapes(trained):
-    command = [sys.executable, "-m", "explorer", "compare", trained("gpt2").files.folder(), "a b", "--engines", "file"]
+    command = [
+        sys.executable,
+        "-m",
+        "explorer",
+        "compare",
+        files_of(trained("gpt2")).folder(),
+        "a b",
+        "--engines",
+        "file",
+    ]
     done = subprocess.run(command, env=os.environ | {"PYTHONIOENCODING": "ascii"}, capture_output=True, check=True)
     assert rb"\u2423b" in done.stdout

@@ -3,10 +3,11 @@ import json
 from transformers import AutoTokenizer
 
 from explorer.cli import main
+from explorer.tokenizer.value import files_of
 
 
 def test_edits_are_exported_and_nothing_is_overwritten_unasked(trained, tmp_path, capsys):
-    source, out = str(trained("bart").files.folder()), str(tmp_path / "out")
+    source, out = str(files_of(trained("bart")).folder()), str(tmp_path / "out")
     command = ["export", source, out, "--add", "<NEW>", "--flags", "lstrip", "--engines", "slow,fast"]
     assert main([*command, "--json"]) == 0
     report = json.loads(capsys.readouterr().out)
@@ -19,7 +20,7 @@ def test_edits_are_exported_and_nothing_is_overwritten_unasked(trained, tmp_path
 
 def test_a_broken_file_fails_until_it_is_repaired(trained, tmp_path, capsys):
     broken = tmp_path / "tokenizer.json"
-    broken.write_text(json.dumps(trained("gpt2").files.json("tokenizer.json") | {"decoder": None}))
+    broken.write_text(json.dumps(files_of(trained("gpt2")).json("tokenizer.json") | {"decoder": None}))
     command = ["export", str(broken), str(tmp_path / "out"), "--engines", "fast", "--overwrite"]
     assert main(command) == 1
     assert "error no-decoder" in capsys.readouterr().err

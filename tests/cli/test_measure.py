@@ -4,13 +4,14 @@ import pytest
 import tokenizers
 
 from explorer.cli import main
+from explorer.tokenizer.value import files_of
 
 
 @pytest.fixture
 def folder(trained, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for style in ("gpt2", "bert"):
-        (tmp_path / f"{style}.json").write_bytes(trained(style).files["tokenizer.json"])
+        (tmp_path / f"{style}.json").write_bytes(files_of(trained(style))["tokenizer.json"])
     (tmp_path / "en.txt").write_text("The river is high.\n")
     (tmp_path / "de.csv").write_text("id;text\n1;Der Fluss steht hoch.\n")
     return tmp_path

@@ -1,11 +1,12 @@
 import json
 
 from explorer.cli import main
+from explorer.tokenizer.value import files_of
 from tests.features.export.hub_mock import WRITER, hub_in_use
 
 
 def test_push_uses_the_login_and_asks_before_replacing(trained, tmp_path, monkeypatch, capsys):
-    command = ["push", str(trained("bert").files.folder()), "me/tok", "--engines", "fast"]
+    command = ["push", str(files_of(trained("bert")).folder()), "me/tok", "--engines", "fast"]
     with hub_in_use(monkeypatch, tmp_path) as hub:
         assert main(command) == 2
         assert "hf auth login" in capsys.readouterr().err

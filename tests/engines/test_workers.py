@@ -12,6 +12,8 @@ import explorer
 from explorer.core import limits
 from explorer.core.wording import MB
 from explorer.engines import pool
+from explorer.engines.parallel import on_each
+from explorer.tokenizer.value import client, files_of
 
 # Each "a" doubles the ways to fail, and Oniguruma gives up on one match only to start on the next.
 ENDLESS = {"type": "Split", "pattern": {"Regex": "(a|aa){1,18}b|."}, "behavior": "Isolated", "invert": False}
@@ -48,7 +50,9 @@ def test_an_endless_regex_meets_the_time_limit(trained, monkeypatch, once):
     tokenizer.encode("a", "file")
     with monkeypatch.context() as patch, pytest.raises(explorer.ExplorerError, match="engine time limit of 1 s"):
         patch.setattr(limits, "ENGINE_TIME", replace(limits.ENGINE_TIME, value=1))
-        tokenizer.with_stage("pre_tokenizer", ENDLESS).encodings(["a" * 500_000], "file", True, once=once)
+        client(tokenizer.with_stage("pre_tokenizer", ENDLESS), "file", is_trial=once).encode_texts(
+            ["a" * 500_000], True
+        )
     assert tokenizer.encode("a", "file").ids
 
 
@@ -66,7 +70,7 @@ def test_workers_end_with_their_parent(trained, busy):
     script = f"""
 import explorer, time
 from explorer.engines import pool
-tokenizer = explorer.load({str(trained("gpt2").files.folder())!r}).with_stage("pre_tokenizer", {ENDLESS})
+tokenizer = explorer.load({str(files_of(trained("gpt2")).folder())!r}).with_stage("pre_tokenizer", {ENDLESS})
 tokenizer.encode("a", "file")
 print(*pool.worker_pids().values(), flush=True)
 tokenizer.encode("a" * 500_000, "file") if {busy} else time.sleep(60)
@@ -83,7 +87,7 @@ tokenizer.encode("a" * 500_000, "file") if {busy} else time.sleep(60)
 def test_no_code_from_a_folder_runs(trained, tmp_path):
     folder, witness = tmp_path / "stranger", tmp_path / "ran"
     folder.mkdir()
-    (folder / "tokenizer.json").write_bytes(trained("gpt2").files["tokenizer.json"])
+    (folder / "tokenizer.json").write_bytes(files_of(trained("gpt2"))["tokenizer.json"])
     (folder / "custom.py").write_text(f"open({str(witness)!r}, 'w')")
     config = {"tokenizer_class": "Custom", "auto_map": {"AutoTokenizer": ["custom.Custom", "custom.Custom"]}}
     (folder / "tokenizer_config.json").write_text(json.dumps(config))
@@ -96,7 +100,7 @@ def test_no_code_from_a_folder_runs(trained, tmp_path):
 
 def test_threads_get_answers_from_their_own_tokenizers(trained):
     base = trained("gpt2")
-    answers, failures = pool.on_each(
+    answers, failures = on_each(
         [f"<t{n}>" for n in range(30)], lambda token: base.with_token(token).encode(token, "file").tokens
     )
     assert not failures

@@ -21,6 +21,8 @@ from explorer.formats.pipeline import pair_layout, template
 from explorer.formats.scores import score_literal
 from explorer.formats.sentencepiece_model import read_model, write_model
 from explorer.formats.styles import STYLES
+from explorer.tokenizer.rebuild import definition_of
+from explorer.tokenizer.value import files_of
 
 WORDS = ["the", "token", "tokenizer", "and", "there", "é", "42", "1000", "'s", "東京", "🦩", ".", "---"]
 texts = st.lists(st.sampled_from([*WORDS, " ", " ", "  ", "\n", "\t"]), max_size=12).map("".join)
@@ -36,7 +38,7 @@ def plain_ids(library, text):
 
 @pytest.mark.parametrize("style", ["gpt2", "llama3"])
 def test_ranks_encode_as_the_pipeline_does(trained, style):
-    files = trained(style).files
+    files = files_of(trained(style))
     ranks = {base64.b64decode(t): int(r) for t, r in map(bytes.split, files["ranks.tiktoken"].splitlines())}
     theirs, ours = (tiktoken.Encoding("t", mergeable_ranks=ranks, **files.json("tiktoken.json")), library_of(files))
 
@@ -49,8 +51,8 @@ def test_ranks_encode_as_the_pipeline_does(trained, style):
 
 @pytest.mark.parametrize("style", ["llama2", "t5"])
 def test_a_sentencepiece_model_encodes_as_the_pipeline_does_and_reads_back(trained, style):
-    data = write_model(trained(style).definition)
-    theirs, ours = SentencePieceProcessor(model_proto=data), library_of(trained(style).files)
+    data = write_model(definition_of(trained(style)))
+    theirs, ours = SentencePieceProcessor(model_proto=data), library_of(files_of(trained(style)))
     read_back = library_of(folder_files(read_model(data, "model")))
 
     @given(texts)
@@ -88,7 +90,7 @@ def test_a_spelled_score_is_the_same_number(score):
 
 @pytest.mark.parametrize("style", STYLES)
 def test_the_pair_layout_is_the_librarys(trained, style):
-    files = trained(style).files
+    files = files_of(trained(style))
     pair = library_of(files).encode("a", "a")
     layout = pair_layout(files.json("tokenizer.json")["post_processor"])
     assert [type_id for _, type_id in layout] == pair.type_ids
@@ -96,7 +98,7 @@ def test_the_pair_layout_is_the_librarys(trained, style):
 
 
 def test_a_pair_template_that_the_class_would_replace_keeps_the_generic_class(trained):
-    source = trained("roberta").definition
+    source = definition_of(trained("roberta"))
     own = template(["<s>", "$A", "</s>"], ["<s>", "$A", "</s>", "$B", "</s>"], {"<s>": 0, "</s>": 2})
     files = Files(folder_files(Definition(source.pipeline | {"post_processor": own}, source.roles)))
     assert AutoTokenizer.from_pretrained(files.folder())("a", "b")["input_ids"].count(2) == 2
@@ -121,4 +123,4 @@ def test_no_file_is_written_that_would_say_something_else(style, model, absent):
 
 def test_tiktoken_gets_no_ranks_for_a_prefix_space(trained):
     with pytest.raises(NotApplicable, match="prefix space"):
-        ranks_files(trained("gpt2").with_options(add_prefix_space=True).definition.pipeline)
+        ranks_files(definition_of(trained("gpt2").with_options(add_prefix_space=True)).pipeline)

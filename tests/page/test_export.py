@@ -5,6 +5,7 @@ import pytest
 from playwright.sync_api import expect
 from transformers import AutoTokenizer
 
+from explorer.tokenizer.value import files_of
 from tests.features.export.hub_mock import WRITER, Repo, running_hub
 from tests.page.serving import serving
 
@@ -31,7 +32,7 @@ def open_export(page, pipeline, tmp_path):
 
 
 def test_a_broken_file_is_repaired_proven_and_downloaded(page, trained, tmp_path):
-    pipeline = trained("bart").files.json("tokenizer.json") | {"decoder": None}
+    pipeline = files_of(trained("bart")).json("tokenizer.json") | {"decoder": None}
     pipeline["post_processor"]["cls"] = ["<s>", 9]
     open_export(page, pipeline, tmp_path)
     health = page.locator("#export-health")
@@ -62,7 +63,7 @@ def test_a_broken_file_is_repaired_proven_and_downloaded(page, trained, tmp_path
 
 def test_a_push_asks_before_it_replaces_and_then_forgets_the_token(page, hub, trained, tmp_path):
     repo = hub.repos["me/tok"] = Repo(files={"tokenizer.json": b"old"})
-    open_export(page, trained("gpt2").files.json("tokenizer.json"), tmp_path)
+    open_export(page, files_of(trained("gpt2")).json("tokenizer.json"), tmp_path)
     page.get_by_role("button", name="Push to the Hugging Face Hub").click()
     token, start = page.get_by_label("Token, used for"), page.get_by_role("button", name="Push", exact=True)
     page.get_by_label("Repository").fill("me/tok")

@@ -12,6 +12,7 @@ from gradio_client.exceptions import AppError
 from huggingface_hub import metadata_load
 from playwright.sync_api import expect
 
+from explorer.tokenizer.value import files_of
 from tests.features.export.hub_mock import WRITER, running_hub
 from tests.page.serving import APP, serving
 
@@ -53,7 +54,7 @@ def test_with_no_hub_the_page_opens_on_a_trained_sample(page):
 
 
 def test_a_visitor_cannot_name_a_path(page, server, trained):
-    folder = os.fspath(trained("gpt2").files.folder())
+    folder = os.fspath(files_of(trained("gpt2")).folder())
     page.get_by_label("Load a tokenizer").fill(folder)
     page.get_by_label("Load a tokenizer").press("Enter")
     expect(page.get_by_role("alert")).to_contain_text("not a Hub name")

@@ -6,6 +6,7 @@ import explorer
 from explorer.core.errors import ExplorerError
 from explorer.session import inspecting
 from explorer.session.visits import Visit
+from explorer.tokenizer.value import files_of
 
 NASTY = "a'\"\\\n${x} <b>"
 
@@ -15,7 +16,7 @@ def visit(trained, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "it's.txt").write_text("the river\nthe sea\n")
     for style in ("bert", "llama2"):
-        (tmp_path / f"{style}.json").write_bytes(trained(style).files["tokenizer.json"])
+        (tmp_path / f"{style}.json").write_bytes(files_of(trained(style))["tokenizer.json"])
     started = Visit(explorer.load("bert.json"))
     started.put(explorer.load("llama2.json", chat_template="{{ messages[0].content }}").with_token(NASTY))
     return started

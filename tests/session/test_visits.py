@@ -12,10 +12,11 @@ from explorer.session.edits import act, load_typed
 from explorer.session.jobs import Job
 from explorer.session.links import link_to, open_link
 from explorer.session.visits import Visit, Visits
+from explorer.tokenizer.value import edits_of, files_of
 
 
 def variant(tokenizer, number):
-    return replace(tokenizer, files=Files({**tokenizer.files, "normalizer.json": b"%d" % number}))
+    return replace(tokenizer, _files=Files({**files_of(tokenizer), "normalizer.json": b"%d" % number}))
 
 
 def test_a_flag_steps_through_its_values_and_undo_walks_back(trained):
@@ -23,7 +24,7 @@ def test_a_flag_steps_through_its_values_and_undo_walks_back(trained):
     seen = []
     for action in [["flag", "<t>", "lstrip"]] * 3 + [["undo"]] * 2:
         act(visit, json.dumps(action))
-        seen.append(visit.tokenizer.added[0].lstrip)
+        seen.append(edits_of(visit.tokenizer)[0].lstrip)
     assert seen == [True, False, None, False, True]
 
 
@@ -44,7 +45,7 @@ def test_the_shelf_drops_what_was_unused_for_longest(trained):
 
 def test_visits_are_apart_and_bounded(trained, monkeypatch):
     base = trained("gpt2")
-    monkeypatch.setattr(limits, "VISITS", replace(limits.VISITS, value=base.files.size * 5 // 2))
+    monkeypatch.setattr(limits, "VISITS", replace(limits.VISITS, value=files_of(base).size * 5 // 2))
     visits = Visits(lambda: base)
     visits["a" * 24].put(variant(base, 1))
     assert visits["b" * 24].tokenizer == base
@@ -54,7 +55,7 @@ def test_visits_are_apart_and_bounded(trained, monkeypatch):
 
 
 def test_a_stranger_cannot_name_a_path(trained, monkeypatch):
-    folder = str(trained("gpt2").files.folder())
+    folder = str(files_of(trained("gpt2")).folder())
     assert load_typed(folder) == trained("gpt2")
     monkeypatch.setenv("SPACE_ID", "someone/explorer")
     with pytest.raises(explorer.ExplorerError, match="not a Hub name"):

@@ -11,12 +11,13 @@ import explorer
 from explorer.core.escapes import escape, typeable, unescape
 from explorer.core.files import Files
 from explorer.core.options import parse_option
+from explorer.tokenizer.value import edits_of
 
 
 def test_an_edit_returns_a_new_value(trained):
     base = trained("bart")
     edited = base.with_token("<a>").with_token("<b>").with_token("<a>", lstrip=True)
-    assert base.added == ()
+    assert edits_of(base) == []
     assert edited.encode(" <a><b>", add_special_tokens=False).ids == [base.vocab_size, base.vocab_size + 1]
     assert edited.without_token("<a>").without_token("<b>") == base
     assert base.with_options(add_prefix_space=True).with_options(add_prefix_space=None) == base

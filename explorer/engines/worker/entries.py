@@ -3,36 +3,37 @@
 import re
 from typing import Any
 
-from adapters import Adapter, NotApplicable
+from explorer.core.errors import NotApplicable
+from explorer.engines.protocol import Entries, FindUnreachable, ListEntries
+from explorer.engines.worker.adapter import Adapter
 
 # An entry may need a neighbour: ' ' survives only before a word, and '##s' only after one.
 _SURROUNDINGS = ("{}", "a{}", "{}a", "a{}a", "1{}")
 
 
-def listed(adapter: Adapter) -> dict[str, Any]:
+def list_entries(adapter: Adapter, request: ListEntries) -> Entries:
     vocabulary = (adapter.native if adapter.backend is None else adapter.backend).get_vocab()
     raws = sorted(vocabulary, key=vocabulary.__getitem__)
-    return {"raws": raws, "ids": [vocabulary[raw] for raw in raws], "registered": adapter.registered}
+    return Entries([vocabulary[raw] for raw in raws], raws, adapter.registered)
 
 
-def unreachable(adapter: Adapter, entries: list[tuple[int, str, str]]) -> dict[int, str]:
-    """From (id, raw, text) to the reason, for each entry that the pipeline never gives.
+def find_unreachable(adapter: Adapter, request: FindUnreachable) -> dict[int, str]:
+    """Each stage is asked in turn whether it lets the entry through.
 
-    `encode(decode([id])) != [id]` would also blame every piece that only occurs inside a word, so each
-    stage is asked in turn whether it lets the entry through.
+    `encode(decode([id])) != [id]` would also blame every piece that only occurs inside a word.
     """
     backend = adapter.backend
     if backend is None:
         raise NotApplicable(
             f"{type(adapter.native).__name__} is written in Python, so its stages cannot be tried one by one."
         )
-    adapter.encode("", False)  # has the library set the backend up as for any call
+    adapter.prepare_backend()
     added = backend.get_added_tokens_decoder()
     always_cut = [re.escape(token.content) for token in added.values() if not token.single_word]
     any_added = re.compile("|".join(always_cut) or "(?!)")
     stages = _Stages(backend)
     reasons = {}
-    for token_id, raw, text in entries:
+    for token_id, raw, text in request.entries:
         if token_id in added:
             reached = token_id in backend.encode(raw, add_special_tokens=False).ids
             reason = "" if reached else "its own text is encoded as other tokens"
@@ -54,7 +55,8 @@ class _Stages:
 
     def stopped_early(self, raw: str, text: str) -> str:
         piece = raw.removeprefix(self._prefix).removesuffix(self._suffix) or raw
-        start = int(bool(self._prefix) and raw != self._prefix and raw.startswith(self._prefix))
+        continues_a_word = self._prefix and raw != self._prefix and raw.startswith(self._prefix)
+        start = 1 if continues_a_word else 0
         for surrounding in _SURROUNDINGS:
             if any(piece in word[start:] for word in self._words(surrounding.format(text))):
                 return ""

@@ -1,115 +1,151 @@
-"""Watch a text go through the library's own pipeline. A piece is (text, start, end, id or None)."""
+"""Watch a text go through the library's own pipeline."""
 
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
-from adapters import Adapter, Compiled, Fast, File, NotApplicable, stage_text
-from tallying import come_back, whole_texts
-
-Json = dict[str, Any]
-Piece = tuple[str, int, int, int | None]
-
-
-def trace(adapter: Adapter, texts: list[str], add_special_tokens: bool) -> Json:
-    """The engine's own answer for one text or a pair and, where it has a pipeline, each stage of it."""
-    final = _final(adapter, texts, add_special_tokens)
-    has_stages = adapter.backend is not None and not isinstance(adapter, Compiled)
-    bare = [adapter.encode(text, False) for text in texts]
-    stages = None
-    if has_stages:
-        with whole_texts(adapter) as backend:
-            stages = [_stages(backend, text) for text in texts]
-    ids = {*final["ids"], *(piece[3] for each in stages or () for piece in each["tokens"])}
-    watched = {
-        "stages": stages,
-        "steps": _step_names(adapter.backend) if has_stages else {},
-        "decoded": adapter.decode(final["ids"]),
-        "texts_decoded": [adapter.decode(row) for row in bare],
-    }
-    return final | watched | _described(adapter, ids)
+from explorer.core.encodings import Json
+from explorer.core.inputs import Input
+from explorer.engines.protocol import (
+    LocatedTokens,
+    LocateTokens,
+    Span,
+    StageOutputs,
+    TokenTable,
+    TracedStages,
+    TraceStages,
+)
+from explorer.engines.worker.adapter import Adapter
+from explorer.engines.worker.adapters import Compiled, Transformers
+from explorer.engines.worker.counting import round_trips
+from explorer.engines.worker.describing import stages_of
 
 
-def spans(adapter: Adapter, text: str) -> Json:
-    """The ids of a text, and the characters that each covers if the library tells."""
+class _Final(NamedTuple):
+    ids: list[int]
+    type_ids: list[int]
+    sequence_ids: list[int | None]
+
+
+def trace_stages(adapter: Adapter, request: TraceStages) -> TracedStages:
+    texts = request.input.texts
+    final = _final(adapter, request.input)
+    texts_decoded = [adapter.decode(adapter.encode(text, False)) for text in texts]
+    outputs, steps, ids = None, {}, set(final.ids)
+    if adapter.backend is not None and not isinstance(adapter, Compiled):
+        with adapter.whole_texts() as backend:
+            outputs = [_stage_outputs(backend, text) for text in texts]
+        for output in outputs:
+            ids.update(token.id for token in output.tokens if token.id is not None)
+        steps = {name: _step_names(stage) for name, stage in stages_of(adapter).items()}
+        steps["model"] = [type(backend.model).__name__]
+    return TracedStages(*final, outputs, steps, adapter.decode(final.ids), texts_decoded, _table(adapter, ids))
+
+
+def locate_tokens(adapter: Adapter, request: LocateTokens) -> LocatedTokens:
     if adapter.backend is None:
-        ids, offsets = adapter.encode(text, False), None
+        ids, offsets = adapter.encode(request.text, False), None
     else:
-        with whole_texts(adapter) as backend:
-            pieces = _tokens(backend, text)
-        ids, offsets = [piece[3] for piece in pieces], [piece[1:3] for piece in pieces]
-    intact = come_back(adapter, [text], [ids])[0]
-    return {"ids": ids, "offsets": offsets, "intact": intact} | _described(adapter, set(ids))
+        adapter.prepare_backend()
+        with adapter.whole_texts() as backend:
+            encoding = _untrimmed_encoding(backend, request.text)
+        ids, offsets = encoding.ids, encoding.offsets
+    [intact] = round_trips(adapter, [request.text], [ids])
+    return LocatedTokens(ids, offsets, intact, _table(adapter, set(ids)))
 
 
-def chat(adapter: Adapter, messages: list[Json], add_generation_prompt: bool, longest: int) -> Json:
-    native = adapter.native
-    if not getattr(native, "chat_template", None):
-        raise NotApplicable(
-            "This tokenizer has no chat template in this engine. Load an instruction-tuned model's "
-            "tokenizer, such as HuggingFaceTB/SmolLM2-135M-Instruct, or trace plain text."
-        )
-    options = {"add_generation_prompt": add_generation_prompt, "return_dict": False}
-    text = native.apply_chat_template(messages, tokenize=False, **options)
-    if len(text) > longest:
-        return {"text": text[: longest + 1]}
-    return {
-        "text": text,
-        "ids": list(native.apply_chat_template(messages, tokenize=True, **options)),
-        "ids_if_added": adapter.encode(text, True)[:2],
-    }
-
-
-def _described(adapter: Adapter, ids: set[int]) -> Json:
+def _table(adapter: Adapter, ids: set[int]) -> TokenTable:
     ordered = sorted(ids)
-    raws = adapter.tokens(ordered)
-    return {
-        "raws": {i: f"<no token {i}>" if raw is None else raw for i, raw in zip(ordered, raws, strict=True)},
-        "registered": {i: adapter.registered[i] for i in ordered if i in adapter.registered},
-        "spelling": adapter.spelling,
-        "versions": adapter.versions,
-        "implementation": type(adapter.native).__name__,
-    }
+    raws = dict(zip(ordered, adapter.tokens(ordered), strict=True))
+    return TokenTable(adapter.description, raws, adapter.registered_among(ordered))
 
 
-def _final(adapter: Adapter, texts: list[str], add_special_tokens: bool) -> Json:
-    """`owners` has the number of each token's text, or None for a token that was put in."""
-    if isinstance(adapter, Fast):
+def _final(adapter: Adapter, given: Input) -> _Final:
+    """The engine's own answer, with the text that each token belongs to."""
+    if isinstance(adapter, Transformers):
         wanted = {"return_token_type_ids": True, "return_special_tokens_mask": True}
-        answer = adapter.native(*texts, add_special_tokens=add_special_tokens, **wanted)
-        ids, types = answer["input_ids"], answer["token_type_ids"]
+        answer = adapter.native(*given.texts, add_special_tokens=given.add_special_tokens, **wanted)
         if answer.encodings:
-            return _owned(ids, types, answer.encodings[0])
-        first = len(adapter.encode(texts[0], False))
-        read = [at for at, put_in in enumerate(answer["special_tokens_mask"]) if not put_in]
-        owners = {at: int(count >= first) for count, at in enumerate(read)}
-        return {"ids": ids, "type_ids": types, "owners": [owners.get(at) for at in range(len(ids))]}
-    if type(adapter) is File:
-        encoding = adapter.native.encode(*texts, add_special_tokens=add_special_tokens)
-        return _owned(encoding.ids, encoding.type_ids, encoding)
-    if len(texts) > 1:
-        raise NotApplicable("This engine takes no pair of texts. Use 'fast', 'slow' or 'file'.")
-    ids = adapter.encode(texts[0], add_special_tokens)
-    before, after = map(len, adapter.template if add_special_tokens else ([], []))
-    numbers = [0 if before <= at < len(ids) - after else None for at in range(len(ids))]
-    return {"ids": ids, "type_ids": [0] * len(ids), "owners": numbers}
+            sequence_ids = _sequence_ids(answer.encodings[0])
+        else:
+            sequence_ids = _count_off(answer["special_tokens_mask"], len(adapter.encode(given.text, False)))
+        padding = [None] * len(answer["input_ids"])  # some slow classes give a mask of another length
+        return _Final(answer["input_ids"], answer["token_type_ids"], [*sequence_ids, *padding][: len(padding)])
+    ids, type_ids, details = adapter.call(given)
+    if type_ids is not None:
+        return _Final(ids, type_ids, _sequence_ids(details))
+    before, after = adapter.template if given.add_special_tokens else (0, 0)
+    from_the_text = range(before, len(ids) - after)
+    return _Final(ids, [0] * len(ids), [0 if at in from_the_text else None for at in range(len(ids))])
 
 
-def _owned(ids: list[int], type_ids: list[int], encoding: Any) -> Json:
+def _sequence_ids(encoding: Any) -> list[int | None]:
     marks = zip(encoding.sequence_ids, encoding.special_tokens_mask, strict=True)
-    return {"ids": ids, "type_ids": type_ids, "owners": [None if put_in else n or 0 for n, put_in in marks]}
+    return [None if is_automatic else number or 0 for number, is_automatic in marks]
 
 
-class _Spy:
-    """A pre-tokenizer that cuts nothing, and notes what it was handed."""
+def _count_off(special_tokens_mask: list[int], first_length: int) -> list[int | None]:
+    """Sequence ids for a slow class, which gives none.
+
+    >>> _count_off([1, 0, 0, 1, 0, 1], first_length=2)
+    [None, 0, 0, None, 1, None]
+    """
+    numbers: list[int | None] = []
+    seen = 0
+    for is_automatic in special_tokens_mask:
+        if is_automatic:
+            numbers.append(None)
+        else:
+            numbers.append(0 if seen < first_length else 1)
+            seen += 1
+    return numbers
+
+
+def _stage_outputs(backend: Any, text: str) -> StageOutputs:
+    from tokenizers import Regex, pre_tokenizers
+
+    each_character = pre_tokenizers.Split(Regex(r"[\s\S]"), "isolated")
+    encoding = _untrimmed_encoding(backend, text)
+    tokens = zip(encoding.tokens, encoding.offsets, encoding.ids, strict=True)
+    return StageOutputs(
+        characters=_model_input(backend, text, each_character),
+        words=_model_input(backend, text, backend.pre_tokenizer),
+        tokens=[Span(raw, start, end, token_id) for raw, (start, end), token_id in tokens],
+    )
+
+
+class _Recorder:
+    """A pre-tokenizer that cuts nothing, and records what it was given."""
 
     def __init__(self) -> None:
-        self.pieces: list[Piece] = []
+        self.spans: list[Span] = []
 
     def pre_tokenize(self, string: Any) -> None:
         splits = string.get_splits(offset_referential="original", offset_type="char")
-        self.pieces = [(text, a, b, tokens[0].id if tokens else None) for text, (a, b), tokens in splits]
+        self.spans = [Span(text, a, b, tokens[0].id if tokens else None) for text, (a, b), tokens in splits]
+
+
+def _model_input(backend: Any, text: str, pre_tokenizer: Any) -> list[Span]:
+    """What the model would be given, with this pre-tokenizer in place of the real one."""
+    from tokenizers import Regex, pre_tokenizers
+
+    recorder = _Recorder()
+    steps = [] if pre_tokenizer is None else [pre_tokenizer]
+    steps.append(pre_tokenizers.PreTokenizer.custom(recorder))
+    steps.append(pre_tokenizers.Split(Regex(r"[\s\S]+"), "removed"))  # leaves the model nothing to fail on
+    with _swapped(backend, "pre_tokenizer", pre_tokenizers.Sequence(steps)):
+        backend.encode(text, add_special_tokens=False)
+    return recorder.spans
+
+
+def _untrimmed_encoding(backend: Any, text: str) -> Any:
+    """With all the characters that each token covers: a post-processor may trim spaces off the offsets."""
+    from tokenizers import processors
+
+    if backend.post_processor is None:
+        return backend.encode(text, add_special_tokens=False)
+    with _swapped(backend, "post_processor", processors.ByteLevel(trim_offsets=False)):
+        return backend.encode(text, add_special_tokens=False)
 
 
 @contextmanager
@@ -127,51 +163,10 @@ def _swapped(backend: Any, name: str, stage: Any) -> Iterator[None]:
             setattr(backend, name, pre_tokenizers.Sequence([]))
 
 
-def _handed_on(backend: Any, text: str, cutter: Any) -> list[Piece]:
-    """What the model would be given, with this pre-tokenizer in place of the real one."""
-    from tokenizers import pre_tokenizers
-
-    spy = _Spy()
-    steps = [*([] if cutter is None else [cutter]), pre_tokenizers.PreTokenizer.custom(spy)]
-    with _swapped(backend, "pre_tokenizer", pre_tokenizers.Sequence([*steps, _remover()])):
-        backend.encode(text, add_special_tokens=False)
-    return spy.pieces
-
-
-def _remover() -> Any:
-    """Leaves the model nothing to do, and so nothing to fail on."""
-    from tokenizers import Regex, pre_tokenizers
-
-    return pre_tokenizers.Split(Regex(r"[\s\S]+"), "removed")
-
-
-def _tokens(backend: Any, text: str) -> list[tuple[str, int, int, int]]:
-    """With all the characters that each covers: a post-processor may trim spaces off the offsets."""
-    from tokenizers import processors
-
-    if backend.post_processor is None:
-        encoding = backend.encode(text, add_special_tokens=False)
-    else:
-        with _swapped(backend, "post_processor", processors.ByteLevel(trim_offsets=False)):
-            encoding = backend.encode(text, add_special_tokens=False)
-    return [(raw, *span, i) for raw, span, i in zip(encoding.tokens, encoding.offsets, encoding.ids, strict=True)]
-
-
-def _stages(backend: Any, text: str) -> Json:
-    from tokenizers import Regex, pre_tokenizers
-
-    return {
-        "characters": _handed_on(backend, text, pre_tokenizers.Split(Regex(r"[\s\S]"), "isolated")),
-        "words": _handed_on(backend, text, backend.pre_tokenizer),
-        "tokens": _tokens(backend, text),
-    }
-
-
-def _step_names(backend: Any) -> dict[str, list[str]]:
-    def names(stage: Json) -> list[str]:
-        members = next((value for value in stage.values() if isinstance(value, list)), [])
-        return [n for member in members for n in names(member)] if stage["type"] == "Sequence" else [stage["type"]]
-
-    stages = {name: getattr(backend, name) for name in ("normalizer", "pre_tokenizer", "post_processor", "decoder")}
-    found = {name: [] if stage is None else names(json.loads(stage_text(stage))) for name, stage in stages.items()}
-    return found | {"model": [type(backend.model).__name__]}
+def _step_names(stage: Json | None) -> list[str]:
+    if stage is None:
+        return []
+    if stage["type"] != "Sequence":
+        return [stage["type"]]
+    members = next(value for value in stage.values() if isinstance(value, list))
+    return [name for member in members for name in _step_names(member)]

@@ -1,4 +1,4 @@
-"""Texts that are likely to part two engines. Random strings alone almost never do."""
+"""Probes: texts on which two engines are likely to differ. On random strings they almost never do."""
 
 import random
 import string
@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import product
 
 from explorer.core.encodings import FLAGS
-from explorer.tokenizer.value import Tokenizer
+from explorer.tokenizer.value import Tokenizer, profile_of, setup_of
 
 PROBES = 5200
 _MOST_TOKENS = 12
@@ -29,7 +29,7 @@ _WORDS = (
 
 def build_probes(tokenizer: Tokenizer, seed: int = 0) -> list[str]:
     """At least PROBES distinct texts: every planned one, then seeded mixtures of their parts."""
-    tokens = telling_tokens(tokenizer)
+    tokens = representative_tokens(tokenizer)
     planned = (_around_tokens(tokens), _ends(), _whitespace_runs(), _characters(), _repeats())
     probes = dict.fromkeys(text for family in planned for text in family)
     chance = random.Random(seed)
@@ -40,15 +40,15 @@ def build_probes(tokenizer: Tokenizer, seed: int = 0) -> list[str]:
     return list(probes)
 
 
-def telling_tokens(tokenizer: Tokenizer) -> list[str]:
+def representative_tokens(tokenizer: Tokenizer) -> list[str]:
     """The user's own added tokens, those with a role, and one of each other kind."""
-    profile = tokenizer.profile
-    kinds = {
-        (*(token[flag] for flag in (*FLAGS, "special")), text.isalnum(), text.isspace(), text.isascii()): text
-        for token in reversed(profile.added)
-        for text in [token["content"]]
-    }
-    own = [token.content for token in tokenizer.added]
+    profile = profile_of(tokenizer)
+    kinds = {}
+    for token in reversed(profile.added):
+        text = token["content"]
+        flags = tuple(token[flag] for flag in (*FLAGS, "special"))
+        kinds[flags, text.isalnum(), text.isspace(), text.isascii()] = text
+    own = list(setup_of(tokenizer).tokens)
     tokens = list(dict.fromkeys([*own[:_MOST_TOKENS], *profile.roles.values(), *kinds.values()]))
     return tokens[: 2 * _MOST_TOKENS]
 

@@ -1,16 +1,19 @@
 """A comparison: the verdict, the chips, the causes and the detail."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
 from markupsafe import Markup
 from rapidfuzz.distance import Levenshtein
 
+from explorer.core.aspects import ASPECTS, IDS
 from explorer.core.chips import Chip
+from explorer.core.display import as_html, as_text
 from explorer.core.visible import visible
-from explorer.core.wording import counted, listed
+from explorer.core.wording import counted, first_few, listed, truncated
+from explorer.engines.table import distinct_engines
+from explorer.features.compare.causes.diagnosis import UNEXPLAINED
+from explorer.features.compare.causes.explanation import Cause
+from explorer.features.compare.result import Comparison
 from explorer.render.encodings import Look, encodings_text, rows_html
 from explorer.render.markup import (
     Tone,
@@ -30,10 +33,6 @@ from explorer.render.markup import (
     view,
 )
 
-if TYPE_CHECKING:
-    from explorer.features.compare.causes import Cause
-    from explorer.features.compare.work import Comparison
-
 _MOST_CHARACTERS = 600
 _MOST_IDS = 200
 NO_FIX = "No fix: nothing that was tried makes the engines agree."
@@ -50,9 +49,13 @@ def verdict(result: Comparison) -> tuple[Tone, str]:
             sizes = f"{listed(names)} each give {counted(counts[names[0]], 'token')}, but not the same ones"
         return "bad", f"The ids differ: {sizes}."
     size = counted(counts[names[0]], "token")
-    if len(names) == 1:
-        alone = " No other engine answered, so nothing was compared." if result.failures else ""
-        return "neutral", f"{names[0]} gives {size}.{alone}"
+    if len(distinct_engines(names)) == 1:
+        sentences = [f"{names[0]} gives {size}."]
+        if result.failures:
+            sentences.append("No other engine answered, so nothing was compared.")
+        elif len(result.engines) > 1:
+            sentences.append(f"{listed(result.engines)} name the same engine, so nothing was compared.")
+        return "neutral", " ".join(sentences)
     if result.decoded_differ:
         return ("warning", f"The ids agree: {listed(names)} give the same {size}. They decode them differently.")
     return "good" if result.agree else "warning", f"The ids agree: {listed(names)} give the same {size}."
@@ -63,13 +66,12 @@ def chips_part(result: Comparison, look: Look) -> Markup:
 
 
 def cause_html(cause: Cause, apply_action: str = "") -> Markup:
-    subject = "Decoded text" if cause.affects == "decoded" else "Ids"
-    parts = [tag("div", tag("b", f"{subject}: "), prose(cause.explanation))]
+    parts = [tag("div", tag("b", f"{ASPECTS[cause.affects].title}: "), prose(cause.explanation))]
     if cause.fix:
         button = action("Apply", apply_action, primary=True) if apply_action else ""
         tried = join([tag("b", "✓ Tried and works: "), prose(cause.fix.description), " ", button])
         parts += [tag("div", tried, style="margin-top:6px"), muted(cause.fix.cost)]
-    elif cause.kind != "unexplained":
+    elif cause.kind != UNEXPLAINED:
         parts.append(tag("div", NO_FIX, style="margin-top:6px"))
     evidence = [muted("Cause ", code(cause.kind), ", confirmed by ", prose(cause.confirmed_by), ".")]
     if cause.fix:
@@ -83,12 +85,14 @@ def cause_html(cause: Cause, apply_action: str = "") -> Markup:
 
 def causes_part(causes: Sequence[Cause], *, buttons: bool = False) -> Markup:
     """Where the ids differ that comes first, and the decoded text is folded away."""
-    cards: dict[str, list[Markup]] = {"ids": [], "decoded": []}
+    of_ids: list[Markup] = []
+    others: list[Markup] = []
     for index, cause in enumerate(causes):
-        cards[cause.affects].append(cause_html(cause, str(index) if buttons else ""))
-    if cards["ids"] and cards["decoded"]:
-        return view(*cards["ids"], folded("They also decode differently", *cards["decoded"]))
-    return view(*cards["ids"], *cards["decoded"])
+        group = of_ids if cause.affects == IDS.name else others
+        group.append(cause_html(cause, str(index) if buttons else ""))
+    if of_ids and others:
+        return view(*of_ids, folded("They also decode differently", *others))
+    return view(*of_ids, *others)
 
 
 def decoded_html(text: str, decoded: str) -> Markup:
@@ -100,20 +104,19 @@ def decoded_html(text: str, decoded: str) -> Markup:
             parts.append(visible(typed[start:end]))
         elif len(text) <= _MOST_CHARACTERS or end < len(typed):  # else the cut itself would show as a change
             lost, gained = visible(typed[start:end]), visible(given[new_start:new_end])
-            parts += [tag("del", lost, style=f"background:{tint('bad', 0.25)}")] * bool(lost)
-            parts += [tag("ins", gained, style=f"background:{tint('warning', 0.4)}")] * bool(gained)
-    return tag(
-        "span",
-        code(join([*parts, "…" * (len(decoded) > _MOST_CHARACTERS)])),
-        dir="auto",
-        style="overflow-wrap:anywhere",
-    )
+            if lost:
+                parts.append(tag("del", lost, style=f"background:{tint('bad', 0.25)}"))
+            if gained:
+                parts.append(tag("ins", gained, style=f"background:{tint('warning', 0.4)}"))
+    if len(decoded) > _MOST_CHARACTERS:
+        parts.append("…")
+    return tag("span", code(join(parts)), dir="auto", style="overflow-wrap:anywhere")
 
 
 def details_part(result: Comparison) -> Markup:
     rows = []
     for name, encoding in result.encodings.items():
-        ids = " ".join(map(str, encoding.ids[:_MOST_IDS])) + " …" * (len(encoding.ids) > _MOST_IDS)
+        ids = first_few(encoding.ids, _MOST_IDS)
         same = "same as the input" if encoding.decoded == result.text else "against the input"
         facts = [
             muted(f"{counted(len(encoding.ids), 'token')} · {encoding.provenance}"),
@@ -124,6 +127,7 @@ def details_part(result: Comparison) -> Markup:
     return view(table([], rows), *map(muted, result.caveats))
 
 
+@as_html.register
 def comparison_html(result: Comparison) -> Markup:
     details = folded("Ids and decoded text", details_part(result))
     return join([chips_part(result, Look()), causes_part(result.causes), details])
@@ -134,14 +138,15 @@ def cause_text(cause: Cause) -> str:
     return f"{cause.kind}: {cause.explanation}\n  {fix}"
 
 
+@as_text.register
 def comparison_text(
     result: Comparison, look: Look = Look(), paint: Callable[[str, Chip], str] = lambda text, _: text
 ) -> str:
-    details = [
-        f"{name} ({encoding.provenance})\n  ids      {' '.join(map(str, encoding.ids[:_MOST_IDS]))}"
-        f"{' …' * (len(encoding.ids) > _MOST_IDS)}\n  decoded  {visible(encoding.decoded[:_MOST_CHARACTERS])}"
-        for name, encoding in result.encodings.items()
-    ]
+    details = []
+    for name, encoding in result.encodings.items():
+        details.append(f"{name} ({encoding.provenance})")
+        details.append(f"  ids      {first_few(encoding.ids, _MOST_IDS)}")
+        details.append(f"  decoded  {visible(truncated(encoding.decoded, _MOST_CHARACTERS))}")
     notes = [*(f"{name} gave no answer. {error}" for name, error in result.failures.items()), *result.caveats]
     parts = [
         verdict(result)[1],

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from explorer.core.encodings import FLAGS
-from explorer.core.wording import keywords, quoted
+from explorer.core.wording import quoted
 from explorer.features.export.proof import Proof
 from explorer.features.export.snippets import loading_snippets, transformers_snippet
 from explorer.features.export.view import details, outcome, verdict
-from explorer.tokenizer.value import Tokenizer
+from explorer.tokenizer.value import Tokenizer, files_of, origin_of, profile_of, setup_of
+from explorer.tokenizer.view import shown_edits
 
 _FRONT_MATTER = "---\nlibrary_name: transformers\ntags:\n- tokenizer\n- tokenizer-explorer\n---"
 _FOLDER = "path/to/this/folder"
@@ -20,7 +21,7 @@ def is_our_card(data: bytes) -> bool:
 
 
 def model_card(tokenizer: Tokenizer, written: Tokenizer, proof: Proof, repo: str | None = None) -> bytes:
-    snippets = loading_snippets(written.files, _FOLDER)
+    snippets = loading_snippets(files_of(written), _FOLDER)
     if repo:
         snippets["transformers"] = transformers_snippet(repo)
     _, conclusion = verdict(proof)
@@ -43,17 +44,16 @@ def model_card(tokenizer: Tokenizer, written: Tokenizer, proof: Proof, repo: str
 
 
 def _history(tokenizer: Tokenizer) -> Iterator[str]:
-    yield (tokenizer.origin.made or "Its origin is not recorded.").replace("`", "ˋ")
-    if tokenizer.options:
-        yield f"Load options, now in the files: `{keywords(tokenizer.options).replace('`', 'ˋ')}`."
-    if tokenizer.added:
-        yield f"Tokens added: {' '.join(quoted(token.content) for token in tokenizer.added[:_MOST_TOKENS])}"
-    yield from (f"The {name.replace('_', '-')} was replaced." for name in tokenizer.stages)
+    yield (origin_of(tokenizer).made or "Its origin is not recorded.").replace("`", "ˋ")
+    edits, more = shown_edits(tokenizer)
+    if edits:
+        labels = [f"`{edit.label.replace('`', 'ˋ')}`" for edit in edits]
+        yield f"Edits, now in the files: {', '.join(labels)} {more}".strip()
 
 
 def _token_table(tokenizer: Tokenizer) -> str:
-    profile = tokenizer.profile
-    first = {*profile.roles.values(), *(token.content for token in tokenizer.added)}
+    profile = profile_of(tokenizer)
+    first = {*profile.roles.values(), *(token.content for token in setup_of(tokenizer).tokens.values())}
     shown = sorted(profile.added, key=lambda token: token["content"] not in first)[:_MOST_TOKENS]
     rows = [
         (

@@ -1,7 +1,7 @@
 """Write a tokenizer as a folder or a zip, and prove that it loads."""
 
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +16,8 @@ from explorer.features.export.writing import Destination, is_zip
 from explorer.sources.tokenizers import load
 from explorer.sources.tokenizers.disk import read_paths
 from explorer.sources.tokenizers.validation import validated
-from explorer.tokenizer.rebuild import bake
-from explorer.tokenizer.value import Origin, Tokenizer
+from explorer.tokenizer.rebuild import rebuild
+from explorer.tokenizer.value import Origin, Tokenizer, files_of, origin_of
 
 
 @dataclass(frozen=True, repr=False)
@@ -82,10 +82,10 @@ def export(
     names, loaded = chosen_engines(engines), load(tokenizer)
     destination.refuse_if_taken()  # before the slow part
 
-    written = bake(loaded)
+    written = rebuild(loaded, model_config=False)
     # A model's config.json in that folder has a say in which class loads, so it takes part in the proof.
-    as_loaded = replace(written, files=Files({**written.files, **destination.model_config()}))
+    as_loaded = Tokenizer(Files({**files_of(written), **destination.model_config()}), origin_of(written))
     proof = prove(loaded, as_loaded, names, probe_texts(loaded, corpus, column) if names else [])
-    files = {**written.files, destination.card_name(): model_card(loaded, written, proof)}
+    files = {**files_of(written), destination.card_name(): model_card(loaded, written, proof)}
     destination.write(files)
     return Export(loaded, destination.path, Files(files), proof, written.notes)

@@ -4,22 +4,19 @@ import regex
 
 from explorer.core.errors import NotApplicable
 from explorer.core.wording import counted
+from explorer.engines.engine import Engine
+from explorer.engines.protocol import Profile
 from explorer.formats.folder import ranks_files
 from explorer.formats.pipeline import vocabulary
-from explorer.tokenizer.value import Profile, Tokenizer
+from explorer.tokenizer.value import Tokenizer, files_of
 
 
-def is_plain_library(engine: str) -> bool:
-    """These put no special tokens round a text."""
-    return engine in ("sentencepiece", "tiktoken")
-
-
-def fair_texts(engine: str, written: Tokenizer, profile: Profile, texts: list[str]) -> tuple[list[str], str]:
+def fair_texts(engine: Engine, written: Tokenizer, profile: Profile, texts: list[str]) -> tuple[list[str], str]:
     """The texts to try, and a remark on any others. Raises NotApplicable if the export has no file for it."""
-    if engine == "sentencepiece":
+    if engine.library == "sentencepiece":
         _require_model(written)
         beyond_it, limit = profile.added, "SentencePiece matches no added or control tokens in text"
-    elif engine == "tiktoken":
+    elif engine.library == "tiktoken":
         _require_ranks(written)
         beyond_it = [t for t in profile.added if t["lstrip"] or t["rstrip"] or t["single_word"]]
         limit = "tiktoken has no lstrip, rstrip or single_word"
@@ -32,19 +29,19 @@ def fair_texts(engine: str, written: Tokenizer, profile: Profile, texts: list[st
 
 
 def _require_ranks(written: Tokenizer) -> None:
-    if "ranks.tiktoken" not in written.files:
-        ranks_files(written.files.json("tokenizer.json"))  # says why, if none can be written
+    if "ranks.tiktoken" not in files_of(written):
+        ranks_files(files_of(written).json("tokenizer.json"))  # says why, if none can be written
         raise NotApplicable("The folder has no ranks.tiktoken.")
 
 
 def _require_model(written: Tokenizer) -> None:
-    name = next((name for name in written.files if name.endswith(".model")), None)
+    name = next((name for name in files_of(written) if name.endswith(".model")), None)
     if name is None:
         raise NotApplicable("SentencePiece runs only BPE and Unigram models that mark spaces with ▁.")
     from explorer.formats.sentencepiece_model import model_pieces  # protobuf is slow to import
 
-    pipeline = written.files.json("tokenizer.json")
+    pipeline = files_of(written).json("tokenizer.json")
     ids = vocabulary(pipeline) if pipeline else {}
-    shifts = {ids[p] - at for at, p in enumerate(model_pieces(written.files[name])) if p in ids and p[:1] != "<"}
+    shifts = {ids[p] - at for at, p in enumerate(model_pieces(files_of(written)[name])) if p in ids and p[:1] != "<"}
     if not pipeline or (len(shifts) == 1 and shifts != {0}):
         raise NotApplicable(f"The class gives the pieces of {name} other ids than SentencePiece does.")

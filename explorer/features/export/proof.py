@@ -8,20 +8,20 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any, Literal
 
 from explorer.core import progress
-from explorer.core.encodings import Json, token_bytes
+from explorer.core.encodings import Json, provenance, token_bytes
 from explorer.core.errors import ExplorerError, NotApplicable
 from explorer.core.tables import Tabular
-from explorer.engines.pool import on_each
-from explorer.engines.table import ENGINES, engine_names, find_engine
-from explorer.features.compare.hunt.work import minimal_texts
-from explorer.features.compare.probes import build_probes
+from explorer.engines.parallel import on_each
+from explorer.engines.protocol import Capability
+from explorer.engines.table import ENGINES, distinct_engines, engine_names
+from explorer.features.compare.minimal import minimal_texts
+from explorer.features.compare.probes import build_probes, representative_tokens
 from explorer.features.compare.work import compare
-from explorer.features.export.libraries import fair_texts, is_plain_library
+from explorer.features.export.libraries import fair_texts
 from explorer.features.export.view import proof_html, proof_text
 from explorer.formats.pipeline import model_vocabulary
 from explorer.sources.corpora import documents
-from explorer.tokenizer.rebuild import running_pipeline
-from explorer.tokenizer.value import Tokenizer
+from explorer.tokenizer.value import Tokenizer, client, profile_of, reference_engine, running_pipeline
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -103,25 +103,25 @@ def chosen_engines(engines: Engines) -> list[str]:
     given = list(engines) if isinstance(engines, Iterable) and not isinstance(engines, str) else [engines]
     if given == ["all"]:
         return list(ENGINES)
-    return [find_engine(name).name for name in engine_names(given)] if given else []
+    return [engine.name for engine in distinct_engines(engine_names(given))] if given else []
 
 
 def probe_texts(tokenizer: Tokenizer, corpus: Any = None, column: str | None = None) -> list[str]:
     """The hunt's probes, the start of the corpus (the built-in sample if none), and vocabulary entries."""
     source = package_files("explorer") / "samples" / "corpus.txt" if corpus is None else corpus
     parts = [text[:_LONGEST_DOCUMENT] for text in islice(documents(source, column=column), _DOCUMENTS)]
-    added = [token["content"] for token in tokenizer.profile.added]
+    added = [token["content"] for token in profile_of(tokenizer).added]
     return list(dict.fromkeys([*build_probes(tokenizer), *parts, *_entry_texts(tokenizer), *added]))
 
 
 def _entry_texts(tokenizer: Tokenizer) -> list[str]:
     """Ordinary text never reaches most of a vocabulary, where a damaged file would go unseen."""
-    if tokenizer.profile.model == "Python":
+    if profile_of(tokenizer).model == "Python":
         return []
     entries = sorted(model_vocabulary(running_pipeline(tokenizer)["model"]))
     chosen = random.Random(0).sample(entries, min(len(entries), _VOCABULARY_ENTRIES))
-    words = [token_bytes(entry, tokenizer.profile.spelling).decode(errors="ignore") for entry in chosen]
-    marked = tokenizer.profile.spelling in ("bytes", "metaspace")  # such an entry brings its own space
+    words = [token_bytes(entry, profile_of(tokenizer).spelling).decode(errors="ignore") for entry in chosen]
+    marked = profile_of(tokenizer).spelling in ("bytes", "metaspace")  # such an entry brings its own space
     starts = range(0, len(words), _ENTRIES_PER_TEXT)
     return [("\n" if marked else " ").join(words[at : at + _ENTRIES_PER_TEXT]) for at in starts]
 
@@ -130,7 +130,7 @@ def prove(tokenizer: Tokenizer, written: Tokenizer, engines: list[str], texts: l
     """`written` holds the files alone, with no edits and no options."""
     standard = _Standard(tokenizer)
     with progress.shown():
-        for specials in {not is_plain_library(engine) for engine in engines}:
+        for specials in {ENGINES[name].can(Capability.SPECIAL_TOKENS) for name in engines}:
             standard.ids(texts, specials)
         trials, failures = on_each(engines, lambda engine: _Trial(standard, written, engine).run(texts))
         explained: Explained = {}
@@ -141,19 +141,19 @@ def prove(tokenizer: Tokenizer, written: Tokenizer, engines: list[str], texts: l
         rows[name] = Row(name, status if ENGINES[name].installed else "not run", remark=str(error))
     for name in ENGINES.keys() - rows.keys():
         rows[name] = Row(name, "not run", remark="Not chosen." if ENGINES[name].installed else "Not installed.")
-    return Proof({name: rows[name] for name in ENGINES}, tokenizer.reference_engine)
+    return Proof({name: rows[name] for name in ENGINES}, reference_engine(tokenizer).name)
 
 
 class _Standard:
     """The ids of the tokenizer that was exported, worked out once for all engines."""
 
     def __init__(self, tokenizer: Tokenizer) -> None:
-        self.tokenizer, self.engine = tokenizer, tokenizer.reference_engine
+        self.tokenizer, self.engine = tokenizer, reference_engine(tokenizer).name
         self._known: dict[tuple[str, bool], list[int] | None] = {}
 
     def ids(self, texts: list[str], specials: bool) -> list[list[int] | None]:
         new = [text for text in texts if (text, specials) not in self._known]
-        for text, ids in zip(new, self.tokenizer.ids(new, self.engine, specials) if new else [], strict=True):
+        for text, ids in zip(new, client(self.tokenizer).ids(new, specials), strict=True):
             self._known[text, specials] = ids
         return [self._known[text, specials] for text in texts]
 
@@ -163,14 +163,17 @@ class _Trial:
 
     def __init__(self, standard: _Standard, written: Tokenizer, engine: str) -> None:
         self.standard, self.written, self.engine = standard, written, engine
-        self.specials = not is_plain_library(engine)
+        self.specials = ENGINES[engine].can(Capability.SPECIAL_TOKENS)
         self.texts: list[str] = []
         self.suspects: list[str] = []
         self.remark = self.ran = ""
 
     def run(self, texts: list[str]) -> "_Trial":
-        self.texts, self.remark = fair_texts(self.engine, self.written, self.standard.tokenizer.profile, texts)
-        self.ran = self.written.run(self.engine, "health.provenance")
+        self.texts, self.remark = fair_texts(
+            ENGINES[self.engine], self.written, profile_of(self.standard.tokenizer), texts
+        )
+        loaded = client(self.written, self.engine).describe()
+        self.ran = provenance(loaded.implementation, loaded.versions)
         with progress.phase(f"Reloading in {self.engine}", total=len(self.texts)) as advance:
             for start in range(0, len(self.texts), _BATCH):
                 advance(start)
@@ -179,7 +182,7 @@ class _Trial:
         return self
 
     def __call__(self, texts: list[str]) -> list[bool]:
-        got = self.written.ids(texts, self.engine, self.specials)
+        got = client(self.written, self.engine).ids(texts, self.specials)
         return [ours != theirs for ours, theirs in zip(got, self.standard.ids(texts, self.specials), strict=True)]
 
     def row(self, explained: Explained) -> Row:
@@ -189,12 +192,12 @@ class _Trial:
         return replace(row, status="differs", differing=len(self.suspects), differences=self._differences(explained))
 
     def _differences(self, explained: Explained) -> list[Difference]:
-        minimal = minimal_texts(self.suspects, self, self.standard.tokenizer)
+        minimal = minimal_texts(self.suspects, self, representative_tokens(self.standard.tokenizer))
         by_kind: dict[str, Difference] = {}
         with progress.phase(f"Explaining {self.engine}") as advance:
             for text in minimal[:: -(-len(minimal) // _MOST_EXPLAINED)]:
                 advance(0)
-                [got] = self.written.ids([text], self.engine, self.specials)
+                [got] = client(self.written, self.engine).ids([text], self.specials)
                 difference = explained.get((text, str(got))) or self._explained(text, got)
                 explained.setdefault((text, str(got)), replace(difference, first_in=self.engine))
                 by_kind.setdefault(difference.kind, difference)
@@ -205,7 +208,7 @@ class _Trial:
         [expected] = self.standard.ids([text], self.specials)
         seen = Difference(text, expected, got, "files-differ", "The files do not hold the tokenizer that was exported.")
         try:
-            if self.written.ids([text], reference, self.specials) != [expected]:
+            if client(self.written, reference).ids([text], self.specials) != [expected]:
                 return seen
         except ExplorerError:
             return seen

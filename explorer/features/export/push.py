@@ -19,7 +19,8 @@ from explorer.features.export.view import pushed_html, pushed_text
 from explorer.features.export.writing import CARD, SIDE_CARD, is_tokenizer_file
 from explorer.sources.tokenizers import load
 from explorer.sources.tokenizers.hub import repo_name
-from explorer.tokenizer.rebuild import bake
+from explorer.tokenizer.rebuild import rebuild
+from explorer.tokenizer.value import files_of
 
 _TIMEOUT_SECONDS = 15
 _KEPT = "Your tokenizer is unchanged."
@@ -97,7 +98,7 @@ def push(
         raise ExplorerError("Give the repository's name, such as 'me/my-tokenizer'.")
     name, secret = _checked_name(repo), _checked_token(token)
     names, loaded = chosen_engines(engines), load(tokenizer)
-    written = bake(loaded)
+    written = rebuild(loaded, model_config=False)
     proof = prove(loaded, written, names, probe_texts(loaded, corpus, column) if names else [])
     if proof.broken:
         raise ExplorerError(f"Nothing was pushed, because the files do not give this tokenizer's ids.\n{proof}")
@@ -105,8 +106,8 @@ def push(
     api = hub.HfApi(token=secret)
     with progress.phase(f"Pushing to {name}"), _explained(name, secret):
         target = _open_repository(api, name, private)
-        _refuse_unasked(target, written.files, private, overwrite)
-        files = {**written.files, target.card_name: model_card(loaded, written, proof, target.name)}
+        _refuse_unasked(target, files_of(written), private, overwrite)
+        files = {**files_of(written), target.card_name: model_card(loaded, written, proof, target.name)}
         # A stale file, such as chat_template.jinja, would win over ours.
         stale = [hub.CommitOperationDelete(old) for old in target.tokenizer_files if old not in files]
         api.create_commit(

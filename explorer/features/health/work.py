@@ -13,7 +13,7 @@ from explorer.features.health.checks.subject import Repair, Severity, Subject
 from explorer.features.health.view import health_html, health_text
 from explorer.sources.tokenizers import load
 from explorer.tokenizer.snippets import explorer_code
-from explorer.tokenizer.value import Origin, Tokenizer
+from explorer.tokenizer.value import Tokenizer, origin_of, with_origin
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -118,10 +118,12 @@ def _run(entry: Check, subject: Subject) -> Finding | None:
 
 
 def _proven(repair: Repair, entry: Check, source: Tokenizer) -> Fix | None:
-    origin = Origin(source.name, f"{source.origin.made} Repaired: {entry.code}.".strip())
-    notes = (*source.notes, f"Repaired {entry.code}: {repair.description.replace('`', '')}")
+    made = f"{origin_of(source).made} Repaired: {entry.code}.".strip()
+    note = f"Repaired {entry.code}: {repair.description.replace('`', '')}"
     try:
-        repaired = replace(repair.make(), origin=origin, notes=notes)
+        rebuilt = with_origin(repair.make(), made=made)
+        notes = tuple(dict.fromkeys([*source.notes, note, *rebuilt.notes]))
+        repaired = replace(rebuilt, notes=notes, report=source.report)
         remaining = entry.find(Subject(repaired))
     except ExplorerError:  # the repaired files do not load
         return None

@@ -11,9 +11,10 @@ from explorer.core import limits, progress
 from explorer.core.errors import ExplorerError
 from explorer.core.wording import MB
 from explorer.engines import pool
+from explorer.engines.protocol import CountTokens
 from explorer.sources.corpora import Corpus
 from explorer.sources.corpora.context import Unfinished, limit_corpus
-from explorer.tokenizer.value import Tokenizer
+from explorer.tokenizer.value import Tokenizer, client
 
 # A worker keeps only a few large tokenizers loaded, so each takes this much text before the next does.
 _ROUND_BYTES = 8 * MB
@@ -55,18 +56,18 @@ class Tally:
     _unfinished: tuple[int, bool] = (0, True)  # the length so far of a document in parts, and if intact
 
     def add(self, tokenizer: Tokenizer, texts: list[str]) -> None:
-        reply = tokenizer.run(tokenizer.reference_engine, "tallying.tally", texts=list(map(str, texts)))
-        if (missing := reply["ids"].max(initial=-1) + 1 - len(self.counts)) > 0:
+        reply = client(tokenizer).ask(CountTokens(texts))
+        if (missing := max(reply.ids, default=-1) + 1 - len(self.counts)) > 0:
             self.counts = np.pad(self.counts, (0, missing))
-        self.counts[reply["ids"]] += reply["counts"]
-        self.unknown += reply["unknown"]
-        for text, length, intact in zip(texts, reply["lengths"], reply["intact"], strict=True):
+        self.counts[np.array(reply.ids, np.int64)] += np.array(reply.counts, np.int64)
+        self.unknown += reply.unknown
+        for text, length, intact in zip(texts, reply.lengths, reply.intact, strict=True):
             length, intact = length + self._unfinished[0], intact and self._unfinished[1]
             if type(text) is Unfinished:
                 self._unfinished = (length, intact)
             else:
                 self._unfinished = (0, True)
-                self.lengths[length + reply["automatic"]] += 1
+                self.lengths[length + reply.automatic] += 1
                 self.intact += intact
 
 
@@ -81,7 +82,7 @@ def tally(tokenizers: Mapping[str, Tokenizer], corpora: Mapping[str, Corpus]) ->
     """Reads each corpus once, so a generator will do."""
     found = Tallies({name: Size() for name in corpora}, {(t, c): Tally() for t in tokenizers for c in corpora})
     done = 0.0
-    with progress.phase("Measuring", unit="bytes") as advance, pool.lane("background"):
+    with progress.phase("Measuring", unit="bytes") as advance, pool.workload("background"):
         for batches in _rounds(corpora, found):
             for name, tokenizer in tokenizers.items():
                 for corpus, texts, size in batches:

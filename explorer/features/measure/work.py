@@ -18,7 +18,7 @@ from explorer.features.measure.tally import Size, Tallies, Tally, tally
 from explorer.features.measure.view import Score, measurement_html, measurement_text
 from explorer.sources.corpora import Corpus
 from explorer.sources.naming import named_corpora, named_tokenizers
-from explorer.tokenizer.value import Tokenizer
+from explorer.tokenizer.value import Tokenizer, client, reference_engine
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -185,9 +185,9 @@ def _caveats(sizes: dict[str, Size], reference: str | None) -> list[str]:
 
 
 def _provenance(tokenizers: dict[str, Tokenizer]) -> str:
-    engines = {tokenizer.reference_engine: tokenizer for tokenizer in tokenizers.values()}
+    engines = {reference_engine(tokenizer): tokenizer for tokenizer in tokenizers.values()}
     described = (
-        f"{engine} ({', '.join(map(' '.join, tokenizer.encode('', engine).versions.items()))})"
+        f"{engine.name} ({', '.join(map(' '.join, client(tokenizer).describe().versions.items()))})"
         for engine, tokenizer in engines.items()
     )
     return f"Counted by {listed(described)}, without automatically added special tokens."

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any
 from rapidfuzz.distance import Levenshtein
 
 from explorer.core.encodings import Token
-from explorer.core.inputs import checked_text
 from explorer.core.tables import Tabular
+from explorer.core.validation import checked_text
+from explorer.engines.protocol import LocateTokens
 from explorer.features.side_by_side.view import Row, Stretch, side_by_side_html, side_by_side_text
 from explorer.features.trace.stages import token_of, token_pieces
 from explorer.render.encodings import Look
 from explorer.sources.naming import named_tokenizers
-from explorer.tokenizer.value import Tokenizer
+from explorer.tokenizer.value import Tokenizer, client, reference_engine
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -62,11 +63,11 @@ def side_by_side(tokenizers: Any, text: str) -> SideBySide:
 
 
 def _row(name: str, tokenizer: Tokenizer, text: str) -> Row:
-    reply = tokenizer.run(tokenizer.reference_engine, "tracing.spans", text=text)
-    tokens = [token_of(reply, token_id) for token_id in reply["ids"]]
-    versions = (f"{library} {version}" for library, version in reply["versions"].items())
-    provenance = f"{tokenizer.reference_engine} ({', '.join(versions)})"
-    return Row(name, token_pieces(tokens, reply["offsets"] or _likely_spans(tokens, text)), reply["intact"], provenance)
+    reply = client(tokenizer).ask(LocateTokens(text))
+    tokens = [token_of(reply.table, token_id) for token_id in reply.ids]
+    versions = (f"{library} {version}" for library, version in reply.table.description.versions.items())
+    provenance = f"{reference_engine(tokenizer).name} ({', '.join(versions)})"
+    return Row(name, token_pieces(tokens, reply.offsets or _likely_spans(tokens, text)), reply.intact, provenance)
 
 
 def _likely_spans(tokens: list[Token], text: str) -> list[tuple[int, int]]:

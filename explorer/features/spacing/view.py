@@ -10,6 +10,7 @@ from markupsafe import Markup
 from explorer.core.alignment import marked_chips
 from explorer.core.visible import visible
 from explorer.core.wording import counted, quoted
+from explorer.features.compare.result import any_broke
 from explorer.render.chips import legend_html
 from explorer.render.encodings import Look, encodings_text, rows_html
 from explorer.render.markup import (
@@ -39,8 +40,10 @@ def verdicts(result: Spacing) -> list[tuple[Tone, str]]:
         return " or ".join(f"`{condition}`" for condition in result.describe(settings))
 
     agree: tuple[Tone, str] = ("bad", "No setting makes the engines agree in every context.")
-    if len(result.engines) - len(result.failures) < 2:
+    if len(result.answered) < 2:
         agree = ("neutral", "Only one engine answered, so nothing was compared.")
+    elif any_broke(result.failures):
+        agree = ("warning", "An engine failed, so no setting is known to make them all agree.")
     elif result.agreeing:
         agree = ("good", f"The engines agree in every context with {either(result.agreeing)}.")
     if result.intact:
@@ -64,7 +67,7 @@ def _apply(result: Spacing, settings: list[Setting]) -> Markup:
 
 
 def _outcome_html(result: Spacing, outcome: Outcome, look: Look, buttons: bool) -> Markup:
-    badges = [_badge(outcome.agree, "engines agree", "engines differ")] if len(outcome.encodings) > 1 else []
+    badges = [_badge(outcome.agree, "engines agree", "engines differ")] if len(result.answered) > 1 else []
     badges.append(_badge(outcome.intact, "text intact", "whitespace changed"))
     button = _apply(result, outcome.settings) if buttons else ""
     return card(

@@ -8,17 +8,20 @@ from typing import TYPE_CHECKING, Any
 
 from explorer.core import progress
 from explorer.core.alignment import marked_chips
+from explorer.core.aspects import IDS
 from explorer.core.chips import Chip
 from explorer.core.encodings import FLAGS, Encoding
 from explorer.core.errors import ExplorerError
-from explorer.core.inputs import checked_text
+from explorer.core.validation import checked_text
 from explorer.core.wording import listed
-from explorer.engines.pool import on_each
-from explorer.engines.table import engine_names
+from explorer.engines.engine import Engine
+from explorer.engines.parallel import on_each
+from explorer.engines.table import distinct_engines, engine_names
+from explorer.features.compare.result import any_broke
 from explorer.features.spacing.view import spacing_html, spacing_text
 from explorer.sources.tokenizers import load
 from explorer.tokenizer.snippets import explorer_code
-from explorer.tokenizer.value import Tokenizer
+from explorer.tokenizer.value import Tokenizer, client, profile_of, setup_of, unedited
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -50,7 +53,7 @@ class Outcome:
 
     @property
     def agree(self) -> bool:
-        return len({tuple(encoding.ids) for encoding in self.encodings.values()}) == 1
+        return len(distinct_engines(self.encodings)) > 1 and not IDS.differs(self.encodings.values())
 
     @cached_property
     def _chips(self) -> dict[str, list[Chip]]:
@@ -84,12 +87,18 @@ class Spacing:
     outcomes: dict[str, list[Outcome]]  # likewise
     failures: dict[str, ExplorerError]
 
+    @property
+    def answered(self) -> list[Engine]:
+        return distinct_engines(name for name in self.engines if name not in self.failures)
+
     def outcome(self, context: str, setting: Setting) -> Outcome:
         return next(outcome for outcome in self.outcomes[context] if setting in outcome.settings)
 
     @property
     def agreeing(self) -> list[Setting]:
-        """The settings on which the engines give the same ids in every context."""
+        """The settings on which the engines give the same ids in every context. Empty if an engine broke."""
+        if any_broke(self.failures):
+            return []
         return [s for s in SETTINGS if all(self.outcome(context, s).agree for context in self.texts)]
 
     @property
@@ -165,8 +174,8 @@ def spacing(
     """
     loaded, names = load(tokenizer), engine_names(engines)
     loaded.with_token(token)  # refuses what cannot be a token
-    in_files = {entry["content"]: entry["special"] for entry in loaded.unedited.profile.added}
-    known = in_files | {added.content: added.special for added in loaded.added}
+    in_files = {entry["content"]: entry["special"] for entry in profile_of(unedited(loaded)).added}
+    known = in_files | {added.content: added.special for added in setup_of(loaded).tokens.values()}
     is_special = known.get(token, False) if special is None else special
     texts = _texts(loaded, token, text)
     variants = [_with_setting(loaded, token, is_special, token in in_files, setting) for setting in SETTINGS]
@@ -176,7 +185,7 @@ def spacing(
             rows: list[list[Encoding]] = []
             for variant in variants:
                 advance(len(rows))
-                rows.append(variant.encodings(list(texts.values()), name, False, once=True))
+                rows.append(client(variant, name, is_trial=True).encode_texts(texts.values(), False))
             return rows
 
     grids, failures = on_each(names, grid)
@@ -192,7 +201,7 @@ def _with_setting(tokenizer: Tokenizer, token: str, special: bool, stored: bool,
 
 
 def _texts(tokenizer: Tokenizer, token: str, text: str | None) -> dict[str, str]:
-    roles = tokenizer.unedited.profile.roles
+    roles = profile_of(unedited(tokenizer)).roles
     others = [roles[role] for role in ("eos_token", "sep_token", "bos_token") if role in roles]
     parts = {"token": token, "swapped": token.swapcase(), "other": next(iter(others), token)}
     texts = {context: pattern.format(**parts) for context, pattern in _CONTEXTS.items()}

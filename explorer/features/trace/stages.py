@@ -13,11 +13,11 @@ from itertools import groupby
 from rapidfuzz.distance import Levenshtein
 
 from explorer.core.chips import chips_of
-from explorer.core.encodings import Json, Token, is_whole_text, token_bytes
+from explorer.core.encodings import Token, read_token, token_bytes
 from explorer.core.wording import counted
+from explorer.engines.protocol import Span, StageOutputs, TokenTable, TracedStages
 from explorer.features.trace.view import Piece, Stage
 
-Seen = tuple[str, int, int, int | None]  # from the worker: text, start, end and, for a token, its id
 _MARKED_WORD = re.compile(r"▁*[^▁]+|▁+")
 
 
@@ -29,12 +29,8 @@ class Word:
     pieces: int
 
 
-def token_of(reply: Json, token_id: int) -> Token:
-    raw = reply["raws"][token_id]
-    if token_id in reply["registered"]:
-        return Token(token_id, raw, raw.encode(), reply["registered"][token_id])
-    data = token_bytes(raw, reply["spelling"])
-    return Token(token_id, raw, data, "plain" if is_whole_text(data) else "partial")
+def token_of(table: TokenTable, token_id: int) -> Token:
+    return read_token(token_id, table.raws[token_id], table.description.spelling, table.registered)
 
 
 def token_pieces(tokens: list[Token], spans: list[tuple[int, int]]) -> list[Piece]:
@@ -48,8 +44,8 @@ def token_pieces(tokens: list[Token], spans: list[tuple[int, int]]) -> list[Piec
     return pieces
 
 
-def stages_of(texts: list[str], reply: Json, *, is_chat: bool) -> list[Stage]:
-    steps = {name: ", ".join(types) for name, types in reply["steps"].items()}
+def stages_of(texts: list[str], reply: TracedStages, *, is_chat: bool) -> list[Stage]:
+    steps = {name: ", ".join(types) for name, types in reply.steps.items()}
 
     def stage(name: str, key: str, pieces_of: Callable[[int], list[Piece]]) -> Stage:
         parts = [pieces_of(number) for number in range(len(texts))]
@@ -57,7 +53,7 @@ def stages_of(texts: list[str], reply: Json, *, is_chat: bool) -> list[Stage]:
         return Stage(name, steps.get(key, ""), [parts[0], *shifted])
 
     found = [stage("chat template" if is_chat else "text", "", lambda n: [Piece(texts[n], 0, len(texts[n]))])]
-    if seen := reply["stages"]:
+    if seen := reply.outputs:
         found += [
             stage("added tokens", "", lambda n: _cut_out(texts[n], seen[n], reply)),
             stage("normalized", "normalizer", lambda n: _normalized(texts[n], seen[n], reply)),
@@ -65,7 +61,7 @@ def stages_of(texts: list[str], reply: Json, *, is_chat: bool) -> list[Stage]:
             stage("model", "model", lambda n: _modelled(seen[n], reply)),
         ]
     found.append(Stage("special tokens", steps.get("post_processor", ""), _final(texts, reply)))
-    found.append(stage("decoded", "decoder", lambda n: _decoded(texts[n], reply["texts_decoded"][n], reply)))
+    found.append(stage("decoded", "decoder", lambda n: _decoded(texts[n], reply.texts_decoded[n], reply)))
     return [replace(each, summary=_summary(each, reply)) for each in found]
 
 
@@ -73,16 +69,16 @@ def _shifted(piece: Piece, by: int) -> Piece:
     return replace(piece, start=piece.start + by, end=piece.end + by)
 
 
-def _added(seen: Seen, reply: Json) -> Piece:
+def _added(seen: Span, reply: TracedStages) -> Piece:
     _, start, end, token_id = seen
     assert token_id is not None
-    return token_pieces([token_of(reply, token_id)], [(start, end)])[0]
+    return token_pieces([token_of(reply.table, token_id)], [(start, end)])[0]
 
 
-def _cut_out(text: str, seen: Json, reply: Json) -> list[Piece]:
+def _cut_out(text: str, seen: StageOutputs, reply: TracedStages) -> list[Piece]:
     """The added tokens, the spaces that their lstrip and rstrip took, and the text between."""
     pieces, at = [], 0
-    for token in (_added(each, reply) for each in seen["words"] if each[3] is not None):
+    for token in (_added(each, reply) for each in seen.words if each.id is not None):
         taken = text[token.start : token.end]
         before, found, after = taken.partition(token.text)
         if not found:  # it was matched after normalizing
@@ -97,15 +93,15 @@ def _cut_out(text: str, seen: Json, reply: Json) -> list[Piece]:
     return [piece for piece in (*pieces, Piece(text[at:], at, len(text))) if piece.text]
 
 
-def _normalized(text: str, seen: Json, reply: Json) -> list[Piece]:
+def _normalized(text: str, seen: StageOutputs, reply: TracedStages) -> list[Piece]:
     pieces, at = [], 0
-    for (start, end, token_id), group in groupby(seen["characters"], lambda each: each[1:]):
+    for (start, end, token_id), group in groupby(seen.characters, lambda each: each[1:]):
         became = "".join(character for character, *_ in group)
         if start > at:
             pieces.append(Piece(text[at:start], at, start, "lost"))
         was = text[max(start, at) : end]
         if token_id is not None:
-            pieces.append(_added((became, start, end, token_id), reply))
+            pieces.append(_added(Span(became, start, end, token_id), reply))
         elif was and was in became:
             before, _, after = became.partition(was)
             parts = ((before, "invented"), (was, "kept"), (after, "invented"))
@@ -125,17 +121,17 @@ def _runs(pieces: list[Piece]) -> list[Piece]:
     return joined
 
 
-def _readable(raw: str, reply: Json) -> str:
-    spelling = reply["spelling"]
+def _readable(raw: str, reply: TracedStages) -> str:
+    spelling = reply.table.description.spelling
     return token_bytes(raw, spelling).decode(errors="replace") if spelling in ("bytes", "metaspace") else raw
 
 
-def _pre_tokenized(seen: Json, reply: Json) -> list[Piece]:
-    characters = [each for each in seen["characters"] if each[3] is None]
+def _pre_tokenized(seen: StageOutputs, reply: TracedStages) -> list[Piece]:
+    characters = [each for each in seen.characters if each.id is None]
     starts = [start for _, start, _, _ in characters]
     after_space = {end for character, _, end, _ in characters if character == " "}
     words: list[Piece] = []
-    for each in seen["words"]:
+    for each in seen.words:
         raw, start, end, token_id = each
         if token_id is not None:
             words.append(_added(each, reply))
@@ -149,44 +145,44 @@ def _pre_tokenized(seen: Json, reply: Json) -> list[Piece]:
     return _with_lost(words, characters)
 
 
-def _modelled(seen: Json, reply: Json) -> list[Piece]:
-    tokens = [token_of(reply, token_id) for *_, token_id in seen["tokens"]]
-    pieces = token_pieces(tokens, [(start, end) for _, start, end, _ in seen["tokens"]])
-    in_words = _coverage([(start, end) for _, start, end, _ in seen["words"]])
-    return _with_lost(pieces, [each for each in seen["characters"] if in_words(each[1])])
+def _modelled(seen: StageOutputs, reply: TracedStages) -> list[Piece]:
+    tokens = [token_of(reply.table, token_id) for *_, token_id in seen.tokens if token_id is not None]
+    pieces = token_pieces(tokens, [(start, end) for _, start, end, _ in seen.tokens])
+    in_words = _coverage([(start, end) for _, start, end, _ in seen.words])
+    return _with_lost(pieces, [each for each in seen.characters if in_words(each.start)])
 
 
 def _coverage(spans: list[tuple[int, int]]) -> Callable[[int], bool]:
     return {at for start, end in spans for at in range(start, end)}.__contains__
 
 
-def _with_lost(pieces: list[Piece], given: list[Seen]) -> list[Piece]:
+def _with_lost(pieces: list[Piece], given: list[Span]) -> list[Piece]:
     """The pieces and, in their places, the characters that the stage was given and did not hand on."""
     covered = _coverage([(piece.start, piece.end) for piece in pieces])
     lost = [Piece(text, start, end, "lost") for text, start, end, _ in given if not covered(start)]
     return sorted([*pieces, *lost], key=lambda piece: piece.start)
 
 
-def _final(texts: list[str], reply: Json) -> list[list[Piece]]:
+def _final(texts: list[str], reply: TracedStages) -> list[list[Piece]]:
     """The engine's own ids, a row for each token type. Those that the model gave have their places."""
     owned: dict[int, Iterator[tuple[int, int]]] = {}
-    for number, seen in enumerate(reply["stages"] or ()):
-        ids = [i for i, owner in zip(reply["ids"], reply["owners"], strict=True) if owner == number]
-        if ids == [token_id for *_, token_id in seen["tokens"]]:
+    for number, seen in enumerate(reply.outputs or ()):
+        ids = [i for i, owner in zip(reply.ids, reply.sequence_ids, strict=True) if owner == number]
+        if ids == [token_id for *_, token_id in seen.tokens]:
             shift = number * (len(texts[0]) + 1)
-            owned[number] = iter([(start + shift, end + shift) for _, start, end, _ in seen["tokens"]])
+            owned[number] = iter([(start + shift, end + shift) for _, start, end, _ in seen.tokens])
     rows = []
-    types = reply["type_ids"] if len(reply["type_ids"]) == len(reply["ids"]) else [0] * len(reply["ids"])
-    for _, row in groupby(zip(reply["ids"], reply["owners"], types, strict=True), lambda each: each[2]):
+    types = reply.type_ids if len(reply.type_ids) == len(reply.ids) else [0] * len(reply.ids)
+    for _, row in groupby(zip(reply.ids, reply.sequence_ids, types, strict=True), lambda each: each[2]):
         entries = list(row)
-        tokens = [replace(token_of(reply, i), automatic=owner is None) for i, owner, _ in entries]
+        tokens = [replace(token_of(reply.table, i), automatic=owner is None) for i, owner, _ in entries]
         rows.append(token_pieces(tokens, [next(owned[n]) if n in owned else (0, 0) for _, n, _ in entries]))
     return rows or [[]]
 
 
-def _decoded(text: str, decoded: str, reply: Json) -> list[Piece]:
+def _decoded(text: str, decoded: str, reply: TracedStages) -> list[Piece]:
     # The unknown token counts as one letter, so that its spelling is never matched with the text's.
-    unknown = [reply["raws"][i] for i, kind in reply["registered"].items() if kind == "unknown"]
+    unknown = [reply.table.raws[i] for i, kind in reply.table.registered.items() if kind == "unknown"]
     letters = re.findall("|".join([*(re.escape(raw) for raw in unknown if raw not in text), "."]), decoded, re.S)
     pieces = []
     # The hint makes it linear for texts that are nearly equal.
@@ -204,7 +200,7 @@ def _decoded(text: str, decoded: str, reply: Json) -> list[Piece]:
     return pieces
 
 
-def _summary(stage: Stage, reply: Json) -> str:
+def _summary(stage: Stage, reply: TracedStages) -> str:
     pieces = [piece for row in stage.rows for piece in row]
     tokens = [token for piece in pieces for token in piece.tokens]
     characters: Counter[str] = Counter()
@@ -215,7 +211,7 @@ def _summary(stage: Stage, reply: Json) -> str:
     marks = [f"{counted(count, 'character')} {mark}" for mark, count in characters.items() if count]
     unknown = sum(token.kind == "unknown" for token in tokens)
     put_in = sum(token.automatic for token in tokens)
-    types = [str(type_id) for type_id, _ in groupby(reply["type_ids"])]
+    types = [str(type_id) for type_id, _ in groupby(reply.type_ids)]
     summaries = {
         "added tokens": [f"{len(tokens):,} cut out", *marks] if tokens else ["none in this text"],
         "normalized": marks or ["no change"],
@@ -227,14 +223,14 @@ def _summary(stage: Stage, reply: Json) -> str:
     return ", ".join(summaries.get(stage.name) or [counted(sum(len(p.text) for p in pieces), "character")])
 
 
-def words_of(texts: list[str], reply: Json) -> list[Word]:
+def words_of(texts: list[str], reply: TracedStages) -> list[Word]:
     """The distinct words that reached the model."""
     found: dict[str, Word] = {}
-    for text, seen in zip(texts, reply["stages"] or (), strict=False):
-        starts = [start for _, start, _, _ in seen["tokens"]]
-        for raw, start, end, token_id in seen["words"]:
+    for text, seen in zip(texts, reply.outputs or (), strict=False):
+        starts = [start for _, start, _, _ in seen.tokens]
+        for raw, start, end, token_id in seen.words:
             if token_id is None and raw not in found:
-                tokens = [token for token, *_ in seen["tokens"][bisect_left(starts, start) : bisect_left(starts, end)]]
+                tokens = [token for token, *_ in seen.tokens[bisect_left(starts, start) : bisect_left(starts, end)]]
                 for part, pieces in _at_marks(raw, tokens):
                     typed = text[start:end] if part == raw else ""
                     found.setdefault(part, Word(_readable(part, reply), part, typed, pieces))

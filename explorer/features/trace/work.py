@@ -4,18 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from explorer.core import limits
 from explorer.core.encodings import Encoding, Json
 from explorer.core.errors import ExplorerError
-from explorer.core.inputs import checked_text
+from explorer.core.inputs import Input
+from explorer.core.validation import checked_messages, checked_text
 from explorer.core.wording import quoted
-from explorer.engines.table import find_engine
-from explorer.features.trace.conversation import checked_messages
+from explorer.engines.protocol import ExplainSplit, TraceStages
 from explorer.features.trace.split_view import Split
 from explorer.features.trace.stages import Word, stages_of, words_of
 from explorer.features.trace.view import Stage, trace_html, trace_text
 from explorer.sources.tokenizers import load
-from explorer.tokenizer.value import Tokenizer
+from explorer.tokenizer.value import Tokenizer, client, profile_of
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -53,8 +52,8 @@ class Trace:
     def why(self, word: str | int | None = None) -> Split:
         """Why a word split so. Give its text or place in `words`; by default, the longest that split."""
         chosen = self._find(word)
-        replay = self._tokenizer.run(self.engine, "replaying.explain", word=chosen.raw)
-        return Split(spelling=self._encoding.spelling, **replay)
+        steps = client(self._tokenizer, self.engine).ask(ExplainSplit(chosen.raw))
+        return Split(spelling=self._encoding.spelling, **vars(steps))
 
     def _find(self, word: str | int | None) -> Word:
         words = self._words
@@ -100,44 +99,41 @@ def trace(
     Special tokens are added to a text but, as in `apply_chat_template`, not to a conversation.
     """
     tokenizer = load(tokenizer)
-    engine = find_engine(engine or tokenizer.reference_engine).name
+    running = client(tokenizer, engine or None)
     chat = None
     if isinstance(text, list | tuple):
         if pair is not None:
             raise ExplorerError("A conversation cannot have a pair. Add that text as a message.")
-        chat = _rendered(tokenizer, engine, checked_messages(text), add_generation_prompt)
-        text = chat["text"]
+        conversation = Input(messages=tuple(checked_messages(text)), add_generation_prompt=add_generation_prompt)
+        [chat] = running.encode([conversation])
+        text = chat.text
     if add_special_tokens is None:
         add_special_tokens = chat is None
     # transformers takes an empty second text for none.
-    texts = [checked_text(each) for each in ([text] if pair in (None, "") else [text, pair])]  # type: ignore[arg-type]
+    given = Input(checked_text(text), None if pair == "" else pair, add_special_tokens=add_special_tokens)
+    running.text_of(given)
 
-    reply = tokenizer.run(engine, "tracing.trace", texts=texts, add_special_tokens=add_special_tokens)
+    reply = running.ask(TraceStages(given))
+    table, description = reply.table, reply.table.description
+    tokens = [table.raws[token_id] for token_id in reply.ids]
     encoding = Encoding(
-        texts[0],
-        reply["ids"],
-        [reply["raws"][token_id] for token_id in reply["ids"]],
-        engine=engine,
-        **{name: reply[name] for name in ("decoded", "versions", "implementation", "spelling", "registered")},
+        given.text,
+        reply.ids,
+        tokens,
+        reply.decoded,
+        running.engine.name,
+        description.versions,
+        description.implementation,
+        description.spelling,
+        table.registered,
     )
-    warnings = _doubled(encoding, reply["owners"], tokenizer.profile.roles, is_chat=chat is not None)
+    warnings = _doubled(encoding, reply.sequence_ids, profile_of(tokenizer).roles, is_chat=chat is not None)
     if chat and not add_special_tokens:
-        warnings += _chat_warnings(encoding, chat, has_doubled=bool(warnings))
-    stages = stages_of(texts, reply, is_chat=chat is not None)
-    words = words_of(texts, reply)
-    return Trace(texts[0], pair or None, stages, reply["type_ids"], warnings, encoding, tokenizer, words)
-
-
-def _rendered(tokenizer: Tokenizer, engine: str, messages: list[Json], add_generation_prompt: bool) -> Json:
-    chat = tokenizer.run(
-        engine,
-        "tracing.chat",
-        messages=messages,
-        add_generation_prompt=add_generation_prompt,
-        longest=limits.TEXT.value,
-    )
-    limits.TEXT.enforce(len(chat["text"]), "What the chat template wrote")
-    return chat
+        [ids_if_added] = running.ids([chat.text], True)
+        warnings += _chat_warnings(encoding, chat.ids, ids_if_added or [], has_doubled=bool(warnings))
+    stages = stages_of(given.texts, reply, is_chat=chat is not None)
+    words = words_of(given.texts, reply)
+    return Trace(given.text, given.pair, stages, reply.type_ids, warnings, encoding, tokenizer, words)
 
 
 def _doubled(encoding: Encoding, owners: list[int | None], roles: dict[str, str], is_chat: bool) -> list[str]:
@@ -157,15 +153,17 @@ def _doubled(encoding: Encoding, owners: list[int | None], roles: dict[str, str]
     return found
 
 
-def _chat_warnings(encoding: Encoding, chat: Json, has_doubled: bool) -> list[str]:
+def _chat_warnings(
+    encoding: Encoding, template_ids: list[int], ids_if_added: list[int], has_doubled: bool
+) -> list[str]:
     found = []
-    if not has_doubled and encoding.ids and chat["ids_if_added"] == encoding.ids[:1] * 2:
+    if not has_doubled and encoding.ids and ids_if_added[:2] == encoding.ids[:1] * 2:
         found.append(
             f"Doubled BOS ahead: the chat template writes {quoted(encoding.tokens[0])}, and so does the "
             "tokenizer. These ids are right, but `tokenizer(apply_chat_template(..., tokenize=False))` "
             "starts with two. Pass `add_special_tokens=False` there."
         )
-    if chat["ids"] != encoding.ids:
+    if template_ids != encoding.ids:
         found.append(
             "These are the ids of the rendered text. `apply_chat_template` itself gives others, "
             "because it treats control tokens inside messages as plain text."

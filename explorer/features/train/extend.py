@@ -6,11 +6,13 @@ from typing import Any
 from explorer.core import progress
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
+from explorer.features.train.derived import derived
 from explorer.features.train.run import run, training_request, whole_number
 from explorer.features.train.sample import compression, first_difference, readable
 from explorer.formats.pipeline import model_type, vocabulary
-from explorer.sources.tokenizers import from_definition, load
-from explorer.tokenizer.value import Tokenizer
+from explorer.sources.tokenizers import load
+from explorer.tokenizer.rebuild import definition_of
+from explorer.tokenizer.value import Tokenizer, origin_of, profile_of, with_origin
 
 
 def extend(
@@ -34,7 +36,7 @@ def extend(
     wanted = whole_number("new_tokens", new_tokens)
     with progress.shown():
         old = load(tokenizer)
-        definition = old.definition
+        definition = definition_of(old)
         before = definition.pipeline
         _require_bpe(old, before["model"])
         # Added tokens join the model's vocabulary, or the library would renumber them after the new ones.
@@ -52,7 +54,7 @@ def extend(
         done = run(request, corpus, held_out, hold_out=True, column=column, encoding=encoding, document=document)
         after = before | {"model": done.models[0]}
         learned = [token for token in after["model"]["vocab"] if token not in old_ids]
-        spelling = old.profile.spelling
+        spelling = profile_of(old).spelling
         with progress.phase("Measuring"):
             report = done.report(
                 after,
@@ -61,9 +63,11 @@ def extend(
                 example=first_difference(before, after, done.texts, spelling),
             )
         name = f"{old.name.rpartition('/')[2]}-extended"
-        made = f"{old.name}, extended by {len(learned):,} tokens learned from {report.documents:,} documents."
-        extended = from_definition(replace(definition, pipeline=after, class_name=None), name=name, made=made)
-        return replace(extended, notes=(*_notes(wanted, len(learned), first_id), *done.notes), report=report)
+        made = f"Extended by {len(learned):,} tokens learned from {report.documents:,} documents."
+        extended = derived(old, replace(definition, pipeline=after))
+        extended = with_origin(extended, name=name, made=f"{origin_of(old).made} {made}".strip())
+        notes = (*_notes(wanted, len(learned), first_id), *done.notes, *extended.notes)
+        return replace(extended, notes=notes, report=report)
 
 
 def _require_bpe(tokenizer: Tokenizer, model: Json) -> None:

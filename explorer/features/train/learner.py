@@ -1,9 +1,7 @@
-"""The training process: `python -m explorer.features.train.learner`, spoken to in pickles by `job`."""
+"""The training process, which `job` starts and feeds."""
 
 import heapq
 import os
-import pickle
-import sys
 import threading
 import time
 import traceback
@@ -13,6 +11,7 @@ from typing import Any, BinaryIO
 
 from explorer.core import progress
 from explorer.core.errors import ExplorerError
+from explorer.engines.wire import frame, read_frame
 from explorer.features.train import budget
 from explorer.features.train.alphabet import WordTable
 from explorer.features.train.bpe import extend_bpe, learn_bpe
@@ -51,41 +50,37 @@ _LEARNERS: dict[str, Callable[[WordTable, TrainingRequest], Iterator[dict[str, A
 }
 
 
-def _receive(inbox: Queue[Any]) -> None:
-    """The caller holds standard input open for as long as it wants an answer."""
-    try:
-        while True:
-            inbox.put(pickle.load(sys.stdin.buffer))
-    finally:
-        os._exit(0)
-
-
-def _serve(replies: BinaryIO) -> None:
-    inbox: Queue[Any] = Queue(maxsize=4)
-    threading.Thread(target=_receive, args=(inbox,), daemon=True).start()
+def serve(requests: BinaryIO, replies: BinaryIO) -> None:
+    message, _ = read_frame(requests)
+    blocks: Queue[bytes | None] = Queue(maxsize=4)
+    threading.Thread(target=_receive, args=(requests, blocks), daemon=True).start()
     last_label, last_time = "", 0.0
 
-    def send(message: object) -> None:
-        pickle.dump(message, replies)
+    def send(kind: str, content: object) -> None:
+        replies.write(frame({"kind": kind, kind: content}))
         replies.flush()
 
     def report(step: progress.Step) -> None:
         nonlocal last_label, last_time
         if step.label != last_label or time.monotonic() > last_time + 0.1:
             last_label, last_time = step.label, time.monotonic()
-            send(step)
+            send("step", step)
 
     try:
         with progress.watched_by(report):
-            send(learn(inbox.get(), iter(inbox.get, None)))
+            send("learned", learn(TrainingRequest(**message["request"]), iter(blocks.get, None)))
     except ExplorerError as error:
-        send(error)
+        send("error", str(error))
     except BaseException:  # a panic in a library is no Exception
         traceback.print_exc()
     os._exit(0)
 
 
-if __name__ == "__main__":
-    _replies = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # whatever a library prints stays out of the replies
-    _serve(_replies)
+def _receive(requests: BinaryIO, blocks: Queue[bytes | None]) -> None:
+    """The caller holds the pipe open for as long as it wants an answer."""
+    try:
+        while True:
+            message, block = read_frame(requests)
+            blocks.put(None if message["kind"] == "end" else block)
+    finally:
+        os._exit(0)

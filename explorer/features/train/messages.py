@@ -8,7 +8,7 @@ END = b"\xff"  # ends a document or a word: no UTF-8 text holds this byte
 
 @dataclass(frozen=True)
 class TrainingRequest:
-    """Sent first. Then come blocks of documents, each document between two ENDs, and then None."""
+    """Sent first. Then come blocks of documents, each document between two ENDs, and then the end."""
 
     normalizer: dict[str, Any] | None
     pre_tokenizer: dict[str, Any] | None

@@ -2,17 +2,19 @@
 
 from collections.abc import Iterable, Mapping
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from explorer.core import limits
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
-from explorer.core.inputs import checked_text
-from explorer.formats.definition import ROLES, Definition
+from explorer.core.validation import checked_text
+from explorer.formats.definition import MODEL_CONFIG, ROLES, Definition
 from explorer.formats.pipeline import added_token, model_type, model_vocabulary, steps, vocabulary
 from explorer.formats.styles import find_style
 from explorer.sources.tokenizers import load
+from explorer.tokenizer.rebuild import definition_of
+from explorer.tokenizer.value import Tokenizer
 
 SpecialTokens = Iterable[str] | Mapping[str, str]
 
@@ -20,6 +22,7 @@ SpecialTokens = Iterable[str] | Mapping[str, str]
 @dataclass(frozen=True)
 class Plan:
     source: Definition
+    like: Tokenizer | None
     label: str
     old_ids: dict[str, int]  # of the tokenizer that this one is like
     default_size: int
@@ -59,7 +62,7 @@ class Plan:
             pad = self._new_name(padding["pad_token"])
             pipeline["padding"] = padding | {"pad_token": pad, "pad_id": ids[pad]} if pad in ids else None
         roles = {role: self._new_name(token) for role, token in self.source.roles.items()} | self.more_roles
-        return Definition(pipeline, roles, self.source.settings)
+        return replace(self.source, pipeline=pipeline, roles=roles)
 
     def moved_ids(self, model: Json) -> dict[str, tuple[int, int]]:
         ids = model_vocabulary(model)
@@ -99,11 +102,12 @@ def make_plan(style: str | None, like: Any, special_tokens: SpecialTokens | None
         tokens = chosen.special_tokens
         is_unigram = chosen.model["type"] == "Unigram"
         vocab = [[token, 0.0] for token in tokens] if is_unigram else {t: i for i, t in enumerate(tokens)}
+        tokenizer = None
         source, old_ids, size = chosen.definition({"vocab": vocab}), {}, 32_000
         label = (style or chosen.name).lower()
     else:
         tokenizer = load(like)
-        source = tokenizer.definition
+        source = definition_of(tokenizer).without_files(MODEL_CONFIG)  # no model has learned the new ids
         old_ids, label = vocabulary(source.pipeline), tokenizer.name.rpartition("/")[2]
         size = len(old_ids) if len(old_ids) > 256 else 32_000  # an untrained tokenizer has no size to keep
 
@@ -116,7 +120,7 @@ def make_plan(style: str | None, like: Any, special_tokens: SpecialTokens | None
     for role, token in roles.items():
         if role in source.roles:
             renamed.setdefault(source.roles[role], token)
-    return Plan(source, label, old_ids, size, renamed, list(map(_checked_token, listed)), roles)
+    return Plan(source, tokenizer, label, old_ids, size, renamed, list(map(_checked_token, listed)), roles)
 
 
 def _checked_token(token: Any) -> str:

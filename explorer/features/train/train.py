@@ -5,12 +5,14 @@ from typing import Any
 
 from explorer.core import progress
 from explorer.core.encodings import Json
+from explorer.core.wording import counted
+from explorer.features.train.derived import derived
 from explorer.features.train.plan import Plan, SpecialTokens, make_plan
 from explorer.features.train.report import Report
 from explorer.features.train.run import Run, run, training_request, whole_number
 from explorer.formats.pipeline import model_vocabulary
-from explorer.sources.tokenizers import from_definition
-from explorer.tokenizer.value import Tokenizer
+from explorer.tokenizer.rebuild import from_definition
+from explorer.tokenizer.value import Origin, Tokenizer, origin_of, with_origin
 
 
 def train(
@@ -62,10 +64,15 @@ def report_on(plan: Plan, done: Run, model: Json) -> Report:
 
 def trained_tokenizer(plan: Plan, done: Run, model: Json, asked: int, report: Report) -> Tokenizer:
     reached = len(model_vocabulary(model))
-    kind = f"like {plan.label}" if plan.old_ids else f"in the {plan.label} style"
-    made = f"Trained {kind} on {report.documents:,} documents."
-    tokenizer = from_definition(plan.around(model), name=f"{plan.label}-{reached}", made=made)
-    return replace(tokenizer, notes=(*_size_notes(asked, reached), *done.notes), report=report)
+    documents = counted(report.documents, "document")
+    if plan.like is None:
+        tokenizer = from_definition(plan.around(model), Origin(plan.label))
+        made = f"Trained in the {plan.label} style on {documents}."
+    else:
+        tokenizer = derived(plan.like, plan.around(model))
+        made = f"Trained like {plan.label} on {documents}. That one's origin: {origin_of(plan.like).made}"
+    notes = (*_size_notes(asked, reached), *done.notes, *tokenizer.notes)
+    return replace(with_origin(tokenizer, name=f"{plan.label}-{reached}", made=made), notes=notes, report=report)
 
 
 def _size_notes(asked: int, reached: int) -> list[str]:

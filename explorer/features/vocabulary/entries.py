@@ -8,7 +8,8 @@ from fontTools import unicodedata
 from explorer.core import progress
 from explorer.core.encodings import BYTE_PIECE, Spelling, token_bytes
 from explorer.engines import pool
-from explorer.tokenizer.value import Tokenizer
+from explorer.engines.protocol import FindUnreachable, ListEntries
+from explorer.tokenizer.value import Tokenizer, client, profile_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,13 +32,13 @@ def entries(tokenizer: Tokenizer) -> "pd.DataFrame":
     """id, text, raw, kind, script and length (in characters), in the order of the ids."""
     import pandas as pd
 
-    listed = tokenizer.run(tokenizer.reference_engine, "entries.listed")
-    spelling, registered = tokenizer.profile.spelling, listed["registered"]
+    listed = client(tokenizer).ask(ListEntries())
+    spelling, registered = profile_of(tokenizer).spelling, listed.registered
     rows = [
         (token_id, raw, raw, registered[token_id], _script(raw), len(raw))
         if token_id in registered
         else _ordinary(token_id, raw, spelling)
-        for token_id, raw in zip(listed["ids"], listed["raws"], strict=True)
+        for token_id, raw in zip(listed.ids, listed.raws, strict=True)
     ]
     types = {"id": int, "text": str, "raw": str, "kind": str, "script": str, "length": int}
     return pd.DataFrame(rows, columns=list(types)).astype(types)
@@ -70,9 +71,9 @@ def unreachable(tokenizer: Tokenizer) -> dict[int, str]:
     whole = table[table["kind"].isin(["plain", "added", "special"])]
     tried = list(zip(*(whole[name].tolist() for name in ("id", "raw", "text")), strict=True))
     reasons: dict[int, str] = {}
-    with progress.phase("Trying every token", len(tried)) as advance, pool.lane("background"):
+    with progress.phase("Trying every token", len(tried)) as advance, pool.workload("background"):
         for start in range(0, len(tried), _ENTRIES_AT_ONCE):
             some = tried[start : start + _ENTRIES_AT_ONCE]
-            reasons |= tokenizer.run(tokenizer.reference_engine, "entries.unreachable", entries=some)
+            reasons |= client(tokenizer).ask(FindUnreachable(some))
             advance(start + len(some))
     return reasons

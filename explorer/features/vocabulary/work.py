@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from explorer.core.errors import ExplorerError
-from explorer.core.inputs import checked_text
 from explorer.core.tables import Tabular
+from explorer.core.validation import checked_text
 from explorer.features.measure.tally import tally
 from explorer.features.vocabulary.entries import KINDS, SCRIPTS, entries, unreachable
 from explorer.features.vocabulary.view import Listing, overlap_html, overlap_text, vocabulary_html, vocabulary_text
 from explorer.sources.corpora import Corpus
 from explorer.sources.naming import distinct, named_corpora
 from explorer.sources.tokenizers import load
-from explorer.tokenizer.value import Tokenizer
+from explorer.tokenizer.value import Tokenizer, profile_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -92,7 +92,7 @@ class Vocabulary(Tabular):
         """What this shares with another vocabulary or tokenizer, what only one has, and which ids moved."""
         theirs = other if isinstance(other, Vocabulary) else vocabulary(other)
         first, second = distinct((side._tokenizer.name, None) for side in (self, theirs))
-        by_text = self._tokenizer.profile.spelling != theirs._tokenizer.profile.spelling
+        by_text = profile_of(self._tokenizer).spelling != profile_of(theirs._tokenizer).spelling
         both = self._keyed(by_text).merge(
             theirs._keyed(by_text), how="outer", on=["key", "repeat"], suffixes=("", "_other")
         )
@@ -128,7 +128,7 @@ class Vocabulary(Tabular):
         """With a key that is equal for the same token. Across spellings, 'Ġthe', '▁the' and 'the' are."""
         table = self._table
         key = table["text" if by_text else "raw"]
-        spelling = self._tokenizer.profile.spelling if by_text else None
+        spelling = profile_of(self._tokenizer).spelling if by_text else None
         if spelling == "wordpiece":
             key = key.mask((table["kind"] == "plain") & (table["raw"] == key), " " + key)
         elif spelling == "suffix":

@@ -1,28 +1,49 @@
 """From whatever a user holds to a Tokenizer."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from explorer.core.errors import ExplorerError
 from explorer.core.files import Files
-from explorer.formats.definition import Definition
-from explorer.formats.folder import folder_files
+from explorer.core.wording import keywords
+from explorer.engines.table import FILE
 from explorer.sources.tokenizers.bare import completed
 from explorer.sources.tokenizers.disk import read_paths
 from explorer.sources.tokenizers.validation import validated
-from explorer.tokenizer.value import Origin, Tokenizer
+from explorer.tokenizer.value import Origin, Tokenizer, client, reference_engine, with_origin
+
+
+class LiveTokenizer(Protocol):
+    """An object of transformers, tokenizers or sentencepiece."""
+
+    def encode(self, *arguments: Any, **options: Any) -> Any: ...
+
+
+PathLike = str | os.PathLike[str]
+TokenizerSource = Tokenizer | PathLike | Sequence[PathLike] | LiveTokenizer
 
 _FILE_SUFFIXES = (".json", ".txt", ".zip", ".model")
 
 
 def load(
-    source: Any, *, revision: str | None = None, subfolder: str | None = None, token: str | None = None, **options: Any
+    source: TokenizerSource,
+    *,
+    revision: str | None = None,
+    subfolder: str | None = None,
+    token: str | None = None,
+    **options: Any,
 ) -> Tokenizer:
     """Load a Hub name, a folder, a zip, one or several tokenizer files, or a live tokenizer object.
 
     `revision`, `subfolder` and `token` are for the Hub. Other options go to `from_pretrained`.
+
+    >>> import explorer, tokenizers
+    >>> live = tokenizers.Tokenizer(tokenizers.models.BPE({"a": 0, "b": 1, "ab": 2}, [("a", "b")]))
+    >>> explorer.load(live).encode("aab").tokens
+    ['a', 'ab']
     """
     if options.get("trust_remote_code") is False:
         del options["trust_remote_code"]
@@ -57,13 +78,13 @@ def load_from_hub(
     from explorer.sources.tokenizers.hub import download, repo_name
 
     repo = repo_name(name)
-    plain = not (revision or subfolder)
-    origin = Origin(repo, f"Loaded from {repo} on the Hugging Face Hub.", repo if plain else None, on_hub=plain)
-    return _from_files(download(repo, revision, subfolder, token), origin, options or {})
-
-
-def from_definition(definition: Definition, *, name: str, made: str = "") -> Tokenizer:
-    return Tokenizer(Files(folder_files(definition)), Origin(name, made))
+    arguments = {key: value for key, value in (("revision", revision), ("subfolder", subfolder)) if value}
+    where = f"{repo} ({keywords(arguments)})" if arguments else repo
+    made = f"Loaded from {where} on the Hugging Face Hub."
+    origin = Origin(repo, made, location=repo, on_hub=True, hub_arguments=arguments, chooses_class=True)
+    tokenizer = _from_files(download(repo, revision, subfolder, token), origin, options or {})
+    # Where the name made no difference, the tokenizer equals any other with these files.
+    return with_origin(tokenizer, chooses_class=client(tokenizer).describe().class_by_name)
 
 
 def _is_path(source: str) -> bool:
@@ -85,7 +106,7 @@ def _from_files(found: dict[str, bytes], origin: Origin, options: dict[str, Any]
     files, remarks = validated(found, origin.name)
     files, assumptions = completed(files, origin)
     tokenizer = Tokenizer(Files(files), origin, notes=(*remarks, *assumptions)).with_options(**options)
-    if tokenizer.reference_engine == "file":
+    if reference_engine(tokenizer) == FILE:
         note = "transformers 5 cannot load this folder, so it is described by its tokenizer.json alone."
         return replace(tokenizer, notes=(*tokenizer.notes, note))
     return tokenizer

@@ -1,29 +1,20 @@
 """Complete files that name no tokenizer class, and say what was assumed."""
 
-import json
 import re
 from dataclasses import replace
 
-from explorer.core.encodings import LETTER_BYTES, Json
+from explorer.core.encodings import LETTER_BYTES, SETTINGS, Json
 from explorer.core.errors import ExplorerError
 from explorer.core.files import Files
+from explorer.engines.table import FILE
 from explorer.formats.definition import ROLE_SPELLINGS, ROLES, Definition
 from explorer.formats.folder import folder_files
 from explorer.formats.pipeline import added_token, model_vocabulary, single_template, vocabulary
 from explorer.formats.styles import STYLES
-from explorer.tokenizer.value import Origin, Tokenizer
+from explorer.tokenizer.value import Origin, Tokenizer, running_pipeline
 
 _LOOKS_SPECIAL = re.compile(r"<[^<>\s]+>|\[[A-Z_]+\]")
 _MOST_PLACEHOLDERS = 128  # entries such as RoBERTa's madeupword0000, which pad a vocabulary to a round size
-KEPT_SETTINGS = (
-    "model_input_names",
-    "model_max_length",
-    "chat_template",
-    "padding_side",
-    "truncation_side",
-    "split_special_tokens",
-    "clean_up_tokenization_spaces",
-)
 
 
 def completed(found: dict[str, bytes], origin: Origin) -> tuple[dict[str, bytes], list[str]]:
@@ -54,7 +45,7 @@ def completed(found: dict[str, bytes], origin: Origin) -> tuple[dict[str, bytes]
 
 def _from_pipeline(tokenizer: Tokenizer) -> tuple[Definition, list[str]]:
     # Through the library, which refuses a malformed file and fills in what an old one leaves out.
-    pipeline = json.loads(tokenizer.run("file", "basic.pipeline"))
+    pipeline = running_pipeline(tokenizer, FILE)
     special = {t["content"].lower(): t["content"] for t in pipeline["added_tokens"] if t["special"]}
     roles = {
         role: next(special[spelling] for spelling in spellings if spelling in special)
@@ -162,4 +153,4 @@ def _with_declared(definition: Definition, files: Files) -> Definition:
         if content not in vocabulary(definition.pipeline):
             special = content in roles.values() or content in str(declared.get("additional_special_tokens"))
             added.append(added_token(content, token_id, special=special, normalized=not special))
-    return replace(definition, roles=roles, settings={key: config[key] for key in KEPT_SETTINGS if key in config})
+    return replace(definition, roles=roles, settings={key: config[key] for key in SETTINGS if key in config})

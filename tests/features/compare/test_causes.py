@@ -1,14 +1,16 @@
 import json
 import subprocess
 import unicodedata
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 import explorer
-from explorer.engines.table import TRANSFORMERS_4_57
-from explorer.features.compare.causes import diagnosis
-from explorer.features.compare.causes.catalogue import CATALOGUE
+from explorer.engines.table import ENGINES, TRANSFORMERS_4_57
+from explorer.features.compare.causes.rules import CAUSES
+from explorer.tokenizer.value import files_of
+from tests.examples import assert_fix_works
 
 CASES = [json.loads(line) for line in (Path(__file__).parent / "cases.jsonl").read_bytes().splitlines()]
 BART, ROBERTA, GPT2 = "facebook/bart-large-cnn", "FacebookAI/roberta-base", "openai-community/gpt2"
@@ -33,14 +35,6 @@ def edited(tokenizer, options, added):
     for entry in added:
         tokenizer = tokenizer.with_token(entry["content"], **{k: v for k, v in entry.items() if k != "content"})
     return tokenizer
-
-
-def assert_fixes_work(result):
-    for cause in result.causes:
-        if fix := cause.fix:
-            again = explorer.compare(fix.tokenizer, fix.text, result.engines, fix.add_special_tokens)
-            assert again.agree
-            assert cause.affects == "ids" or not again.decoded_differ
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
@@ -136,6 +130,8 @@ VARIATIONS = [
     ("prefix-space-leading-whitespace prefix-space-per-segment", GPT2, {"add_prefix_space": True}, [], " a<|endoftext|>b", NEW),
     ("decode-cleanup-default decode-slow-pads-added-token", GPT2, {}, [token("<k>")], "a<k>b , c", OLD),
 ]  # fmt: skip
+# Slow T5 sets spaces on decoding whatever the option says, and no edit gives a slow class SmolLM2's digit splitting.
+UNFIXABLE = [(T5, "a <k> b"), (T5, "a{b}c"), (SMOL, "a <k> b  1")]
 
 
 @pytest.mark.parametrize(
@@ -147,7 +143,12 @@ def test_variation(kinds, model, options, added, text, engines, stock):
     result = explorer.compare(edited(stock(model), options, added), text, engines)
     affects = "decoded" if kinds.startswith("decode") else "ids"
     assert {cause.kind for cause in result.causes if cause.affects == affects} == set(kinds.split())
-    assert_fixes_work(result)
+    # A cause without a fix leaves the engines apart, whatever is done about another.
+    is_fixable = all(CAUSES.by_code[kind].example.has_fix for kind in kinds.split())
+    is_fixable &= (model, text) not in UNFIXABLE
+    for cause in result.causes:
+        if cause.fix or (is_fixable and cause.affects == affects):
+            assert_fix_works(cause, result.engines)
 
 
 def test_two_causes_get_one_fix_that_mends_both(stock):
@@ -164,8 +165,7 @@ def test_a_replaced_stage_does_not_reach_slow_engines(stock):
 
 
 def test_a_cause_outside_the_catalogue_is_called_unexplained(stock, monkeypatch):
-    known = [mechanism for mechanism in CATALOGUE if mechanism.kind != "bert-slow-drops-unassigned"]
-    monkeypatch.setattr(diagnosis, "CATALOGUE", known)
+    monkeypatch.delitem(CAUSES.by_code, "bert-slow-drops-unassigned")
     (cause,) = explorer.compare(stock(UNCASED), nfd("café and \U0001faea too"), OLD).causes
     assert (cause.kind, cause.minimal_text, cause.fix) == ("unexplained", "\U0001faea", None)
     assert cause.ruled_out == ("bert-slow-composes-unicode",)  # uncased BERT strips the accent either way
@@ -188,6 +188,46 @@ def test_the_plain_transformers_lines_give_the_fixed_ids(model, options, added, 
     here = {}
     exec(fix.snippet, here)
     assert here["ids"] == expected
-    script = fix.snippet.replace(repr(model), repr(str(fix.tokenizer.files.folder()))) + "\nprint(ids)"
+    script = fix.snippet.replace(repr(model), repr(str(files_of(fix.tokenizer).folder()))) + "\nprint(ids)"
     in_4_57 = subprocess.run([TRANSFORMERS_4_57.install(), "-c", script], capture_output=True, check=True)
     assert json.loads(in_4_57.stdout) == expected
+
+
+@pytest.mark.parametrize("name", ["4.33.3-slow", "vintage"])
+@pytest.mark.parametrize(
+    "kind", ["old-slow-always-strips", "old-slow-ignores-single-word", "decode-slow-pads-added-token"]
+)
+def test_an_engine_under_another_name_gets_the_same_causes(kind, name, from_example, monkeypatch):
+    monkeypatch.setitem(ENGINES, name, replace(ENGINES["4.33-slow"], name=name))
+    example = CAUSES.by_code[kind].example
+    tokenizer = from_example(example)
+    renamed = explorer.compare(tokenizer, example.text, [name, "fast"]).causes
+    released = explorer.compare(tokenizer, example.text, ["4.33-slow", "fast"]).causes
+    assert renamed and "unexplained" not in [cause.kind for cause in renamed]
+    assert [(c.kind, c.explanation, c.fix and c.fix.tokenizer) for c in renamed] == [
+        (c.kind, c.explanation.replace("4.33-slow", name), c.fix and c.fix.tokenizer) for c in released
+    ]
+
+
+def test_two_long_tokens_that_start_alike_are_two_causes_with_one_fix(trained):
+    first, second = "q" * 45 + "one", "q" * 45 + "two"
+    tokenizer = trained("gpt2").with_tokens([first, second], single_word=True)
+    result = explorer.compare(tokenizer, f"({first}) ({second})")
+    causes = [cause for cause in result.causes if cause.affects == "ids"]
+    assert [cause.kind for cause in causes] == ["single-word-boundary"] * 2
+    for cause in causes:
+        assert cause.fix.tokenizer == trained("gpt2").with_tokens([first, second], single_word=False)
+        assert_fix_works(cause, result.engines)
+
+
+@pytest.mark.parametrize("engines", [["file", "4.57-slow"], ["4.57-slow", "tokenizers-1"], ["file", "fast"]])
+@pytest.mark.parametrize("option", ["add_bos_token", "add_prefix_space"])
+def test_one_experiment_names_one_cause(stock, option, engines):
+    result = explorer.compare(stock(GPT2).with_options(**{option: True}), "Hello", engines)
+    assert [cause.kind for cause in result.causes] == ["library-reads-no-options"]
+
+
+def test_a_fix_keeps_an_earlier_edit_of_the_normalizer(stock):
+    stripped = {"type": "First", "step": {"type": "Replace", "pattern": {"String": "#"}, "content": ""}}
+    [cause] = explorer.compare(stock(CASED).with_stage("normalizer", stripped), nfd("café")).causes
+    assert cause.fix.tokenizer.encode(nfd("ca#fé")).ids == stock(CASED).encode("café").ids

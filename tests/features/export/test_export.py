@@ -14,6 +14,7 @@ from explorer.core import progress
 from explorer.core.errors import Cancelled
 from explorer.engines.table import ENGINES
 from explorer.features.export.proof import probe_texts
+from explorer.tokenizer.value import client, files_of
 
 STYLES = ["gpt2", "roberta", "llama3", "llama2", "bert", "t5"]
 FAST = ["5-fast", "4.57-fast", "4.33-fast", "tokenizers-1"]
@@ -72,7 +73,7 @@ def test_each_style_gives_equal_ids_everywhere(trained, tmp_path, style):
             continue
         assert {difference.kind for difference in rows[name].differences} <= known
         assert "Fast" not in rows[name].ran
-        assert explorer.load(result.path).ids(texts, name, True) == tokenizer.ids(texts, "fast", True)
+        assert client(explorer.load(result.path), name).ids(texts, True) == client(tokenizer, "fast").ids(texts, True)
 
 
 @pytest.mark.parametrize("style", STYLES)
@@ -99,12 +100,12 @@ def test_stock_tokenizers_pass_or_the_report_says_where_not(stock, tmp_path, nam
     rows = result.proof.rows
     assert {e: d.kind for e in FAST for d in rows[e].differences} == differing
     assert result.proof.engines("identical") == [engine for engine in FAST if engine not in differing]
-    source = AutoTokenizer.from_pretrained(stock(name).files.folder())
+    source = AutoTokenizer.from_pretrained(files_of(stock(name)).folder())
     source.add_tokens(["<NEW>"])
     reloaded = AutoTokenizer.from_pretrained(result.path)
     assert reloaded(TEXTS)["input_ids"] == source(TEXTS)["input_ids"]
     assert (reloaded.chat_template, reloaded.model_max_length) == (source.chat_template, source.model_max_length)
-    assert all(result.contents[file] == data for file, data in stock(name).files.items() if file.endswith(".model"))
+    assert all(result.contents[file] == data for file, data in files_of(stock(name)).items() if file.endswith(".model"))
 
 
 @pytest.mark.parametrize("style", ["llama2", "bert"])
@@ -163,7 +164,7 @@ def test_decode_options_are_carried_or_named(trained, tmp_path):
 
 
 def test_several_chat_templates_and_a_length_limit_survive(trained, tmp_path):
-    live = AutoTokenizer.from_pretrained(trained("gpt2").files.folder(), model_max_length=77, padding_side="left")
+    live = AutoTokenizer.from_pretrained(files_of(trained("gpt2")).folder(), model_max_length=77, padding_side="left")
     live.chat_template = {"default": "{{ messages[0].content }}!", "tool_use": "tools"}
     live.save_pretrained(tmp_path / "saved")
     result = explorer.export(tmp_path / "saved", tmp_path / "out", engines=FAST)
@@ -187,7 +188,7 @@ def test_a_class_written_in_python_is_exported_too(tmp_path):
 
 
 def test_a_stored_truncation_is_left_out_and_named(trained, tmp_path):
-    live = tokenizers.Tokenizer.from_str(trained("gpt2").files["tokenizer.json"].decode())
+    live = tokenizers.Tokenizer.from_str(files_of(trained("gpt2"))["tokenizer.json"].decode())
     live.enable_truncation(2)
     result = explorer.export(live, tmp_path / "out", engines=["file"])
     assert result.proof.ok and "truncation" in result.notes[0]
@@ -291,7 +292,7 @@ def test_nothing_is_overwritten_unasked(trained, tmp_path, name):
         explorer.export(trained("gpt2"), tmp_path / name)
     assert explorer.load(tmp_path / name).kind == "WordPiece"
     result = explorer.export(trained("gpt2"), tmp_path / name, overwrite=True, engines=[])
-    assert {*explorer.load(result.path).files, "README.md"} == result.files.keys()
+    assert {*files_of(explorer.load(result.path)), "README.md"} == result.files.keys()
 
 
 def test_a_models_folder_keeps_its_own_files_and_its_config_is_in_the_proof(trained, tmp_path):

@@ -12,13 +12,14 @@ import explorer
 from explorer.core import limits, progress
 from explorer.core.errors import Cancelled, ExplorerError
 from explorer.features.measure.work import parallel_sample
+from explorer.tokenizer.value import files_of
 
 STYLES = ["gpt2", "roberta", "llama3", "llama2", "bert", "t5"]
 TEXTS = ["the river and the sea", "Two  spaces, one café.", " 雨 🙂 ", "a b c d e f g h i j k l m n o p q."]
 
 
 def library(tokenizer):
-    return tokenizers.Tokenizer.from_str(tokenizer.files["tokenizer.json"].decode())
+    return tokenizers.Tokenizer.from_str(files_of(tokenizer)["tokenizer.json"].decode())
 
 
 def by_words(*words):

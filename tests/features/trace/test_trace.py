@@ -10,7 +10,9 @@ from tokenizers import models, pre_tokenizers
 import explorer
 from explorer.core import limits
 from explorer.core.errors import ExplorerError
-from explorer.features.trace.conversation import typed_messages
+from explorer.engines.protocol import GetPipeline
+from explorer.session.conversation import typed_messages
+from explorer.tokenizer.value import client
 
 STYLES = ["gpt2", "roberta", "llama3", "llama2", "bert", "t5"]
 FRAGMENTS = [" ", "  ", "\n", "\t", "the", " river", "É", "e\u0301", "雨", "🙂", "\u200b", "123", "'s", "▁"]
@@ -20,7 +22,7 @@ HELLO = [{"role": "user", "content": "hi"}]
 
 
 def library(tokenizer):
-    return tokenizers.Tokenizer.from_str(tokenizer.run("fast", "basic.pipeline"))
+    return tokenizers.Tokenizer.from_str(client(tokenizer).ask(GetPipeline()))
 
 
 def stage(result, name):

@@ -14,7 +14,8 @@ from explorer import ExplorerError
 from explorer.core import progress
 from explorer.core.errors import Cancelled
 from explorer.features.train import budget
-from explorer.sources.tokenizers import from_definition
+from explorer.tokenizer.rebuild import definition_of, from_definition
+from explorer.tokenizer.value import Origin, files_of, profile_of
 
 STYLES = ["gpt2", "bart", "llama3", "llama2", "bert", "t5"]
 GERMAN = [
@@ -27,7 +28,7 @@ GERMAN = [
 
 
 def library(tokenizer):
-    return tokenizers.Tokenizer.from_str(tokenizer.files["tokenizer.json"].decode())
+    return tokenizers.Tokenizer.from_str(files_of(tokenizer)["tokenizer.json"].decode())
 
 
 def learners(parent=None):
@@ -103,7 +104,7 @@ def test_special_tokens_by_list_and_by_role(sample_path):
     renamed = explorer.train(sample_path, style="t5", vocab_size=300, special_tokens=roles)
     assert renamed.encode("<M>字").ids[::2] == [3, 2]
     assert renamed.encode("").tokens == ["<END>"]
-    assert renamed.profile.roles == roles | {"pad_token": "<pad>"}
+    assert profile_of(renamed).roles == roles | {"pad_token": "<pad>"}
 
 
 def test_unigram_limits(sample_path):
@@ -115,13 +116,13 @@ def test_unigram_limits(sample_path):
 
 
 def test_like_keeps_everything_but_the_vocabulary(trained):
-    definition = trained("llama2").with_token("<NEW>", lstrip=True).with_token("<SEP>", special=True).definition
-    source = from_definition(replace(definition, settings={"chat_template": "{{ bos_token }}hi"}), name="source")
+    definition = definition_of(trained("llama2").with_token("<NEW>", lstrip=True).with_token("<SEP>", special=True))
+    source = from_definition(replace(definition, settings={"chat_template": "{{ bos_token }}hi"}), Origin("source"))
     new = explorer.train(GERMAN, like=source, vocab_size=370)
     assert new.vocab_size == 370
-    assert (new.profile.stages, new.profile.roles) == (source.profile.stages, source.profile.roles)
-    assert new.profile.settings["chat_template"] == "{{ bos_token }}hi"
-    assert [t | {"id": 0} for t in new.profile.added] == [t | {"id": 0} for t in source.profile.added]
+    assert (profile_of(new).stages, profile_of(new).roles) == (profile_of(source).stages, profile_of(source).roles)
+    assert profile_of(new).settings["chat_template"] == "{{ bos_token }}hi"
+    assert [t | {"id": 0} for t in profile_of(new).added] == [t | {"id": 0} for t in profile_of(source).added]
     assert new.report.moved_ids == {"<NEW>": (600, 3), "<SEP>": (601, 4)}
     assert new.encode("🙂").tokens[-4:] == ["<0xF0>", "<0x9F>", "<0x99>", "<0x82>"]
     assert new.encode("Straße.").tokens == ["<s>", "▁Straße."]  # it is in every sentence

@@ -8,6 +8,7 @@ from tokenizers import decoders, models, normalizers, pre_tokenizers
 
 import explorer
 from explorer.core.errors import ExplorerError
+from explorer.tokenizer.value import files_of
 
 
 @pytest.fixture(scope="module")
@@ -74,7 +75,7 @@ def test_changing_a_frame_does_not_change_the_vocabulary(gpt2):
 
 
 def test_counts_and_unused_tokens(trained, sample_path):
-    peer = tokenizers.Tokenizer.from_str(trained("roberta").files["tokenizer.json"].decode())
+    peer = tokenizers.Tokenizer.from_str(files_of(trained("roberta"))["tokenizer.json"].decode())
     lines = sample_path.read_text("utf-8").split("\n")
     counts = Counter(i for each in peer.encode_batch(lines, add_special_tokens=False) for i in each.ids)
     found = explorer.vocabulary(trained("roberta"), sample_path)

@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import explorer
+from explorer.tokenizer.value import files_of
 
 
 def zipped(members):
@@ -98,7 +99,7 @@ def with_one_value_replaced(content, data):
     ],
 )
 def test_fuzzed_files_load_or_raise_our_error(tmp_path_factory, trained, style, names, data):
-    source = {**trained(style).files, "all.zip": zipped(trained(style).files)}
+    source = {**files_of(trained(style)), "all.zip": zipped(files_of(trained(style)))}
     files = {name: source[name] for name in names}
     victim = data.draw(st.sampled_from(names))
     if victim.endswith(".json"):
@@ -115,7 +116,7 @@ def test_fuzzed_files_load_or_raise_our_error(tmp_path_factory, trained, style, 
 
 @pytest.mark.parametrize("kept_lines", [0, 100])
 def test_merges_that_are_cut_short_are_refused(tmp_path, trained, kept_lines):
-    files = trained("gpt2").files
+    files = files_of(trained("gpt2"))
     (tmp_path / "vocab.json").write_bytes(files["vocab.json"])
     (tmp_path / "merges.txt").write_bytes(b"".join(files["merges.txt"].splitlines(keepends=True)[:kept_lines]))
     with pytest.raises(explorer.ExplorerError, match="empty or cut short"):
@@ -124,7 +125,7 @@ def test_merges_that_are_cut_short_are_refused(tmp_path, trained, kept_lines):
 
 @pytest.mark.parametrize("line_end", [b"\r\n", b"\r"])
 def test_line_ends_change_no_id(tmp_path, trained, line_end):
-    files = trained("gpt2").files
+    files = files_of(trained("gpt2"))
     (tmp_path / "vocab.json").write_bytes(files["vocab.json"])
     (tmp_path / "merges.txt").write_bytes(files["merges.txt"].replace(b"\n", line_end))
     assert explorer.load(tmp_path).encode("in the end").ids == trained("gpt2").encode("in the end").ids

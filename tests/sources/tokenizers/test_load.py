@@ -8,6 +8,7 @@ import tokenizers
 from transformers import AutoTokenizer
 
 import explorer
+from explorer.tokenizer.value import files_of, profile_of
 
 TEXTS = ["The ferry left.", " two  spaces\nand a line ", "total:  42 jars", "Naïve café 🤗", "<s>a</s> [MASK]"]
 
@@ -24,7 +25,7 @@ def ids(tokenizer, engine="fast"):
 
 
 def test_the_hub_gives_tokenizer_files_only(stock):
-    assert set(stock("openai-community/gpt2").files) == {
+    assert set(files_of(stock("openai-community/gpt2"))) == {
         "config.json", "merges.txt", "tokenizer.json", "tokenizer_config.json", "vocab.json"
     }  # fmt: skip
 
@@ -33,16 +34,16 @@ def test_the_hub_gives_tokenizer_files_only(stock):
 def test_folder_and_zip_are_the_same_value(trained, tmp_path, root):
     original = trained("bart")
     with zipfile.ZipFile(tmp_path / "t.ZIP", "w") as archive:
-        for name, data in {**original.files, "model.safetensors": b"weights", "run.py": b"code"}.items():
+        for name, data in {**files_of(original), "model.safetensors": b"weights", "run.py": b"code"}.items():
             archive.writestr(root + name, data)
         archive.writestr(f"__MACOSX/{root}._tokenizer.json", b"\0")
-    assert explorer.load(tmp_path / "t.ZIP") == explorer.load(write(tmp_path / "f", original.files)) == original
+    assert explorer.load(tmp_path / "t.ZIP") == explorer.load(write(tmp_path / "f", files_of(original))) == original
 
 
 @pytest.mark.parametrize("names", [("vocab.json", "merges.txt"), ("My-Vocab.JSON", "My-Merges.txt")])
 @pytest.mark.parametrize("engine", ["4.33-slow", "slow", "fast"])
 def test_two_bare_files_keep_their_special_tokens_whole(stock, tmp_path, names, engine):
-    files = stock("facebook/bart-large-cnn").files
+    files = files_of(stock("facebook/bart-large-cnn"))
     as_windows_saves_it = b"\xef\xbb\xbf" + files["merges.txt"].replace(b"\n", b"\r\n") + b"\r\n"
     write(tmp_path, {names[0]: files["vocab.json"], names[1]: as_windows_saves_it})
     tokenizer = explorer.load(tmp_path / names[0])
@@ -62,7 +63,7 @@ def test_two_bare_files_keep_their_special_tokens_whole(stock, tmp_path, names, 
     ],
 )
 def test_one_bare_file_encodes_as_its_repository_does(stock, tmp_path, model, name):
-    tokenizer = explorer.load(write(tmp_path, {name: stock(model).files[name]}) / name)
+    tokenizer = explorer.load(write(tmp_path, {name: files_of(stock(model))[name]}) / name)
     assert ids(tokenizer) == ids(tokenizer, "slow") == ids(stock(model))
     assert "Assumed roles" in tokenizer.notes[-1]
 
@@ -99,16 +100,16 @@ def test_a_live_tokenizers_object_encodes_as_it_did(sample_path):
     ],
 )
 def test_a_live_transformers_object_encodes_as_it_did(stock, model, options):
-    live = AutoTokenizer.from_pretrained(stock(model).files.folder(), **options)
+    live = AutoTokenizer.from_pretrained(files_of(stock(model)).folder(), **options)
     live.add_tokens([tokenizers.AddedToken("jars", lstrip=True)])
     live("one truncating call", truncation=True, max_length=3)
     tokenizer = explorer.load(live)
     assert ids(tokenizer) == [live(text)["input_ids"] for text in TEXTS]
-    assert tokenizer.profile.settings["chat_template"] == live.chat_template
+    assert profile_of(tokenizer).settings["chat_template"] == live.chat_template
 
 
 def test_a_config_cannot_point_an_engine_at_another_file(trained, tmp_path):
-    files = trained("bert").files
+    files = files_of(trained("bert"))
     (tmp_path / "private.txt").write_text("[UNK]\n")
     config = files.json("tokenizer_config.json") | {"vocab_file": str(tmp_path / "private.txt")}
     tokenizer = explorer.load(write(tmp_path / "t", {**files, "tokenizer_config.json": json.dumps(config).encode()}))

@@ -1,55 +1,55 @@
-"""Every known cause. A new one is a function that raises a suspicion, and its line here.
+"""What a cause's rule is. The rules themselves are in `rules/`."""
 
-A cause's kind is its function's name. Where two could explain a difference, the earlier one is named.
-"""
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 
-from explorer.features.compare.causes import added_tokens, decoding, libraries, load_options, pipelines
-from explorer.features.compare.causes.scene import Mechanism
+from explorer.core.aspects import IDS, Aspect
+from explorer.core.encodings import Encoding
+from explorer.core.rules import Catalogue, Rule
+from explorer.engines.engine import Releases
+from explorer.features.compare.causes.changes import Change
+from explorer.features.compare.causes.disagreement import Disagreement
 
-_OF_IDS = (
-    libraries.library_adds_no_special_tokens,
-    libraries.library_reads_no_options,
-    libraries.library_matches_no_added_tokens,
-    libraries.library_has_no_token_flags,
-    libraries.library_numbers_pieces_differently,
-    load_options.add_bos_ignored_by_old_fast,
-    load_options.add_eos_new_in_5,
-    pipelines.t5_eos_deduplicated,
-    pipelines.stale_post_processor,
-    load_options.split_special_splits_all_added,
-    load_options.split_special_unigram_rematches,
-    load_options.split_special_ignored_by_old_fast,
-    load_options.prefix_space_leading_whitespace,
-    load_options.prefix_space_per_segment,
-    load_options.sentencepiece_prefix_space_off,
-    load_options.legacy_false_slow_only,
-    added_tokens.existing_word_added,
-    added_tokens.old_slow_ignores_single_word,
-    added_tokens.single_word_boundary,
-    added_tokens.slow_lowercases_before_match,
-    pipelines.metaspace_keeps_dangling_space,
-    added_tokens.fast_matches_in_two_passes,
-    added_tokens.fast_normalizes_added_token,
-    added_tokens.slow_strips_separators,
-    added_tokens.old_slow_always_strips,
-    pipelines.bert_slow_composes_unicode,
-    pipelines.bert_slow_drops_unassigned,
-    pipelines.whitespace_split_takes_more,
-    pipelines.precompiled_normalizer_graphemes,
-    pipelines.unigram_score_tie,
-    pipelines.slow_has_no_stages,
-    pipelines.file_pre_tokenizer_dropped,
-    pipelines.file_normalizer_dropped,
-    load_options.slow_only_option,
-)
-_OF_DECODED_TEXT = (
-    decoding.decode_bytelevel_added_token,
-    decoding.decode_normalized_spelling,
-    decoding.decode_slow_pads_added_token,
-    decoding.decode_cleanup_default,
-    decoding.decode_file_decoder_dropped,
-)
-CATALOGUE = (
-    *(Mechanism("ids", suspect) for suspect in _OF_IDS),
-    *(Mechanism("decoded", suspect) for suspect in _OF_DECODED_TEXT),
-)
+# transformers 4.34 reworked added tokens, and 5 dropped the slow classes.
+SLOW = Releases("transformers", flavour="slow")
+OLD = Releases("transformers", "<4.34")
+OLD_SLOW = Releases("transformers", "<4.34", "slow")
+OLD_FAST = Releases("transformers", "<4.34", "fast")
+NEW_SLOW = Releases("transformers", ">=4.34", "slow")
+TOKENIZERS = Releases("tokenizers")
+SENTENCEPIECE = Releases("sentencepiece")
+TIKTOKEN = Releases("tiktoken")
+RUN_THE_FILE = (TOKENIZERS, Releases("transformers", "<5", "fast"), TIKTOKEN)
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    """It becomes a cause only if one of its experiments narrows the difference."""
+
+    explanation: str
+    experiments: Sequence[Change]  # the most specific comes first; the others are for where that one does not help
+    fixes: Sequence[Change] = ()  # candidates: each is tried before it is offered
+
+
+@dataclass(frozen=True)
+class CauseRule(Rule[Callable[[Disagreement, Encoding, Encoding], Iterable[Hypothesis]]]):
+    """Its function gets the disagreement, the encoding of the engine that it `applies_to`, and the other one."""
+
+    applies_to: Sequence[Releases] = ()  # none: any two engines, in the order in which they were named
+    even_if_both: bool = False  # two of those releases can differ in this way too
+    affects: Aspect = IDS
+
+    def hypotheses(self, case: Disagreement) -> Iterable[Hypothesis]:
+        first, second = case.pair
+        if not self.applies_to:
+            return self.function(case, first, second)
+        if not case.is_from(first, *self.applies_to):
+            first, second = second, first
+        if not case.is_from(first, *self.applies_to):
+            return ()
+        if case.is_from(second, *self.applies_to) and not self.even_if_both:
+            return ()
+        return self.function(case, first, second)
+
+
+CAUSES = Catalogue(CauseRule)

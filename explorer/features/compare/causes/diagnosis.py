@@ -1,166 +1,211 @@
-"""Why two engines differ: try what each suspicion blames, and keep what makes the difference go."""
+"""Why two engines differ: run the experiments of each rule that applies, and keep those that narrow the difference."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
 
 from explorer.core import progress
-from explorer.core.encodings import Encoding
+from explorer.core.aspects import DECODED, IDS, Aspect
 from explorer.core.wording import listed, quoted
-from explorer.engines.pool import on_each
-from explorer.features.compare.causes.catalogue import CATALOGUE
-from explorer.features.compare.causes.scene import Affects, Scene, Suspicion
-from explorer.features.compare.causes.trials import Change, Lab, Trial, applied
+from explorer.engines.engine import Engine
+from explorer.engines.parallel import on_each
+from explorer.features.compare.causes.catalogue import Hypothesis
+from explorer.features.compare.causes.changes import Change, applied
+from explorer.features.compare.causes.disagreement import Disagreement
+from explorer.features.compare.causes.rules import CAUSES
+from explorer.features.compare.causes.trials import Trial, TrialRunner
 from explorer.features.compare.shrink import shrink
-from explorer.tokenizer.value import Tokenizer
 
+UNEXPLAINED = "unexplained"
 _MOST_STEPS = 12
 
 
 @dataclass(frozen=True)
-class Finding:
+class Conclusion:
+    """A cause, before its fixes are tried."""
+
     kind: str
-    affects: Affects
+    affects: Aspect
     explanation: str
-    remedies: Sequence[Change] = ()
+    fixes: Sequence[Change] = ()
     confirmed_by: str = ""
     minimal_text: str | None = None
     ruled_out: tuple[str, ...] = ()
     latent: bool = False  # not at work in the user's text, but a fix for another cause would bring it out
 
 
+class _Candidate(NamedTuple):
+    kind: str
+    hypothesis: Hypothesis
+
+
 @dataclass(frozen=True)
 class _Step:
     change: Change
-    confirmed: list[tuple[str, Suspicion]]
+    confirmed: list[tuple[_Candidate, Change]]  # each with the experiment that confirmed it
 
 
-def distance(first: Encoding, second: Encoding, affects: Affects, by_pieces: bool = False) -> int:
-    if affects == "decoded":
-        return Levenshtein.distance(first.decoded, second.decoded, score_hint=8)
-    sequences = (first.tokens, second.tokens) if by_pieces else (first.ids, second.ids)
-    return Levenshtein.distance(*sequences, score_hint=8)
-
-
-class Diagnosis:
-    """Of one pair of engines."""
-
-    def __init__(self, lab: Lab, engines: tuple[str, str], original: Tokenizer) -> None:
-        self._lab, self._engines, self._original = lab, engines, original
-
-    def findings(self, trial: Trial) -> list[Finding]:
-        found, mended = self._peel(trial, "ids")
-        # With other ids the decoded texts differ anyway, so those are looked at once the ids are equal.
-        comparable = self._gap(mended, "ids") == 0 and not mended.by_pieces
-        if comparable and self._gap(trial, "decoded"):
-            of_decoding = self._peel(mended, "decoded")[0]
-            if not found:
-                return of_decoding
-            later = (finding for finding in of_decoding if finding.kind != "unexplained")
-            found += [replace(f, explanation=f"{f.explanation} That is once the ids agree.") for f in later]
+def diagnose(runner: TrialRunner, engines: tuple[Engine, Engine]) -> list[Conclusion]:
+    trial = runner.original
+    of_ids, of_decoding = _Diagnosis(runner, engines, IDS), _Diagnosis(runner, engines, DECODED)
+    found, mended = of_ids.conclusions(trial)
+    # With other ids the decoded texts differ anyway, so those are looked at once the ids are equal.
+    if of_ids.distance(mended) or mended.by_pieces or not of_decoding.distance(trial):
         return found
+    later, _ = of_decoding.conclusions(mended)
+    if not found:
+        return later
+    for conclusion in later:
+        if conclusion.kind != UNEXPLAINED:
+            found.append(replace(conclusion, explanation=f"{conclusion.explanation} That is once the ids agree."))
+    return found
 
-    def _gap(self, trial: Trial, affects: Affects) -> float:
-        pair = self._lab.run(trial, self._engines)
-        if not pair or (affects == "decoded" and pair[0].ids != pair[1].ids and trial.tokenizer != self._original):
-            return float("inf")
-        return distance(pair[0], pair[1], affects, trial.by_pieces)
 
-    def _peel(self, trial: Trial, affects: Affects) -> tuple[list[Finding], Trial]:
-        """Remove one cause after another, until the engines agree or nothing helps."""
-        taken: list[_Step] = []
-        suspected: dict[str, None] = {}
-        current = trial
+@dataclass(frozen=True)
+class _Diagnosis:
+    """Of one aspect, for one pair of engines."""
+
+    runner: TrialRunner
+    engines: tuple[Engine, Engine]
+    aspect: Aspect
+
+    def distance(self, trial: Trial) -> float:
+        pair = self.runner.run(trial, self.engines)
+        if not pair:
+            return math.inf
+        first, second = pair
+        if self.aspect is IDS:
+            if trial.by_pieces:
+                return Levenshtein.distance(first.tokens, second.tokens, score_hint=8)
+        elif first.ids != second.ids and trial.tokenizer != self.runner.original.tokenizer:
+            return math.inf  # an edit that parts the ids tells nothing about another aspect
+        return self.aspect.distance(first, second)
+
+    def conclusions(self, trial: Trial) -> tuple[list[Conclusion], Trial]:
+        """The causes, and the trial with all of them removed."""
+        steps, suspected = self._remove_causes(trial)
+        steps = self._necessary(trial, steps)
+        latent = self._latent_kinds(trial, steps)
+        found = []
+        for step in steps:
+            for (kind, hypothesis), experiment in step.confirmed:
+                explanation, fixes = hypothesis.explanation, hypothesis.fixes
+                found.append(Conclusion(kind, self.aspect, explanation, fixes, experiment.label, latent=kind in latent))
+        mended = applied(trial, (step.change for step in steps))
+        if self.distance(mended):
+            named = {conclusion.kind for conclusion in found}
+            found.append(self._unexplained(mended, tuple(kind for kind in suspected if kind not in named)))
+        return found, mended
+
+    def _remove_causes(self, trial: Trial) -> tuple[list[_Step], list[str]]:
+        """One after another, until the engines agree or nothing helps. Also gives every kind that was suspected."""
+        steps: list[_Step] = []
+        suspected: list[str] = []
         with progress.phase("Running experiments") as advance:
-            while self._gap(current, affects) and len(taken) < _MOST_STEPS:
+            while self.distance(trial) and len(steps) < _MOST_STEPS:
                 advance(0)
-                suspicions = self._suspicions(current, affects)
-                suspected |= dict.fromkeys(kind for kind, _ in suspicions)
-                step = self._best_step(current, affects, suspicions) or self._unmasking(current, affects, suspicions)
-                if not step:
+                candidates = self._candidates(trial)
+                suspected += [candidate.kind for candidate in candidates]
+                step = self._best_step(trial, candidates) or self._step_that_helps_later(trial, candidates)
+                if step is None:
                     break
-                taken.append(step)
-                current = step.change.apply(current)
-        taken = self._necessary(trial, affects, taken)
-        current = applied(trial, (step.change for step in taken))
-        latent = self._latent(trial, affects, taken)
-        found = [
-            Finding(kind, affects, s.explanation, s.remedies, step.change.label, latent=kind in latent)
-            for step in taken
-            for kind, s in step.confirmed
-        ]
-        if self._gap(current, affects):
-            ruled_out = tuple(kind for kind in suspected if all(kind != finding.kind for finding in found))
-            found.append(self._unexplained(current, affects, ruled_out))
-        return found, current
+                steps.append(step)
+                trial = step.change.apply(trial)
+        return steps, list(dict.fromkeys(suspected))
 
-    def _suspicions(self, trial: Trial, affects: Affects) -> list[tuple[str, Suspicion]]:
-        pair = self._lab.run(trial, self._engines)
+    def _candidates(self, trial: Trial) -> list[_Candidate]:
+        pair = self.runner.run(trial, self.engines)
         assert pair, "only a trial that ran is examined"
-        scene = Scene(trial, (pair[0], pair[1]), self._original, self._lab)
-        mechanisms = (mechanism for mechanism in CATALOGUE if mechanism.affects == affects)
-        return [(mechanism.kind, suspicion) for mechanism in mechanisms for suspicion in mechanism.suspect(scene)]
+        case = Disagreement(trial, self.engines, (pair[0], pair[1]), self.runner)
+        rules = [rule for rule in CAUSES if rule.affects is self.aspect]
+        return [_Candidate(rule.code, hypothesis) for rule in rules for hypothesis in rule.hypotheses(case)]
 
-    def _best_step(self, trial: Trial, affects: Affects, suspicions: list[tuple[str, Suspicion]]) -> _Step | None:
-        """A blunt experiment may remove several causes at once, so it is tried only if no sharp one helps."""
-        for rank in (slice(1), slice(1, None)):
-            best, smallest = None, self._gap(trial, affects)
-            for change in dict.fromkeys(c for _, suspicion in suspicions for c in suspicion.experiments[rank]):
-                if smallest and (gap := self._gap(change.apply(trial), affects)) < smallest:
-                    best, smallest = change, gap
+    def _best_step(self, trial: Trial, candidates: list[_Candidate]) -> _Step | None:
+        """A broad experiment may remove several causes at once, so it is tried only if no specific one helps."""
+        specific = [(candidate, candidate.hypothesis.experiments[0]) for candidate in candidates]
+        broad = [(candidate, change) for candidate in candidates for change in candidate.hypothesis.experiments[1:]]
+        for experiments in (specific, broad):
+            best, smallest = None, self.distance(trial)
+            for _, change in experiments:
+                if smallest == 0:
+                    break
+                distance = self.distance(change.apply(trial))
+                if distance < smallest:
+                    best, smallest = change, distance
             if best:
-                return _Step(best, [entry for entry in suspicions if best in entry[1].experiments[rank]])
+                return self._step(trial, best, experiments)
         return None
 
-    def _unmasking(self, trial: Trial, affects: Affects, suspicions: list[tuple[str, Suspicion]]) -> _Step | None:
+    def _step_that_helps_later(self, trial: Trial, candidates: list[_Candidate]) -> _Step | None:
         """Two causes can offset each other, so that removing one helps only once the other goes too."""
-        for change in dict.fromkeys(suspicion.experiments[0] for _, suspicion in suspicions):
+        specific = [(candidate, candidate.hypothesis.experiments[0]) for candidate in candidates]
+        for _, change in specific:
             tried = change.apply(trial)
-            as_before = tried != trial and self._gap(tried, affects) == self._gap(trial, affects)
-            if as_before and self._best_step(tried, affects, self._suspicions(tried, affects)):
-                return _Step(change, [entry for entry in suspicions if entry[1].experiments[0] == change])
+            is_neutral = tried != trial and self.distance(tried) == self.distance(trial)
+            if is_neutral and self._best_step(tried, self._candidates(tried)):
+                return self._step(trial, change, specific)
         return None
 
-    def _necessary(self, trial: Trial, affects: Affects, taken: list[_Step]) -> list[_Step]:
-        """Drop the steps that only narrowed the gap by chance: the others do as well without them."""
+    def _step(self, trial: Trial, change: Change, experiments: list[tuple[_Candidate, Change]]) -> _Step:
+        """One experiment confirms one cause: the first that proposed it.
 
-        def gap(steps: list[_Step]) -> float:
-            return self._gap(applied(trial, (step.change for step in steps)), affects)
+        Another that proposed it too is named only if a second experiment shows that it has a part of its own.
+        """
+        tried = change.apply(trial)
+        first, *others = [(candidate, own) for candidate, own in experiments if own.apply(trial) == tried]
+        confirmed = [first]
+        for candidate, _ in others:
+            for own in candidate.hypothesis.experiments:
+                if self.distance(tried) < self.distance(own.apply(trial)) < self.distance(trial):
+                    confirmed.append((candidate, own))
+                    break
+        return _Step(change, confirmed)
 
-        for step in list(taken):
-            others = [other for other in taken if other is not step]
-            if gap(others) <= gap(taken):
-                taken = others
-        return taken
+    def _necessary(self, trial: Trial, steps: list[_Step]) -> list[_Step]:
+        """Without the steps that only narrowed the difference by chance: the others do as well alone."""
 
-    def _latent(self, trial: Trial, affects: Affects, taken: list[_Step]) -> set[str]:
-        """The kinds that only an experiment brought in, where the first cause alone accounts for the text."""
-        if len(taken) < 2:
+        def distance_after(some: list[_Step]) -> float:
+            return self.distance(applied(trial, (step.change for step in some)))
+
+        for step in list(steps):
+            others = [other for other in steps if other is not step]
+            if distance_after(others) <= distance_after(steps):
+                steps = others
+        return steps
+
+    def _latent_kinds(self, trial: Trial, steps: list[_Step]) -> set[str]:
+        """Those that only an experiment brought in, where the first cause alone accounts for the text."""
+        if len(steps) < 2:
             return set()
-        experiments = (change for _, suspicion in taken[0].confirmed for change in suspicion.experiments)
-        if all(self._gap(change.apply(trial), affects) for change in experiments):
+        experiments = [change for candidate, _ in steps[0].confirmed for change in candidate.hypothesis.experiments]
+        if all(self.distance(change.apply(trial)) for change in experiments):
             return set()
-        at_first = {kind for kind, _ in self._suspicions(trial, affects)}
-        return {kind for step in taken[1:] for kind, _ in step.confirmed} - at_first
+        at_first = {candidate.kind for candidate in self._candidates(trial)}
+        return {candidate.kind for step in steps[1:] for candidate, _ in step.confirmed} - at_first
 
-    def _unexplained(self, trial: Trial, affects: Affects, ruled_out: tuple[str, ...]) -> Finding:
-        def outcomes(engine: str, texts: list[str]) -> list[object]:
-            once = trial.tokenizer != self._original
-            if affects == "ids" and not trial.by_pieces:
-                return list(trial.tokenizer.ids(texts, engine, trial.add_special_tokens, once=once))
-            encodings = trial.tokenizer.encodings(texts, engine, trial.add_special_tokens, once=once)
-            return [encoding.tokens if trial.by_pieces else encoding.decoded for encoding in encodings]
-
+    def _unexplained(self, trial: Trial, ruled_out: tuple[str, ...]) -> Conclusion:
         def still_differ(texts: list[str]) -> list[bool]:
-            answers, failures = on_each(self._engines, lambda engine: outcomes(engine, texts))
-            return [False] * len(texts) if failures else [a != b for a, b in zip(*answers.values(), strict=True)]
+            answers, failures = on_each(self.engines, lambda engine: self._values(trial, engine, texts))
+            if failures:
+                return [False] * len(texts)
+            return [first != second for first, second in zip(*answers.values(), strict=True)]
 
-        (smallest,) = shrink([trial.text], still_differ)
-        what = "give different ids" if affects == "ids" else "decode the same ids differently"
+        [smallest] = shrink([trial.input.text], still_differ)
         tried = f"Ruled out by experiment: {listed(ruled_out)}. No other" if ruled_out else "No"
         explanation = (
-            f"{listed(self._engines)} {what} for a reason that is not in the catalogue. The smallest text that "
-            f"shows it is {quoted(smallest)}. {tried} known cause has its conditions met here."
+            f"{listed(engine.name for engine in self.engines)} {self.aspect.difference} for a reason that is not in "
+            f"the catalogue. The smallest text that shows it is {quoted(smallest)}. "
+            f"{tried} known cause has its conditions met here."
         )
-        return Finding("unexplained", affects, explanation, minimal_text=smallest, ruled_out=ruled_out)
+        return Conclusion(UNEXPLAINED, self.aspect, explanation, minimal_text=smallest, ruled_out=ruled_out)
+
+    def _values(self, trial: Trial, engine: Engine, texts: list[str]) -> Sequence[object]:
+        """What is compared, for each of these texts in place of the trial's own."""
+        client = self.runner.client(trial, engine)
+        if self.aspect is IDS and not trial.by_pieces:
+            return client.ids(texts, trial.input.add_special_tokens)
+        encodings = client.encode_texts(texts, trial.input.add_special_tokens)
+        return [encoding.tokens if trial.by_pieces else self.aspect.of(encoding) for encoding in encodings]

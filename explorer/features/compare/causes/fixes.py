@@ -1,13 +1,16 @@
-"""A remedy becomes a fix only after it ran and all the engines agreed."""
+"""A change is offered as a fix only after it ran and all the engines agreed."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, product
 
+from explorer.core.aspects import IDS
 from explorer.core.encodings import Encoding
 from explorer.core.wording import listed
-from explorer.features.compare.causes.diagnosis import Finding
-from explorer.features.compare.causes.trials import Change, Lab, Trial, applied
+from explorer.engines.engine import Engine
+from explorer.features.compare.causes.changes import Change
+from explorer.features.compare.causes.diagnosis import Conclusion
+from explorer.features.compare.causes.trials import Trial, TrialRunner
 from explorer.tokenizer.snippets import transformers_code
 from explorer.tokenizer.value import Tokenizer
 
@@ -34,31 +37,38 @@ class Fix:
 
 
 def proven_fix(
-    finding: Finding, findings: list[Finding], trial: Trial, before: dict[str, Encoding], lab: Lab
+    cause: Conclusion, causes: list[Conclusion], before: dict[Engine, Encoding], runner: TrialRunner
 ) -> Fix | None:
-    for changes in _candidates(finding, findings):
-        mended = applied(trial, changes)
-        after = lab.run(mended, before)
-        if after and all(
-            other.ids == after[0].ids and (finding.affects == "ids" or other.decoded == after[0].decoded)
-            for other in after
-        ):
-            changed = [name for name, new in zip(before, after, strict=True) if new.ids != before[name].ids]
-            effect = f"The ids change in {listed(changed)}." if changed else "No id changes."
-            cost = " ".join(dict.fromkeys([effect, *(change.cost for change in changes if change.cost)]))
-            description = ", and ".join(change.label for change in changes)
-            return Fix(description, cost, mended.tokenizer, mended.text, mended.add_special_tokens)
+    for candidate in _candidates(cause, causes):
+        mended, changes = _applied_once(runner.original, candidate)
+        after = runner.run(mended, before)
+        if after is None or IDS.differs(after) or cause.affects.differs(after):
+            continue
+        changed = [engine.name for engine, new in zip(before, after, strict=True) if new.ids != before[engine].ids]
+        costs = [f"The ids change in {listed(changed)}." if changed else "No id changes."]
+        costs += [change.cost for change in changes if change.cost]
+        description = ", and ".join(change.label for change in changes)
+        given = mended.input
+        return Fix(description, " ".join(dict.fromkeys(costs)), mended.tokenizer, given.text, given.add_special_tokens)
     return None
 
 
-def _candidates(finding: Finding, findings: list[Finding]) -> Iterator[Sequence[Change]]:
-    """Its own remedies alone, then together with those of the other causes in the text."""
-    yield from ([remedy] for remedy in finding.remedies)
-    others = [
-        other.remedies
-        for other in findings
-        if other is not finding and other.remedies and (other.affects == "ids" or finding.affects == "decoded")
-    ]
-    if others:
-        for changes in islice(product(finding.remedies, *others), _MOST_COMBINATIONS):
-            yield sorted(set(changes), key=lambda change: change.label)
+def _candidates(cause: Conclusion, causes: list[Conclusion]) -> Iterator[Sequence[Change]]:
+    """Its own fixes alone, then together with those of the other causes in the text."""
+    for change in cause.fixes:
+        yield [change]
+    others = [other for other in causes if other is not cause and other.affects in (IDS, cause.affects)]
+    if fixes_of_others := [other.fixes for other in others if other.fixes]:
+        for changes in islice(product(cause.fixes, *fixes_of_others), _MOST_COMBINATIONS):
+            yield sorted(changes, key=lambda change: change.label)
+
+
+def _applied_once(trial: Trial, changes: Sequence[Change]) -> tuple[Trial, list[Change]]:
+    """The new trial, and the changes that did something: two causes may offer the same one."""
+    effective = []
+    for change in changes:
+        changed = change.apply(trial)
+        if changed != trial:
+            trial = changed
+            effective.append(change)
+    return trial, effective

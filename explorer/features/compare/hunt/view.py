@@ -1,21 +1,16 @@
 """What a hunt found, by cause."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from markupsafe import Markup
 
+from explorer.core.display import as_html, as_text
 from explorer.core.visible import visible
 from explorer.core.wording import counted, listed, quoted
+from explorer.features.compare.causes.explanation import Cause
+from explorer.features.compare.hunt.result import Hunt
+from explorer.features.compare.result import Comparison
 from explorer.features.compare.view import NO_FIX, cause_text
 from explorer.render.encodings import Look, encodings_text, rows_html
 from explorer.render.markup import Tone, action, banner, card, code, failures_html, join, muted, prose, tag, view
-
-if TYPE_CHECKING:
-    from explorer.features.compare.causes import Cause
-    from explorer.features.compare.hunt.work import Hunt
-    from explorer.features.compare.work import Comparison
 
 _MOST_EXAMPLES = 6
 
@@ -41,6 +36,7 @@ def _cause(example: Comparison, kind: str) -> Cause | None:
     return next((cause for cause in example.causes if cause.kind == kind), None)
 
 
+@as_html.register
 def hunt_html(result: Hunt, look: Look = Look(), *, buttons: bool = False) -> Markup:
     def label(example: Comparison) -> Markup:
         text = code(visible(example.text[:40]) or "(empty)")
@@ -64,11 +60,12 @@ def hunt_html(result: Hunt, look: Look = Look(), *, buttons: bool = False) -> Ma
     return view(banner(*verdict(result)), failures_html(result.failures), *cards)
 
 
+@as_text.register
 def hunt_text(result: Hunt) -> str:
     parts = [verdict(result)[1], *(f"{name} took no part. {error}" for name, error in result.failures.items())]
     for kind, examples in result.by_cause.items():
         first, cause = examples[0], _cause(examples[0], kind)
-        story = cause_text(cause) if cause else f"{kind}: {' '.join(map(str, first.failures.values()))}"
+        account = cause_text(cause) if cause else f"{kind}: {' '.join(map(str, first.failures.values()))}"
         texts = ", ".join(quoted(example.text) for example in examples[:_MOST_EXAMPLES])
-        parts.append(f"{story}\n  Smallest texts: {texts}\n{encodings_text(first.encodings)}")
+        parts.append(f"{account}\n  Smallest texts: {texts}\n{encodings_text(first.encodings)}")
     return "\n\n".join(parts)

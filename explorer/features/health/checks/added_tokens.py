@@ -8,13 +8,14 @@ from explorer.features.health.checks.coverage import RESIZE
 from explorer.features.health.checks.subject import Fault, Repair, Subject, comes_back, gives, some
 from explorer.formats.definition import Definition
 from explorer.formats.pipeline import step_types, steps
-from explorer.tokenizer.rebuild import bake
+from explorer.tokenizer.rebuild import rebuild
+from explorer.tokenizer.value import client, files_of
 
 _MOST_TRIED = 200
 
 
 def _ids(subject: Subject, texts: list[str]) -> list[list[int]]:
-    return [ids or [] for ids in subject.tokenizer.ids(texts, subject.tokenizer.reference_engine, False)]
+    return [ids or [] for ids in client(subject.tokenizer).ids(texts, False)]
 
 
 def _unnormalize(subject: Subject, tokens: list[str]) -> Repair:
@@ -112,14 +113,14 @@ def decodes_corrupted(subject: Subject) -> Fault | None:
         return None
     contents = [token["content"] for token in subject.profile.added]
     suspects = [t for t in contents if not t.isascii() and set(t) <= LETTER_BYTES.keys()]
-    encodings = subject.tokenizer.encodings(suspects, subject.tokenizer.reference_engine, False)
+    encodings = client(subject.tokenizer).encode_texts(suspects, False)
     if not (corrupted := [encoding for encoding in encodings if encoding.text not in encoding.decoded]):
         return None
     tokens = [encoding.text for encoding in corrupted]
     respelling = {"type": "Sequence", "decoders": [*map(_respelled, tokens), *steps(decoder)]}
     repair = Repair(
         "Have the decoder spell it in bytes first. No id changes.",
-        lambda: bake(subject.tokenizer.with_stage("decoder", respelling)),
+        lambda: rebuild(subject.tokenizer.with_stage("decoder", respelling)),
     )
     return Fault(
         f"The byte-level decoder takes the accented letters of the added token {some(tokens)} for bytes.",
@@ -136,7 +137,7 @@ def _respelled(token: str) -> Json:
 
 
 def beyond_the_model(subject: Subject) -> Fault | None:
-    rows = subject.tokenizer.files.json("config.json").get("vocab_size")
+    rows = files_of(subject.tokenizer).json("config.json").get("vocab_size")
     if not isinstance(rows, int) or not (beyond := [t for t, i in subject.ids.items() if i >= rows]):
         return None
     return Fault(

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from explorer.core.encodings import BYTE_LETTERS, Json
 from explorer.core.wording import character_name, counted, quoted
+from explorer.engines.table import FILE
 from explorer.features.health.checks.subject import (
     Fault,
     Repair,
@@ -17,6 +18,7 @@ from explorer.features.health.checks.subject import (
 )
 from explorer.formats.definition import Definition
 from explorer.formats.pipeline import is_byte_level, model_vocabulary, steps
+from explorer.tokenizer.value import client
 
 RESIZE = "A model that is already trained needs `resize_token_embeddings`."
 _BYTE_PIECES = [f"<0x{byte:02X}>" for byte in range(256)]
@@ -71,7 +73,7 @@ def _characters() -> Iterator[str]:
 
 
 def _outcome(subject: Subject, text: str) -> str:
-    raises = subject.tokenizer.ids([text], subject.tokenizer.reference_engine, False) == [None]
+    raises = client(subject.tokenizer).ids([text], False) == [None]
     return f"{quoted(text)} raises an exception." if raises else comes_back(subject.encode(text))
 
 
@@ -122,7 +124,7 @@ def vanishing_characters(subject: Subject) -> Fault | None:
 
 def unknown_raises(subject: Subject) -> Fault | None:
     texts = [f"a {letter}" for letter in _RARE_LETTERS]
-    results = subject.as_file.ids(texts, "file", False) if _lacks_unknown(subject) else []
+    results = client(subject.as_file, FILE).ids(texts, False) if _lacks_unknown(subject) else []
     if None not in results:
         return None
     return Fault(

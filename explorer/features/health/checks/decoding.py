@@ -4,9 +4,11 @@ import unicodedata
 
 from explorer.core.encodings import Encoding, Json
 from explorer.core.wording import listed
+from explorer.engines.table import FILE
 from explorer.features.health.checks.subject import Fault, Repair, Subject, comes_back
 from explorer.formats.pipeline import before_model, is_byte_level, step_types, steps
 from explorer.formats.styles import UNMARK_SPACES, byte_level
+from explorer.tokenizer.value import client
 
 _PLAIN = "the other one is in there"
 # Each sample differs from plain words in one way, which names what was lost.
@@ -50,21 +52,21 @@ def no_decoder(subject: Subject) -> Fault | None:
     if steps(subject.pipeline["decoder"]) or not (repair := _decoder_repair(subject)):
         return None
     text = "the tokenizers in there"
-    raises = subject.as_file.ids([text], "file", False) == [None]
+    raises = client(subject.as_file, FILE).ids([text], False) == [None]
     return Fault(
         "tokenizer.json has no decoder, so decoded text is the tokens as the vocabulary spells them.",
-        "Its `decoder` is null." if raises else comes_back(subject.as_file.encode(text, "file", False)),
+        "Its `decoder` is null." if raises else comes_back(subject.encode_as_file(text)),
         repair,
     )
 
 
 def round_trip(subject: Subject) -> Fault | None:
-    tokenizer, engine = subject.tokenizer, subject.tokenizer.reference_engine
+    running = client(subject.tokenizer)
     added = [token["content"] for token in subject.profile.added]  # what those do is for other checks to say
     samples = {name: text for name, text in _SAMPLES.items() if not any(token in text for token in added)}
-    results = tokenizer.ids(list(samples.values()), engine, False)
+    results = running.ids(samples.values(), False)
     samples = {name: text for (name, text), ids in zip(samples.items(), results, strict=True) if ids is not None}
-    encodings = dict(zip(samples, tokenizer.encodings(list(samples.values()), engine, False), strict=True))
+    encodings = dict(zip(samples, running.encode_texts(samples.values(), False), strict=True))
     if not (lost := {name: e for name, e in encodings.items() if e.text not in (e.decoded, _unprefixed(e))}):
         return None
 

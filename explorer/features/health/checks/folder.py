@@ -5,18 +5,20 @@ from dataclasses import replace
 
 from explorer.core.encodings import Json
 from explorer.core.errors import NotApplicable
-from explorer.core.files import Files
 from explorer.core.wording import listed, quoted
-from explorer.engines import pool
-from explorer.engines.table import ENGINES
+from explorer.engines.engine import Engine, Releases
+from explorer.engines.parallel import on_each
+from explorer.engines.table import CURRENT, ENGINES, FILE
 from explorer.features.compare.probes import build_probes
 from explorer.features.compare.shrink import shrink
 from explorer.features.health.checks.subject import Fault, Repair, Subject, drop_sentencepiece_model, some
 from explorer.formats.definition import GENERIC_CLASSES, ROLES, Definition
-from explorer.formats.folder import folder_files
 from explorer.formats.pipeline import merge_pairs, prefix_space, step_types, steps
-from explorer.tokenizer.rebuild import bake, complete_definition, generic
-from explorer.tokenizer.value import Tokenizer
+from explorer.tokenizer.rebuild import definition_of, rebuild
+from explorer.tokenizer.value import Tokenizer, client, files_of, reference_engine
+
+_FAST_4 = Releases("transformers", "<5", "fast")
+_LAST_4 = Releases("transformers", "==4.57.*", "fast")
 
 
 def _unchanged(draft: Definition) -> None:
@@ -24,20 +26,20 @@ def _unchanged(draft: Definition) -> None:
 
 
 def _under_generic_class(subject: Subject) -> Tokenizer:
-    draft = complete_definition(subject.tokenizer)
+    draft = definition_of(subject.tokenizer)
     # A slow class is right only with its own SentencePiece model; the others split as 5's class does.
-    has_model = any(name.endswith(".model") for name in draft.kept_files)
-    draft = generic(draft) if has_model else replace(draft, class_name=GENERIC_CLASSES[0])
-    return Tokenizer(Files(folder_files(draft)), subject.tokenizer.origin)
+    if not draft.sentencepiece_models:
+        draft = replace(draft, class_name=None)
+    return rebuild(subject.tokenizer, draft.under_generic_class())
 
 
-def _load_failures(tokenizer: Tokenizer, engines: list[str]) -> dict[str, str]:
-    _, failures = pool.on_each(engines, lambda e: tokenizer.run(e, "basic.ids", texts=[], add_special_tokens=False))
-    return {name: str(error) for name, error in failures.items() if not isinstance(error, NotApplicable)}
+def _load_failures(tokenizer: Tokenizer, engines: list[Engine]) -> dict[Engine, str]:
+    _, failures = on_each(engines, lambda engine: client(tokenizer, engine).describe())
+    return {engine: str(error) for engine, error in failures.items() if not isinstance(error, NotApplicable)}
 
 
 def fails_in_5(subject: Subject) -> Fault | None:
-    if subject.tokenizer.reference_engine == "5-fast":
+    if reference_engine(subject.tokenizer) == CURRENT:
         return None
 
     def keep_the_basics(draft: Definition) -> None:
@@ -46,7 +48,7 @@ def fails_in_5(subject: Subject) -> Fault | None:
 
     return Fault(
         "transformers 5 cannot load this folder, though its tokenizer.json is readable.",
-        _load_failures(subject.tokenizer, ["5-fast"]).get("5-fast", ""),
+        _load_failures(subject.tokenizer, [CURRENT]).get(CURRENT, ""),
         subject.rewrite(
             "Write every file anew from tokenizer.json, keeping the roles, chat template and length limit.",
             keep_the_basics,
@@ -55,18 +57,18 @@ def fails_in_5(subject: Subject) -> Fault | None:
 
 
 def fails_in_4(subject: Subject) -> Fault | None:
-    installed = [name for name in ("4.57-fast", "4.33-fast") if ENGINES[name].installed]
+    installed = [engine for engine in ENGINES.values() if engine in _FAST_4 and engine.installed]
     failures = _load_failures(subject.tokenizer, installed)
     signs = list(_signs_of_5(subject.config))
-    if not failures and (not signs or "4.57-fast" in installed):
+    if not failures and (not signs or any(engine in _LAST_4 for engine in installed)):
         return None
-    is_recent = "4.57-fast" in failures or bool(signs)
+    is_recent = any(engine in _LAST_4 for engine in failures) or bool(signs)
 
     def make() -> Tokenizer:
-        baked = bake(subject.tokenizer)
-        return _under_generic_class(subject) if _load_failures(baked, installed) else baked
+        rebuilt = rebuild(subject.tokenizer)
+        return _under_generic_class(subject) if _load_failures(rebuilt, installed) else rebuilt
 
-    releases = listed(name.removesuffix("-fast") for name in failures) or "4"
+    releases = listed(engine.version for engine in failures) or "4"
     return Fault(
         f"transformers {releases} cannot load this folder" + (f": {listed(signs)}." if signs else "."),
         next(iter(failures.values()), "Seen in tokenizer_config.json; no 4.x engine is installed to try it."),
@@ -88,7 +90,7 @@ def rebuilt_pipeline(subject: Subject) -> Fault | None:
         return None
 
     def still_differ(texts: list[str]) -> list[bool]:
-        pairs = zip(tokenizer.ids(texts, "fast", False), subject.as_file.ids(texts, "file", False), strict=True)
+        pairs = zip(client(tokenizer).ids(texts, False), client(subject.as_file, FILE).ids(texts, False), strict=True)
         return [rebuilt != stored and None not in (rebuilt, stored) for rebuilt, stored in pairs]
 
     # What the config sets is no rebuilding: `files_disagree` reports it.
@@ -105,7 +107,7 @@ def rebuilt_pipeline(subject: Subject) -> Fault | None:
     if not differing:
         return None
     [text] = shrink([min(differing, key=len)], still_differ)
-    in_5, in_file = subject.encode(text), subject.as_file.encode(text, "file", False)
+    in_5, in_file = subject.encode(text), subject.encode_as_file(text)
     ignored = listed(name.replace("_", "-") for name in rebuilt)
     return Fault(
         f"In transformers 5, {class_name} ignores the {ignored} in "
@@ -167,7 +169,7 @@ def files_disagree(subject: Subject) -> Fault | None:
 
 
 def _vocabulary_conflicts(subject: Subject) -> Iterator[str]:
-    files, model = subject.tokenizer.files, subject.pipeline["model"]
+    files, model = files_of(subject.tokenizer), subject.pipeline["model"]
     listings = {"vocab.json": files.json("vocab.json")} if "vocab.json" in files else {}
     if "vocab.txt" in files:
         lines = files["vocab.txt"].decode().rstrip("\n").split("\n")
@@ -194,7 +196,7 @@ def _two_ids(token: str, name: str, there: object, here: object) -> str:
 
 
 def _sentencepiece_conflicts(subject: Subject) -> Iterator[str]:
-    for name, data in subject.tokenizer.files.items():
+    for name, data in files_of(subject.tokenizer).items():
         if name.endswith(".model"):
             from explorer.formats.sentencepiece_model import model_pieces  # protobuf is slow to import
 
@@ -208,7 +210,7 @@ def _added_token_conflicts(subject: Subject) -> Iterator[str]:
     stored = subject.entries | {t["content"]: t["id"] for t in subject.stored.get("added_tokens", [])}
     in_config = subject.config.get("added_tokens_decoder", {})
     listings = {
-        "added_tokens.json": subject.tokenizer.files.json("added_tokens.json"),
+        "added_tokens.json": files_of(subject.tokenizer).json("added_tokens.json"),
         "tokenizer_config.json": {token.get("content"): key for key, token in in_config.items()},
     }
     for name, ids in listings.items():
@@ -220,7 +222,7 @@ def _added_token_conflicts(subject: Subject) -> Iterator[str]:
 
 
 def _setting_conflicts(subject: Subject) -> Iterator[str]:
-    files, config = subject.tokenizer.files, subject.config
+    files, config = files_of(subject.tokenizer), subject.config
     mapped = files.json("special_tokens_map.json")
     for role in ROLES:
         said = [t.get("content") if isinstance(t, dict) else t for t in (config.get(role), mapped.get(role))]

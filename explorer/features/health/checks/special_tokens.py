@@ -10,7 +10,8 @@ from explorer.features.health.checks.coverage import RESIZE
 from explorer.features.health.checks.subject import Fault, Repair, Subject, gives, register_special, some
 from explorer.formats.definition import ROLE_SPELLINGS, Definition
 from explorer.formats.pipeline import merge_pairs, single_template, steps, vocabulary
-from explorer.tokenizer.rebuild import bake
+from explorer.tokenizer.rebuild import rebuild
+from explorer.tokenizer.value import client, files_of, setup_of
 
 _MARKER = re.compile(r"<\|[^|\s]+\|>")
 _TAG = re.compile(r"<(?!0x|unused)/?\w+>|\[/?[A-Z_]+\]")
@@ -29,8 +30,8 @@ def role_outside_vocabulary(subject: Subject) -> Fault | None:
     known = {
         *subject.entries,
         *(token.get("content") for token in declared),
-        *tokenizer.files.json("added_tokens.json"),
-        *(token.content for token in tokenizer.added),
+        *files_of(tokenizer).json("added_tokens.json"),
+        *(token.content for token in setup_of(tokenizer).tokens.values()),
     }
     if not (strays := {role: token for role, token in subject.profile.roles.items() if token not in known}):
         return None
@@ -50,9 +51,9 @@ def role_outside_vocabulary(subject: Subject) -> Fault | None:
         + f", and the files know {len(own):,} tokens.",
         Repair(
             f"{description[0].upper()}{description[1:]}." + ("" if meant.keys() == strays.keys() else f" {RESIZE}"),
-            lambda: bake(tokenizer.with_options(**meant)),
+            lambda: rebuild(tokenizer.with_options(**meant)),
         ),
-        "warning" if strays.keys() <= tokenizer.options.keys() else None,
+        "warning" if strays.keys() <= setup_of(tokenizer).options.keys() else None,
     )
 
 
@@ -72,7 +73,7 @@ def unregistered_special(subject: Subject) -> Fault | None:
         and token not in ("<|endoftext|>", *roles.values())
     ]
     suspects = list(dict.fromkeys([*roles.values(), *emitted, *markers]))
-    results = subject.tokenizer.ids(suspects, subject.tokenizer.reference_engine, False)
+    results = client(subject.tokenizer).ids(suspects, False)
     split = [t for t, ids in zip(suspects, results, strict=True) if ids is not None and subject.ids[t] not in ids]
     if not split:
         return None
@@ -110,7 +111,7 @@ def _renumber(draft: Definition) -> None:
 def _stored_post_processor(subject: Subject) -> Json | None:
     """The one that 4.x and tokenizers run, even where a class of 5 builds its own."""
     stored = subject.stored.get("post_processor") or subject.pipeline["post_processor"]
-    return subject.tokenizer.stages.get("post_processor", stored)
+    return setup_of(subject.tokenizer).stages.get("post_processor", stored)
 
 
 def stale_post_processor(subject: Subject) -> Fault | None:

@@ -8,12 +8,15 @@ from typing import Literal
 from explorer.core.encodings import Encoding, Json
 from explorer.core.errors import ExplorerError
 from explorer.core.files import Files
+from explorer.core.inputs import Input
 from explorer.core.wording import quoted
+from explorer.engines.protocol import RenderChat
+from explorer.engines.table import FILE
 from explorer.formats.definition import Definition
-from explorer.formats.folder import folder_files, pipeline_bytes
+from explorer.formats.folder import pipeline_bytes
 from explorer.formats.pipeline import added_token, model_type, model_vocabulary, vocabulary
-from explorer.tokenizer.rebuild import bake, complete_definition
-from explorer.tokenizer.value import Tokenizer
+from explorer.tokenizer.rebuild import definition_of, rebuild
+from explorer.tokenizer.value import Origin, Tokenizer, client, files_of, profile_of
 
 Severity = Literal["error", "warning", "note"]
 
@@ -38,21 +41,21 @@ class Subject:
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         self.tokenizer = tokenizer
-        self.profile = tokenizer.profile
+        self.profile = profile_of(tokenizer)
 
     @cached_property
     def pipeline(self) -> Json:
         """tokenizer.json with the edits worked in: what an export would write."""
-        return complete_definition(self.tokenizer).pipeline
+        return definition_of(self.tokenizer).pipeline
 
     @cached_property
     def stored(self) -> Json:
         """tokenizer.json as it is on disk, before any library has tidied it; empty if there is none."""
-        return self.tokenizer.files.json("tokenizer.json")
+        return files_of(self.tokenizer).json("tokenizer.json")
 
     @cached_property
     def config(self) -> Json:
-        return self.tokenizer.files.json("tokenizer_config.json")
+        return files_of(self.tokenizer).json("tokenizer_config.json")
 
     @cached_property
     def entries(self) -> dict[str, int]:
@@ -71,26 +74,36 @@ class Subject:
     def as_file(self) -> Tokenizer:
         """For the `file` engine: the pipeline with no class to rebuild any of it."""
         files = Files({"tokenizer.json": pipeline_bytes(self.pipeline)})
-        return Tokenizer(files, self.tokenizer.origin)
+        return Tokenizer(files, Origin(self.tokenizer.name))
 
     @cached_property
     def chat(self) -> Json:
         """The ids of a chat of one message, or the template's error; empty if there is no template."""
+        templates = self.profile.settings.get("chat_template")
+        if not templates:
+            return {}
+        chosen = templates.get("default", next(iter(templates.values()))) if isinstance(templates, dict) else None
+        running = client(self.tokenizer)
         try:
-            return self.tokenizer.run("fast", "health.chat") if self.profile.settings.get("chat_template") else {}
+            text = running.ask(RenderChat([{"role": "user", "content": "Hello"}], False, 200, chosen))
+            with_specials, bare = running.encode([Input(text), Input(text, add_special_tokens=False)])
         except ExplorerError as error:
             return {"error": str(error)}
+        return {"ids": with_specials.ids, "bare_ids": bare.ids}
 
     def encode(self, text: str) -> Encoding:
-        return self.tokenizer.encode(text, self.tokenizer.reference_engine, add_special_tokens=False)
+        return client(self.tokenizer).encode_texts([text], False)[0]
+
+    def encode_as_file(self, text: str) -> Encoding:
+        return client(self.as_file, FILE).encode_texts([text], False)[0]
 
     def rewrite(self, description: str, change: Callable[[Definition], object], optional: bool = False) -> Repair:
         """A repair that changes a copy of the definition in place, and writes every file anew from it."""
 
         def make() -> Tokenizer:
-            draft = complete_definition(bake(self.tokenizer))
+            draft = definition_of(self.tokenizer)
             change(draft)
-            return Tokenizer(Files(folder_files(draft)), self.tokenizer.origin)
+            return rebuild(self.tokenizer, draft)
 
         return Repair(description, make, optional)
 
@@ -112,7 +125,7 @@ def append_entries(draft: Definition, tokens: Iterable[str]) -> None:
 
 
 def drop_sentencepiece_model(draft: Definition) -> None:
-    for name in [name for name in draft.kept_files if name.endswith(".model")]:
+    for name in draft.sentencepiece_models:
         del draft.kept_files[name]
 
 

@@ -3,28 +3,13 @@
 import ast
 import json
 import re
-from collections.abc import Mapping
 from typing import Any
 
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
-from explorer.core.inputs import checked_text
+from explorer.core.validation import checked_messages, checked_text
 
 _TURN = re.compile(r"^[ \t]*(system|developer|user|assistant|tool)[ \t]*: ?", re.IGNORECASE | re.MULTILINE)
-_EXAMPLE = "[{'role': 'user', 'content': 'Hello'}]"
-
-
-def checked_messages(messages: Any) -> list[Json]:
-    is_list = isinstance(messages, list | tuple) and messages
-    if not is_list or not all(isinstance(message, Mapping) and "role" in message for message in messages):
-        raise ExplorerError(
-            f"A conversation is a list of messages with a role each, as in {_EXAMPLE}. "
-            "For two plain texts, give the second as pair=."
-        )
-    try:
-        return json.loads(checked_text(json.dumps([dict(m) for m in messages], ensure_ascii=False)))
-    except (TypeError, ValueError) as error:
-        raise ExplorerError(f"Messages take plain values, as in {_EXAMPLE} ({error}).") from None
 
 
 def typed_messages(typed: str) -> list[Json]:

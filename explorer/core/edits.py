@@ -1,0 +1,264 @@
+"""The edits that a tokenizer can hold. A new kind is one subclass of Edit.
+
+Links and the HTTP endpoints carry edits as JSON with a section for each kind:
+
+>>> edits = [LoadOption("legacy", False), AddedToken("<T>", lstrip=True)]
+>>> edits_to_json(edits)
+{'options': {'legacy': False}, 'added': [{'content': '<T>', 'lstrip': True}]}
+>>> edits_from_json(edits_to_json(edits)) == edits
+True
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, Self
+
+from explorer.core import limits
+from explorer.core.encodings import FLAGS, STAGES, Json
+from explorer.core.errors import ExplorerError
+from explorer.core.options import checked_option
+from explorer.core.validation import checked_text
+from explorer.core.visible import visible
+from explorer.core.wording import call, keywords
+
+EditKey = tuple[str, str]
+EDIT_KINDS: dict[str, type["Edit"]] = {}  # by section; a subclass adds itself
+
+
+@dataclass
+class Setup:
+    """What edits come to, in the order in which an engine does it."""
+
+    options: Json = field(default_factory=dict)  # for from_pretrained
+    stages: dict[str, Json | None] = field(default_factory=dict)  # set on backend_tokenizer
+    tokens: dict[str, "AddedToken"] = field(default_factory=dict)  # for add_tokens, by their text
+    decoding: Json = field(default_factory=dict)  # for every call of decode
+
+
+@dataclass(frozen=True)
+class Edit(ABC):
+    """A subclass refuses bad values when it is made, so a tokenizer never holds one."""
+
+    section: ClassVar[str]  # its key in the JSON
+
+    def __init_subclass__(cls) -> None:
+        if "section" in vars(cls):
+            EDIT_KINDS[cls.section] = cls
+
+    @property
+    @abstractmethod
+    def subject(self) -> str:
+        """What it edits. A tokenizer holds one edit of each kind for each subject."""
+
+    @property
+    @abstractmethod
+    def label(self) -> str: ...
+
+    @property
+    @abstractmethod
+    def python(self) -> str:
+        """The call of a Tokenizer's method that makes it."""
+
+    @abstractmethod
+    def apply(self, setup: Setup) -> None: ...
+
+    @classmethod
+    @abstractmethod
+    def to_json(cls, edits: list[Self]) -> Any:
+        """The content of this kind's section."""
+
+    @classmethod
+    @abstractmethod
+    def from_json(cls, section: Any) -> list[Self]: ...
+
+    @property
+    def key(self) -> EditKey:
+        return self.section, self.subject
+
+    def after(self, earlier: Self | None) -> Self | None:
+        """What a tokenizer holds once this follows its earlier edit with the same key."""
+        return self
+
+
+@dataclass(frozen=True)
+class _NamedValue(Edit):
+    name: str
+    value: Any
+
+    @property
+    def subject(self) -> str:
+        return self.name
+
+    @classmethod
+    def to_json(cls, edits: list[Self]) -> Json:
+        return {edit.name: edit.value for edit in edits}
+
+    @classmethod
+    def from_json(cls, section: Json) -> list[Self]:
+        return [cls(name, value) for name, value in section.items()]
+
+
+class LoadOption(_NamedValue):
+    """An argument for `from_pretrained`. None unsets it."""
+
+    section = "options"
+
+    def __init__(self, name: str, value: Any) -> None:
+        super().__init__(name, None if value is None else checked_option(name, value))
+
+    @property
+    def label(self) -> str:
+        return keywords({self.name: self.value})
+
+    @property
+    def python(self) -> str:
+        return call("with_options", **{self.name: self.value})
+
+    def apply(self, setup: Setup) -> None:
+        setup.options[self.name] = self.value
+
+    def after(self, earlier: Self | None) -> Self | None:
+        return None if self.value is None else self
+
+
+@dataclass(frozen=True)
+class AddedToken(Edit):
+    """A token as it is given to `add_tokens`. A flag that is None is left to the library."""
+
+    section = "added"
+
+    content: str
+    special: bool = False
+    lstrip: bool | None = None
+    rstrip: bool | None = None
+    single_word: bool | None = None
+    normalized: bool | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.content, str) or not self.content:
+            raise ExplorerError("A token needs some text, such as '<NEW_TOKEN>'.")
+        limits.TOKEN.enforce(len(checked_text(self.content)), "The token")
+        if not all(isinstance(value, bool) for value in (self.special, *self.flags.values())):
+            raise ExplorerError(f"special, {', '.join(FLAGS)} each take True or False.")
+
+    @property
+    def flags(self) -> dict[str, bool]:
+        """Those that are set."""
+        return {flag: getattr(self, flag) for flag in FLAGS if getattr(self, flag) is not None}
+
+    @property
+    def arguments(self) -> dict[str, bool]:
+        """All that is not at its default."""
+        return {"special": True} | self.flags if self.special else self.flags
+
+    @property
+    def subject(self) -> str:
+        return self.content
+
+    @property
+    def label(self) -> str:
+        return f"+ {visible(self.content)} {keywords(self.arguments)}".rstrip()
+
+    @property
+    def python(self) -> str:
+        return call("with_token", self.content, **self.arguments)
+
+    def apply(self, setup: Setup) -> None:
+        setup.tokens[self.content] = self
+
+    @classmethod
+    def to_json(cls, edits: list[Self]) -> list[Json]:
+        return [{"content": token.content, **token.arguments} for token in edits]
+
+    @classmethod
+    def from_json(cls, section: list[Json]) -> list[Self]:
+        return [cls(**token) for token in section]
+
+
+class StageEdit(_NamedValue):
+    """A stage of the pipeline, as tokenizer.json spells it, to set after loading.
+
+    {"type": "First", "step": ...} stands for that step followed by the normalizer that is there.
+    """
+
+    section = "stages"
+
+    def __init__(self, name: str, value: Json | None) -> None:
+        if name not in STAGES or not (value is None or (isinstance(value, dict) and "type" in value)):
+            raise ExplorerError(f"with_stage takes one of {', '.join(STAGES)}, and its JSON or None.")
+        if _is_first(value) and not (name == "normalizer" and isinstance(_step(value), dict)):
+            raise ExplorerError('"First" is for the normalizer, as in {"type": "First", "step": {"type": "NFC"}}.')
+        super().__init__(name, checked_option(name, value))
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} replaced"
+
+    @property
+    def python(self) -> str:
+        return call("with_stage", self.name, self.value)
+
+    def apply(self, setup: Setup) -> None:
+        setup.stages[self.name] = self.value
+
+    def after(self, earlier: Self | None) -> Self:
+        if earlier is None or earlier == self or not _is_first(self.value):
+            return self
+        if earlier.value is None:
+            return replace(self, value=_step(self.value))
+        if _is_first(earlier.value):
+            both = {"type": "Sequence", "normalizers": [_step(self.value), _step(earlier.value)]}
+            return replace(self, value={"type": "First", "step": both})
+        return replace(self, value={"type": "Sequence", "normalizers": [_step(self.value), earlier.value]})
+
+
+def _is_first(stage: Json | None) -> bool:
+    return stage is not None and stage["type"] == "First"
+
+
+def _step(stage: Json | None) -> Json | None:
+    return stage and stage.get("step")
+
+
+class DecodeOption(_NamedValue):
+    """An argument for `decode`, in the transformers engines."""
+
+    section = "decoding"
+    _NAMES = ("clean_up_tokenization_spaces", "spaces_between_special_tokens")
+
+    def __init__(self, name: str, value: bool) -> None:
+        if name not in self._NAMES or not isinstance(value, bool):
+            raise ExplorerError(f"with_decoding takes True or False for {' and '.join(self._NAMES)}.")
+        super().__init__(name, value)
+
+    @property
+    def label(self) -> str:
+        return call("decode", **{self.name: self.value})
+
+    @property
+    def python(self) -> str:
+        return call("with_decoding", **{self.name: self.value})
+
+    def apply(self, setup: Setup) -> None:
+        setup.decoding[self.name] = self.value
+
+
+def edits_to_json(edits: Iterable[Edit]) -> Json:
+    by_kind: dict[type[Edit], list[Edit]] = {}
+    for edit in edits:
+        by_kind.setdefault(type(edit), []).append(edit)
+    return {kind.section: kind.to_json(group) for kind, group in by_kind.items()}
+
+
+def edits_from_json(sections: Json) -> list[Edit]:
+    if unknown := sections.keys() - EDIT_KINDS.keys():
+        raise ExplorerError(f"edits takes {', '.join(EDIT_KINDS)}, and not {min(unknown)!r}.")
+    edits: list[Edit] = []
+    try:
+        for name, section in sections.items():
+            edits += EDIT_KINDS[name].from_json(section)
+    except (LookupError, TypeError, AttributeError):
+        example = {"added": [{"content": "<T>", "lstrip": True}], "options": {"add_prefix_space": True}}
+        raise ExplorerError(f"The edits are malformed. Write them like {example}.") from None
+    return edits

@@ -1,0 +1,67 @@
+"""What causes and health checks have in common: each is one function, registered with its code and an example."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from inspect import getdoc
+from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
+
+from explorer.core.edits import Edit
+from explorer.core.encodings import Json
+
+
+@dataclass(frozen=True)
+class Example:
+    """A tokenizer on which a rule must fire. The tests run every rule's."""
+
+    tokenizer: str  # a Hub name, or the style of a small one that is trained on the built-in sample
+    edits: Sequence[Edit] = ()
+    text: str = ""  # this and `engines` are for a cause
+    engines: Sequence[str] = ("slow", "fast")
+    patches: dict[str, Json] = field(default_factory=dict)  # for its files, by name, as JSON merge patches (RFC 7396)
+    has_fix: bool = True
+
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+@dataclass(frozen=True)
+class Rule(Generic[Function]):
+    function: Function  # runs the experiment and offers the fix; its docstring explains the rule
+    code: str  # never changes once released
+    order: int  # rules are tried from the lowest
+    example: Example
+
+    @property
+    def summary(self) -> str:
+        first_paragraph, _, _ = (getdoc(self.function) or "").partition("\n\n")
+        return " ".join(first_paragraph.split())
+
+
+Fields = ParamSpec("Fields")
+SomeRule = TypeVar("SomeRule", bound=Rule[Any])
+
+
+class Catalogue(Generic[Fields, SomeRule]):
+    """The rules of one kind, in their order."""
+
+    def __init__(self, kind: Callable[Concatenate[Any, Fields], SomeRule]) -> None:
+        self._kind = kind
+        self.by_code: dict[str, SomeRule] = {}
+
+    def register(self, *fields: Fields.args, **named: Fields.kwargs) -> Callable[[Function], Function]:
+        """A decorator that takes the rule's fields, from `code` on."""
+
+        def add(function: Function) -> Function:
+            rule = self._kind(function, *fields, **named)
+            if any(rule.code == other.code or rule.order == other.order for other in self):
+                raise ValueError(f"{rule.code} needs a code and an order of its own.")
+            self.by_code[rule.code] = rule
+            return function
+
+        return add
+
+    def __iter__(self) -> Iterator[SomeRule]:
+        return iter(sorted(self.by_code.values(), key=lambda rule: rule.order))
+
+    def __len__(self) -> int:
+        return len(self.by_code)

@@ -1,0 +1,70 @@
+"""One running worker, held to the limits of time and memory."""
+
+import time
+from typing import Any
+
+from explorer.core import limits
+from explorer.core.encodings import Json
+from explorer.core.errors import ExplorerError, NotApplicable, WorkerDied
+from explorer.engines.engine import Engine
+from explorer.engines.process import Process, ProcessEnded
+
+_STARTUP_SECONDS = 180  # the first import compiles a whole library, maybe on a slow disk
+_VARIABLES = {
+    "HF_HUB_OFFLINE": "1",
+    "TRANSFORMERS_OFFLINE": "1",
+    "TRANSFORMERS_VERBOSITY": "error",
+    "USE_TORCH": "0",
+    "USE_TF": "0",
+    "TIKTOKEN_CACHE_DIR": "",
+}
+
+
+class Connection:
+    def __init__(self, engine: Engine) -> None:
+        self._subject = f"The {engine.name} engine"
+        python = engine.install()
+        try:
+            self.process = Process(python, "explorer.engines.worker.serving", _VARIABLES)
+        except OSError as error:
+            raise ExplorerError(f"{self._subject} could not start ({error}). Try again.") from None
+        self._exchange({"adapter": engine.adapter, "memory": limits.ENGINE_MEMORY.value}, _STARTUP_SECONDS)
+
+    def ask(self, message: Json) -> Any:
+        seconds = limits.ENGINE_TIME.value
+        return self._exchange(message | {"seconds": seconds}, seconds)
+
+    def _exchange(self, message: Json, seconds: float) -> Any:
+        deadline = time.monotonic() + seconds
+
+        def enforce_limits() -> None:
+            limits.ENGINE_MEMORY.enforce(self.process.memory(), self._subject)
+            if time.monotonic() > deadline:
+                raise limits.ENGINE_TIME.error(self._subject)
+
+        try:
+            self.process.send(message, enforce_limits)
+            reply = self.process.receive(enforce_limits)
+        except BaseException as error:
+            self.process.stop()  # or its late reply would be taken for the next request's
+            if isinstance(error, ProcessEnded):
+                raise self._why_it_ended(error) from None
+            raise
+        match reply["status"]:
+            case "ok":
+                return reply["value"]
+            case "not-applicable":
+                raise NotApplicable(reply["value"])
+            case "out-of-memory":
+                raise limits.ENGINE_MEMORY.error(self._subject)
+            case _:
+                raise ExplorerError(f"{self._subject} {reply['value']}")
+
+    def _why_it_ended(self, ended: ProcessEnded) -> ExplorerError:
+        if "memory allocation" in ended.log:
+            return limits.ENGINE_MEMORY.error(self._subject)
+        reason = f" ({ended.last_line})" if ended.last_line else ""
+        return WorkerDied(
+            f"{self._subject} stopped in mid-request{reason}. A new one takes over: try again. "
+            "If it stops again, this tokenizer's files crash the library."
+        )

@@ -1,0 +1,309 @@
+"""What a client asks of a worker, and what it gets back. All of it travels as JSON: see `wire`.
+
+The client sends {"request": a class name below, "arguments": its fields, "source": a Source, "seconds": a limit}.
+The worker answers {"status": "ok", "value": the reply}, or gives the reason as the value of the status
+"not-applicable", "out-of-memory" or "failed".
+
+Every worker answers Describe, Encode, EncodeIds and Decode. Any other request `needs` a capability.
+"""
+
+from dataclasses import dataclass, field, replace
+from enum import Flag, auto
+from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
+
+from explorer.core.encodings import Json, Kind, Spelling
+from explorer.core.inputs import Input
+
+Reply = TypeVar("Reply")
+REQUESTS: dict[str, type["Request[Any]"]] = {}  # by class name; a subclass adds itself
+
+
+class Capability(Flag):
+    SPECIAL_TOKENS = auto()  # puts them round a text
+    ADDED_TOKENS = auto()  # matches them in a text
+    TOKEN_FLAGS = auto()  # lstrip, rstrip and single_word
+    LOAD_OPTIONS = auto()
+    PAIRS = auto()
+    WORDS = auto()
+    TRUNCATION = auto()
+    CHAT = auto()
+    PIPELINE = auto()  # has the stages of a tokenizer.json, which can be run one by one
+    PYTHON = auto()  # tokenizes in Python, and so by Python's Unicode tables
+    INSPECTION = auto()  # can list a tokenizer's settings and vocabulary, and count a corpus
+
+    @property
+    def noun(self) -> str:
+        nouns = {"PAIRS": "pair of texts", "WORDS": "list of words", "TRUNCATION": "max_length", "CHAT": "conversation"}
+        return nouns.get(str(self.name), "such request")
+
+
+@dataclass(frozen=True)
+class Source:
+    """The tokenizer that a request is about."""
+
+    folder: str
+    digest: str  # of the files
+    largest_file: int  # in bytes, which predicts its memory once loaded
+    hub_name: str | None  # transformers chooses a few tokenizers' class by it
+    options: Json
+    stages: dict[str, Json | None] = field(default_factory=dict)
+    tokens: list[tuple[str, bool, dict[str, bool]]] = field(default_factory=list)  # text, special, flags
+    decoding: Json = field(default_factory=dict)
+    is_trial: bool = False  # these edits are only being tried, so the worker need not keep the result
+
+    def as_loaded(self) -> "Source":
+        """Without what is done after `from_pretrained`."""
+        return replace(self, stages={}, tokens=[], decoding={})
+
+
+class Request(Generic[Reply]):
+    needs: ClassVar[Capability] = Capability(0)
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        REQUESTS[cls.__name__] = cls
+
+    @classmethod
+    def from_json(cls, arguments: Json) -> Self:
+        return cls(**arguments)
+
+
+@dataclass(frozen=True)
+class Description:
+    implementation: str  # the class that the library loaded
+    versions: dict[str, str]
+    spelling: Spelling
+    class_by_name: bool  # the Hub name, and not the files, chose that class
+
+
+@dataclass(frozen=True)
+class Describe(Request[Description]):
+    """It fails if the tokenizer does not load."""
+
+
+@dataclass(frozen=True)
+class Encoded:
+    ids: list[int]
+    tokens: list[str]
+    registered: dict[int, Kind]  # those of the ids that are added, special or unknown tokens
+    automatic: tuple[int, int]  # how many tokens add_special_tokens put before and after
+    decoded: str = ""
+    type_ids: list[int] | None = None
+    offsets: list[tuple[int, int]] | None = None
+    word_ids: list[int | None] | None = None
+
+
+@dataclass(frozen=True)
+class Encode(Request[tuple[Description, list[Encoded]]]):
+    inputs: list[Input]
+    aspects: list[str]
+
+    @classmethod
+    def from_json(cls, arguments: Json) -> Self:
+        return cls([Input(**each) for each in arguments["inputs"]], arguments["aspects"])
+
+
+@dataclass(frozen=True)
+class EncodeIds(Request[list[list[int] | None]]):
+    """Ids alone, for a batch. None stands for a text on which the library raises."""
+
+    texts: list[str]
+    add_special_tokens: bool
+
+
+@dataclass(frozen=True)
+class Decode(Request[str]):
+    ids: list[int]
+
+
+@dataclass(frozen=True)
+class Unassigned:
+    characters: str
+    unicode_version: str
+
+
+@dataclass(frozen=True)
+class FindUnassigned(Request[Unassigned]):
+    """The characters of a text that the worker's Unicode tables lack."""
+
+    needs = Capability.PYTHON
+    text: str
+
+
+@dataclass(frozen=True)
+class RenderChat(Request[str]):
+    """What the chat template writes, cut after `longest` characters."""
+
+    needs = Capability.CHAT
+    messages: list[Json]
+    add_generation_prompt: bool
+    longest: int
+    template: str | None = None  # in place of the tokenizer's own
+
+
+@dataclass(frozen=True)
+class Profile:
+    """A tokenizer as an engine sees it once loaded."""
+
+    class_name: str
+    model: str  # such as BPE; "Python" for a class that has no pipeline
+    spelling: Spelling
+    vocab_size: int
+    roles: dict[str, str]
+    added: list[Json]  # as in tokenizer.json: id, content and every flag
+    settings: Json
+    stages: dict[str, Json | None]
+
+
+@dataclass(frozen=True)
+class GetProfile(Request[Profile]):
+    needs = Capability.INSPECTION
+
+
+@dataclass(frozen=True)
+class GetPipeline(Request[str]):
+    """The tokenizer.json of what runs, with no truncation and no padding: those belong to a call."""
+
+    needs = Capability.PIPELINE
+
+
+@dataclass(frozen=True)
+class Entries:
+    ids: list[int]  # ascending
+    raws: list[str]
+    registered: dict[int, Kind]
+
+
+@dataclass(frozen=True)
+class ListEntries(Request[Entries]):
+    needs = Capability.INSPECTION
+
+
+@dataclass(frozen=True)
+class FindUnreachable(Request[dict[int, str]]):
+    """The reason for each of these entries that no text is encoded to."""
+
+    needs = Capability.INSPECTION
+    entries: list[tuple[int, str, str]]  # id, raw spelling and text
+
+
+@dataclass(frozen=True)
+class TokenCounts:
+    ids: list[int]  # those that occur
+    counts: list[int]
+    unknown: int
+    lengths: list[int]  # of each text
+    intact: list[bool]  # whether each text decodes to exactly itself
+    automatic: int  # how many special tokens a call would add to each
+
+
+@dataclass(frozen=True)
+class CountTokens(Request[TokenCounts]):
+    needs = Capability.INSPECTION
+    texts: list[str]
+
+
+@dataclass(frozen=True)
+class TokenTable:
+    """What is needed to read the ids of a reply."""
+
+    description: Description
+    raws: dict[int, str]
+    registered: dict[int, Kind]
+
+
+@dataclass(frozen=True)
+class LocatedTokens:
+    ids: list[int]
+    offsets: list[tuple[int, int]] | None  # with the spaces that a post-processor would trim off
+    intact: bool
+    table: TokenTable
+
+
+@dataclass(frozen=True)
+class LocateTokens(Request[LocatedTokens]):
+    needs = Capability.INSPECTION
+    text: str
+
+
+class Span(NamedTuple):
+    """Part of a stage's output, and the characters of the text that it came from."""
+
+    text: str
+    start: int
+    end: int
+    id: int | None  # None until it is a token
+
+
+@dataclass(frozen=True)
+class StageOutputs:
+    characters: list[Span]  # after the normalizer
+    words: list[Span]  # after the pre-tokenizer
+    tokens: list[Span]  # after the model
+
+
+@dataclass(frozen=True)
+class TracedStages:
+    ids: list[int]
+    type_ids: list[int]
+    sequence_ids: list[int | None]  # the number of each token's text, or None for one that was put in
+    outputs: list[StageOutputs] | None  # for each text; None for an engine that does not show its stages
+    steps: dict[str, list[str]]  # the library's names for what each stage runs
+    decoded: str
+    texts_decoded: list[str]  # each text's own ids
+    table: TokenTable
+
+
+@dataclass(frozen=True)
+class TraceStages(Request[TracedStages]):
+    """Every engine answers this one, since `outputs` may be None."""
+
+    input: Input
+
+    @classmethod
+    def from_json(cls, arguments: Json) -> Self:
+        return cls(Input(**arguments["input"]))
+
+
+class MergeStep(NamedTuple):
+    position: int  # among the symbols of that moment
+    left: str
+    right: str
+    result: str
+    rank: int  # from 1
+
+
+class MatchStep(NamedTuple):
+    missing: list[str]  # the longer pieces, which the vocabulary lacks
+    taken: str | None
+
+
+class ScoredPiece(NamedTuple):
+    piece: str
+    score: float
+    is_known: bool
+
+
+@dataclass(frozen=True)
+class SplitSteps:
+    """Pieces are in the vocabulary's own spelling. Only the fields of this kind of model are filled."""
+
+    model: str
+    word: str
+    shortened: bool  # only the start of a long word is explained
+    tokens: list[str]
+    ids: list[int]
+    unknown: str | None
+    confirmed: bool  # the steps below end in the pieces that the model itself gave
+    symbols: list[str] = field(default_factory=list)  # BPE: before any merge
+    merges: list[MergeStep] = field(default_factory=list)
+    whole: bool = False  # BPE with ignore_merges
+    matches: list[MatchStep] = field(default_factory=list)  # WordPiece
+    too_long: int | None = None  # WordPiece: the length that the word exceeds
+    splits: list[list[ScoredPiece]] = field(default_factory=list)  # Unigram, the best first
+
+
+@dataclass(frozen=True)
+class ExplainSplit(Request[SplitSteps]):
+    needs = Capability.PIPELINE
+    word: str

@@ -1,0 +1,42 @@
+"""The first thing that a supervised process runs: `python start.py MODULE` calls `MODULE.serve(requests, replies)`.
+
+It runs under other Pythons too, so it needs only the standard library.
+"""
+
+import ctypes
+import importlib.util
+import os
+import signal
+import sys
+from pathlib import Path
+from typing import BinaryIO
+
+
+def end_with_parent() -> None:
+    if sys.platform == "linux":
+        set_parent_death_signal = 1
+        ctypes.CDLL(None).prctl(set_parent_death_signal, signal.SIGKILL)
+
+
+def _private_streams() -> tuple[BinaryIO, BinaryIO]:
+    """Libraries print, and one asks on standard input whether to run a folder's code."""
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    nothing = os.open(os.devnull, os.O_RDWR)
+    os.dup2(nothing, 0)
+    os.dup2(nothing, 1)
+    return requests, replies
+
+
+def _import_this_package() -> None:
+    """By its location: on sys.path, the packages installed beside it would leak into an engine's environment."""
+    spec = importlib.util.spec_from_file_location("explorer", Path(__file__).parents[1] / "__init__.py")
+    assert spec and spec.loader
+    sys.modules["explorer"] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(sys.modules["explorer"])
+
+
+if __name__ == "__main__":
+    end_with_parent()
+    streams = _private_streams()
+    _import_this_package()
+    importlib.import_module(sys.argv[1]).serve(*streams)

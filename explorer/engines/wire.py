@@ -1,0 +1,34 @@
+"""Messages between a process and its supervisor: one line of JSON each, and then any raw bytes that it announces.
+
+>>> import io
+>>> sent = frame({"kind": "documents"}, b"abc")
+>>> sent
+b'{"kind":"documents","bytes":3}\\nabc'
+>>> read_frame(io.BytesIO(sent))
+({'kind': 'documents'}, b'abc')
+"""
+
+import json
+from typing import IO
+
+from explorer.core.encodings import Json
+
+
+def frame(message: Json, payload: bytes = b"") -> bytes:
+    """A dataclass in the message is written as an object of its fields."""
+    if payload:
+        message = message | {"bytes": len(payload)}
+    return json.dumps(message, separators=(",", ":"), default=vars).encode() + b"\n" + payload
+
+
+def read_frame(stream: IO[bytes]) -> tuple[Json, bytes]:
+    """Raises EOFError once the other side has gone."""
+    line = stream.readline()
+    if not line.endswith(b"\n"):
+        raise EOFError
+    message = json.loads(line)
+    size = message.pop("bytes", 0)
+    payload = stream.read(size)
+    if len(payload) < size:
+        raise EOFError
+    return message, payload

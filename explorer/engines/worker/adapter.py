@@ -1,0 +1,163 @@
+"""What the worker needs of a library, so that its handlers need not know which one they run on."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from importlib import import_module
+from importlib.metadata import version
+from itertools import groupby
+from typing import Any, NamedTuple, Self
+
+from explorer.core.encodings import Json, Kind, Spelling
+from explorer.core.errors import NotApplicable
+from explorer.core.inputs import Input
+from explorer.engines.protocol import Description, Source
+
+_SPELLING_SIGNS: dict[str, Spelling] = {
+    "ByteLevel": "bytes",
+    "▁": "metaspace",
+    "WordPiece": "wordpiece",
+    "BPEDecoder": "suffix",
+}
+
+
+class NewToken(NamedTuple):
+    content: str
+    flags: dict[str, bool]
+
+
+class Output(NamedTuple):
+    ids: list[int]
+    type_ids: list[int] | None = None
+    details: Any = None  # a tokenizers.Encoding, which has the offsets and word ids
+
+
+class Adapter:
+    libraries: tuple[str, ...]
+    versions: dict[str, str]
+    native: Any  # the library's own object
+    backend: Any = None  # the tokenizers.Tokenizer inside it, if there is one
+    class_by_name = False
+    decoding: Json
+
+    def __init__(self, source: Source) -> None:
+        """Load the files with the options. The rest of `source` is for `edited`."""
+        raise NotImplementedError
+
+    def add_tokens(self, tokens: list[NewToken], special: bool) -> None:
+        raise NotImplementedError
+
+    def encode(self, text: str, add_special_tokens: bool) -> list[int]:
+        raise NotImplementedError
+
+    def id_to_token(self, token_id: int) -> str | None:
+        raise NotImplementedError
+
+    def find_registered(self) -> dict[int, Kind]:
+        """'added', 'special' or 'unknown', for each id that is no ordinary entry."""
+        raise NotImplementedError
+
+    @classmethod
+    def import_library(cls) -> None:
+        import_module(cls.libraries[0])
+        cls.versions = {name: version(name) for name in cls.libraries}
+
+    @classmethod
+    def chooses_class_by(cls, hub_name: str | None) -> bool:
+        return False
+
+    def edited(self, source: Source) -> Self:
+        """Changes this adapter in place."""
+        for cached in ("registered", "template", "spelling"):
+            self.__dict__.pop(cached, None)
+        if self.backend is not None:
+            for name, stage in source.stages.items():
+                self._set_stage(name, stage)
+        # Each call has the library index all its added tokens anew, so we make as few as keep the order.
+        for special, run in groupby(source.tokens, lambda token: token[1]):
+            self.add_tokens([NewToken(content, flags) for content, _, flags in run], special)
+        self.decoding = source.decoding
+        return self
+
+    def call(self, given: Input) -> Output:
+        """The client sends a library only the kinds of input that it has the capability for."""
+        return Output(self.encode(given.text, given.add_special_tokens))
+
+    def encode_many(self, texts: list[str], add_special_tokens: bool) -> list[list[int]]:
+        return [self.encode(text, add_special_tokens) for text in texts]
+
+    def decode(self, ids: list[int]) -> str:
+        return self.native.decode(ids)
+
+    def tokens(self, ids: list[int]) -> list[str]:
+        raws = {token_id: self.id_to_token(token_id) for token_id in set(ids)}
+        named = {token_id: f"<no token {token_id}>" if raw is None else raw for token_id, raw in raws.items()}
+        return [named[token_id] for token_id in ids]
+
+    def registered_among(self, ids: list[int]) -> dict[int, Kind]:
+        return {token_id: self.registered[token_id] for token_id in self.registered.keys() & ids}
+
+    @property
+    def description(self) -> Description:
+        return Description(type(self.native).__name__, self.versions, self.spelling, self.class_by_name)
+
+    @cached_property
+    def registered(self) -> dict[int, Kind]:
+        return self.find_registered()
+
+    @cached_property
+    def spelling(self) -> Spelling:
+        stages = (self.backend.pre_tokenizer, self.backend.decoder, self.backend.normalizer)
+        described = " ".join(stage_text(stage) for stage in stages if stage is not None)
+        return next((spelling for sign, spelling in _SPELLING_SIGNS.items() if sign in described), "plain")
+
+    @cached_property
+    def template(self) -> tuple[int, int]:
+        """How many ids add_special_tokens puts before and after a text."""
+        try:
+            bare, full = self.encode("a", False), self.encode("a", True)
+        except Exception:
+            return 0, 0
+        for start in range(len(full) + 1):
+            if full[start : start + len(bare)] == bare:
+                return start, len(full) - len(bare) - start
+        return 0, 0
+
+    @contextmanager
+    def whole_texts(self) -> Iterator[Any]:
+        """The backend, neither truncating nor padding. transformers leaves its last call's settings there."""
+        backend = self.backend
+        if backend is None:
+            raise NotApplicable(f"{type(self.native).__name__} is written in Python and has no tokenizer.json.")
+        truncation, padding = backend.truncation, backend.padding
+        backend.no_truncation()
+        backend.no_padding()
+        try:
+            yield backend
+        finally:
+            backend.no_truncation()
+            if truncation:
+                backend.enable_truncation(**truncation)
+            if padding:
+                backend.enable_padding(**padding)
+
+    def prepare_backend(self) -> None:
+        """Has the library set the backend up as for any call, for a handler that then uses it directly."""
+        self.encode("", False)
+
+    def _set_stage(self, name: str, stage: Json | None) -> None:
+        if stage and stage["type"] == "First":
+            normalizers = [stage["step"]]
+            if self.backend.normalizer:
+                normalizers.append(json.loads(stage_text(self.backend.normalizer)))
+            stage = {"type": "Sequence", "normalizers": normalizers}
+        # Only a whole tokenizer can be read from JSON.
+        empty = {"type": "WordLevel", "vocab": {}, "unk_token": ""}
+        holder = self.backend.from_str(json.dumps({"version": "1.0", "model": empty, name: stage}))
+        setattr(self.backend, name, getattr(holder, name))
+
+
+def stage_text(stage: Any) -> str:
+    state = stage.__getstate__()
+    return state.decode() if isinstance(state, bytes) else repr(stage)

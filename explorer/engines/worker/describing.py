@@ -1,0 +1,54 @@
+"""What a loaded tokenizer is."""
+
+import json
+import unicodedata
+
+from explorer.core.encodings import FLAGS, SETTINGS, STAGES, Json
+from explorer.engines.protocol import (
+    Describe,
+    Description,
+    FindUnassigned,
+    GetPipeline,
+    GetProfile,
+    Profile,
+    Unassigned,
+)
+from explorer.engines.worker.adapter import Adapter, stage_text
+
+
+def describe(adapter: Adapter, request: Describe) -> Description:
+    return adapter.description
+
+
+def pipeline(adapter: Adapter, request: GetPipeline) -> str:
+    with adapter.whole_texts() as backend:
+        return backend.to_str()
+
+
+def profile(adapter: Adapter, request: GetProfile) -> Profile:
+    native, backend = adapter.native, adapter.backend
+    added = native.added_tokens_decoder if backend is None else backend.get_added_tokens_decoder()
+    roles = getattr(native, "special_tokens_map", {})
+    return Profile(
+        class_name=type(native).__name__,
+        model="Python" if backend is None else type(backend.model).__name__,
+        spelling=adapter.spelling,
+        vocab_size=backend.get_vocab_size() if native is backend else len(native),
+        roles={role: token for role, token in roles.items() if isinstance(token, str)},
+        added=[
+            {"id": token_id, "content": token.content} | {flag: getattr(token, flag) for flag in (*FLAGS, "special")}
+            for token_id, token in sorted(added.items())
+        ],
+        settings={name: getattr(native, name) for name in SETTINGS if hasattr(native, name)},
+        stages=stages_of(adapter),
+    )
+
+
+def stages_of(adapter: Adapter) -> dict[str, Json | None]:
+    stages = {name: getattr(adapter.backend, name, None) for name in STAGES}
+    return {name: None if stage is None else json.loads(stage_text(stage)) for name, stage in stages.items()}
+
+
+def unassigned(adapter: Adapter, request: FindUnassigned) -> Unassigned:
+    unknown = sorted(letter for letter in set(request.text) if unicodedata.category(letter) == "Cn")
+    return Unassigned("".join(unknown), unicodedata.unidata_version)

@@ -1,0 +1,128 @@
+"""Answers requests until its input closes."""
+
+import gc
+import os
+import signal
+import sys
+from collections.abc import Callable
+from typing import Any, BinaryIO
+
+from explorer.core.encodings import Json
+from explorer.core.errors import NotApplicable
+from explorer.engines import protocol
+from explorer.engines.start import end_with_parent
+from explorer.engines.wire import frame, read_frame
+from explorer.engines.worker import counting, describing, encoding, entries, splitting, tracing
+from explorer.engines.worker.adapters import ADAPTERS
+from explorer.engines.worker.cache import Cache
+
+HANDLERS: dict[type, Callable[[Any, Any], Any]] = {
+    protocol.Describe: describing.describe,
+    protocol.GetProfile: describing.profile,
+    protocol.GetPipeline: describing.pipeline,
+    protocol.FindUnassigned: describing.unassigned,
+    protocol.Encode: encoding.encode,
+    protocol.EncodeIds: encoding.encode_ids,
+    protocol.Decode: encoding.decode,
+    protocol.RenderChat: encoding.render_chat,
+    protocol.ListEntries: entries.list_entries,
+    protocol.FindUnreachable: entries.find_unreachable,
+    protocol.CountTokens: counting.count_tokens,
+    protocol.LocateTokens: tracing.locate_tokens,
+    protocol.TraceStages: tracing.trace_stages,
+    protocol.ExplainSplit: splitting.explain_split,
+}
+
+
+def serve(requests: BinaryIO, replies: BinaryIO) -> None:
+    greeting, _ = read_frame(requests)
+    _bound_memory(greeting["memory"])
+    adapter = ADAPTERS[greeting["adapter"]]
+    adapter.import_library()
+    gc.freeze()  # or each full collection walks the whole library
+    cache = Cache(adapter)
+    reply = frame({"status": "ok", "value": None})
+    while True:
+        replies.write(reply)
+        replies.flush()
+        try:
+            message, _ = read_frame(requests)
+        except EOFError:
+            os._exit(0)
+        _set_alarm(message["seconds"])
+        reply = _answer(message, cache)
+        _set_alarm(None)
+
+
+def _answer(message: Json, cache: Cache) -> bytes:
+    request = protocol.REQUESTS[message["request"]].from_json(message["arguments"])
+    handle = HANDLERS[type(request)]
+    source = protocol.Source(**message["source"])
+    # Editing a copy-on-write copy of this process is far cheaper than loading the files again.
+    in_a_fork = (
+        hasattr(os, "fork")
+        and source != source.as_loaded()
+        and source not in cache
+        and (source.is_trial or cache.is_crowded(source))
+    )
+    try:
+        adapter = cache.get(source.as_loaded() if in_a_fork else source)
+    except BaseException as error:  # a Rust panic is no Exception
+        return _failure(error, "could not load this tokenizer")
+    if in_a_fork:
+        return _reply_from_a_fork(lambda: handle(adapter.edited(source), request), message["seconds"])
+    return _reply(lambda: handle(adapter, request))
+
+
+def _reply(work: Callable[[], Any]) -> bytes:
+    try:
+        return frame({"status": "ok", "value": work()})
+    except BaseException as error:
+        return _failure(error, "failed")
+
+
+def _failure(error: BaseException, what_happened: str) -> bytes:
+    if isinstance(error, NotApplicable):
+        return frame({"status": "not-applicable", "value": str(error)})
+    if isinstance(error, MemoryError):
+        return frame({"status": "out-of-memory", "value": None})
+    reason = " ".join(str(error).split())[:400]
+    return frame({"status": "failed", "value": f"{what_happened}: {type(error).__name__}: {reason}"})
+
+
+def _reply_from_a_fork(work: Callable[[], Any], seconds: int) -> bytes:
+    readable, writable = os.pipe()
+    child = os.fork()
+    if child == 0:
+        try:
+            end_with_parent()
+            _set_alarm(seconds)
+            gc.disable()  # a collection would touch, and so copy, every page
+            os.environ["TOKENIZERS_PARALLELISM"] = "false"  # the thread pool was not copied
+            with os.fdopen(writable, "wb") as pipe:
+                pipe.write(_reply(work))
+        finally:
+            os._exit(0)
+    os.close(writable)
+    with os.fdopen(readable, "rb") as pipe:
+        reply = pipe.read()
+    _, status = os.waitpid(child, 0)
+    if status or not reply:
+        return frame({"status": "failed", "value": "crashed on this edit."})
+    return reply
+
+
+def _set_alarm(seconds: int | None) -> None:
+    """The client enforces the time limit. A little later, this ends a stuck worker whose client is gone."""
+    if hasattr(signal, "alarm"):
+        signal.alarm(0 if seconds is None else seconds + 5)
+
+
+def _bound_memory(limit: int) -> None:
+    """The client watches memory too, but an allocation can be quicker than its next look."""
+    if sys.platform == "linux":
+        import resource
+
+        _, hard = resource.getrlimit(resource.RLIMIT_DATA)
+        resource.setrlimit(resource.RLIMIT_DATA, (limit if hard < 0 else min(limit, hard), hard))
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))

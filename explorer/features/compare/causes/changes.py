@@ -1,0 +1,120 @@
+"""The changes that experiments and fixes make to a trial."""
+
+import unicodedata
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import regex
+
+from explorer.core.edits import AddedToken, DecodeOption, Edit, LoadOption, StageEdit
+from explorer.core.encodings import FLAGS, Json
+from explorer.core.wording import keywords, quoted
+from explorer.features.compare.causes.trials import Trial
+from explorer.tokenizer.value import Tokenizer, edits_of, setup_of, unedited, with_edits, without_edit
+
+
+@dataclass(frozen=True, eq=False)
+class Change:
+    """Two changes are the same experiment if they lead to the same trial, whatever their labels."""
+
+    label: str
+    apply: Callable[[Trial], Trial]
+    cost: str = ""
+
+
+def applied(trial: Trial, changes: Iterable[Change]) -> Trial:
+    for change in changes:
+        trial = change.apply(trial)
+    return trial
+
+
+def _of_tokenizer(label: str, change: Callable[[Tokenizer], Tokenizer], cost: str = "") -> Change:
+    return Change(label, lambda trial: replace(trial, tokenizer=change(trial.tokenizer)), cost)
+
+
+def _edit(label: str, edit: Edit, cost: str = "") -> Change:
+    return _of_tokenizer(label, lambda tokenizer: with_edits(tokenizer, [edit]), cost)
+
+
+def set_flags(token: Json, cost: str = "", **flags: bool) -> Change:
+    def change(tokenizer: Tokenizer) -> Tokenizer:
+        stored = AddedToken(token["content"], token["special"], **{flag: token[flag] for flag in FLAGS})
+        present = setup_of(tokenizer).tokens.get(token["content"], stored)
+        return tokenizer.with_token(present.content, present.special, **present.flags | flags)
+
+    return _of_tokenizer(f"`{keywords(flags)}` on {quoted(token['content'])}", change, cost)
+
+
+def do_not_add(token: Json) -> Change:
+    def change(tokenizer: Tokenizer) -> Tokenizer:
+        return without_edit(tokenizer, (AddedToken.section, token["content"]))
+
+    return _of_tokenizer(f"not adding {quoted(token['content'])}", change)
+
+
+def respell(token: Json, spelling: str) -> Change:
+    def change(tokenizer: Tokenizer) -> Tokenizer:
+        edits = edits_of(tokenizer)
+        if added := setup_of(tokenizer).tokens.get(token["content"]):
+            edits[edits.index(added)] = replace(added, content=spelling)
+        return with_edits(unedited(tokenizer), edits)
+
+    return _of_tokenizer(f"adding the token as {quoted(spelling)}", change)
+
+
+def set_option(name: str, value: object) -> Change:
+    option = LoadOption(name, value)
+    label = f"loading without `{name}`" if value is None else f"loading with `{option.label}`"
+    return _edit(label, option, "" if value else "The option is merely switched off, not made to work.")
+
+
+def set_decoding(name: str, value: bool) -> Change:
+    cost = "It is an argument of every decode call, and no file stores it."
+    return _edit(f"`decode(..., {name}={value})`", DecodeOption(name, value), cost)
+
+
+def set_stage(label: str, name: str, stage: Json | None, cost: str = "") -> Change:
+    return _edit(label, StageEdit(name, stage), cost)
+
+
+def normalize_first(form: str) -> Change:
+    label = f"an {form} normalizer first in the fast pipeline"
+    return set_stage(label, "normalizer", {"type": "First", "step": {"type": form}})
+
+
+def undo_stage(name: str) -> Change:
+    label = f"leaving the {name.replace('_', '-')} as it was loaded"
+    return _of_tokenizer(label, lambda tokenizer: without_edit(tokenizer, (StageEdit.section, name)))
+
+
+def _of_text(label: str, change: Callable[[str], str]) -> Change:
+    def apply(trial: Trial) -> Trial:
+        return replace(trial, input=replace(trial.input, text=change(trial.input.text)))
+
+    return Change(label, apply, "The tokenizer stays as it is, so every text needs this step.")
+
+
+def substitute(label: str, pattern: str, replacement: str) -> Change:
+    return _of_text(label, lambda text: regex.sub(pattern, replacement, text))
+
+
+def normalize_text(form: Literal["NFC", "NFKC"]) -> Change:
+    return _of_text(f"{form}-normalizing the text", lambda text: unicodedata.normalize(form, text))
+
+
+def leave_out(*parts: str) -> Change:
+    def change(text: str) -> str:
+        for part in parts:
+            text = text.replace(part, "x")  # removed outright, its neighbours would meet and differ anew
+        return text
+
+    return _of_text(f"leaving {', '.join(map(quoted, parts[:3]))} out of the text", change)
+
+
+NO_SPECIAL_TOKENS = Change(
+    "`add_special_tokens=False`",
+    lambda trial: replace(trial, input=replace(trial.input, add_special_tokens=False)),
+    "You then write any special tokens in the text yourself.",
+)
+BY_PIECES = Change("comparing the pieces and not their ids", lambda trial: replace(trial, by_pieces=True))

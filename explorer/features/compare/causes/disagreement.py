@@ -1,0 +1,103 @@
+"""What a cause's rule may look at."""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import pairwise
+from typing import Any
+
+from explorer.core.encodings import Encoding, Json
+from explorer.engines.engine import Engine, Releases
+from explorer.engines.protocol import GetProfile, Profile
+from explorer.engines.table import FILE
+from explorer.features.compare.causes.trials import Trial, TrialRunner
+from explorer.tokenizer.value import Tokenizer, client, files_of, profile_of, setup_of, unedited
+
+
+@dataclass(frozen=True)
+class Disagreement:
+    """Two engines that differ on a trial."""
+
+    trial: Trial
+    engines: tuple[Engine, Engine]
+    pair: tuple[Encoding, Encoding]
+    runner: TrialRunner
+
+    @property
+    def text(self) -> str:
+        return self.trial.input.text
+
+    @property
+    def original(self) -> Tokenizer:
+        """The user's tokenizer, before any experiment."""
+        return self.runner.original.tokenizer
+
+    @property
+    def profile(self) -> Profile:
+        return profile_of(self.original)
+
+    @property
+    def spelling(self) -> str:
+        return self.profile.spelling
+
+    @property
+    def options(self) -> Json:
+        return setup_of(self.trial.tokenizer).options
+
+    @property
+    def stored_stages(self) -> Json:
+        """The stages that tokenizer.json holds, which need not be those that an engine runs."""
+        return _stored_stages(unedited(self.original))
+
+    def engine_of(self, encoding: Encoding) -> Engine:
+        return self.engines[0] if encoding is self.pair[0] else self.engines[1]
+
+    def is_from(self, encoding: Encoding, *releases: Releases) -> bool:
+        return any(self.engine_of(encoding) in some for some in releases)
+
+    def setting(self, name: str) -> Any:
+        """A load option, or else what tokenizer_config.json says."""
+        return self.options.get(name, self._config.get(name))
+
+    @cached_property
+    def _config(self) -> Json:
+        return files_of(self.original).json("tokenizer_config.json")
+
+    @cached_property
+    def tokens(self) -> list[Json]:
+        """The added and special tokens that the text holds, or that an engine found in it."""
+        found = {piece.id for encoding in self.pair for piece in encoding.pieces if not piece.automatic}
+        text = self.text.lower()
+        return [
+            token | self.flags_given(token)
+            for token in self.profile.added
+            if token["id"] in found or token["content"].lower() in text
+        ]
+
+    def was_added(self, token: Json) -> bool:
+        return token["content"] in setup_of(self.trial.tokenizer).tokens
+
+    def flags_given(self, token: Json) -> dict[str, bool]:
+        """Those that an edit sets on this token."""
+        added = setup_of(self.trial.tokenizer).tokens.get(token["content"])
+        return added.flags if added else {}
+
+    def neighbours(self, token: Json) -> list[tuple[str, str]]:
+        """The characters before and after each place where the token stands; '' at an end of the text."""
+        parts = self.text.lower().split(token["content"].lower())
+        return [(left[-1:], right[:1]) for left, right in pairwise(parts)]
+
+
+@lru_cache(maxsize=4)
+def _stored_stages(tokenizer: Tokenizer) -> Json:
+    return client(tokenizer, FILE).ask(GetProfile()).stages if "tokenizer.json" in files_of(tokenizer) else {}
+
+
+def matches(encoding: Encoding, token: Json) -> int:
+    """How often the engine found this token in the text."""
+    return sum(piece.id == token["id"] and not piece.automatic for piece in encoding.pieces)
+
+
+def surrounding_ids(encoding: Encoding) -> tuple[list[int], list[int]]:
+    """Those that add_special_tokens put before the text, and after it."""
+    before, after = encoding.automatic
+    return encoding.ids[:before], encoding.ids[len(encoding.ids) - after :]

@@ -1,0 +1,16 @@
+"""Every known cause. A new one is one function in one of these files.
+
+Where one experiment would confirm two causes, the one with the lower `order` is named.
+"""
+
+from explorer.features.compare.causes.catalogue import CAUSES
+from explorer.features.compare.causes.rules import (
+    added_tokens,
+    decoding,
+    libraries,
+    load_options,
+    pipelines,
+    special_tokens,
+)
+
+__all__ = ["CAUSES", "added_tokens", "decoding", "libraries", "load_options", "pipelines", "special_tokens"]

@@ -1,0 +1,98 @@
+"""What the plain libraries do not do, because transformers does it for them."""
+
+from collections.abc import Iterator
+
+from explorer.core.edits import AddedToken, LoadOption
+from explorer.core.encodings import Encoding
+from explorer.core.rules import Example
+from explorer.core.wording import listed, quoted
+from explorer.features.compare.causes.catalogue import CAUSES, SENTENCEPIECE, TIKTOKEN, TOKENIZERS, Hypothesis
+from explorer.features.compare.causes.changes import BY_PIECES, NO_SPECIAL_TOKENS, leave_out, set_flags, set_option
+from explorer.features.compare.causes.disagreement import Disagreement, matches
+
+
+@CAUSES.register(
+    "library-adds-no-special-tokens",
+    order=10,
+    applies_to=[SENTENCEPIECE, TIKTOKEN],
+    example=Example("t5", text="the ferry", engines=["sentencepiece", "fast"]),
+)
+def adds_no_special_tokens(case: Disagreement, plain: Encoding, other: Encoding) -> Iterator[Hypothesis]:
+    """sentencepiece and tiktoken put nothing round a text."""
+    if added := [quoted(piece.raw) for piece in other.pieces if piece.automatic]:
+        yield Hypothesis(
+            f"{other.engine} puts {listed(added)} round the text; {plain.engine} never adds special tokens.",
+            experiments=[NO_SPECIAL_TOKENS],
+            fixes=[NO_SPECIAL_TOKENS],
+        )
+
+
+@CAUSES.register(
+    "library-reads-no-options",
+    order=20,
+    applies_to=[SENTENCEPIECE, TIKTOKEN, TOKENIZERS],
+    example=Example("gpt2", [LoadOption("add_prefix_space", True)], "the ferry", ["file", "fast"]),
+)
+def reads_no_options(case: Disagreement, plain: Encoding, other: Encoding) -> Iterator[Hypothesis]:
+    """Load options belong to transformers, and never reach the libraries under it."""
+    for name in case.options:
+        change = set_option(name, None)
+        yield Hypothesis(
+            f"{other.engine} acts on the load option {quoted(name)}; {plain.engine} reads only its own file.",
+            experiments=[change],
+            fixes=[change],
+        )
+
+
+@CAUSES.register(
+    "library-matches-no-added-tokens",
+    order=30,
+    applies_to=[SENTENCEPIECE],
+    example=Example("t5", text="a <pad> b", engines=["sentencepiece", "fast"], has_fix=False),
+)
+def matches_no_added_tokens(case: Disagreement, plain: Encoding, other: Encoding) -> Iterator[Hypothesis]:
+    """sentencepiece spells added and control tokens out as text."""
+    found = [token["content"] for token in case.tokens if matches(other, token) and token["content"] in case.text]
+    if found:
+        yield Hypothesis(
+            f"{other.engine} matches {quoted(found[0])} as one token; {plain.engine} reads it as plain text.",
+            experiments=[leave_out(*found)],
+        )
+
+
+@CAUSES.register(
+    "library-has-no-token-flags",
+    order=40,
+    applies_to=[TIKTOKEN],
+    example=Example("gpt2", [AddedToken("<k>", lstrip=True)], "a <k>", ["tiktoken", "fast"]),
+)
+def has_no_token_flags(case: Disagreement, plain: Encoding, other: Encoding) -> Iterator[Hypothesis]:
+    """tiktoken has no `lstrip`, `rstrip` or `single_word`."""
+    for token in case.tokens:
+        if flags := [flag for flag in ("lstrip", "rstrip", "single_word") if token[flag]]:
+            change = set_flags(token, "", **dict.fromkeys(flags, False))
+            yield Hypothesis(
+                f"{other.engine} applies {listed(f'`{flag}`' for flag in flags)} to "
+                f"{quoted(token['content'])}; {plain.engine} has no such flags.",
+                experiments=[change, leave_out(token["content"])],
+                fixes=[change],
+            )
+
+
+@CAUSES.register(
+    "library-numbers-pieces-differently",
+    order=50,
+    applies_to=[SENTENCEPIECE],
+    example=Example("FacebookAI/xlm-roberta-base", text="Hi", engines=["sentencepiece", "fast"], has_fix=False),
+)
+def numbers_pieces_differently(case: Disagreement, plain: Encoding, other: Encoding) -> Iterator[Hypothesis]:
+    """Some classes, such as XLM-R's, shift the ids of their SentencePiece model."""
+    other_ids = dict(zip(other.tokens, other.ids, strict=True))
+    for piece in plain.pieces:
+        if other_ids.get(piece.raw, piece.id) != piece.id:
+            yield Hypothesis(
+                f"{other.implementation} renumbers the pieces: {quoted(piece.raw)} is "
+                f"{piece.id} in the SentencePiece model and {other_ids[piece.raw]} in {other.engine}.",
+                experiments=[BY_PIECES],
+            )
+            return

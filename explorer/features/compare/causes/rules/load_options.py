@@ -1,0 +1,206 @@
+"""Load options that only some engines act on, or that they read differently."""
+
+from collections.abc import Iterator
+
+from explorer.core.edits import AddedToken, LoadOption
+from explorer.core.encodings import Encoding, Json
+from explorer.core.rules import Example
+from explorer.core.wording import quoted
+from explorer.features.compare.causes.catalogue import CAUSES, OLD_FAST, SLOW, Hypothesis
+from explorer.features.compare.causes.changes import leave_out, set_option
+from explorer.features.compare.causes.disagreement import Disagreement, matches
+
+_SLOW_ONLY_SETTINGS = {"never_split": [], "do_basic_tokenize": True}  # with the values that switch them off
+_SPLIT_SPECIAL = LoadOption("split_special_tokens", True)
+_PREFIX_SPACE = LoadOption("add_prefix_space", True)
+
+
+@CAUSES.register(
+    "split-special-splits-all-added",
+    order=100,
+    example=Example("roberta", [_SPLIT_SPECIAL, AddedToken("<w>")], "a <w> b"),
+)
+def splits_all_added(case: Disagreement, first: Encoding, second: Encoding) -> Iterator[Hypothesis]:
+    """With `split_special_tokens`, slow engines stop matching ordinary added tokens too."""
+    for token in _tokens_to_split(case):
+        splitter, matcher = _by_matches(case, token)
+        if not token["special"] and matches(first, token) != matches(second, token):
+            yield _split_special_hypothesis(
+                f"With `split_special_tokens=True`, {splitter.engine} stops matching every added token, even "
+                f"{quoted(token['content'])}, which is not special. {matcher.engine} still matches it.",
+                token,
+            )
+
+
+@CAUSES.register(
+    "split-special-unigram-rematches",
+    order=110,
+    example=Example("FacebookAI/xlm-roberta-base", [_SPLIT_SPECIAL], "a <s> b"),
+)
+def unigram_rematches(case: Disagreement, first: Encoding, second: Encoding) -> Iterator[Hypothesis]:
+    """A fast Unigram model holds special tokens as ordinary pieces, so it finds them despite the option."""
+    if case.profile.model != "Unigram":
+        return
+    one_ignores_it = case.is_from(first, OLD_FAST) != case.is_from(second, OLD_FAST)
+    for token in _tokens_to_split(case):
+        splitter, matcher = _by_matches(case, token)
+        if token["special"] and (one_ignores_it or matches(first, token) != matches(second, token)):
+            how = (
+                "ignores the option" if case.is_from(matcher, OLD_FAST) else "holds it as an ordinary Unigram piece too"
+            )
+            yield _split_special_hypothesis(
+                f"`split_special_tokens=True` should spell {quoted(token['content'])} out, but {matcher.engine} "
+                f"{how}, and so still gives its id, unlike {splitter.engine}.",
+                token,
+            )
+
+
+@CAUSES.register(
+    "split-special-ignored-by-old-fast",
+    order=120,
+    applies_to=[OLD_FAST],
+    example=Example("roberta", [_SPLIT_SPECIAL], "a </s> b", ["4.33-fast", "fast"]),
+)
+def split_special_ignored(case: Disagreement, old: Encoding, other: Encoding) -> Iterator[Hypothesis]:
+    """Old fast classes ignore `split_special_tokens`."""
+    if case.profile.model == "Unigram":
+        return
+    for token in _tokens_to_split(case):
+        if token["special"] and matches(old, token) >= matches(other, token):
+            yield _split_special_hypothesis(
+                f"{old.engine} ignores `split_special_tokens=True` and still matches {quoted(token['content'])}; "
+                f"{other.engine} spells it out.",
+                token,
+            )
+
+
+def _tokens_to_split(case: Disagreement) -> list[Json]:
+    if not case.setting("split_special_tokens"):
+        return []
+    return [token for token in case.tokens if token["content"].lower() in case.text.lower()]
+
+
+def _by_matches(case: Disagreement, token: Json) -> list[Encoding]:
+    """The one that matches the token less often comes first. In a tie, one that ignores the option comes last."""
+    return sorted(case.pair, key=lambda encoding: (matches(encoding, token), case.is_from(encoding, OLD_FAST)))
+
+
+def _split_special_hypothesis(explanation: str, token: Json) -> Hypothesis:
+    switched_off = set_option("split_special_tokens", False)
+    return Hypothesis(explanation, experiments=[switched_off, leave_out(token["content"])], fixes=[switched_off])
+
+
+@CAUSES.register(
+    "prefix-space-leading-whitespace",
+    order=130,
+    applies_to=[SLOW],
+    example=Example("roberta", [_PREFIX_SPACE], "\nnew line"),
+)
+def prefix_space_leading_whitespace(case: Disagreement, slow: Encoding, fast: Encoding) -> Iterator[Hypothesis]:
+    """With `add_prefix_space`, engines disagree on a text that is empty or starts with whitespace."""
+    if not _has_byte_level_prefix(case) or case.text[:1].strip():
+        return
+    if _leading_whitespace(slow) != _leading_whitespace(fast):
+        skipper, adder = sorted(case.pair, key=_leading_whitespace)
+        start = f"starts with {quoted(case.text[0])}" if case.text else "is empty"
+        change = set_option("add_prefix_space", False)
+        yield Hypothesis(
+            f"The text {start}. With `add_prefix_space=True`, {adder.engine} puts a space before it "
+            f"all the same, and {skipper.engine} does not.",
+            experiments=[change],
+            fixes=[change],
+        )
+
+
+@CAUSES.register(
+    "prefix-space-per-segment",
+    order=140,
+    applies_to=[SLOW],
+    example=Example("roberta", [_PREFIX_SPACE], "one</s>two"),
+)
+def prefix_space_per_segment(case: Disagreement, slow: Encoding, fast: Encoding) -> Iterator[Hypothesis]:
+    """With `add_prefix_space`, slow engines prefix the whole text, fast ones each stretch between tokens."""
+    if not _has_byte_level_prefix(case):
+        return
+    for token in case.tokens:
+        following = [right for _, right in case.neighbours(token) if right]
+        no_space_follows = any(right != " " or token["rstrip"] for right in following)
+        if no_space_follows or case.text.startswith(token["content"]):
+            change = set_option("add_prefix_space", False)
+            yield Hypothesis(
+                f"With `add_prefix_space=True`, {slow.engine} puts one space before the whole text, even "
+                f"ahead of a token such as {quoted(token['content'])}. {fast.engine} puts one before each "
+                "stretch of text between such tokens.",
+                experiments=[change, leave_out(*(each["content"] for each in case.tokens))],
+                fixes=[change],
+            )
+            return
+
+
+def _has_byte_level_prefix(case: Disagreement) -> bool:
+    return case.spelling == "bytes" and bool(case.setting("add_prefix_space"))
+
+
+def _leading_whitespace(encoding: Encoding) -> int:
+    spelled = b"".join(piece.data for piece in encoding.pieces if not piece.automatic)
+    return len(spelled) - len(spelled.lstrip())
+
+
+@CAUSES.register(
+    "sentencepiece-prefix-space-off",
+    order=150,
+    example=Example("google-t5/t5-small", [LoadOption("add_prefix_space", False)], "window", ["4.57-fast", "fast"]),
+)
+def sentencepiece_prefix_space_off(case: Disagreement, first: Encoding, second: Encoding) -> Iterator[Hypothesis]:
+    """On a SentencePiece tokenizer, only some engines act on `add_prefix_space=False`."""
+    if case.spelling == "metaspace" and case.setting("add_prefix_space") is False:
+        dropper, keeper = sorted(case.pair, key=lambda encoding: "".join(encoding.tokens).count("▁"))
+        first_word = next(iter(case.text.split()), "")
+        changes = [set_option("add_prefix_space", None), set_option("add_prefix_space", True)]
+        yield Hypothesis(
+            f"{dropper.engine} acts on `add_prefix_space=False` and drops the word-start mark `▁` before "
+            f"{quoted(first_word)}; {keeper.engine} keeps it.",
+            experiments=changes,
+            fixes=changes,
+        )
+
+
+@CAUSES.register(
+    "legacy-false-slow-only",
+    order=160,
+    example=Example("google-t5/t5-small", [LoadOption("legacy", False)], "Hi</s>there"),
+)
+def legacy_false(case: Disagreement, first: Encoding, second: Encoding) -> Iterator[Hypothesis]:
+    """`legacy=False` stops only slow engines from starting a new word after a special token."""
+    if case.setting("legacy") is False:
+        slow, fast = sorted(case.pair, key=lambda encoding: not case.is_from(encoding, SLOW))
+        place = f"after {quoted(case.tokens[0]['content'])}" if case.tokens else "at the start of the text"
+        change = set_option("legacy", True)
+        yield Hypothesis(
+            f"`legacy=False` changes where {slow.engine} puts the word-start mark `▁` {place}; "
+            f"{fast.engine} does not follow it.",
+            experiments=[change],
+            fixes=[change],
+        )
+
+
+@CAUSES.register(
+    "slow-only-option",
+    order=340,
+    applies_to=[SLOW],
+    example=Example("bert", [LoadOption("do_basic_tokenize", False)], "well, the ferry!"),
+)
+def slow_only_option(case: Disagreement, slow: Encoding, fast: Encoding) -> Iterator[Hypothesis]:
+    """Only slow classes read options such as `never_split` and `do_basic_tokenize`."""
+    switched_off = {name: off for name, off in _SLOW_ONLY_SETTINGS.items() if case.setting(name) not in (None, off)}
+    switched_off |= dict.fromkeys(case.options)
+    for name, off in switched_off.items():
+        change = set_option(name, off)
+        without = case.runner.run(change.apply(case.trial), [case.engine_of(fast)])
+        if without and without[0].ids == fast.ids:
+            option = quoted(f"{name}={case.setting(name)!r}".replace(", ", ","), 60)
+            yield Hypothesis(
+                f"Only {slow.engine} reads {option}; {fast.engine} gives the same ids with or without it.",
+                experiments=[change],
+                fixes=[change],
+            )

@@ -1,0 +1,97 @@
+"""What several engines made of one text."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from explorer.core.aspects import DECODED, IDS
+from explorer.core.display import Displayed
+from explorer.core.encodings import Encoding, Json
+from explorer.core.errors import ExplorerError, NotApplicable
+from explorer.core.inputs import Input
+from explorer.engines.table import distinct_engines
+from explorer.features.compare.causes.explanation import Cause, explain
+from explorer.features.compare.causes.trials import Trial
+from explorer.tokenizer.snippets import explorer_code
+from explorer.tokenizer.value import Tokenizer
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def any_broke(failures: Mapping[str, ExplorerError]) -> bool:
+    """An engine that has nothing to run for this tokenizer did not break."""
+    return any(not isinstance(error, NotApplicable) for error in failures.values())
+
+
+def can_agree(answered: Iterable[str], failures: Mapping[str, ExplorerError]) -> bool:
+    """Agreement takes two different engines that answered, and none that broke."""
+    return len(distinct_engines(answered)) > 1 and not any_broke(failures)
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison(Displayed):
+    tokenizer: Tokenizer
+    input: Input
+    engines: list[str]  # as they were named
+    encodings: dict[str, Encoding]
+    failures: dict[str, ExplorerError]  # why the other engines gave none
+
+    @property
+    def text(self) -> str:
+        return self.input.text
+
+    @property
+    def add_special_tokens(self) -> bool:
+        return self.input.add_special_tokens
+
+    @property
+    def ids_differ(self) -> bool:
+        return IDS.differs(self.encodings.values())
+
+    @property
+    def decoded_differ(self) -> bool:
+        return DECODED.differs(self.encodings.values())
+
+    @property
+    def agree(self) -> bool:
+        """The ids are equal. If just one engine was named, no comparison was asked for, and it only has to answer."""
+        if len(self.engines) == 1:
+            return not self.failures
+        return can_agree(self.encodings, self.failures) and not self.ids_differ
+
+    @cached_property
+    def causes(self) -> list[Cause]:
+        """Worked out on first use, by experiments on the engines."""
+        if not (self.ids_differ or self.decoded_differ):
+            return []
+        return explain(Trial(self.tokenizer, self.input), self.encodings.values())
+
+    @property
+    def caveats(self) -> list[str]:
+        """What the plain libraries among these engines do not do."""
+        return [f"{engine.name}: {engine.caveat}" for engine in distinct_engines(self.encodings) if engine.caveat]
+
+    @property
+    def snippet(self) -> str:
+        specials = {} if self.add_special_tokens else {"add_special_tokens": False}
+        return explorer_code(self.tokenizer, "compare", self.text, engines=self.engines, **specials)
+
+    def to_dict(self) -> Json:
+        shown = ("engine", "implementation", "versions", "ids", "tokens", "decoded")
+        return {
+            "text": self.text,
+            "agree": self.agree,
+            "encodings": {
+                name: {key: getattr(encoding, key) for key in shown} for name, encoding in self.encodings.items()
+            },
+            "failures": {name: str(error) for name, error in self.failures.items()},
+            "causes": [cause.to_dict() for cause in self.causes],
+        }
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        rows = [(name, e.ids, e.tokens, e.decoded, e.provenance) for name, e in self.encodings.items()]
+        return pd.DataFrame(rows, columns=["engine", "ids", "tokens", "decoded", "ran"])

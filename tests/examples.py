@@ -1,0 +1,37 @@
+"""A rule's example as a tokenizer, and what must hold of a cause's fix."""
+
+import json
+
+import explorer
+from explorer.core.files import Files
+from explorer.tokenizer.value import Origin, Tokenizer, files_of, with_edits
+
+
+def merge_patch(target, patch):
+    """RFC 7396"""
+    if not isinstance(patch, dict):
+        return patch
+    merged = dict(target) if isinstance(target, dict) else {}
+    for key, value in patch.items():
+        if value is None:
+            merged.pop(key, None)
+        else:
+            merged[key] = merge_patch(merged.get(key), value)
+    return merged
+
+
+def tokenizer_of(example, base):
+    if example.patches:
+        files = files_of(base)
+        patched = {
+            name: json.dumps(merge_patch(files.json(name), patch)).encode() for name, patch in example.patches.items()
+        }
+        base = Tokenizer(Files({**files, **patched}), Origin("example"))
+    return with_edits(base, example.edits)
+
+
+def assert_fix_works(cause, engines):
+    assert cause.fix, f"{cause.kind} has no fix"
+    again = explorer.compare(cause.fix.tokenizer, cause.fix.text, engines, cause.fix.add_special_tokens)
+    assert again.agree
+    assert cause.affects == "ids" or not again.decoded_differ
