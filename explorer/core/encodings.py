@@ -15,7 +15,7 @@ Spelling = Literal["bytes", "metaspace", "wordpiece", "suffix", "plain"]
 FLAGS = ("lstrip", "rstrip", "single_word", "normalized")
 STAGES = ("normalizer", "pre_tokenizer", "post_processor", "decoder")
 # What transformers keeps on a tokenizer beside its pipeline and its special tokens.
-SETTINGS = (
+TOKENIZER_SETTINGS = (
     "chat_template",
     "model_max_length",
     "model_input_names",

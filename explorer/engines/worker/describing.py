@@ -3,7 +3,7 @@
 import json
 import unicodedata
 
-from explorer.core.encodings import FLAGS, SETTINGS, STAGES, Json
+from explorer.core.encodings import FLAGS, STAGES, TOKENIZER_SETTINGS, Json
 from explorer.engines.protocol import (
     Describe,
     Description,
@@ -39,7 +39,7 @@ def profile(adapter: Adapter, request: GetProfile) -> Profile:
             {"id": token_id, "content": token.content} | {flag: getattr(token, flag) for flag in (*FLAGS, "special")}
             for token_id, token in sorted(added.items())
         ],
-        settings={name: getattr(native, name) for name in SETTINGS if hasattr(native, name)},
+        settings={name: getattr(native, name) for name in TOKENIZER_SETTINGS if hasattr(native, name)},
         stages=stages_of(adapter),
     )
 

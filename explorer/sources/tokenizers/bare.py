@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from explorer.core.encodings import LETTER_BYTES, SETTINGS, Json
+from explorer.core.encodings import LETTER_BYTES, TOKENIZER_SETTINGS, Json
 from explorer.core.errors import ExplorerError
 from explorer.core.files import Files
 from explorer.engines.table import FILE
@@ -153,4 +153,4 @@ def _with_declared(definition: Definition, files: Files) -> Definition:
         if content not in vocabulary(definition.pipeline):
             special = content in roles.values() or content in str(declared.get("additional_special_tokens"))
             added.append(added_token(content, token_id, special=special, normalized=not special))
-    return replace(definition, roles=roles, settings={key: config[key] for key in SETTINGS if key in config})
+    return replace(definition, roles=roles, settings={key: config[key] for key in TOKENIZER_SETTINGS if key in config})

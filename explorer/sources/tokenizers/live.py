@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from explorer.core.encodings import SETTINGS
+from explorer.core.encodings import TOKENIZER_SETTINGS
 from explorer.core.errors import ExplorerError
 from explorer.formats.definition import Definition
 from explorer.formats.folder import folder_files
@@ -36,7 +36,7 @@ def _definition(source: Any) -> Definition:
     # transformers keeps the truncation and padding of the last call there, and resets them on the next.
     pipeline = json.loads(_serialized(source.backend_tokenizer)) | {"truncation": None, "padding": None}
     roles = {role: token for role, token in source.special_tokens_map.items() if isinstance(token, str)}
-    return Definition(pipeline, roles, {name: getattr(source, name, None) for name in SETTINGS})
+    return Definition(pipeline, roles, {name: getattr(source, name, None) for name in TOKENIZER_SETTINGS})
 
 
 def _serialized(backend: Any) -> str:
