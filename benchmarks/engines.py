@@ -3,12 +3,14 @@
 The peer is a plain script in each engine's own Python. Both sides are warm, and the median counts.
 """
 
+import itertools
 import json
 import statistics
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import Any
 from unittest import mock
 
@@ -107,6 +109,27 @@ def hunt() -> Iterator[Row]:
         yield work, "3 times the slower library", measured, ours <= 3 * theirs
 
 
+def added_tokens() -> Iterator[Row]:
+    base = explorer.load(ROBERTA)
+    runs = itertools.count()
+
+    def first_comparison(size: int, special: bool) -> None:
+        run = next(runs)  # new tokens each time, so that no worker has this tokenizer loaded
+        tokens = [f"<run{run}_{number}>" for number in range(size)]
+        result = explorer.compare(base.with_tokens(tokens, special), f"I added a {tokens[-1]} here.")
+        assert result.agree, result
+
+    for special in (False, True):
+        one, many = (timed(partial(first_comparison, special=special), [size] * RUNS) for size in (1, 10_000))
+        work = f"The first comparison with 10,000 {'special' if special else 'ordinary'} added tokens"
+        yield (
+            work,
+            "3 times that with one",
+            f"{many / one:.1f} times ({many:.2f} s against {one:.2f} s)",
+            many <= 3 * one,
+        )
+
+
 if __name__ == "__main__":
     with progress.watched_by(lambda _: None):
-        print_table(row for case in (compare, spacing, hunt) for row in case())
+        print_table(row for case in (compare, spacing, hunt, added_tokens) for row in case())

@@ -8,9 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import explorer
+from explorer.core.errors import NotApplicable
 from explorer.core.escapes import escape, typeable, unescape
 from explorer.core.files import Files
 from explorer.core.options import parse_option
+from explorer.sources.corpora.columns import ColumnNeeded
 from explorer.tokenizer.value import edits_of
 
 
@@ -76,3 +78,16 @@ def test_escapes():
 )
 def test_options_as_typed(typed, value):
     assert parse_option(f"name ={typed}") == {"name": value}
+
+
+def test_a_tokenizer_shows_only_its_documented_members(trained):
+    edits = {"with_token", "with_tokens", "without_token", "with_options", "with_decoding", "with_stage"}
+    documented = {"name", "kind", "vocab_size", "notes", "report", "encode", *edits}
+    assert {name for name in dir(trained("gpt2")) if not name.startswith("_")} == documented
+
+
+def test_every_error_survives_pickling():
+    with_fields = ColumnNeeded("Which one?", ["a", "b"])
+    for error in (with_fields, explorer.ExplorerError("No."), NotApplicable("None.")):
+        copy = pickle.loads(pickle.dumps(error))
+        assert (type(copy), str(copy), vars(copy)) == (type(error), str(error), vars(error))

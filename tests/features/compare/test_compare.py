@@ -85,3 +85,11 @@ def test_its_python_reproduces_it(bart):
     exec(result.snippet, {"print": printed.append})
     assert printed[0].tokenizer == tokenizer
     assert printed[0].encodings == result.encodings
+
+
+@pytest.mark.parametrize("engines", [["fast", "5-fast"], ["fast", "fast"], ["file", " FILE"]])
+def test_two_names_of_one_engine_do_not_agree(trained, engines):
+    result = explorer.compare(trained("gpt2"), "a b", engines)
+    assert not result.agree and not result.failures
+    assert "name the same engine, so nothing was compared" in str(result)
+    assert explorer.compare(trained("gpt2"), "a b", [*engines, "tiktoken"]).agree
