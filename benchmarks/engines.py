@@ -113,21 +113,19 @@ def added_tokens() -> Iterator[Row]:
     base = explorer.load(ROBERTA)
     runs = itertools.count()
 
-    def first_comparison(size: int, special: bool) -> None:
+    def first_comparison(size: int, special: bool, engines: list[str]) -> None:
         run = next(runs)  # new tokens each time, so that no worker has this tokenizer loaded
         tokens = [f"<run{run}_{number}>" for number in range(size)]
-        result = explorer.compare(base.with_tokens(tokens, special), f"I added a {tokens[-1]} here.")
+        result = explorer.compare(base.with_tokens(tokens, special), f"I added a {tokens[-1]} here.", engines)
         assert result.agree, result
 
-    for special in (False, True):
-        one, many = (timed(partial(first_comparison, special=special), [size] * RUNS) for size in (1, 10_000))
-        work = f"The first comparison with 10,000 {'special' if special else 'ordinary'} added tokens"
-        yield (
-            work,
-            "3 times that with one",
-            f"{many / one:.1f} times ({many:.2f} s against {one:.2f} s)",
-            many <= 3 * one,
-        )
+    # The slow class of 4.57 itself takes quadratic time to add special tokens, so those go to its fast class.
+    for kind, engines in (("ordinary", ["slow", "fast"]), ("special", ["4.57-fast", "fast"])):
+        work = partial(first_comparison, special=kind == "special", engines=engines)
+        one, many = timed(work, [1] * RUNS), timed(work, [10_000] * RUNS)
+        title = f"The first comparison with 10,000 {kind} added tokens, {' and '.join(engines)}"
+        measured = f"{many / one:.1f} times ({many:.2f} s against {one:.2f} s)"
+        yield title, "3 times that with one", measured, many <= 3 * one
 
 
 if __name__ == "__main__":

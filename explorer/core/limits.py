@@ -32,7 +32,12 @@ TOKEN = Limit("added token length", 1000, "characters", "Add a shorter token.")
 UPLOAD = Limit("upload size", 500 * MB, "bytes", "Give its path in Python or on the command line.")
 UNPACKED = Limit("unpacked size", 256 * MB, "bytes", "Keep only the tokenizer's own files.")
 VOCABULARY = Limit("vocabulary size", 2_000_000, "ids", "Use a smaller vocabulary.")
-ENGINE_TIME = Limit("engine time", 30, "seconds", "Try a shorter text, or look for an endless regex or chat template.")
+ENGINE_TIME = Limit(
+    "engine time",
+    30,
+    "seconds",
+    "Try a shorter text or fewer special tokens, or look for an endless regex or chat template.",
+)
 ENGINE_MEMORY = Limit("engine memory", 4 * GB, "bytes", "Try a shorter text or a smaller tokenizer.")
 WORKERS = Limit("running workers", 16, "processes", "The one unused for longest ends, and starts again when needed.")
 WORKER_IDLE_TIME = Limit("worker idle time", 1800, "seconds", "The worker ends, and starts again when needed.")

@@ -64,26 +64,25 @@ class Process:
         """Waits while the process is behind. If it has ended, `receive` says why."""
         data = frame(message, payload)
         while self.alive:
-            try:
+            with suppress(queue.Full):
                 self._outbox.put(data, timeout=_WATCH_SECONDS)
                 return
-            except queue.Full:
-                progress.raise_if_interrupted()
-                watch()
+            progress.raise_if_interrupted()
+            watch()
 
     def receive(self, watch: Watch) -> Json:
+        """Raises ProcessEnded if no message will come."""
         while True:
-            try:
+            with suppress(queue.Empty):
                 message = self._inbox.get(timeout=_WATCH_SECONDS)
-            except queue.Empty:
-                progress.raise_if_interrupted()
-                watch()
-                continue
-            if message is not None:
-                return message
+                break
+            progress.raise_if_interrupted()
+            watch()
+        if message is None:
             self._kill()
             self._log.seek(0)
             raise ProcessEnded(self._popen.returncode, self._log.read()[-2000:].decode(errors="replace").strip())
+        return message
 
     def stop(self) -> None:
         self._kill()
