@@ -62,7 +62,8 @@ def peak_memory(name: str, corpus: Path) -> float:
     peak = 0
     while process.poll() is None:
         with suppress(psutil.Error):
-            peak = max(peak, sum(p.memory_info().rss for p in (process, *process.children(recursive=True))))
+            processes = [process, *process.children(recursive=True)]
+            peak = max(peak, sum(each.memory_info().rss for each in processes))
         time.sleep(0.05)
     assert process.returncode == 0, "measure failed"
     return peak / MB
@@ -73,7 +74,8 @@ def main(folder: str, *names: str) -> None:
     print("|---|---|---|---|---|---|---|")
     with TemporaryDirectory() as scratch, progress.watched_by(lambda _: None):
         source = Path(folder, "corpus.txt")
-        small, large = (write_corpus(source, Path(scratch, f"{n}.txt"), n * SIZE) for n in (1, 10))
+        small = write_corpus(source, Path(scratch, "small.txt"), SIZE)
+        large = write_corpus(source, Path(scratch, "large.txt"), 10 * SIZE)
         for name in names or TOKENIZERS:
             ours, theirs = seconds(name, small)
             little, much = peak_memory(name, small), peak_memory(name, large)
@@ -85,4 +87,6 @@ def main(folder: str, *names: str) -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:]) if sys.argv[1:] else sys.exit(__doc__)
+    if len(sys.argv) < 2:
+        sys.exit(__doc__)
+    main(*sys.argv[1:])

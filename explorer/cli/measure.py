@@ -6,7 +6,7 @@ from pathlib import Path
 import explorer
 from explorer.cli import shared
 from explorer.core.errors import ExplorerError
-from explorer.features.measure.work import PLOTS
+from explorer.features.measure.result import PLOTS, Measurement
 from explorer.sources.corpora.reading import DOCUMENTS
 from explorer.sources.naming import distinct
 
@@ -31,11 +31,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     corpora = distinct(map(_named, arguments.corpus)) if arguments.corpus else None
-    by_path = {str(path): name for name, path in (corpora or {}).items()}
+    # The reference may be given by its path, as well as by its name.
+    name_by_path = {path: name for name, path in (corpora or {}).items()}
     result = explorer.measure(
         arguments.tokenizers,
         corpora,
-        reference=by_path.get(arguments.reference, arguments.reference),
+        reference=name_by_path.get(arguments.reference, arguments.reference),
         column=arguments.column,
         encoding=arguments.encoding,
         document=arguments.document,
@@ -44,17 +45,24 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.csv:
         result.to_csv(arguments.csv)
     if arguments.plots:
-        try:
-            arguments.plots.mkdir(parents=True, exist_ok=True)
-            for kind in PLOTS:
-                result.plot(kind, limit=arguments.limit).savefig(arguments.plots / f"{kind}.png", dpi=150)
-        except OSError as error:
-            raise ExplorerError(f"Could not write the plots ({error}). Choose another folder.") from None
+        _write_plots(result, arguments.plots, arguments.limit)
     return 0
 
 
+def _write_plots(result: Measurement, folder: Path, limit: int) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for kind in PLOTS:
+            result.plot(kind, limit=limit).savefig(folder / f"{kind}.png", dpi=150)
+    except OSError as error:
+        raise ExplorerError(f"Could not write the plots ({error}). Choose another folder.") from None
+
+
 def _named(typed: str) -> tuple[str, str]:
-    """'en=data/a.txt' -> ('en', 'data/a.txt'); 'data/a.txt' -> ('a.txt', 'data/a.txt')"""
+    """
+    >>> _named("en=data/a.txt"), _named("data/a.txt")
+    (('en', 'data/a.txt'), ('a.txt', 'data/a.txt'))
+    """
     name, _, path = typed.partition("=")
     is_named = name and path and "/" not in name and not Path(typed).exists()
     return (name, path) if is_named else (Path(typed).name or typed, typed)

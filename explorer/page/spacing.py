@@ -30,16 +30,20 @@ def build(page: Page, tab: Tab) -> None:
     def draw(visit: Visit, content: str, typed: str, names: list[str]) -> str:
         if not content:
             return empty_html("Name a token, such as <mask>, to see what each of its flags does to the spaces.")
-        result = visit.memo["spacing"] = spacing(visit.tokenizer, unescape(content), unescape(typed), names)
+        result = spacing(visit.tokenizer, unescape(content), unescape(typed), names)
+        visit.memo["spacing"] = result
         return join([spacing_html(result, Look(width=visit.width - 4), buttons=True), python_html(result.snippet)])
 
     def apply(visit: Visit, setting: str) -> None:
         visit.put(visit.memo["spacing"].apply(**json.loads(setting)))
 
     def follow_new_token(visit: Visit, content: str, typed: str) -> tuple[str, str] | None:
-        if not (new := newly_added(visit)):
+        added = newly_added(visit)
+        if not added:
             return None
-        return escape(new), typed.replace(content, escape(new)) if content else typed
+        if content:
+            typed = typed.replace(content, escape(added))
+        return escape(added), typed
 
     page.listen([tab.refresh], follow_new_token, [token, text], [token, text], status=panel())
     controls = [token, text, engines]

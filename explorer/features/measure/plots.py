@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from explorer.features.measure.view import Score, best, percent
+from explorer.features.measure.scores import Score, best, corpus_names, percent, tokenizer_names
 from explorer.render.plots import INK, colour, finished, label, line_style, new_figure, plain_numbers
 
 if TYPE_CHECKING:
@@ -20,8 +20,8 @@ _MANY_UNKNOWN = 0.01
 
 def compression(scores: Sequence[Score]) -> "Figure":
     """Panels of bars: whichever there are fewer of, tokenizers or corpora, get a panel each."""
-    tokenizers = list(dict.fromkeys(score.tokenizer for score in scores))
-    corpora = list(dict.fromkeys(score.corpus for score in scores))
+    tokenizers = tokenizer_names(scores)
+    corpora = corpus_names(scores)
     by_corpus = len(corpora) <= len(tokenizers)
     titles, names = (corpora, tokenizers) if by_corpus else (tokenizers, corpora)
     down = math.ceil(len(titles) / _MOST_PANELS_ACROSS)
@@ -32,9 +32,9 @@ def compression(scores: Sequence[Score]) -> "Figure":
     winners = best(scores)
     for score in scores:
         title, name = (score.corpus, score.tokenizer) if by_corpus else (score.tokenizer, score.corpus)
-        paint = colour(tokenizers.index(score.tokenizer))
-        axes, has_bar = panels[titles.index(title)], _has_bar(score, scores)
-        _bar(axes, names.index(name), score, paint, has_bar=has_bar, is_best=score in winners)
+        bar_colour = colour(tokenizers.index(score.tokenizer))
+        axes = panels[titles.index(title)]
+        _draw_bar(axes, names.index(name), score, bar_colour, has_bar=_has_bar(score, scores), is_best=score in winners)
     longest = max([1, *(score.bytes_per_token for score in scores if _has_bar(score, scores))])
     for axes, title in zip(panels, titles, strict=False):
         axes.set_title(label(title, 34 - 4 * across), fontsize=10, fontweight="bold", loc="left")
@@ -43,12 +43,15 @@ def compression(scores: Sequence[Score]) -> "Figure":
         axes.set_xlabel("Bytes per token")
         axes.tick_params(labelbottom=True)
         axes.grid(False, axis="y")
-    for axes in panels[::across]:
+    for axes in panels[::across]:  # the first of each row
         axes.set_ylabel("Tokenizer" if by_corpus else "Corpus")
     for axes in panels[len(titles) :]:
         axes.remove()
-    key = ["Longer is more compact", *["★ best of those that lose nothing"] * bool(winners)]
-    key += ["✗ loses text"] * any(not score.lossless for score in scores)
+    key = ["Longer is more compact"]
+    if winners:
+        key.append("★ best of those that lose nothing")
+    if not all(score.lossless for score in scores):
+        key.append("✗ loses text")
     figure.supxlabel("    ".join(key), fontsize=9)
     figure.set_label("Bars of bytes per token for each tokenizer and corpus. The table has the figures.")
     return finished(figure)
@@ -61,11 +64,11 @@ def _has_bar(score: Score, scores: Sequence[Score]) -> bool:
     return score.lossless or is_modest
 
 
-def _bar(axes: "Axes", row: int, score: Score, paint: str, *, has_bar: bool, is_best: bool) -> None:
+def _draw_bar(axes: "Axes", row: int, score: Score, bar_colour: str, *, has_bar: bool, is_best: bool) -> None:
     length = score.bytes_per_token if has_bar else 0
     if score.lossless:
-        axes.barh(row, length, height=0.7, color=paint)
-        text = f"{length:.2f}" + " ★" * is_best
+        axes.barh(row, length, height=0.7, color=bar_colour)
+        text = f"{length:.2f} ★" if is_best else f"{length:.2f}"
     elif has_bar:
         axes.barh(row, length, height=0.7, fill=False, edgecolor=INK, hatch="////", linewidth=0.6, alpha=0.7)
         text = f"{length:.2f} ✗"
@@ -88,17 +91,19 @@ def lengths(documents: Mapping[str, Counter[int]], limit: int, corpus: str, loss
     """For every length, the share of documents that are longer: what a limit there would cut."""
     figure, (axes,) = new_figure(size=(7.5, 3.6 + 0.22 * len(documents)))
     for index, (name, by_length) in enumerate(documents.items()):
-        sizes, counts = np.array(sorted(by_length.items())).T
-        longer = 100 * (1 - counts.cumsum() / counts.sum())
-        cut = counts[sizes > limit].sum()
-        entry = f"{_entry(name, lossy)}: {percent(cut / counts.sum())} cut ({cut:,} of {counts.sum():,})"
+        sizes, percent_longer = _percent_longer(by_length)
+        cut = sum(count for length, count in by_length.items() if length > limit)
+        total = by_length.total()
+        entry = f"{_legend_name(name, lossy)}: {percent(cut / total)} cut ({cut:,} of {total:,})"
+        # The line starts at 100%, a little before the shortest document. A logarithmic axis has no zero.
         steps = np.maximum([sizes[0] * 0.8, *sizes], 0.8)
-        axes.step(steps, [100, *longer], where="post", label=entry, **line_style(index))
+        axes.step(steps, [100, *percent_longer], where="post", label=entry, **line_style(index))
     axes.axvline(limit, color=INK, linewidth=1)
     axes.annotate(f"limit {limit:,}", (limit, 100), (-4, 0), textcoords="offset points", ha="right", va="top")
     axes.set(xscale="log", xlabel="Tokens per document, with special tokens", ylabel="Documents longer (%)")
     plain_numbers(axes.xaxis)
-    axes.xaxis.get_major_locator().set_params(subs=(1, 2, 5) if _decades(axes) < 3.5 else (1,))  # type: ignore[call-arg]
+    ticks_in_a_decade = (1, 2, 5) if _decades(axes) < 3.5 else (1,)
+    axes.xaxis.get_major_locator().set_params(subs=ticks_in_a_decade)  # type: ignore[call-arg]
     figure.set_label(f"The share of documents over each length, and over the limit of {limit:,} tokens.")
     return _titled(figure, axes, f"Document lengths in {label(corpus)}")
 
@@ -107,8 +112,8 @@ def ranks(counts: Mapping[str, np.ndarray], corpus: str, lossy: Collection[str])
     figure, (axes,) = new_figure(size=(7.5, 3.6 + 0.22 * len(counts)))
     axes.set(xscale="log", yscale="log", xlabel="Rank of the token", ylabel="Times used")
     for index, (name, by_id) in enumerate(counts.items()):
-        used = np.sort(by_id[by_id > 0])[::-1]
-        entry = f"{_entry(name, lossy)}: {len(used):,} tokens used, {(used == 1).sum():,} only once"
+        used = _by_rank(by_id)
+        entry = f"{_legend_name(name, lossy)}: {len(used):,} tokens used, {(used == 1).sum():,} only once"
         axes.plot(np.arange(1, len(used) + 1), used, label=entry, **line_style(index))
     plain_numbers(axes.xaxis)
     plain_numbers(axes.yaxis)
@@ -116,13 +121,32 @@ def ranks(counts: Mapping[str, np.ndarray], corpus: str, lossy: Collection[str])
     return _titled(figure, axes, f"Rank against frequency in {label(corpus)}")
 
 
+def _percent_longer(by_length: Counter[int]) -> tuple[np.ndarray, np.ndarray]:
+    """Each length that occurs, and the percentage of documents that are longer.
+
+    >>> sizes, longer = _percent_longer(Counter([5, 2, 2, 9]))
+    >>> sizes.tolist(), longer.tolist()
+    ([2, 5, 9], [50.0, 25.0, 0.0])
+    """
+    sizes, counts = np.array(sorted(by_length.items())).T
+    return sizes, 100 * (1 - counts.cumsum() / counts.sum())
+
+
+def _by_rank(counts: np.ndarray) -> np.ndarray:
+    """
+    >>> _by_rank(np.array([2, 0, 7, 1])).tolist()
+    [7, 2, 1]
+    """
+    return np.sort(counts[counts > 0])[::-1]
+
+
 def _decades(axes: "Axes") -> float:
     left, right = axes.get_xlim()
     return math.log10(right / left)
 
 
-def _entry(name: str, lossy: Collection[str]) -> str:
-    return label(name) + " (✗ loses text)" * (name in lossy)
+def _legend_name(name: str, lossy: Collection[str]) -> str:
+    return f"{label(name)} (✗ loses text)" if name in lossy else label(name)
 
 
 def _titled(figure: "Figure", axes: "Axes", title: str) -> "Figure":

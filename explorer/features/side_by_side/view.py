@@ -1,14 +1,14 @@
 """Several tokenizers under one text. A column ends wherever all of them have a token boundary."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-
 from markupsafe import Markup
 from rich.cells import cell_len
 
+from explorer.core.chips import Chip
+from explorer.core.display import as_html, as_text
 from explorer.core.visible import visible
 from explorer.core.wording import counted
-from explorer.features.trace.view import Piece
+from explorer.features.side_by_side.result import Segment, SideBySide, Tokenization
+from explorer.features.trace.result import Piece
 from explorer.render.chips import chip_text, chips_html, legend_html
 from explorer.render.encodings import Look
 from explorer.render.markup import CODE, LINE, join, muted, table, tag, text_table, tint, view
@@ -17,119 +17,130 @@ from explorer.render.plots import shortened
 _MOST_PIECES = 300  # of one tokenizer
 _MOST_CHARACTERS = 400  # of one column
 _CELL = "border:0;padding:1px 3px;text-align:left;vertical-align:middle;background:none"
+_CUT_SHORT = "… only the start is drawn; the counts cover the whole text."
 
 
-@dataclass(frozen=True)
-class Row:
-    name: str
-    pieces: list[Piece]
-    intact: bool  # its ids decode to exactly the text
-    provenance: str
-
-    @property
-    def count(self) -> int:
-        return sum(len(piece.tokens) for piece in self.pieces)
-
-
-@dataclass(frozen=True)
-class Stretch:
-    start: int
-    end: int
-    text: str
-    cells: list[list[Piece]]  # one for each tokenizer
-
-
-def _standings(rows: Sequence[Row]) -> list[tuple[Row, str]]:
-    """A tokenizer that loses text comes last and is never marked as the shortest."""
-    fewest = min((row.count for row in rows if row.intact), default=0) if len(rows) > 1 else 0
-
-    def remark(row: Row) -> str:
-        if row.intact:
-            return "★ fewest, with no text lost" if row.count == fewest > 0 else "no text lost"
-        unknown = sum(token.kind == "unknown" for piece in row.pieces for token in piece.tokens)
-        return f"✗ loses text: {unknown:,} unknown" if unknown else "✗ decodes to a different text"
-
-    return [(row, remark(row)) for row in sorted(rows, key=lambda row: (not row.intact, row.count))]
-
-
-def _cell_texts(stretch: Stretch, look: Look) -> list[str]:
-    cells = (" ".join(chip_text(p.chip, raw=look.raw) for p in cell[:_MOST_PIECES]) for cell in stretch.cells)
-    return [visible(stretch.text[:_MOST_CHARACTERS]), *cells]
-
-
-def _lines(stretches: Sequence[Stretch], look: Look, margin: int, gap: float) -> Iterator[list[Stretch]]:
-    """The start of the text, in lines that fit. `gap` is the room that a chip's frame takes."""
-    line: list[Stretch] = []
-    used, drawn = 0.0, 0
-    for stretch in stretches:
-        if drawn >= _MOST_PIECES:
-            break
-        most = max(map(len, stretch.cells))
-        width = max(map(cell_len, _cell_texts(stretch, look))) + 2 + most * (gap + 2 * look.ids)
-        if line and used + width > look.width - margin:
-            yield line
-            line, used = [], 0
-        line.append(stretch)
-        used, drawn = used + width, drawn + most
-    yield line
-
-
-def _rest(stretches: Sequence[Stretch], lines: list[list[Stretch]]) -> list[str]:
-    last = lines[-1][-1]
-    is_cut = last is not stretches[-1] or max(map(len, last.cells)) > _MOST_PIECES
-    return ["… only the start is drawn; the counts cover the whole text."] * is_cut
-
-
-def side_by_side_html(rows: Sequence[Row], stretches: Sequence[Stretch], look: Look) -> Markup:
-    standings = (
-        [tag("b", row.name, title=row.provenance), counted(row.count, "token"), remark]
-        for row, remark in _standings(rows)
-    )
-    room = min(max(len(row.name) for row in rows), look.width // 5 + 2)  # for the names
-    lines = list(_lines(stretches, look, room, gap=0.4))
-    chips = (p.chip for line in lines for stretch in line for cell in stretch.cells for p in cell)
+@as_html.register
+def side_by_side_html(result: SideBySide, look: Look = Look()) -> Markup:
+    names = [each.name for each in result._tokenizations]
+    name_width = min(max(map(len, names)), look.width // 5 + 2)
+    lines = _wrapped(result._segments, look, name_width, chip_padding=0.4)
+    summary = [
+        [tag("b", each.name, title=each.provenance), counted(len(each.tokens), "token"), remark]
+        for each, remark in _ranked(result._tokenizations)
+    ]
+    chips: list[Chip] = []
+    for line in lines:
+        for segment in line:
+            chips += [piece.chip for cell in segment.cells for piece in cell]
     return view(
-        table([], standings),
-        join(_line_html(rows, line, look, room) for line in lines),
-        *map(muted, _rest(stretches, lines)),
+        table([], summary),
+        join(_line_html(names, line, look, name_width) for line in lines),
+        muted(_CUT_SHORT) if _is_cut_short(result, lines) else "",
         legend_html(chips),
-        muted(_provenance(rows)),
+        muted(_provenance(result)),
     )
 
 
-def _line_html(rows: Sequence[Row], line: list[Stretch], look: Look, room: int) -> Markup:
+@as_text.register
+def side_by_side_text(result: SideBySide) -> str:
+    names = [each.name for each in result._tokenizations]
+    lines = _wrapped(result._segments, Look(), max(map(len, names)), chip_padding=0.5)
+    summary = [[each.name, counted(len(each.tokens), "token"), note] for each, note in _ranked(result._tokenizations)]
+    blocks = [text_table(summary), *(_line_text(names, line) for line in lines)]
+    if _is_cut_short(result, lines):
+        blocks.append(_CUT_SHORT)
+    blocks.append(_provenance(result))
+    return "\n\n".join(blocks)
+
+
+def _ranked(tokenizations: list[Tokenization]) -> list[tuple[Tokenization, str]]:
+    """Each with a remark, the shortest first. One that loses text comes last and never gets the star."""
+    ordered = sorted(tokenizations, key=lambda each: (not each.intact, len(each.tokens)))
+    fewest = len(ordered[0].tokens)
+
+    def remark(tokenization: Tokenization) -> str:
+        tokens = tokenization.tokens
+        if not tokenization.intact:
+            unknown = sum(token.kind == "unknown" for token in tokens)
+            return f"✗ loses text: {unknown:,} unknown" if unknown else "✗ decodes to a different text"
+        if len(ordered) > 1 and tokens and len(tokens) == fewest:
+            return "★ fewest, with no text lost"
+        return "no text lost"
+
+    return [(each, remark(each)) for each in ordered]
+
+
+def _wrapped(segments: list[Segment], look: Look, name_width: int, chip_padding: float) -> list[list[Segment]]:
+    """The start of the text, in lines that fit. Widths are in characters."""
+    if look.ids:
+        chip_padding += 2
+    lines: list[list[Segment]] = [[]]
+    line_width = 0.0
+    chips_drawn = 0
+    for segment in segments:
+        if chips_drawn >= _MOST_PIECES:
+            break
+        chips = max(map(len, segment.cells))
+        width = max(map(cell_len, _column_texts(segment, raw=look.raw))) + 2 + chips * chip_padding
+        if lines[-1] and line_width + width > look.width - name_width:
+            lines.append([])
+            line_width = 0
+        lines[-1].append(segment)
+        line_width += width
+        chips_drawn += chips
+    return lines
+
+
+def _is_cut_short(result: SideBySide, lines: list[list[Segment]]) -> bool:
+    last_drawn = lines[-1][-1]
+    return last_drawn is not result._segments[-1] or max(map(len, last_drawn.cells)) > _MOST_PIECES
+
+
+def _line_html(names: list[str], line: list[Segment], look: Look, name_width: int) -> Markup:
     def row_html(name: str, contents: list[Markup]) -> Markup:
-        label = f"{_CELL};padding-right:10px;font-size:13px;font-weight:600;opacity:.8;white-space:nowrap"
-        shades = (f"background:{tint('neutral', 0.05 * (at % 2))}" for at in range(len(contents)))
-        cells = (
-            tag("td", content, style=f"{_CELL};border-left:1px solid {LINE};{shade}")
-            for content, shade in zip(contents, shades, strict=True)
-        )
-        header = tag("th", shortened(name, room), title=name, scope="row", style=label)
-        return tag("tr", header, *cells, style="border:0;background:none")
+        style = f"{_CELL};padding-right:10px;font-size:13px;font-weight:600;opacity:.8;white-space:nowrap"
+        cells = [tag("th", shortened(name, name_width), title=name, scope="row", style=style)]
+        for column, content in enumerate(contents):
+            stripe = tint("neutral", 0.05 if column % 2 else 0.0)
+            cells.append(tag("td", content, style=f"{_CELL};border-left:1px solid {LINE};background:{stripe}"))
+        return tag("tr", *cells, style="border:0;background:none")
 
     def cell_html(cell: list[Piece]) -> Markup:
         return chips_html((piece.chip for piece in cell[:_MOST_PIECES]), raw=look.raw, ids=look.ids)
 
-    style = f"{CODE};background:none;padding:0 6px;font-weight:600"
-    texts = [tag("code", visible(stretch.text[:_MOST_CHARACTERS]), style=style) for stretch in line]
-    body = [row_html(row.name, [cell_html(s.cells[at]) for s in line]) for at, row in enumerate(rows)]
-    style = "border-collapse:collapse;border:0;margin:0;width:auto;table-layout:auto"
-    drawn = tag("table", row_html("", texts), *body, style=style)
+    text_style = f"{CODE};background:none;padding:0 6px;font-weight:600"
+    rows = [row_html("", [tag("code", visible(segment.text[:_MOST_CHARACTERS]), style=text_style) for segment in line])]
+    for number, name in enumerate(names):
+        rows.append(row_html(name, [cell_html(segment.cells[number]) for segment in line]))
+    drawn = tag("table", *rows, style="border-collapse:collapse;border:0;margin:0;width:auto;table-layout:auto")
     return tag("div", drawn, dir="ltr", style="overflow-x:auto;margin:14px 0")
 
 
-def side_by_side_text(rows: Sequence[Row], stretches: Sequence[Stretch], look: Look) -> str:
-    names = ["", *(row.name for row in rows)]
-    lines = list(_lines(stretches, look, max(map(len, names)), gap=0.5))
-    blocks = [text_table([row.name, counted(row.count, "token"), remark] for row, remark in _standings(rows))]
-    for line in lines:
-        columns = [names, *(_cell_texts(stretch, look) for stretch in line)]
-        padded = [[cell + " " * (max(map(cell_len, c)) - cell_len(cell)) for cell in c] for c in columns]
-        blocks.append("\n".join(" │ ".join(cells).rstrip() for cells in zip(*padded, strict=True)))
-    return "\n\n".join([*blocks, *_rest(stretches, lines), _provenance(rows)])
+def _line_text(names: list[str], line: list[Segment]) -> str:
+    columns = [["", *names], *(_column_texts(segment, raw=False) for segment in line)]
+    rows = zip(*map(_padded, columns), strict=True)
+    return "\n".join(" │ ".join(row).rstrip() for row in rows)
 
 
-def _provenance(rows: Sequence[Row]) -> str:
-    engines = dict.fromkeys(row.provenance for row in rows)
+def _column_texts(segment: Segment, *, raw: bool) -> list[str]:
+    """The segment's text, and then each tokenizer's tokens."""
+    texts = [visible(segment.text[:_MOST_CHARACTERS])]
+    for cell in segment.cells:
+        texts.append(" ".join(chip_text(piece.chip, raw=raw) for piece in cell[:_MOST_PIECES]))
+    return texts
+
+
+def _padded(column: list[str]) -> list[str]:
+    """To one width in a terminal, where some characters take two cells.
+
+    >>> _padded(["雨", "abc"])
+    ['雨 ', 'abc']
+    """
+    width = max(map(cell_len, column))
+    return [cell + " " * (width - cell_len(cell)) for cell in column]
+
+
+def _provenance(result: SideBySide) -> str:
+    engines = dict.fromkeys(each.provenance for each in result._tokenizations)
     return f"Encoded by {'; '.join(engines)}, without automatically added special tokens."

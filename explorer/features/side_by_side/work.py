@@ -1,98 +1,82 @@
-"""Several tokenizers on one text, lined up by the characters that their tokens cover."""
+"""Encode one text with several tokenizers, and line their tokens up."""
 
 from bisect import bisect_left
-from dataclasses import dataclass
-from itertools import accumulate
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping, Sequence
+from itertools import accumulate, pairwise
 
 from rapidfuzz.distance import Levenshtein
 
-from explorer.core.encodings import Token
-from explorer.core.tables import Tabular
 from explorer.core.validation import checked_text
 from explorer.engines.protocol import LocateTokens
-from explorer.features.side_by_side.view import Row, Stretch, side_by_side_html, side_by_side_text
+from explorer.features.side_by_side.result import Segment, SideBySide, Tokenization
+from explorer.features.trace.result import Piece
 from explorer.features.trace.stages import token_of, token_pieces
-from explorer.render.encodings import Look
 from explorer.sources.naming import named_tokenizers
+from explorer.sources.tokenizers import TokenizerSource
 from explorer.tokenizer.value import Tokenizer, client, reference_engine
 
-if TYPE_CHECKING:
-    import pandas as pd
 
+def side_by_side(
+    tokenizers: Mapping[str, TokenizerSource] | Sequence[TokenizerSource] | TokenizerSource, text: str
+) -> SideBySide:
+    """Encode one text with each of several tokenizers, given as a list or as a dict by name.
 
-@dataclass(frozen=True, repr=False, eq=False)
-class SideBySide(Tabular):
-    text: str
-    _rows: list[Row]
-    _stretches: list[Stretch]
+    Printing the result lines the tokens up under the text, and says which tokenizers lose some of it.
+    It has the `ids` by tokenizer, and `to_frame()`.
 
-    @property
-    def ids(self) -> dict[str, list[int]]:
-        """By tokenizer, without automatically added special tokens."""
-        return {row.name: [token.id for piece in row.pieces for token in piece.tokens] for row in self._rows}
-
-    def to_frame(self) -> "pd.DataFrame":
-        """A row for each token. Those with the same start and end stand in one column of the picture."""
-        import pandas as pd
-
-        rows = [
-            (stretch.start, stretch.end, stretch.text, row.name, token.id, token.text, token.raw)
-            for stretch in self._stretches
-            for row, cell in zip(self._rows, stretch.cells, strict=True)
-            for piece in cell
-            for token in piece.tokens
-        ]
-        return pd.DataFrame(rows, columns=["start", "end", "text", "tokenizer", "id", "token", "raw"])
-
-    def html(self, *, raw: bool = False, ids: bool = False, width: int = 100) -> str:
-        return side_by_side_html(self._rows, self._stretches, Look(raw=raw, ids=ids, width=width))
-
-    def _repr_html_(self) -> str:
-        return self.html()
-
-    def __repr__(self) -> str:
-        return side_by_side_text(self._rows, self._stretches, Look())
-
-
-def side_by_side(tokenizers: Any, text: str) -> SideBySide:
-    """Encode one text with each of several tokenizers, given as a list or as a dict by name."""
+    >>> import explorer
+    >>> small, large = (explorer.train(["low lower lowest"], vocab_size=size) for size in (257, 260))
+    >>> result = explorer.side_by_side({"small": small, "large": large}, "low")
+    >>> {name: len(ids) for name, ids in result.ids.items()}
+    {'small': 3, 'large': 1}
+    """
     checked_text(text)
-    rows = [_row(name, tokenizer, text) for name, tokenizer in named_tokenizers(tokenizers).items()]
-    return SideBySide(text, rows, _stretches(text, rows))
+    tokenizations = [_tokenize(name, tokenizer, text) for name, tokenizer in named_tokenizers(tokenizers).items()]
+    return SideBySide(text, tokenizations, _segments(text, [each.pieces for each in tokenizations]))
 
 
-def _row(name: str, tokenizer: Tokenizer, text: str) -> Row:
+def _tokenize(name: str, tokenizer: Tokenizer, text: str) -> Tokenization:
     reply = client(tokenizer).ask(LocateTokens(text))
     tokens = [token_of(reply.table, token_id) for token_id in reply.ids]
-    versions = (f"{library} {version}" for library, version in reply.table.description.versions.items())
-    provenance = f"{reference_engine(tokenizer).name} ({', '.join(versions)})"
-    return Row(name, token_pieces(tokens, reply.offsets or _likely_spans(tokens, text)), reply.intact, provenance)
+    offsets = reply.offsets
+    if not offsets:  # a tokenizer written in Python gives none
+        offsets = _likely_offsets(["�" if token.kind == "unknown" else token.text for token in tokens], text)
+    versions = ", ".join(f"{library} {version}" for library, version in reply.table.description.versions.items())
+    provenance = f"{reference_engine(tokenizer).name} ({versions})"
+    return Tokenization(name, token_pieces(tokens, offsets), reply.intact, provenance)
 
 
-def _likely_spans(tokens: list[Token], text: str) -> list[tuple[int, int]]:
-    """For a tokenizer written in Python, which gives no offsets: match the tokens' text with the text."""
-    texts = ["�" if token.kind == "unknown" else token.text for token in tokens]
-    place = [0] * (sum(map(len, texts)) + 1)
-    for _, start, end, other_start, other_end in Levenshtein.opcodes("".join(texts), text).as_list():
-        for at in range(start, end):
-            place[at + 1] = min(other_start + at - start + 1, other_end)
-    ends = [place[at] for at in accumulate(map(len, texts))]
-    return list(zip([0, *ends], ends, strict=False))
+def _likely_offsets(tokens: list[str], text: str) -> list[tuple[int, int]]:
+    """Aligns what the tokens spell with the text. Text that no token spells goes to the token after it.
+
+    >>> _likely_offsets(["un", "do", "it"], "Undo it")
+    [(0, 2), (2, 4), (4, 7)]
+    """
+    spelled = "".join(tokens)
+    in_text = [0] * (len(spelled) + 1)  # where each prefix of `spelled` ends in the text
+    for opcode in Levenshtein.opcodes(spelled, text):
+        for step in range(1, opcode.src_end - opcode.src_start + 1):
+            in_text[opcode.src_start + step] = min(opcode.dest_start + step, opcode.dest_end)
+    ends = [in_text[length] for length in accumulate(map(len, tokens))]
+    return list(pairwise([0, *ends]))
 
 
-def _stretches(text: str, rows: list[Row]) -> list[Stretch]:
-    """The text, cut wherever a token ends and no tokenizer has one that runs across."""
-    pieces = [piece for row in rows for piece in row.pieces]
-    crossed = {at for piece in pieces for at in range(piece.start + 1, piece.end)}
-    ends = sorted(({piece.end for piece in pieces} | {len(text)}) - crossed - {0})
-    stretches = [
-        Stretch(start, end, text[start:end], [[] for _ in rows])
-        for start, end in zip([0, *ends], ends or [0], strict=False)
-    ]
+def _segments(text: str, rows: list[list[Piece]]) -> list[Segment]:
+    """The text, cut wherever a token ends and no tokenizer has one that runs across.
+
+    >>> first = [Piece("a", 0, 1), Piece("b", 1, 2), Piece("c", 2, 3)]
+    >>> second = [Piece("ab", 0, 2), Piece("c", 2, 3)]
+    >>> [segment.text for segment in _segments("abc", [first, second])]
+    ['ab', 'c']
+    """
+    pieces = [piece for row in rows for piece in row]
+    token_ends = {piece.end for piece in pieces} | {len(text)}
+    inside_tokens = {position for piece in pieces for position in range(piece.start + 1, piece.end)}
+    ends = sorted(token_ends - inside_tokens - {0}) or [0]  # the empty text is one empty segment
+    segments = [Segment(start, end, text[start:end], [[] for _ in rows]) for start, end in pairwise([0, *ends])]
     for number, row in enumerate(rows):
-        at = 0
-        for piece in row.pieces:
-            at = max(at, bisect_left(ends, piece.end))
-            stretches[at].cells[number].append(piece)
-    return stretches
+        index = 0
+        for piece in row:
+            index = max(index, bisect_left(ends, piece.end))  # never back, so that tokens keep their order
+            segments[index].cells[number].append(piece)
+    return segments

@@ -1,19 +1,28 @@
 """The few different things that a token's flags can do."""
 
-from __future__ import annotations
-
 import json
-from typing import TYPE_CHECKING
 
 from markupsafe import Markup
 
 from explorer.core.alignment import marked_chips
+from explorer.core.chips import Chip
+from explorer.core.display import as_html, as_text
 from explorer.core.visible import visible
-from explorer.core.wording import counted, quoted
+from explorer.core.wording import counted, keywords, quoted
 from explorer.features.compare.result import any_broke
+from explorer.features.spacing.result import (
+    Outcome,
+    Spacing,
+    describe_settings,
+    equivalent_settings,
+    outcomes_of,
+    was_compared,
+)
+from explorer.features.spacing.settings import Setting, simplest
 from explorer.render.chips import legend_html
 from explorer.render.encodings import Look, encodings_text, rows_html
 from explorer.render.markup import (
+    SIGNS,
     Tone,
     action,
     banner,
@@ -31,99 +40,134 @@ from explorer.render.markup import (
     view,
 )
 
-if TYPE_CHECKING:
-    from explorer.features.spacing.work import Outcome, Setting, Spacing
+_NOT_COMPARED = "nothing was compared"
 
 
-def verdicts(result: Spacing) -> list[tuple[Tone, str]]:
-    def either(settings: list[Setting]) -> str:
-        return " or ".join(f"`{condition}`" for condition in result.describe(settings))
+@as_html.register
+def spacing_html(result: Spacing, look: Look = Look(), *, buttons: bool = False) -> Markup:
+    def cards(context: str) -> Markup:
+        return join(_outcome_card(result, outcome, look, buttons) for outcome in result.outcomes[context])
 
-    agree: tuple[Tone, str] = ("bad", "No setting makes the engines agree in every context.")
-    if len(result.answered) < 2:
-        agree = ("neutral", "Only one engine answered, so nothing was compared.")
+    def how_many(context: str) -> str:
+        return counted(len(result.outcomes[context]), "outcome")
+
+    def folded_cards(context: str) -> Markup:
+        summary = join([context, " ", code(visible(result.texts[context])), f" · {how_many(context)}"])
+        return folded(summary, cards(context))
+
+    first, *others = result.texts
+    lacks_token = result.token.lower() not in result.texts[first].lower()
+    return view(
+        *(banner(tone, prose(sentence)) for tone, sentence in _verdicts(result)),
+        failures_html(result.failures),
+        heading(f"{first.capitalize()}: {how_many(first)}"),
+        muted(prose(f"This text does not hold {quoted(result.token)}.")) if lacks_token else "",
+        cards(first),
+        _legend(result.outcomes[first]),
+        heading("Other contexts"),
+        *map(folded_cards, others),
+        folded("Every setting, across all contexts", _overview(result, buttons)),
+    )
+
+
+@as_text.register
+def spacing_text(result: Spacing) -> str:
+    first = next(iter(result.texts))
+    parts = ["\n".join(sentence for _, sentence in _verdicts(result))]
+    parts += [f"{name} gave no answer. {error}" for name, error in result.failures.items()]
+    for outcome in result.outcomes[first]:
+        settings = " or ".join(describe_settings(result, outcome.settings))
+        _, agreement = _agreement(result, outcome)
+        title = f"{settings} ({agreement}, text {'intact' if outcome.intact else 'changed'})"
+        parts.append(f"{title}\n{encodings_text(outcome.encodings)}\n{outcome.sentence}")
+    parts.append(f"That is {first}. For the other contexts, see .outcomes or .to_frame().")
+    return "\n\n".join(parts)
+
+
+def _verdicts(result: Spacing) -> list[tuple[Tone, str]]:
+    """One on the engines' agreement, and one on the whitespace."""
+
+    def any_of(settings: list[Setting]) -> str:
+        return " or ".join(f"`{condition}`" for condition in describe_settings(result, settings))
+
+    verdicts: list[tuple[Tone, str]] = []
+    if not was_compared(result):
+        verdicts.append(("neutral", f"Only one engine answered, so {_NOT_COMPARED}."))
     elif any_broke(result.failures):
-        agree = ("warning", "An engine failed, so no setting is known to make them all agree.")
-    elif result.agreeing:
-        agree = ("good", f"The engines agree in every context with {either(result.agreeing)}.")
-    if result.intact:
-        return [agree, ("good", f"All whitespace is kept with {either(result.intact)}.")]
-    return [agree, ("warning", "No setting keeps all whitespace in every context and engine.")]
+        verdicts.append(("warning", "An engine failed, so no setting is known to make them all agree."))
+    elif agreeing := result.agreeing:
+        verdicts.append(("good", f"The engines agree in every context with {any_of(agreeing)}."))
+    else:
+        verdicts.append(("bad", "No setting makes the engines agree in every context."))
+    if intact := result.intact:
+        verdicts.append(("good", f"All whitespace is kept with {any_of(intact)}."))
+    else:
+        verdicts.append(("warning", "No setting keeps all whitespace in every context and engine."))
+    return verdicts
 
 
-def _badge(good: bool, yes: str, no: str) -> Markup:
-    style = f"background:{tint('good' if good else 'bad', 0.14)};border-radius:10px;padding:1px 8px;font-size:13px"
-    return tag("span", f"✓ {yes}" if good else f"✗ {no}", style=f"{style};white-space:nowrap")
+def _agreement(result: Spacing, outcome: Outcome) -> tuple[Tone, str]:
+    if not was_compared(result):
+        return "neutral", _NOT_COMPARED
+    if outcome.agree:
+        return "good", "engines agree"
+    return "bad", "engines differ"
 
 
-def _conditions(result: Spacing, settings: list[Setting]) -> Markup:
-    return join(map(code, result.describe(settings)), " or ")
-
-
-def _apply(result: Spacing, settings: list[Setting]) -> Markup:
-    chosen = result.simplest(settings)
-    flags = ", ".join(f"{flag}={value}" for flag, value in chosen.items()) or "no flags"
-    return action("Apply", json.dumps(chosen), description=f"Apply {flags}")
-
-
-def _outcome_html(result: Spacing, outcome: Outcome, look: Look, buttons: bool) -> Markup:
-    badges = [_badge(outcome.agree, "engines agree", "engines differ")] if len(result.answered) > 1 else []
-    badges.append(_badge(outcome.intact, "text intact", "whitespace changed"))
-    button = _apply(result, outcome.settings) if buttons else ""
+def _outcome_card(result: Spacing, outcome: Outcome, look: Look, buttons: bool) -> Markup:
+    title = [
+        _settings_html(result, outcome.settings),
+        _badge(*_agreement(result, outcome)),
+        _badge("good", "text intact") if outcome.intact else _badge("bad", "whitespace changed"),
+        _apply_button(result, outcome.settings) if buttons else "",
+    ]
     return card(
-        tag("div", join([_conditions(result, outcome.settings), *badges, button], " ")),
+        tag("div", join(title, " ")),
         rows_html(outcome.encodings, look, legend=False),
         tag("div", outcome.sentence),
     )
 
 
+def _badge(tone: Tone, label: str) -> Markup:
+    style = f"background:{tint(tone, 0.14)};border-radius:10px;padding:1px 8px;font-size:13px;white-space:nowrap"
+    return tag("span", f"{SIGNS[tone]} {label}", style=style)
+
+
+def _settings_html(result: Spacing, settings: list[Setting]) -> Markup:
+    return join(map(code, describe_settings(result, settings)), " or ")
+
+
+def _apply_button(result: Spacing, settings: list[Setting]) -> Markup:
+    chosen = simplest(settings, special=result.special)
+    return action("Apply", json.dumps(chosen), description=f"Apply {keywords(chosen) or 'no flags'}")
+
+
+def _legend(outcomes: list[Outcome]) -> Markup:
+    chips: list[Chip] = []
+    for outcome in outcomes:
+        for encoding in outcome.encodings.values():
+            chips += marked_chips(encoding)
+    return legend_html(chips)
+
+
 def _overview(result: Spacing, buttons: bool) -> Markup:
-    def exceptions(settings: list[Setting], quality: str) -> str:
-        failing = [c for c in result.texts if not getattr(result.outcome(c, settings[0]), quality)]
-        if len(failing) > 3:
-            return f"✗ not in {len(failing)} of {len(result.texts)} contexts"
-        return f"✗ not for: {', '.join(failing)}" if failing else "✓ always"
+    def always_except(contexts: list[str]) -> str:
+        if len(contexts) > 3:
+            return f"✗ not in {len(contexts)} of {len(result.texts)} contexts"
+        return f"✗ not for: {', '.join(contexts)}" if contexts else "✓ always"
 
-    rows = [
-        [_conditions(result, group), exceptions(group, "agree"), exceptions(group, "intact")]
-        + [_apply(result, group)] * buttons
-        for group in result.alike
-    ]
-    return table(["Setting", "Engines agree", "Text intact", *[""] * buttons], rows)
-
-
-def spacing_html(result: Spacing, look: Look = Look(), *, buttons: bool = False) -> Markup:
-    def outcomes(context: str) -> Markup:
-        return join(_outcome_html(result, outcome, look, buttons) for outcome in result.outcomes[context])
-
-    first, *others = result.texts
-    marks = [chip for o in result.outcomes[first] for e in o.encodings.values() for chip in marked_chips(e)]
-    absent = result.token.lower() not in result.texts[first].lower()
-    return view(
-        *(banner(tone, prose(sentence)) for tone, sentence in verdicts(result)),
-        failures_html(result.failures),
-        heading(f"{first.capitalize()}: {counted(len(result.outcomes[first]), 'outcome')}"),
-        muted(prose(f"This text does not hold {quoted(result.token)}.")) if absent else "",
-        outcomes(first),
-        legend_html(marks),
-        heading("Other contexts"),
-        *(
-            folded(
-                join([c, " ", code(visible(result.texts[c])), f" · {counted(len(result.outcomes[c]), 'outcome')}"]),
-                outcomes(c),
-            )
-            for c in others
-        ),
-        folded("Every setting, across all contexts", _overview(result, buttons)),
-    )
-
-
-def spacing_text(result: Spacing) -> str:
-    first = next(iter(result.texts))
-    parts = ["\n".join(sentence for _, sentence in verdicts(result))]
-    parts += [f"{name} gave no answer. {error}" for name, error in result.failures.items()]
-    for outcome in result.outcomes[first]:
-        marks = f"engines {'agree' if outcome.agree else 'differ'}, text {'intact' if outcome.intact else 'changed'}"
-        title = f"{' or '.join(result.describe(outcome.settings))} ({marks})"
-        parts.append(f"{title}\n{encodings_text(outcome.encodings)}\n{outcome.sentence}")
-    return "\n\n".join([*parts, f"That is {first}. For the other contexts, see .outcomes or .to_frame()."])
+    compared = was_compared(result)
+    header = ["Setting", "Engines agree" if compared else "Engines", "Text intact"]
+    if buttons:
+        header.append("")
+    rows = []
+    for settings in equivalent_settings(result):
+        outcomes = outcomes_of(result, settings[0])
+        differing = [context for context, outcome in outcomes.items() if not outcome.agree]
+        changed = [context for context, outcome in outcomes.items() if not outcome.intact]
+        agreement = always_except(differing) if compared else _NOT_COMPARED
+        row = [_settings_html(result, settings), agreement, always_except(changed)]
+        if buttons:
+            row.append(_apply_button(result, settings))
+        rows.append(row)
+    return table(header, rows)

@@ -1,13 +1,13 @@
-"""From what the worker saw at each stage to what that stage did: kept, changed, lost or invented.
+"""From each stage's output to what that stage did: what it kept, changed, lost or invented.
 
-Positions count characters of the text; those of a pair's second text follow on after a gap of one.
+Positions count characters of the text. Those of a pair's second text follow on after a gap of one.
 """
 
 import re
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import groupby
 
 from rapidfuzz.distance import Levenshtein
@@ -16,233 +16,285 @@ from explorer.core.chips import chips_of
 from explorer.core.encodings import Token, read_token, token_bytes
 from explorer.core.wording import counted
 from explorer.engines.protocol import Span, StageOutputs, TokenTable, TracedStages
-from explorer.features.trace.view import Piece, Stage
-
-_MARKED_WORD = re.compile(r"▁*[^▁]+|▁+")
+from explorer.features.trace.result import Piece, Stage
 
 
-@dataclass(frozen=True)
-class Word:
-    text: str
-    raw: str  # as the model gets it
-    typed: str
-    pieces: int
+def stages_of(texts: list[str], reply: TracedStages, *, is_chat: bool) -> list[Stage]:
+    table = reply.table
+    steps = {name: ", ".join(types) for name, types in reply.steps.items()}
+    shifts = [0, len(texts[0]) + 1]  # where each text's positions start
+
+    def stage(name: str, steps: str, rows: Iterable[list[Piece]]) -> Stage:
+        return Stage(name, steps, [_shifted(row, shift) for row, shift in zip(rows, shifts, strict=False)])
+
+    stages = [stage("chat template" if is_chat else "text", "", ([Piece(text, 0, len(text))] for text in texts))]
+    if reply.outputs:
+        by_text = list(zip(texts, reply.outputs, strict=True))
+        added = [_added_tokens(text, outputs, table) for text, outputs in by_text]
+        normalized = [_normalized(text, outputs, table) for text, outputs in by_text]
+        words = [_pre_tokenized(outputs, table) for outputs in reply.outputs]
+        tokens = [_model_tokens(outputs, table) for outputs in reply.outputs]
+        stages += [
+            stage("added tokens", "", added),
+            stage("normalized", steps.get("normalizer", ""), normalized),
+            stage("pre-tokenized", steps.get("pre_tokenizer", ""), words),
+            stage("model", steps.get("model", ""), tokens),
+        ]
+    stages.append(Stage("special tokens", steps.get("post_processor", ""), _post_processed(reply, shifts)))
+    unknown_tokens = [table.raws[token_id] for token_id, kind in table.registered.items() if kind == "unknown"]
+    decoded = [_decoded(text, back, unknown_tokens) for text, back in zip(texts, reply.texts_decoded, strict=True)]
+    stages.append(stage("decoded", steps.get("decoder", ""), decoded))
+    return [replace(each, summary=", ".join(_summary(each, reply.type_ids))) for each in stages]
 
 
 def token_of(table: TokenTable, token_id: int) -> Token:
     return read_token(token_id, table.raws[token_id], table.description.spelling, table.registered)
 
 
-def token_pieces(tokens: list[Token], spans: list[tuple[int, int]]) -> list[Piece]:
-    """A piece for each token, or for the several that make up one character."""
-    pieces, at = [], 0
-    for drawn in chips_of(tokens):
-        covered = spans[at : at + len(drawn.tokens)]
-        start, end = min(start for start, _ in covered), max(end for _, end in covered)
-        pieces.append(Piece(drawn.text, start, end, "token", tokens=tuple(drawn.tokens)))
-        at += len(drawn.tokens)
+def token_pieces(tokens: list[Token], offsets: list[tuple[int, int]]) -> list[Piece]:
+    """A piece for each token, or for the several that make up one character.
+
+    >>> halves = [Token(1, "Ã", bytes([0xC3]), "partial"), Token(2, "©", bytes([0xA9]), "partial")]
+    >>> [piece] = token_pieces(halves, [(3, 4), (3, 4)])
+    >>> piece.text, piece.start, piece.end
+    ('é', 3, 4)
+    """
+    pieces = []
+    first = 0
+    for chip in chips_of(tokens):
+        starts, ends = zip(*offsets[first : first + len(chip.tokens)], strict=True)
+        pieces.append(Piece(chip.text, min(starts), max(ends), "token", tokens=chip.tokens))
+        first += len(chip.tokens)
     return pieces
 
 
-def stages_of(texts: list[str], reply: TracedStages, *, is_chat: bool) -> list[Stage]:
-    steps = {name: ", ".join(types) for name, types in reply.steps.items()}
-
-    def stage(name: str, key: str, pieces_of: Callable[[int], list[Piece]]) -> Stage:
-        parts = [pieces_of(number) for number in range(len(texts))]
-        shifted = [[_shifted(piece, len(texts[0]) + 1) for piece in part] for part in parts[1:]]
-        return Stage(name, steps.get(key, ""), [parts[0], *shifted])
-
-    found = [stage("chat template" if is_chat else "text", "", lambda n: [Piece(texts[n], 0, len(texts[n]))])]
-    if seen := reply.outputs:
-        found += [
-            stage("added tokens", "", lambda n: _cut_out(texts[n], seen[n], reply)),
-            stage("normalized", "normalizer", lambda n: _normalized(texts[n], seen[n], reply)),
-            stage("pre-tokenized", "pre_tokenizer", lambda n: _pre_tokenized(seen[n], reply)),
-            stage("model", "model", lambda n: _modelled(seen[n], reply)),
-        ]
-    found.append(Stage("special tokens", steps.get("post_processor", ""), _final(texts, reply)))
-    found.append(stage("decoded", "decoder", lambda n: _decoded(texts[n], reply.texts_decoded[n], reply)))
-    return [replace(each, summary=_summary(each, reply)) for each in found]
+def readable(raw: str, table: TokenTable) -> str:
+    """A word without the pre-tokenizer's spelling, such as Ġ or ▁ for a space."""
+    spelling = table.description.spelling
+    if spelling in ("bytes", "metaspace"):
+        return token_bytes(raw, spelling).decode(errors="replace")
+    return raw
 
 
-def _shifted(piece: Piece, by: int) -> Piece:
-    return replace(piece, start=piece.start + by, end=piece.end + by)
+def _shifted(row: list[Piece], shift: int) -> list[Piece]:
+    if not shift:
+        return row
+    return [replace(piece, start=piece.start + shift, end=piece.end + shift) for piece in row]
 
 
-def _added(seen: Span, reply: TracedStages) -> Piece:
-    _, start, end, token_id = seen
-    assert token_id is not None
-    return token_pieces([token_of(reply.table, token_id)], [(start, end)])[0]
+def _added_token(token_id: int, start: int, end: int, table: TokenTable) -> Piece:
+    [piece] = token_pieces([token_of(table, token_id)], [(start, end)])
+    return piece
 
 
-def _cut_out(text: str, seen: StageOutputs, reply: TracedStages) -> list[Piece]:
+def _added_tokens(text: str, outputs: StageOutputs, table: TokenTable) -> list[Piece]:
     """The added tokens, the spaces that their lstrip and rstrip took, and the text between."""
-    pieces, at = [], 0
-    for token in (_added(each, reply) for each in seen.words if each.id is not None):
-        taken = text[token.start : token.end]
-        before, found, after = taken.partition(token.text)
+    pieces = []
+    position = 0
+    for word in outputs.words:
+        if word.id is None:
+            continue
+        token = _added_token(word.id, word.start, word.end, table)
+        matched = text[word.start : word.end]
+        before, found, after = matched.partition(token.text)
         if not found:  # it was matched after normalizing
-            before, _, after = taken.partition(taken.strip() or taken)
+            before, _, after = matched.partition(matched.strip() or matched)
         pieces += [
-            Piece(text[at : token.start], at, token.start),
-            Piece(before, token.start, token.start + len(before), "lost"),
+            Piece(text[position : word.start], position, word.start),
+            Piece(before, word.start, word.start + len(before), "lost"),
             token,
-            Piece(after, token.end - len(after), token.end, "lost"),
+            Piece(after, word.end - len(after), word.end, "lost"),
         ]
-        at = max(at, token.end)
-    return [piece for piece in (*pieces, Piece(text[at:], at, len(text))) if piece.text]
+        position = max(position, word.end)
+    pieces.append(Piece(text[position:], position, len(text)))
+    return [piece for piece in pieces if piece.text]
 
 
-def _normalized(text: str, seen: StageOutputs, reply: TracedStages) -> list[Piece]:
-    pieces, at = [], 0
-    for (start, end, token_id), group in groupby(seen.characters, lambda each: each[1:]):
-        became = "".join(character for character, *_ in group)
-        if start > at:
-            pieces.append(Piece(text[at:start], at, start, "lost"))
-        was = text[max(start, at) : end]
+def _normalized(text: str, outputs: StageOutputs, table: TokenTable) -> list[Piece]:
+    pieces = []
+    position = 0
+    # One character of the text can become several, which then share its position.
+    for (start, end, token_id), characters in groupby(outputs.characters, lambda span: (span.start, span.end, span.id)):
+        if start > position:
+            pieces.append(Piece(text[position:start], position, start, "lost"))
+        was = text[max(start, position) : end]
+        became = "".join(character.text for character in characters)
         if token_id is not None:
-            pieces.append(_added(Span(became, start, end, token_id), reply))
+            pieces.append(_added_token(token_id, start, end, table))
         elif was and was in became:
             before, _, after = became.partition(was)
-            parts = ((before, "invented"), (was, "kept"), (after, "invented"))
-            pieces += [Piece(part, start, end, mark) for part, mark in parts if part]
+            if before:
+                pieces.append(Piece(before, start, end, "invented"))
+            pieces.append(Piece(was, start, end))
+            if after:
+                pieces.append(Piece(after, start, end, "invented"))
         else:
             pieces.append(Piece(became, start, end, "changed" if was else "invented", was=was))
-        at = max(at, end)
-    return _runs([*pieces, Piece(text[at:], at, len(text), "lost")])
+        position = max(position, end)
+    pieces.append(Piece(text[position:], position, len(text), "lost"))
+    return _with_kept_joined([piece for piece in pieces if piece.text])
 
 
-def _runs(pieces: list[Piece]) -> list[Piece]:
-    """With each stretch that was kept as one piece."""
+def _with_kept_joined(pieces: list[Piece]) -> list[Piece]:
+    """
+    >>> pieces = [Piece("a", 0, 1), Piece("b", 1, 2), Piece("c", 2, 3, "changed", was="C")]
+    >>> [(piece.text, piece.start, piece.end) for piece in _with_kept_joined(pieces)]
+    [('ab', 0, 2), ('c', 2, 3)]
+    """
     joined = []
-    for is_kept, group in groupby((piece for piece in pieces if piece.text), lambda p: p.mark == "kept"):
+    for is_kept, group in groupby(pieces, lambda piece: piece.mark == "kept"):
         run = list(group)
-        joined += [Piece("".join(p.text for p in run), run[0].start, run[-1].end)] if is_kept else run
+        if is_kept:
+            joined.append(Piece("".join(piece.text for piece in run), run[0].start, run[-1].end))
+        else:
+            joined += run
     return joined
 
 
-def _readable(raw: str, reply: TracedStages) -> str:
-    spelling = reply.table.description.spelling
-    return token_bytes(raw, spelling).decode(errors="replace") if spelling in ("bytes", "metaspace") else raw
-
-
-def _pre_tokenized(seen: StageOutputs, reply: TracedStages) -> list[Piece]:
-    characters = [each for each in seen.characters if each.id is None]
-    starts = [start for _, start, _, _ in characters]
-    after_space = {end for character, _, end, _ in characters if character == " "}
-    words: list[Piece] = []
-    for each in seen.words:
-        raw, start, end, token_id = each
-        if token_id is not None:
-            words.append(_added(each, reply))
+def _pre_tokenized(outputs: StageOutputs, table: TokenTable) -> list[Piece]:
+    characters = [character for character in outputs.characters if character.id is None]
+    starts = [character.start for character in characters]
+    space_ends = {character.end for character in characters if character.text == " "}
+    pieces: list[Piece] = []
+    for word in outputs.words:
+        if word.id is not None:
+            pieces.append(_added_token(word.id, word.start, word.end, table))
             continue
-        text = _readable(raw, reply)
-        given = "".join(c for c, *_ in characters[bisect_left(starts, start) : bisect_left(starts, end)])
-        has_new_space = text.startswith(" ") and not given.startswith((" ", "▁"))
-        if has_new_space and start in after_space and start > (words[-1].end if words else 0):
-            has_new_space, start = False, start - 1  # the space was dropped and put back: nothing is lost
-        words.append(Piece(text, start, end, "prefixed word" if has_new_space else "word", raw=raw))
-    return _with_lost(words, characters)
+        text = readable(word.text, table)
+        inside = characters[bisect_left(starts, word.start) : bisect_left(starts, word.end)]
+        given = "".join(character.text for character in inside)
+        gained_space = text.startswith(" ") and not given.startswith((" ", "▁"))
+        previous_end = pieces[-1].end if pieces else 0
+        if not gained_space:
+            pieces.append(Piece(text, word.start, word.end, "word", raw=word.text))
+        elif word.start in space_ends and word.start > previous_end:
+            # The space before the word was dropped and put back, so nothing is lost or invented.
+            pieces.append(Piece(text, word.start - 1, word.end, "word", raw=word.text))
+        else:
+            pieces.append(Piece(text, word.start, word.end, "prefixed word", raw=word.text))
+    return _with_lost(pieces, characters)
 
 
-def _modelled(seen: StageOutputs, reply: TracedStages) -> list[Piece]:
-    tokens = [token_of(reply.table, token_id) for *_, token_id in seen.tokens if token_id is not None]
-    pieces = token_pieces(tokens, [(start, end) for _, start, end, _ in seen.tokens])
-    in_words = _coverage([(start, end) for _, start, end, _ in seen.words])
-    return _with_lost(pieces, [each for each in seen.characters if in_words(each.start)])
+def _model_tokens(outputs: StageOutputs, table: TokenTable) -> list[Piece]:
+    tokens = [token_of(table, token.id) for token in outputs.tokens if token.id is not None]
+    pieces = token_pieces(tokens, [(token.start, token.end) for token in outputs.tokens])
+    in_words = _positions(outputs.words)
+    return _with_lost(pieces, [character for character in outputs.characters if character.start in in_words])
 
 
-def _coverage(spans: list[tuple[int, int]]) -> Callable[[int], bool]:
-    return {at for start, end in spans for at in range(start, end)}.__contains__
+def _positions(parts: Iterable[Span | Piece]) -> set[int]:
+    return {position for part in parts for position in range(part.start, part.end)}
 
 
 def _with_lost(pieces: list[Piece], given: list[Span]) -> list[Piece]:
-    """The pieces and, in their places, the characters that the stage was given and did not hand on."""
-    covered = _coverage([(piece.start, piece.end) for piece in pieces])
-    lost = [Piece(text, start, end, "lost") for text, start, end, _ in given if not covered(start)]
+    """The pieces and, in their places, the characters that the stage was given and did not hand on.
+
+    >>> given = [Span("a", 0, 1, None), Span("z", 1, 2, None)]
+    >>> [(piece.text, piece.mark) for piece in _with_lost([Piece("z", 1, 2)], given)]
+    [('a', 'lost'), ('z', 'kept')]
+    """
+    covered = _positions(pieces)
+    lost = [Piece(span.text, span.start, span.end, "lost") for span in given if span.start not in covered]
     return sorted([*pieces, *lost], key=lambda piece: piece.start)
 
 
-def _final(texts: list[str], reply: TracedStages) -> list[list[Piece]]:
-    """The engine's own ids, a row for each token type. Those that the model gave have their places."""
-    owned: dict[int, Iterator[tuple[int, int]]] = {}
-    for number, seen in enumerate(reply.outputs or ()):
-        ids = [i for i, owner in zip(reply.ids, reply.sequence_ids, strict=True) if owner == number]
-        if ids == [token_id for *_, token_id in seen.tokens]:
-            shift = number * (len(texts[0]) + 1)
-            owned[number] = iter([(start + shift, end + shift) for _, start, end, _ in seen.tokens])
+def _post_processed(reply: TracedStages, shifts: list[int]) -> list[list[Piece]]:
+    """The engine's own ids, in a row for each run of one type id."""
+    tokens = [
+        replace(token_of(reply.table, token_id), automatic=sequence_id is None)
+        for token_id, sequence_id in zip(reply.ids, reply.sequence_ids, strict=True)
+    ]
+    offsets = _final_offsets(reply, shifts)
+    if not tokens or len(reply.type_ids) != len(tokens):
+        return [token_pieces(tokens, offsets)]
     rows = []
-    types = reply.type_ids if len(reply.type_ids) == len(reply.ids) else [0] * len(reply.ids)
-    for _, row in groupby(zip(reply.ids, reply.sequence_ids, types, strict=True), lambda each: each[2]):
-        entries = list(row)
-        tokens = [replace(token_of(reply.table, i), automatic=owner is None) for i, owner, _ in entries]
-        rows.append(token_pieces(tokens, [next(owned[n]) if n in owned else (0, 0) for _, n, _ in entries]))
-    return rows or [[]]
+    start = 0
+    for _, run in groupby(reply.type_ids):
+        end = start + len(list(run))
+        rows.append(token_pieces(tokens[start:end], offsets[start:end]))
+        start = end
+    return rows
 
 
-def _decoded(text: str, decoded: str, reply: TracedStages) -> list[Piece]:
+def _final_offsets(reply: TracedStages, shifts: list[int]) -> list[tuple[int, int]]:
+    """The model's offsets, for each text whose ids came through unchanged. Any other token gets (0, 0)."""
+    unchanged: dict[int | None, Iterator[tuple[int, int]]] = {}  # by sequence id
+    for number, outputs in enumerate(reply.outputs or ()):
+        with_sequences = zip(reply.ids, reply.sequence_ids, strict=True)
+        final_ids = [token_id for token_id, sequence_id in with_sequences if sequence_id == number]
+        if final_ids == [token.id for token in outputs.tokens]:
+            shift = shifts[number]
+            unchanged[number] = iter([(token.start + shift, token.end + shift) for token in outputs.tokens])
+    return [next(unchanged[number]) if number in unchanged else (0, 0) for number in reply.sequence_ids]
+
+
+def _decoded(text: str, decoded: str, unknown_tokens: list[str]) -> list[Piece]:
+    """The decoded text, aligned with the text.
+
+    >>> [(piece.mark, piece.text) for piece in _decoded("run b!", "[UNK] b", ["[UNK]"])]
+    [('changed', '[UNK]'), ('kept', ' b'), ('lost', '!')]
+    """
     # The unknown token counts as one letter, so that its spelling is never matched with the text's.
-    unknown = [reply.table.raws[i] for i, kind in reply.table.registered.items() if kind == "unknown"]
-    letters = re.findall("|".join([*(re.escape(raw) for raw in unknown if raw not in text), "."]), decoded, re.S)
-    pieces = []
+    patterns = [re.escape(token) for token in unknown_tokens if token not in text]
+    letters = re.findall("|".join([*patterns, "."]), decoded, re.DOTALL)
     # The hint makes it linear for texts that are nearly equal.
-    opcodes = Levenshtein.opcodes(text, letters, score_hint=8).as_list()
-    for is_equal, group in groupby(opcodes, lambda opcode: opcode[0] == "equal"):
+    opcodes = Levenshtein.opcodes(text, letters, score_hint=8)
+    pieces = []
+    for is_equal, group in groupby(opcodes, lambda opcode: opcode.tag == "equal"):
         run = list(group)
-        start, end = run[0][1], run[-1][2]
-        was, became = text[start:end], "".join(letters[run[0][3] : run[-1][4]])
+        start, end = run[0].src_start, run[-1].src_end
+        was = text[start:end]
+        became = "".join(letters[run[0].dest_start : run[-1].dest_end])
         if is_equal:
             pieces.append(Piece(was, start, end))
         elif was and became:
             pieces.append(Piece(became, start, end, "changed", was=was))
+        elif was:
+            pieces.append(Piece(was, start, end, "lost"))
         else:
-            pieces.append(Piece(was or became, start, end, "lost" if was else "invented"))
+            pieces.append(Piece(became, start, end, "invented"))
     return pieces
 
 
-def _summary(stage: Stage, reply: TracedStages) -> str:
+def _summary(stage: Stage, type_ids: list[int]) -> list[str]:
+    """A few phrases on what the stage did."""
     pieces = [piece for row in stage.rows for piece in row]
     tokens = [token for piece in pieces for token in piece.tokens]
+    changes = _changes(pieces)
+    match stage.name:
+        case "added tokens":
+            return [f"{len(tokens):,} cut out", *changes] if tokens else ["none in this text"]
+        case "normalized":
+            return changes or ["no change"]
+        case "pre-tokenized":
+            words = sum(piece.mark in ("word", "prefixed word") for piece in pieces)
+            return [counted(words, "word"), *changes]
+        case "model":
+            phrases = [counted(len(tokens), "token")]
+            if unknown := sum(token.kind == "unknown" for token in tokens):
+                phrases.append(f"{unknown:,} unknown")
+            return phrases + changes
+        case "special tokens":
+            automatic = sum(token.automatic for token in tokens)
+            phrases = [f"{automatic or 'none'} added"]
+            runs = [str(type_id) for type_id, _ in groupby(type_ids)]
+            if len(runs) > 1:
+                phrases.append(f"type ids {', '.join(runs)}")
+            return phrases
+        case "decoded":
+            return changes or ["the same text"]
+        case _:
+            return [counted(sum(len(piece.text) for piece in pieces), "character")]
+
+
+def _changes(pieces: list[Piece]) -> list[str]:
+    """
+    >>> _changes([Piece("  ", 0, 2, "lost"), Piece(" a", 2, 3, "prefixed word")])
+    ['2 characters lost', '1 character invented']
+    """
     characters: Counter[str] = Counter()
     for piece in pieces:
         if piece.mark in ("changed", "lost", "invented"):
             characters[piece.mark] += len(piece.was or piece.text)
-        characters["invented"] += piece.mark == "prefixed word"
-    marks = [f"{counted(count, 'character')} {mark}" for mark, count in characters.items() if count]
-    unknown = sum(token.kind == "unknown" for token in tokens)
-    put_in = sum(token.automatic for token in tokens)
-    types = [str(type_id) for type_id, _ in groupby(reply.type_ids)]
-    summaries = {
-        "added tokens": [f"{len(tokens):,} cut out", *marks] if tokens else ["none in this text"],
-        "normalized": marks or ["no change"],
-        "pre-tokenized": [counted(sum(piece.mark.endswith("word") for piece in pieces), "word"), *marks],
-        "model": [counted(len(tokens), "token"), *[f"{unknown:,} unknown"] * bool(unknown), *marks],
-        "special tokens": [f"{put_in or 'none'} added", *[f"type ids {', '.join(types)}"] * (len(types) > 1)],
-        "decoded": marks or ["the same text"],
-    }
-    return ", ".join(summaries.get(stage.name) or [counted(sum(len(p.text) for p in pieces), "character")])
-
-
-def words_of(texts: list[str], reply: TracedStages) -> list[Word]:
-    """The distinct words that reached the model."""
-    found: dict[str, Word] = {}
-    for text, seen in zip(texts, reply.outputs or (), strict=False):
-        starts = [start for _, start, _, _ in seen.tokens]
-        for raw, start, end, token_id in seen.words:
-            if token_id is None and raw not in found:
-                tokens = [token for token, *_ in seen.tokens[bisect_left(starts, start) : bisect_left(starts, end)]]
-                for part, pieces in _at_marks(raw, tokens):
-                    typed = text[start:end] if part == raw else ""
-                    found.setdefault(part, Word(_readable(part, reply), part, typed, pieces))
-    return list(found.values())
-
-
-def _at_marks(raw: str, tokens: list[str]) -> list[tuple[str, int]]:
-    """Llama 2's model gets whole texts. If no token spans two words, each can be explained alone."""
-    parts = _MARKED_WORD.findall(raw)
-    sizes: list[int] = []
-    for before, token in zip(["", *tokens], tokens, strict=False):
-        if not sizes or (token.startswith("▁") and not before.endswith("▁")):
-            sizes.append(0)
-        sizes[-1] += 1
-    return list(zip(parts, sizes, strict=True)) if len(parts) == len(sizes) else [(raw, len(tokens))]
+        characters["invented"] += 1 if piece.mark == "prefixed word" else 0
+    return [f"{counted(count, 'character')} {mark}" for mark, count in characters.items() if count]

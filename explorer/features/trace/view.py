@@ -2,23 +2,23 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
 
 from markupsafe import Markup
 
-from explorer.core.chips import Chip
-from explorer.core.encodings import Encoding, Token
+from explorer.core.display import as_html, as_text
 from explorer.core.visible import visible
-from explorer.core.wording import counted
-from explorer.features.trace.split_view import Split, split_html
+from explorer.core.wording import counted, first_few
+from explorer.features.trace.result import Piece, Stage, Trace
+from explorer.features.trace.split_view import split_part
 from explorer.render.chips import chip_html, chip_markup, chip_text, legend_html
 from explorer.render.markup import CODE, LINE, action, banner, join, muted, prose, tag, tint, view
 
 _MOST_PIECES = 300  # in a row; linked hover gets slow with more
 _MOST_CHARACTERS = 2000
 _MOST_BUTTONS = 40
-_LOOKS = {
+_MARK_STYLES = {  # the element, and its style
     "changed": ("mark", f"background:{tint('blue', 0.22)};color:inherit;border-bottom:2px solid {tint('blue', 1)}"),
     "lost": (
         "del",
@@ -28,44 +28,35 @@ _LOOKS = {
 }
 
 
-@dataclass(frozen=True)
-class Piece:
-    """Part of a stage's output, and the characters of the text that it came from."""
-
-    text: str
-    start: int
-    end: int
-    mark: str = "kept"  # or changed, lost, invented, word, prefixed word (with an invented space), token
-    was: str = ""  # if changed
-    raw: str = ""  # of a word, as the model gets it
-    tokens: tuple[Token, ...] = ()
-
-    @property
-    def chip(self) -> Chip:
-        return Chip(tuple(self.tokens), self.text, self.tokens[0].kind)
+@as_html.register
+def trace_html(result: Trace, word: str | int | None = None, *, raw: bool = False, buttons: bool = False) -> Markup:
+    """The stages, and why that word split. `raw` draws Ġhello and not ␣hello."""
+    hover = _Hover(result.stages)
+    stages = [_stage_html(stage, hover, raw) for stage in result.stages]
+    return view(
+        *(banner("warning", prose(warning)) for warning in result.warnings),
+        tag("div", hover.style(), *stages, class_="trace"),
+        _legend(result.stages),
+        muted(_footnote(result)),
+        _word_buttons(result.words) if buttons else "",
+        split_part(result.why(word), raw=raw) if result.words else "",
+    )
 
 
-@dataclass(frozen=True)
-class Stage:
-    name: str
-    steps: str  # the library's names for what ran
-    rows: list[list[Piece]]  # two for a pair of texts
-    summary: str = ""
-
-    @property
-    def output(self) -> list[str]:
-        """What the stage hands on: raw tokens, raw words, and stretches of text."""
-        handed: list[str] = []
-        for row in self.rows:
-            in_stretch = False
-            for piece in (piece for piece in row if piece.mark != "lost"):
-                whole = [token.raw for token in piece.tokens] or [piece.raw] * bool(piece.raw)
-                handed += whole or [(handed.pop() if in_stretch else "") + piece.text]
-                in_stretch = not whole
-        return handed
+@as_text.register
+def trace_text(result: Trace) -> str:
+    """[-x] was lost, [+x] invented and [x→y] changed."""
+    lines = [f"! {warning}" for warning in result.warnings]
+    for stage in result.stages:
+        for number, row in enumerate(stage.rows):
+            label = stage.name if number == 0 else ""
+            lines.append(f"{label:<16}{_row_text(row)}")
+    lines.append(f"{'ids':<16}{first_few(result.ids, _MOST_PIECES)}")
+    lines.append(_footnote(result))
+    return "\n".join(lines)
 
 
-def _start_of(row: list[Piece]) -> tuple[list[Piece], bool]:
+def _drawn_part(row: list[Piece]) -> tuple[list[Piece], bool]:
     """As much of a row as is drawn, and whether there is more."""
     shown: list[Piece] = []
     room = _MOST_CHARACTERS
@@ -78,23 +69,29 @@ def _start_of(row: list[Piece]) -> tuple[list[Piece], bool]:
     return shown, len(row) > _MOST_PIECES
 
 
-class _Links:
-    """Cuts the text wherever a token starts or ends. What covers the same part shares a class."""
+class _Hover:
+    """What lights up together. The text is cut into segments at the tokens' edges, and each has a CSS class."""
 
     def __init__(self, stages: Sequence[Stage]) -> None:
-        rows = [row for stage in stages if stage.name == "model" for row in stage.rows]
-        pieces = [piece for row in rows for piece in _start_of(row)[0]]
-        self._edges = sorted({edge for piece in pieces for edge in (piece.start, piece.end)})
-        self._texts = [row[0] for row in stages[0].rows]
+        edges = set()
+        model_rows = next((stage.rows for stage in stages if stage.name == "model"), [])
+        for row in model_rows:
+            shown, _ = _drawn_part(row)
+            for piece in shown:
+                edges |= {piece.start, piece.end}
+        self._edges = sorted(edges)
+        self._texts = [text for [text] in stages[0].rows]
 
     def classes(self, piece: Piece) -> str:
+        """Those of the segments that the piece overlaps. Segment n ends at edge n."""
         if piece.start == piece.end:
             return ""
-        first, last = bisect_right(self._edges, piece.start), bisect_left(self._edges, piece.end)
-        return " ".join(f"g{at}" for at in range(max(first, 1), min(last + 1, len(self._edges))))
+        first = max(bisect_right(self._edges, piece.start), 1)
+        last = min(bisect_left(self._edges, piece.end), len(self._edges) - 1)
+        return " ".join(f"g{segment}" for segment in range(first, last + 1))
 
-    def parts(self, piece: Piece) -> Iterator[Piece]:
-        """Unchanged text, cut at the tokens' edges."""
+    def segments(self, piece: Piece) -> Iterator[Piece]:
+        """Unchanged text is cut at the tokens' edges. Any other piece stays whole."""
         if piece.mark != "kept" or len(piece.text) != piece.end - piece.start:
             yield piece
             return
@@ -102,8 +99,8 @@ class _Links:
         for start, end in pairwise([piece.start, *inside, piece.end]):
             yield Piece(piece.text[start - piece.start : end - piece.start], start, end)
 
-    def source(self, piece: Piece) -> str:
-        """In words, for where hovering cannot be styled."""
+    def tooltip(self, piece: Piece) -> str:
+        """Names the piece's characters, for notebooks that drop the style sheet."""
         for text in self._texts:
             if text.start <= piece.start < piece.end <= text.end:
                 start, end = piece.start - text.start, piece.end - text.start
@@ -113,103 +110,98 @@ class _Links:
     def style(self) -> Markup:
         if len(self._edges) < 2:
             return Markup()
-        lit = ",".join(f".trace:has(.g{at}:hover) .g{at}" for at in range(1, len(self._edges)))
+        selector = ",".join(f".trace:has(.g{segment}:hover) .g{segment}" for segment in range(1, len(self._edges)))
         glow = f"background:{tint('good', 0.35)};box-shadow:0 2px 0 {tint('good', 1)};border-radius:3px"
-        return Markup(f"<style>{lit}{{{glow}}}</style>")
+        return Markup(f"<style>{selector}{{{glow}}}</style>")
 
 
 def _marked(mark: str, *children: object, title: str = "") -> Markup:
-    name, style = _LOOKS[mark]
+    name, style = _MARK_STYLES[mark]
     return tag(name, *children, title=title or mark, style=style)
 
 
-def _piece_html(piece: Piece, links: _Links, raw: bool, ids: bool) -> Markup:
+def _piece_html(piece: Piece, hover: _Hover, *, raw: bool, ids: bool) -> Markup:
     text = visible(piece.raw if raw and piece.raw else piece.text)
+    drawn: str
     if piece.tokens:
         drawn = chip_html(piece.chip, raw=raw, ids=ids)
-        if source := links.source(piece):
-            drawn = drawn.replace(Markup(' title="'), Markup(' title="{} · ').format(source), 1)
+        if tooltip := hover.tooltip(piece):  # it goes in front of the chip's own
+            drawn = drawn.replace(Markup(' title="'), Markup(' title="{} · ').format(tooltip), 1)
     elif piece.mark == "word":
-        drawn = chip_markup(text, title=links.source(piece))
+        drawn = chip_markup(text, title=hover.tooltip(piece))
     elif piece.mark == "prefixed word":
-        drawn = chip_markup(_marked("invented", text[:1]), text[1:], title=links.source(piece))
+        drawn = chip_markup(_marked("invented", text[:1]), text[1:], title=hover.tooltip(piece))
+    elif piece.mark == "kept":
+        drawn = text
     else:
-        title = f"was {visible(piece.was)}" if piece.was else ""
-        drawn = text if piece.mark == "kept" else _marked(piece.mark, text, title=title)  # type: ignore[assignment]
-    boxed = piece.tokens or piece.raw
-    return tag("span", drawn, class_=links.classes(piece), style="display:inline-block" if boxed else "")
+        drawn = _marked(piece.mark, text, title=f"was {visible(piece.was)}" if piece.was else "")
+    is_chip = piece.tokens or piece.raw
+    return tag("span", drawn, class_=hover.classes(piece), style="display:inline-block" if is_chip else "")
 
 
-def _row_html(row: list[Piece], links: _Links, raw: bool, ids: bool) -> Markup:
-    shown, has_more = _start_of(row)
-    is_running_text = not all(piece.tokens or piece.raw or piece.mark == "lost" for piece in shown)
-    drawn: list[Markup] = []
-    for part in (part for piece in shown for part in links.parts(piece)):
-        drawn += [_piece_html(part, links, raw, ids), Markup("<br>" if _ends_line(part) else "")]
-    if is_running_text:
-        # In the order of the characters, like the chips below, even for right-to-left scripts.
-        body = tag("code", *drawn, style=f"{CODE};background:none;padding:0;line-height:26px")
-    else:
+def _row_html(row: list[Piece], hover: _Hover, *, raw: bool, ids: bool) -> Markup:
+    shown, has_more = _drawn_part(row)
+    drawn = []
+    for piece in shown:
+        for segment in hover.segments(piece):
+            ends_line = segment.text.endswith("\n") and segment.mark != "lost"
+            drawn += [_piece_html(segment, hover, raw=raw, ids=ids), Markup("<br>" if ends_line else "")]
+    if all(piece.tokens or piece.raw or piece.mark == "lost" for piece in shown):
         body = tag("span", join(drawn, "<wbr>"), style=CODE)
-    return tag("div", body, " … the rest is not drawn" * has_more, dir="ltr")
+    else:
+        body = tag("code", *drawn, style=f"{CODE};background:none;padding:0;line-height:26px")
+    # Every row runs from left to right, even in right-to-left scripts, so that the text lines up with its chips.
+    return tag("div", body, " … the rest is not drawn" if has_more else "", dir="ltr")
 
 
-def _ends_line(piece: Piece) -> bool:
-    return piece.text.endswith("\n") and piece.mark != "lost"
-
-
-def _stage_html(stage: Stage, links: _Links, raw: bool) -> Markup:
-    is_idle = stage.summary in ("none in this text", "no change")
-    rows = [] if is_idle else [_row_html(row, links, raw, stage.name == "special tokens") for row in stage.rows]
+def _stage_html(stage: Stage, hover: _Hover, raw: bool) -> Markup:
+    if stage.summary in ("none in this text", "no change"):
+        facts = stage.steps
+        rows = [muted(stage.summary)]
+    else:
+        facts = f"{stage.steps} · {stage.summary}" if stage.steps else stage.summary
+        rows = [_row_html(row, hover, raw=raw, ids=stage.name == "special tokens") for row in stage.rows]
     name = tag("b", stage.name.capitalize())
-    facts = " · ".join(filter(None, [stage.steps, "" if is_idle else stage.summary]))
     label = tag("div", name, tag("div", facts, style="font-size:12px;opacity:.75"), style="flex:0 0 210px")
-    content = tag("div", *(rows or [muted(stage.summary)]), style="flex:1 1 260px;min-width:0")
+    content = tag("div", *rows, style="flex:1 1 260px;min-width:0")
     style = f"display:flex;flex-wrap:wrap;gap:0 14px;padding:7px 0;border-top:1px solid {LINE}"
     return tag("div", label, content, class_="stage", style=style)
 
 
 def _legend(stages: Sequence[Stage]) -> Markup:
-    pieces = [piece for stage in stages for row in stage.rows for piece in row[:_MOST_PIECES]]
+    pieces: list[Piece] = []
+    for stage in stages:
+        for row in stage.rows:
+            pieces += row[:_MOST_PIECES]
     used = {"invented" if piece.mark == "prefixed word" else piece.mark for piece in pieces}
-    marks = [_marked(mark, mark) for mark in _LOOKS if mark in used]
-    chips = legend_html(piece.chip for piece in pieces if piece.tokens)
-    key = [muted(join(marks, " &ensp; "))] if marks else []
-    return tag("div", *key, chips, style="display:flex;flex-wrap:wrap;gap:0 24px;align-items:baseline")
-
-
-def _footnote(stages: Sequence[Stage], encoding: Encoding) -> str:
-    note = f"{counted(len(encoding.ids), 'id')} from {encoding.engine}: {encoding.provenance}."
-    has_stages = any(stage.name == "model" for stage in stages)
-    return note if has_stages else f"{note} This engine does not show the stages between."
-
-
-def trace_html(
-    stages: Sequence[Stage],
-    encoding: Encoding,
-    warnings: Sequence[str],
-    split: Split | None,
-    *,
-    raw: bool,
-    buttons: Sequence[str] = (),
-) -> Markup:
-    """Each of `buttons` is a word that the reader can click; its value is its place in that list."""
-    links = _Links(stages)
-    return view(
-        *(banner("warning", prose(warning)) for warning in warnings),
-        tag("div", links.style(), *(_stage_html(stage, links, raw) for stage in stages), class_="trace"),
-        _legend(stages),
-        muted(_footnote(stages, encoding)),
-        _word_buttons(buttons),
-        split_html(split, raw=raw) if split else "",
+    marks = [_marked(mark, mark) for mark in _MARK_STYLES if mark in used]
+    return tag(
+        "div",
+        muted(join(marks, " &ensp; ")) if marks else "",
+        legend_html(piece.chip for piece in pieces if piece.tokens),
+        style="display:flex;flex-wrap:wrap;gap:0 24px;align-items:baseline",
     )
 
 
+def _footnote(result: Trace) -> str:
+    note = f"{counted(len(result.ids), 'id')} from {result.engine}: {result._encoding.provenance}."
+    has_stages = any(stage.name == "model" for stage in result.stages)
+    return note if has_stages else f"{note} This engine does not show the stages between."
+
+
 def _word_buttons(words: Sequence[str]) -> Markup:
+    """A button's value is the index of its word."""
     if len(words) < 2:
         return Markup()
-    buttons = (action(visible(word[:24]), str(at)) for at, word in enumerate(words[:_MOST_BUTTONS]))
+    buttons = (action(visible(word[:24]), str(index)) for index, word in enumerate(words[:_MOST_BUTTONS]))
     return tag("div", muted("Explain a word:"), *buttons, class_="line words", style="margin-top:14px")
+
+
+def _row_text(row: list[Piece]) -> str:
+    shown, has_more = _drawn_part(row)
+    spaced = "".join(_piece_text(piece) for piece in shown)
+    text = " ".join(spaced.split())  # one space between two chips
+    return f"{text} …" if has_more else text
 
 
 def _piece_text(piece: Piece) -> str:
@@ -224,14 +216,3 @@ def _piece_text(piece: Piece) -> str:
         "invented": f"[+{text}]",
     }
     return forms.get(piece.mark, text)
-
-
-def trace_text(stages: Sequence[Stage], encoding: Encoding, warnings: Sequence[str]) -> str:
-    """[-x] was lost, [+x] invented and [x→y] changed."""
-    lines = [f"! {warning}" for warning in warnings]
-    for stage in stages:
-        for number, (shown, has_more) in enumerate(map(_start_of, stage.rows)):
-            text = " ".join("".join(map(_piece_text, shown)).split()) + " …" * has_more
-            lines.append(f"{'' if number else stage.name:<16}{text}")
-    ids = " ".join(map(str, encoding.ids[:_MOST_PIECES])) + " …" * (len(encoding.ids) > _MOST_PIECES)
-    return "\n".join([*lines, f"{'ids':<16}{ids}", _footnote(stages, encoding)])

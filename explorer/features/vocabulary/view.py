@@ -1,21 +1,24 @@
 """A vocabulary a page at a time, and the overlap of two."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from collections.abc import Hashable
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from markupsafe import Markup
 
+from explorer.core.display import as_html, as_text
 from explorer.core.visible import visible
-from explorer.core.wording import counted
+from explorer.core.wording import counted, first_few
+from explorer.features.vocabulary.result import Overlap, Vocabulary
 from explorer.render.chips import chip
 from explorer.render.markup import Tone, action, banner, code, heading, join, muted, table, tag, text_table, tint, view
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_ROWS = 20
+Record = dict[Hashable, Any]  # a row of a table, by column
+
+_PAGE_ROWS = 20
 _EXAMPLES = 30
 _HEADERS = {
     "id": "Id",
@@ -27,136 +30,157 @@ _HEADERS = {
     "count": "Count",
     "reason": "Unreachable because",
 }
+_BY_TEXT = "They spell tokens differently, so tokens were matched by their text: Ġthe, ▁the and the."
 
 
-@dataclass(frozen=True)
-class Listing:
-    name: str
-    table: "pd.DataFrame"
-    whole: int  # entries before any filter
-    notes: Sequence[str]
-
-    @property
-    def title(self) -> str:
-        some = f"{len(self.table):,} of " if len(self.table) < self.whole else ""
-        return f"{some}{counted(self.whole, 'token')} in {self.name}"
-
-    @property
-    def makeup(self) -> str:
-        """'Kinds: 49,912 plain, 216 partial. Scripts: 48,000 Latin, …'"""
-
-        def commonest(column: str) -> str:
-            counts = self.table[column].value_counts()
-            return ", ".join(f"{n:,} {name}" for name, n in counts.head(6).items()) + ", …" * (len(counts) > 6)
-
-        return f"Kinds: {commonest('kind')} · Scripts: {commonest('script')}"
+class _StatusGroup(NamedTuple):
+    title: str
+    colour: str
+    rows: "pd.DataFrame"
 
 
-def _spelled(entry: dict[Any, Any], raw: object) -> str:
-    return "##" + entry["text"] if raw == "##" + entry["text"] else entry["text"]
-
-
-def _chip(entry: dict[Any, Any], raw: object) -> Markup:
-    kind = "partial" if entry["kind"] == "byte" else entry["kind"]
-    return chip(_spelled(entry, raw), kind, title=visible(str(raw)))
-
-
-def vocabulary_html(listing: Listing, page: int, *, buttons: bool) -> Markup:
-    title = tag("div", tag("b", listing.title))
-    if listing.table.empty:
-        return view(title, muted("No token matches."), *map(muted, listing.notes))
-    pages = math.ceil(len(listing.table) / _ROWS)
+@as_html.register
+def vocabulary_html(result: Vocabulary, page: int = 1, *, buttons: bool = False) -> Markup:
+    title = tag("div", tag("b", _title(result)))
+    notes = join(map(muted, result._notes))
+    if len(result) == 0:
+        return view(title, muted("No token matches."), notes)
+    pages = math.ceil(len(result) / _PAGE_ROWS)
     page = min(max(page, 1), pages)
-    shown = listing.table.iloc[(page - 1) * _ROWS : page * _ROWS].to_dict("records")
-    drawn = (
-        entry | {"id": str(entry["id"]), "text": _chip(entry, entry["raw"]), "raw": code(visible(entry["raw"]))}
-        for entry in shown
-    )
+    rows = []
+    for entry in _page(result, page):
+        cells = entry | {"id": str(entry["id"]), "text": _chip(entry, entry["raw"]), "raw": code(visible(entry["raw"]))}
+        rows.append(list(cells.values()))
     return view(
         title,
-        muted(listing.makeup),
-        table([_HEADERS[name] for name in listing.table.columns], (list(entry.values()) for entry in drawn)),
+        muted(_composition(result)),
+        table(_header(result), rows),
         _pager(page, pages, buttons) if pages > 1 else "",
-        *map(muted, listing.notes),
+        notes,
     )
+
+
+@as_text.register
+def vocabulary_text(result: Vocabulary) -> str:
+    if len(result) == 0:
+        return _title(result)
+    rows = [_header(result)]
+    for entry in _page(result, 1):
+        cells = entry | {"id": str(entry["id"]), "text": visible(entry["text"]), "raw": visible(entry["raw"])}
+        rows.append(list(cells.values()))
+    lines = [_title(result), _composition(result), text_table(rows)]
+    if len(result) > _PAGE_ROWS:
+        lines.append(f"… and {len(result) - _PAGE_ROWS:,} more, in to_frame()")
+    return "\n".join([*lines, *result._notes])
+
+
+def _title(result: Vocabulary) -> str:
+    whole = f"{counted(result._total, 'token')} in {result._tokenizer.name}"
+    return f"{len(result):,} of {whole}" if len(result) < result._total else whole
+
+
+def _composition(result: Vocabulary) -> str:
+    """Such as 'Kinds: 49,912 plain, 216 partial · Scripts: 48,000 Latin, …'."""
+
+    def commonest(column: str) -> str:
+        counts = result._table[column].value_counts()
+        return first_few((f"{count:,} {name}" for name, count in counts.items()), 6, ", ")
+
+    return f"Kinds: {commonest('kind')} · Scripts: {commonest('script')}"
+
+
+def _header(result: Vocabulary) -> list[str]:
+    return [_HEADERS[column] for column in result._table.columns]
+
+
+def _page(result: Vocabulary, page: int) -> list[Record]:
+    return result._table.iloc[(page - 1) * _PAGE_ROWS : page * _PAGE_ROWS].to_dict("records")
+
+
+def _chip(entry: Record, raw: str) -> Markup:
+    """WordPiece's ## stays, or a piece from inside a word would look like the whole word."""
+    text = raw if raw == f"##{entry['text']}" else entry["text"]
+    kind = "partial" if entry["kind"] == "byte" else entry["kind"]
+    return chip(text, kind, title=visible(raw))
 
 
 def _pager(page: int, pages: int, buttons: bool) -> Markup:
     """A button's value is the page that it leads to."""
-    targets = {"First": 1, "Previous": page - 1, "Next": page + 1, "Last": pages} if buttons else {}
-    moves = (action(name, str(to)) for name, to in targets.items() if to != page and 1 <= to <= pages)
-    return tag("div", muted(f"Page {page:,} of {pages:,}"), *moves, class_="line")
+    parts = [muted(f"Page {page:,} of {pages:,}")]
+    if buttons and page > 1:
+        parts += [action("First", "1"), action("Previous", str(page - 1))]
+    if buttons and page < pages:
+        parts += [action("Next", str(page + 1)), action("Last", str(pages))]
+    return tag("div", *parts, class_="line")
 
 
-def vocabulary_text(listing: Listing) -> str:
-    if listing.table.empty:
-        return listing.title
-    drawn = (
-        entry | {"id": str(entry["id"]), "text": visible(entry["text"]), "raw": visible(entry["raw"])}
-        for entry in listing.table.head(_ROWS).to_dict("records")
+@as_html.register
+def overlap_html(result: Overlap) -> Markup:
+    bar = []
+    sections = []
+    for group in _status_groups(result):
+        count = len(group.rows)
+        if count == 0:
+            continue
+        swatch = f"display:inline-block;height:14px;vertical-align:-2px;background:{tint(group.colour, 0.8)}"
+        bar.append(tag("span", title=group.title, style=f"{swatch};width:{100 * count / len(result._table):.2f}%"))
+        key = tag("span", style=f"{swatch};width:14px;margin-right:6px")
+        examples = [_example(entry) for entry in group.rows.head(_EXAMPLES).to_dict("records")]
+        more = f" … and {count - _EXAMPLES:,} more" if count > _EXAMPLES else ""
+        sections += [heading(join([key, f"{group.title}: {count:,}"])), tag("div", join(examples, " "), more)]
+    return view(
+        banner(*_verdict(result)),
+        tag("div", *bar, style="white-space:nowrap"),
+        *sections,
+        muted(_BY_TEXT) if result._by_text else "",
     )
-    rows = text_table([[_HEADERS[name] for name in listing.table.columns], *(list(e.values()) for e in drawn)])
-    more = len(listing.table) - _ROWS
-    rest = [f"… and {more:,} more, in to_frame()"] if more > 0 else []
-    return "\n".join([listing.title, listing.makeup, rows, *rest, *listing.notes])
 
 
-def _groups(names: tuple[str, str], tokens: "pd.DataFrame") -> list[tuple[str, str, "pd.DataFrame"]]:
-    """The title, colour and rows of each status."""
-    titles = {
-        "only_first": (f"Only in {names[0]}", "blue"),
-        "same_id": ("Shared, with the same id", "good"),
-        "moved": ("Shared, but the id moved", "warning"),
-        "only_second": (f"Only in {names[1]}", "pink"),
-    }
-    return [(*look, tokens[tokens["status"] == status]) for status, look in titles.items()]
+@as_text.register
+def overlap_text(result: Overlap) -> str:
+    _, verdict = _verdict(result)
+    rows = [
+        [group.title, len(group.rows), first_few(map(visible, group.rows["text"]), 8)]
+        for group in _status_groups(result)
+    ]
+    lines = [verdict, text_table(rows)]
+    if result._by_text:
+        lines.append(_BY_TEXT)
+    return "\n".join(lines)
 
 
-def _verdict(names: tuple[str, str], tokens: "pd.DataFrame") -> tuple[Tone, str]:
-    counts = tokens["status"].value_counts()
+def _status_groups(result: Overlap) -> list[_StatusGroup]:
+    def rows(status: str) -> "pd.DataFrame":
+        return result._table[result._table["status"] == status]
+
+    first, second = result.names
+    return [
+        _StatusGroup(f"Only in {first}", "blue", rows("only_first")),
+        _StatusGroup("Shared, with the same id", "good", rows("same_id")),
+        _StatusGroup("Shared, but the id moved", "warning", rows("moved")),
+        _StatusGroup(f"Only in {second}", "pink", rows("only_second")),
+    ]
+
+
+def _verdict(result: Overlap) -> tuple[Tone, str]:
+    both = " and ".join(result.names)
+    counts = result._table["status"].value_counts()
     same, moved = int(counts.get("same_id", 0)), int(counts.get("moved", 0))
-    if same == len(tokens):
-        return "good", f"{names[0]} and {names[1]} have the same {counted(same, 'token')}, with the same ids."
-    shared = f"{names[0]} and {names[1]} share {counted(same + moved, 'token')}"
+    if same == len(result._table):
+        return "good", f"{both} have the same {counted(same, 'token')}, with the same ids."
+    shared = f"{both} share {counted(same + moved, 'token')}"
     if moved:
-        some = f"{moved:,}" if same else "all"
-        return "warning", f"{shared}, {some} of them under another id: a model for one misreads the other."
-    return "neutral", f"{shared}, and no id moved." if same else f"{shared}."
+        how_many = f"{moved:,}" if same else "all"
+        return "warning", f"{shared}, {how_many} of them under another id: a model for one misreads the other."
+    if same:
+        return "neutral", f"{shared}, and no id moved."
+    return "neutral", f"{shared}."
 
 
-_BY_TEXT = "They spell tokens differently, so tokens were matched by their text: Ġthe, ▁the and the."
-
-
-def overlap_html(names: tuple[str, str], tokens: "pd.DataFrame", by_text: bool) -> Markup:
-    groups = [group for group in _groups(names, tokens) if len(group[2])]
-    bar = (
-        tag("span", title=title, style=f"{_swatch(paint)};width:{100 * len(rows) / len(tokens):.2f}%")
-        for title, paint, rows in groups
-    )
-    parts = [banner(*_verdict(names, tokens)), tag("div", *bar, style="white-space:nowrap")]
-    for title, paint, rows in groups:
-        key = tag("span", style=f"{_swatch(paint)};width:14px;margin-right:6px")
-        examples = [_example(entry) for entry in rows.head(_EXAMPLES).to_dict("records")]
-        more = f" … and {len(rows) - _EXAMPLES:,} more" if len(rows) > _EXAMPLES else ""
-        parts += [heading(join([key, f"{title}: {len(rows):,}"])), tag("div", join(examples, " "), more)]
-    return view(*parts, muted(_BY_TEXT) if by_text else "")
-
-
-def _swatch(paint: str) -> str:
-    return f"display:inline-block;height:14px;vertical-align:-2px;background:{tint(paint, 0.8)}"
-
-
-def _example(entry: dict[Any, Any]) -> Markup:
-    token = _chip(entry, entry["raw_other" if entry["status"] == "only_second" else "raw"])
+def _example(entry: Record) -> Markup:
+    raw = entry["raw_other"] if entry["status"] == "only_second" else entry["raw"]
+    token = _chip(entry, raw)
     if entry["status"] != "moved":
         return token
     ids = tag("small", f"{entry['id']}→{entry['id_other']}", style="opacity:.75")
     return tag("span", token, ids, style="display:inline-block;margin-right:6px")
-
-
-def overlap_text(names: tuple[str, str], tokens: "pd.DataFrame", by_text: bool) -> str:
-    rows = (
-        [title, len(group), " ".join(map(visible, group["text"].head(8))) + " …" * (len(group) > 8)]
-        for title, _, group in _groups(names, tokens)
-    )
-    return "\n".join([_verdict(names, tokens)[1], text_table(rows), *[_BY_TEXT] * by_text])

@@ -4,6 +4,7 @@ from typing import Any
 
 import gradio as gr
 
+from explorer.features.measure.view import measurement_html
 from explorer.page.bench_view import python_html
 from explorer.page.controls import column_box, corpus_upload
 from explorer.page.inspect.controls import csv_button, tokenizer_picker
@@ -34,12 +35,12 @@ def build(page: Page, tab: Tab) -> None:
     figures = panel(elem_id="measure")
     download = csv_button(page, "measurement", status)
 
-    def draw(visit: Visit, plot: str, only: str, length: int | None, *question: Any) -> tuple[Any, ...]:
+    def draw(visit: Visit, plot: str, plotted_corpus: str, length_limit: int | None, *question: Any) -> tuple[Any, ...]:
         answer = measured(visit, *question)
         visit.memo["measurement"] = answer.result
-        drawn, code = plotted(answer, plot, only, length)
+        figure, code = plotted(answer, plot, plotted_corpus, length_limit)
         return (
-            join([drawn, python_html(code)]),
+            join([measurement_html(answer.result, figure), python_html(code)]),
             gr.update(visible=True),
             gr.update(choices=[_ALL, *answer.result.corpora]),
             gr.update(visible=plot == "lengths"),

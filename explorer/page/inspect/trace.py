@@ -5,6 +5,7 @@ from typing import Any
 import gradio as gr
 
 from explorer.core.escapes import unescape
+from explorer.features.trace.view import trace_html
 from explorer.page.bench_view import python_html
 from explorer.page.controls import switch, text_box
 from explorer.page.page import Page, Tab, changes, panel
@@ -34,8 +35,13 @@ def build(page: Page, tab: Tab) -> None:
 
     def show_fields(visit: Visit, chosen: str) -> tuple[Any, ...]:
         is_chat = chosen == "Conversation"
-        shown = (not is_chat, chosen == "Pair of texts", is_chat, is_chat)
-        return *(gr.update(visible=each) for each in shown), not is_chat
+        return (
+            gr.update(visible=not is_chat),  # the text
+            gr.update(visible=chosen == "Pair of texts"),  # the second text
+            gr.update(visible=is_chat),  # the messages
+            gr.update(visible=is_chat),  # the generation prompt
+            not is_chat,  # whether to add special tokens
+        )
 
     def draw(visit: Visit, chosen: str, first: str, second: str, messages: str, *switches: bool) -> str:
         with_specials, with_prompt, is_raw, has_escapes = switches
@@ -43,16 +49,16 @@ def build(page: Page, tab: Tab) -> None:
             return empty_html("Type a text to follow it through each stage of the tokenizer.")
         texts = [unescape(typed) if has_escapes else typed for typed in (first, second, messages)]
         visit.memo["trace"] = traced(visit.tokenizer, chosen, texts, specials=with_specials, prompt=with_prompt)
-        return drawn(visit, is_raw)
+        return last_trace_html(visit, is_raw)
 
-    def explain(visit: Visit, place: str, is_raw: bool) -> str:
-        visit.memo["word"] = visit.memo["trace"].result.words[int(place)]
-        return drawn(visit, is_raw)
+    def explain(visit: Visit, index: str, is_raw: bool) -> str:
+        visit.memo["word"] = visit.memo["trace"].result.words[int(index)]
+        return last_trace_html(visit, is_raw)
 
-    def drawn(visit: Visit, is_raw: bool) -> str:
+    def last_trace_html(visit: Visit, is_raw: bool) -> str:
         answer = visit.memo["trace"]
         word, code = explained(answer, visit.memo.get("word"))
-        return join([answer.result.html(word, raw=is_raw, buttons=True), python_html(code)])
+        return join([trace_html(answer.result, word, raw=is_raw, buttons=True), python_html(code)])
 
     controls = [mode, text, pair, conversation, specials, prompt, raw, escapes]
     page.listen([mode.change], show_fields, [mode], [text, pair, conversation, prompt, specials], status=panel())

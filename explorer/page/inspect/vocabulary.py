@@ -4,7 +4,8 @@ from typing import Any
 
 import gradio as gr
 
-from explorer.features.vocabulary.work import scripts
+from explorer.features.vocabulary.entries import scripts
+from explorer.features.vocabulary.view import overlap_html, vocabulary_html
 from explorer.page.bench_view import python_html
 from explorer.page.controls import column_box, corpus_upload, text_box
 from explorer.page.inspect.controls import choices, csv_button
@@ -46,11 +47,12 @@ def build(page: Page, tab: Tab) -> None:
 
     def search(visit: Visit, *values: Any) -> tuple[str, Any]:
         answer = searched(visit, *values)
-        visit.memo["vocabulary"], visit.memo["vocabulary code"] = answer.result, answer.code
-        return turn(visit, "1"), gr.update(visible=True)
+        visit.memo["vocabulary"] = answer.result
+        visit.memo["vocabulary code"] = answer.code
+        return show_page(visit, "1"), gr.update(visible=True)
 
-    def turn(visit: Visit, number: str) -> str:
-        drawn = visit.memo["vocabulary"].html(int(number), buttons=True)
+    def show_page(visit: Visit, number: str) -> str:
+        drawn = vocabulary_html(visit.memo["vocabulary"], int(number), buttons=True)
         return join([drawn, python_html(visit.memo["vocabulary code"])])
 
     def offer_scripts(visit: Visit) -> Any:
@@ -59,7 +61,7 @@ def build(page: Page, tab: Tab) -> None:
     controls = [text, show, script, order, ids, lengths, corpus]
     triggers = [tab.refresh, column.submit, column.blur, *changes(*controls)]
     page.task(triggers, search, [*controls, column], [listing, download], status=status, label="Reading")
-    page.listen([listing.click], turn, outputs=[listing], status=status, action=True)
+    page.listen([listing.click], show_page, outputs=[listing], status=status, action=True)
     page.listen([tab.refresh], offer_scripts, outputs=[script], status=panel())
     _build_overlap(page, tab)
 
@@ -75,7 +77,7 @@ def _build_overlap(page: Page, tab: Tab) -> None:
             return "", gr.update(visible=False)
         answer = overlapping(visit, name)
         visit.memo["overlap"] = answer.result
-        return join([answer.result._repr_html_(), python_html(answer.code)]), gr.update(visible=True)
+        return join([overlap_html(answer.result), python_html(answer.code)]), gr.update(visible=True)
 
     def offer_others(visit: Visit) -> Any:
         return gr.update(choices=[_NO_OTHER, *choices(visit)])

@@ -11,6 +11,7 @@ from tokenizers import models, pre_tokenizers, processors
 import explorer
 from explorer.core import limits, progress
 from explorer.core.errors import Cancelled, ExplorerError
+from explorer.features.measure.view import measurement_html
 from explorer.features.measure.work import parallel_sample
 from explorer.tokenizer.value import files_of
 
@@ -129,7 +130,9 @@ def test_a_tokenizer_that_loses_text_never_wins(trained, kind):
 def test_no_tokens_at_all_is_drawn_too():
     result = explorer.measure(tokenizers.Tokenizer(models.BPE({"a": 0}, [])), ["zzz"])
     assert result.to_frame().tokens[0] == 0
-    assert all("loses text" in result.html(kind) for kind in ("compression", "lengths", "ranks"))
+    assert all(
+        "loses text" in measurement_html(result, result.plot(kind)) for kind in ("compression", "lengths", "ranks")
+    )
 
 
 def test_the_sample_is_parallel_and_has_no_fertility_without_spaces(trained):
