@@ -105,7 +105,7 @@ def rebuild(source: Tokenizer, definition: Definition | None = None, *, model_co
 def replaced_stages(tokenizer: Tokenizer, definition: Definition) -> list[str]:
     """The stages before the model in which its class runs other steps than the definition has."""
     running = profile_of(tokenizer).stages
-    return [name for name in ("normalizer", "pre_tokenizer") if not _alike(running[name], definition.pipeline[name])]
+    return [name for name in ("normalizer", "pre_tokenizer") if not _alike(name, running, definition.pipeline)]
 
 
 def _pipeline(tokenizer: Tokenizer) -> Json:
@@ -187,8 +187,8 @@ def _loads_as_defined(built: Tokenizer, definition: Definition, source: Tokenize
     before = profile_of(source)
     for name in STAGES:
         # The class may go on replacing a stage as it did in the source. A post-processor would then have old ids.
-        as_before = name != "post_processor" and _alike(loaded.stages[name], before.stages[name])
-        if not (as_before or _alike(loaded.stages[name], definition.pipeline[name])):
+        as_before = name != "post_processor" and _alike(name, loaded.stages, before.stages)
+        if not (as_before or _alike(name, loaded.stages, definition.pipeline)):
             return False
     return (
         loaded.class_name == before.class_name
@@ -198,8 +198,16 @@ def _loads_as_defined(built: Tokenizer, definition: Definition, source: Tokenize
     )
 
 
-def _alike(first: Json | None, second: Json | None) -> bool:
-    return steps(first) == steps(second)
+def _alike(name: str, first: Json, second: Json) -> bool:
+    """Whether two pipelines do the same in this stage, however they spell it."""
+    return _effective_steps(name, first[name]) == _effective_steps(name, second[name])
+
+
+def _effective_steps(name: str, stage: Json | None) -> list[Json]:
+    if name != "decoder":
+        return steps(stage)
+    # As a decoder, ByteLevel stores the pre-tokenizer's options and reads none of them.
+    return [{"type": "ByteLevel"} if step["type"] == "ByteLevel" else step for step in steps(stage)]
 
 
 def _with_what_the_class_ran(definition: Definition, source: Tokenizer) -> Definition:
