@@ -5,7 +5,7 @@ from pathlib import Path
 
 from explorer.core import limits
 from explorer.features.compare.causes.rules import CAUSES
-from explorer.features.health.checks import CHECKS
+from explorer.features.health.checks.rules import CHECKS
 
 _GENERATED = "<!-- Written by docs/generate.py from the code's own tables. Change those, then run `make docs`. -->"
 
@@ -23,13 +23,16 @@ def causes(affects: str) -> str:
     return table(["Kind", "What happens", "Engines"], rows)
 
 
+def checks() -> str:
+    return table(["Code", "At worst", "Fault"], ((f"`{rule.code}`", rule.severity, rule.summary) for rule in CHECKS))
+
+
 def limits_table(hosted_only: bool) -> str:
     chosen = (limit for limit in limits.ALL if limit.hosted_only == hosted_only)
     return table(["Limit", "Value", "Past it"], ((each.name, each, each.advice) for each in chosen))
 
 
 def pages() -> dict[str, str]:
-    checks = table(["Code", "At worst", "Fault"], ((f"`{c.code}`", c.severity, c.summary) for c in CHECKS))
     return {
         "catalogue.md": f"""{_GENERATED}
 # Causes and checks
@@ -47,7 +50,7 @@ def pages() -> dict[str, str]:
 
 ## Health checks
 
-{checks}
+{checks()}
 """,
         "limits.md": f"""{_GENERATED}
 # Limits

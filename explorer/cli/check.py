@@ -2,8 +2,8 @@
 
 import argparse
 
-import explorer
 from explorer.cli import shared
+from explorer.features.health.work import check
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -13,6 +13,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    health = explorer.check(shared.tokenizer_from(arguments))
+    health = check(shared.tokenizer_from(arguments))
     shared.show(health, arguments)
     return 0 if health.ok else 1

@@ -5,8 +5,10 @@ import sys
 from pathlib import Path
 from typing import Any
 
-import explorer
 from explorer.cli import shared
+from explorer.features.export.export import export
+from explorer.features.export.proof.result import Proof
+from explorer.features.health.work import check
 from explorer.tokenizer.value import Tokenizer
 
 
@@ -40,18 +42,25 @@ def export_options(arguments: argparse.Namespace) -> dict[str, Any]:
 
 def checked_tokenizer(arguments: argparse.Namespace) -> tuple[Tokenizer, bool]:
     """Repaired if that was asked for, and whether it is free of errors. The check goes to standard error."""
-    health = explorer.check(shared.tokenizer_from(arguments))
+    health = check(shared.tokenizer_from(arguments))
     if arguments.repair is not None:
         repaired = health.repaired(arguments.repair or None)
-        for note in repaired.notes[len(health.tokenizer.notes) :]:
-            print(note, file=sys.stderr)
-        health = explorer.check(repaired)
+        for note in repaired.notes:
+            if note not in health.tokenizer.notes:
+                print(note, file=sys.stderr)
+        health = check(repaired)
     print(health, end="\n\n", file=sys.stderr)
     return health.tokenizer, health.ok
 
 
+def exit_status(is_healthy: bool, proof: Proof) -> int:
+    if not is_healthy or proof.broken or proof.engines("fails"):
+        return 1
+    return 0
+
+
 def run(arguments: argparse.Namespace) -> int:
     tokenizer, is_healthy = checked_tokenizer(arguments)
-    result = explorer.export(tokenizer, arguments.path, **export_options(arguments))
+    result = export(tokenizer, arguments.path, **export_options(arguments))
     shared.show(result, arguments)
-    return 0 if is_healthy and not (result.proof.broken or result.proof.engines("fails")) else 1
+    return exit_status(is_healthy, result.proof)

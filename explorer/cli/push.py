@@ -2,9 +2,9 @@
 
 import argparse
 
-import explorer
 from explorer.cli import shared
-from explorer.cli.export import add_export_options, checked_tokenizer, export_options
+from explorer.cli.export import add_export_options, checked_tokenizer, exit_status, export_options
+from explorer.features.export.push import push
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -17,6 +17,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     tokenizer, is_healthy = checked_tokenizer(arguments)
-    result = explorer.push(tokenizer, arguments.repo, private=not arguments.public, **export_options(arguments))
+    result = push(tokenizer, arguments.repo, private=not arguments.public, **export_options(arguments))
     shared.show(result, arguments)
-    return 0 if is_healthy and not result.proof.engines("fails") else 1
+    return exit_status(is_healthy, result.proof)

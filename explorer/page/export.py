@@ -48,8 +48,10 @@ def _download(page: Page, tab: Tab) -> None:
 
     def write(visit: Visit, paths: list[str] | None, column_name: str, every_engine: bool = False) -> Any:
         result = export_zip(visit, every_engine, paths, column_name)
+        if cleared := forget_if_outdated(visit):  # the tokenizer was changed during the export
+            return cleared
         code = explorer_code(result.tokenizer, "export", result.path.name)
-        return forget_if_outdated(visit) or (
+        return (
             join([download_html(result, download_snippets(result)), python_html(code)]),
             gr.DownloadButton(value=str(result.path), visible=True),
             gr.Button(variant="secondary"),
@@ -74,13 +76,19 @@ def _folder(page: Page) -> None:
     page.task([path.submit], save, [path, overwrite], [status], status=status, label="Exporting")
 
 
+def _token_hint() -> str:
+    if hosting.on_space():
+        return "Or sign in above"
+    return "" if hosting.is_hosted() else "Empty: your own login"
+
+
 def _push(page: Page) -> None:
     if hosting.on_space():
         gr.LoginButton(size="md")
-    without = "Or sign in above" if hosting.on_space() else "" if hosting.is_hosted() else "Empty: your own login"
+    hint = _token_hint()
     with gr.Row():
         repo = text_box(label="Repository", placeholder="me/my-tokenizer", max_lines=1, min_width=240)
-        token = gr.Textbox(label="Token, used for this push only", type="password", placeholder=without, min_width=240)
+        token = gr.Textbox(label="Token, used for this push only", type="password", placeholder=hint, min_width=240)
     with gr.Row(elem_classes="centred"):
         start = gr.Button("Push", variant="primary", size="md", scale=0, min_width=120)
         public = gr.Checkbox(label="Make it public", container=False)
@@ -89,14 +97,10 @@ def _push(page: Page) -> None:
 
     def send(visit: Visit, agreed_to: str | None, name: str, secret: str, is_public: bool, *, login: Any) -> Any:
         """`agreed_to` is the repository whose tokenizer the visitor chose to replace."""
+        if login and not secret:
+            secret = login.token
         try:
-            pushed = push(
-                visit.tokenizer,
-                name,
-                private=not is_public,
-                overwrite=agreed_to == name,
-                token=secret or (login.token if login else None),
-            )
+            pushed = push(visit.tokenizer, name, private=not is_public, overwrite=agreed_to == name, token=secret)
         except TokenizerExists as error:
             return {result: confirm_html(error.repo, error.files, name)}
         return {result: pushed_html(pushed), token: ""}

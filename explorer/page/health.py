@@ -12,7 +12,7 @@ from explorer.session.visits import Visit
 
 
 def health_panel(page: Page, triggers: Sequence[Any], *, elem_id: str) -> None:
-    """Checks the tokenizer on the bench at each trigger, which must include the tab's `refresh`."""
+    """Checks the current tokenizer at each trigger, which must include the tab's `refresh`."""
     status, repairing = panel(), panel()
     findings = panel(elem_id=elem_id)
 

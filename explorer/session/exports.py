@@ -1,14 +1,16 @@
-"""Checking, repairing and exporting the tokenizer on a visitor's bench."""
+"""Checking, repairing and exporting a visitor's current tokenizer."""
 
 import re
 from pathlib import Path
 
 from explorer.core import hosting
 from explorer.core.errors import ExplorerError
-from explorer.features.export.export import Export, export
+from explorer.features.export.export import export
+from explorer.features.export.result import Export
 from explorer.features.export.snippets import loading_snippets
+from explorer.features.health.result import Health
 from explorer.features.health.view import ALL
-from explorer.features.health.work import Health, check
+from explorer.features.health.work import check
 from explorer.session.visits import Visit
 
 
@@ -27,18 +29,27 @@ def repair(visit: Visit, code: str) -> None:
 
 def export_zip(visit: Visit, every_engine: bool, corpus: list[str] | None, column: str) -> Export:
     tokenizer = visit.tokenizer
-    name = re.sub(r"[^\w-]+", "-", tokenizer.name.rpartition("/")[2]).strip("-")[:60] or "tokenizer"
     if earlier := visit.memo.pop("export", None):
         earlier.path.unlink(missing_ok=True)
     result = visit.memo["export"] = export(
         tokenizer,
-        visit.download_path(f"{name}.zip"),
+        visit.download_path(_zip_name(tokenizer.name)),
         overwrite=True,
         engines="all" if every_engine else None,
         corpus=[Path(path) for path in corpus] if corpus else None,
         column=column or None,
     )
     return result
+
+
+def _zip_name(tokenizer_name: str) -> str:
+    """
+    >>> _zip_name("me/my tokenizer (2)"), _zip_name("???")
+    ('my-tokenizer-2.zip', 'tokenizer.zip')
+    """
+    _, _, last_part = tokenizer_name.rpartition("/")
+    stem = re.sub(r"[^\w-]+", "-", last_part).strip("-")[:60]
+    return f"{stem or 'tokenizer'}.zip"
 
 
 def download_snippets(result: Export) -> dict[str, str]:

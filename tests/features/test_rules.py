@@ -1,14 +1,24 @@
 """Every rule fires on its own example, and offers a fix there that works."""
 
+from functools import cache
+
 import pytest
 
 import explorer
+from explorer.core.rules import Example
+from explorer.features.compare.causes.catalogue import CauseRule
 from explorer.features.compare.causes.rules import CAUSES
+from explorer.features.health.checks.catalogue import CheckRule
+from explorer.features.health.checks.rules import CHECKS
 from tests.examples import assert_fix_works
 
 
-@pytest.mark.parametrize("rule", list(CAUSES), ids=lambda rule: rule.code)
-def test_a_rule_fires_on_its_example(rule, from_example):
+@cache
+def findings_of(tokenizer):
+    return {finding.code: finding for finding in explorer.check(tokenizer).findings}
+
+
+def assert_cause_is_named(rule, from_example):
     example = rule.example
     result = explorer.compare(from_example(example), example.text, example.engines)
     causes = {cause.kind: cause for cause in result.causes}
@@ -16,3 +26,23 @@ def test_a_rule_fires_on_its_example(rule, from_example):
     assert (causes[rule.code].fix is not None) == example.has_fix
     if example.has_fix:
         assert_fix_works(causes[rule.code], example.engines)
+
+
+def assert_fault_is_found(rule, from_example):
+    example = rule.example
+    assert rule.code not in findings_of(from_example(Example(example.tokenizer)))
+    findings = findings_of(from_example(example))
+    assert rule.code in findings
+    repair = findings[rule.code].fix
+    assert (repair is not None) == example.has_fix
+    if example.has_fix:
+        assert rule.code not in findings_of(repair.tokenizer)
+
+
+ASSERTIONS = {CauseRule: assert_cause_is_named, CheckRule: assert_fault_is_found}
+
+
+@pytest.mark.parametrize("rule", [*CAUSES, *CHECKS], ids=lambda rule: f"{type(rule).__name__}-{rule.code}")
+def test_a_rule_fires_on_its_example(rule, from_example):
+    assert rule.summary
+    ASSERTIONS[type(rule)](rule, from_example)

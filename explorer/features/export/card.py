@@ -4,16 +4,17 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from explorer.core.encodings import FLAGS
-from explorer.core.wording import quoted
-from explorer.features.export.proof import Proof
+from explorer.core.wording import quoted, truncated
+from explorer.features.export.proof.result import Proof
+from explorer.features.export.proof.view import details, outcome, verdict
 from explorer.features.export.snippets import loading_snippets, transformers_snippet
-from explorer.features.export.view import details, outcome, verdict
 from explorer.tokenizer.value import Tokenizer, files_of, origin_of, profile_of, setup_of
 from explorer.tokenizer.view import shown_edits
 
 _FRONT_MATTER = "---\nlibrary_name: transformers\ntags:\n- tokenizer\n- tokenizer-explorer\n---"
 _FOLDER = "path/to/this/folder"
 _MOST_TOKENS = 60
+_LONGEST_EDIT = 120  # a label may hold a whole chat template
 
 
 def is_our_card(data: bytes) -> bool:
@@ -44,41 +45,50 @@ def model_card(tokenizer: Tokenizer, written: Tokenizer, proof: Proof, repo: str
 
 
 def _history(tokenizer: Tokenizer) -> Iterator[str]:
+    """A backtick in users' text would start or end a piece of code, so a look-alike takes its place."""
     yield (origin_of(tokenizer).made or "Its origin is not recorded.").replace("`", "ˋ")
     edits, more = shown_edits(tokenizer)
-    if edits:
-        labels = [f"`{edit.label.replace('`', 'ˋ')}`" for edit in edits]
-        yield f"Edits, now in the files: {', '.join(labels)} {more}".strip()
+    for edit in edits:
+        label = truncated(edit.label, _LONGEST_EDIT).replace("`", "ˋ")
+        yield f"Edited: `{label}`"
+    if more:
+        yield more
 
 
 def _token_table(tokenizer: Tokenizer) -> str:
     profile = profile_of(tokenizer)
-    first = {*profile.roles.values(), *(token.content for token in setup_of(tokenizer).tokens.values())}
-    shown = sorted(profile.added, key=lambda token: token["content"] not in first)[:_MOST_TOKENS]
-    rows = [
-        (
-            str(token["id"]),
-            quoted(token["content"], 80),
-            ", ".join(sorted(role for role, content in profile.roles.items() if content == token["content"])),
-            ", ".join(flag for flag in ("special", *FLAGS) if token[flag]),
-        )
-        for token in sorted(shown, key=lambda token: token["id"])
-    ]
-    more = len(profile.added) - len(shown)
-    table = _table(("Id", "Token", "Roles", "Flags that are on"), rows) if rows else "There are none."
-    return table + f"\n\n{more:,} more are listed in `tokenizer_config.json`." * bool(more)
+    if not profile.added:
+        return "There are none."
+    # Where there are too many to list, those with a role and the user's own go first.
+    preferred = {*profile.roles.values(), *setup_of(tokenizer).tokens}
+    shown = sorted(profile.added, key=lambda token: token["content"] not in preferred)[:_MOST_TOKENS]
+    rows = []
+    for token in sorted(shown, key=lambda token: token["id"]):
+        roles = sorted(role for role, content in profile.roles.items() if content == token["content"])
+        flags = [flag for flag in ("special", *FLAGS) if token[flag]]
+        rows.append((str(token["id"]), quoted(token["content"], 80), ", ".join(roles), ", ".join(flags)))
+    table = _table(("Id", "Token", "Roles", "Flags that are on"), rows)
+    if more := len(profile.added) - len(shown):
+        return f"{table}\n\n{more:,} more are listed in `tokenizer_config.json`."
+    return table
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    cells = ([_sentence(cell).replace("|", "\\|") for cell in row] for row in rows)
-    return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *cells))
+    lines = [header, ["---"] * len(header)]
+    for row in rows:
+        lines.append([_sentence(cell).replace("|", "\\|") for cell in row])
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
 
 
 def _sentence(text: str) -> str:
-    """Its `quoted` parts stay code, and nothing in the rest is read as Markdown or HTML."""
+    r"""Its `quoted` parts stay code, and nothing in the rest is read as Markdown or HTML.
+
+    >>> print(_sentence("*Add* `<b>` to <i>"))
+    \*Add\* `<b>` to \<i\>
+    """
     parts = text.split("`")
-    quotes = range(1, len(parts) - 1, 2)
-    return "".join(f"`{part}`" if at in quotes else _escaped(part) for at, part in enumerate(parts))
+    in_backticks = range(1, len(parts) - 1, 2)
+    return "".join(f"`{part}`" if at in in_backticks else _escaped(part) for at, part in enumerate(parts))
 
 
 def _escaped(text: str) -> str:

@@ -3,22 +3,21 @@
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
 
 import httpx2
 import huggingface_hub as hub
 from huggingface_hub.errors import HfHubHTTPError
 
 from explorer.core import hosting, progress
-from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
+from explorer.engines.table import EngineNames
 from explorer.features.export.card import model_card
-from explorer.features.export.proof import Engines, Proof, chosen_engines, probe_texts, prove
-from explorer.features.export.snippets import transformers_snippet
-from explorer.features.export.view import pushed_html, pushed_text
+from explorer.features.export.proof.work import chosen_engines, prove
+from explorer.features.export.result import Pushed
 from explorer.features.export.writing import CARD, SIDE_CARD, is_tokenizer_file
-from explorer.sources.tokenizers import load
+from explorer.sources.tokenizers import TokenizerSource, load
 from explorer.sources.tokenizers.hub import repo_name
+from explorer.sources.types import CorpusSource
 from explorer.tokenizer.rebuild import rebuild
 from explorer.tokenizer.value import files_of
 
@@ -36,29 +35,6 @@ class TokenizerExists(ExplorerError):
         self.repo, self.files = repo, files
 
 
-@dataclass(frozen=True, repr=False)
-class Pushed:
-    repo: str
-    url: str
-    private: bool
-    files: dict[str, int]  # each one's size in bytes
-    proof: Proof
-    notes: tuple[str, ...]
-
-    @property
-    def snippet(self) -> str:
-        return transformers_snippet(self.repo)
-
-    def to_dict(self) -> Json:
-        return vars(self) | {"notes": list(self.notes), "proof": self.proof.to_dict()}
-
-    def __repr__(self) -> str:
-        return pushed_text(self)
-
-    def _repr_html_(self) -> str:
-        return pushed_html(self)
-
-
 @dataclass(frozen=True)
 class _Repository:
     name: str
@@ -73,33 +49,45 @@ class _Repository:
     @property
     def card_name(self) -> str:
         """A README is replaced only with the tokenizer that it describes, never a model's own."""
-        others = {*self.files} - {*self.tokenizer_files, CARD, ".gitattributes"}
-        is_foreign = CARD in self.files and (others or not self.tokenizer_files or SIDE_CARD in self.files)
-        return SIDE_CARD if is_foreign else CARD
+        if CARD not in self.files:
+            return CARD
+        others = set(self.files) - {*self.tokenizer_files, CARD, ".gitattributes"}
+        describes_tokenizer = self.tokenizer_files and not others and SIDE_CARD not in self.files
+        return CARD if describes_tokenizer else SIDE_CARD
 
 
 def push(
-    tokenizer: Any,
+    tokenizer: TokenizerSource,
     repo: str,
     *,
     private: bool = True,
     overwrite: bool = False,
     token: str | None = None,
-    engines: Engines = None,
-    corpus: Any = None,
+    engines: EngineNames = None,
+    corpus: CorpusSource | None = None,
     column: str | None = None,
 ) -> Pushed:
     """Prove the files as `export` does, and commit them to `repo`, such as "me/my-tokenizer".
 
     A new repository is private unless `private=False`, which a public one needs too. One that has a
     tokenizer needs `overwrite=True`. `token` is used for this call alone, in place of your login.
+    The result has the `url`, the `files` and the `proof`.
+
+    The name and the token are checked before anything is proven or sent:
+
+    >>> import explorer
+    >>> tok = explorer.train(["low lower lowest"], vocab_size=260)
+    >>> explorer.push(tok, "me/my tokenizer", private=False)  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    explorer.core.errors.ExplorerError: 'me/my tokenizer' is not a valid repository name. Write it as 'me/my-tok...
     """
     if not isinstance(repo, str):
         raise ExplorerError("Give the repository's name, such as 'me/my-tokenizer'.")
     name, secret = _checked_name(repo), _checked_token(token)
-    names, loaded = chosen_engines(engines), load(tokenizer)
+    chosen = chosen_engines(engines)
+    loaded = load(tokenizer)
     written = rebuild(loaded, model_config=False)
-    proof = prove(loaded, written, names, probe_texts(loaded, corpus, column) if names else [])
+    proof = prove(loaded, written, chosen, corpus, column)
     if proof.broken:
         raise ExplorerError(f"Nothing was pushed, because the files do not give this tokenizer's ids.\n{proof}")
 
@@ -110,9 +98,10 @@ def push(
         files = {**files_of(written), target.card_name: model_card(loaded, written, proof, target.name)}
         # A stale file, such as chat_template.jinja, would win over ours.
         stale = [hub.CommitOperationDelete(old) for old in target.tokenizer_files if old not in files]
+        new = [hub.CommitOperationAdd(path, data) for path, data in files.items()]
         api.create_commit(
             target.name,
-            [*stale, *(hub.CommitOperationAdd(path, data) for path, data in files.items())],
+            [*stale, *new],
             commit_message="Replace the tokenizer" if target.tokenizer_files else "Add the tokenizer",
             parent_commit=target.head,  # so that the yes covers only what was there when we looked
         )
@@ -137,7 +126,9 @@ def _checked_name(typed: str) -> str:
 
 def _checked_token(given: str | None) -> str:
     """On a shared server the host's login is never used for a visitor."""
-    token = (given if isinstance(given, str) else "").strip() or (None if hosting.is_hosted() else hub.get_token())
+    token = given.strip() if isinstance(given, str) else None
+    if not token and not hosting.is_hosted():
+        token = hub.get_token()
     if not token:
         how = "Sign in, or give" if hosting.is_hosted() else "Log in with `hf auth login`, or give"
         raise ExplorerError(
@@ -160,8 +151,11 @@ def _open_repository(api: hub.HfApi, name: str, private: bool) -> _Repository:
         try:
             info = api.model_info(full_name, timeout=_TIMEOUT_SECONDS)
         except HfHubHTTPError as error:
-            raise (refusal if error.response.status_code in (401, 403, 404) else error) from None
-    return _Repository(full_name, bool(info.private), tuple(f.rfilename for f in info.siblings or []), info.sha)
+            if error.response.status_code in (401, 403, 404):
+                raise refusal from None
+            raise error from None
+    files = tuple(file.rfilename for file in info.siblings or [])
+    return _Repository(full_name, bool(info.private), files, info.sha)
 
 
 def _refuse_unasked(target: _Repository, ours: Collection[str], private: bool, overwrite: bool) -> None:

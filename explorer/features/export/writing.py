@@ -59,15 +59,18 @@ class Destination:
             beside = self.path if self.path.is_dir() else self.path.parent
             with tempfile.TemporaryDirectory(prefix=".export-", dir=beside) as scratch:
                 draft = Path(scratch, "new")
-                (_write_zip if is_zip(self.path) else _write_folder)(files, draft)
+                if is_zip(self.path):
+                    _write_zip(files, draft)
+                else:
+                    _write_folder(files, draft)
                 if not self.path.is_dir():
                     draft.replace(self.path)
                     return
                 # A stale file, such as chat_template.jinja, would win over ours, so all the old ones go.
-                old = [
-                    (self.path / name, Path(scratch, str(at))) for at, name in enumerate(self._tokenizer_files(files))
-                ]
-                _move_all([*old, *((draft / name, self.path / name) for name in files)])
+                old = self._tokenizer_files(files)
+                moves_out = [(self.path / name, Path(scratch, str(number))) for number, name in enumerate(old)]
+                moves_in = [(draft / name, self.path / name) for name in files]
+                _move_all(moves_out + moves_in)
 
     def _tokenizer_files(self, ours: Collection[str] = ()) -> list[str]:
         paths = [*self.path.glob("*"), *self.path.glob("additional_chat_templates/*")]
@@ -111,7 +114,8 @@ def _write_zip(files: Mapping[str, bytes], path: Path) -> None:
     with zipfile.ZipFile(path, "w") as archive:
         for name, data in sorted(files.items()):
             member = zipfile.ZipInfo(name)  # dated 1980, so that the bytes do not depend on the clock
-            member.create_system, member.external_attr = 3, 0o100644 << 16
+            member.create_system = 3  # Unix, on every system
+            member.external_attr = 0o100644 << 16  # a plain file that everyone may read
             archive.writestr(member, data, zipfile.ZIP_DEFLATED)
 
 

@@ -13,7 +13,7 @@ from explorer import ExplorerError
 from explorer.core import progress
 from explorer.core.errors import Cancelled
 from explorer.engines.table import ENGINES
-from explorer.features.export.proof import probe_texts
+from explorer.features.export.proof.texts import probe_texts
 from explorer.tokenizer.value import client, files_of
 
 STYLES = ["gpt2", "roberta", "llama3", "llama2", "bert", "t5"]
@@ -60,9 +60,8 @@ def test_each_style_gives_equal_ids_everywhere(trained, tmp_path, style):
     assert [rows[name].status for name in FAST] == ["identical"] * 4
     assert min(rows[name].probes for name in FAST) > 5000
     library = {"bert": None, "llama2": "sentencepiece", "t5": "sentencepiece"}.get(style, "tiktoken")
-    assert [name for name in ("sentencepiece", "tiktoken") if rows[name].status == "identical"] == [library] * bool(
-        library
-    )
+    for name in ("sentencepiece", "tiktoken"):
+        assert (rows[name].status == "identical") == (name == library)
     assert ids_by_transformers(result.path) == own_ids(tokenizer)
 
     known = {"bert": {"bert-slow-drops-unassigned"}, "t5": {"t5-eos-deduplicated"}}.get(style, set())
@@ -273,6 +272,37 @@ def test_the_snippets_run_and_print_the_ids(trained, tmp_path, capsys, style, na
     for library, snippet in snippets.items():
         exec(snippet, {})
         assert json.loads(capsys.readouterr().out) == (bare if library in ("tiktoken", "sentencepiece") else full)
+
+
+def test_the_card_lists_each_edit_as_code(trained, tmp_path):
+    template = "`\n# <script>" + "x" * 5000
+    tokenizer = (
+        trained("gpt2")
+        .with_token("`[a](b)\n", lstrip=True)
+        .with_options(chat_template=template)
+        .with_stage("normalizer", {"type": "NFC"})
+    )
+    card = explorer.export(tokenizer, tmp_path, engines=[]).contents["README.md"].decode()
+    token, option, stage = (line for line in card.splitlines() if line.startswith("- Edited: "))
+    assert token == "- Edited: `+ ˋ[a](b)↵ lstrip=True`"
+    assert option.startswith("- Edited: `chat_template='ˋ\\n# <script>xx") and option.endswith("x…`")
+    assert option.count("`") == 2 and len(option) < 200
+    assert stage == "- Edited: `normalizer replaced`"
+
+
+def test_the_card_counts_the_edits_and_tokens_that_it_does_not_list(trained, tmp_path):
+    tokenizer = trained("gpt2").with_tokens([f"<{number}>" for number in range(100)])
+    card = explorer.export(tokenizer, tmp_path, engines=[]).contents["README.md"].decode()
+    assert card.count("- Edited: ") == 20 and "- … and 80 earlier edits" in card
+    assert "41 more are listed" in card  # 100 and the end token, less the 60 in the table
+
+
+def test_only_an_engine_that_was_not_chosen_has_no_line(trained, tmp_path, monkeypatch):
+    monkeypatch.setenv("TOKENIZER_EXPLORER_CACHE", str(tmp_path / "cache"))
+    proof = explorer.export(trained("gpt2"), tmp_path / "out", engines=["file"]).proof
+    listed = [line.split()[0] for line in str(proof).splitlines() if "– not run" in line]
+    assert listed == ["4.57-slow", "4.57-fast", "4.33-slow", "4.33-fast", "tokenizers-1"]
+    assert proof.rows["tiktoken"].status == "not run" and proof.to_dict()["reference"] == "5-fast"
 
 
 def test_the_card_and_the_report_keep_text_as_text(trained, tmp_path):

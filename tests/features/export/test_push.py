@@ -1,10 +1,12 @@
 import logging
+import pickle
 import traceback
 
 import pytest
 
 import explorer
 from explorer import ExplorerError
+from explorer.features.export.push import TokenizerExists
 from tests.features.export.hub_mock import READER, WRITER, Repo, hub_in_use
 
 
@@ -51,6 +53,22 @@ def test_an_existing_tokenizer_is_replaced_only_with_a_yes(hub, push):
     assert repo.files == before
     push(overwrite=True)
     assert repo.commits == 1 and b"old" not in repo.files.values()
+
+
+def test_the_refusal_to_replace_survives_pickling(hub, push):
+    hub.repos["me/tok"] = Repo(files={"vocab.json": b"old", "tokenizer.json": b"old"})
+    with pytest.raises(TokenizerExists) as raised:
+        push()
+    copy = pickle.loads(pickle.dumps(raised.value))
+    assert (type(copy), str(copy)) == (TokenizerExists, str(raised.value))
+    assert (copy.repo, copy.files) == ("me/tok", ["tokenizer.json", "vocab.json"])
+
+
+def test_the_config_of_the_source_model_is_not_pushed(hub, trained, tmp_path):
+    folder = explorer.export(trained("gpt2"), tmp_path / "model", engines=[]).path
+    (folder / "config.json").write_text('{"model_type": "gpt2"}')
+    explorer.push(folder, "me/tok", token=WRITER, engines=[])
+    assert "tokenizer.json" in hub.repos["me/tok"].files and "config.json" not in hub.repos["me/tok"].files
 
 
 def test_a_models_own_files_and_card_stay(hub, push):

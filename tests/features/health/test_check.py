@@ -8,12 +8,13 @@ from transformers import AutoTokenizer, BartTokenizer
 
 import explorer
 from explorer import ExplorerError
-from explorer.features.health.checks import CHECKS
+from explorer.features.health.checks.rules import CHECKS
+from explorer.tokenizer.value import files_of
 
-PLANTS = {}
+FAULTS = {}
 
 
-class Workshop:
+class FaultMaker:
     def __init__(self, trained, folder, lines):
         self.trained, self.folder, self.lines = trained, folder, lines
 
@@ -28,7 +29,7 @@ class Workshop:
         return self.folder
 
     def backend(self, style):
-        return Tokenizer.from_str(self.trained(style).files["tokenizer.json"].decode())
+        return Tokenizer.from_str(files_of(self.trained(style))["tokenizer.json"].decode())
 
     def learn(self, model, trainer, splitter, decoder, first=()):
         tokenizer = Tokenizer(model)
@@ -46,12 +47,12 @@ class Workshop:
         return self.learn(model, chosen, pre_tokenizers.Metaspace(), decoders.Metaspace())
 
 
-def plants(code, mended=None):
+def planted_fault(code, mended=None):
     """`mended(tokenizer)` holds for the repaired export in transformers. None: there is no repair."""
 
-    def register(plant):
-        PLANTS[plant.__name__] = (code, plant, mended)
-        return plant
+    def register(make_faulty):
+        FAULTS[make_faulty.__name__] = (code, make_faulty, mended)
+        return make_faulty
 
     return register
 
@@ -72,251 +73,255 @@ def gives_unknown(tok):
     return tok.unk_token_id in tok("a ᚠ")["input_ids"]
 
 
-@plants("missing-bytes", returns("привет 🦩 ~"))
-def no_initial_alphabet(shop):
-    return explorer.load(shop.byte_level()).with_token("<NEW>")
+@planted_fault("missing-bytes", returns("привет 🦩 ~"))
+def no_initial_alphabet(maker):
+    return explorer.load(maker.byte_level()).with_token("<NEW>")
 
 
-@plants("vanishing-characters", gives_unknown)
-def bpe_without_unknown(shop):
-    return shop.marked(models.BPE(), trainers.BpeTrainer)
+@planted_fault("vanishing-characters", gives_unknown)
+def bpe_without_unknown(maker):
+    return maker.marked(models.BPE(), trainers.BpeTrainer)
 
 
-@plants("unknown-raises", gives_unknown)
-def unigram_without_unknown(shop):
-    return shop.marked(models.Unigram(), trainers.UnigramTrainer)
+@planted_fault("unknown-raises", gives_unknown)
+def unigram_without_unknown(maker):
+    return maker.marked(models.Unigram(), trainers.UnigramTrainer)
 
 
-@plants("unknown-raises", gives_unknown)
-def word_level_without_unknown(shop):
-    return shop.marked(models.WordLevel(), trainers.WordLevelTrainer)
+@planted_fault("unknown-raises", gives_unknown)
+def word_level_without_unknown(maker):
+    return maker.marked(models.WordLevel(), trainers.WordLevelTrainer)
 
 
-@plants("unknown-raises", gives_unknown)
-def unknown_not_given_to_the_trainer(shop):
-    return shop.marked(models.BPE(unk_token="[UNK]"), trainers.BpeTrainer)
+@planted_fault("unknown-raises", gives_unknown)
+def unknown_not_given_to_the_trainer(maker):
+    return maker.marked(models.BPE(unk_token="[UNK]"), trainers.BpeTrainer)
 
 
-@plants("missing-byte-fallback", returns("a 🦩"))
-def retrained_byte_fallback(shop):
-    return AutoTokenizer.from_pretrained(shop.saved("llama2")).train_new_from_iterator(
-        shop.lines, 300, show_progress=False
+@planted_fault("missing-byte-fallback", returns("a 🦩"))
+def retrained_byte_fallback(maker):
+    return AutoTokenizer.from_pretrained(maker.saved("llama2")).train_new_from_iterator(
+        maker.lines, 300, show_progress=False
     )
 
 
-@plants("stale-post-processor", lambda tok: tokens_of(tok, "")[0] == "<|begin_of_text|>")
-def stale_template(shop):
+@planted_fault("stale-post-processor", lambda tok: tokens_of(tok, "")[0] == "<|begin_of_text|>")
+def stale_template(maker):
     def shift(pipeline):
         pipeline["post_processor"]["special_tokens"]["<|begin_of_text|>"]["ids"] = [77]
 
-    return shop.saved("llama3", "tokenizer.json", shift)
+    return maker.saved("llama3", "tokenizer.json", shift)
 
 
-@plants("stale-post-processor", lambda tok: file_of(tok).encode("").ids == [0, 2])
-def stale_id_that_the_class_hides(shop):
-    return shop.saved("roberta", "tokenizer.json", lambda p: p["post_processor"].update(sep=["</s>", 50264]))
+@planted_fault("stale-post-processor", lambda tok: file_of(tok).encode("").ids == [0, 2])
+def stale_id_that_the_class_hides(maker):
+    return maker.saved("roberta", "tokenizer.json", lambda p: p["post_processor"].update(sep=["</s>", 50264]))
 
 
-@plants("stale-end-token", lambda tok: tokens_of(tok, "a")[-1] == "<end>")
-def new_end_token(shop):
-    live = AutoTokenizer.from_pretrained(shop.saved("t5"))
+@planted_fault("stale-end-token", lambda tok: tokens_of(tok, "a")[-1] == "<end>")
+def new_end_token(maker):
+    live = AutoTokenizer.from_pretrained(maker.saved("t5"))
     live.add_special_tokens({"eos_token": "<end>"})
     return live
 
 
-@plants("stale-start-token", lambda tok: tokens_of(tok, "a")[0] == "<bos>")
-def new_start_token(shop):
-    live = AutoTokenizer.from_pretrained(shop.saved("llama3"))
+@planted_fault("stale-start-token", lambda tok: tokens_of(tok, "a")[0] == "<bos>")
+def new_start_token(maker):
+    live = AutoTokenizer.from_pretrained(maker.saved("llama3"))
     live.add_special_tokens({"bos_token": "<bos>"})
     return live
 
 
-@plants("unregistered-special", lambda tok: tok.tokenize("[INST]<user>") == ["[INST]", "<user>"])
-def tags_only_in_the_model(shop):
-    trained = shop.byte_level(special_tokens=["[INST]", "<user>"], initial_alphabet=pre_tokenizers.ByteLevel.alphabet())
+@planted_fault("unregistered-special", lambda tok: tok.tokenize("[INST]<user>") == ["[INST]", "<user>"])
+def tags_only_in_the_model(maker):
+    trained = maker.byte_level(
+        special_tokens=["[INST]", "<user>"], initial_alphabet=pre_tokenizers.ByteLevel.alphabet()
+    )
     return Tokenizer.from_str(json.dumps(json.loads(trained.to_str()) | {"added_tokens": []}))
 
 
-@plants("unregistered-special", lambda tok: tok.tokenize("<s>a</s>") == ["<s>", "a", "</s>"] and tok.bos_token_id == 0)
-def special_only_in_the_model(shop):
-    registered = shop.backend("roberta")
+@planted_fault(
+    "unregistered-special", lambda tok: tok.tokenize("<s>a</s>") == ["<s>", "a", "</s>"] and tok.bos_token_id == 0
+)
+def special_only_in_the_model(maker):
+    registered = maker.backend("roberta")
     bare = Tokenizer(registered.model)
     bare.pre_tokenizer, bare.decoder = registered.pre_tokenizer, registered.decoder
     return bare
 
 
-@plants("role-outside-vocabulary", lambda tok: (tok.pad_token, len(tok)) == ("<pad>", 600))
-def misspelled_role(shop):
-    shop.saved("roberta", "special_tokens_map.json", lambda roles: roles.pop("pad_token"))
-    return shop.edit("tokenizer_config.json", lambda config: config.update(pad_token="[PAD]"))
+@planted_fault("role-outside-vocabulary", lambda tok: (tok.pad_token, len(tok)) == ("<pad>", 600))
+def misspelled_role(maker):
+    maker.saved("roberta", "special_tokens_map.json", lambda roles: roles.pop("pad_token"))
+    return maker.edit("tokenizer_config.json", lambda config: config.update(pad_token="[PAD]"))
 
 
-@plants("role-outside-vocabulary", lambda tok: file_of(tok).token_to_id("[PAD]") == tok.pad_token_id == 600)
-def role_set_on_a_live_tokenizer(shop):
-    live = AutoTokenizer.from_pretrained(shop.saved("gpt2"))
+@planted_fault("role-outside-vocabulary", lambda tok: file_of(tok).token_to_id("[PAD]") == tok.pad_token_id == 600)
+def role_set_on_a_live_tokenizer(maker):
+    live = AutoTokenizer.from_pretrained(maker.saved("gpt2"))
     live.pad_token = "[PAD]"
     return live
 
 
-@plants("padding-is-eos", lambda tok: tok.pad_token_id not in (None, tok.eos_token_id))
-def padding_with_the_end_token(shop):
-    return shop.trained("gpt2").with_options(pad_token="<|endoftext|>")
+@planted_fault("padding-is-eos", lambda tok: tok.pad_token_id not in (None, tok.eos_token_id))
+def padding_with_the_end_token(maker):
+    return maker.trained("gpt2").with_options(pad_token="<|endoftext|>")
 
 
-@plants("double-bos")
-def template_adds_the_start_too(shop):
-    return shop.trained("llama3").with_options(chat_template="{{ bos_token }}{{ messages[0].content }}")
+@planted_fault("double-bos")
+def template_adds_the_start_too(maker):
+    return maker.trained("llama3").with_options(chat_template="{{ bos_token }}{{ messages[0].content }}")
 
 
-@plants("chat-template-fails")
-def malformed_template(shop):
-    return shop.trained("llama3").with_options(chat_template="{% for %}")
+@planted_fault("chat-template-fails")
+def malformed_template(maker):
+    return maker.trained("llama3").with_options(chat_template="{% for %}")
 
 
-@plants("added-id-collision", lambda tok: tok.convert_tokens_to_ids("<EARLY>") == 400)
-def added_before_training(shop):
-    return shop.byte_level(["<EARLY>"], initial_alphabet=pre_tokenizers.ByteLevel.alphabet())
+@planted_fault("added-id-collision", lambda tok: tok.convert_tokens_to_ids("<EARLY>") == 400)
+def added_before_training(maker):
+    return maker.byte_level(["<EARLY>"], initial_alphabet=pre_tokenizers.ByteLevel.alphabet())
 
 
-@plants("whitespace-token", lambda tok: [tok("a b\nc")["input_ids"].count(len(tok) - 1)] == [1])
-def newline_that_normalizes_to_a_space(shop):
-    return shop.trained("bert").with_token("\n")
+@planted_fault("whitespace-token", lambda tok: [tok("a b\nc")["input_ids"].count(len(tok) - 1)] == [1])
+def newline_that_normalizes_to_a_space(maker):
+    return maker.trained("bert").with_token("\n")
 
 
-@plants("added-token-cuts-words", lambda tok: tok.tokenize(" the") == ["Ġthe"])
-def existing_piece(shop):
-    return shop.trained("gpt2").with_token("he")
+@planted_fault("added-token-cuts-words", lambda tok: tok.tokenize(" the") == ["Ġthe"])
+def existing_piece(maker):
+    return maker.trained("gpt2").with_token("he")
 
 
-@plants("token-needs-space", lambda tok: "<NEW>" in tok.tokenize("a<NEW>"))
-def normalized_token_behind_a_prefix(shop):
-    return shop.trained("llama2").with_token("<NEW>")
+@planted_fault("token-needs-space", lambda tok: "<NEW>" in tok.tokenize("a<NEW>"))
+def normalized_token_behind_a_prefix(maker):
+    return maker.trained("llama2").with_token("<NEW>")
 
 
-@plants("added-token-decodes-wrong", lambda tok: returns("a café, é 鼓")(tok) and len(tok.tokenize("café")) == 1)
-def accented_token(shop):
-    return shop.trained("roberta").with_token("café")
+@planted_fault("added-token-decodes-wrong", lambda tok: returns("a café, é 鼓")(tok) and len(tok.tokenize("café")) == 1)
+def accented_token(maker):
+    return maker.trained("roberta").with_token("café")
 
 
-@plants("empty-vocabulary")
-def ignored_constructor_arguments(shop):
-    shop.saved("roberta")
-    return BartTokenizer(vocab_file=str(shop.folder / "vocab.json"), merges_file=str(shop.folder / "merges.txt"))
+@planted_fault("empty-vocabulary")
+def ignored_constructor_arguments(maker):
+    maker.saved("roberta")
+    return BartTokenizer(vocab_file=str(maker.folder / "vocab.json"), merges_file=str(maker.folder / "merges.txt"))
 
 
-@plants("empty-vocabulary")
-def never_trained(shop):
+@planted_fault("empty-vocabulary")
+def never_trained(maker):
     return Tokenizer(models.BPE())
 
 
-@plants("no-decoder", returns("the other one"))
-def byte_level_without_decoder(shop):
-    return shop.saved("llama3", "tokenizer.json", lambda pipeline: pipeline.update(decoder=None))
+@planted_fault("no-decoder", returns("the other one"))
+def byte_level_without_decoder(maker):
+    return maker.saved("llama3", "tokenizer.json", lambda pipeline: pipeline.update(decoder=None))
 
 
-@plants("no-decoder", lambda tok: file_of(tok).decode(tok("tokenizing")["input_ids"]) == "tokenizing")
-def wordpiece_without_decoder(shop):
-    return shop.saved("bert", "tokenizer.json", lambda pipeline: pipeline.update(decoder=None))
+@planted_fault("no-decoder", lambda tok: file_of(tok).decode(tok("tokenizing")["input_ids"]) == "tokenizing")
+def wordpiece_without_decoder(maker):
+    return maker.saved("bert", "tokenizer.json", lambda pipeline: pipeline.update(decoder=None))
 
 
-@plants("round-trip", returns("the other one"))
-def wrong_decoder(shop):
-    backend = shop.backend("gpt2")
+@planted_fault("round-trip", returns("the other one"))
+def wrong_decoder(maker):
+    backend = maker.backend("gpt2")
     backend.decoder = decoders.WordPiece()
     return backend
 
 
-@plants("round-trip")
-def spaces_thrown_away(shop):
-    backend = shop.backend("gpt2")
+@planted_fault("round-trip")
+def spaces_thrown_away(maker):
+    backend = maker.backend("gpt2")
     backend.pre_tokenizer = pre_tokenizers.Sequence([pre_tokenizers.Whitespace(), backend.pre_tokenizer])
     return backend
 
 
-@plants("stored-truncation", lambda tok: file_of(tok).truncation is None)
-def truncating_call_before_saving(shop):
-    live = AutoTokenizer.from_pretrained(shop.saved("gpt2"))
+@planted_fault("stored-truncation", lambda tok: file_of(tok).truncation is None)
+def truncating_call_before_saving(maker):
+    live = AutoTokenizer.from_pretrained(maker.saved("gpt2"))
     live("a b c d", truncation=True, max_length=2)
-    return live.save_pretrained(shop.folder) and shop.folder
+    return live.save_pretrained(maker.folder) and maker.folder
 
 
-@plants("stored-padding", lambda tok: file_of(tok).padding is None)
-def padding_enabled(shop):
-    backend = shop.backend("bert")
+@planted_fault("stored-padding", lambda tok: file_of(tok).padding is None)
+def padding_enabled(maker):
+    backend = maker.backend("bert")
     backend.enable_padding(length=64)
     return backend
 
 
-@plants("dropout", lambda tok: file_of(tok).model.dropout is None)
-def dropout_left_on(shop):
-    return shop.saved("llama3", "tokenizer.json", lambda pipeline: pipeline["model"].update(dropout=0.3))
+@planted_fault("dropout", lambda tok: file_of(tok).model.dropout is None)
+def dropout_left_on(maker):
+    return maker.saved("llama3", "tokenizer.json", lambda pipeline: pipeline["model"].update(dropout=0.3))
 
 
-@plants("rebuilt-pipeline", lambda tok: tok("THE")["input_ids"] == tok("the")["input_ids"])
-def normalizer_that_the_class_drops(shop):
-    return shop.saved("gpt2", "tokenizer.json", lambda pipeline: pipeline.update(normalizer={"type": "Lowercase"}))
+@planted_fault("rebuilt-pipeline", lambda tok: tok("THE")["input_ids"] == tok("the")["input_ids"])
+def normalizer_that_the_class_drops(maker):
+    return maker.saved("gpt2", "tokenizer.json", lambda pipeline: pipeline.update(normalizer={"type": "Lowercase"}))
 
 
-@plants("fails-in-4", lambda tok: explorer.compare(tok.name_or_path, "a", ["4.57-fast", "4.33-slow"]).agree)
-def saved_by_transformers_5(shop):
-    AutoTokenizer.from_pretrained(shop.saved("t5")).save_pretrained(shop.folder / "resaved")
-    return shop.folder / "resaved"
+@planted_fault("fails-in-4", lambda tok: explorer.compare(tok.name_or_path, "a", ["4.57-fast", "4.33-slow"]).agree)
+def saved_by_transformers_5(maker):
+    AutoTokenizer.from_pretrained(maker.saved("t5")).save_pretrained(maker.folder / "resaved")
+    return maker.folder / "resaved"
 
 
-@plants("fails-in-5", lambda tok: tok.eos_token == "<|end_of_text|>")
-def malformed_config(shop):
-    return shop.saved("llama3", "tokenizer_config.json", lambda config: config.update(padding_side="up"))
+@planted_fault("fails-in-5", lambda tok: tok.eos_token == "<|end_of_text|>")
+def malformed_config(maker):
+    return maker.saved("llama3", "tokenizer_config.json", lambda config: config.update(padding_side="up"))
 
 
 def slow_agrees(tok):
     return explorer.compare(tok.name_or_path, "The other thing <NEW>", ["slow", "4.33-fast", "fast"]).agree
 
 
-@plants("files-disagree", slow_agrees)
-def vocabulary_of_another_run(shop):
-    return shop.saved("gpt2", "vocab.json", lambda vocab: vocab.update({"Ġthe": vocab["a"], "a": vocab["Ġthe"]}))
+@planted_fault("files-disagree", slow_agrees)
+def vocabulary_of_another_run(maker):
+    return maker.saved("gpt2", "vocab.json", lambda vocab: vocab.update({"Ġthe": vocab["a"], "a": vocab["Ġthe"]}))
 
 
-@plants("files-disagree", slow_agrees)
-def merges_cut_short(shop):
-    (shop.saved("gpt2") / "merges.txt").write_text("#version: 0.2\n")
-    return shop.folder
+@planted_fault("files-disagree", slow_agrees)
+def merges_cut_short(maker):
+    (maker.saved("gpt2") / "merges.txt").write_text("#version: 0.2\n")
+    return maker.folder
 
 
-@plants("files-disagree", slow_agrees)
-def word_list_with_a_line_lost(shop):
-    path = shop.saved("bert") / "vocab.txt"
+@planted_fault("files-disagree", slow_agrees)
+def word_list_with_a_line_lost(maker):
+    path = maker.saved("bert") / "vocab.txt"
     path.write_bytes(path.read_bytes().replace(b"\na\n", b"\n"))
-    return shop.folder
+    return maker.folder
 
 
-@plants("files-disagree", slow_agrees)
-def sentencepiece_model_of_another_run(shop):
-    (shop.saved("t5") / "spiece.model").write_bytes(shop.trained("llama2").files["tokenizer.model"])
-    return shop.folder
+@planted_fault("files-disagree", slow_agrees)
+def sentencepiece_model_of_another_run(maker):
+    (maker.saved("t5") / "spiece.model").write_bytes(files_of(maker.trained("llama2"))["tokenizer.model"])
+    return maker.folder
 
 
-@plants("files-disagree", slow_agrees)
-def added_token_in_one_file_only(shop):
-    (shop.saved("gpt2") / "added_tokens.json").write_text('{"<NEW>": 600}')
-    return shop.folder
+@planted_fault("files-disagree", slow_agrees)
+def added_token_in_one_file_only(maker):
+    (maker.saved("gpt2") / "added_tokens.json").write_text('{"<NEW>": 600}')
+    return maker.folder
 
 
-@plants("files-disagree", lambda tok: file_of(tok).encode("the").tokens == tok.tokenize("the") == ["Ġthe"])
-def prefix_space_in_the_config_only(shop):
-    return shop.saved("gpt2", "tokenizer_config.json", lambda config: config.update(add_prefix_space=True))
+@planted_fault("files-disagree", lambda tok: file_of(tok).encode("the").tokens == tok.tokenize("the") == ["Ġthe"])
+def prefix_space_in_the_config_only(maker):
+    return maker.saved("gpt2", "tokenizer_config.json", lambda config: config.update(add_prefix_space=True))
 
 
-@plants("beyond-the-model")
-def token_added_to_a_trained_model(shop):
-    (shop.saved("gpt2") / "config.json").write_text('{"model_type": "gpt2", "vocab_size": 600}')
-    return explorer.load(shop.folder).with_token("<NEW>")
+@planted_fault("beyond-the-model")
+def token_added_to_a_trained_model(maker):
+    (maker.saved("gpt2") / "config.json").write_text('{"model_type": "gpt2", "vocab_size": 600}')
+    return explorer.load(maker.folder).with_token("<NEW>")
 
 
 @pytest.fixture
-def shop(trained, tmp_path, sample_path):
+def maker(trained, tmp_path, sample_path):
     lines = [line for line in sample_path.read_text("utf-8").splitlines() if line.isascii()]
-    return Workshop(trained, tmp_path / "planted", lines)
+    return FaultMaker(trained, tmp_path / "planted", lines)
 
 
 def faults(health):
@@ -324,14 +329,14 @@ def faults(health):
 
 
 def test_every_check_has_a_planted_fault():
-    assert {code for code, _, _ in PLANTS.values()} == {entry.code for entry in CHECKS}
-    assert {code for entry in CHECKS for code in entry.hides} <= {entry.code for entry in CHECKS}
+    assert {code for code, _, _ in FAULTS.values()} == {rule.code for rule in CHECKS}
+    assert {code for rule in CHECKS for code in rule.hides} <= {rule.code for rule in CHECKS}
 
 
-@pytest.mark.parametrize("name", PLANTS)
-def test_a_planted_fault_is_found_and_repaired(shop, tmp_path, name):
-    code, plant, mended = PLANTS[name]
-    health = explorer.check(plant(shop))
+@pytest.mark.parametrize("name", FAULTS)
+def test_a_planted_fault_is_found_and_repaired(maker, tmp_path, name):
+    code, make_faulty, mended = FAULTS[name]
+    health = explorer.check(make_faulty(maker))
     [finding] = [finding for finding in health.findings if finding.code == code]
     assert set(faults(health)) - {"fails-in-4"} <= {code}, str(health)
     assert finding.evidence and code in str(health) and code in health._repr_html_()
@@ -343,8 +348,8 @@ def test_a_planted_fault_is_found_and_repaired(shop, tmp_path, name):
         assert not faults(explorer.check(result.path))
 
 
-def test_a_folder_with_several_faults_is_repaired_in_one_go_and_keeps_its_ids(shop, tmp_path):
-    backend = shop.byte_level(special_tokens=["<s>"])
+def test_a_folder_with_several_faults_is_repaired_in_one_go_and_keeps_its_ids(maker, tmp_path):
+    backend = maker.byte_level(special_tokens=["<s>"])
     backend.add_tokens(["<NEW>"])
     backend.decoder = None
     backend.enable_truncation(3)

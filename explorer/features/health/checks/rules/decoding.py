@@ -2,13 +2,18 @@
 
 import unicodedata
 
+from explorer.core.edits import StageEdit
 from explorer.core.encodings import Encoding, Json
+from explorer.core.rules import Example
 from explorer.core.wording import listed
-from explorer.engines.table import FILE
-from explorer.features.health.checks.subject import Fault, Repair, Subject, comes_back
+from explorer.features.health.checks.catalogue import CHECKS, Fault
+from explorer.features.health.checks.checked import CheckedTokenizer
+from explorer.features.health.checks.evidence import comes_back
+from explorer.features.health.checks.repairs import (
+    ProposedRepair,
+)
 from explorer.formats.pipeline import before_model, is_byte_level, step_types, steps
 from explorer.formats.styles import UNMARK_SPACES, byte_level
-from explorer.tokenizer.value import client
 
 _PLAIN = "the other one is in there"
 # Each sample differs from plain words in one way, which names what was lost.
@@ -31,7 +36,8 @@ def _fitting_decoder(pipeline: Json) -> Json | None:
         return byte_level()
     if any("▁" in (step.get("content"), step.get("replacement")) for step in stages):
         prepends = any(s["type"] == "Prepend" or s.get("prepend_scheme", "never") != "never" for s in stages)
-        return {"type": "Sequence", "decoders": steps(UNMARK_SPACES)[: None if prepends else -1]}
+        *unmarking, strip_prefix = steps(UNMARK_SPACES)
+        return {"type": "Sequence", "decoders": [*unmarking, strip_prefix] if prepends else unmarking}
     if model.get("continuing_subword_prefix"):
         return {"type": "WordPiece", "prefix": model["continuing_subword_prefix"], "cleanup": True}
     if model.get("end_of_word_suffix"):
@@ -39,46 +45,58 @@ def _fitting_decoder(pipeline: Json) -> Json | None:
     return None
 
 
-def _decoder_repair(subject: Subject) -> Repair | None:
-    decoder = _fitting_decoder(subject.pipeline)
-    if decoder is None or step_types(decoder) == step_types(subject.pipeline["decoder"]):
+def _decoder_repair(checked: CheckedTokenizer) -> ProposedRepair | None:
+    decoder = _fitting_decoder(checked.pipeline)
+    if decoder is None or step_types(decoder) == step_types(checked.pipeline["decoder"]):
         return None
-    return subject.rewrite(
+    return checked.rewrite(
         "Set the decoder that fits. No id changes.", lambda draft: draft.pipeline.update(decoder=decoder)
     )
 
 
-def no_decoder(subject: Subject) -> Fault | None:
-    if steps(subject.pipeline["decoder"]) or not (repair := _decoder_repair(subject)):
+@CHECKS.register(
+    "no-decoder",
+    order=240,
+    severity="error",
+    example=Example("llama3", patches={"tokenizer.json": {"decoder": None}}),
+    hides=["round-trip"],
+)
+def no_decoder(checked: CheckedTokenizer) -> Fault | None:
+    """There is no decoder, so decoded text shows the vocabulary's marks."""
+    if steps(checked.pipeline["decoder"]) or not (repair := _decoder_repair(checked)):
         return None
     text = "the tokenizers in there"
-    raises = client(subject.as_file, FILE).ids([text], False) == [None]
+    raises = checked.encode_ids_as_file([text]) == [None]
     return Fault(
         "tokenizer.json has no decoder, so decoded text is the tokens as the vocabulary spells them.",
-        "Its `decoder` is null." if raises else comes_back(subject.encode_as_file(text)),
+        "Its `decoder` is null." if raises else comes_back(checked.encode_as_file(text)),
         repair,
     )
 
 
-def round_trip(subject: Subject) -> Fault | None:
-    running = client(subject.tokenizer)
-    added = [token["content"] for token in subject.profile.added]  # what those do is for other checks to say
-    samples = {name: text for name, text in _SAMPLES.items() if not any(token in text for token in added)}
-    results = running.ids(samples.values(), False)
-    samples = {name: text for (name, text), ids in zip(samples.items(), results, strict=True) if ids is not None}
-    encodings = dict(zip(samples, running.encode_texts(samples.values(), False), strict=True))
-    if not (lost := {name: e for name, e in encodings.items() if e.text not in (e.decoded, _unprefixed(e))}):
+@CHECKS.register(
+    "round-trip",
+    order=360,
+    severity="warning",
+    example=Example("llama3", [StageEdit("decoder", {"type": "Fuse"})]),
+    needs_pipeline=False,
+)
+def round_trip(checked: CheckedTokenizer) -> Fault | None:
+    """Text does not come back from its ids."""
+    lost = _lost_samples(checked)
+    if not lost:
         return None
 
     plain = lost.get("plain words")
     if plain and not _has_unknown(plain) and _letters(plain.decoded, " ").strip() != _PLAIN:
-        repair = None if subject.profile.model == "Python" else _decoder_repair(subject)
+        repair = _decoder_repair(checked) if checked.has_pipeline else None
         return Fault("Even plain words do not come back from their ids.", comes_back(plain), repair)
     garbled = [e for e in lost.values() if not _has_unknown(e) and _letters(e.decoded) != _letters(e.text)]
-    if garbled and subject.profile.model != "Python":
+    if garbled and checked.has_pipeline:
         return Fault("Some characters come back from their ids as others, or not at all.", comes_back(garbled[0]))
-    unknown = [name for name, encoding in lost.items() if _has_unknown(encoding)]
-    kinds = [name for name in lost if name not in unknown] + ["characters outside the vocabulary"] * bool(unknown)
+    kinds = [name for name, encoding in lost.items() if not _has_unknown(encoding)]
+    if any(map(_has_unknown, lost.values())):
+        kinds.append("characters outside the vocabulary")
     return Fault(
         f"Decoding does not restore {listed(kinds)}. That is by design in many families.",
         comes_back(next(iter(lost.values()))),
@@ -86,9 +104,17 @@ def round_trip(subject: Subject) -> Fault | None:
     )
 
 
-def _unprefixed(encoding: Encoding) -> str:
-    """add_prefix_space asks for that space."""
-    return encoding.decoded.removeprefix(" ")
+def _lost_samples(checked: CheckedTokenizer) -> dict[str, Encoding]:
+    """The samples that do not come back from their ids, by name."""
+    added = [token["content"] for token in checked.profile.added]
+    lost = {}
+    for (name, text), ids in zip(_SAMPLES.items(), checked.encode_ids(_SAMPLES.values()), strict=True):
+        if ids is None or any(token in text for token in added):  # other checks speak of exceptions and added tokens
+            continue
+        encoding = checked.encode(text)
+        if encoding.decoded not in (text, f" {text}"):  # add_prefix_space asks for that space
+            lost[name] = encoding
+    return lost
 
 
 def _has_unknown(encoding: Encoding) -> bool:
@@ -96,6 +122,9 @@ def _has_unknown(encoding: Encoding) -> bool:
 
 
 def _letters(text: str, space: str = "") -> str:
-    """'Zürich ,' -> 'zurich,'"""
+    """
+    >>> _letters("Zürich ,")
+    'zurich,'
+    """
     unaccented = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
     return space.join(unaccented.lower().split())

@@ -1,0 +1,58 @@
+"""What can be asked of SentencePiece and tiktoken, which do less than a whole tokenizer."""
+
+import regex
+
+from explorer.core.errors import NotApplicable
+from explorer.core.files import Files
+from explorer.core.wording import counted
+from explorer.engines.engine import Engine
+from explorer.engines.protocol import Profile
+from explorer.formats.folder import ranks_files
+from explorer.formats.pipeline import vocabulary
+from explorer.tokenizer.value import Tokenizer, files_of
+
+
+def supported_texts(engine: Engine, written: Tokenizer, profile: Profile, texts: list[str]) -> tuple[list[str], str]:
+    """The texts to try, and a remark on any others. Raises NotApplicable if the export has no file for it."""
+    if engine.library == "sentencepiece":
+        _require_model(files_of(written))
+        unsupported = profile.added
+        limit = "SentencePiece matches no added or control tokens in text"
+    elif engine.library == "tiktoken":
+        _require_ranks(files_of(written))
+        unsupported = [t for t in profile.added if t["lstrip"] or t["rstrip"] or t["single_word"]]
+        limit = "tiktoken has no lstrip, rstrip or single_word"
+    else:
+        return texts, ""
+    if not unsupported:
+        return texts, ""
+    tokens = regex.compile(r"\L<tokens>", tokens=[token["content"] for token in unsupported])
+    kept = [text for text in texts if not tokens.search(text)]
+    left_out = len(texts) - len(kept)
+    return kept, f"{limit}, so {counted(left_out, 'probe')} with such a token did not run." if left_out else ""
+
+
+def _require_ranks(files: Files) -> None:
+    if "ranks.tiktoken" not in files:
+        ranks_files(files.json("tokenizer.json"))  # says why, if none can be written
+        raise NotApplicable("The folder has no ranks.tiktoken.")
+
+
+def _require_model(files: Files) -> None:
+    name = next((name for name in files if name.endswith(".model")), None)
+    if name is None:
+        raise NotApplicable("SentencePiece runs only BPE and Unigram models that mark spaces with ▁.")
+    pipeline = files.json("tokenizer.json")
+    if not pipeline or _ids_are_shifted(files[name], vocabulary(pipeline)):
+        raise NotApplicable(f"The class gives the pieces of {name} other ids than SentencePiece does.")
+
+
+def _ids_are_shifted(model: bytes, ids: dict[str, int]) -> bool:
+    """Whether every ordinary piece's id is off by the same amount, as XLM-RoBERTa's are by one."""
+    from explorer.formats.sentencepiece_model import model_pieces  # protobuf is slow to import
+
+    shifts = set()
+    for position, piece in enumerate(model_pieces(model)):
+        if piece in ids and not piece.startswith("<"):
+            shifts.add(ids[piece] - position)
+    return len(shifts) == 1 and shifts != {0}

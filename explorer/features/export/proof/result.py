@@ -1,0 +1,70 @@
+"""What each engine made of the written files."""
+
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Literal
+
+from explorer.core.display import Displayed
+from explorer.core.encodings import Json
+from explorer.core.tables import Tabular
+from explorer.engines.engine import Engine
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Status = Literal["identical", "differs", "fails", "not applicable", "not run"]
+FILES_DIFFER = "files-differ"  # the kind of a difference that the reference engine shows too
+
+
+@dataclass(frozen=True)
+class Difference:
+    text: str  # minimal
+    expected: list[int] | None  # None: the library raises
+    got: list[int] | None
+    kind: str  # a cause's kind, as in `compare`
+    cause: str
+    fix: str = ""
+    first_in: str = ""  # the earlier engine that gave the same ids, and that `cause` speaks of
+
+
+@dataclass(frozen=True)
+class ProofRow:
+    engine: str
+    status: Status
+    probes: int = 0
+    differing: int = 0
+    differences: list[Difference] = field(default_factory=list)  # one for each cause
+    remark: str = ""  # why it did not run, or what was left out
+    ran: str = ""  # the class and the versions
+
+
+@dataclass(frozen=True, repr=False)
+class Proof(Displayed, Tabular):
+    rows: dict[str, ProofRow]  # by engine
+    reference_engine: Engine  # its ids for the tokenizer itself are the expected ones
+    not_chosen: list[Engine]  # those that are installed, and that the caller left out
+
+    @property
+    def reference(self) -> str:
+        return self.reference_engine.name
+
+    def engines(self, *statuses: Status) -> list[str]:
+        return [name for name, row in self.rows.items() if row.status in statuses]
+
+    @property
+    def ok(self) -> bool:
+        """Some engine ran, and each that did gave the same ids on every probe."""
+        return bool(self.engines("identical")) and not self.engines("differs", "fails")
+
+    @property
+    def broken(self) -> bool:
+        """The files do not give the tokenizer back, which is worse than releases that disagree."""
+        kinds = [difference.kind for row in self.rows.values() for difference in row.differences]
+        return self.reference in self.engines("differs", "fails") or FILES_DIFFER in kinds
+
+    def to_dict(self) -> Json:
+        return {"ok": self.ok, "reference": self.reference, "rows": [asdict(row) for row in self.rows.values()]}
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(self.to_dict()["rows"])

@@ -1,0 +1,226 @@
+"""Whether every text can be encoded at all."""
+
+import sys
+
+from explorer.core.encodings import BYTE_LETTERS, Json
+from explorer.core.rules import Example
+from explorer.core.wording import character_name, counted, quoted
+from explorer.features.health.checks.catalogue import CHECKS, Fault
+from explorer.features.health.checks.checked import CheckedTokenizer
+from explorer.features.health.checks.evidence import comes_back, gives, some
+from explorer.features.health.checks.repairs import (
+    RESIZE,
+    ProposedRepair,
+    append_entries,
+    register_special,
+)
+from explorer.formats.definition import Definition
+from explorer.formats.pipeline import is_byte_level, model_vocabulary, steps
+
+_BYTE_PIECES = [f"<0x{byte:02X}>" for byte in range(256)]
+_NEVER_IN_UTF_8 = {0xC0, 0xC1, *range(0xF5, 0x100)}
+_RARE_LETTERS = "ᚠᎠꙮ𐐷🦩"
+
+
+@CHECKS.register(
+    "empty-vocabulary",
+    order=100,
+    severity="error",
+    example=Example(
+        "t5", patches={"tokenizer.json": {"model": {"vocab": [["<pad>", 0], ["</s>", 0], ["<unk>", 0]]}}}, has_fix=False
+    ),
+    hides=[
+        "round-trip",
+        "missing-bytes",
+        "missing-byte-fallback",
+        "vanishing-characters",
+        "unknown-raises",
+        "role-outside-vocabulary",
+    ],
+)
+def empty_vocabulary(checked: CheckedTokenizer) -> Fault | None:
+    """The vocabulary has next to no tokens."""
+    added = {token["content"] for token in checked.profile.added}
+    # The classes' own default vocabularies hold their special tokens and at most one more.
+    if len(checked.entries.keys() - added) > 1 and len(checked.entries) > 6:
+        return None
+    return Fault(
+        f"The vocabulary is empty: it has {counted(len(checked.ids), 'token')}. `train_new_from_iterator` "
+        "returns the trained tokenizer, so save its result. In transformers 5, constructors take `vocab=` "
+        "and `merges=`, and ignore `vocab_file=`.",
+        f"It holds {some(sorted(checked.ids, key=checked.ids.__getitem__))}.",
+    )
+
+
+@CHECKS.register(
+    "missing-bytes",
+    order=150,
+    severity="error",
+    example=Example("llama3", patches={"tokenizer.json": {"model": {"vocab": {"~": None}}}}),
+    hides=["round-trip"],
+)
+def missing_bytes(checked: CheckedTokenizer) -> Fault | None:
+    """A byte-level vocabulary lacks some of the 256 bytes."""
+    if not is_byte_level(checked.pipeline) or checked.pipeline["model"]["type"] == "WordLevel":
+        return None
+    absent = {byte for byte, letter in BYTE_LETTERS.items() if letter not in checked.entries}
+    if not (needed := absent - _NEVER_IN_UTF_8):
+        return None
+    character = next(each for each in _characters() if needed.intersection(each.encode()))
+    is_common = _is_common(character)
+    harm = "text with the others is corrupted" if is_common else "some control codes and rare characters are lost"
+    return Fault(
+        f"Only {256 - len(absent)} of the 256 bytes have a token, so {harm}. "
+        "Train with `initial_alphabet=ByteLevel.alphabet()`.",
+        f"With {character_name(character)}: {_outcome(checked, f'a{character}b')}",
+        checked.rewrite(
+            f"Add the {len(absent)} missing bytes as new ids. {RESIZE}",
+            lambda draft: append_entries(draft, (BYTE_LETTERS[byte] for byte in sorted(absent))),
+            optional=not is_common,
+        ),
+        severity=None if is_common else "warning",
+    )
+
+
+def _is_common(character: str) -> bool:
+    return character.isprintable() or character in "\t\n"
+
+
+def _characters() -> list[str]:
+    """Between them they hold every byte that text can; those that people type come first."""
+    points = [*range(0x1000), *range(0x1000, sys.maxunicode, 0x1000), 0x1F600]
+    return sorted(map(chr, points), key=lambda character: not _is_common(character))
+
+
+def _outcome(checked: CheckedTokenizer, text: str) -> str:
+    raises = checked.encode_ids([text]) == [None]
+    return f"{quoted(text)} raises an exception." if raises else comes_back(checked.encode(text))
+
+
+@CHECKS.register(
+    "missing-byte-fallback",
+    order=160,
+    severity="error",
+    example=Example("llama2", patches={"tokenizer.json": {"model": {"vocab": {"<0xF0>": None}}}}),
+    hides=["vanishing-characters", "round-trip"],
+)
+def missing_byte_fallback(checked: CheckedTokenizer) -> Fault | None:
+    """`byte_fallback` is on, but its byte tokens are missing."""
+    absent = {byte: piece for byte, piece in enumerate(_BYTE_PIECES) if piece not in checked.entries}
+    needed = absent.keys() - _NEVER_IN_UTF_8
+    if not (checked.pipeline["model"].get("byte_fallback") and needed):
+        return None
+    unseen = [each for each in ("🦩", *_characters()) if each not in checked.entries]
+    character = next((each for each in unseen if needed.intersection(each.encode())), None)
+    if character is None:
+        return None
+    is_common = _is_common(character)
+
+    def add_bytes(draft: Definition) -> None:
+        append_entries(draft, absent.values())
+        decoders = steps(draft.pipeline["decoder"])
+        if decoders and {"type": "ByteFallback"} not in decoders:
+            draft.pipeline["decoder"] = {"type": "Sequence", "decoders": [{"type": "ByteFallback"}, *decoders]}
+
+    return Fault(
+        f"`byte_fallback` is on, but {len(absent)} of its 256 `<0x..>` tokens are missing, so an unseen "
+        "character cannot be spelled in bytes. `train_new_from_iterator` leaves them out.",
+        _outcome(checked, f"a {character}"),
+        checked.rewrite(f"Add the {len(absent)} byte tokens as new ids. {RESIZE}", add_bytes, optional=not is_common),
+        severity=None if is_common else "warning",
+    )
+
+
+@CHECKS.register(
+    "vanishing-characters",
+    order=170,
+    severity="error",
+    example=Example(
+        "llama2",
+        patches={
+            "tokenizer.json": {"model": {"unk_token": None, "byte_fallback": False}},
+            "tokenizer_config.json": {"tokenizer_class": "PreTrainedTokenizerFast"},
+        },
+    ),
+    hides=["round-trip"],
+)
+def vanishing_characters(checked: CheckedTokenizer) -> Fault | None:
+    """A BPE with no unknown token drops unseen characters."""
+    model = checked.pipeline["model"]
+    if model["type"] != "BPE" or model["unk_token"] or is_byte_level(checked.pipeline):
+        return None
+    for letter in _RARE_LETTERS:
+        encoding = checked.encode(f"a{letter}")
+        if len(encoding.ids) <= len(checked.encode("a").ids) and letter not in "".join(encoding.tokens):
+            return Fault(
+                "This BPE has no unknown token, so a character that it never saw vanishes without a trace.",
+                gives(encoding),
+                _unknown_token_repair(checked),
+            )
+    return None
+
+
+@CHECKS.register(
+    "unknown-raises",
+    order=180,
+    severity="error",
+    example=Example("t5", patches={"tokenizer.json": {"model": {"unk_id": None}}}),
+)
+def unknown_raises(checked: CheckedTokenizer) -> Fault | None:
+    """A model with no unknown token raises on unseen characters."""
+    if not _lacks_unknown(checked):
+        return None
+    texts = [f"a {letter}" for letter in _RARE_LETTERS]
+    results = checked.encode_ids_as_file(texts)
+    if None not in results:
+        return None
+    return Fault(
+        f"This {checked.profile.model} model has no unknown token in its vocabulary, "
+        "so encoding stops with an exception at the first character that it never saw.",
+        f"{quoted(texts[results.index(None)])} raises an exception.",
+        _unknown_token_repair(checked),
+    )
+
+
+def _lacks_unknown(checked: CheckedTokenizer) -> bool:
+    model = checked.pipeline["model"]
+    if model["type"] == "Unigram":
+        return model["unk_id"] is None
+    return model["unk_token"] is not None and model["unk_token"] not in checked.entries
+
+
+def _unknown_token_repair(checked: CheckedTokenizer) -> ProposedRepair:
+    named = checked.profile.roles.get("unk_token")
+    usual = next((token for token in ("<unk>", "[UNK]") if token in checked.ids), None)
+    token = named or usual or checked.pipeline["model"].get("unk_token") or "<unk>"
+
+    def give_unknown_token(draft: Definition) -> None:
+        model: Json = draft.pipeline["model"]
+        append_entries(draft, [token])
+        register_special(draft, token)
+        draft.roles["unk_token"] = token
+        if "unk_id" in model:
+            model["unk_id"] = model_vocabulary(model)[token]
+        else:
+            model["unk_token"] = token
+
+    ending = "." if token in checked.ids else f", with a new id. {RESIZE}"
+    return checked.rewrite(f"Make {quoted(token)} the unknown token{ending}", give_unknown_token)
+
+
+@CHECKS.register(
+    "dropout",
+    order=330,
+    severity="warning",
+    example=Example("llama3", patches={"tokenizer.json": {"model": {"dropout": 0.3}}}),
+    hides=["rebuilt-pipeline"],
+)
+def dropout(checked: CheckedTokenizer) -> Fault | None:
+    """BPE dropout makes the ids random."""
+    if not (rate := checked.pipeline["model"].get("dropout")):
+        return None
+    return Fault(
+        "BPE dropout is on, so the same text gets other ids each time. It is meant for training only.",
+        f"tokenizer.json skips each merge with a chance of {rate:.0%}.",
+        checked.rewrite("Turn dropout off.", lambda draft: draft.pipeline["model"].update(dropout=None)),
+    )

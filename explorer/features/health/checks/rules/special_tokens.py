@@ -1,0 +1,296 @@
+"""Special tokens: their roles, and where they are put round a text."""
+
+import json
+import re
+from collections.abc import Iterator
+
+from explorer.core.edits import LoadOption
+from explorer.core.encodings import Json
+from explorer.core.rules import Example
+from explorer.core.wording import listed, quoted
+from explorer.features.health.checks.catalogue import CHECKS, Fault
+from explorer.features.health.checks.checked import CheckedTokenizer
+from explorer.features.health.checks.evidence import gives, some
+from explorer.features.health.checks.repairs import (
+    RESIZE,
+    ProposedRepair,
+    register_special,
+)
+from explorer.formats.definition import ROLE_SPELLINGS, Definition
+from explorer.formats.pipeline import merge_pairs, single_template, steps, vocabulary
+from explorer.tokenizer.rebuild import rebuild
+from explorer.tokenizer.value import files_of, setup_of
+
+_MARKER = re.compile(r"<\|[^|\s]+\|>")
+_TAG = re.compile(r"<(?!0x|unused)/?\w+>|\[/?[A-Z_]+\]")
+
+
+def _usual_token(role: str, among: dict[str, int]) -> str | None:
+    """The entry that is spelled as this role's token usually is."""
+    spellings = ROLE_SPELLINGS.get(role, ())
+    found = {token.lower(): token for token in among if token[:1] in "<[" and token.lower() in spellings}
+    return next((found[spelling] for spelling in spellings if spelling in found), None)
+
+
+@CHECKS.register(
+    "role-outside-vocabulary",
+    order=120,
+    severity="error",
+    example=Example("gpt2", patches={"tokenizer_config.json": {"pad_token": "[PAD]"}}),
+)
+def role_outside_vocabulary(checked: CheckedTokenizer) -> Fault | None:
+    """A role such as `pad_token` names a token that the vocabulary lacks."""
+    tokenizer = checked.tokenizer
+    declared = [*checked.stored.get("added_tokens", []), *checked.config.get("added_tokens_decoder", {}).values()]
+    known = {
+        *checked.entries,
+        *(token.get("content") for token in declared),
+        *files_of(tokenizer).json("added_tokens.json"),
+        *(token.content for token in setup_of(tokenizer).tokens.values()),
+    }
+    missing = {role: token for role, token in checked.profile.roles.items() if token not in known}
+    if not missing:
+        return None
+    own = {token: token_id for token, token_id in checked.ids.items() if token in known}
+    given_ids = [f"{quoted(t)} is given the id {checked.ids[t]:,}" for t in dict.fromkeys(missing.values())]
+    is_from_options = missing.keys() <= setup_of(tokenizer).options.keys()
+    return Fault(
+        f"The vocabulary has no token for {listed(f'`{role}`' for role in missing)}. transformers makes "
+        "one up on loading, with an id that no model has learned; set later, it gets the unknown id.",
+        f"{'; '.join(given_ids)}, and the files know {len(own):,} tokens.",
+        _role_repair(checked, missing, own),
+        severity="warning" if is_from_options else None,
+    )
+
+
+def _role_repair(checked: CheckedTokenizer, missing: dict[str, str], own: dict[str, int]) -> ProposedRepair:
+    """A role takes the vocabulary's usual token for it. Where there is none, its token is written into the files."""
+    reassigned = {}
+    actions = []
+    for role, token in missing.items():
+        if usual := _usual_token(role, own):
+            reassigned[role] = usual
+            actions.append(f"set `{role}` to {quoted(usual)}")
+        else:
+            actions.append(f"write {quoted(token)} into the files with an id of its own")
+    sentence = listed(dict.fromkeys(actions))
+    description = f"{sentence[0].upper()}{sentence[1:]}."
+    if len(reassigned) < len(missing):
+        description += f" {RESIZE}"
+    return ProposedRepair(description, lambda: rebuild(checked.tokenizer.with_options(**reassigned)))
+
+
+@CHECKS.register(
+    "unregistered-special",
+    order=190,
+    severity="error",
+    example=Example("llama3", patches={"tokenizer.json": {"model": {"vocab": {"<|tool|>": 600}}}}),
+)
+def unregistered_special(checked: CheckedTokenizer) -> Fault | None:
+    """A special token is in the vocabulary, but is cut into pieces."""
+    registered = {token["content"] for token in checked.profile.added}
+    bracketed = {t: i for t, i in checked.entries.items() if t[:1] in "<[" and t not in registered}
+    if not bracketed:
+        return None
+    merged = {left + right for left, right in merge_pairs(checked.pipeline["model"])}
+    bracketed = {token: token_id for token, token_id in bracketed.items() if token not in merged}
+    roles = {}
+    for role in ROLE_SPELLINGS:
+        if role not in checked.profile.roles and (usual := _usual_token(role, bracketed)):
+            roles[role] = usual
+    emitted = [token for token, _ in _emitted(checked.pipeline["post_processor"]) if token in bracketed]
+    markers = []
+    for token in bracketed:
+        # Only a model with merges shows that a tag was put in, and not learned from the corpus.
+        looks_special = _MARKER.fullmatch(token) or (merged and _TAG.fullmatch(token))
+        # RoBERTa carries GPT-2's <|endoftext|> along unused, and has an end token of its own.
+        if looks_special and token not in ("<|endoftext|>", *roles.values()):
+            markers.append(token)
+    suspects = list(dict.fromkeys([*roles.values(), *emitted, *markers]))
+    results = checked.encode_ids(suspects)
+    split = [t for t, ids in zip(suspects, results, strict=True) if ids is not None and checked.ids[t] not in ids]
+    if not split:
+        return None
+
+    def register(draft: Definition) -> None:
+        for token in split:
+            register_special(draft, token)
+        draft.roles.update({role: token for role, token in roles.items() if token in split})
+
+    return Fault(
+        f"In the vocabulary but not registered as special, so cut into pieces in a text: {some(split)}.",
+        f"{gives(checked.encode(split[0]))} Its own id is {checked.ids[split[0]]:,}.",
+        checked.rewrite("Register as special, with the same ids.", register),
+        severity="warning" if set(split) <= set(markers) - set(emitted) else None,
+    )
+
+
+def _emitted(post_processor: Json | None) -> Iterator[tuple[str, int]]:
+    """Each token that it puts round a text, with the id that it gives it."""
+    for step in steps(post_processor):
+        for end in ("cls", "sep"):
+            if end in step:
+                yield tuple(step[end])
+        for entry in step.get("special_tokens", {}).values():
+            yield from zip(entry["tokens"], entry["ids"], strict=False)
+
+
+def _renumber(draft: Definition) -> None:
+    for token, _ in _emitted(draft.pipeline["post_processor"]):
+        register_special(draft, token)
+    ids = vocabulary(draft.pipeline)
+    for step in steps(draft.pipeline["post_processor"]):
+        for end in ("cls", "sep"):
+            if end in step:
+                token, _ = step[end]
+                step[end] = [token, ids[token]]
+        for entry in step.get("special_tokens", {}).values():
+            entry["ids"] = [ids[token] for token in entry["tokens"]]
+
+
+def _stored_post_processor(checked: CheckedTokenizer) -> Json | None:
+    """The one that 4.x and tokenizers run, even where a class of 5 builds its own."""
+    stored = checked.stored.get("post_processor") or checked.pipeline["post_processor"]
+    return setup_of(checked.tokenizer).stages.get("post_processor", stored)
+
+
+@CHECKS.register(
+    "stale-post-processor",
+    order=200,
+    severity="error",
+    example=Example("roberta", patches={"tokenizer.json": {"post_processor": {"sep": ["</s>", 50264]}}}),
+)
+def stale_post_processor(checked: CheckedTokenizer) -> Fault | None:
+    """The post-processor emits ids that are not its tokens'."""
+    # T5's class in 5 files any end token under the name </s>.
+    end_id = checked.ids.get(checked.profile.roles.get("eos_token", ""))
+    relabelled = ("</s>", end_id) if checked.profile.class_name == "T5Tokenizer" else None
+    emitted = dict.fromkeys(_emitted(_stored_post_processor(checked)))
+    stale = [(t, i) for t, i in emitted if checked.ids.get(t) != i and (t, i) != relabelled]
+    if not stale:
+        return None
+    token, wrong = stale[0]
+    taken_by = f"that of {quoted(checked.tokens[wrong])}" if wrong in checked.tokens else "that of no token"
+    truth = f"its own is {checked.ids[token]:,}" if token in checked.ids else "it is not in the vocabulary"
+    return Fault(
+        f"The post-processor has stale ids, as after retraining, so the wrong id stands for {some(dict(stale))}.",
+        f"It gives {quoted(token)} the id {wrong:,}, which is {taken_by}; {truth}.",
+        checked.rewrite("Give the post-processor the vocabulary's ids.", _renumber),
+    )
+
+
+@CHECKS.register(
+    "stale-end-token", order=220, severity="error", example=Example("bert", [LoadOption("sep_token", "[MASK]")])
+)
+def stale_end_token(checked: CheckedTokenizer) -> Fault | None:
+    """Texts end with another token than `eos_token`."""
+    roles = checked.profile.roles
+    ending: dict[str, list[int]] = {}  # the tokens after the text, with their ids
+    for name, ids in single_template(_stored_post_processor(checked)):
+        if name == "$A":
+            ending.clear()
+        else:
+            ending[name] = ids
+    role = "eos_token" if "eos_token" in roles else "sep_token"
+    end = roles.get(role)
+    if not (end and ending) or end in ending or [checked.ids.get(end)] in ending.values():
+        return None
+    message = f"`{role}` is {quoted(end)}, but the post-processor in tokenizer.json never puts it after a text."
+    evidence = f"Each text ends with {some(ending)}."
+    if roles.get("sep_token") in ending:
+        return Fault(f"{message} It puts the separator there, as some families do.", evidence, severity="note")
+    return Fault(message, evidence, _swap(checked, f"End each text with {quoted(end)}.", next(iter(ending)), end))
+
+
+@CHECKS.register(
+    "stale-start-token",
+    order=210,
+    severity="error",
+    example=Example("llama3", [LoadOption("bos_token", "<|end_of_text|>")]),
+)
+def stale_start_token(checked: CheckedTokenizer) -> Fault | None:
+    """Texts start with another token than `bos_token`."""
+    roles = {role: token for role, token in checked.profile.roles.items() if role in ("bos_token", "cls_token")}
+    parts = single_template(_stored_post_processor(checked))
+    if not parts:
+        return None
+    first, _ = parts[0]
+    # Some families start with a language or a task, which is no role's token.
+    if first in roles.values() or not any(first.lower() in ROLE_SPELLINGS[role] for role in roles):
+        return None
+    role, start = next(iter(roles.items()))
+    return Fault(
+        f"`{role}` is {quoted(start)}, but the post-processor in tokenizer.json never puts it before a text.",
+        f"Each text starts with {quoted(first)}.",
+        _swap(checked, f"Start each text with {quoted(start)}.", first, start),
+    )
+
+
+def _swap(checked: CheckedTokenizer, description: str, old: str, new: str) -> ProposedRepair:
+    def swap(draft: Definition) -> None:
+        spelled = json.dumps(draft.pipeline["post_processor"])
+        draft.pipeline["post_processor"] = json.loads(spelled.replace(json.dumps(old), json.dumps(new)))
+        _renumber(draft)
+
+    return checked.rewrite(description, swap)
+
+
+@CHECKS.register(
+    "padding-is-eos", order=280, severity="warning", example=Example("gpt2", [LoadOption("pad_token", "<|endoftext|>")])
+)
+def padding_is_end(checked: CheckedTokenizer) -> Fault | None:
+    """The padding token is the end token."""
+    roles = checked.profile.roles
+    if "pad_token" not in roles or roles["pad_token"] != roles.get("eos_token"):
+        return None
+    token = _usual_token("pad_token", checked.ids) or "<pad>"
+    is_new = token not in checked.ids
+
+    def pad_apart(draft: Definition) -> None:
+        register_special(draft, token)
+        draft.roles["pad_token"] = token
+
+    ending = f", a new token. {RESIZE}" if is_new else "."
+    return Fault(
+        "Padding is the end token. A collator that masks padding by its id masks the real end too, "
+        "and a model trained so never learns to stop. For inference it does no harm.",
+        f"`pad_token` and `eos_token` are both {quoted(roles['pad_token'])}.",
+        checked.rewrite(f"Pad with {quoted(token)}{ending}", pad_apart, optional=is_new),
+    )
+
+
+@CHECKS.register(
+    "chat-template-fails",
+    order=300,
+    severity="warning",
+    example=Example("llama3", [LoadOption("chat_template", "{% for %}")], has_fix=False),
+    needs_pipeline=False,
+)
+def chat_template_fails(checked: CheckedTokenizer) -> Fault | None:
+    """The chat template fails on a simple chat."""
+    if checked.chat.error is None:
+        return None
+    return Fault("The chat template fails on a single message from the user.", checked.chat.error)
+
+
+@CHECKS.register(
+    "double-bos",
+    order=290,
+    severity="warning",
+    example=Example("llama3", [LoadOption("chat_template", "{{ bos_token }}{{ messages[0].content }}")], has_fix=False),
+    needs_pipeline=False,
+)
+def double_start(checked: CheckedTokenizer) -> Fault | None:
+    """The chat template and the post-processor both add the start token."""
+    ids, bare = checked.chat.ids, checked.chat.bare_ids
+    if not ids:
+        return None
+    start, opening = ids[0], bare[:2]  # a space token may stand before the template's own start token
+    if start not in opening or ids[:3] != [start, *opening]:
+        return None
+    return Fault(
+        "The chat template and the post-processor each add the start token, so a chat that is rendered and "
+        "then encoded has two. Encode it with `add_special_tokens=False`, "
+        "or let `apply_chat_template` tokenize.",
+        f"A chat of one message starts with {some(checked.tokens.get(i, '?') for i in ids[:4])}.",
+    )

@@ -1,0 +1,80 @@
+"""What the checks found in a tokenizer."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from explorer.core.display import Displayed
+from explorer.core.encodings import Json
+from explorer.core.errors import ExplorerError
+from explorer.core.tables import Tabular
+from explorer.features.health.checks.checked import CheckedTokenizer
+from explorer.features.health.checks.rules import CHECKS
+from explorer.features.health.findings import Finding, run_check
+from explorer.tokenizer.snippets import explorer_code
+from explorer.tokenizer.value import Tokenizer
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, repr=False)
+class Health(Displayed, Tabular):
+    tokenizer: Tokenizer
+    findings: list[Finding]  # the gravest first
+    checks_run: int
+
+    @property
+    def ok(self) -> bool:
+        """There is no error."""
+        return all(finding.severity != "error" for finding in self.findings)
+
+    def repaired(self, codes: Iterable[str] | str | None = None) -> Tokenizer:
+        """The tokenizer with the repairs for these codes made, or else every repair that is not optional.
+
+        Its notes list them. A repair that needs a new id, such as this one, is optional and must be named.
+
+        >>> import explorer
+        >>> tok = explorer.train(["low lower lowest"], vocab_size=260).with_options(pad_token="<|endoftext|>")
+        >>> health = explorer.check(tok)
+        >>> health.repaired() == tok
+        True
+        >>> health.repaired("padding-is-eos").encode("<pad>").ids
+        [260]
+        """
+        named = None if codes is None else self._repairable(codes)
+        checked = CheckedTokenizer(self.tokenizer)
+        # One repair can mend a later fault or lay one bare, so each check runs on the result so far.
+        for rule in CHECKS:
+            is_wanted = named is None or rule.code in named
+            if not (is_wanted and rule.applies_to(checked)):
+                continue
+            finding = run_check(rule, checked)
+            if finding and finding.fix and (named or not finding.fix.optional):
+                checked = CheckedTokenizer(finding.fix.tokenizer)
+        return checked.tokenizer
+
+    def _repairable(self, codes: Iterable[str] | str) -> set[str]:
+        """The codes as a set, once each is known to have a repair."""
+        named = {codes} if isinstance(codes, str) else set(codes)
+        offered = [finding.code for finding in self.findings if finding.fix]
+        if lacking := sorted(named.difference(offered)):
+            raise ExplorerError(
+                f"There is no repair for {', '.join(lacking)}. This tokenizer has: {', '.join(offered) or 'none'}."
+            )
+        return named
+
+    @property
+    def snippet(self) -> str:
+        return explorer_code(self.tokenizer, "check")
+
+    def to_dict(self) -> Json:
+        rows = []
+        for finding in self.findings:
+            rows.append(vars(finding) | {"fix": finding.fix.description if finding.fix else None})
+        return {"ok": self.ok, "checks_run": self.checks_run, "findings": rows}
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(self.to_dict()["findings"], columns=["code", "severity", "message", "evidence", "fix"])
