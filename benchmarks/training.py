@@ -23,7 +23,6 @@ from benchmarks.table import Row, print_table
 from explorer.core.wording import MB
 
 ROUNDS = 3
-ALL_THREE = ("ours", "tokenizers", "rustbpe")
 PRELUDE = """
 import json, sys
 corpus, style, output, options = *sys.argv[1:4], json.loads(sys.argv[4])
@@ -43,6 +42,7 @@ tokenizer = tokenizers.Tokenizer.from_str(json.dumps(pipeline))
 TRAINERS = {
     "ours": """
 import explorer
+from explorer.tokenizer.value import files_of
 tokenizer = explorer.train(corpus, style=style, vocab_size=32000, **options)
 open(output, "wb").write(files_of(tokenizer)["tokenizer.json"])
 print(tokenizer.report.share_kept)
@@ -71,7 +71,7 @@ print(time.monotonic() - started)
 
 
 @dataclass(frozen=True)
-class Run:
+class TimedRun:
     seconds: float
     memory: int
     output: Path
@@ -91,29 +91,32 @@ class Run:
         return sum(len(text.encode()) for text in texts) / sum(map(len, encodings))
 
 
-def run(trainer: str, corpus: Path, style: str = "gpt2", **options: str) -> Run:
+def run(trainer: str, corpus: Path, style: str = "gpt2", **options: str) -> TimedRun:
     output = SCRATCH / f"{time.monotonic_ns()}.json"
     command = [sys.executable, "-c", PRELUDE + TRAINERS[trainer], corpus, style, output, json.dumps(options)]
-    started, peak, looks = time.monotonic(), 0, 0
+    started, peak, polls = time.monotonic(), 0, 0
     process = psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
     while process.poll() is None:
         with suppress(psutil.Error):
-            if looks % 20 == 0:
+            if polls % 20 == 0:  # listing the children is slow
                 family = [process, *process.children(recursive=True)]
             peak = max(peak, sum(member.memory_info().rss for member in family))
-        looks += 1
+        polls += 1
         time.sleep(0.01)
     seconds = time.monotonic() - started
     printed, errors = process.communicate()
     if process.returncode:
         sys.exit(f"{trainer} failed on {corpus.name}:\n{errors}")
-    return Run(seconds, peak, output, printed)
+    return TimedRun(seconds, peak, output, printed)
 
 
-def race(trainers: tuple[str, ...], corpus: Path, style: str = "gpt2", **options: str) -> list[Run]:
+def median_runs(trainers: tuple[str, ...], corpus: Path, style: str = "gpt2", **options: str) -> list[TimedRun]:
     """Each one's median run. They take turns, since a shared machine's speed drifts."""
-    rounds = [[run(trainer, corpus, style, **options) for trainer in trainers] for _ in range(ROUNDS)]
-    return [sorted(runs, key=lambda each: each.seconds)[ROUNDS // 2] for runs in zip(*rounds, strict=True)]
+    runs: dict[str, list[TimedRun]] = {trainer: [] for trainer in trainers}
+    for _ in range(ROUNDS):
+        for trainer in trainers:
+            runs[trainer].append(run(trainer, corpus, style, **options))
+    return [sorted(runs[trainer], key=lambda each: each.seconds)[ROUNDS // 2] for trainer in trainers]
 
 
 def head(corpus: Path, size: int) -> Path:
@@ -123,14 +126,14 @@ def head(corpus: Path, size: int) -> Path:
     return path
 
 
-def against_tokenizers(work: str, speed: int, ours: Run, theirs: Run) -> Iterator[Row]:
+def against_tokenizers(work: str, speed: int, ours: TimedRun, theirs: TimedRun) -> Iterator[Row]:
     equal, ratio = ours.model == theirs.model, theirs.seconds / ours.seconds
     yield work, "merges and ids equal to `tokenizers`'", "equal" if equal else "different", equal
     yield "", f"{speed} times its speed", f"{ratio:.1f} times ({ours} against {theirs})", ratio >= speed
 
 
 def gpt2(corpus: Path) -> Iterator[Row]:
-    ours, theirs, rust = race(ALL_THREE, corpus)
+    ours, theirs, rust = median_runs(("ours", "tokenizers", "rustbpe"), corpus)
     yield from against_tokenizers(f"`gpt2`, {corpus.stat().st_size / MB:.0f} MB", 4, ours, theirs)
     memory, speed = ours.memory / theirs.memory, rust.seconds / ours.seconds
     yield "", "0.6 of its memory", f"{memory:.2f}", memory <= 0.6
@@ -138,9 +141,8 @@ def gpt2(corpus: Path) -> Iterator[Row]:
 
 
 def llama3(corpus: Path) -> Iterator[Row]:
-    yield from against_tokenizers(
-        f"`llama3`, {corpus.stat().st_size / MB:.0f} MB", 2, *race(ALL_THREE[:2], corpus, "llama3")
-    )
+    ours, theirs = median_runs(("ours", "tokenizers"), corpus, "llama3")
+    yield from against_tokenizers(f"`llama3`, {corpus.stat().st_size / MB:.0f} MB", 2, ours, theirs)
 
 
 def source(corpus: Path) -> Iterator[Row]:
@@ -150,13 +152,12 @@ def source(corpus: Path) -> Iterator[Row]:
         size += (folder / f"{number:06}.py").write_text(file.read_text("utf-8", errors="ignore"), "utf-8")
         if size >= 30 * MB:
             break
-    yield from against_tokenizers(
-        f"`llama3`, {size / MB:.0f} MB of Python", 2, *race(ALL_THREE[:2], folder, "llama3", document="file")
-    )
+    ours, theirs = median_runs(("ours", "tokenizers"), folder, "llama3", document="file")
+    yield from against_tokenizers(f"`llama3`, {size / MB:.0f} MB of Python", 2, ours, theirs)
 
 
 def small(corpus: Path) -> Iterator[Row]:
-    ours, theirs = race(("ours", "train_new_from_iterator"), head(corpus, MB))
+    ours, theirs = median_runs(("ours", "train_new_from_iterator"), head(corpus, MB))
     measured = f"{theirs.seconds / ours.seconds:.1f} times its speed ({ours} against {theirs}, "
     measured += f"of which {float(theirs.printed):.1f} s in the call)"
     yield "1 MB", "no slower than `train_new_from_iterator`", measured, ours.seconds <= theirs.seconds

@@ -7,7 +7,9 @@ import explorer
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("tokenizer", nargs="?", help="the tokenizer to open on")
-    parser.add_argument("--host", help="the address to listen on; beyond loopback, visitors count as strangers")
+    parser.add_argument(
+        "--host", help="the address to listen on; if other machines can reach it, visitors count as strangers"
+    )
     parser.add_argument("--port", type=int)
 
 

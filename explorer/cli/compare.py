@@ -6,11 +6,11 @@ import sys
 from rich.console import Console
 from rich.style import Style
 
-import explorer
 from explorer.cli import shared
 from explorer.core.chips import Chip
 from explorer.core.escapes import unescape
 from explorer.features.compare.view import comparison_text
+from explorer.features.compare.work import compare
 from explorer.render.encodings import Look
 
 _STYLES = {
@@ -35,7 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     text = sys.stdin.buffer.read().decode(errors="surrogateescape") if arguments.text == "-" else arguments.text
-    result = explorer.compare(
+    result = compare(
         shared.tokenizer_from(arguments),
         unescape(text) if arguments.escapes else text,
         arguments.engines,
@@ -51,4 +51,6 @@ def run(arguments: argparse.Namespace) -> int:
             return Style.parse(_STYLES[chip.kind]).render(label) if coloured else label
 
         print(comparison_text(result, Look(raw=arguments.raw, width=console.width), paint))
-    return 0 if result.agree else 1 if result.ids_differ else 2
+    if result.agree:
+        return 0
+    return 1 if result.ids_differ else 2

@@ -23,8 +23,10 @@ def run(arguments: argparse.Namespace) -> int:
         elif arguments.action == "remove":
             environment.remove()
     if arguments.json:
-        print(json.dumps([{"name": e.name, "installed": e.installed, "runs": e.description} for e in chosen], indent=2))
+        rows = [{"name": engine.name, "installed": engine.installed, "runs": engine.description} for engine in chosen]
+        print(json.dumps(rows, indent=2))
     else:
-        print(text_table((e.name, "installed" if e.installed else "not installed", e.description) for e in chosen))
+        states = {True: "installed", False: "not installed"}
+        print(text_table((engine.name, states[engine.installed], engine.description) for engine in chosen))
         print(f"\nOlder releases are kept in {cache_folder()}")
     return 0

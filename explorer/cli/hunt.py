@@ -3,8 +3,8 @@
 import argparse
 from pathlib import Path
 
-import explorer
 from explorer.cli import shared
+from explorer.features.compare.hunt.work import hunt
 from explorer.features.compare.result import any_broke
 
 
@@ -18,7 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    result = explorer.hunt(
+    result = hunt(
         shared.tokenizer_from(arguments),
         arguments.engines,
         arguments.corpus,

@@ -2,28 +2,52 @@
 
 import argparse
 import json
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, Protocol
 
-import explorer
-from explorer.core.encodings import FLAGS
+from explorer.core.encodings import FLAGS, Json
 from explorer.core.errors import ExplorerError
 from explorer.core.escapes import unescape
 from explorer.core.options import parse_option
+from explorer.sources.tokenizers import load
 from explorer.tokenizer.value import Tokenizer
+
+
+class JsonResult(Protocol):
+    def to_dict(self) -> Json: ...
+
+
+@dataclass
+class _TypedToken:
+    content: str
+    special: bool
+    flags: list[str] = field(default_factory=list)  # such as "lstrip" and "rstrip=false"
 
 
 class _AddToken(argparse.Action):
     """Keeps --add and --add-special in one list, since their order decides the ids."""
 
-    def __call__(self, parser: Any, namespace: Any, values: Any, option_string: str | None = None) -> None:
-        namespace.tokens = [*namespace.tokens, (values, {"special": option_string == "--add-special"})]
+    def __call__(
+        self,
+        parser: argparse.ArgumentParser,
+        namespace: argparse.Namespace,
+        values: Any,
+        option_string: str | None = None,
+    ) -> None:
+        namespace.tokens = [*namespace.tokens, _TypedToken(values, special=option_string == "--add-special")]
 
 
 class _SetFlags(argparse.Action):
-    def __call__(self, parser: Any, namespace: Any, values: Any, option_string: str | None = None) -> None:
+    def __call__(
+        self,
+        parser: argparse.ArgumentParser,
+        namespace: argparse.Namespace,
+        values: Any,
+        option_string: str | None = None,
+    ) -> None:
         if not namespace.tokens:
             parser.error("--flags goes after the --add that it is for")
-        namespace.tokens[-1][1].setdefault("typed", []).extend(values.split(","))
+        namespace.tokens[-1].flags.extend(values.split(","))
 
 
 def add_tokenizer(parser: argparse.ArgumentParser) -> None:
@@ -38,17 +62,28 @@ def add_tokenizer(parser: argparse.ArgumentParser) -> None:
 
 
 def tokenizer_from(arguments: argparse.Namespace) -> Tokenizer:
-    options = {name: value for typed in arguments.option for name, value in parse_option(typed).items()}
-    tokenizer = explorer.load(arguments.tokenizer, **options)
-    for content, settings in arguments.tokens:
-        flags: dict[str, bool] = {}
-        for typed in settings.get("typed", []):
-            flags |= parse_option(typed if "=" in typed else f"{typed}=True")
-        if unknown := flags.keys() - set(FLAGS):
-            raise ExplorerError(f"There is no flag {min(unknown)!r}. Choose from: {', '.join(FLAGS)}.")
-        content = unescape(content) if getattr(arguments, "escapes", False) else content
-        tokenizer = tokenizer.with_token(content, settings["special"], **flags)
+    options: Json = {}
+    for typed in arguments.option:
+        options |= parse_option(typed)
+    tokenizer = load(arguments.tokenizer, **options)
+    for token in arguments.tokens:
+        flags = _parsed_flags(token.flags)
+        content = unescape(token.content) if getattr(arguments, "escapes", False) else token.content
+        tokenizer = tokenizer.with_token(content, token.special, **flags)
     return tokenizer
+
+
+def _parsed_flags(typed_flags: list[str]) -> dict[str, bool]:
+    """
+    >>> _parsed_flags(["lstrip", "rstrip=false"])
+    {'lstrip': True, 'rstrip': False}
+    """
+    flags: dict[str, bool] = {}
+    for typed in typed_flags:
+        flags |= parse_option(typed if "=" in typed else f"{typed}=True")
+    if unknown := flags.keys() - set(FLAGS):
+        raise ExplorerError(f"There is no flag {min(unknown)!r}. Choose from: {', '.join(FLAGS)}.")
+    return flags
 
 
 def add_engines(parser: argparse.ArgumentParser, default: str = "slow,fast") -> None:
@@ -67,6 +102,6 @@ def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
 
-def show(result: Any, arguments: argparse.Namespace) -> None:
+def show(result: JsonResult, arguments: argparse.Namespace) -> None:
     """Print a result's text form, or with --json its `to_dict()`."""
     print(json.dumps(result.to_dict(), indent=2) if arguments.json else result)

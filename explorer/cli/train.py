@@ -1,16 +1,25 @@
 """Train a tokenizer on a corpus, extend one, or compare vocabulary sizes."""
 
 import argparse
+import json
 from pathlib import Path
-from typing import Any
 
-import explorer
 from explorer.cli import shared
 from explorer.core.errors import ExplorerError
+from explorer.features.export.export import export
 from explorer.features.export.writing import Destination
+from explorer.features.train.extend import extend
+from explorer.features.train.sweep import sweep
+from explorer.features.train.train import train
 from explorer.formats.styles import STYLE_ALIASES, STYLES
 from explorer.sources.corpora import hub
 from explorer.sources.corpora.reading import DOCUMENTS
+
+# These arguments go to `train`, `extend` or `sweep` under their own names, where they were given.
+_PASSED_ON = (
+    *("style", "like", "vocab_size", "new_tokens", "min_frequency", "max_token_length", "max_memory"),
+    *("held_out", "column", "encoding", "document"),
+)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -48,20 +57,26 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     _refuse_contradictions(arguments)
     corpus = arguments.corpus or hub.rows(arguments.dataset, subset=arguments.subset, split=arguments.split)
-    names = ("style", "like", "vocab_size", "new_tokens", "min_frequency", "max_token_length", "max_memory")
-    given = {name: getattr(arguments, name) for name in (*names, "held_out", "column", "encoding", "document")}
-    options = {k: v for k, v in (given | {"special_tokens": arguments.special}).items() if v is not None}
+    options = {name: value for name, value in vars(arguments).items() if name in _PASSED_ON and value is not None}
+    if arguments.special:
+        options["special_tokens"] = arguments.special
     if arguments.sweep:
-        shared.show(explorer.sweep(corpus, sizes=arguments.sweep, **options), arguments)
+        shared.show(sweep(corpus, sizes=arguments.sweep, **options), arguments)
         return 0
 
     Destination(arguments.output.expanduser(), arguments.overwrite).refuse_if_taken()  # before the long part
-    if arguments.extend:
-        tokenizer = explorer.extend(arguments.extend, corpus, **options)
+    tokenizer = extend(arguments.extend, corpus, **options) if arguments.extend else train(corpus, **options)
+    written = export(tokenizer, arguments.output, overwrite=arguments.overwrite)
+    if arguments.json:
+        outcome = {
+            "vocab_size": tokenizer.vocab_size,
+            "notes": list(tokenizer.notes),
+            "report": tokenizer.report.to_dict(),
+            "export": written.to_dict(),
+        }
+        print(json.dumps(outcome, indent=2))
     else:
-        tokenizer = explorer.train(corpus, **options)
-    written = explorer.export(tokenizer, arguments.output, overwrite=arguments.overwrite)
-    shared.show(_Outcome(written), arguments)
+        print(f"{tokenizer}\n\n{written}")
     return 1 if written.proof.broken else 0
 
 
@@ -76,19 +91,3 @@ def _refuse_contradictions(arguments: argparse.Namespace) -> None:
         raise ExplorerError("--sweep only prints. Choose a size from it, then train with --vocab-size and -o.")
     if not arguments.sweep and not arguments.output:
         raise ExplorerError("Say where to write the tokenizer, as in -o my-tokenizer.")
-
-
-class _Outcome:
-    def __init__(self, written: Any) -> None:
-        self._written, self._tokenizer = written, written.tokenizer
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "vocab_size": self._tokenizer.vocab_size,
-            "notes": list(self._tokenizer.notes),
-            "report": self._tokenizer.report.to_dict(),
-            "export": self._written.to_dict(),
-        }
-
-    def __str__(self) -> str:
-        return f"{self._tokenizer}\n\n{self._written}"

@@ -2,28 +2,31 @@
 
 from collections.abc import Callable
 from html import escape
-from typing import Any
 
 import gradio as gr
 
-import explorer
 from explorer.core.edits import edits_from_json
+from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
+from explorer.features.compare.hunt.work import hunt
+from explorer.features.compare.work import compare
+from explorer.features.health.work import check
 from explorer.session.edits import load_typed
 from explorer.session.jobs import Job
 from explorer.tokenizer.value import Tokenizer, with_edits
 
 
-def _answer(name: str, edits: dict | None, work: Callable[[Tokenizer], Any]) -> dict:
+def _answer(name: str, edits: dict | None, work: Callable[[Tokenizer], Json]) -> dict:
+    def load_and_work() -> Json:
+        return work(with_edits(load_typed(name), edits_from_json(edits or {})))
+
     try:
-        return Job(
-            lambda: work(with_edits(load_typed(name), edits_from_json(edits or {}))).to_dict(), "Working"
-        ).outcome.result()
+        return Job(load_and_work, "Working").outcome.result()
     except ExplorerError as error:
         raise gr.Error(escape(str(error), quote=False), print_exception=False) from None
 
 
-def compare(
+def _compare(
     tokenizer: str,
     text: str,
     engines: list[str] | None = None,
@@ -31,19 +34,19 @@ def compare(
     edits: dict | None = None,
 ) -> dict:
     """Encode a text with several engines, and explain where they differ."""
-    return _answer(tokenizer, edits, lambda loaded: explorer.compare(loaded, text, engines, add_special_tokens))
+    return _answer(tokenizer, edits, lambda loaded: compare(loaded, text, engines, add_special_tokens).to_dict())
 
 
-def hunt(tokenizer: str, engines: list[str] | None = None, seed: int = 0, edits: dict | None = None) -> dict:
+def _hunt(tokenizer: str, engines: list[str] | None = None, seed: int = 0, edits: dict | None = None) -> dict:
     """Look for texts on which engines give different ids."""
-    return _answer(tokenizer, edits, lambda loaded: explorer.hunt(loaded, engines, seed=seed))
+    return _answer(tokenizer, edits, lambda loaded: hunt(loaded, engines, seed=seed).to_dict())
 
 
-def check(tokenizer: str, edits: dict | None = None) -> dict:
+def _check(tokenizer: str, edits: dict | None = None) -> dict:
     """Look for the faults that tokenizers really have."""
-    return _answer(tokenizer, edits, explorer.check)
+    return _answer(tokenizer, edits, lambda loaded: check(loaded).to_dict())
 
 
 def build() -> None:
-    for endpoint in (compare, hunt, check):
-        gr.api(endpoint, api_name=endpoint.__name__, concurrency_limit=2)
+    for name, endpoint in {"compare": _compare, "hunt": _hunt, "check": _check}.items():
+        gr.api(endpoint, api_name=name, concurrency_limit=2)

@@ -14,22 +14,19 @@ from explorer.session.edits import act, load_typed
 from explorer.session.visits import Visit
 from explorer.sources.tokenizers import load
 
+_ONE_LINE: dict[str, Any] = {"show_label": False, "container": False, "max_lines": 1, "min_width": 250, "scale": 3}
+
 
 def build(page: Page) -> gr.HTML:
     """Returns the bar's status line."""
     with gr.Column(elem_id="bench"):
         bench = panel(busy_html(Step("Starting the engines"), cancellable=False), elem_id="held")
         with gr.Row():
-            line: dict[str, Any] = {
-                "show_label": False,
-                "container": False,
-                "max_lines": 1,
-                "min_width": 250,
-                "scale": 3,
-            }
-            token = text_box(label="Add a token", placeholder="A token, such as <sep> or \\n", submit_btn="Add", **line)
+            token = text_box(
+                label="Add a token", placeholder="A token, such as <sep> or \\n", submit_btn="Add", **_ONE_LINE
+            )
             where = "A Hub name" if hosting.is_hosted() else "A Hub name or a path"
-            name = text_box(label="Load a tokenizer", placeholder=where, submit_btn="Load", **line)
+            name = text_box(label="Load a tokenizer", placeholder=where, submit_btn="Load", **_ONE_LINE)
             upload = gr.UploadButton("Upload a tokenizer", file_count="multiple", size="md", min_width=170, scale=1)
         status = panel()
 

@@ -1,7 +1,5 @@
 """The parts that only the page draws: the bench, its switches, progress, and things to copy."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping
 
@@ -11,7 +9,7 @@ from explorer.core.edits import AddedToken, Edit
 from explorer.core.encodings import FLAGS
 from explorer.core.progress import Step
 from explorer.render.chips import chip
-from explorer.render.markup import action, code, code_block, folded, join, muted, tag, view
+from explorer.render.markup import action, code, code_block, folded, muted, tag, view
 from explorer.tokenizer.value import Tokenizer, files_of, setup_of
 from explorer.tokenizer.view import shown_edits
 
@@ -25,14 +23,14 @@ _MEANINGS = {
 }
 
 
-def _switch(name: str, value: object, *order: str) -> Markup:
+def _switch(name: str, value: object, *command: str) -> Markup:
     """A click steps through unset, True and False."""
     return tag(
         "button",
         name if value is None else f"{name}={value!r}",
         type="button",
         class_="action switch" if value is None else "action switch set",
-        data_action=json.dumps(order),
+        data_action=json.dumps(command),
         title=f"{_MEANINGS.get(name, '')} Click to change.".strip(),
     )
 
@@ -41,8 +39,8 @@ def _line(*parts: object) -> Markup:
     return tag("div", *parts, class_="line")
 
 
-def _remove(what: str, *order: str) -> Markup:
-    return action("✕", json.dumps(order), description=f"Remove {what}")
+def _remove_button(what: str, *command: str) -> Markup:
+    return action("✕", json.dumps(command), description=f"Remove {what}")
 
 
 def _token_line(token: AddedToken) -> Markup:
@@ -50,12 +48,12 @@ def _token_line(token: AddedToken) -> Markup:
     return _line(
         chip(token.content, "special" if token.special else "added"),
         *(_switch(flag, value, "flag", token.content, flag) for flag, value in values.items()),
-        _remove(token.content, "remove", token.content),
+        _remove_button(token.content, "remove", token.content),
     )
 
 
 def _edit_label(edit: Edit) -> Markup:
-    return tag("span", code(edit.label), _remove(edit.label, "unset", *edit.key))
+    return tag("span", code(edit.label), _remove_button(edit.label, "unset", *edit.key))
 
 
 def bench_html(tokenizer: Tokenizer, shelf: Mapping[str, Tokenizer], can_undo: bool) -> Markup:
@@ -64,22 +62,26 @@ def bench_html(tokenizer: Tokenizer, shelf: Mapping[str, Tokenizer], can_undo: b
     others = [_edit_label(edit) for edit in edits if not isinstance(edit, AddedToken)]
     names = {files_of(held).digest: name for name, held in shelf.items()}
     name = names.pop(files_of(tokenizer).digest, tokenizer.name)
-    return view(
-        _line(
-            tag("b", name, style="font-size:17px"),
-            tag("span", f"{tokenizer.kind} · {tokenizer.vocab_size:,} tokens", style="opacity:.75;flex:1 0 auto"),
-            action("↶ Undo", json.dumps(["undo"])) if can_undo else "",
-        ),
-        *tokens,
-        _line(*others) if others else "",
-        muted(more) if more else "",
-        *map(muted, tokenizer.notes),
-        _line(muted("On the shelf:"), *(action(n, json.dumps(["take", n])) for n in names.values())) if names else "",
+    heading = _line(
+        tag("b", name, style="font-size:17px"),
+        tag("span", f"{tokenizer.kind} · {tokenizer.vocab_size:,} tokens", style="opacity:.75;flex:1 0 auto"),
+        action("↶ Undo", json.dumps(["undo"])) if can_undo else "",
     )
+    lines = [heading, *tokens]
+    if others:
+        lines.append(_line(*others))
+    if more:
+        lines.append(muted(more))
+    lines += map(muted, tokenizer.notes)
+    if names:
+        buttons = [action(other, json.dumps(["take", other])) for other in names.values()]
+        lines.append(_line(muted("On the shelf:"), *buttons))
+    return view(*lines)
 
 
 def options_html(tokenizer: Tokenizer) -> Markup:
-    switches = (_switch(name, setup_of(tokenizer).options.get(name), "option", name) for name in COMMON_OPTIONS)
+    options = setup_of(tokenizer).options
+    switches = (_switch(name, options.get(name), "option", name) for name in COMMON_OPTIONS)
     return view(
         muted("Load options, for from_pretrained. A click steps through True, False and unset."), _line(*switches)
     )
@@ -99,4 +101,4 @@ def python_html(source: str) -> Markup:
 def share_html(link: str | None) -> Markup:
     if link is None:
         return muted("A link can be made for a Hub tokenizer and a short text. For this one, send its export.")
-    return join([tag("button", "Copy a link to this comparison", type="button", class_="action", data_link=link)])
+    return tag("button", "Copy a link to this comparison", type="button", class_="action", data_link=link)

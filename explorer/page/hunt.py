@@ -1,28 +1,23 @@
 """The hunt, at the foot of the Compare tab."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 import gradio as gr
 
 from explorer.features.compare.hunt.view import hunt_html
 from explorer.features.compare.hunt.work import PRESETS, hunt
 from explorer.page.bench_view import python_html
+from explorer.page.compare_form import CompareForm
 from explorer.page.controls import own_documents
-from explorer.page.page import QUIET, Page, Tab, panel
+from explorer.page.page import QUIET, Page, Tab, Updates, panel
 from explorer.render.encodings import Look
 from explorer.render.markup import heading, join, muted, view
 from explorer.session.visits import Visit
 
-if TYPE_CHECKING:
-    from explorer.page.compare import Form
-
 _CHOSEN = "The engines above"
 
 
-def build(page: Page, tab: Tab, form: Form) -> None:
+def build(page: Page, tab: Tab, form: CompareForm) -> None:
     about = muted("Tries over 5,000 awkward texts, and shrinks each one on which the ids differ.")
     panel(view(heading("Will they agree on other texts?"), about))
     with gr.Row(elem_classes="centred"):
@@ -41,7 +36,7 @@ def build(page: Page, tab: Tab, form: Form) -> None:
         )
         return join([hunt_html(result, Look(width=visit.width - 4), buttons=True), python_html(result.snippet)])
 
-    def open_example(visit: Visit, index: str) -> Any:
+    def open_example(visit: Visit, index: str) -> Updates:
         example = visit.memo["hunt"].examples[int(index)]
         return form.filled(example.text, example.engines, example.add_special_tokens)
 

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import gradio as gr
 
@@ -17,7 +16,7 @@ from explorer.features.compare.work import compare
 from explorer.page.layout import build_page
 from explorer.render.chips import STYLESHEET
 from explorer.session.stories import OPENING_ENGINES, OPENING_TEXT, opening_tokenizer
-from explorer.sources.tokenizers import load
+from explorer.sources.tokenizers import TokenizerSource, load
 from explorer.tokenizer.value import Tokenizer
 
 _THEME = gr.themes.Default(
@@ -40,24 +39,37 @@ class Server:
 
 
 def launch(
-    tokenizer: Any = None, *, host: str | None = None, port: int | None = None, share: bool = False, block: bool = True
+    tokenizer: TokenizerSource | None = None,
+    *,
+    host: str | None = None,
+    port: int | None = None,
+    share: bool = False,
+    block: bool = True,
 ) -> Server:
     """Open the page on `tokenizer`, or on an example. A notebook is never blocked.
 
-    A public link is made only with `share=True`. Then, as on a Space or beyond loopback, visitors count as
-    strangers: they cannot name this machine's paths or use its Hub login.
+    A public link is made only with `share=True`. Then, as on a Space or on a `host` that other machines can reach,
+    visitors count as strangers: they cannot name this machine's paths or use its Hub login.
+
+    The first launch installs two older releases of transformers, in the background.
+
+    >>> import explorer
+    >>> tok = explorer.train(["low lower lowest"], vocab_size=260)
+    >>> server = explorer.launch(tok, host="127.0.0.1", block=False)  # doctest: +SKIP
+    * Running on local URL:  http://127.0.0.1:...
+    >>> server.close()  # doctest: +SKIP
     """
     chosen = None if tokenizer is None else load(tokenizer)
     host = host or os.environ.get("GRADIO_SERVER_NAME", "127.0.0.1")
-    stopped = hosting.serve_on("0.0.0.0" if share else host)
+    mark_stopped = hosting.serve_on("0.0.0.0" if share else host)
     first_use = threading.Lock()
 
-    def opening() -> Tokenizer:
+    def first_tokenizer() -> Tokenizer:
         with first_use:
             return chosen or opening_tokenizer()
 
-    threading.Thread(target=_warm_up, args=(opening,), daemon=True).start()
-    blocks = build_page(opening).queue(max_size=200)
+    threading.Thread(target=_warm_up, args=(first_tokenizer,), daemon=True).start()
+    blocks = build_page(first_tokenizer).queue(max_size=200)
     try:
         _, url, public_url = blocks.launch(
             server_name=host,
@@ -76,19 +88,19 @@ def launch(
             enable_monitoring=False,
         )
     except OSError as error:
-        stopped()
+        mark_stopped()
         raise ExplorerError(f"Could not listen on {host}, port {port or 'any'}. Choose another port.") from error
 
     def close() -> None:
         blocks.close(verbose=False)
-        stopped()
+        mark_stopped()
 
     return Server(public_url or url, close)
 
 
-def _warm_up(opening: Callable[[], Tokenizer]) -> None:
+def _warm_up(first_tokenizer: Callable[[], Tokenizer]) -> None:
     """Install and start the engines ahead of the first visitor, who is told of any failure."""
     with suppress(ExplorerError, RuntimeError), progress.watched_by(lambda _: None):
-        result = compare(opening(), OPENING_TEXT, OPENING_ENGINES)
+        result = compare(first_tokenizer(), OPENING_TEXT, OPENING_ENGINES)
         with workload("background"):
             _ = result.causes

@@ -14,6 +14,8 @@ from pathlib import Path
 from typing import Any
 
 import gradio as gr
+from gradio.blocks import Block
+from gradio.events import Dependency
 
 from explorer.core import progress
 from explorer.core.errors import Cancelled, ExplorerError
@@ -24,6 +26,8 @@ from explorer.session.jobs import Job
 from explorer.session.visits import Visit, Visits
 
 Handler = Callable[..., Any]
+Trigger = Any  # such as `button.click`, which Gradio makes at run time
+Updates = dict[Block, Any]  # a new value for each of some components
 QUIET: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "private"}
 _PANEL_SCRIPT = (Path(__file__).parent / "panel.js").read_text("utf-8")
 _TYPING_SCRIPT = (Path(__file__).parent / "typing.js").read_text("utf-8")
@@ -38,14 +42,14 @@ def hidden(value: str = "") -> gr.Textbox:
     return gr.Textbox(value, visible="hidden", show_label=False, container=False)
 
 
-def changes(*controls: Any) -> list[Any]:
+def changes(*controls: Any) -> list[Trigger]:
     """Their triggers. `.input` would miss deleting, pasting and undoing."""
     return [control.change for control in controls]
 
 
 @dataclass(frozen=True)
 class Tab:
-    refresh: Any  # a trigger: this tab is open, and the bench has changed since it was last drawn
+    refresh: Trigger  # this tab is open, and the bench has changed since it was last drawn
 
 
 class Page:
@@ -70,29 +74,29 @@ class Page:
 
     def listen(
         self,
-        triggers: Sequence[Any],
+        triggers: Sequence[Trigger],
         handler: Handler,
         inputs: Sequence[Any] = (),
         outputs: Sequence[Any] = (),
         *,
         status: gr.HTML,
         action: bool = False,
-    ) -> Any:
+    ) -> Dependency:
         """For what answers at once. With `action`, the handler's second argument is the clicked button's value."""
 
-        def respond(event: gr.EventData, key: str, *values: Any) -> dict[Any, Any]:
+        def respond(event: gr.EventData, key: str, *values: Any) -> Updates:
             try:
                 visit = self._visits[key]
                 before = visit.revision
-                with _at_once():
+                with _interactive():
                     result = handler(visit, *_action(event, action), *values)
                 return self._updates(visit, before, status, outputs, result)
             except Exception as error:
-                return {status: _failure(error)}
+                return {status: _failure_html(error)}
 
-        everything = list(dict.fromkeys([*outputs, status, self.revision]))
+        all_outputs = list(dict.fromkeys([*outputs, status, self.revision]))
         return gr.on(
-            triggers, respond, [self.key, *inputs], everything, queue=False, trigger_mode="always_last", **QUIET
+            triggers, respond, [self.key, *inputs], all_outputs, queue=False, trigger_mode="always_last", **QUIET
         )
 
     def typing_panel(self, draw: Callable[[Visit, str], str], **options: Any) -> gr.HTML:
@@ -100,16 +104,16 @@ class Page:
 
         def answer(request: dict[str, str]) -> str:
             try:
-                with _at_once():
+                with _interactive():
                     return draw(self._visits[request["key"]], request["text"])
             except Exception as error:
-                return _failure(error)
+                return _failure_html(error)
 
         return panel(script=_TYPING_SCRIPT, server_functions=[answer], **options)
 
     def task(
         self,
-        triggers: Sequence[Any],
+        triggers: Sequence[Trigger],
         handler: Handler,
         inputs: Sequence[Any] = (),
         outputs: Sequence[Any] = (),
@@ -118,7 +122,7 @@ class Page:
         label: str = "Working",
         action: bool = False,
         heavy: bool = False,
-    ) -> Any:
+    ) -> Dependency:
         """For what takes a while: `status` shows progress and Cancel. `heavy` tasks take turns.
 
         A handler with a keyword-only parameter `login` gets the visitor's gr.OAuthToken, or None.
@@ -126,20 +130,19 @@ class Page:
         slot = f"job {id(status)}"
         wants_login = "login" in inspect.signature(handler).parameters
 
-        def respond(
-            event: gr.EventData, login: gr.OAuthToken | None, key: str, *values: Any
-        ) -> Iterator[dict[Any, Any]]:
+        def respond(event: gr.EventData, login: gr.OAuthToken | None, key: str, *values: Any) -> Iterator[Updates]:
             job = None
             try:
                 visit = self._visits[key]
                 before = visit.revision
-                arguments, extra = (*_action(event, action), *values), {"login": login} if wants_login else {}
+                arguments = (*_action(event, action), *values)
+                extra = {"login": login} if wants_login else {}
                 job = visit.memo[slot] = Job(lambda: handler(visit, *arguments, **extra), label, heavy=heavy)
                 while not wait([job.outcome], timeout=0.3).done:
                     yield {status: busy_html(job.step)}
                 yield self._updates(visit, before, status, outputs, job.outcome.result())
             except Exception as error:
-                yield {status: _failure(error)}
+                yield {status: _failure_html(error)}
             finally:
                 if job:
                     job.cancel()  # the visitor may have left
@@ -149,27 +152,28 @@ class Page:
                 job.cancel()
 
         status.click(cancel, self.key, queue=False, **QUIET)
-        everything = list(dict.fromkeys([*outputs, status, self.revision]))
+        all_outputs = list(dict.fromkeys([*outputs, status, self.revision]))
         is_click = all(trigger.event_name == "click" for trigger in triggers)
         mode = "once" if is_click else "always_last"  # a double click must not do it twice
         return gr.on(
-            triggers, respond, [self.key, *inputs], everything, concurrency_limit=16, trigger_mode=mode, **QUIET
+            triggers, respond, [self.key, *inputs], all_outputs, concurrency_limit=16, trigger_mode=mode, **QUIET
         )
 
-    def _updates(
-        self, visit: Visit, before: int, status: gr.HTML, outputs: Sequence[Any], result: Any
-    ) -> dict[Any, Any]:
-        by_component = isinstance(result, dict) and "__type__" not in result
-        if result is None or by_component:
-            updates = result or {}
-        else:
-            updates = dict(zip(outputs, result if len(outputs) > 1 else [result], strict=True))
-        moved = {self.revision: str(visit.revision)} if visit.revision != before else {}
-        return {status: ""} | moved | updates
+    def _updates(self, visit: Visit, before: int, status: gr.HTML, outputs: Sequence[Any], result: Any) -> Updates:
+        updates: Updates = {status: ""}
+        if visit.revision != before:
+            updates[self.revision] = str(visit.revision)
+        if result is None:
+            return updates
+        if isinstance(result, dict) and "__type__" not in result:  # gr.update() is a dict too, and has that key
+            return updates | result
+        values = result if len(outputs) > 1 else [result]
+        return updates | dict(zip(outputs, values, strict=True))
 
 
 @contextmanager
-def _at_once() -> Iterator[None]:
+def _interactive() -> Iterator[None]:
+    """Such work waits for no install, and prints no progress."""
     with workload("typing"), progress.watched_by(lambda _: None):
         yield
 
@@ -178,7 +182,7 @@ def _action(event: gr.EventData, wanted: bool) -> list[str]:
     return [str(event.action)] if wanted else []
 
 
-def _failure(error: Exception) -> str:
+def _failure_html(error: Exception) -> str:
     if isinstance(error, Cancelled):
         return view(muted("Cancelled."))
     if isinstance(error, ExplorerError):

@@ -5,15 +5,16 @@ from typing import Any
 import gradio as gr
 
 from explorer.core import hosting
-from explorer.features.train.sweep import DEFAULT_SIZES
-from explorer.features.train.view import sweep_html, trained_html
+from explorer.features.train.sweep.view import sweep_html
+from explorer.features.train.sweep.work import DEFAULT_SIZES
+from explorer.features.train.view import trained_html
 from explorer.formats.styles import STYLE_ALIASES, STYLES
 from explorer.page.bench_view import python_html
 from explorer.page.controls import corpus_upload, text_box
-from explorer.page.page import QUIET, Page, Tab, changes, panel
+from explorer.page.page import QUIET, Page, Tab, Updates, changes, panel
 from explorer.render.markup import join
 from explorer.session import training
-from explorer.session.training import BUILT_IN, EXTEND, FILES, HUB, LIKE, PASTED, PATH, Settings, Source
+from explorer.session.training import BUILT_IN, EXTEND, FILES, HUB, LIKE, PASTED, PATH, CorpusFields, SettingsFields
 from explorer.session.visits import Visit
 from explorer.sources.corpora.reading import DOCUMENTS
 
@@ -70,52 +71,58 @@ def build(page: Page, tab: Tab) -> None:
     fields = [*source_fields, style, size, new_tokens, special, frequency, longest, memory, sizes]
     by_source = {FILES: uploads, PASTED: pasted, HUB: hub, PATH: path}
 
-    def form(values: tuple[Any, ...]) -> tuple[Source, Settings]:
-        return Source(*values[: len(source_fields)]), Settings(*values[len(source_fields) :])
+    def form(values: tuple[Any, ...]) -> tuple[CorpusFields, SettingsFields]:
+        return CorpusFields(*values[: len(source_fields)]), SettingsFields(*values[len(source_fields) :])
 
-    def show_source(visit: Visit, chosen: str) -> Any:
-        shown = {control: gr.update(visible=name == chosen) for name, control in by_source.items()}
+    def show_source(visit: Visit, chosen: str) -> Updates:
+        shown: Updates = {control: gr.update(visible=name == chosen) for name, control in by_source.items()}
         return shown | {column: None}
 
-    def show_size(visit: Visit, chosen: str) -> Any:
+    def show_size(visit: Visit, chosen: str) -> Updates:
         extending = chosen == EXTEND
-        others = dict.fromkeys([size, special, compare_sizes], not extending)
-        return {control: gr.update(visible=on) for control, on in (others | {new_tokens: extending}).items()}
+        shown: Updates = {control: gr.update(visible=not extending) for control in (size, special, compare_sizes)}
+        return shown | {new_tokens: gr.update(visible=extending)}
 
-    def look(visit: Visit, *values: Any) -> Any:
-        source = Source(*values)
+    def show_preview(visit: Visit, *values: Any) -> tuple[str, dict[str, Any]]:
+        source = CorpusFields(*values)
         first_documents, columns = training.preview(source)
         return first_documents, gr.update(choices=columns, visible=len(columns) > 1 or bool(source.column))
 
     def train(visit: Visit, *values: Any) -> str:
-        training.train(visit, *form(values))
+        training.run_training(visit, *form(values))
         return draw_report(visit)
 
     def draw_report(visit: Visit) -> str:
-        code = training.code_for_bench(visit)
-        return join([trained_html(visit.tokenizer), python_html(code) if code else ""])
+        tokenizer, parts = visit.tokenizer, []
+        if tokenizer.report:
+            parts.append(trained_html(tokenizer.name, tokenizer.report))
+        if code := training.code_for_bench(visit):
+            parts.append(python_html(code))
+        return join(parts)
 
     def sweep(visit: Visit, *values: Any) -> str:
-        result, code = training.sweep(visit, *form(values))
-        return join([sweep_html(result.points, result.held_out, result.notes, buttons=True), python_html(code)])
+        result, code = training.run_sweep(visit, *form(values))
+        return join([sweep_html(result, buttons=True), python_html(code)])
 
-    def take(visit: Visit, chosen: str) -> None:
+    def put_on_bench(visit: Visit, chosen: str) -> None:
         visit.put(visit.memo["sweep"].tokenizer(int(chosen)))
 
-    typed = [event for box in (dataset, subset, split, path, encoding) for event in (box.submit, box.blur)]
+    typed = []
+    for box in (dataset, subset, split, path, encoding):
+        typed += [box.submit, box.blur]
     page.listen([kind.change], show_source, [kind], [*by_source.values(), column], status=reading)
     page.listen([uploads.change, dataset.change, path.change], lambda _: {column: None}, [], [column], status=reading)
     page.listen([style.change], show_size, [style], [size, special, compare_sizes, new_tokens], status=status)
     page.listen([tab.refresh], draw_report, outputs=[report], status=panel())
     page.task(
         [tab.refresh, *changes(kind, uploads, pasted, column, document), *typed],
-        look,
+        show_preview,
         source_fields,
         [preview, column],
         status=reading,
         label="Reading",
     )
-    gr.on(changes(kind, uploads, pasted, column), None, outputs=status, js="() => ''", **QUIET)  # an old error
+    gr.on(changes(kind, uploads, pasted, column), None, outputs=status, js="() => ''", **QUIET)  # clears an error
     page.task([start.click], train, fields, [report], status=status, label="Training", heavy=True)
     page.task([compare_sizes.click], sweep, fields, [curve], status=sweeping, label="Training", heavy=True)
-    page.task([curve.click], take, status=sweeping, action=True)
+    page.task([curve.click], put_on_bench, status=sweeping, action=True)

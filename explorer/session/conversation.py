@@ -13,19 +13,23 @@ _TURN = re.compile(r"^[ \t]*(system|developer|user|assistant|tool)[ \t]*: ?", re
 
 
 def typed_messages(typed: str) -> list[Json]:
-    """From JSON, or from turns that each start a line: 'user: Hi' -> [{'role': 'user', 'content': 'Hi'}]"""
+    """From JSON, or from turns that each start a line.
+
+    >>> typed_messages("user: Hi")
+    [{'role': 'user', 'content': 'Hi'}]
+    """
     if checked_text(typed).lstrip().startswith(("[", "{")):
         value = _parsed(typed.strip())
-        return checked_messages(value.get("messages", [value]) if isinstance(value, dict) else value)
+        if isinstance(value, dict):  # a row of a data set, or a single message
+            value = value.get("messages", [value])
+        return checked_messages(value)
     before, *turns = _TURN.split(typed)
     if before.strip() or not turns:
         raise ExplorerError(
             "Start each message on a new line with its role (system:, user: or assistant:), or paste JSON."
         )
-    return [
-        {"role": role.lower(), "content": content.rstrip("\r\n")}
-        for role, content in zip(turns[::2], turns[1::2], strict=True)
-    ]
+    roles, contents = turns[::2], turns[1::2]
+    return [{"role": role.lower(), "content": text.rstrip("\r\n")} for role, text in zip(roles, contents, strict=True)]
 
 
 def _parsed(typed: str) -> Any:

@@ -9,7 +9,7 @@ from explorer.session.visits import Visit
 from explorer.sources.tokenizers import load, load_from_hub
 from explorer.tokenizer.value import Tokenizer, setup_of, without_edit
 
-_NEXT_VALUE = {None: True, True: False, False: None}
+_NEXT_VALUE = {None: True, True: False, False: None}  # what a click on a switch does
 
 
 def load_typed(name: str) -> Tokenizer:
@@ -25,7 +25,7 @@ def newly_added(visit: Visit) -> str | None:
 
 
 def act(visit: Visit, action: str) -> None:
-    """Carry out one of the buttons that `views.bench` draws."""
+    """Carry out one of the buttons that `page.bench_view` draws."""
     tokenizer = visit.tokenizer
     tokens = setup_of(tokenizer).tokens
     match json.loads(action):
@@ -42,7 +42,8 @@ def act(visit: Visit, action: str) -> None:
             visit.put(tokenizer.with_token(content, tokens[content].special, **flags))
         case ["option", str(name)]:
             value = setup_of(tokenizer).options.get(name)
-            visit.put(tokenizer.with_options(**{name: _NEXT_VALUE[value] if isinstance(value, bool | None) else None}))
+            next_value = _NEXT_VALUE[value] if isinstance(value, bool | None) else None
+            visit.put(tokenizer.with_options(**{name: next_value}))
         case ["unset", str(section), str(subject)]:
             visit.put(without_edit(tokenizer, (section, subject)))
         case _:

@@ -26,8 +26,9 @@ class Job:
         self._cancelled.set()
 
     def _run(self, work: Callable[[], Any], heavy: bool) -> None:
+        turn = self._turn() if heavy else nullcontext()
         try:
-            with progress.watched_by(self._listen), workload("background"), self._turn() if heavy else nullcontext():
+            with progress.watched_by(self._listen), workload("background"), turn:
                 if hosting.is_hosted():
                     self._deadline = time.monotonic() + limits.HOSTED_JOB_TIME.value
                 self.outcome.set_result(work())

@@ -18,11 +18,12 @@ _LONGEST = 30_000  # beyond this, chat programs and some browsers cut a link
 def link_to(result: Comparison) -> str | None:
     """None where the reader could not get the same files, or the text is too long for a link."""
     tokenizer = result.tokenizer
-    if not origin_of(tokenizer).on_hub or len(result.text) > _LONGEST:
+    origin = origin_of(tokenizer)
+    if not origin.on_hub or len(result.text) > _LONGEST:
         return None
     content = {
-        "tokenizer": origin_of(tokenizer).location,
-        **origin_of(tokenizer).hub_arguments,
+        "tokenizer": origin.location,
+        **origin.hub_arguments,
         **edits_to_json(edits_of(tokenizer)),
         "text": result.text,
         "engines": result.engines,

@@ -1,4 +1,4 @@
-"""The one-click examples: five things that go wrong for people, each ending well."""
+"""The one-click examples: five common problems, and how each is solved here."""
 
 import sqlite3
 import tempfile
@@ -8,38 +8,34 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-import explorer
 from explorer.core.errors import ExplorerError
-from explorer.sources.tokenizers import load_from_hub
+from explorer.features.train.train import train
+from explorer.sources.tokenizers import load, load_from_hub
 from explorer.tokenizer.value import Tokenizer, files_of, with_origin
 
-SAMPLE = Path(explorer.__file__).parent / "samples" / "corpus.txt"
+SAMPLE = Path(__file__).parents[1] / "samples" / "corpus.txt"
 NEW_TOKEN = "<NEW_TOKEN>"
 OPENING_TEXT = f"I added a {NEW_TOKEN} in the vocabulary."
 OPENING_ENGINES = ["4.33-slow", "4.57-slow", "5-fast"]
 
 
 @dataclass(frozen=True)
-class Story:
+class Demo:
     title: str
-    moral: str
-    tokenizer: Callable[[], Tokenizer]
+    explanation: str
+    make_tokenizer: Callable[[], Tokenizer]
     tab: str = "Compare"
     text: str = "The ferry leaves the harbour at dawn."
     add_special_tokens: bool = True
 
 
-def _named(tokenizer: Tokenizer, name: str) -> Tokenizer:
-    return with_origin(tokenizer, name=name)
-
-
 @cache
 def _from_sample() -> Tokenizer:
-    return _named(explorer.train(SAMPLE, style="bart", vocab_size=2000), "sample-bart")
+    return with_origin(train(SAMPLE, style="bart", vocab_size=2000), name="sample-bart")
 
 
 @cache
-def _stock(name: str) -> Tokenizer:
+def _from_hub_or_sample(name: str) -> Tokenizer:
     """That tokenizer or, with the Hub out of reach, one like it."""
     try:
         return load_from_hub(name)
@@ -50,7 +46,7 @@ def _stock(name: str) -> Tokenizer:
 
 @cache
 def opening_tokenizer() -> Tokenizer:
-    return _stock("facebook/bart-large-cnn").with_token(NEW_TOKEN)
+    return _from_hub_or_sample("facebook/bart-large-cnn").with_token(NEW_TOKEN)
 
 
 def _retrained_from_sql() -> Tokenizer:
@@ -59,23 +55,24 @@ def _retrained_from_sql() -> Tokenizer:
     with closing(sqlite3.connect(":memory:", check_same_thread=False)) as database:
         pd.DataFrame({"text": SAMPLE.read_text("utf-8").splitlines()}).to_sql("notes", database)
         frames = pd.read_sql("select text from notes", database, chunksize=50)
-        return _named(explorer.train(frames, like=_stock("FacebookAI/roberta-base"), vocab_size=2000), "from-sql")
+        roberta = _from_hub_or_sample("FacebookAI/roberta-base")
+        return with_origin(train(frames, like=roberta, vocab_size=2000), name="from-sql")
 
 
 def _inside_a_budget() -> Tokenizer:
-    return _named(explorer.train(SAMPLE, style="gpt2", vocab_size=2000, max_memory="500MB"), "in-a-budget")
+    return with_origin(train(SAMPLE, style="gpt2", vocab_size=2000, max_memory="500MB"), name="in-a-budget")
 
 
 def _from_two_files() -> Tokenizer:
     with tempfile.TemporaryDirectory() as folder:
         paths = [Path(folder, name) for name in ("vocab.json", "merges.txt")]
         for path in paths:
-            path.write_bytes(files_of(_stock("facebook/bart-large-cnn"))[path.name])
-        return _named(explorer.load(paths, add_prefix_space=True), "two-files")
+            path.write_bytes(files_of(_from_hub_or_sample("facebook/bart-large-cnn"))[path.name])
+        return with_origin(load(paths, add_prefix_space=True), name="two-files")
 
 
-STORIES = (
-    Story(
+DEMOS = (
+    Demo(
         "Retrain RoBERTa from SQL",
         "RoBERTa's tokenizer was retrained on a column read from SQL, with "
         "`explorer.train(pd.read_sql(query, database, chunksize=50), like=roberta)`. "
@@ -83,21 +80,21 @@ STORIES = (
         _retrained_from_sql,
         tab="Train",
     ),
-    Story(
+    Demo(
         "Get files that load",
         "A byte-level BPE was trained on the built-in sample. Export writes every file that it needs, "
         "reloads them to prove it, and can push them to the Hub.",
         _from_sample,
         tab="Export",
     ),
-    Story(
+    Demo(
         "Train inside a memory budget",
         "This one was trained on the built-in sample with a budget of 500 MB. A corpus of any size stays inside "
         "the budget that you set under More settings, with progress and Cancel.",
         _inside_a_budget,
         tab="Train",
     ),
-    Story(
+    Demo(
         "A stray space before <s>",
         "This BART was loaded from `vocab.json` and `merges.txt` alone, with `add_prefix_space=True`. "
         "`<s>` stays whole, and the stray space is explained below.",
@@ -105,7 +102,7 @@ STORIES = (
         text="<s>This is a pen.</s>",
         add_special_tokens=False,
     ),
-    Story(
+    Demo(
         "Spaces round an added token",
         "`<NEW_TOKEN>` was added to BART. One engine eats the spaces beside it, and the others keep them.",
         opening_tokenizer,

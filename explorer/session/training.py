@@ -6,16 +6,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import explorer
 from explorer.core import hosting
 from explorer.core.errors import ExplorerError
-from explorer.core.wording import call
+from explorer.core.wording import call, keywords
+from explorer.features.train.extend import extend
+from explorer.features.train.sweep.result import Sweep
+from explorer.features.train.sweep.work import sweep
+from explorer.features.train.train import train
 from explorer.features.train.view import preview_html
 from explorer.render.markup import banner, error_html, view
 from explorer.session.stories import SAMPLE
 from explorer.session.visits import Visit
 from explorer.sources.corpora import Corpus, hub, text
 from explorer.sources.corpora.columns import ColumnNeeded
+from explorer.sources.types import CorpusSource
 from explorer.tokenizer.snippets import explorer_lines
 from explorer.tokenizer.value import Tokenizer, files_of
 
@@ -25,8 +29,10 @@ _PREVIEWED = 5
 
 
 @dataclass(frozen=True)
-class Source:
-    kind: str
+class CorpusFields:
+    """What the form says about the text to train on."""
+
+    kind: str  # one of SOURCES
     uploads: list[str] | None
     pasted: str
     dataset: str
@@ -42,7 +48,7 @@ class Source:
         given = {FILES: self.uploads, PASTED: self.pasted, HUB: self.dataset.strip(), PATH: self.path.strip()}
         return bool(given.get(self.kind, True))
 
-    def corpus(self) -> Any:
+    def corpus(self) -> CorpusSource:
         if not self.is_given:
             raise ExplorerError("There is no text to train on yet. Give some above, or choose the sample.")
         if self.kind == FILES:
@@ -51,9 +57,11 @@ class Source:
             return text.read(io.StringIO(self.pasted), self.document)
         if self.kind == HUB:
             return hub.rows(self.dataset, subset=self.subset.strip(), split=self.split.strip() or "train")
-        if self.kind == PATH and hosting.is_hosted():
+        if self.kind != PATH:
+            return SAMPLE
+        if hosting.is_hosted():
             raise ExplorerError("A shared server does not read paths. Upload the files instead.")
-        return Path(self.path.strip().strip('"')) if self.kind == PATH else SAMPLE
+        return Path(self.path.strip().strip('"'))
 
     @property
     def reading(self) -> dict[str, str]:
@@ -62,6 +70,7 @@ class Source:
         return {name: value for name, value in chosen.items() if value not in ("", "utf-8", "line")}
 
     def code(self) -> list[str]:
+        """Any imports, and then the line that sets `corpus`."""
         if self.kind == HUB:
             where = filter(None, [self.dataset.strip(), self.subset.strip()])
             loading = call("datasets.load_dataset", *where, split=self.split.strip() or "train", streaming=True)
@@ -70,13 +79,17 @@ class Source:
             return ["corpus = 'pasted.txt'  # your text, saved as a file"]
         if self.kind == BUILT_IN:
             return ["from importlib.resources import files", "corpus = files('explorer') / 'samples' / 'corpus.txt'"]
-        names = [Path(upload).name for upload in self.uploads or []] if self.kind == FILES else [str(self.corpus())]
-        return [f"corpus = {names[0] if len(names) == 1 else names!r}"]
+        if self.kind != FILES:
+            return [f"corpus = {str(self.corpus())!r}"]
+        names = [Path(upload).name for upload in self.uploads or []]
+        return [f"corpus = {names[0]!r}" if len(names) == 1 else f"corpus = {names!r}"]
 
 
 @dataclass(frozen=True)
-class Settings:
-    style: str
+class SettingsFields:
+    """What the form says about the tokenizer to make."""
+
+    style: str  # or LIKE, or EXTEND
     size: float | None
     new_tokens: float | None
     special_tokens: str
@@ -98,7 +111,7 @@ class Settings:
         return {name: value for name, value in chosen.items() if value}
 
 
-def preview(source: Source) -> tuple[str, list[str]]:
+def preview(source: CorpusFields) -> tuple[str, list[str]]:
     """The first documents or what is in the way, and the columns to choose from."""
     if not source.is_given:
         return "", []
@@ -112,28 +125,29 @@ def preview(source: Source) -> tuple[str, list[str]]:
         return error_html(str(error)), corpus.context.columns if corpus else []
 
 
-def train(visit: Visit, source: Source, settings: Settings) -> None:
+def run_training(visit: Visit, source: CorpusFields, settings: SettingsFields) -> None:
+    """Put the new tokenizer on the bench, and keep the Python for it."""
     old = visit.tokenizer
     options: dict[str, Any] = settings.options() | source.reading
     if settings.style == EXTEND:
         options = {"new_tokens": settings.new_tokens, **options}
-        new = explorer.extend(old, source.corpus(), **options)
-        calling = "explorer.extend(tok, corpus, "
+        new = extend(old, source.corpus(), **options)
+        script = _script("extend", "tok, corpus", options, source, old)
     else:
         options = {"vocab_size": settings.size, **options}
-        new = explorer.train(source.corpus(), like=old if settings.style == LIKE else None, **options)
-        calling = "explorer.train(corpus, " + "like=tok, " * (settings.style == LIKE)
+        like = old if settings.style == LIKE else None
+        new = train(source.corpus(), like=like, **options)
+        script = _script("train", "corpus, like=tok" if like else "corpus", options, source, like)
     visit.put(new)
-    visit.memo["training code"] = files_of(new).digest, _script(old, source, settings, calling, options)
+    visit.memo["training code"] = files_of(new).digest, script
 
 
-def sweep(visit: Visit, source: Source, settings: Settings) -> tuple[Any, str]:
+def run_sweep(visit: Visit, source: CorpusFields, settings: SettingsFields) -> tuple[Sweep, str]:
     """The sweep, and the Python for it."""
-    options = {"sizes": _numbers(settings.sizes, "Each size"), **settings.options(), **source.reading}
+    options: dict[str, Any] = {"sizes": _numbers(settings.sizes, "Each size"), **settings.options(), **source.reading}
     like = visit.tokenizer if settings.style in (LIKE, EXTEND) else None
-    result = visit.memo["sweep"] = explorer.sweep(source.corpus(), like=like, **options)
-    calling = "explorer.sweep(corpus, " + "like=tok, " * (like is not None)
-    return result, _script(visit.tokenizer, source, settings, calling, options)
+    result = visit.memo["sweep"] = sweep(source.corpus(), like=like, **options)
+    return result, _script("sweep", "corpus, like=tok" if like else "corpus", options, source, like)
 
 
 def code_for_bench(visit: Visit) -> str | None:
@@ -141,15 +155,18 @@ def code_for_bench(visit: Visit) -> str | None:
     return code if digest == files_of(visit.tokenizer).digest else None
 
 
-def _script(old: Tokenizer, source: Source, settings: Settings, calling: str, options: dict[str, Any]) -> str:
-    loading = explorer_lines(old) if settings.style in (LIKE, EXTEND) else []
-    last = f"result = {calling}{call('', **options)[1:]}"
+def _script(function: str, arguments: str, options: dict[str, Any], source: CorpusFields, tok: Tokenizer | None) -> str:
     *imports, corpus = source.code()
-    return "\n".join([*imports, "import explorer", "", corpus, *loading, last, "print(result)"])
+    loading = explorer_lines(tok) if tok else []
+    calling = f"result = explorer.{function}({arguments}, {keywords(options)})"
+    return "\n".join([*imports, "import explorer", "", corpus, *loading, calling, "print(result)"])
 
 
 def _numbers(typed: str, subject: str) -> list[int]:
-    """'1,000 2000, 4k' -> [1000, 2000, 4000]"""
+    """
+    >>> _numbers("1,000 2000, 4k", "Each size")
+    [1000, 2000, 4000]
+    """
     plain = re.sub(r"(?<![\d,])(\d{1,3}),(000)\b", r"\1\2", typed.lower()).replace("k", "000")
     words = re.findall(r"[^\s,;]+", plain)
     if wrong := [word for word in words if not (word.isdecimal() and len(word) < 12)]:
@@ -158,5 +175,8 @@ def _numbers(typed: str, subject: str) -> list[int]:
 
 
 def _special_tokens(typed: str) -> list[str]:
-    """'<A>, <B> <C>' -> ['<A>', '<B>', '<C>']"""
+    """
+    >>> _special_tokens("<A>, <B> <C>")
+    ['<A>', '<B>', '<C>']
+    """
     return [word.removesuffix(",") or word for word in typed.split()]

@@ -11,12 +11,13 @@ from typing import Any
 from explorer.core import limits
 from explorer.core.errors import ExplorerError
 from explorer.core.temporary import temporary_folder
+from explorer.sources.naming import distinct
 from explorer.tokenizer.value import Tokenizer, files_of, profile_of
 
 _UNDO_STEPS = 50
 _MOST_VISITS = 500
 _KEPT_SECONDS = 24 * 3600
-_SHORTEST_KEY = 24
+_SHORTEST_KEY, _LONGEST_KEY = 24, 64
 
 
 class Visit:
@@ -32,11 +33,7 @@ class Visit:
     @property
     def shelf(self) -> dict[str, Tokenizer]:
         """Each tokenizer of this visit as it was last edited, under a name of its own."""
-        named: dict[str, Tokenizer] = {}
-        for tokenizer in list(self._shelf.values()):
-            labels = (tokenizer.name, *(f"{tokenizer.name} ({n})" for n in range(2, len(self._shelf) + 2)))
-            named[next(label for label in labels if label not in named)] = tokenizer
-        return named
+        return distinct((tokenizer.name, tokenizer) for tokenizer in list(self._shelf.values()))
 
     @property
     def can_undo(self) -> bool:
@@ -44,16 +41,16 @@ class Visit:
 
     def put(self, tokenizer: Tokenizer) -> None:
         """Put a new or an edited tokenizer on the bench. One that does not load leaves the bench as it was."""
-        _ = profile_of(tokenizer)
+        profile_of(tokenizer)  # raises if it does not load
         if tokenizer != self.tokenizer:
             self._history = [*self._history[-_UNDO_STEPS:], self.tokenizer]
-        self._show(tokenizer)
+        self._set_bench(tokenizer)
 
     def undo(self) -> None:
         if self._history:
-            self._show(self._history.pop())
+            self._set_bench(self._history.pop())
 
-    def _show(self, tokenizer: Tokenizer) -> None:
+    def _set_bench(self, tokenizer: Tokenizer) -> None:
         self.tokenizer = self._shelf[files_of(tokenizer).digest] = tokenizer
         if len(self._shelf) > limits.SHELF.value:
             last_use = {files_of(used).digest: at for at, used in enumerate([*self._history, tokenizer])}
@@ -73,34 +70,41 @@ class Visit:
 class Visits:
     """Bounded in number, age and size: the visit unused for longest is forgotten first."""
 
-    def __init__(self, opening: Callable[[], Tokenizer]) -> None:
-        self._opening = opening
+    def __init__(self, opening_tokenizer: Callable[[], Tokenizer]) -> None:
+        self._opening_tokenizer = opening_tokenizer
         self._visits: OrderedDict[str, Visit] = OrderedDict()
         self._lock = threading.Lock()
 
     def __getitem__(self, key: str) -> Visit:
-        if not _SHORTEST_KEY <= len(key or "") <= 64:
+        if not _SHORTEST_KEY <= len(key or "") <= _LONGEST_KEY:
             raise ExplorerError("The page is still opening. If this stays, reload it.")
-        visit = self._visits.get(key) or Visit(self._opening())
+        visit = self._visits.get(key) or Visit(self._opening_tokenizer())
         with self._lock:
             visit = self._visits.setdefault(key, visit)
             visit.last_seen = time.monotonic()
             self._visits.move_to_end(key)
-            while len(self._visits) > 1 and self._overfull():
-                del self._visits[self._least_missed()]
+            while len(self._visits) > 1 and self._is_over_a_limit():
+                del self._visits[self._next_to_forget()]
         return visit
 
-    def _least_missed(self) -> str:
+    def _next_to_forget(self) -> str:
         """The oldest or, where it is their number that is too great, the oldest that has no work to lose."""
         *older, _ = self._visits
-        idle = (key for key in older if len(self._visits[key].shelf) == 1 and not self._visits[key].can_undo)
-        return next(idle, older[0]) if len(self._visits) > _MOST_VISITS else older[0]
+        if len(self._visits) > _MOST_VISITS:
+            for key in older:
+                visit = self._visits[key]
+                if len(visit.shelf) == 1 and not visit.can_undo:
+                    return key
+        return older[0]
 
-    def _overfull(self) -> bool:
+    def _is_over_a_limit(self) -> bool:
         visits = list(self._visits.values())
-        files = {files_of(t).digest: files_of(t) for visit in visits for t in visit.shelf.values()}
+        sizes = {}  # by digest, since visits share the files of equal tokenizers
+        for visit in visits:
+            for files in map(files_of, visit.shelf.values()):
+                sizes[files.digest] = files.size
         return (
             len(visits) > _MOST_VISITS
             or time.monotonic() - visits[0].last_seen > _KEPT_SECONDS
-            or sum(held.size for held in files.values()) > limits.VISITS.value
+            or sum(sizes.values()) > limits.VISITS.value
         )

@@ -1,19 +1,23 @@
 """Several tokenizers or corpora, each under a name of its own."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar, cast
 
 from explorer.core.errors import ExplorerError
-from explorer.sources.tokenizers import load
+from explorer.sources.tokenizers import TokenizerSource, load
+from explorer.sources.types import CorpusSource
 from explorer.tokenizer.value import Tokenizer
 
 T = TypeVar("T")
 
 
 def distinct(pairs: Iterable[tuple[object, T]]) -> dict[str, T]:
-    """[('a', x), ('a', y)] -> {'a': x, 'a (2)': y}"""
+    """
+    >>> distinct([("a", 1), ("a", 2)])
+    {'a': 1, 'a (2)': 2}
+    """
     named: dict[str, T] = {}
     for wanted, value in pairs:
         name, number = str(wanted), 1
@@ -24,22 +28,25 @@ def distinct(pairs: Iterable[tuple[object, T]]) -> dict[str, T]:
     return named
 
 
-def named_tokenizers(tokenizers: Any) -> dict[str, Tokenizer]:
+def named_tokenizers(
+    tokenizers: Mapping[str, TokenizerSource] | Sequence[TokenizerSource] | TokenizerSource,
+) -> dict[str, Tokenizer]:
     """From a dict, a list or a single one of whatever `load` takes."""
     if isinstance(tokenizers, Mapping):
         named = distinct((name, load(source)) for name, source in tokenizers.items())
     else:
-        sources = tokenizers if isinstance(tokenizers, list | tuple) else [tokenizers]
+        sources = tokenizers if isinstance(tokenizers, list | tuple) else [cast(TokenizerSource, tokenizers)]
         named = distinct((tokenizer.name, tokenizer) for tokenizer in map(load, sources))
     if not named:
         raise ExplorerError("Give at least one tokenizer, as in {'mine': mine, 'gpt2': 'gpt2'}.")
     return named
 
 
-def named_corpora(corpora: Any) -> dict[str, Any]:
+def named_corpora(corpora: Mapping[str, CorpusSource] | CorpusSource) -> dict[str, CorpusSource]:
     """From a dict of corpora, or a single one."""
     if not isinstance(corpora, Mapping):
-        return {(Path(corpora).name if isinstance(corpora, str | os.PathLike) else "") or "corpus": corpora}
+        file_name = Path(corpora).name if isinstance(corpora, str | os.PathLike) else ""
+        return {file_name or "corpus": corpora}
     if not corpora:
         raise ExplorerError("Give at least one corpus, as in {'news': 'news.txt'}.")
     return distinct(corpora.items())

@@ -1,6 +1,7 @@
 import json
 import threading
 from dataclasses import replace
+from urllib.parse import unquote
 
 import pytest
 
@@ -12,6 +13,7 @@ from explorer.session.edits import act, load_typed
 from explorer.session.jobs import Job
 from explorer.session.links import link_to, open_link
 from explorer.session.visits import Visit, Visits
+from explorer.sources.tokenizers import hub
 from explorer.tokenizer.value import edits_of, files_of
 
 
@@ -106,6 +108,17 @@ def test_a_link_holds_the_whole_comparison(stock, trained):
     with pytest.raises(explorer.ExplorerError, match="cut short"):
         open_link(link[:-9])
     assert link_to(explorer.compare(trained("gpt2"), "a", ["file"])) is None
+
+
+def test_a_link_holds_the_revision_and_the_subfolder(trained, monkeypatch):
+    on_hub = {(None, None): files_of(trained("gpt2")), ("v2", "text"): files_of(trained("bart"))}
+    monkeypatch.setattr(hub, "download", lambda repo, revision, subfolder, token: dict(on_hub[revision, subfolder]))
+    link = link_to(explorer.compare(explorer.load("someone/model", revision="v2", subfolder="text"), "a", ["file"]))
+    content = json.loads(unquote(link.removeprefix("#v1=")))
+    assert (content["tokenizer"], content["revision"], content["subfolder"]) == ("someone/model", "v2", "text")
+    assert open_link(link) == (trained("bart"), "a", ["file"], True)
+    plain = link_to(explorer.compare("someone/model", "a", ["file"]))
+    assert open_link(plain) == (trained("gpt2"), "a", ["file"], True)
 
 
 def test_a_version_1_link_opens(stock):

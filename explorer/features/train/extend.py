@@ -1,29 +1,30 @@
 """Teach a BPE tokenizer a domain or a language by continuing its merges."""
 
 from dataclasses import replace
-from typing import Any
 
 from explorer.core import progress
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
+from explorer.features.train.compression import compression, first_difference, readable
 from explorer.features.train.derived import derived
-from explorer.features.train.run import run, training_request, whole_number
-from explorer.features.train.sample import compression, first_difference, readable
+from explorer.features.train.options import TrainingOptions, whole_number
+from explorer.features.train.run import run
 from explorer.formats.pipeline import model_type, vocabulary
-from explorer.sources.tokenizers import load
+from explorer.sources.tokenizers import TokenizerSource, load
+from explorer.sources.types import CorpusSource
 from explorer.tokenizer.rebuild import definition_of
 from explorer.tokenizer.value import Tokenizer, origin_of, profile_of, with_origin
 
 
 def extend(
-    tokenizer: Any,
-    corpus: Any,
+    tokenizer: TokenizerSource,
+    corpus: CorpusSource,
     *,
     new_tokens: int = 1000,
     min_frequency: int = 1,
     max_token_length: int | None = None,
     max_memory: int | str | None = None,
-    held_out: Any = None,
+    held_out: CorpusSource | None = None,
     column: str | None = None,
     encoding: str = "utf-8",
     document: str = "line",
@@ -32,7 +33,14 @@ def extend(
 
     The result's `.report` counts tokens before and after, on `held_out` or on a part of the corpus
     (a tenth at most) that is kept from training. The other options are those of `train`.
+
+    >>> import explorer
+    >>> tok = explorer.train(["low lower lowest"], vocab_size=260)
+    >>> more = explorer.extend(tok, ["new"], new_tokens=2)
+    >>> more.encode("new").ids, more.encode("low").ids == tok.encode("low").ids
+    ([261], True)
     """
+    options = TrainingOptions(min_frequency, max_token_length, max_memory, held_out, column, encoding, document)
     wanted = whole_number("new_tokens", new_tokens)
     with progress.shown():
         old = load(tokenizer)
@@ -42,26 +50,19 @@ def extend(
         # Added tokens join the model's vocabulary, or the library would renumber them after the new ones.
         old_ids = vocabulary(before)
         first_id = max(old_ids.values()) + 1
-        request = training_request(
-            before,
-            model=before["model"] | {"type": "BPE", "vocab": old_ids},
-            extend=True,
-            sizes=[first_id + wanted],
-            max_memory=max_memory,
-            min_frequency=min_frequency,
-            max_token_length=max_token_length,
-        )
-        done = run(request, corpus, held_out, hold_out=True, column=column, encoding=encoding, document=document)
-        after = before | {"model": done.models[0]}
-        learned = [token for token in after["model"]["vocab"] if token not in old_ids]
+        model = before["model"] | {"type": "BPE", "vocab": old_ids}
+        request = options.request(before, model, [first_id + wanted], extend=True)
+        done = run(request, corpus, options, hold_out=True)
+        [longer_model] = done.learned.models
+        after = before | {"model": longer_model}
+        learned = [token for token in longer_model["vocab"] if token not in old_ids]
         spelling = profile_of(old).spelling
         with progress.phase("Measuring"):
-            report = done.report(
-                after,
-                before=compression(before, done.texts),
-                new_tokens=[readable(token, spelling) for token in learned],
-                example=first_difference(before, after, done.texts, spelling),
-            )
+            old_compression = compression(before, done.texts)
+            example = first_difference(before, after, done.texts, spelling)
+            report = done.report(after)
+        report = replace(report, before=old_compression, new_tokens=readable(learned, spelling), example=example)
+
         name = f"{old.name.rpartition('/')[2]}-extended"
         made = f"Extended by {len(learned):,} tokens learned from {report.documents:,} documents."
         extended = derived(old, replace(definition, pipeline=after))

@@ -7,9 +7,10 @@ import time
 import traceback
 from collections.abc import Callable, Iterable, Iterator
 from queue import Queue
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from explorer.core import progress
+from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
 from explorer.engines.wire import frame, read_frame
 from explorer.features.train import budget
@@ -33,7 +34,7 @@ def learn(request: TrainingRequest, blocks: Iterable[bytes]) -> Learned:
     return Learned(list(learner(words, request)), len(words.counts), words.share_kept)
 
 
-def _learn_word_level(words: WordTable, request: TrainingRequest) -> Iterator[dict[str, Any]]:
+def _learn_word_level(words: WordTable, request: TrainingRequest) -> Iterator[Json]:
     frequent = ((-count, word) for word, count in words if count >= request.min_frequency)
     ranked = [word for _, word in heapq.nsmallest(request.sizes[-1], frequent)]
     tokens = list(dict.fromkeys(request.reserved + ranked))
@@ -42,7 +43,7 @@ def _learn_word_level(words: WordTable, request: TrainingRequest) -> Iterator[di
         yield {**request.model, "vocab": {token: number for number, token in enumerate(kept)}}
 
 
-_LEARNERS: dict[str, Callable[[WordTable, TrainingRequest], Iterator[dict[str, Any]]]] = {
+_LEARNERS: dict[str, Callable[[WordTable, TrainingRequest], Iterator[Json]]] = {
     "BPE": learn_bpe,
     "WordPiece": learn_bpe,
     "Unigram": learn_unigram,

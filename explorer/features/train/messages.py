@@ -1,7 +1,8 @@
 """What the caller and its training process say to each other."""
 
 from dataclasses import dataclass, field
-from typing import Any
+
+from explorer.core.encodings import Json
 
 END = b"\xff"  # ends a document or a word: no UTF-8 text holds this byte
 
@@ -10,9 +11,9 @@ END = b"\xff"  # ends a document or a word: no UTF-8 text holds this byte
 class TrainingRequest:
     """Sent first. Then come blocks of documents, each document between two ENDs, and then the end."""
 
-    normalizer: dict[str, Any] | None
-    pre_tokenizer: dict[str, Any] | None
-    model: dict[str, Any]  # its settings; its vocabulary counts only when `extend` is set
+    normalizer: Json | None
+    pre_tokenizer: Json | None
+    model: Json  # its settings; its vocabulary counts only when `extend` is set
     sizes: list[int]  # one model is learned for each, smallest first
     memory: int  # bytes that the training process may use
     reserved: list[str] = field(default_factory=list)  # these take the first ids
@@ -25,6 +26,6 @@ class TrainingRequest:
 class Learned:
     """Sent last, after any number of progress steps."""
 
-    models: list[dict[str, Any]]
-    words: int
-    share_kept: float
+    models: list[Json]
+    words: int  # the distinct ones that were trained on
+    share_kept: float  # of all distinct words

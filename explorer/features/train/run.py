@@ -3,18 +3,19 @@
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from numbers import Integral
-from typing import Any
 
-from explorer.core import limits, progress
+from explorer.core import progress
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
 from explorer.features.train import budget, job
-from explorer.features.train.messages import TrainingRequest
-from explorer.features.train.report import Report
-from explorer.features.train.sample import Sample, compression
+from explorer.features.train.compression import compression
+from explorer.features.train.messages import Learned, TrainingRequest
+from explorer.features.train.options import TrainingOptions
+from explorer.features.train.result import Report
+from explorer.features.train.sample import Sample
 from explorer.sources.corpora import Corpus
 from explorer.sources.corpora.context import limit_corpus
+from explorer.sources.types import CorpusSource
 
 _SAMPLE = 60_000  # bytes
 _HELD_OUT_SAMPLE = 400_000
@@ -23,23 +24,40 @@ _GIVEN_SAMPLE = 2_000_000
 
 @dataclass(frozen=True)
 class Run:
-    models: list[Json]
+    learned: Learned
     texts: list[str]  # to measure on
+    held_out: bool  # whether those were kept from training
     notes: tuple[str, ...]
-    facts: dict[str, Any]
+    documents: int
+    skipped: int
+    corpus_bytes: int
+    peak_memory: int
+    max_memory: int
     started: float
 
-    def report(self, pipeline: Json, **more: Any) -> Report:
+    def report(self, pipeline: Json) -> Report:
+        """With the compression that this tokenizer.json reaches."""
         sample = compression(pipeline, self.texts)
-        return Report(seconds=time.monotonic() - self.started, sample=sample, **self.facts, **more)
+        return Report(
+            documents=self.documents,
+            skipped=self.skipped,
+            bytes=self.corpus_bytes,
+            words=self.learned.words,
+            share_kept=self.learned.share_kept,
+            seconds=time.monotonic() - self.started,
+            peak_memory=self.peak_memory,
+            max_memory=self.max_memory,
+            sample=sample,
+            held_out=self.held_out,
+        )
 
 
-def run(request: TrainingRequest, corpus: Any, held_out: Any, *, hold_out: bool, **reading: Any) -> Run:
-    """Measures on `held_out` if there is one; else on a sample, which `hold_out` keeps from training."""
+def run(request: TrainingRequest, corpus: CorpusSource, options: TrainingOptions, *, hold_out: bool) -> Run:
+    """Measures on the user's held-out text if there is any; else on a sample, which `hold_out` keeps from training."""
     started = time.monotonic()
     budget.word_capacity(request)  # refuses a small budget before any reading
-    given = None if held_out is None else _sample_of(Corpus(held_out, **reading))
-    source = Corpus(corpus, **reading)
+    given = None if options.held_out is None else _sample_of(options.read(options.held_out))
+    source = options.read(corpus)
     source.context.longest_record = min(request.memory // 6, source.context.longest_record)
     seen, withheld = Sample(_SAMPLE), Sample(_HELD_OUT_SAMPLE, hold_out=True)
     size = 0
@@ -51,8 +69,10 @@ def run(request: TrainingRequest, corpus: Any, held_out: Any, *, hold_out: bool,
             limit_corpus(size)
             seen.offer(documents)
             share = source.context.share_read
-            step = progress.Step("Counting words", size, size / share if share else None, "bytes")
-            yield withheld.offer(documents) if hold_out and not given else documents, step
+            expected_size = size / share if share else None
+            if hold_out and not given:
+                documents = withheld.offer(documents)
+            yield documents, progress.Step("Counting words", size, expected_size, "bytes")
         yield withheld.finish(), progress.Step("Counting words", size, size)
 
     learned, peak_memory = job.run(request, batches())
@@ -63,38 +83,17 @@ def run(request: TrainingRequest, corpus: Any, held_out: Any, *, hold_out: bool,
             f"The distinct words did not all fit in memory, so about {learned.share_kept:.1%} of them "
             "were sampled, every frequent word included. Raise max_memory for an exact result."
         )
-    facts = {
-        "documents": source.documents,
-        "skipped": source.context.skipped,
-        "bytes": size,
-        "words": learned.words,
-        "share_kept": learned.share_kept,
-        "peak_memory": peak_memory,
-        "max_memory": budget.with_reader(request.memory),
-        "held_out": sample is not seen,
-    }
-    return Run(learned.models, sample.texts, tuple(notes), facts, started)
-
-
-def whole_number(name: str, value: Any) -> int:
-    is_whole = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
-    if not is_whole or isinstance(value, bool) or value < 1:
-        raise ExplorerError(f"{name} must be a whole number of 1 or more, not {value!r}.")
-    return int(value)
-
-
-def training_request(
-    pipeline: Json, *, max_memory: Any, min_frequency: Any, max_token_length: Any, **fields: Any
-) -> TrainingRequest:
-    limits.VOCABULARY.enforce(fields["sizes"][-1], f"A vocabulary of {fields['sizes'][-1]:,}")
-    return TrainingRequest(
-        pipeline.get("normalizer"),
-        pipeline.get("pre_tokenizer"),
-        memory=budget.without_reader(budget.total(max_memory)),
-        # The libraries' own default is 0, which means the same as 1.
-        min_frequency=whole_number("min_frequency", 1 if min_frequency == 0 else min_frequency),
-        max_token_length=None if max_token_length is None else whole_number("max_token_length", max_token_length),
-        **fields,
+    return Run(
+        learned=learned,
+        texts=sample.texts,
+        held_out=sample is not seen,
+        notes=tuple(notes),
+        documents=source.documents,
+        skipped=source.context.skipped,
+        corpus_bytes=size,
+        peak_memory=peak_memory,
+        max_memory=budget.with_reader(request.memory),
+        started=started,
     )
 
 

@@ -1,15 +1,7 @@
 """A small, even sample of a stream of documents, to measure a tokenizer on."""
 
-import json
 import re
-from dataclasses import dataclass
-from itertools import islice
 from zlib import crc32
-
-import tokenizers
-
-from explorer.core.encodings import Json, Spelling, token_bytes
-from explorer.sources.corpora.text import parts
 
 _LONGEST_TEXT = 5000  # bytes; a longer document is sampled piece by piece
 _PIECE = re.compile(rb".{1,4000}[^ ]{0,900}[\x80-\xbf]*", re.DOTALL)  # up to a space, or a whole character
@@ -39,11 +31,11 @@ class Sample:
         for_training = []
         for document in documents:
             if len(document) > _LONGEST_TEXT:
-                document = b"".join([piece for piece in _PIECE.findall(document) if not self._try_to_keep(piece)])
-            elif self._try_to_keep(document):
-                document = b""
-            if document:
-                for_training.append(document)
+                rest = b"".join([piece for piece in _PIECE.findall(document) if not self._try_to_keep(piece)])
+            else:
+                rest = b"" if self._try_to_keep(document) else document
+            if rest:
+                for_training.append(rest)
         while self._kept_size > self._size:
             for_training += self._release_a_quarter()
         return for_training if self.held_out else documents
@@ -72,52 +64,3 @@ class Sample:
         del self._kept[cut:]
         self._kept_size -= sum(map(len, released))
         return released
-
-
-@dataclass(frozen=True)
-class Compression:
-    size: int  # of the text, in bytes
-    tokens: int
-    unknown: int
-
-    @property
-    def bytes_per_token(self) -> float:
-        return self.size / max(self.tokens, 1)
-
-    @property
-    def unknown_rate(self) -> float:
-        return self.unknown / max(self.tokens, 1)
-
-
-def compression(pipeline: Json, texts: list[str]) -> Compression:
-    library, model = _library(pipeline), pipeline["model"]
-    unknown_id = library.token_to_id(model["unk_token"]) if model.get("unk_token") else model.get("unk_id")
-    size = tokens = unknown = 0
-    for text in texts:
-        try:
-            ids = library.encode(text, add_special_tokens=False).ids
-        except Exception:  # a model with no unknown token raises on a character that it lacks
-            continue
-        size += len(text.encode())
-        tokens += len(ids)
-        unknown += ids.count(unknown_id)
-    return Compression(size, tokens, unknown)
-
-
-def first_difference(before: Json, after: Json, texts: list[str], spelling: Spelling) -> dict[str, list[str]]:
-    """The tokens of the first short excerpt that two tokenizers cut differently."""
-    libraries = _library(before), _library(after)
-    excerpts = (part for text in texts for part in parts(text, 70))
-    for excerpt in islice(excerpts, 1000):
-        old, new = (library.encode(excerpt, add_special_tokens=False).tokens for library in libraries)
-        if old != new:
-            return {"before": [readable(t, spelling) for t in old], "after": [readable(t, spelling) for t in new]}
-    return {}
-
-
-def readable(token: str, spelling: Spelling) -> str:
-    return token_bytes(token, spelling).decode(errors="backslashreplace")
-
-
-def _library(pipeline: Json) -> tokenizers.Tokenizer:
-    return tokenizers.Tokenizer.from_str(json.dumps(pipeline | {"padding": None, "truncation": None}))

@@ -1,31 +1,33 @@
 """Train a tokenizer in a style, or like another one."""
 
 from dataclasses import replace
-from typing import Any
 
 from explorer.core import progress
 from explorer.core.encodings import Json
 from explorer.core.wording import counted
 from explorer.features.train.derived import derived
+from explorer.features.train.options import TrainingOptions, whole_number
 from explorer.features.train.plan import Plan, SpecialTokens, make_plan
-from explorer.features.train.report import Report
-from explorer.features.train.run import Run, run, training_request, whole_number
+from explorer.features.train.result import Report
+from explorer.features.train.run import Run, run
 from explorer.formats.pipeline import model_vocabulary
+from explorer.sources.tokenizers import TokenizerSource
+from explorer.sources.types import CorpusSource
 from explorer.tokenizer.rebuild import from_definition
 from explorer.tokenizer.value import Origin, Tokenizer, origin_of, with_origin
 
 
 def train(
-    corpus: Any,
+    corpus: CorpusSource,
     *,
     style: str | None = None,
-    like: Any = None,
+    like: TokenizerSource | None = None,
     vocab_size: int | None = None,
     special_tokens: SpecialTokens | None = None,
     min_frequency: int = 1,
     max_token_length: int | None = None,
     max_memory: int | str | None = None,
-    held_out: Any = None,
+    held_out: CorpusSource | None = None,
     column: str | None = None,
     encoding: str = "utf-8",
     document: str = "line",
@@ -39,48 +41,51 @@ def train(
     max_memory: such as "2GB". Beyond it, rare words are sampled. The default is half of the machine's.
     held_out: a second corpus, for the compression figure in the result's `.report`.
     document: what one document of a text file is: a "line", a "paragraph" or the "file".
+
+    Of the 260 tokens here, 256 are the bytes, one is <|endoftext|>, and three are learned:
+
+    >>> import explorer
+    >>> tok = explorer.train(["low lower lowest"], vocab_size=260)
+    >>> tok.encode("low lower").tokens
+    ['low', 'Ġlow', 'e', 'r']
+    >>> explorer.train(["new newer newest"], like=tok).encode("new").tokens
+    ['new']
     """
+    options = TrainingOptions(min_frequency, max_token_length, max_memory, held_out, column, encoding, document)
     size = None if vocab_size is None else whole_number("vocab_size", vocab_size)
     with progress.shown():
         plan = make_plan(style, like, special_tokens)
         size = size or plan.default_size
-        request = training_request(
-            plan.source.pipeline,
-            model=plan.model_settings,
-            reserved=plan.reserved,
-            sizes=[size],
-            max_memory=max_memory,
-            min_frequency=min_frequency,
-            max_token_length=max_token_length,
-        )
-        done = run(request, corpus, held_out, hold_out=False, column=column, encoding=encoding, document=document)
-        return trained_tokenizer(plan, done, done.models[0], size, report_on(plan, done, done.models[0]))
+        request = options.request(plan.source.pipeline, plan.model_settings, [size], reserved=plan.reserved)
+        done = run(request, corpus, options, hold_out=False)
+        [model] = done.learned.models
+        return trained_tokenizer(plan, model, size, report_on(plan, done, model), done.notes)
 
 
 def report_on(plan: Plan, done: Run, model: Json) -> Report:
     with progress.phase("Measuring"):
-        return done.report(plan.around(model).pipeline, moved_ids=plan.moved_ids(model))
+        report = done.report(plan.definition_with(model).pipeline)
+    return replace(report, moved_ids=plan.moved_ids(model))
 
 
-def trained_tokenizer(plan: Plan, done: Run, model: Json, asked: int, report: Report) -> Tokenizer:
+def trained_tokenizer(plan: Plan, model: Json, asked: int, report: Report, run_notes: tuple[str, ...]) -> Tokenizer:
     reached = len(model_vocabulary(model))
     documents = counted(report.documents, "document")
     if plan.like is None:
-        tokenizer = from_definition(plan.around(model), Origin(plan.label))
+        tokenizer = from_definition(plan.definition_with(model), Origin(plan.label))
         made = f"Trained in the {plan.label} style on {documents}."
     else:
-        tokenizer = derived(plan.like, plan.around(model))
+        tokenizer = derived(plan.like, plan.definition_with(model))
         made = f"Trained like {plan.label} on {documents}. That one's origin: {origin_of(plan.like).made}"
-    notes = (*_size_notes(asked, reached), *done.notes, *tokenizer.notes)
+    notes = (*_size_notes(asked, reached), *run_notes, *tokenizer.notes)
     return replace(with_origin(tokenizer, name=f"{plan.label}-{reached}", made=made), notes=notes, report=report)
 
 
 def _size_notes(asked: int, reached: int) -> list[str]:
     if reached == asked:
         return []
-    why = (
-        "the alphabet and the special tokens alone take that many. Ask for more to learn longer tokens."
-        if reached > asked
-        else "the corpus has nothing more that is frequent enough to learn. Give it more text."
-    )
+    if reached > asked:
+        why = "the alphabet and the special tokens alone take that many. Ask for more to learn longer tokens."
+    else:
+        why = "the corpus has nothing more that is frequent enough to learn. Give it more text."
     return [f"The vocabulary has {reached:,} tokens, not the {asked:,} asked for: {why}"]

@@ -12,6 +12,7 @@ from explorer.core.wording import keywords
 from explorer.engines.table import FILE
 from explorer.sources.tokenizers.bare import completed
 from explorer.sources.tokenizers.disk import read_paths
+from explorer.sources.tokenizers.live import live_files
 from explorer.sources.tokenizers.validation import validated
 from explorer.tokenizer.value import Origin, Tokenizer, client, reference_engine, with_origin
 
@@ -45,7 +46,7 @@ def load(
     >>> explorer.load(live).encode("aab").tokens
     ['a', 'ab']
     """
-    if options.get("trust_remote_code") is False:
+    if options.get("trust_remote_code") is False:  # which is always so here
         del options["trust_remote_code"]
     if isinstance(source, Tokenizer):
         return source.with_options(**options) if options else source
@@ -55,12 +56,10 @@ def load(
         raise ExplorerError("revision= is for a Hub name, and this is none. Leave it out.")
     if isinstance(source, str | os.PathLike):
         path = Path(source, subfolder or "").expanduser()
-        return _from_files(read_paths([path]), _origin_of([path], str(path)), options)
+        return _from_files(read_paths([path]), _origin_on_disk([path], str(path)), options)
     if isinstance(source, list | tuple) and source and all(isinstance(p, str | os.PathLike) for p in source):
         paths = [Path(path).expanduser() for path in source]
-        return _from_files(read_paths(paths), _origin_of(paths, None), options)
-
-    from explorer.sources.tokenizers.live import live_files
+        return _from_files(read_paths(paths), _origin_on_disk(paths, None), options)
 
     files, origin = live_files(source)
     return _from_files(files, origin, options)
@@ -75,7 +74,7 @@ def load_from_hub(
     options: dict[str, Any] | None = None,
 ) -> Tokenizer:
     """Never reads the name as a path, so it is safe with a stranger's input."""
-    from explorer.sources.tokenizers.hub import download, repo_name
+    from explorer.sources.tokenizers.hub import download, repo_name  # huggingface_hub is slow to import
 
     repo = repo_name(name)
     arguments = {key: value for key, value in (("revision", revision), ("subfolder", subfolder)) if value}
@@ -93,10 +92,12 @@ def _is_path(source: str) -> bool:
     if source.startswith("https://"):
         return False
     looks_like_one = source.startswith((".", "/", "~")) or "\\" in source or source.count("/") > 1
-    return looks_like_one or source.lower().endswith(_FILE_SUFFIXES) or os.path.exists(source)  # noqa: PTH110
+    if looks_like_one or source.lower().endswith(_FILE_SUFFIXES):
+        return True
+    return os.path.exists(source)  # noqa: PTH110 - Path.exists raises on a name that is too long
 
 
-def _origin_of(paths: list[Path], location: str | None) -> Origin:
+def _origin_on_disk(paths: list[Path], location: str | None) -> Origin:
     first = paths[0].absolute()
     name = first.name if first.is_dir() else first.stem
     return Origin(name, f"Loaded from {', '.join(path.absolute().name for path in paths)}.", location)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from explorer.core.encodings import LETTER_BYTES, TOKENIZER_SETTINGS, Json
 from explorer.core.errors import ExplorerError
 from explorer.core.files import Files
+from explorer.core.wording import first_few
 from explorer.engines.table import FILE
 from explorer.formats.definition import ROLE_SPELLINGS, ROLES, Definition
 from explorer.formats.folder import folder_files
@@ -18,6 +19,7 @@ _MOST_PLACEHOLDERS = 128  # entries such as RoBERTa's madeupword0000, which pad 
 
 
 def completed(found: dict[str, bytes], origin: Origin) -> tuple[dict[str, bytes], list[str]]:
+    """The files of a folder that transformers loads, and notes on what was assumed."""
     files = Files(found)
     config, model_config = files.json("tokenizer_config.json"), files.json("config.json")
     if config.get("tokenizer_class") or model_config.get("tokenizer_class") or model_config.get("model_type"):
@@ -36,7 +38,8 @@ def completed(found: dict[str, bytes], origin: Origin) -> tuple[dict[str, bytes]
     definition = _with_declared(definition, files)
     written = folder_files(definition)
     if not kept and (models := [data for name, data in found.items() if name.endswith((".model", ".spm"))]):
-        kept = {next((name for name in written if name.endswith(".model")), "spiece.model"): models[0]}
+        model_name = next((name for name in written if name.endswith(".model")), "spiece.model")
+        kept = {model_name: models[0]}
     templates = {name: data for name, data in found.items() if name.endswith(".jinja")}
     roles = ", ".join(f"{role.removesuffix('_token')} {token}" for role, token in definition.roles.items())
     notes.append(f"Assumed roles: {roles}." if roles else "No special token has a known role, so none was set.")
@@ -47,14 +50,13 @@ def _from_pipeline(tokenizer: Tokenizer) -> tuple[Definition, list[str]]:
     # Through the library, which refuses a malformed file and fills in what an old one leaves out.
     pipeline = running_pipeline(tokenizer, FILE)
     special = {t["content"].lower(): t["content"] for t in pipeline["added_tokens"] if t["special"]}
-    roles = {
-        role: next(special[spelling] for spelling in spellings if spelling in special)
-        for role, spellings in ROLE_SPELLINGS.items()
-        if special.keys() & spellings
-    }
-    surrounding = [token for token, _ in single_template(pipeline["post_processor"])]
-    if len(surrounding) == 3 and {surrounding[0], surrounding[2]} <= {*special.values()}:
-        roles |= {"cls_token": surrounding[0], "sep_token": surrounding[2]}
+    roles = {}
+    for role, spellings in ROLE_SPELLINGS.items():
+        if present := [spelling for spelling in spellings if spelling in special]:
+            roles[role] = special[present[0]]
+    match [token for token, _ in single_template(pipeline["post_processor"])]:
+        case [first, _, last] if first in special.values() and last in special.values():
+            roles |= {"cls_token": first, "sep_token": last}
     return Definition(pipeline, roles), []
 
 
@@ -73,16 +75,16 @@ def _from_merges(files: Files, config: Json) -> tuple[Definition, list[str]]:
         )
     style = STYLES["roberta" if {"<s>", "</s>"} <= vocab.keys() else "gpt2"]
     unmerged = [token for token in vocab if token not in made and _LOOKS_SPECIAL.fullmatch(token)]
-    orphans = sum(len(token) > 1 and token not in made for token in vocab) - len(unmerged)
-    if orphans > (_MOST_PLACEHOLDERS if merges else 0):
+    unreachable = sum(len(token) > 1 and token not in made for token in vocab) - len(unmerged)
+    if unreachable > (_MOST_PLACEHOLDERS if merges else 0):
         raise ExplorerError(
-            f"merges.txt is empty or cut short: no merge makes {orphans:,} of the tokens in vocab.json. "
+            f"merges.txt is empty or cut short: no merge makes {unreachable:,} of the tokens in vocab.json. "
             "Copy it again or, if that is meant, load the whole saved folder."
         )
     definition = style.definition({"vocab": vocab, "merges": merges}, unmerged)
     definition.pipeline["pre_tokenizer"]["add_prefix_space"] = config.get("add_prefix_space") is True
     family = "RoBERTa and BART" if style.name == "roberta" else "GPT-2"
-    return definition, [f"Read as byte-level BPE in the style of {family}.", *_registered(definition)]
+    return definition, [f"Read as byte-level BPE in the style of {family}.", *_notes_on_special_tokens(definition)]
 
 
 def _read_merges(text: str, vocab: Json) -> list[list[str]]:
@@ -118,7 +120,10 @@ def _from_word_list(text: str, config: Json) -> tuple[Definition, list[str]]:
     cased = any(token != token.lower() for token in tokens if not token.startswith(("[", "<")))
     lowercase = definition.pipeline["normalizer"]["lowercase"] = bool(config.get("do_lower_case", not cased))
     case = "lower-cased" if lowercase else "kept in its case"
-    return definition, [f"Read as WordPiece in the style of BERT, with text {case}.", *_registered(definition)]
+    return definition, [
+        f"Read as WordPiece in the style of BERT, with text {case}.",
+        *_notes_on_special_tokens(definition),
+    ]
 
 
 def _from_sentencepiece(files: Files) -> tuple[Definition, list[str]]:
@@ -132,10 +137,10 @@ def _from_sentencepiece(files: Files) -> tuple[Definition, list[str]]:
     return definition, [f"Read as SentencePiece {style}."]
 
 
-def _registered(definition: Definition) -> list[str]:
+def _notes_on_special_tokens(definition: Definition) -> list[str]:
     tokens = [token["content"] for token in definition.pipeline["added_tokens"]]
     known = model_vocabulary(definition.pipeline["model"])
-    notes = [f"Registered as special tokens: {' '.join(tokens[:12])}{' …' * (len(tokens) > 12)}"]
+    notes = [f"Registered as special tokens: {first_few(tokens, 12)}"]
     if new := [token for token in tokens if token not in known]:
         notes.append(f"Not in the vocabulary, so given new ids: {' '.join(new)}")
     return notes
@@ -145,9 +150,12 @@ def _with_declared(definition: Definition, files: Files) -> Definition:
     """What the folder's own small files say goes before our assumptions."""
     config = files.json("tokenizer_config.json")
     declared = files.json("special_tokens_map.json") | config
-    contents = {role: declared.get(role) for role in ROLES}
-    contents = {role: t.get("content") if isinstance(t, dict) else t for role, t in contents.items()}
-    roles = definition.roles | {role: token for role, token in contents.items() if isinstance(token, str)}
+    roles = dict(definition.roles)
+    for role in ROLES:
+        token = declared.get(role)
+        content = token.get("content") if isinstance(token, dict) else token
+        if isinstance(content, str):
+            roles[role] = content
     added = definition.pipeline["added_tokens"]
     for content, token_id in files.json("added_tokens.json").items():
         if content not in vocabulary(definition.pipeline):

@@ -43,10 +43,19 @@ def _with_partner(path: Path) -> list[Path]:
     usual = usual_name(path.name) or ""
     if usual not in _PARTNERS:
         return [path]
-    partners = [other for other in path.parent.iterdir() if usual_name(other.name) == _PARTNERS[usual]]
-    prefix = path.name.lower().rpartition(Path(usual).stem)[0]
-    same_prefix = [p for p in partners if p.name.lower().rpartition(Path(_PARTNERS[usual]).stem)[0] == prefix]
-    return [path, *same_prefix[:1]]
+    for other in path.parent.iterdir():
+        if usual_name(other.name) == _PARTNERS[usual] and _prefix(other, _PARTNERS[usual]) == _prefix(path, usual):
+            return [path, other]
+    return [path]
+
+
+def _prefix(path: Path, usual: str) -> str:
+    """
+    >>> _prefix(Path("My-vocab.json"), "vocab.json")
+    'my-'
+    """
+    prefix, _, _ = path.name.lower().rpartition(Path(usual).stem)
+    return prefix
 
 
 def _read_loose(paths: list[Path]) -> dict[str, bytes]:
@@ -69,7 +78,7 @@ def _read_zip(path: Path) -> dict[str, bytes]:
             members = {member.filename.replace("\\", "/"): member for member in archive.infolist()}
             root = _root_of(list(members), path.name)
             inside = [name.removeprefix(root) for name in members if name.startswith(root)]
-            wanted = {u: members[root + name] for u, name in tokenizer_names(inside, path.name).items()}
+            wanted = {usual: members[root + name] for usual, name in tokenizer_names(inside, path.name).items()}
             limits.UNPACKED.enforce(sum(member.file_size for member in wanted.values()), path.name)
             # Reading no more than the stated size keeps a member that lies about it harmless.
             return {usual: archive.open(member).read(member.file_size + 1) for usual, member in wanted.items()}
@@ -80,14 +89,15 @@ def _read_zip(path: Path) -> dict[str, bytes]:
 def _root_of(names: list[str], archive: str) -> str:
     """The folder inside the zip that holds the vocabulary, with its trailing slash."""
     paths = [PurePosixPath(name) for name in names]
-    if climbing := [path for path in paths if path.is_absolute() or ".." in path.parts]:
-        raise ExplorerError(f"{archive} has a file outside its own folder ({climbing[0]}). Make it again.")
+    if outside := [path for path in paths if path.is_absolute() or ".." in path.parts]:
+        raise ExplorerError(f"{archive} has a file outside its own folder ({outside[0]}). Make it again.")
     roots = {
         name[: name.rfind("/") + 1]
         for name, path in zip(names, paths, strict=True)
         if holds_vocabulary(usual_name(path.name) or "")
     }
-    shallowest = sorted(root for root in roots if root.count("/") == min(r.count("/") for r in roots))
+    least_depth = min((root.count("/") for root in roots), default=0)
+    shallowest = sorted(root for root in roots if root.count("/") == least_depth)
     if len(shallowest) > 1:
         raise ExplorerError(f"{archive} holds more than one tokenizer ({', '.join(shallowest)}). Zip just one.")
     return shallowest[0] if shallowest else ""

@@ -12,19 +12,26 @@ _EXACT = re.compile(
     r"|tokenizer\.json|vocab\.json|vocab\.txt|merges\.txt"
 )
 # tokenizers writes "PREFIX-vocab.json", and a browser makes "vocab (1).json".
-_DECORATED = re.compile(r"(?:[^/]*[-_. ])?(tokenizer|vocab|merges)(?: \(\d+\))?(\.json|\.txt)")
+_DECORATED = re.compile(r"(?:[^/]*[-_. ])?(?P<stem>tokenizer|vocab|merges)(?: \(\d+\))?(?P<suffix>\.json|\.txt)")
 _OLD_NAMES = {"encoder.json": "vocab.json", "vocab.bpe": "merges.txt"}
 
 
 def usual_name(name: str) -> str | None:
-    """'My-Vocab.JSON' -> 'vocab.json'; None for a file that is no part of a tokenizer."""
+    """None for a file that is no part of a tokenizer.
+
+    >>> usual_name("My-Vocab.JSON"), usual_name("model.safetensors")
+    ('vocab.json', None)
+    """
     lower = _OLD_NAMES.get(name.lower(), name.lower())
     if lower.startswith("."):
         return None
     if _EXACT.fullmatch(lower):
         return name if "/" in name else lower
-    decorated = _DECORATED.fullmatch(lower)
-    return usual if decorated and _EXACT.fullmatch(usual := decorated[1] + decorated[2]) else None
+    if decorated := _DECORATED.fullmatch(lower):
+        usual = decorated["stem"] + decorated["suffix"]
+        if _EXACT.fullmatch(usual):
+            return usual
+    return None
 
 
 def tokenizer_names(names: Iterable[str], where: str) -> dict[str, str]:

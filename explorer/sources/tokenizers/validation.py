@@ -19,7 +19,7 @@ def validated(found: dict[str, bytes], source: str) -> tuple[dict[str, bytes], l
     """The files without what editors add to them, and notes on anything left out."""
     files = {name: _cleaned(name, data) for name, data in found.items()}
     parsed = {name: _parsed(name, data) for name, data in files.items() if name.endswith(".json")}
-    if not any(map(holds_vocabulary, files)) and "tokenizer_class" not in parsed.get(_CONFIGS[0], {}):
+    if not any(map(holds_vocabulary, files)) and "tokenizer_class" not in parsed.get("tokenizer_config.json", {}):
         raise ExplorerError(
             f"{source} has no vocabulary. Give a tokenizer.json, a vocab.json with its merges.txt, "
             "a vocab.txt or a SentencePiece model, or a folder or zip that holds one."
@@ -71,7 +71,9 @@ def _cleaned(name: str, data: bytes) -> bytes:
         raise ExplorerError(f"{name} is not UTF-8 (byte {error.start}). Save it as UTF-8.") from None
     if "\0" in text[:4]:
         raise ExplorerError(f"{name} looks like UTF-16. Save it as UTF-8.")
-    return (re.sub(r"\r\n?", "\n", text) if name.endswith(".txt") else text).encode()
+    if name.endswith(".txt"):
+        text = re.sub(r"\r\n?", "\n", text)
+    return text.encode()
 
 
 def _parsed(name: str, data: bytes) -> Json:

@@ -1,3 +1,5 @@
+import multiprocessing
+import pickle
 import random
 import subprocess
 import sys
@@ -14,6 +16,7 @@ from explorer import ExplorerError
 from explorer.core import progress
 from explorer.core.errors import Cancelled
 from explorer.features.train import budget
+from explorer.sources.corpora.columns import ColumnNeeded
 from explorer.tokenizer.rebuild import definition_of, from_definition
 from explorer.tokenizer.value import Origin, files_of, profile_of
 
@@ -309,3 +312,22 @@ def test_half_a_character_is_refused():
 def test_amounts_of_memory():
     written = ["2GB", " 1.5 gb", "512MiB", "300M", 10**9, 2e9]
     assert list(map(budget.total, written)) == [2 * 10**9, 1_500_000_000, 2**29, 3 * 10**8, 10**9, 2 * 10**9]
+
+
+def test_a_missing_column_is_reported_across_processes():
+    rows = [{"question": "Where is the ferry?", "answer": "It is in the harbour."}]
+    with pytest.raises(ColumnNeeded) as here:
+        explorer.train(rows)
+    with multiprocessing.get_context("spawn").Pool(1) as pool, pytest.raises(ColumnNeeded) as there:
+        pool.apply_async(explorer.train, [rows]).get(timeout=120)
+    for error in (pickle.loads(pickle.dumps(here.value)), there.value):
+        assert type(error) is ColumnNeeded
+        assert (str(error), error.problem) == (str(here.value), here.value.problem)
+        assert error.columns == ["question", "answer"]
+
+
+def test_the_learner_imports_nothing_heavy():
+    script = "import sys, explorer.features.train.learner; print(*sys.modules)"
+    imported = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    assert "explorer.features.train.learner" in imported
+    assert not {"explorer.tokenizer", "explorer.engines.pool", "pandas", "matplotlib", "transformers"} & set(imported)

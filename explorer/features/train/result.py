@@ -1,14 +1,36 @@
 """What a training run took and gave."""
 
 from dataclasses import asdict, dataclass, field
-from typing import Any
 
-from explorer.features.train.sample import Compression
-from explorer.features.train.view import report_html, report_text
+from explorer.core.display import Displayed
+from explorer.core.encodings import Json
+
+
+@dataclass(frozen=True)
+class Compression:
+    """What a tokenizer makes of some text.
+
+    >>> Compression(size=12, tokens=4, unknown=1).bytes_per_token
+    3.0
+    """
+
+    size: int  # of the text, in bytes
+    tokens: int
+    unknown: int
+
+    @property
+    def bytes_per_token(self) -> float:
+        return self.size / max(self.tokens, 1)
+
+    @property
+    def unknown_rate(self) -> float:
+        return self.unknown / max(self.tokens, 1)
 
 
 @dataclass(frozen=True, repr=False)
-class Report:
+class Report(Displayed):
+    """The `.report` of a tokenizer that `train`, `extend` or `sweep` made."""
+
     documents: int
     skipped: int  # empty rows
     bytes: int
@@ -22,17 +44,11 @@ class Report:
     moved_ids: dict[str, tuple[int, int]] = field(default_factory=dict)  # for like=: the old id, and the new
     before: Compression | None = None  # for extend: the same sample under the old tokenizer
     new_tokens: list[str] = field(default_factory=list)  # for extend
-    example: dict[str, list[str]] = field(default_factory=dict)  # the tokens of one text, under a label
+    example: dict[str, list[str]] = field(default_factory=dict)  # for extend: one text's tokens, before and after
 
     @property
     def bytes_per_token(self) -> float:
         return self.sample.bytes_per_token
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> Json:
         return asdict(self) | {"bytes_per_token": self.bytes_per_token}
-
-    def __repr__(self) -> str:
-        return report_text(self)
-
-    def _repr_html_(self) -> str:
-        return report_html(self)

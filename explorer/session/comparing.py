@@ -1,4 +1,4 @@
-"""Following the keyboard: the chips at once, and the explanation only once typing pauses."""
+"""Comparing as the visitor types: the chips at once, and the explanation only once typing pauses."""
 
 from dataclasses import dataclass
 
@@ -26,7 +26,7 @@ class Choices:
 
 
 def chips_for(visit: Visit, typed: str) -> str:
-    if "choices" not in visit.memo:  # the pause that follows brings them
+    if "choices" not in visit.memo:  # they are set when the typing next pauses
         return ""
     return chips_html(visit, compare_now(visit, typed))
 
@@ -40,27 +40,24 @@ def compare_now(visit: Visit, typed: str) -> Comparison:
     choices: Choices = visit.memo["choices"]
     last: Comparison | None = visit.memo.get("comparison")
     try:
-        asked = (
-            visit.tokenizer,
-            unescape(typed) if choices.escapes else typed,
-            choices.engines,
-            choices.add_special_tokens,
-        )
+        text = unescape(typed) if choices.escapes else typed
     except ExplorerError:
         visit.memo["comparison"] = None
         raise
-    if not last or last.failures or (last.tokenizer, last.text, last.engines, last.add_special_tokens) != asked:
-        visit.memo["comparison"] = None  # stops the explanation of the one before
-        last = visit.memo["comparison"] = compare(*asked)
-    return last
+    asked = (visit.tokenizer, text, choices.engines, choices.add_special_tokens)
+    if last and not last.failures and (last.tokenizer, last.text, last.engines, last.add_special_tokens) == asked:
+        return last
+    visit.memo["comparison"] = None  # stops the explanation of the one before
+    result = visit.memo["comparison"] = compare(*asked)
+    return result
 
 
 def _awaits_an_engine(result: Comparison) -> bool:
     return any(isinstance(error, StillInstalling) for error in result.failures.values())
 
 
-def still_to_do(result: Comparison) -> str | None:
-    """What `explained` would work on."""
+def pending_step(result: Comparison) -> str | None:
+    """What `explained` still has to do, as a label for a progress bar."""
     if _awaits_an_engine(result):
         return "Installing the engine"
     return "Looking for the cause" if result.ids_differ or result.decoded_differ else None
@@ -93,9 +90,11 @@ def explained(visit: Visit) -> tuple[Comparison, list[Cause]] | None:
 def apply_fix(visit: Visit, index: int) -> tuple[str, list[str], bool] | None:
     """Put its tokenizer on the bench. Returns the new text, engines and add_special_tokens, if it changes those."""
     result, causes = visit.memo.get("explained", (None, []))
-    fix = causes[index].fix if index < len(causes) and result is visit.memo.get("comparison") else None
-    if result is None or fix is None:
+    is_current = result is not None and result is visit.memo.get("comparison")
+    if not is_current or index >= len(causes) or causes[index].fix is None:
         raise ExplorerError("The comparison has changed since that fix was found. Use the one that is shown now.")
+    fix = causes[index].fix
     visit.put(fix.tokenizer)
-    is_same = (fix.text, fix.add_special_tokens) == (result.text, result.add_special_tokens)
-    return None if is_same else (fix.text, result.engines, fix.add_special_tokens)
+    if (fix.text, fix.add_special_tokens) == (result.text, result.add_special_tokens):
+        return None
+    return fix.text, result.engines, fix.add_special_tokens

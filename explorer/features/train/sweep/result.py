@@ -1,0 +1,70 @@
+"""The result of a sweep."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING
+
+from explorer.core.display import Displayed
+from explorer.core.encodings import Json
+from explorer.core.errors import ExplorerError
+from explorer.core.tables import Tabular
+from explorer.features.train.sweep.plot import curve_figure
+from explorer.tokenizer.value import Tokenizer
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True)
+class Point:
+    size: int  # asked for
+    vocab_size: int  # reached
+    bytes_per_token: float
+    unknown_rate: float
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sweep(Displayed, Tabular):
+    """A tokenizer for each size, and what each makes of the same text."""
+
+    points: list[Point]  # smallest first
+    held_out: bool  # whether that text was kept from training
+    notes: tuple[str, ...]
+    _builders: dict[int, Callable[[], Tokenizer]]  # by the size asked for; most are never needed
+
+    def tokenizer(self, size: int) -> Tokenizer:
+        """The tokenizer at one point of the curve, by the size that was asked for or the one that was reached.
+
+        >>> import explorer
+        >>> explorer.sweep(["low lower lowest"], sizes=[258, 260]).tokenizer(260).encode("low").tokens
+        ['low']
+        """
+        if size in self._builders:
+            return self._builders[size]()
+        for point in reversed(self.points):
+            if point.vocab_size == size:
+                return self._builders[point.size]()
+        raise ExplorerError(f"This sweep has no size {size!r}. Choose from: {list(self._builders)}.")
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each point."""
+        import pandas as pd
+
+        return pd.DataFrame(self.points)
+
+    def to_dict(self) -> Json:
+        return {"points": list(map(asdict, self.points)), "held_out": self.held_out, "notes": list(self.notes)}
+
+    def plot(self) -> "Figure":
+        """Bytes per token against vocabulary size."""
+        return curve_figure({point.vocab_size: point.bytes_per_token for point in distinct_points(self)}, self.held_out)
+
+
+def distinct_points(sweep: Sweep) -> list[Point]:
+    """Once the corpus has no more to teach, every larger size gives the same tokenizer. This keeps the first."""
+    points: list[Point] = []
+    for point in sweep.points:
+        if not points or point.vocab_size != points[-1].vocab_size:
+            points.append(point)
+    return points
