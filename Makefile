@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: run test lint docs notebooks lock deploy
+.PHONY: run test quick lint docs notebooks lock deploy
 
 # An engine that cannot be installed says why on the page, so that failure does not stop it.
 run: .venv/installed
@@ -12,6 +12,9 @@ run: .venv/installed
 test: .venv/installed
 	$(BIN)/tokenizer-explorer engines install
 	$(BIN)/pytest
+
+quick: lint
+	CI= $(BIN)/python -m pytest -p tests.quick --quiet -r fE explorer tests
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -28,7 +28,7 @@ import explorer
 from benchmarks.table import Row, print_table
 from explorer.core.wording import MB
 from explorer.engines import pool
-from explorer.session.stories import NEW_TOKEN, SAMPLE
+from explorer.session.demos import NEW_TOKEN, SAMPLE
 from tests.page.serving import launch_chromium, serving
 
 VISITORS, ROUNDS, KEYSTROKES = 20, 8, 10

@@ -19,7 +19,7 @@ from benchmarks.table import Row, print_table
 from explorer.core import progress
 from explorer.engines.table import DEFAULT_PAIR, find_engine
 from explorer.features.compare.hunt.work import IdComparer
-from explorer.session.stories import NEW_TOKEN, OPENING_TEXT, SAMPLE
+from explorer.session.demos import NEW_TOKEN, OPENING_TEXT, SAMPLE
 from explorer.tokenizer.value import Tokenizer, files_of
 
 ROBERTA = "FacebookAI/roberta-base"

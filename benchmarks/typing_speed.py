@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 from playwright.sync_api import Browser, Page, expect, sync_playwright
 
 from benchmarks.table import Row, print_table
-from explorer.session.stories import OPENING_TEXT, SAMPLE
+from explorer.session.demos import OPENING_TEXT, SAMPLE
 from tests.page.serving import APP, launch_chromium, serving
 
 ECHO = """

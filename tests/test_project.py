@@ -50,7 +50,7 @@ def test_a_wheel_works_outside_the_checkout(tmp_path):
     script = """
 import explorer
 from explorer.page.layout import build_page
-from explorer.session.stories import SAMPLE
+from explorer.session.demos import SAMPLE
 tok = explorer.train(SAMPLE, style="bart", vocab_size=300)
 build_page(lambda: tok)
 print(explorer.__file__, explorer.compare(tok, "a b").agree, len(explorer.measure(tok).corpora), sep="|")

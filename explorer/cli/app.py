@@ -2,8 +2,6 @@
 
 import argparse
 
-import explorer
-
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("tokenizer", nargs="?", help="the tokenizer to open on")
@@ -14,5 +12,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    explorer.launch(arguments.tokenizer, host=arguments.host, port=arguments.port)
+    from explorer.page.launch import launch  # Gradio is slow to import
+
+    launch(arguments.tokenizer, host=arguments.host, port=arguments.port)
     return 0

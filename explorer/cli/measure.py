@@ -3,10 +3,10 @@
 import argparse
 from pathlib import Path
 
-import explorer
 from explorer.cli import shared
 from explorer.core.errors import ExplorerError
 from explorer.features.measure.result import PLOTS, Measurement
+from explorer.features.measure.work import measure
 from explorer.sources.corpora.reading import DOCUMENTS
 from explorer.sources.naming import distinct
 
@@ -33,7 +33,7 @@ def run(arguments: argparse.Namespace) -> int:
     corpora = distinct(map(_named, arguments.corpus)) if arguments.corpus else None
     # The reference may be given by its path, as well as by its name.
     name_by_path = {path: name for name, path in (corpora or {}).items()}
-    result = explorer.measure(
+    result = measure(
         arguments.tokenizers,
         corpora,
         reference=name_by_path.get(arguments.reference, arguments.reference),

@@ -9,7 +9,7 @@ from explorer.core.errors import ExplorerError
 from explorer.features.export.export import export
 from explorer.features.export.writing import Destination
 from explorer.features.train.extend import extend
-from explorer.features.train.sweep import sweep
+from explorer.features.train.sweep.work import sweep
 from explorer.features.train.train import train
 from explorer.formats.styles import STYLE_ALIASES, STYLES
 from explorer.sources.corpora import hub

@@ -17,9 +17,9 @@ from explorer.page.page import Page, Tab, Updates, changes, hidden, panel
 from explorer.render.encodings import Look
 from explorer.render.markup import error_html, folded, join, view
 from explorer.session import comparing
+from explorer.session.demos import OPENING_TEXT
 from explorer.session.edits import act
 from explorer.session.links import link_to
-from explorer.session.stories import OPENING_TEXT
 from explorer.session.visits import Visit
 
 

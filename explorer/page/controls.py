@@ -5,7 +5,7 @@ from typing import Any
 import gradio as gr
 
 from explorer.engines.table import ENGINES
-from explorer.session.stories import OPENING_ENGINES
+from explorer.session.demos import OPENING_ENGINES
 
 # A browser's spelling help would change the very characters that are being looked at.
 _VERBATIM = gr.InputHTMLAttributes(spellcheck=False, autocorrect="off", autocapitalize="off", autocomplete="off")

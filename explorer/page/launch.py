@@ -15,7 +15,7 @@ from explorer.engines.pool import workload
 from explorer.features.compare.work import compare
 from explorer.page.layout import build_page
 from explorer.render.chips import STYLESHEET
-from explorer.session.stories import OPENING_ENGINES, OPENING_TEXT, opening_tokenizer
+from explorer.session.demos import OPENING_ENGINES, OPENING_TEXT, opening_tokenizer
 from explorer.sources.tokenizers import TokenizerSource, load
 from explorer.tokenizer.value import Tokenizer
 

@@ -7,8 +7,8 @@ import gradio as gr
 from explorer.page import api, bench, compare, export, inspect, spacing, train
 from explorer.page.page import QUIET, Page, Updates, hidden, panel
 from explorer.render.markup import action, banner, muted, prose, tag, view
+from explorer.session.demos import DEMOS, OPENING_ENGINES
 from explorer.session.links import is_link, open_link
-from explorer.session.stories import DEMOS, OPENING_ENGINES
 from explorer.session.visits import Visit, Visits
 from explorer.tokenizer.value import Tokenizer
 

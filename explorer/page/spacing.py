@@ -12,8 +12,8 @@ from explorer.page.controls import engine_picker, text_box
 from explorer.page.page import Page, Tab, changes, panel
 from explorer.render.encodings import Look
 from explorer.render.markup import empty_html, join
+from explorer.session.demos import NEW_TOKEN, OPENING_TEXT
 from explorer.session.edits import newly_added
-from explorer.session.stories import NEW_TOKEN, OPENING_TEXT
 from explorer.session.visits import Visit
 
 

@@ -18,7 +18,7 @@ from explorer.features.trace.work import trace
 from explorer.features.vocabulary.result import Overlap, Vocabulary, with_note
 from explorer.features.vocabulary.work import vocabulary
 from explorer.session.conversation import typed_messages
-from explorer.session.stories import SAMPLE
+from explorer.session.demos import SAMPLE
 from explorer.session.visits import Visit
 from explorer.sources.naming import distinct
 from explorer.sources.tokenizers import load_from_hub

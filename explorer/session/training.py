@@ -15,7 +15,7 @@ from explorer.features.train.sweep.work import sweep
 from explorer.features.train.train import train
 from explorer.features.train.view import preview_html
 from explorer.render.markup import banner, error_html, view
-from explorer.session.stories import SAMPLE
+from explorer.session.demos import SAMPLE
 from explorer.session.visits import Visit
 from explorer.sources.corpora import Corpus, hub, text
 from explorer.sources.corpora.columns import ColumnNeeded

@@ -11,6 +11,7 @@ from explorer.sources.types import CorpusSource
 from explorer.tokenizer.value import Tokenizer
 
 T = TypeVar("T")
+SeveralTokenizers = Mapping[str, TokenizerSource] | Sequence[TokenizerSource] | TokenizerSource
 
 
 def distinct(pairs: Iterable[tuple[object, T]]) -> dict[str, T]:
@@ -28,9 +29,7 @@ def distinct(pairs: Iterable[tuple[object, T]]) -> dict[str, T]:
     return named
 
 
-def named_tokenizers(
-    tokenizers: Mapping[str, TokenizerSource] | Sequence[TokenizerSource] | TokenizerSource,
-) -> dict[str, Tokenizer]:
+def named_tokenizers(tokenizers: SeveralTokenizers) -> dict[str, Tokenizer]:
     """From a dict, a list or a single one of whatever `load` takes."""
     if isinstance(tokenizers, Mapping):
         named = distinct((name, load(source)) for name, source in tokenizers.items())

@@ -8,8 +8,7 @@ import explorer
 from explorer.core.rules import Example
 from explorer.features.compare.causes.catalogue import CauseRule
 from explorer.features.compare.causes.rules import CAUSES
-from explorer.features.health.checks.catalogue import CheckRule
-from explorer.features.health.checks.rules import CHECKS
+from explorer.features.health.checks.catalogue import CHECKS, CheckRule
 from tests.examples import assert_fix_works
 
 

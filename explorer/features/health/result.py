@@ -8,8 +8,8 @@ from explorer.core.display import Displayed
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
 from explorer.core.tables import Tabular
+from explorer.features.health.checks.catalogue import CHECKS
 from explorer.features.health.checks.checked import CheckedTokenizer
-from explorer.features.health.checks.rules import CHECKS
 from explorer.features.health.findings import Finding, run_check
 from explorer.tokenizer.snippets import explorer_code
 from explorer.tokenizer.value import Tokenizer

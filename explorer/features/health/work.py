@@ -3,9 +3,8 @@
 from typing import get_args
 
 from explorer.core import progress
-from explorer.features.health.checks.catalogue import Severity
+from explorer.features.health.checks.catalogue import CHECKS, Severity
 from explorer.features.health.checks.checked import CheckedTokenizer
-from explorer.features.health.checks.rules import CHECKS
 from explorer.features.health.findings import Finding, run_check
 from explorer.features.health.result import Health
 from explorer.sources.tokenizers import TokenizerSource, load

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 from explorer.core.errors import ExplorerError
@@ -11,8 +11,7 @@ from explorer.features.measure.counting import CorpusCounts, CorpusSize, count_t
 from explorer.features.measure.result import Measurement
 from explorer.features.measure.scores import Score, renyi_efficiency
 from explorer.sources.corpora import Corpus
-from explorer.sources.naming import named_corpora, named_tokenizers
-from explorer.sources.tokenizers import TokenizerSource
+from explorer.sources.naming import SeveralTokenizers, named_corpora, named_tokenizers
 from explorer.sources.types import CorpusSource
 from explorer.tokenizer.value import Tokenizer, client, reference_engine
 
@@ -22,7 +21,7 @@ _SAMPLE_NOTE = "The corpus is the built-in sample: ten model-written sentences i
 
 
 def measure(
-    tokenizers: Mapping[str, TokenizerSource] | Sequence[TokenizerSource] | TokenizerSource,
+    tokenizers: SeveralTokenizers,
     corpora: Mapping[str, CorpusSource] | CorpusSource | None = None,
     *,
     reference: str | None = None,

@@ -1,7 +1,6 @@
 """Encode one text with several tokenizers, and line their tokens up."""
 
 from bisect import bisect_left
-from collections.abc import Mapping, Sequence
 from itertools import accumulate, pairwise
 
 from rapidfuzz.distance import Levenshtein
@@ -11,14 +10,11 @@ from explorer.engines.protocol import LocateTokens
 from explorer.features.side_by_side.result import Segment, SideBySide, Tokenization
 from explorer.features.trace.result import Piece
 from explorer.features.trace.stages import token_of, token_pieces
-from explorer.sources.naming import named_tokenizers
-from explorer.sources.tokenizers import TokenizerSource
+from explorer.sources.naming import SeveralTokenizers, named_tokenizers
 from explorer.tokenizer.value import Tokenizer, client, reference_engine
 
 
-def side_by_side(
-    tokenizers: Mapping[str, TokenizerSource] | Sequence[TokenizerSource] | TokenizerSource, text: str
-) -> SideBySide:
+def side_by_side(tokenizers: SeveralTokenizers, text: str) -> SideBySide:
     """Encode one text with each of several tokenizers, given as a list or as a dict by name.
 
     Printing the result lines the tokens up under the text, and says which tokenizers lose some of it.

@@ -9,16 +9,6 @@ from explorer.formats.folder import folder_files
 from explorer.tokenizer.rebuild import rebuild, replaced_stages
 from explorer.tokenizer.value import Tokenizer
 
-# Under one of these, some release fails to load the folder or gives other ids. Under the generic class, none does.
-_UNPORTABLE_CLASSES = {
-    "CLIPTokenizer": "its slow version gives other ids than tokenizer.json does",
-    "CohereTokenizer": "transformers 4.33 does not have it",
-    "GemmaTokenizer": "transformers 4.33 does not have it",
-    "GPTNeoXTokenizer": "transformers 4 has no slow version of it",
-    "Qwen2Tokenizer": "transformers 4.33 does not have it",
-    "Qwen3_5Tokenizer": "transformers 4 does not have it",
-}
-
 
 def derived(source: Tokenizer, definition: Definition) -> Tokenizer:
     """It keeps the source's class, unless a note says why that class does not suit the new tokenizer."""
@@ -42,8 +32,6 @@ def _objection_to_class(source: Tokenizer, definition: Definition) -> str | None
     if stages := replaced_stages(source, definition):
         names = listed(name.replace("_", "-") for name in stages)
         return f"in transformers 5 it would replace the {names} that the vocabulary was learned with"
-    if definition.class_name in _UNPORTABLE_CLASSES:
-        return _UNPORTABLE_CLASSES[definition.class_name]
     if _reads_sentencepiece(definition) and not _gets_its_sentencepiece_model(definition):
         return "its slow version reads a SentencePiece model, and none that suits it was written for the new vocabulary"
     return None

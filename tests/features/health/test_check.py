@@ -8,7 +8,7 @@ from transformers import AutoTokenizer, BartTokenizer
 
 import explorer
 from explorer import ExplorerError
-from explorer.features.health.checks.rules import CHECKS
+from explorer.features.health.checks.catalogue import CHECKS
 from explorer.tokenizer.value import files_of
 
 FAULTS = {}

@@ -72,12 +72,13 @@ def test_like_does_not_depend_on_earlier_calls(whose, stock, trained, sample_pat
     assert (written.get("padding"), written.get("truncation")) == (None, None)
 
 
-def test_a_class_that_old_releases_lack_is_not_kept(trained, sample_path, tmp_path):
+def test_a_recent_class_is_kept(trained, sample_path, tmp_path):
     qwen = reloaded(under_class(trained("gpt2"), "Qwen2Tokenizer"), tmp_path / "seed")
     qwen.save_pretrained(tmp_path / "qwen")
     new = explorer.train(sample_path, like=tmp_path / "qwen", vocab_size=500)
-    assert "Qwen2Tokenizer is not kept, since transformers 4.33 does not have it." in new.notes
-    assert explorer.export(new, tmp_path / "new", engines=["fast", "4.33-fast", "4.33-slow"]).proof.ok
+    written = explorer.export(new, tmp_path / "new", engines=["fast", "4.57-fast", "slow"])
+    assert written.proof.ok
+    assert type(AutoTokenizer.from_pretrained(written.path)) is type(qwen)
 
 
 def test_a_class_that_would_lack_its_sentencepiece_model_is_not_kept(trained, sample_path, tmp_path):
