@@ -14,7 +14,7 @@ test: .venv/installed
 	$(BIN)/pytest
 
 quick: lint
-	CI= $(BIN)/python -m pytest -p tests.quick --quiet -r fE explorer tests
+	CI= $(BIN)/python -m pytest -p tests.quick --numprocesses auto --maxprocesses 4 --dist loadfile --quiet -r fE explorer tests
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from explorer.core import limits
-from explorer.features.compare.causes.rules import CAUSES
+from explorer.features.compare.causes.catalogue import CAUSES
 from explorer.features.health.checks.catalogue import CHECKS
 
 _GENERATED = "<!-- Written by docs/generate.py from the code's own tables. Change those, then run `make docs`. -->"

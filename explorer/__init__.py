@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from explorer.features.spacing.work import spacing
     from explorer.features.trace.work import trace
     from explorer.features.train.extend import extend
-    from explorer.features.train.sweep import sweep
+    from explorer.features.train.sweep.work import sweep
     from explorer.features.train.train import train
     from explorer.features.vocabulary.work import vocabulary
     from explorer.page.launch import launch
@@ -40,7 +40,7 @@ _HOMES = {
     "push": "features.export.push",
     "side_by_side": "features.side_by_side.work",
     "spacing": "features.spacing.work",
-    "sweep": "features.train.sweep",
+    "sweep": "features.train.sweep.work",
     "trace": "features.trace.work",
     "train": "features.train.train",
     "vocabulary": "features.vocabulary.work",

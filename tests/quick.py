@@ -1,6 +1,6 @@
 """The pytest plugin behind `make quick`. It skips a test at the moment that it needs the Hub or an older release.
 
-A test that needs them in another process, or that takes long by its nature, is marked `slow`.
+A test that needs them in another process, or inside a doctest, is marked `slow`.
 """
 
 import pytest
@@ -9,9 +9,12 @@ from huggingface_hub import constants
 from explorer.engines.environments import Environment
 from explorer.sources.tokenizers import hub
 
+# A browser, or a running page, which installs older releases as it starts.
+PAGE_FIXTURES = {"chromium", "in_browser", "server", "port"}
+
 
 def pytest_collection_modifyitems(config, items):
-    left_out = [item for item in items if item.get_closest_marker("slow") or "chromium" in item.fixturenames]
+    left_out = [item for item in items if item.get_closest_marker("slow") or PAGE_FIXTURES & set(item.fixturenames)]
     config.hook.pytest_deselected(items=left_out)
     items[:] = [item for item in items if item not in left_out]
 

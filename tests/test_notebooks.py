@@ -27,6 +27,7 @@ def test_it_is_committed_with_clean_outputs(path):
     )
 
 
+@pytest.mark.slow
 def test_the_hub_notebook_pushes_once_a_repository_is_named(tmp_path):
     notebook = shutil.copy(next(path for path in NOTEBOOKS if "hub" in path.name), tmp_path)
     with running_hub() as hub:

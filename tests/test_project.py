@@ -43,6 +43,7 @@ def test_the_front_matter_fits_a_space():
     assert card["python_version"] == "3.11"  # the last on which transformers 4.33 installs
 
 
+@pytest.mark.slow
 def test_a_wheel_works_outside_the_checkout(tmp_path):
     subprocess.run([uv.find_uv_bin(), "--quiet", "build", "--wheel", "--out-dir", tmp_path, ROOT], check=True)
     (wheel,) = tmp_path.glob("*.whl")
@@ -71,6 +72,7 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
+@pytest.mark.slow
 def test_the_readmes_python_runs(tmp_path, sample_path):
     (tmp_path / "corpus.txt").write_bytes(sample_path.read_bytes())
     script = re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL)[1]

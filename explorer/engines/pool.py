@@ -38,13 +38,13 @@ class _Slot:
 
     lock: threading.Lock = field(default_factory=threading.Lock)
     connection: Connection | None = None
-    is_counted: bool = False  # towards the limit, from the moment that a worker is to be started
+    is_starting: bool = False
     last_used: float = field(default_factory=time.monotonic)
 
     def stop(self) -> None:
         if self.connection:
             self.connection.process.stop()
-        self.connection, self.is_counted = None, False
+        self.connection = None
 
     def stop_unless_busy(self) -> bool:
         if not self.lock.acquire(blocking=False):
@@ -69,8 +69,7 @@ class _Pool:
                 slot.connection = Connection(engine)
             return slot.connection.ask(message)
         finally:
-            if not (slot.connection and slot.connection.process.alive):
-                slot.stop()
+            slot.is_starting = False
             slot.last_used = time.monotonic()
             slot.lock.release()
 
@@ -96,7 +95,7 @@ class _Pool:
                     self._idle_watcher.start()
                 running = self._running()
                 if len(running) < limits.WORKERS.value:
-                    slot.is_counted = True
+                    slot.is_starting = True
                     return
                 made_room = any(other.stop_unless_busy() for other in running)
             if not made_room:
@@ -105,7 +104,8 @@ class _Pool:
 
     def _running(self) -> list[_Slot]:
         """The one that was unused for longest comes first."""
-        return sorted((slot for slot in list(self.slots.values()) if slot.is_counted), key=lambda slot: slot.last_used)
+        running = [slot for slot in list(self.slots.values()) if slot.connection or slot.is_starting]
+        return sorted(running, key=lambda slot: slot.last_used)
 
     def _stop_idle_workers(self) -> None:
         while True:

@@ -9,6 +9,7 @@ from explorer.core.errors import Cancelled
 from explorer.engines import pool
 from explorer.engines.table import TOKENIZERS_1
 
+pytestmark = pytest.mark.slow
 INSTALL = [sys.executable, "-m", "explorer", "engines", "install", "tokenizers-1"]
 
 

@@ -6,8 +6,7 @@ import pytest
 
 import explorer
 from explorer.core.rules import Example
-from explorer.features.compare.causes.catalogue import CauseRule
-from explorer.features.compare.causes.rules import CAUSES
+from explorer.features.compare.causes.catalogue import CAUSES, CauseRule
 from explorer.features.health.checks.catalogue import CHECKS, CheckRule
 from tests.examples import assert_fix_works
 

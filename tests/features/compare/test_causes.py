@@ -8,7 +8,7 @@ import pytest
 
 import explorer
 from explorer.engines.table import ENGINES, TRANSFORMERS_4_57
-from explorer.features.compare.causes.rules import CAUSES
+from explorer.features.compare.causes.catalogue import CAUSES
 from explorer.tokenizer.value import files_of
 from tests.examples import assert_fix_works
 

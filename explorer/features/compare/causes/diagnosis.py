@@ -12,10 +12,9 @@ from explorer.core.aspects import DECODED, IDS, Aspect
 from explorer.core.wording import listed, quoted
 from explorer.engines.engine import Engine
 from explorer.engines.parallel import on_each
-from explorer.features.compare.causes.catalogue import Hypothesis
+from explorer.features.compare.causes.catalogue import CAUSES, Hypothesis
 from explorer.features.compare.causes.changes import Change, applied
 from explorer.features.compare.causes.disagreement import Disagreement
-from explorer.features.compare.causes.rules import CAUSES
 from explorer.features.compare.causes.trials import Trial, TrialRunner
 from explorer.features.compare.shrink import shrink
 

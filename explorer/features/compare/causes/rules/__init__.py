@@ -3,7 +3,6 @@
 Where one experiment would confirm two causes, the one with the lower `order` is named.
 """
 
-from explorer.features.compare.causes.catalogue import CAUSES
 from explorer.features.compare.causes.rules import (
     added_tokens,
     decoding,
@@ -13,4 +12,4 @@ from explorer.features.compare.causes.rules import (
     special_tokens,
 )
 
-__all__ = ["CAUSES", "added_tokens", "decoding", "libraries", "load_options", "pipelines", "special_tokens"]
+__all__ = ["added_tokens", "decoding", "libraries", "load_options", "pipelines", "special_tokens"]
