@@ -18,7 +18,7 @@ import explorer
 from benchmarks.table import Row, print_table
 from explorer.core import progress
 from explorer.engines.table import DEFAULT_PAIR, find_engine
-from explorer.features.compare.hunt.work import IdComparer
+from explorer.features.compare.hunt.work import Comparer
 from explorer.session.demos import NEW_TOKEN, OPENING_TEXT, SAMPLE
 from explorer.tokenizer.value import Tokenizer, files_of
 
@@ -99,7 +99,7 @@ def spacing() -> Iterator[Row]:
 def hunt() -> Iterator[Row]:
     for name in HUNTED:
         tokenizer = explorer.load(name).with_token(NEW_TOKEN)
-        with mock.patch.object(IdComparer, "differ", autospec=True, side_effect=IdComparer.differ) as asked:
+        with mock.patch.object(Comparer, "differ", autospec=True, side_effect=Comparer.differ) as asked:
             probes = explorer.hunt(tokenizer).probes
         tried = [text for call in asked.call_args_list for text in call.args[1]]
         ours = timed(explorer.hunt, [tokenizer] * RUNS)

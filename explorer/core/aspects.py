@@ -38,3 +38,4 @@ OFFSETS = Aspect("offsets", "Offsets", "give different offsets")
 WORD_IDS = Aspect("word_ids", "Word ids", "give different word ids")
 
 ASPECTS = {aspect.name: aspect for aspect in (IDS, DECODED, TYPE_IDS, OFFSETS, WORD_IDS)}
+COMPARED = (IDS, DECODED)  # those that a comparison asks for and explains

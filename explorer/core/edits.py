@@ -11,29 +11,21 @@ True
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import Any, ClassVar, Self
 
 from explorer.core import limits
 from explorer.core.encodings import FLAGS, STAGES, Json
 from explorer.core.errors import ExplorerError
 from explorer.core.options import checked_option
+from explorer.core.setup import NewToken, Setup
 from explorer.core.validation import checked_text
 from explorer.core.visible import visible
-from explorer.core.wording import call, keywords
+from explorer.core.wording import call, keywords, truncated
 
 EditKey = tuple[str, str]
 EDIT_KINDS: dict[str, type["Edit"]] = {}  # by section; a subclass adds itself
-
-
-@dataclass
-class Setup:
-    """What edits come to, in the order in which an engine does it."""
-
-    options: Json = field(default_factory=dict)  # for from_pretrained
-    stages: dict[str, Json | None] = field(default_factory=dict)  # set on backend_tokenizer
-    tokens: dict[str, "AddedToken"] = field(default_factory=dict)  # for add_tokens, by their text
-    decoding: Json = field(default_factory=dict)  # for every call of decode
 
 
 @dataclass(frozen=True)
@@ -71,6 +63,11 @@ class Edit(ABC):
     @classmethod
     @abstractmethod
     def from_json(cls, section: Any) -> list[Self]: ...
+
+    @classmethod
+    def python_for_all(cls, edits: list[Self]) -> list[str]:
+        """The calls that make several edits of this kind in a row."""
+        return [edit.python for edit in edits]
 
     @property
     def key(self) -> EditKey:
@@ -137,7 +134,10 @@ class AddedToken(Edit):
 
     def __post_init__(self) -> None:
         if not isinstance(self.content, str) or not self.content:
-            raise ExplorerError("A token needs some text, such as '<NEW_TOKEN>'.")
+            raise ExplorerError(
+                f"A token needs some text, such as '<NEW_TOKEN>', not {truncated(repr(self.content), 40)}. "
+                "Give its flags as arguments, such as lstrip=True, and give a list of tokens to with_tokens."
+            )
         limits.TOKEN.enforce(len(checked_text(self.content)), "The token")
         if not all(isinstance(value, bool) for value in (self.special, *self.flags.values())):
             raise ExplorerError(f"special, {', '.join(FLAGS)} each take True or False.")
@@ -150,7 +150,8 @@ class AddedToken(Edit):
     @property
     def arguments(self) -> dict[str, bool]:
         """All that is not at its default."""
-        return {"special": True} | self.flags if self.special else self.flags
+        special = {"special": True} if self.special else {}
+        return special | self.flags
 
     @property
     def subject(self) -> str:
@@ -164,8 +165,19 @@ class AddedToken(Edit):
     def python(self) -> str:
         return call("with_token", self.content, **self.arguments)
 
+    @classmethod
+    def python_for_all(cls, edits: list[Self]) -> list[str]:
+        calls = []
+        for arguments, run in groupby(edits, lambda token: token.arguments):
+            first, *others = run
+            if others:
+                calls.append(call("with_tokens", [token.content for token in (first, *others)], **arguments))
+            else:
+                calls.append(first.python)
+        return calls
+
     def apply(self, setup: Setup) -> None:
-        setup.tokens[self.content] = self
+        setup.tokens[self.content] = NewToken(self.content, self.special, self.flags)
 
     @classmethod
     def to_json(cls, edits: list[Self]) -> list[Json]:
@@ -187,7 +199,8 @@ class StageEdit(_NamedValue):
     def __init__(self, name: str, value: Json | None) -> None:
         if name not in STAGES or not (value is None or (isinstance(value, dict) and "type" in value)):
             raise ExplorerError(f"with_stage takes one of {', '.join(STAGES)}, and its JSON or None.")
-        if _is_first(value) and not (name == "normalizer" and isinstance(_step(value), dict)):
+        is_first = value is not None and value["type"] == "First"
+        if is_first and not (name == "normalizer" and _step_to_put_first(value)):
             raise ExplorerError('"First" is for the normalizer, as in {"type": "First", "step": {"type": "NFC"}}.')
         super().__init__(name, checked_option(name, value))
 
@@ -203,22 +216,27 @@ class StageEdit(_NamedValue):
         setup.stages[self.name] = self.value
 
     def after(self, earlier: Self | None) -> Self:
-        if earlier is None or earlier == self or not _is_first(self.value):
+        step = _step_to_put_first(self.value)
+        if earlier is None or step is None:
             return self
-        if earlier.value is None:
-            return replace(self, value=_step(self.value))
-        if _is_first(earlier.value):
-            both = {"type": "Sequence", "normalizers": [_step(self.value), _step(earlier.value)]}
-            return replace(self, value={"type": "First", "step": both})
-        return replace(self, value={"type": "Sequence", "normalizers": [_step(self.value), earlier.value]})
+        if earlier_step := _step_to_put_first(earlier.value):
+            return replace(self, value={"type": "First", "step": _ahead_of(step, earlier_step)})
+        return replace(self, value=_ahead_of(step, earlier.value))
 
 
-def _is_first(stage: Json | None) -> bool:
-    return stage is not None and stage["type"] == "First"
+def _step_to_put_first(stage: Json | None) -> Json | None:
+    if stage is not None and stage["type"] == "First" and isinstance(stage.get("step"), dict):
+        return stage["step"]
+    return None
 
 
-def _step(stage: Json | None) -> Json | None:
-    return stage and stage.get("step")
+def _ahead_of(step: Json, normalizer: Json | None) -> Json:
+    """A step that comes first already is not repeated."""
+    if normalizer is None:
+        return step
+    if normalizer == step or normalizer.get("normalizers", [])[:1] == [step]:
+        return normalizer
+    return {"type": "Sequence", "normalizers": [step, normalizer]}
 
 
 class DecodeOption(_NamedValue):

@@ -20,6 +20,10 @@ class NotApplicable(ExplorerError):
     """An engine has nothing to run for this tokenizer, such as no slow class."""
 
 
+class LoadFailed(ExplorerError):
+    """A library refused this tokenizer's files or options, and will again."""
+
+
 class WorkerDied(ExplorerError):
     """An engine's process ended in mid-request. The same request may well work again."""
 

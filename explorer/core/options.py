@@ -2,10 +2,13 @@
 
 import ast
 import json
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
+
+OptionValue = str | float | bool | Sequence[object] | Mapping[str, object] | None
 
 _PATH_SUFFIXES = ("_file", "_files", "_path", "_dir", "_spm", "_dic", "_kwargs")
 _PATH_NAMES = ("vocab", "merges", "init_inputs", "subfolder")

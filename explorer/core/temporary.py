@@ -8,6 +8,8 @@ import sys
 import tempfile
 import threading
 import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 # A signal handler would take the signal from the user's program. A pipe closes whatever ends its writer.
@@ -34,14 +36,25 @@ _lock = threading.Lock()
 
 def temporary_folder(owner: object) -> Path:
     """A new, empty folder that lasts as long as `owner` does."""
+    folder = Path(tempfile.mkdtemp(dir=_root_folder()))
+    weakref.finalize(owner, _remove_folder, folder, os.getpid())
+    return folder
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A new, empty folder that lasts for the block."""
+    with tempfile.TemporaryDirectory(dir=_root_folder()) as folder:
+        yield Path(folder)
+
+
+def _root_folder() -> Path:
     with _lock:
         root = _roots.get(os.getpid())
         if root is None or not root.path.exists():  # systems clear out temporary files under a running program
             _remove_root()
             root = _roots[os.getpid()] = _Root()
-    folder = Path(tempfile.mkdtemp(dir=root.path))
-    weakref.finalize(owner, _remove_folder, folder, os.getpid())
-    return folder
+        return root.path
 
 
 def _remove_folder(folder: Path, creator: int) -> None:

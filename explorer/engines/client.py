@@ -1,17 +1,18 @@
 """The typed way to ask one engine about one tokenizer."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any, get_args
 
 import msgspec
 
 from explorer.core import limits
-from explorer.core.aspects import DECODED, IDS, Aspect
-from explorer.core.edits import Setup
+from explorer.core.aspects import COMPARED, IDS, Aspect
 from explorer.core.encodings import Encoding
 from explorer.core.errors import ExplorerError
 from explorer.core.files import Files
 from explorer.core.inputs import Input
+from explorer.core.setup import Setup
 from explorer.core.validation import checked_text
 from explorer.engines import pool
 from explorer.engines.engine import Engine
@@ -51,7 +52,7 @@ class Client:
         """Raises if the tokenizer does not load."""
         return self.ask(Describe())
 
-    def encode(self, inputs: Sequence[Input], aspects: Iterable[Aspect] = (IDS, DECODED)) -> list[Encoding]:
+    def encode(self, inputs: Sequence[Input], aspects: Iterable[Aspect] = COMPARED) -> list[Encoding]:
         texts = [self.text_of(each) for each in inputs]
         description, replies = self.ask(Encode(list(inputs), [aspect.name for aspect in aspects]))
         return [
@@ -75,6 +76,13 @@ class Client:
         for batch in _batches(texts):
             found += self.ask(EncodeIds(batch, add_special_tokens))
         return found
+
+    def values(self, aspect: Aspect, texts: Iterable[str], add_special_tokens: bool) -> Sequence[object]:
+        """One aspect of each text's encoding, by the quickest way."""
+        if aspect is IDS:
+            return self.ids(texts, add_special_tokens)
+        inputs = [Input(text, add_special_tokens=add_special_tokens) for text in texts]
+        return [aspect.of(encoding) for encoding in self.encode(inputs, [aspect])]
 
     def decode(self, ids: Sequence[int]) -> str:
         return self.ask(Decode(list(ids)))
@@ -102,10 +110,7 @@ class Client:
             digest=files.digest,
             largest_file=max(map(len, files.values()), default=0),
             hub_name=self._hub_name,
-            options=setup.options,
-            stages=portable_stage(setup.stages),
-            tokens=[(token.content, token.special, token.flags) for token in setup.tokens.values()],
-            decoding=setup.decoding,
+            setup=replace(setup, stages=portable_stage(setup.stages)),
             is_trial=self._is_trial,
         )
 

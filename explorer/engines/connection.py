@@ -5,7 +5,7 @@ from typing import Any
 
 from explorer.core import limits
 from explorer.core.encodings import Json
-from explorer.core.errors import ExplorerError, NotApplicable, WorkerDied
+from explorer.core.errors import ExplorerError, LoadFailed, NotApplicable, WorkerDied
 from explorer.engines.engine import Engine
 from explorer.engines.process import Process, ProcessEnded
 
@@ -23,11 +23,7 @@ _VARIABLES = {
 class Connection:
     def __init__(self, engine: Engine) -> None:
         self._subject = f"The {engine.name} engine"
-        python = engine.install()
-        try:
-            self.process = Process(python, "explorer.engines.worker.serving", _VARIABLES)
-        except OSError as error:
-            raise ExplorerError(f"{self._subject} could not start ({error}). Try again.") from None
+        self.process = Process(engine.install(), "explorer.engines.worker.serving", _VARIABLES)
         self._exchange({"adapter": engine.adapter, "memory": limits.ENGINE_MEMORY.value}, _STARTUP_SECONDS)
 
     def ask(self, message: Json) -> Any:
@@ -57,8 +53,10 @@ class Connection:
                 raise NotApplicable(reply["value"])
             case "out-of-memory":
                 raise limits.ENGINE_MEMORY.error(self._subject)
+            case "load-failed":
+                raise LoadFailed(f"{self._subject} could not load this tokenizer: {reply['value']}")
             case _:
-                raise ExplorerError(f"{self._subject} {reply['value']}")
+                raise ExplorerError(f"{self._subject} failed: {reply['value']}")
 
     def _why_it_ended(self, ended: ProcessEnded) -> ExplorerError:
         if "memory allocation" in ended.log:

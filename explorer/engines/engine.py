@@ -46,8 +46,8 @@ class Engine:
         return capability in self.capabilities
 
     def require(self, needed: Capability) -> None:
-        for missing in needed & ~self.capabilities:
-            raise NotApplicable(f"The {self.name} engine takes no {missing.noun}. Choose another, such as 'fast'.")
+        if not self.can(needed):
+            raise NotApplicable(f"The {self.name} engine takes no {needed.noun}. Choose another, such as 'fast'.")
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ import psutil
 
 from explorer.core import progress
 from explorer.core.encodings import Json
+from explorer.core.errors import ExplorerError
 from explorer.engines.wire import frame, read_frame
 
 Watch = Callable[[], None]  # called again and again during a wait, which it ends by raising
@@ -34,7 +35,7 @@ class ProcessEnded(Exception):
 
 
 class Process:
-    """Runs `module.serve` under `python`, and exchanges messages with it. Raises OSError if it cannot start."""
+    """Runs `module.serve` under `python`, and exchanges messages with it."""
 
     def __init__(self, python: Sequence[str], module: str, variables: Mapping[str, str]) -> None:
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 - lasts as long as the process
@@ -43,7 +44,13 @@ class Process:
         command = [*python, "-P", "-W", "ignore", str(_START), module]
         started: Future[subprocess.Popen[bytes]] = Future()
         threading.Thread(target=self._start_and_read, args=(command, variables, started), daemon=True).start()
-        self._popen = started.result()
+        try:
+            self._popen = started.result()
+        except (OSError, ValueError) as error:
+            raise ExplorerError(f"Python could not be started ({error}). Try again.") from None
+        except BaseException:  # after Ctrl-C, nobody would hold the process
+            started.add_done_callback(_kill_once_started)
+            raise
         threading.Thread(target=self._write, daemon=True).start()
 
     @property
@@ -116,7 +123,7 @@ class Process:
                 env={**no_secrets, "OPENBLAS_NUM_THREADS": "1", **variables},
                 start_new_session=True,  # Ctrl-C in a terminal is for us to handle
             )
-        except OSError as error:
+        except Exception as error:
             started.set_exception(error)
             return
         started.set_result(popen)
@@ -134,6 +141,11 @@ class Process:
             while (data := self._outbox.get()) is not None:
                 pipe.write(data)
                 pipe.flush()
+
+
+def _kill_once_started(started: Future[subprocess.Popen[bytes]]) -> None:
+    if started.exception() is None:
+        started.result().kill()
 
 
 def _enlarge(pipe: IO[bytes]) -> None:

@@ -2,7 +2,7 @@
 
 The client sends {"request": a class name below, "arguments": its fields, "source": a Source, "seconds": a limit}.
 The worker answers {"status": "ok", "value": the reply}, or gives the reason as the value of the status
-"not-applicable", "out-of-memory" or "failed".
+"not-applicable", "out-of-memory", "load-failed" or "failed".
 
 Every worker answers Describe, Encode, EncodeIds and Decode. Any other request `needs` a capability.
 """
@@ -13,13 +13,14 @@ from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 from explorer.core.encodings import Json, Kind, Spelling
 from explorer.core.inputs import Input
+from explorer.core.setup import Setup
 
 Reply = TypeVar("Reply")
 REQUESTS: dict[str, type["Request[Any]"]] = {}  # by class name; a subclass adds itself
 
 
 class Capability(Flag):
-    SPECIAL_TOKENS = auto()  # puts them round a text
+    SPECIAL_TOKENS = auto()  # puts them around a text
     ADDED_TOKENS = auto()  # matches them in a text
     TOKEN_FLAGS = auto()  # lstrip, rstrip and single_word
     LOAD_OPTIONS = auto()
@@ -45,15 +46,15 @@ class Source:
     digest: str  # of the files
     largest_file: int  # in bytes, which predicts its memory once loaded
     hub_name: str | None  # transformers chooses a few tokenizers' class by it
-    options: Json
-    stages: dict[str, Json | None] = field(default_factory=dict)
-    tokens: list[tuple[str, bool, dict[str, bool]]] = field(default_factory=list)  # text, special, flags
-    decoding: Json = field(default_factory=dict)
+    setup: Setup
     is_trial: bool = False  # these edits are only being tried, so the worker need not keep the result
 
+    @classmethod
+    def from_json(cls, fields: Json) -> Self:
+        return replace(cls(**fields), setup=Setup.from_json(fields["setup"]))
+
     def as_loaded(self) -> "Source":
-        """Without what is done after `from_pretrained`."""
-        return replace(self, stages={}, tokens=[], decoding={})
+        return replace(self, setup=self.setup.as_loaded())
 
 
 class Request(Generic[Reply]):

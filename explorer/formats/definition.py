@@ -1,5 +1,6 @@
 """Everything that defines a tokenizer, apart from how its files are laid out."""
 
+import re
 from dataclasses import dataclass, field, replace
 
 from explorer.core.encodings import Json
@@ -17,6 +18,7 @@ ROLE_SPELLINGS = {
     "cls_token": ("[cls]", "<cls>"),
     "mask_token": ("<mask>", "[mask]"),
 }
+_VOCABULARY_FILE = re.compile(r".+\.(model|spm|tiktoken)|tekken\.json|dict\.txt|bpe\.codes|vocab-\w+\.json")
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,11 @@ class Definition:
     @property
     def sentencepiece_models(self) -> list[str]:
         return [name for name in self.kept_files if name.endswith(".model")]
+
+    @property
+    def vocabulary_files(self) -> list[str]:
+        """The kept files that list the vocabulary in another library's format."""
+        return [name for name in self.kept_files if _VOCABULARY_FILE.fullmatch(name)]
 
     def without_files(self, *names: str) -> "Definition":
         return replace(self, kept_files={name: data for name, data in self.kept_files.items() if name not in names})

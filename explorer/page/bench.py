@@ -27,7 +27,7 @@ def build(page: Page) -> gr.HTML:
             )
             where = "A Hub name" if hosting.is_hosted() else "A Hub name or a path"
             name = text_box(label="Load a tokenizer", placeholder=where, submit_btn="Load", **_ONE_LINE)
-            upload = gr.UploadButton("Upload a tokenizer", file_count="multiple", size="md", min_width=170, scale=1)
+            upload = gr.UploadButton("Upload a tokenizer", file_count="multiple", size="md", min_width=200, scale=1)
         status = panel()
 
     def draw(visit: Visit) -> str:

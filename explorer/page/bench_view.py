@@ -100,5 +100,5 @@ def python_html(source: str) -> Markup:
 
 def share_html(link: str | None) -> Markup:
     if link is None:
-        return muted("A link can be made for a Hub tokenizer and a short text. For this one, send its export.")
+        return muted("Only a Hub tokenizer with a short text can be shared by a link. To share this one, export it.")
     return tag("button", "Copy a link to this comparison", type="button", class_="action", data_link=link)

@@ -1,5 +1,7 @@
 """Serve the page: inline in a notebook, or until Ctrl-C in a script."""
 
+from __future__ import annotations  # so that help() shows the types by their short names
+
 import os
 import threading
 from collections.abc import Callable

@@ -1,7 +1,6 @@
 """The one-click examples: five common problems, and how each is solved here."""
 
 import sqlite3
-import tempfile
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -9,6 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from explorer.core.errors import ExplorerError
+from explorer.core.temporary import scratch_folder
 from explorer.features.train.train import train
 from explorer.sources.tokenizers import load, load_from_hub
 from explorer.tokenizer.value import Tokenizer, files_of, with_origin
@@ -64,8 +64,8 @@ def _inside_a_budget() -> Tokenizer:
 
 
 def _from_two_files() -> Tokenizer:
-    with tempfile.TemporaryDirectory() as folder:
-        paths = [Path(folder, name) for name in ("vocab.json", "merges.txt")]
+    with scratch_folder() as folder:
+        paths = [folder / name for name in ("vocab.json", "merges.txt")]
         for path in paths:
             path.write_bytes(files_of(_from_hub_or_sample("facebook/bart-large-cnn"))[path.name])
         return with_origin(load(paths, add_prefix_space=True), name="two-files")

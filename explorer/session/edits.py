@@ -38,7 +38,7 @@ def act(visit: Visit, action: str) -> None:
         case ["flag", content, "special"] if content in tokens:
             visit.put(tokenizer.with_token(content, not tokens[content].special, **tokens[content].flags))
         case ["flag", content, flag] if content in tokens and flag in FLAGS:
-            flags = tokens[content].flags | {flag: _NEXT_VALUE[getattr(tokens[content], flag)]}
+            flags = tokens[content].flags | {flag: _NEXT_VALUE[tokens[content].flags.get(flag)]}
             visit.put(tokenizer.with_token(content, tokens[content].special, **flags))
         case ["option", str(name)]:
             value = setup_of(tokenizer).options.get(name)

@@ -5,11 +5,11 @@ and `rebuild` writes it as files, under the source's class wherever that class s
 """
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from explorer.core.encodings import STAGES, Json
-from explorer.core.errors import ExplorerError
+from explorer.core.errors import LoadFailed, NotApplicable
 from explorer.core.files import Files
 from explorer.core.options import names_a_path
 from explorer.core.wording import keywords, listed
@@ -48,7 +48,7 @@ _CLEAN_UP = "clean_up_tokenization_spaces"
 
 def definition_of(tokenizer: Tokenizer) -> Definition:
     """A fresh copy, which the caller may change. Raises for a class that is written in Python."""
-    profile, files = profile_of(tokenizer), files_of(tokenizer)
+    profile = profile_of(tokenizer)
     pipeline = _pipeline(tokenizer)
     roles = dict(profile.roles) or _declared_roles(tokenizer)
     running = Definition(pipeline | profile.stages, roles)
@@ -56,8 +56,17 @@ def definition_of(tokenizer: Tokenizer) -> Definition:
     settings = _settings(tokenizer, family.settings(running) if family else {})
     if prefix_space(running.pipeline) is not None:
         settings["add_prefix_space"] = prefix_space(running.pipeline)
-    kept = {name: data for name, data in files.items() if not name.startswith((*_SETTINGS_FILES, *_PIPELINE_FILES))}
-    return Definition(pipeline, roles, settings, _class_name(tokenizer), kept)
+    return Definition(pipeline, roles, settings, _class_name(tokenizer), carried_files(files_of(tokenizer)))
+
+
+def carried_files(files: Mapping[str, bytes]) -> dict[str, bytes]:
+    """Those that a rebuild does not write anew."""
+    return {name: data for name, data in files.items() if not name.startswith((*_SETTINGS_FILES, *_PIPELINE_FILES))}
+
+
+def carried_settings(config: Json) -> Json:
+    """Those of a tokenizer_config.json that a rebuild does not write anew."""
+    return {name: value for name, value in config.items() if _is_carried(name, value)}
 
 
 def from_definition(definition: Definition, origin: Origin) -> Tokenizer:
@@ -80,7 +89,8 @@ def rebuild(source: Tokenizer, definition: Definition | None = None, *, model_co
 
     if definition.class_name not in (None, *GENERIC_CLASSES):
         # config.json may have had transformers choose another class than the one that the source names.
-        for class_name in dict.fromkeys([definition.class_name, profile_of(source).class_name]):
+        names = dict.fromkeys([definition.class_name, profile_of(source).class_name])
+        for class_name in (name for name in names if name not in GENERIC_CLASSES):
             built = from_definition(replace(definition, class_name=class_name), origin)
             if _loads_as_defined(built, definition, source):
                 return replace(built, notes=notes)
@@ -135,8 +145,7 @@ def _class_name(tokenizer: Tokenizer) -> str | None:
 
 def _settings(tokenizer: Tokenizer, from_pipeline: Json) -> Json:
     files, setup = files_of(tokenizer), setup_of(tokenizer)
-    given = files.json("tokenizer_config.json") | setup.options
-    settings = {name: value for name, value in given.items() if _is_carried(name, value)}
+    settings = carried_settings(files.json("tokenizer_config.json") | setup.options)
     if "chat_template.jinja" in files:  # the profile has it too, unless transformers cannot load
         settings["chat_template"] = files["chat_template.jinja"].decode()
     settings |= from_pipeline
@@ -182,7 +191,7 @@ def _python_class_files(tokenizer: Tokenizer, model_config: bool) -> dict[str, b
 def _loads_as_defined(built: Tokenizer, definition: Definition, source: Tokenizer) -> bool:
     try:
         loaded = profile_of(built)
-    except ExplorerError:
+    except (LoadFailed, NotApplicable):
         return False
     before = profile_of(source)
     for name in STAGES:
@@ -191,7 +200,7 @@ def _loads_as_defined(built: Tokenizer, definition: Definition, source: Tokenize
         if not (as_before or _alike(name, loaded.stages, definition.pipeline)):
             return False
     return (
-        loaded.class_name == before.class_name
+        before.class_name in (loaded.class_name, *GENERIC_CLASSES)
         and loaded.roles == definition.roles
         and loaded.added == definition.pipeline["added_tokens"]
         and loaded.vocab_size in (len(vocabulary(definition.pipeline)), before.vocab_size)

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
-from explorer.core.edits import AddedToken, LoadOption
+from explorer.core.edits import LoadOption
 from explorer.core.encodings import Json
+from explorer.core.setup import NewToken
 from explorer.core.wording import call
 from explorer.tokenizer.value import Tokenizer, edits_of, origin_of, setup_of
 
@@ -23,14 +24,15 @@ def _loading(function: str, tokenizer: Tokenizer) -> str:
     arguments = origin.hub_arguments | setup_of(tokenizer).options
     if origin.location:
         return call(function, origin.location, **arguments)
-    return call(function, origin.name, **arguments) + "  # the folder that Export gives you"
+    folder = "./" + origin.name.rpartition("/")[2]  # never a Hub name, which would load the original without a word
+    return call(function, folder, **arguments) + "  # the folder that Export gives you"
 
 
 def explorer_lines(tokenizer: Tokenizer, variable: str = "tok") -> list[str]:
     lines = [f"{variable} = {_loading('explorer.load', tokenizer)}"]
-    for edit in edits_of(tokenizer):
-        if not isinstance(edit, LoadOption):
-            lines.append(f"{variable} = {variable}.{edit.python}")
+    for kind, run in groupby(edits_of(tokenizer), lambda edit: type(edit)):
+        if kind is not LoadOption:
+            lines += [f"{variable} = {variable}.{each}" for each in kind.python_for_all(list(run))]
     return lines
 
 
@@ -59,7 +61,7 @@ def transformers_code(tokenizer: Tokenizer, text: str, add_special_tokens: bool)
     if setup.stages:
         lines += ["if tokenizer.is_fast:", "    backend = tokenizer.backend_tokenizer"]
         lines += [f"    backend.{name} = {_stage(name, stage)}" for name, stage in setup.stages.items()]
-    for special, tokens in groupby(setup.tokens.values(), lambda token: token.special):
+    for special, tokens in setup.token_calls():
         options = {"special_tokens": True} if special else {}
         lines.append(call("tokenizer.add_tokens", [_token(token) for token in tokens], **options))
     options = {} if add_special_tokens else {"add_special_tokens": False}
@@ -69,7 +71,7 @@ def transformers_code(tokenizer: Tokenizer, text: str, add_special_tokens: bool)
     return "\n".join(lines)
 
 
-def _token(token: AddedToken) -> str:
+def _token(token: NewToken) -> str:
     return Variable(call("AddedToken", token.content, **token.flags)) if token.flags else token.content
 
 

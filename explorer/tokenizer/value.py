@@ -3,6 +3,8 @@
 Its methods are all that users see. The functions below it are this package's way in.
 """
 
+from __future__ import annotations  # so that help() shows the types by their short names
+
 import hashlib
 import json
 from collections.abc import Iterable, Mapping
@@ -11,10 +13,12 @@ from functools import cached_property
 from typing import Any
 
 from explorer.core.display import Displayed
-from explorer.core.edits import AddedToken, DecodeOption, Edit, EditKey, LoadOption, Setup, StageEdit, edits_to_json
+from explorer.core.edits import AddedToken, DecodeOption, Edit, EditKey, LoadOption, StageEdit, edits_to_json
 from explorer.core.encodings import Encoding, Json
-from explorer.core.errors import ExplorerError
+from explorer.core.errors import ExplorerError, LoadFailed, NotApplicable
 from explorer.core.files import Files
+from explorer.core.options import OptionValue
+from explorer.core.setup import Setup
 from explorer.engines.client import Client
 from explorer.engines.engine import Engine
 from explorer.engines.protocol import GetPipeline, GetProfile, Profile
@@ -45,7 +49,7 @@ class Tokenizer(Displayed):
     _origin: Origin
     _edits: Mapping[EditKey, Edit] = field(default_factory=dict)
     notes: tuple[str, ...] = ()  # what was assumed, or came out other than asked
-    report: Any = None  # of the training that made it
+    report: Any = None  # the Report of the training that made it, which a layer above defines
 
     @property
     def name(self) -> str:
@@ -82,7 +86,7 @@ class Tokenizer(Displayed):
         rstrip: bool | None = None,
         single_word: bool | None = None,
         normalized: bool | None = None,
-    ) -> "Tokenizer":
+    ) -> Tokenizer:
         """Add a token as `add_tokens` would. Adding it again replaces its flags and keeps its id.
 
         A flag that is None is left to the library.
@@ -105,7 +109,7 @@ class Tokenizer(Displayed):
         rstrip: bool | None = None,
         single_word: bool | None = None,
         normalized: bool | None = None,
-    ) -> "Tokenizer":
+    ) -> Tokenizer:
         """Add many tokens at once, in this order, with the flags of `with_token` on each.
 
         >>> import explorer
@@ -121,7 +125,7 @@ class Tokenizer(Displayed):
             )
         return with_edits(self, (AddedToken(each, special, lstrip, rstrip, single_word, normalized) for each in tokens))
 
-    def without_token(self, token: str) -> "Tokenizer":
+    def without_token(self, token: str) -> Tokenizer:
         """Take back a `with_token`.
 
         >>> import explorer
@@ -131,9 +135,9 @@ class Tokenizer(Displayed):
         """
         if not isinstance(token, str) or token not in self._setup.tokens:
             raise ExplorerError(f"{token!r} was not added with with_token, so it cannot be taken back.")
-        return without_edit(self, self._setup.tokens[token].key)
+        return without_edit(self, (AddedToken.section, token))
 
-    def with_options(self, /, **options: Any) -> "Tokenizer":
+    def with_options(self, /, **options: OptionValue) -> Tokenizer:
         """Set options for `from_pretrained`. That includes `pad_token`, `eos_token` and `chat_template`.
 
         None unsets one.
@@ -145,7 +149,7 @@ class Tokenizer(Displayed):
         """
         return with_edits(self, LoadOption.from_json(options))
 
-    def with_decoding(self, **options: bool) -> "Tokenizer":
+    def with_decoding(self, **options: bool) -> Tokenizer:
         """Set `clean_up_tokenization_spaces` or `spaces_between_special_tokens` for the transformers engines.
 
         >>> import explorer
@@ -157,7 +161,7 @@ class Tokenizer(Displayed):
         """
         return with_edits(self, DecodeOption.from_json(options))
 
-    def with_stage(self, name: str, stage: Json | None) -> "Tokenizer":
+    def with_stage(self, name: str, stage: Json | None) -> Tokenizer:
         """Replace a stage after loading, in the fast engines. It is spelled as in tokenizer.json.
 
         {"type": "First", "step": ...} puts a normalizer ahead of the present one.
@@ -175,7 +179,7 @@ class Tokenizer(Displayed):
     def __hash__(self) -> int:
         return hash(self._digest)
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> "Tokenizer":
+    def __deepcopy__(self, memo: dict[int, Any]) -> Tokenizer:
         return self
 
     @cached_property
@@ -183,7 +187,8 @@ class Tokenizer(Displayed):
         setup = Setup()
         for edit in self._edits.values():
             edit.apply(setup)
-        return setup
+        # Options that add tokens give them ids in turn, and the order of edits must not matter.
+        return replace(setup, options=dict(sorted(setup.options.items())))
 
     @property
     def _hub_name(self) -> str | None:
@@ -199,10 +204,10 @@ class Tokenizer(Displayed):
     def _reference_engine(self) -> Engine:
         try:
             client(self, CURRENT).describe()
-        except ExplorerError as error:
+        except (LoadFailed, NotApplicable) as error:
             try:
                 client(self, FILE).describe()
-            except ExplorerError:
+            except (LoadFailed, NotApplicable):
                 raise error from None
             return FILE
         return CURRENT
@@ -212,7 +217,7 @@ class Tokenizer(Displayed):
         return client(self).ask(GetProfile())
 
     @cached_property
-    def _unedited(self) -> "Tokenizer":
+    def _unedited(self) -> Tokenizer:
         return Tokenizer(self._files, self._origin)
 
 

@@ -19,7 +19,7 @@ from explorer.core.edits import (
     edits_from_json,
     edits_to_json,
 )
-from explorer.tokenizer.snippets import transformers_code
+from explorer.tokenizer.snippets import explorer_lines, transformers_code
 from explorer.tokenizer.value import edits_of, files_of, with_edits
 
 FLAG = st.none() | st.booleans()
@@ -73,6 +73,16 @@ def test_first_steps_keep_the_files_normalizer_unless_that_was_removed(trained):
     assert both.encode("y", add_special_tokens=False).decoded == "a"
     removed = trained("bert").with_stage("normalizer", None).with_stage("normalizer", first(replacing("y", "A")))
     assert removed.encode("y", add_special_tokens=False).decoded == "[UNK]"
+    for tokenizer, step in ((both, replacing("y", "x")), (removed, replacing("y", "A"))):
+        assert tokenizer.with_stage("normalizer", first(step)) == tokenizer
+
+
+def test_the_order_of_options_does_not_change_the_ids(trained):
+    base = trained("gpt2")
+    real = AutoTokenizer.from_pretrained(files_of(base).folder(), audio_token="<a>", image_token="<i>")
+    image_first = base.with_options(image_token="<i>").with_options(audio_token="<a>")
+    assert image_first == base.with_options(audio_token="<a>", image_token="<i>")
+    assert image_first.encode("<i><a>").ids == real("<i><a>")["input_ids"]
 
 
 @pytest.mark.parametrize("engine", ["fast", "slow", "4.33-slow", "4.33-fast", "file", "tiktoken"])
@@ -97,6 +107,8 @@ def test_thousands_of_tokens_print_in_a_few_lines(trained):
     tokenizer = trained("gpt2").with_tokens(f"<t{number}>" for number in range(3000))
     assert "2,980 earlier edits" in str(tokenizer) and "<t2999>" in str(tokenizer)
     assert "&lt;t0&gt;" not in tokenizer._repr_html_()
+    _, adding = explorer_lines(tokenizer)
+    assert eval(adding.removeprefix("tok = "), {"tok": trained("gpt2")}) == tokenizer
     assert transformers_code(tokenizer, "a", True).count("add_tokens") == 1
 
 
@@ -107,7 +119,7 @@ def test_thousands_of_tokens_print_in_a_few_lines(trained):
         (lambda tok: tok.with_tokens(None), "takes a list"),
         (lambda tok: tok.with_tokens({"<a>", "<b>"}), "no order"),
         (lambda tok: tok.with_tokens(["<a>", ""]), "needs some text"),
-        (lambda tok: tok.with_tokens([["<a>"]]), "needs some text"),
+        (lambda tok: tok.with_tokens(["<b>", RealToken("<a>")]), "not AddedToken.*flags as arguments"),
         (lambda tok: tok.with_stage("decoder", first({"type": "Fuse"})), "for the normalizer"),
         (lambda tok: tok.with_stage("normalizer", {"type": "First"}), "for the normalizer"),
         (lambda tok: edits_from_json({"added": [{"text": "<a>"}]}), "malformed"),

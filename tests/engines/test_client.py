@@ -131,7 +131,7 @@ def test_a_worker_can_be_spoken_to_in_plain_json(trained):
         "digest": "",
         "largest_file": 0,
         "hub_name": None,
-        "options": {},
+        "setup": {},
     }
     lines = [
         {"adapter": "file", "memory": 4 * 10**9},

@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import time
+from functools import partial
 
 import psutil
 import pytest
@@ -33,7 +34,8 @@ def test_ctrl_c_ends_a_comparison_while_a_stalled_mirror_holds_up_the_install(tr
         }
         folder = files_of(trained("gpt2")).folder()
         command = [sys.executable, "-m", "explorer", "compare", folder, "a", "--engines", "4.57-slow,4.57-fast,file"]
-        program = psutil.Popen(command, env=variables, stderr=subprocess.DEVNULL)
+        as_in_a_terminal = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job ignores Ctrl-C
+        program = psutil.Popen(command, env=variables, stderr=subprocess.DEVNULL, preexec_fn=as_in_a_terminal)
         try:
             mirror.settimeout(120)
             with mirror.accept()[0]:  # and never answer

@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from functools import cached_property
 from importlib import import_module
 from importlib.metadata import version
-from itertools import groupby
 from typing import Any, NamedTuple, Self
 
 from explorer.core.encodings import Json, Kind, Spelling
 from explorer.core.errors import NotApplicable
 from explorer.core.inputs import Input
+from explorer.core.setup import NewToken
 from explorer.engines.protocol import Description, Source
 
 _SPELLING_SIGNS: dict[str, Spelling] = {
@@ -20,11 +20,6 @@ _SPELLING_SIGNS: dict[str, Spelling] = {
     "WordPiece": "wordpiece",
     "BPEDecoder": "suffix",
 }
-
-
-class NewToken(NamedTuple):
-    content: str
-    flags: dict[str, bool]
 
 
 class Output(NamedTuple):
@@ -72,12 +67,11 @@ class Adapter:
         for cached in ("registered", "template", "spelling"):
             self.__dict__.pop(cached, None)
         if self.backend is not None:
-            for name, stage in source.stages.items():
+            for name, stage in source.setup.stages.items():
                 self._set_stage(name, stage)
-        # Each call has the library index all its added tokens anew, so we make as few as keep the order.
-        for special, run in groupby(source.tokens, lambda token: token[1]):
-            self.add_tokens([NewToken(content, flags) for content, _, flags in run], special)
-        self.decoding = source.decoding
+        for special, tokens in source.setup.token_calls():
+            self.add_tokens(tokens, special)
+        self.decoding = source.setup.decoding
         return self
 
     def call(self, given: Input) -> Output:

@@ -11,8 +11,9 @@ from typing import Any, Self
 from explorer.core.encodings import BYTE_LETTERS, Json, Kind, Spelling
 from explorer.core.errors import NotApplicable
 from explorer.core.inputs import Input
+from explorer.core.setup import NewToken
 from explorer.engines.protocol import Source
-from explorer.engines.worker.adapter import Adapter, NewToken, Output
+from explorer.engines.worker.adapter import Adapter, Output
 
 _AUTO = "transformers.models.auto.tokenization_auto"
 # The attribute by which a class that is written in Python shows how it spells a space.
@@ -23,13 +24,13 @@ _SLOW_SPELLINGS: dict[str, Spelling] = {
 }
 
 
-def _as_given(token: NewToken, special: bool) -> Any:
+def _as_given(token: NewToken) -> Any:
     """A plain string unless a flag is set, because that is what most users pass."""
     if not token.flags:
         return token.content
     from tokenizers import AddedToken
 
-    if special and hasattr(AddedToken, "special"):  # tokenizers 0.13 lacks it
+    if token.special and hasattr(AddedToken, "special"):  # tokenizers 0.13 lacks it
         return AddedToken(token.content, special=True, **token.flags)
     return AddedToken(token.content, **token.flags)
 
@@ -57,7 +58,7 @@ class Transformers(Adapter):
         import_module(_AUTO)
 
     def add_tokens(self, tokens: list[NewToken], special: bool) -> None:
-        self.native.add_tokens([_as_given(token, special) for token in tokens], special_tokens=special)
+        self.native.add_tokens([_as_given(token) for token in tokens], special_tokens=special)
 
     def call(self, given: Input) -> Output:
         options: Json = {} if given.max_length is None else {"truncation": True, "max_length": given.max_length}
@@ -119,7 +120,7 @@ class Fast(Transformers):
         has_own_code = "auto_map" in _read_json(source.folder, "tokenizer_config.json")
         self.class_by_name = self.chooses_class_by(source.hub_name) and not has_own_code
         loader = auto.TokenizersBackend if self.class_by_name else auto.AutoTokenizer
-        self.native = loader.from_pretrained(source.folder, trust_remote_code=False, **source.options)
+        self.native = loader.from_pretrained(source.folder, trust_remote_code=False, **source.setup.options)
         self._folder = source.folder
         self.backend = getattr(self.native, "backend_tokenizer", None)
         if self.backend is None and self.versions["transformers"].startswith("4."):
@@ -139,11 +140,11 @@ class Slow(Transformers):
         config = _read_json(source.folder, "tokenizer_config.json")
         named = config.get("explorer_slow_class")
         if not named and config.get("tokenizer_class") in ("PreTrainedTokenizerFast", "TokenizersBackend"):
-            raise NotApplicable("This tokenizer has no slow class: its folder names the generic fast one.")
+            raise NotApplicable("This tokenizer has no slow class: its tokenizer_class is PreTrainedTokenizerFast.")
         loader = getattr(import_module("transformers"), named or "AutoTokenizer")
         try:
             self.native = loader.from_pretrained(
-                source.folder, use_fast=False, trust_remote_code=False, **source.options
+                source.folder, use_fast=False, trust_remote_code=False, **source.setup.options
             )
         except Exception:
             if any(path.suffix in (".txt", ".model", ".spm") for path in Path(source.folder).iterdir()):
@@ -172,7 +173,7 @@ class Tokenizers(Adapter):
 
     def add_tokens(self, tokens: list[NewToken], special: bool) -> None:
         add = self.backend.add_special_tokens if special else self.backend.add_tokens
-        add([_as_given(token, special) for token in tokens])
+        add([_as_given(token) for token in tokens])
 
     def encode(self, text: str, add_special_tokens: bool) -> list[int]:
         return list(self.native.encode(text, add_special_tokens=add_special_tokens).ids)

@@ -55,5 +55,4 @@ class Cache:
 
     def _key(self, source: Source) -> str:
         by_name = self._adapter.chooses_class_by(source.hub_name)
-        edits = [source.options, source.stages, source.tokens, source.decoding]
-        return json.dumps([source.digest, by_name, edits], sort_keys=True)
+        return json.dumps([source.digest, by_name, vars(source.setup)])

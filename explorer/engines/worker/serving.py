@@ -57,7 +57,7 @@ def serve(requests: BinaryIO, replies: BinaryIO) -> None:
 def _answer(message: Json, cache: Cache) -> bytes:
     request = protocol.REQUESTS[message["request"]].from_json(message["arguments"])
     handle = HANDLERS[type(request)]
-    source = protocol.Source(**message["source"])
+    source = protocol.Source.from_json(message["source"])
     # Editing a copy-on-write copy of this process is far cheaper than loading the files again.
     in_a_fork = (
         hasattr(os, "fork")
@@ -68,7 +68,7 @@ def _answer(message: Json, cache: Cache) -> bytes:
     try:
         adapter = cache.get(source.as_loaded() if in_a_fork else source)
     except BaseException as error:  # a Rust panic is no Exception
-        return _failure(error, "could not load this tokenizer")
+        return _failure(error, "load-failed")
     if in_a_fork:
         return _reply_from_a_fork(lambda: handle(adapter.edited(source), request), message["seconds"])
     return _reply(lambda: handle(adapter, request))
@@ -81,13 +81,13 @@ def _reply(work: Callable[[], Any]) -> bytes:
         return _failure(error, "failed")
 
 
-def _failure(error: BaseException, what_happened: str) -> bytes:
+def _failure(error: BaseException, status: str) -> bytes:
     if isinstance(error, NotApplicable):
         return frame({"status": "not-applicable", "value": str(error)})
     if isinstance(error, MemoryError):
         return frame({"status": "out-of-memory", "value": None})
     reason = " ".join(str(error).split())[:400]
-    return frame({"status": "failed", "value": f"{what_happened}: {type(error).__name__}: {reason}"})
+    return frame({"status": status, "value": f"{type(error).__name__}: {reason}"})
 
 
 def _reply_from_a_fork(work: Callable[[], Any], seconds: int) -> bytes:
@@ -108,7 +108,7 @@ def _reply_from_a_fork(work: Callable[[], Any], seconds: int) -> bytes:
         reply = pipe.read()
     _, status = os.waitpid(child, 0)
     if status or not reply:
-        return frame({"status": "failed", "value": "crashed on this edit."})
+        return frame({"status": "failed", "value": "it crashed on this edit."})
     return reply
 
 

@@ -27,7 +27,8 @@ def minimal_texts(suspects: list[str], still_differ: StillDiffer, tokens: list[s
             # Spread over the lengths, so that the many variants of one cause do not fill every round.
             by_length = sorted(waiting, key=lambda pattern: len(waiting[pattern]))
             step = max(1, len(by_length) // _SHRUNK_PER_ROUND)
-            chosen = [waiting.pop(pattern) for pattern in by_length[: step * _SHRUNK_PER_ROUND : step]]
+            spread = by_length[::step]
+            chosen = [waiting.pop(pattern) for pattern in spread[:_SHRUNK_PER_ROUND]]
             for text in shrink(chosen, with_progress):
                 found.setdefault(patterns.of(text), text)
             known = [pattern for pattern in found if pattern]

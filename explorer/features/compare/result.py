@@ -64,8 +64,6 @@ class Comparison(Displayed):
     @cached_property
     def causes(self) -> list[Cause]:
         """Worked out on first use, by experiments on the engines."""
-        if not (self.ids_differ or self.decoded_differ):
-            return []
         return explain(Trial(self.tokenizer, self.input), self.encodings.values())
 
     @property

@@ -1,6 +1,7 @@
 """Cut texts down to the least that still shows a difference."""
 
 from collections.abc import Callable, Iterator
+from itertools import chain
 
 StillDiffer = Callable[[list[str]], list[bool]]
 
@@ -12,15 +13,23 @@ def shrink(texts: list[str], still_differ: StillDiffer) -> list[str]:
     """Each text with all removed that can be: no one character more can go. Never the empty text.
 
     The texts advance in step, so that a round is one batch for the engines.
+
+    >>> shrink(["one, two", "a,b"], lambda texts: ["," in text for text in texts])
+    [',', ',']
     """
     verdicts: dict[str, bool] = {}
     smallest = list(texts)
     searches = {index: _attempts(text) for index, text in enumerate(texts)}
     while searches:
-        batches = {index: batch for index, search in searches.items() if (batch := next(search, None))}
-        searches = {index: searches[index] for index in batches}
-        untried = list(dict.fromkeys(t for batch in batches.values() for t in batch if t not in verdicts))
-        verdicts.update(zip(untried, still_differ(untried) if untried else [], strict=True))
+        batches = {}
+        for index, search in list(searches.items()):
+            if batch := next(search, None):
+                batches[index] = batch
+            else:
+                del searches[index]
+        proposed = dict.fromkeys(chain.from_iterable(batches.values()))
+        if untried := [text for text in proposed if text not in verdicts]:
+            verdicts.update(zip(untried, still_differ(untried), strict=True))
         for index, batch in batches.items():
             if differing := [text for text in batch if verdicts[text]]:
                 smallest[index] = min(differing, key=len)
@@ -43,5 +52,6 @@ def _attempts(text: str) -> Iterator[list[str]]:
         starts = range(0, size, step)
         for first in range(0, len(starts), _MOST_AT_ONCE):
             batch = starts[first : first + _MOST_AT_ONCE]
-            kept = [text[at + shift : at + shift + step] for at in batch for shift in (0, step // 2)]
-            yield [shorter for shorter in (*kept, *(text[:at] + text[at + step :] for at in batch)) if shorter]
+            alone = [text[at + shift : at + shift + step] for at in batch for shift in (0, step // 2)]
+            removed = [text[:at] + text[at + step :] for at in batch]
+            yield [shorter for shorter in alone + removed if shorter]

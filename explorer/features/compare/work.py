@@ -1,5 +1,7 @@
 """Encode one text with several engines."""
 
+from __future__ import annotations  # so that help() shows the types by their short names
+
 from explorer.core.inputs import Input
 from explorer.core.validation import checked_text
 from explorer.engines.parallel import on_each

@@ -1,5 +1,7 @@
 """Write a tokenizer as a folder or a zip, and prove that it loads."""
 
+from __future__ import annotations  # so that help() shows the types by their short names
+
 import os
 from pathlib import Path
 

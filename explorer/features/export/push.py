@@ -1,5 +1,7 @@
 """Send a proven export to the Hugging Face Hub, in one commit."""
 
+from __future__ import annotations  # so that help() shows the types by their short names
+
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass

@@ -1,5 +1,7 @@
 """Look for the faults that tokenizers really have, and try a repair for each."""
 
+from __future__ import annotations  # so that help() shows the types by their short names
+
 from typing import get_args
 
 from explorer.core import progress

@@ -47,7 +47,7 @@ def compression(scores: Sequence[Score]) -> "Figure":
         axes.set_ylabel("Tokenizer" if by_corpus else "Corpus")
     for axes in panels[len(titles) :]:
         axes.remove()
-    key = ["Longer is more compact"]
+    key = ["A longer bar means fewer tokens"]
     if winners:
         key.append("★ best of those that lose nothing")
     if not all(score.lossless for score in scores):

@@ -1,5 +1,7 @@
 """Measure how well tokenizers suit some text."""
 
+from __future__ import annotations  # so that help() shows the types by their short names
+
 import json
 import math
 from collections.abc import Mapping

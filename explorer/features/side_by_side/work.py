@@ -1,5 +1,7 @@
 """Encode one text with several tokenizers, and line their tokens up."""
 
+from __future__ import annotations  # so that help() shows the types by their short names
+
 from bisect import bisect_left
 from itertools import accumulate, pairwise
 

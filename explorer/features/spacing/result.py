@@ -136,7 +136,8 @@ def equivalent_settings(result: Spacing) -> list[list[Setting]]:
     """The settings, grouped so that no context tells the members of a group apart."""
     groups: dict[tuple[int, ...], list[Setting]] = {}
     for setting in SETTINGS:
-        key = tuple(id(outcome) for outcome in outcomes_of(result, setting).values())
+        # An outcome is known by the first setting that gives it.
+        key = tuple(SETTINGS.index(outcome.settings[0]) for outcome in outcomes_of(result, setting).values())
         groups.setdefault(key, []).append(setting)
     return list(groups.values())
 

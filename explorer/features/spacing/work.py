@@ -1,5 +1,7 @@
 """Try every setting of lstrip, rstrip, single_word and normalized on one token, with each engine."""
 
+from __future__ import annotations  # so that help() shows the types by their short names
+
 from explorer.core import progress
 from explorer.core.encodings import Encoding
 from explorer.core.errors import ExplorerError

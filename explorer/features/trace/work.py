@@ -1,5 +1,7 @@
 """Follow a text through a tokenizer, stage by stage."""
 
+from __future__ import annotations  # so that help() shows the types by their short names
+
 from collections.abc import Sequence
 
 from explorer.core.encodings import Encoding, Json

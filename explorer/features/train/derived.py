@@ -23,7 +23,7 @@ def derived(source: Tokenizer, definition: Definition) -> Tokenizer:
 def _without_old_vocabulary(definition: Definition) -> Definition:
     """The slow class goes too, since it may need those files. Writing the folder names it again where it fits."""
     settings = {name: value for name, value in definition.settings.items() if name != "explorer_slow_class"}
-    return replace(definition, settings=settings).without_files(*definition.sentencepiece_models)
+    return replace(definition, settings=settings).without_files(*definition.vocabulary_files)
 
 
 def _objection_to_class(source: Tokenizer, definition: Definition) -> str | None:

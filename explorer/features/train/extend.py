@@ -1,5 +1,7 @@
 """Teach a BPE tokenizer a domain or a language by continuing its merges."""
 
+from __future__ import annotations  # so that help() shows the types by their short names
+
 from dataclasses import replace
 
 from explorer.core import progress

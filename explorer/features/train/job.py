@@ -19,7 +19,7 @@ def run(request: TrainingRequest, batches: Iterable[tuple[list[bytes], progress.
     The batches are read in the calling thread, since a database cursor may belong to it.
     """
     with progress.shown() as listener:
-        job = _Job(budget.with_reader(request.memory), listener)
+        job = _Training(budget.with_reader(request.memory), listener)
         try:
             job.process.send({"kind": "request", "request": request}, job.watch)
             for documents, step in batches:
@@ -40,7 +40,7 @@ def run(request: TrainingRequest, batches: Iterable[tuple[list[bytes], progress.
             job.process.stop()
 
 
-class _Job:
+class _Training:
     def __init__(self, max_memory: int, listener: progress.Listener) -> None:
         self.step = progress.Step("Reading")
         self.peak_memory = 0

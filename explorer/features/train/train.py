@@ -1,5 +1,7 @@
 """Train a tokenizer in a style, or like another one."""
 
+from __future__ import annotations  # so that help() shows the types by their short names
+
 from dataclasses import replace
 
 from explorer.core import progress

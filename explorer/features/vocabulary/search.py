@@ -16,7 +16,7 @@ _VISIBLE_TO_WHITESPACE = str.maketrans("␣↵⇥␍⍽", " \n\t\r\xa0")  # so t
 
 
 def with_text(table: "pd.DataFrame", text: str) -> "pd.DataFrame":
-    """Exact matches come first, then those that differ only in the spaces round them, then the shortest.
+    """Exact matches come first, then those that differ only in the spaces around them, then the shortest.
 
     >>> import pandas as pd
     >>> table = pd.DataFrame({"text": ["Atom", "cat", " at", "at", "dog"], "length": [4, 3, 3, 2, 3]})

@@ -1,5 +1,7 @@
 """List a tokenizer's vocabulary, and count its entries in a corpus."""
 
+from __future__ import annotations  # so that help() shows the types by their short names
+
 import numpy as np
 
 from explorer.features.measure.counting import count_tokens

@@ -1,5 +1,7 @@
 """From whatever a user holds to a Tokenizer."""
 
+from __future__ import annotations  # so that help() shows the types by their short names
+
 import os
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,6 +10,7 @@ from typing import Any, Protocol
 
 from explorer.core.errors import ExplorerError
 from explorer.core.files import Files
+from explorer.core.options import OptionValue
 from explorer.core.wording import keywords
 from explorer.engines.table import FILE
 from explorer.sources.tokenizers.bare import completed
@@ -35,7 +38,7 @@ def load(
     revision: str | None = None,
     subfolder: str | None = None,
     token: str | None = None,
-    **options: Any,
+    **options: OptionValue,
 ) -> Tokenizer:
     """Load a Hub name, a folder, a zip, one or several tokenizer files, or a live tokenizer object.
 
@@ -61,8 +64,9 @@ def load(
         paths = [Path(path).expanduser() for path in source]
         return _from_files(read_paths(paths), _origin_on_disk(paths, None), options)
 
-    files, origin = live_files(source)
-    return _from_files(files, origin, options)
+    files, origin, notes = live_files(source)
+    tokenizer = _from_files(files, origin, options)
+    return replace(tokenizer, notes=(*notes, *tokenizer.notes))
 
 
 def load_from_hub(

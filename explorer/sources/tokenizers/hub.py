@@ -26,6 +26,9 @@ def repo_name(typed: str) -> str:
 
 
 def download(repo: str, revision: str | None, subfolder: str | None, token: str | None) -> dict[str, bytes]:
+    for part in (revision, subfolder):  # a link gives these too, and each becomes part of a path in the Hub's cache
+        if part and (".." in part or "\\" in part):
+            raise ExplorerError(f"{part[:200]!r} is no revision or subfolder. Write one like 'v1.0' or 'tokenizer'.")
     try:
         return _download(repo, revision, subfolder, token or hosting.hub_token())
     except errors.GatedRepoError:
@@ -86,7 +89,9 @@ def _cached(repo: str, revision: str | None, subfolder: str | None) -> dict[str,
     if hosting.is_hosted():  # the cache may hold the host's private repositories
         return {}
     for name in ("tokenizer_config.json", "tokenizer.json", "config.json"):
-        path = hub.try_to_load_from_cache(repo, f"{subfolder}/{name}" if subfolder else name, revision=revision)
+        path = hub.try_to_load_from_cache(
+            repo, f"{subfolder.strip('/')}/{name}" if subfolder else name, revision=revision
+        )
         if isinstance(path, str):
             return read_paths([Path(path).parent])
     return {}

@@ -43,6 +43,14 @@ def test_each_failure_has_its_own_message(hub, name, message):
         explorer.load(f"someone/{name}")
 
 
+@pytest.mark.parametrize("where", [{"revision": "../../other"}, {"subfolder": "a/../.."}])
+def test_a_revision_or_subfolder_is_never_a_way_out_of_the_cache(hub, where):
+    seen = hub()
+    with pytest.raises(explorer.ExplorerError, match="is no revision or subfolder"):
+        explorer.load("someone/down", **where)
+    assert not seen
+
+
 def test_the_cache_answers_while_the_hub_is_down(stock, hub):
     online = stock("openai-community/gpt2")
     hub()

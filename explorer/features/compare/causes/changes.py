@@ -9,6 +9,7 @@ import regex
 
 from explorer.core.edits import AddedToken, DecodeOption, Edit, LoadOption, StageEdit
 from explorer.core.encodings import FLAGS, Json
+from explorer.core.setup import NewToken
 from explorer.core.wording import keywords, quoted
 from explorer.features.compare.causes.trials import Trial
 from explorer.tokenizer.value import Tokenizer, edits_of, setup_of, unedited, with_edits, without_edit
@@ -39,7 +40,7 @@ def _edit(label: str, edit: Edit, cost: str = "") -> Change:
 
 def set_flags(token: Json, cost: str = "", **flags: bool) -> Change:
     def change(tokenizer: Tokenizer) -> Tokenizer:
-        stored = AddedToken(token["content"], token["special"], **{flag: token[flag] for flag in FLAGS})
+        stored = NewToken(token["content"], token["special"], {flag: token[flag] for flag in FLAGS})
         present = setup_of(tokenizer).tokens.get(token["content"], stored)
         return tokenizer.with_token(present.content, present.special, **present.flags | flags)
 
@@ -56,8 +57,9 @@ def do_not_add(token: Json) -> Change:
 def respell(token: Json, spelling: str) -> Change:
     def change(tokenizer: Tokenizer) -> Tokenizer:
         edits = edits_of(tokenizer)
-        if added := setup_of(tokenizer).tokens.get(token["content"]):
-            edits[edits.index(added)] = replace(added, content=spelling)
+        for at, edit in enumerate(edits):
+            if isinstance(edit, AddedToken) and edit.content == token["content"]:
+                edits[at] = replace(edit, content=spelling)
         return with_edits(unedited(tokenizer), edits)
 
     return _of_tokenizer(f"adding the token as {quoted(spelling)}", change)

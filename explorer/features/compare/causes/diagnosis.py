@@ -42,7 +42,7 @@ class _Candidate(NamedTuple):
 
 
 @dataclass(frozen=True)
-class _Step:
+class _Removal:
     change: Change
     confirmed: list[tuple[_Candidate, Change]]  # each with the experiment that confirmed it
 
@@ -50,11 +50,11 @@ class _Step:
 def diagnose(runner: TrialRunner, engines: tuple[Engine, Engine]) -> list[Conclusion]:
     trial = runner.original
     of_ids, of_decoding = _Diagnosis(runner, engines, IDS), _Diagnosis(runner, engines, DECODED)
-    found, mended = of_ids.conclusions(trial)
+    found, fixed = of_ids.conclusions(trial)
     # With other ids the decoded texts differ anyway, so those are looked at once the ids are equal.
-    if of_ids.distance(mended) or mended.by_pieces or not of_decoding.distance(trial):
+    if of_ids.distance(fixed) or fixed.by_pieces or not of_decoding.distance(trial):
         return found
-    later, _ = of_decoding.conclusions(mended)
+    later, _ = of_decoding.conclusions(fixed)
     if not found:
         return later
     for conclusion in later:
@@ -80,7 +80,7 @@ class _Diagnosis:
             if trial.by_pieces:
                 return Levenshtein.distance(first.tokens, second.tokens, score_hint=8)
         elif first.ids != second.ids and trial.tokenizer != self.runner.original.tokenizer:
-            return math.inf  # an edit that parts the ids tells nothing about another aspect
+            return math.inf  # an edit that makes the ids differ tells nothing about another aspect
         return self.aspect.distance(first, second)
 
     def conclusions(self, trial: Trial) -> tuple[list[Conclusion], Trial]:
@@ -93,27 +93,32 @@ class _Diagnosis:
             for (kind, hypothesis), experiment in step.confirmed:
                 explanation, fixes = hypothesis.explanation, hypothesis.fixes
                 found.append(Conclusion(kind, self.aspect, explanation, fixes, experiment.label, latent=kind in latent))
-        mended = applied(trial, (step.change for step in steps))
-        if self.distance(mended):
+        fixed = applied(trial, (step.change for step in steps))
+        if self.distance(fixed):
             named = {conclusion.kind for conclusion in found}
-            found.append(self._unexplained(mended, tuple(kind for kind in suspected if kind not in named)))
-        return found, mended
+            tried = dict.fromkeys(each.kind for at, each in suspected if self._an_experiment_ran(at, each))
+            found.append(self._unexplained(fixed, tuple(kind for kind in tried if kind not in named)))
+        return found, fixed
 
-    def _remove_causes(self, trial: Trial) -> tuple[list[_Step], list[str]]:
-        """One after another, until the engines agree or nothing helps. Also gives every kind that was suspected."""
-        steps: list[_Step] = []
-        suspected: list[str] = []
+    def _an_experiment_ran(self, trial: Trial, candidate: _Candidate) -> bool:
+        """One on which an engine failed rules nothing out."""
+        return any(self.distance(change.apply(trial)) < math.inf for change in candidate.hypothesis.experiments)
+
+    def _remove_causes(self, trial: Trial) -> tuple[list[_Removal], list[tuple[Trial, _Candidate]]]:
+        """One after another, until the engines agree or nothing helps. Also gives every hypothesis on the way."""
+        steps: list[_Removal] = []
+        suspected: list[tuple[Trial, _Candidate]] = []
         with progress.phase("Running experiments") as advance:
             while self.distance(trial) and len(steps) < _MOST_STEPS:
                 advance(0)
                 candidates = self._candidates(trial)
-                suspected += [candidate.kind for candidate in candidates]
+                suspected += [(trial, candidate) for candidate in candidates]
                 step = self._best_step(trial, candidates) or self._step_that_helps_later(trial, candidates)
                 if step is None:
                     break
                 steps.append(step)
                 trial = step.change.apply(trial)
-        return steps, list(dict.fromkeys(suspected))
+        return steps, suspected
 
     def _candidates(self, trial: Trial) -> list[_Candidate]:
         pair = self.runner.run(trial, self.engines)
@@ -122,7 +127,7 @@ class _Diagnosis:
         rules = [rule for rule in CAUSES if rule.affects is self.aspect]
         return [_Candidate(rule.code, hypothesis) for rule in rules for hypothesis in rule.hypotheses(case)]
 
-    def _best_step(self, trial: Trial, candidates: list[_Candidate]) -> _Step | None:
+    def _best_step(self, trial: Trial, candidates: list[_Candidate]) -> _Removal | None:
         """A broad experiment may remove several causes at once, so it is tried only if no specific one helps."""
         specific = [(candidate, candidate.hypothesis.experiments[0]) for candidate in candidates]
         broad = [(candidate, change) for candidate in candidates for change in candidate.hypothesis.experiments[1:]]
@@ -138,7 +143,7 @@ class _Diagnosis:
                 return self._step(trial, best, experiments)
         return None
 
-    def _step_that_helps_later(self, trial: Trial, candidates: list[_Candidate]) -> _Step | None:
+    def _step_that_helps_later(self, trial: Trial, candidates: list[_Candidate]) -> _Removal | None:
         """Two causes can offset each other, so that removing one helps only once the other goes too."""
         specific = [(candidate, candidate.hypothesis.experiments[0]) for candidate in candidates]
         for _, change in specific:
@@ -148,7 +153,7 @@ class _Diagnosis:
                 return self._step(trial, change, specific)
         return None
 
-    def _step(self, trial: Trial, change: Change, experiments: list[tuple[_Candidate, Change]]) -> _Step:
+    def _step(self, trial: Trial, change: Change, experiments: list[tuple[_Candidate, Change]]) -> _Removal:
         """One experiment confirms one cause: the first that proposed it.
 
         Another that proposed it too is named only if a second experiment shows that it has a part of its own.
@@ -161,12 +166,12 @@ class _Diagnosis:
                 if self.distance(tried) < self.distance(own.apply(trial)) < self.distance(trial):
                     confirmed.append((candidate, own))
                     break
-        return _Step(change, confirmed)
+        return _Removal(change, confirmed)
 
-    def _necessary(self, trial: Trial, steps: list[_Step]) -> list[_Step]:
+    def _necessary(self, trial: Trial, steps: list[_Removal]) -> list[_Removal]:
         """Without the steps that only narrowed the difference by chance: the others do as well alone."""
 
-        def distance_after(some: list[_Step]) -> float:
+        def distance_after(some: list[_Removal]) -> float:
             return self.distance(applied(trial, (step.change for step in some)))
 
         for step in list(steps):
@@ -175,7 +180,7 @@ class _Diagnosis:
                 steps = others
         return steps
 
-    def _latent_kinds(self, trial: Trial, steps: list[_Step]) -> set[str]:
+    def _latent_kinds(self, trial: Trial, steps: list[_Removal]) -> set[str]:
         """Those that only an experiment brought in, where the first cause alone accounts for the text."""
         if len(steps) < 2:
             return set()
@@ -197,14 +202,13 @@ class _Diagnosis:
         explanation = (
             f"{listed(engine.name for engine in self.engines)} {self.aspect.difference} for a reason that is not in "
             f"the catalogue. The smallest text that shows it is {quoted(smallest)}. "
-            f"{tried} known cause has its conditions met here."
+            f"{tried} known cause applies."
         )
         return Conclusion(UNEXPLAINED, self.aspect, explanation, minimal_text=smallest, ruled_out=ruled_out)
 
     def _values(self, trial: Trial, engine: Engine, texts: list[str]) -> Sequence[object]:
         """What is compared, for each of these texts in place of the trial's own."""
         client = self.runner.client(trial, engine)
-        if self.aspect is IDS and not trial.by_pieces:
-            return client.ids(texts, trial.input.add_special_tokens)
-        encodings = client.encode_texts(texts, trial.input.add_special_tokens)
-        return [encoding.tokens if trial.by_pieces else self.aspect.of(encoding) for encoding in encodings]
+        if trial.by_pieces:
+            return [encoding.tokens for encoding in client.encode_texts(texts, trial.input.add_special_tokens)]
+        return client.values(self.aspect, texts, trial.input.add_special_tokens)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from explorer.core import progress
-from explorer.core.aspects import DECODED, IDS
+from explorer.core.aspects import COMPARED, IDS
 from explorer.core.encodings import Encoding, Json
 from explorer.engines.engine import Engine
 from explorer.engines.table import find_engine
@@ -38,8 +38,16 @@ def explain(trial: Trial, encodings: Iterable[Encoding]) -> list[Cause]:
         for each in conclusions:
             if not each.latent:
                 fix = proven_fix(each, conclusions, by_engine, runner)
-                evidence = (each.confirmed_by, each.minimal_text, each.ruled_out)
-                causes.append(Cause(each.kind, each.explanation, fix, each.affects.name, *evidence))
+                cause = Cause(
+                    kind=each.kind,
+                    explanation=each.explanation,
+                    fix=fix,
+                    affects=each.affects.name,
+                    confirmed_by=each.confirmed_by,
+                    minimal_text=each.minimal_text,
+                    ruled_out=each.ruled_out,
+                )
+                causes.append(cause)
     return causes
 
 
@@ -48,7 +56,7 @@ def _of_every_pair(runner: TrialRunner, by_engine: dict[Engine, Encoding]) -> li
     found: list[Conclusion] = []
     for engines in combinations(by_engine, 2):
         pair = [by_engine[engine] for engine in engines]
-        if IDS.differs(pair) or DECODED.differs(pair):
+        if any(aspect.differs(pair) for aspect in COMPARED):
             known = {(each.kind, each.minimal_text) for each in found if not each.latent}
             found += [each for each in diagnose(runner, engines) if (each.kind, each.minimal_text) not in known]
     return sorted(found, key=lambda each: each.affects is not IDS)

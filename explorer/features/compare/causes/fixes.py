@@ -40,16 +40,16 @@ def proven_fix(
     cause: Conclusion, causes: list[Conclusion], before: dict[Engine, Encoding], runner: TrialRunner
 ) -> Fix | None:
     for candidate in _candidates(cause, causes):
-        mended, changes = _applied_once(runner.original, candidate)
-        after = runner.run(mended, before)
+        fixed, changes = _applied_once(runner.original, candidate)
+        after = runner.run(fixed, before)
         if after is None or IDS.differs(after) or cause.affects.differs(after):
             continue
         changed = [engine.name for engine, new in zip(before, after, strict=True) if new.ids != before[engine].ids]
         costs = [f"The ids change in {listed(changed)}." if changed else "No id changes."]
         costs += [change.cost for change in changes if change.cost]
         description = ", and ".join(change.label for change in changes)
-        given = mended.input
-        return Fix(description, " ".join(dict.fromkeys(costs)), mended.tokenizer, given.text, given.add_special_tokens)
+        given = fixed.input
+        return Fix(description, " ".join(dict.fromkeys(costs)), fixed.tokenizer, given.text, given.add_special_tokens)
     return None
 
 

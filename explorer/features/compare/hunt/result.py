@@ -5,16 +5,16 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from explorer.core import progress
+from explorer.core.aspects import IDS
+from explorer.core.display import Displayed
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
+from explorer.features.compare.result import Comparison
 from explorer.tokenizer.snippets import explorer_code
 from explorer.tokenizer.value import Tokenizer
 
 if TYPE_CHECKING:
     import pandas as pd
-from explorer.core.aspects import IDS
-from explorer.core.display import Displayed
-from explorer.features.compare.result import Comparison
 
 
 @dataclass(frozen=True, repr=False)

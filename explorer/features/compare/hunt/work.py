@@ -1,11 +1,14 @@
 """Look for texts on which engines give different ids, with no text given."""
 
+from __future__ import annotations  # so that help() shows the types by their short names
+
 import heapq
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
 from explorer.core import progress
+from explorer.core.aspects import IDS, Aspect
 from explorer.core.errors import ExplorerError
 from explorer.engines.engine import Engine
 from explorer.engines.parallel import on_each
@@ -28,19 +31,22 @@ _KEPT_PARTS = 200
 
 
 @dataclass(frozen=True)
-class IdComparer:
+class Comparer:
     tokenizer: Tokenizer
     engines: list[Engine]
+    aspect: Aspect
     add_special_tokens: bool = True
 
     def differ(self, texts: list[str]) -> list[bool]:
-        """For each text, whether the engines' ids differ."""
-        ids, failures = on_each(
-            self.engines, lambda engine: client(self.tokenizer, engine).ids(texts, self.add_special_tokens)
-        )
-        for error in failures.values():
-            raise error
-        return [any(other != first for other in others) for first, *others in zip(*ids.values(), strict=True)]
+        """For each text, whether the engines differ in the aspect."""
+
+        def values_in(engine: Engine) -> Sequence[object]:
+            return client(self.tokenizer, engine).values(self.aspect, texts, self.add_special_tokens)
+
+        values, failures = on_each(self.engines, values_in)
+        if failures:
+            raise next(iter(failures.values()))
+        return [any(other != first for other in others) for first, *others in zip(*values.values(), strict=True)]
 
     def differing(self, texts: list[str]) -> list[str]:
         return [text for text, differs in zip(texts, self.differ(texts), strict=True) if differs]
@@ -71,7 +77,7 @@ def hunt(
     loaded = load(tokenizer)
     with progress.shown():
         names, failures = _able_engines(loaded, engine_names(engines))
-        comparer = IdComparer(loaded, distinct_engines(names))
+        comparer = Comparer(loaded, distinct_engines(names), IDS)
         probes = build_probes(loaded, seed)
         suspects = _differing_probes(probes, comparer)
         differing_probes = len(suspects)
@@ -81,7 +87,7 @@ def hunt(
         examples = []
         without_specials = replace(comparer, add_special_tokens=False)
         if "a" in suspects and not without_specials.differing(["a"]):
-            # The special tokens differ round every text, which would hide all else.
+            # The special tokens differ around every text, which would hide all else.
             examples.append(compare(loaded, "a", names))
             comparer = without_specials
             suspects, parts = comparer.differing(suspects), comparer.differing(parts)
@@ -98,7 +104,7 @@ def _able_engines(tokenizer: Tokenizer, names: list[str]) -> tuple[list[str], di
     return list(able), failures
 
 
-def _differing_probes(probes: list[str], comparer: IdComparer) -> list[str]:
+def _differing_probes(probes: list[str], comparer: Comparer) -> list[str]:
     found = []
     with progress.phase("Trying probes", total=len(probes)) as advance:
         for start in range(0, len(probes), _PROBES_AT_ONCE):
@@ -107,7 +113,7 @@ def _differing_probes(probes: list[str], comparer: IdComparer) -> list[str]:
     return found
 
 
-def _search_corpus(texts: Iterable[str], comparer: IdComparer) -> tuple[int, int, list[str]]:
+def _search_corpus(texts: Iterable[str], comparer: Comparer) -> tuple[int, int, list[str]]:
     """How many documents there are, how many are affected, and the shortest affected parts."""
     total = affected = 0
     shortest: list[str] = []

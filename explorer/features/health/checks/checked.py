@@ -86,7 +86,7 @@ class CheckedTokenizer:
         return EncodedChat(with_specials.ids, bare.ids)
 
     def encode_ids(self, texts: Iterable[str]) -> list[list[int] | None]:
-        """With no special tokens round them. None stands for a text on which the library raises."""
+        """With no special tokens around them. None stands for a text on which the library raises."""
         return client(self.tokenizer).ids(texts, False)
 
     def encode_ids_as_file(self, texts: Iterable[str]) -> list[list[int] | None]:

@@ -1,5 +1,7 @@
 """Train at several vocabulary sizes, and measure each."""
 
+from __future__ import annotations  # so that help() shows the types by their short names
+
 from collections.abc import Callable, Iterable
 from functools import partial
 

@@ -127,7 +127,7 @@ def fast_matches_in_two_passes(case: Disagreement, slow: Encoding, fast: Encodin
             change = set_flags(outer, _MATCHES_AS_WRITTEN, normalized=False)
             yield Hypothesis(
                 f"{fast.engine} cuts out {quoted(inner['content'])} first, since it has `normalized=False`, and "
-                f"so never finds {quoted(outer['content'])} round it. {slow.engine} takes the longest match.",
+                f"so never finds {quoted(outer['content'])} around it. {slow.engine} takes the longest match.",
                 experiments=[change],
                 fixes=[change],
             )
@@ -148,7 +148,7 @@ def fast_normalizes_added_token(case: Disagreement, slow: Encoding, fast: Encodi
             continue
         change = set_flags(token, _MATCHES_AS_WRITTEN, normalized=False)
         experiments = [change]
-        effect = "That changes the spaces round it."
+        effect = "That changes the spaces around it."
         if matches(fast, token) != matches(slow, token):
             experiments += [do_not_add(token), leave_out(token["content"])]
             effect = f"So the first finds it {matches(fast, token)}× here, and the second {matches(slow, token)}×."

@@ -86,7 +86,7 @@ def slow_pads_added_token(case: Disagreement, slow: Encoding, other: Encoding) -
     if only_spaces_differ:
         experiments += [leave_out(*dict.fromkeys([*typed, *_unknown_letters(case, slow)])), NO_SPECIAL_TOKENS]
     yield Hypothesis(
-        f"On decoding, {slow.engine} sets the spaces round {quoted(typed[0])} by a rule of its own, "
+        f"On decoding, {slow.engine} sets the spaces around {quoted(typed[0])} by a rule of its own, "
         f"not from the tokens: {_at_the_difference(case)}.",
         experiments,
         fixes=[change],
@@ -133,7 +133,7 @@ def file_decoder_dropped(case: Disagreement, first: Encoding, second: Encoding) 
 
 
 def _at_the_difference(case: Disagreement) -> str:
-    """The words round the first difference, as in 'slow gives `a␣,␣b` and fast gives `a,␣b`'."""
+    """The words around the first difference, as in 'slow gives `a␣,␣b` and fast gives `a,␣b`'."""
     first, second = (encoding.decoded for encoding in case.pair)
     shared = Prefix.similarity(first, second)
     word_start = first[:shared].rstrip().rfind(" ") + 1

@@ -18,10 +18,10 @@ from explorer.features.compare.causes.disagreement import Disagreement, matches
     example=Example("t5", text="the ferry", engines=["sentencepiece", "fast"]),
 )
 def adds_no_special_tokens(case: Disagreement, plain: Encoding, other: Encoding) -> Iterator[Hypothesis]:
-    """sentencepiece and tiktoken put nothing round a text."""
+    """sentencepiece and tiktoken put nothing around a text."""
     if added := [quoted(piece.raw) for piece in other.pieces if piece.automatic]:
         yield Hypothesis(
-            f"{other.engine} puts {listed(added)} round the text; {plain.engine} never adds special tokens.",
+            f"{other.engine} puts {listed(added)} around the text; {plain.engine} never adds special tokens.",
             experiments=[NO_SPECIAL_TOKENS],
             fixes=[NO_SPECIAL_TOKENS],
         )

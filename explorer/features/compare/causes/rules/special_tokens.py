@@ -1,4 +1,4 @@
-"""The special tokens that engines put round a text."""
+"""The special tokens that engines put around a text."""
 
 import re
 from collections.abc import Iterator

@@ -24,7 +24,7 @@ _SAMPLES = {
     "runs of spaces": "the  other   one",
     "spaces at the ends": "  the other one ",
     "line breaks and tabs": "the\nother\tone",
-    "spaces round punctuation": "the one , it's (in) there .",
+    "spaces around punctuation": "the one , it's (in) there .",
     "unseen characters": "the 東京 привет 🦩",
 }
 

@@ -137,10 +137,10 @@ def rebuilt_pipeline(checked: CheckedTokenizer) -> Fault | None:
     return Fault(
         f"In transformers 5, {class_name} ignores the {ignored} in "
         "tokenizer.json and builds its own, so 5 gives other ids than 4.x and tokenizers do.",
-        f"{quoted(text)} gives {some(p.text for p in in_5.pieces)} in 5, and "
-        f"{some(p.text for p in in_file.pieces)} by the file.",
+        f"{quoted(text)} gives {some(p.text for p in in_5.pieces)} in transformers 5, and "
+        f"{some(p.text for p in in_file.pieces)} from tokenizer.json.",
         ProposedRepair(
-            "Name the generic class, so that 5 runs the file as it stands and its ids become the file's. "
+            "Set `tokenizer_class` to `PreTrainedTokenizerFast`, so that transformers 5 runs tokenizer.json unchanged. "
             "AutoTokenizer then finds no slow class.",
             lambda: _under_generic_class(checked),
         ),

@@ -1,4 +1,4 @@
-"""Special tokens: their roles, and where they are put round a text."""
+"""Special tokens: their roles, and where they are put around a text."""
 
 import json
 import re
@@ -46,7 +46,7 @@ def role_outside_vocabulary(checked: CheckedTokenizer) -> Fault | None:
         *checked.entries,
         *(token.get("content") for token in declared),
         *files_of(tokenizer).json("added_tokens.json"),
-        *(token.content for token in setup_of(tokenizer).tokens.values()),
+        *setup_of(tokenizer).tokens,
     }
     missing = {role: token for role, token in checked.profile.roles.items() if token not in known}
     if not missing:
@@ -126,7 +126,7 @@ def unregistered_special(checked: CheckedTokenizer) -> Fault | None:
 
 
 def _emitted(post_processor: Json | None) -> Iterator[tuple[str, int]]:
-    """Each token that it puts round a text, with the id that it gives it."""
+    """Each token that it puts around a text, with the id that it gives it."""
     for step in steps(post_processor):
         for end in ("cls", "sep"):
             if end in step:
