@@ -44,8 +44,18 @@ def _from_fast_class(source: Any, origin: Origin) -> Tokenizer:
         return from_definition(running, origin)
     saved = _saved_files(source)
     settings = carried_settings(json.loads(saved["tokenizer_config.json"])) | running.settings
-    whole = Definition(pipeline, roles, settings, class_name, carried_files(saved))
+    whole = Definition(pipeline, roles, settings, class_name, carried_files(_loaded_files(source) | saved))
     return rebuild(from_definition(running.under_generic_class(), origin), whole)
+
+
+def _loaded_files(source: Any) -> dict[str, bytes]:
+    """Those that it was loaded from, where they still exist. Saving leaves some out, such as Whisper's normalizer."""
+    files = {}
+    for argument, name in source.vocab_files_names.items():
+        path = source.init_kwargs.get(argument)
+        if isinstance(path, str) and Path(path).is_file():
+            files[name] = Path(path).read_bytes()
+    return files
 
 
 def _saved_files(source: Any) -> dict[str, bytes]:
