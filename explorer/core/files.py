@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import threading
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -45,10 +46,17 @@ class Files(Mapping[str, bytes]):
     def folder(self) -> Path:
         """Where the engines read these files."""
         with _writing:
-            # Systems clear out temporary files under a long-running program.
-            if not (self._folder and all((self._folder / name).exists() for name in self)):
+            if self._folder is None or not self._are_all_in(self._folder):
                 self._folder = temporary_folder(owner=self)
                 for name, data in self._contents.items():
                     (self._folder / name).parent.mkdir(exist_ok=True)
                     (self._folder / name).write_bytes(data)
             return self._folder
+
+    def _are_all_in(self, folder: Path) -> bool:
+        """Systems clear out temporary files under a long-running program. This runs for every request."""
+        try:
+            listed = os.listdir(folder)  # noqa: PTH208 - a Path for each file costs more than the listing
+        except OSError:
+            return False
+        return all(name in listed or (folder / name).exists() for name in self)

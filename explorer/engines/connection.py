@@ -39,7 +39,7 @@ class Connection:
                 raise limits.ENGINE_TIME.error(self._subject)
 
         try:
-            self.process.send(message, enforce_limits)
+            self.process.send(message)
             reply = self.process.receive(enforce_limits)
         except BaseException as error:
             self.process.stop()  # or its late reply would be taken for the next request's

@@ -23,10 +23,12 @@ def on_each(
     interruption = threading.Event()
     try:
         with progress.shown(), progress.interrupted_by(interruption):
-            running = {engine: threads.submit(copy_context().run, work, engine) for engine in dict.fromkeys(engines)}
-            for engine, future in running.items():
+            distinct = list(dict.fromkeys(engines))
+            # This thread does the first one's work itself, which saves starting a thread at each keystroke.
+            running = {engine: threads.submit(copy_context().run, work, engine) for engine in distinct[1:]}
+            for engine in distinct:
                 try:
-                    answers[engine] = future.result()
+                    answers[engine] = running[engine].result() if engine in running else work(engine)
                 except ExplorerError as error:
                     failures[engine] = error
     except (KeyboardInterrupt, SystemExit):

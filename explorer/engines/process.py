@@ -51,7 +51,10 @@ class Process:
         except BaseException:  # after Ctrl-C, nobody would hold the process
             started.add_done_callback(_kill_once_started)
             raise
-        threading.Thread(target=self._write, daemon=True).start()
+        assert self._popen.stdin
+        self._input = self._popen.stdin
+        self._writer = threading.Thread(target=self._write_queued, daemon=True)
+        _enlarge(self._input)
 
     @property
     def pid(self) -> int:
@@ -67,8 +70,17 @@ class Process:
         except psutil.Error:
             return 0
 
-    def send(self, message: Json, watch: Watch, payload: bytes = b"") -> None:
-        """Waits while the process is behind. If it has ended, `receive` says why."""
+    def send(self, message: Json) -> None:
+        """For a process that is waiting for it. If the process has ended, `receive` says why."""
+        data = frame(message)
+        with suppress(OSError, ValueError):  # the pipe is broken, or `stop` has closed it
+            self._input.write(data)
+            self._input.flush()
+
+    def enqueue(self, message: Json, watch: Watch, payload: bytes = b"") -> None:
+        """For a process that may be busy. A thread writes the message, and this waits only while that is behind."""
+        if self._writer.ident is None:
+            self._writer.start()
         data = frame(message, payload)
         while self.alive:
             with suppress(queue.Full):
@@ -94,10 +106,13 @@ class Process:
     def stop(self) -> None:
         self._kill()
         self._log.close()
-        with suppress(queue.Empty):
-            self._outbox.get_nowait()
-        with suppress(queue.Full):
-            self._outbox.put_nowait(None)  # ends the writing thread
+        if self._writer.is_alive():
+            with suppress(queue.Empty):
+                self._outbox.get_nowait()
+            self._outbox.put(None)
+            self._writer.join()
+        with suppress(OSError):
+            self._input.close()
 
     def _kill(self) -> None:
         if self.alive:
@@ -134,13 +149,11 @@ class Process:
                 self._inbox.put(message)
         self._inbox.put(None)
 
-    def _write(self) -> None:
-        assert self._popen.stdin
-        with suppress(OSError), self._popen.stdin as pipe:
-            _enlarge(pipe)
+    def _write_queued(self) -> None:
+        with suppress(OSError):
             while (data := self._outbox.get()) is not None:
-                pipe.write(data)
-                pipe.flush()
+                self._input.write(data)
+                self._input.flush()
 
 
 def _kill_once_started(started: Future[subprocess.Popen[bytes]]) -> None:

@@ -1,5 +1,6 @@
 import gc
 import pickle
+import shutil
 import subprocess
 import sys
 
@@ -49,6 +50,14 @@ def test_files_leave_the_disk_with_their_last_holder():
     del files
     gc.collect()
     assert not folder.exists()
+
+
+@pytest.mark.parametrize("lost", ["vocab.txt", "additional_chat_templates/a.jinja", "."])
+def test_files_that_the_system_cleared_out_are_written_again(lost):
+    files = Files({"vocab.txt": b"a", "additional_chat_templates/a.jinja": b"b"})
+    path = files.folder() / lost
+    shutil.rmtree(path) if path.is_dir() else path.unlink()
+    assert {name: (files.folder() / name).read_bytes() for name in files} == dict(files)
 
 
 def test_the_public_names_load_no_heavy_library():

@@ -1,7 +1,7 @@
 """What the worker needs of a library, so that its handlers need not know which one they run on."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from importlib import import_module
@@ -46,7 +46,8 @@ class Adapter:
     def encode(self, text: str, add_special_tokens: bool) -> list[int]:
         raise NotImplementedError
 
-    def id_to_token(self, token_id: int) -> str | None:
+    def raw_tokens(self, ids: list[int]) -> Sequence[str | None]:
+        """None stands for an id that has no token."""
         raise NotImplementedError
 
     def find_registered(self) -> dict[int, Kind]:
@@ -85,9 +86,8 @@ class Adapter:
         return self.native.decode(ids)
 
     def tokens(self, ids: list[int]) -> list[str]:
-        raws = {token_id: self.id_to_token(token_id) for token_id in set(ids)}
-        named = {token_id: f"<no token {token_id}>" if raw is None else raw for token_id, raw in raws.items()}
-        return [named[token_id] for token_id in ids]
+        raws = zip(ids, self.raw_tokens(ids), strict=True)
+        return [f"<no token {token_id}>" if raw is None else raw for token_id, raw in raws]
 
     def registered_among(self, ids: list[int]) -> dict[int, Kind]:
         return {token_id: self.registered[token_id] for token_id in self.registered.keys() & ids}

@@ -2,6 +2,7 @@
 
 import base64
 import json
+from collections.abc import Sequence
 from fnmatch import fnmatch
 from functools import cached_property
 from importlib import import_module
@@ -82,8 +83,8 @@ class Transformers(Adapter):
         ids_only = {"return_attention_mask": False, "return_token_type_ids": False}
         return self.native(texts, add_special_tokens=add_special_tokens, **ids_only)["input_ids"]
 
-    def id_to_token(self, token_id: int) -> str | None:
-        return self.native.convert_ids_to_tokens(token_id)
+    def raw_tokens(self, ids: list[int]) -> Sequence[str | None]:
+        return self.native.convert_ids_to_tokens(ids)
 
     def decode(self, ids: list[int]) -> str:
         return self.native.decode(ids, **self.decoding)
@@ -129,8 +130,10 @@ class Fast(Transformers):
     @classmethod
     def chooses_class_by(cls, hub_name: str | None) -> bool:
         """Release 5 gives a few repositories the generic class by their name, which a folder does not have."""
+        if hub_name is None:
+            return False
         patterns = getattr(import_module(_AUTO), "MODEL_IDS_TO_TOKENIZERS_BACKEND", [])
-        return hub_name is not None and any(fnmatch(hub_name.lower(), pattern) for pattern in patterns)
+        return any(fnmatch(hub_name.lower(), pattern) for pattern in patterns)
 
 
 class Slow(Transformers):
@@ -178,8 +181,8 @@ class Tokenizers(Adapter):
     def encode(self, text: str, add_special_tokens: bool) -> list[int]:
         return list(self.native.encode(text, add_special_tokens=add_special_tokens).ids)
 
-    def id_to_token(self, token_id: int) -> str | None:
-        return self.native.id_to_token(token_id)
+    def raw_tokens(self, ids: list[int]) -> Sequence[str | None]:
+        return [self.native.id_to_token(token_id) for token_id in ids]
 
     def decode(self, ids: list[int]) -> str:
         return self.native.decode(ids, skip_special_tokens=False)
@@ -235,8 +238,8 @@ class SentencePiece(Adapter):
     def encode(self, text: str, add_special_tokens: bool) -> list[int]:
         return self.native.encode(text)
 
-    def id_to_token(self, token_id: int) -> str:
-        return self.native.id_to_piece(token_id)
+    def raw_tokens(self, ids: list[int]) -> Sequence[str]:
+        return [self.native.id_to_piece(token_id) for token_id in ids]
 
     def find_registered(self) -> dict[int, Kind]:
         return {self.native.unk_id(): "unknown"}
@@ -270,7 +273,10 @@ class Tiktoken(Adapter):
     def encode(self, text: str, add_special_tokens: bool) -> list[int]:
         return self.native.encode(text, allowed_special="all")
 
-    def id_to_token(self, token_id: int) -> str:
+    def raw_tokens(self, ids: list[int]) -> Sequence[str]:
+        return [self._raw_token(token_id) for token_id in ids]
+
+    def _raw_token(self, token_id: int) -> str:
         data = self.native.decode_single_token_bytes(token_id)
         return data.decode() if token_id in self.registered else "".join(BYTE_LETTERS[byte] for byte in data)
 

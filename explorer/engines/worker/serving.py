@@ -61,8 +61,8 @@ def _answer(message: Json, cache: Cache) -> bytes:
     # Editing a copy-on-write copy of this process is far cheaper than loading the files again.
     in_a_fork = (
         hasattr(os, "fork")
-        and source != source.as_loaded()
         and source not in cache
+        and source != source.as_loaded()
         and (source.is_trial or cache.is_crowded(source))
     )
     try:

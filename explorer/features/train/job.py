@@ -21,15 +21,15 @@ def run(request: TrainingRequest, batches: Iterable[tuple[list[bytes], progress.
     with progress.shown() as listener:
         job = _Training(budget.with_reader(request.memory), listener)
         try:
-            job.process.send({"kind": "request", "request": request}, job.watch)
+            job.process.send({"kind": "request", "request": request})
             for documents, step in batches:
                 if not job.process.alive:
                     break
                 job.step = step
                 job.watch()
                 if documents:
-                    job.process.send({"kind": "documents"}, job.watch, END.join([b"", *documents, b""]))
-            job.process.send({"kind": "end"}, job.watch)
+                    job.process.enqueue({"kind": "documents"}, job.watch, END.join([b"", *documents, b""]))
+            job.process.enqueue({"kind": "end"}, job.watch)
             return job.result(), job.peak_memory
         except ProcessEnded as ended:
             raise ExplorerError(
