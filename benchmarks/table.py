@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-Row = tuple[str, str, str, bool]  # the work, the bar, what was measured, and whether that meets it
+Row = tuple[str, str, str, bool]  # the work, the target, what was measured, and whether that meets it
 
 
 def print_table(rows: Iterable[Row]) -> None:
-    print("| Work | Bar | Measured | Met |\n|---|---|---|---|")
+    print("| Work | Target | Measured | Met |\n|---|---|---|---|")
     for *cells, met in rows:
         print("|", " | ".join([*cells, "yes" if met else "**no**"]), "|", flush=True)
