@@ -14,7 +14,12 @@ from tests.page.serving import free_port, launch_chromium
 @pytest.fixture(scope="session")
 def written(tmp_path_factory):
     """written(tok) is a folder with its export, for the real libraries to read."""
-    return cache(lambda tok: explorer.export(tok, tmp_path_factory.mktemp("written") / "tok", engines=[]).path)
+
+    @cache
+    def export(tok, name):  # equal tokenizers can have other names, and the model card shows the name
+        return explorer.export(tok, tmp_path_factory.mktemp("written") / "tok", engines=[]).path
+
+    return lambda tok: export(tok, tok.name)
 
 
 @pytest.fixture(scope="session")
