@@ -34,6 +34,6 @@ def main(argv: Sequence[str] | None = None) -> int:
             print(json.dumps({"error": str(error)}))
         print(f"error: {error}", file=sys.stderr)
         return 2
-    except KeyboardInterrupt:
-        print("Cancelled.", file=sys.stderr)
+    except KeyboardInterrupt as stop:
+        print(str(stop) or "Cancelled.", file=sys.stderr)
         return 130

@@ -41,6 +41,8 @@ ENGINE_TIME = Limit(
 ENGINE_MEMORY = Limit("engine memory", 4 * GB, "bytes", "Try a shorter text or a smaller tokenizer.")
 WORKERS = Limit("running workers", 16, "processes", "The one unused for longest ends, and starts again when needed.")
 WORKER_IDLE_TIME = Limit("worker idle time", 1800, "seconds", "The worker ends, and starts again when needed.")
+HUB_ANSWER_TIME = Limit("Hub answer time", 30, "seconds", "Try again later, or export a zip.")
+HUB_TRANSFER_TIME = Limit("Hub transfer time", 900, "seconds", "Try again on a faster connection.")
 HOSTED_CORPUS = Limit("hosted corpus size", 200 * MB, "bytes", _AT_HOME, hosted_only=True)
 HOSTED_JOB_TIME = Limit("hosted task time", 600, "seconds", _AT_HOME, hosted_only=True)
 HOSTED_TRAINING_MEMORY = Limit("hosted training memory", 2 * GB, "bytes", _AT_HOME, hosted_only=True)

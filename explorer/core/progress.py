@@ -36,6 +36,7 @@ class Step:
 Listener = Callable[[Step], None]
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 _interruptions: ContextVar[tuple[threading.Event, ...]] = ContextVar("interruptions", default=())
+_repeat_step: ContextVar[Callable[[], None] | None] = ContextVar("repeat_step", default=None)
 
 
 @contextmanager
@@ -52,6 +53,13 @@ def raise_if_interrupted() -> None:
     """Call it in every loop that waits."""
     if any(event.is_set() for event in _interruptions.get()):
         raise Cancelled
+
+
+def still_waiting() -> None:
+    """Like `raise_if_interrupted`, and it repeats the present phase's last step so that its listener can cancel."""
+    raise_if_interrupted()
+    if repeat := _repeat_step.get():
+        repeat()
 
 
 @contextmanager
@@ -81,13 +89,21 @@ def shown() -> Iterator[Listener]:
 def phase(label: str, total: float | None = None, unit: str = "") -> Iterator[Callable[[float], None]]:
     """Gives `advance(done)`. Call it a few times a second: it is also where a cancel takes effect."""
     with shown() as listener:
+        last = 0.0
 
         def advance(done: float) -> None:
+            nonlocal last
+            last = done
             raise_if_interrupted()
             listener(Step(label, done, total, unit))
 
         advance(0)
-        yield advance
+        outer = _repeat_step.get()
+        _repeat_step.set(lambda: advance(last))
+        try:
+            yield advance
+        finally:
+            _repeat_step.set(outer)  # not `reset`: a generator's phase may end in another context
 
 
 class _StatusLine:

@@ -1,6 +1,7 @@
 """A tokenizer's files from the Hugging Face Hub, or from its cache when the Hub is out of reach."""
 
 import re
+from functools import partial
 from pathlib import Path
 
 import httpx2
@@ -9,6 +10,7 @@ from huggingface_hub import errors, utils
 
 from explorer.core import hosting, limits, progress
 from explorer.core.errors import ExplorerError
+from explorer.sources.hub_connection import HubConnection
 from explorer.sources.tokenizers.disk import read_paths
 from explorer.sources.tokenizers.names import tokenizer_names
 
@@ -30,7 +32,8 @@ def download(repo: str, revision: str | None, subfolder: str | None, token: str 
         if part and (".." in part or "\\" in part):
             raise ExplorerError(f"{part[:200]!r} is no revision or subfolder. Write one like 'v1.0' or 'tokenizer'.")
     try:
-        return _download(repo, revision, subfolder, token or hosting.hub_token())
+        with progress.phase(f"Looking for {repo}"), HubConnection() as connection:
+            return _download(connection, repo, revision, subfolder, token or hosting.hub_token())
     except errors.GatedRepoError:
         raise ExplorerError(
             f"{repo} is gated. Accept its terms at https://huggingface.co/{repo}, then log in with "
@@ -58,11 +61,13 @@ def download(repo: str, revision: str | None, subfolder: str | None, token: str 
         ) from None
 
 
-def _download(repo: str, revision: str | None, subfolder: str | None, token: str | bool | None) -> dict[str, bytes]:
+def _download(
+    connection: HubConnection, repo: str, revision: str | None, subfolder: str | None, token: str | bool | None
+) -> dict[str, bytes]:
     api = hub.HfApi(token=token)
-    info = api.model_info(repo, revision=revision, files_metadata=True, timeout=_TIMEOUT_SECONDS)
+    info = connection.call(api.model_info, repo, revision=revision, files_metadata=True, timeout=_TIMEOUT_SECONDS)
     if info.gated and token is False:  # or the host's cache would hand over what the visitor may not read
-        api.auth_check(repo)
+        connection.call(api.auth_check, repo)
     root = f"{subfolder.strip('/')}/" if subfolder else ""
     sizes = {
         file.rfilename.removeprefix(root): file.size or 0
@@ -75,8 +80,10 @@ def _download(repo: str, revision: str | None, subfolder: str | None, token: str
     with progress.phase(f"Downloading {repo}", total=len(names)) as advance:
         for done, (usual, name) in enumerate(names.items()):
             advance(done)
-            path = api.hf_hub_download(repo, root + name, revision=revision, tqdm_class=_Silent)
-            files[usual] = Path(path).read_bytes()
+            path = connection.call(
+                partial(api.hf_hub_download, repo, root + name, revision=revision, tqdm_class=_Silent)
+            )
+            files[usual] = Path(str(path)).read_bytes()
     return files
 
 

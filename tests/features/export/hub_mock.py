@@ -1,15 +1,24 @@
-"""A small Hub on loopback, with the routes that a push uses."""
+"""A small Hub on loopback, with the routes that a push and a download use.
+
+To make it hang at a route:
+
+    with hub.stalled_at("/commit/") as stall:
+        ...                       # start the push
+        stall.reached.wait(30)    # it hangs now, until the block ends or `stall.release()`
+"""
 
 import base64
 import hashlib
 import json
 import re
+import select
 import threading
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import unquote
 
-import huggingface_hub
+from huggingface_hub import constants
 
 WRITER, READER = "hf_mayWrite0123456789", "hf_mayOnlyRead0123456789"
 
@@ -19,10 +28,30 @@ class Repo:
     private: bool = True
     files: dict = field(default_factory=dict)
     commits: int = 0
+    branches: dict = field(default_factory=dict)  # a name -> a Repo; `files` are those of main
 
     @property
     def head(self):
         return hashlib.sha1(repr(sorted(self.files.items())).encode()).hexdigest()
+
+
+class Stall:
+    def __init__(self, part):
+        self.part = part
+        self.reached, self.released = threading.Event(), threading.Event()
+        self.dropped = threading.Event()  # the client hung up, and its request was not carried out
+
+    def release(self):
+        self.released.set()
+
+    def hold(self, connection):
+        """Whether the client is still there when the stall ends."""
+        self.reached.set()
+        while not select.select([connection], [], [], 0)[0]:
+            if self.released.wait(0.01):
+                return not select.select([connection], [], [], 0)[0]
+        self.dropped.set()
+        return False
 
 
 class Hub(ThreadingHTTPServer):
@@ -32,6 +61,18 @@ class Hub(ThreadingHTTPServer):
         self.repos, self.large_files, self.requests = {}, {}, []
         self.outages = {}  # a part of a path -> the status that it answers with, as HTML
         self.before_commit = lambda: None
+        self.stalls = []
+
+    @contextmanager
+    def stalled_at(self, part):
+        """Requests whose path holds `part` get no answer during the block."""
+        stall = Stall(part)
+        self.stalls.append(stall)
+        try:
+            yield stall
+        finally:
+            self.stalls.remove(stall)
+            stall.release()
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -42,16 +83,24 @@ class Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         token = self.headers.get("Authorization", "").removeprefix("Bearer ")
         self.server.requests.append((self.path, token))
+        stall = next((stall for stall in self.server.stalls if stall.part in f"{self.command} {self.path}"), None)
+        if stall and not stall.hold(self.connection):
+            return
         outage = next((status for part, status in self.server.outages.items() if part in self.path), None)
         status, reply = (outage, None) if outage else self.route(self.path.partition("?")[0], body, token)
-        data = b"<html>Bad gateway</html>" if outage else json.dumps(reply).encode()
+        headers = {"Content-Type": "text/html" if outage else "application/json"}
+        if isinstance(reply, tuple):
+            data, headers = reply
+        else:
+            data = b"<html>Bad gateway</html>" if outage else json.dumps(reply).encode()
         self.send_response(status)
-        self.send_header("Content-Type", "text/html" if outage else "application/json")
-        self.send_header("Content-Length", str(len(data)))
+        for name, value in (headers | {"Content-Length": str(len(data))}).items():
+            self.send_header(name, value)
         self.end_headers()
-        self.wfile.write(data)
+        if self.command != "HEAD":
+            self.wfile.write(data)
 
-    do_GET = do_POST = do_PUT = answer
+    do_GET = do_HEAD = do_POST = do_PUT = answer
 
     def route(self, path, body, token):
         hub = self.server
@@ -70,19 +119,35 @@ class Handler(BaseHTTPRequestHandler):
             wanted = json.loads(body)["objects"]
             objects = [o | {"actions": {"upload": {"href": f"{hub.url}/upload/{o['oid']}"}}} for o in wanted]
             return 200, {"transfer": "basic", "objects": objects}
-        match = re.fullmatch(r"/api/models/([^/]+/[^/]+)(?:/(preupload|commit)/main)?", path)
-        if not (match and (repo := hub.repos.get(match[1]))):
+        if match := re.fullmatch(r"/([^/]+/[^/]+)/resolve/([^/]+)/(.+)", path):
+            return self.download(*map(unquote, match.groups()))
+        match = re.fullmatch(r"/api/models/([^/]+/[^/]+)(?:/(preupload|commit|revision|branch)/([^/]+))?", path)
+        if not (match and (main := hub.repos.get(match[1]))):
             return 404, {"error": "Repository not found"}
-        if not match[2]:
-            siblings = [{"rfilename": name} for name in repo.files]
-            return 200, {"id": match[1], "private": repo.private, "sha": repo.head, "siblings": siblings}
-        if token == READER or not match[1].startswith("me/"):
+        name, action, branch = match[1], match[2] or "revision", unquote(match[3] or "main")
+        if action != "revision" and (token == READER or not name.startswith("me/")):
             return 403, {"error": "Forbidden"}
-        if match[2] == "commit":
-            return self.commit(match[1], repo, body)
+        if action == "branch":
+            main.branches[branch] = Repo(main.private, dict(main.files))
+            return 200, {}
+        if not (repo := main if branch == "main" else main.branches.get(branch)):
+            return 404, (b"{}", {"X-Error-Code": "RevisionNotFound"})
+        if action == "revision":
+            siblings = [{"rfilename": file, "size": len(data)} for file, data in repo.files.items()]
+            return 200, {"id": name, "private": main.private, "sha": repo.head, "siblings": siblings}
+        if action == "commit":
+            return self.commit(name, repo, body)
         paths = [file["path"] for file in json.loads(body)["files"]]
         modes = {path: "lfs" if path.endswith(".model") else "regular" for path in paths}
         return 200, {"files": [{"path": p, "uploadMode": modes[p], "shouldIgnore": False} for p in paths]}
+
+    def download(self, name, revision, file):
+        main = self.server.repos.get(name, Repo())
+        for branch, repo in {"main": main, **main.branches}.items():
+            if revision in (branch, repo.head) and file in repo.files:
+                data = repo.files[file]
+                return 200, (data, {"X-Repo-Commit": repo.head, "ETag": hashlib.sha1(data).hexdigest()})
+        return 404, (b"{}", {"X-Error-Code": "EntryNotFound"})
 
     def create(self, asked, token):
         name = f"{asked['organization'] or 'me'}/{asked['name']}"
@@ -123,9 +188,13 @@ def running_hub():
 def hub_in_use(monkeypatch, tmp_path):
     """This process's Hub client talks to the mock, and finds no login."""
     with running_hub() as hub:
-        monkeypatch.setattr(huggingface_hub.constants, "ENDPOINT", hub.url)
-        monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_DISABLE_XET", True)
-        monkeypatch.setattr(huggingface_hub.constants, "HF_TOKEN_PATH", str(tmp_path / "login" / "token"))
+        monkeypatch.setattr(constants, "ENDPOINT", hub.url)
+        monkeypatch.setattr(
+            constants, "HUGGINGFACE_CO_URL_TEMPLATE", hub.url + "/{repo_id}/resolve/{revision}/{filename}"
+        )
+        monkeypatch.setattr(constants, "HF_HUB_DISABLE_XET", True)
+        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub-cache"))
+        monkeypatch.setattr(constants, "HF_TOKEN_PATH", str(tmp_path / "login" / "token"))
         for name in ("HF_TOKEN", "HUGGING_FACE_HUB_TOKEN"):
             monkeypatch.delenv(name, raising=False)
         yield hub

@@ -1,0 +1,139 @@
+"""The Hub's side of a push: its requests, and what to say when one fails or is cancelled."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+
+import httpx2
+import huggingface_hub as hub
+from huggingface_hub.errors import HfHubHTTPError
+
+from explorer.core import limits
+from explorer.core.errors import Cancelled, ExplorerError
+from explorer.features.export.writing import CARD, SIDE_CARD, is_tokenizer_file
+from explorer.sources.hub_connection import HubConnection
+
+
+@dataclass(frozen=True)
+class Repository:
+    name: str
+    private: bool
+    files: tuple[str, ...] = ()
+    head: str | None = None
+
+    @property
+    def tokenizer_files(self) -> list[str]:
+        return sorted(filter(is_tokenizer_file, self.files))
+
+    @property
+    def card_name(self) -> str:
+        """A README is replaced only with the tokenizer that it describes, never a model's own."""
+        if CARD not in self.files:
+            return CARD
+        others = set(self.files) - {*self.tokenizer_files, CARD, ".gitattributes"}
+        describes_tokenizer = self.tokenizer_files and not others and SIDE_CARD not in self.files
+        return CARD if describes_tokenizer else SIDE_CARD
+
+
+class Remote:
+    """One push to one repository. Call its methods inside `connected`."""
+
+    def __init__(self, name: str, token: str) -> None:
+        self._name, self._token = name, token
+        self._api = hub.HfApi(token=token)
+        self._connection = HubConnection()
+        self._created = False
+
+    @property
+    def url(self) -> str:
+        return f"{self._api.endpoint}/{self._name}"
+
+    @contextmanager
+    def connected(self) -> Iterator[None]:
+        """The client's own errors hold the request with its token, so none is chained."""
+        try:
+            with self._connection:
+                yield
+        except (Cancelled, KeyboardInterrupt) as stop:
+            if left := self._left_behind(refused=False):
+                raise type(stop)(f"Cancelled. {left}") from None
+            raise
+        # Xet raises RuntimeError, and an HTML error page arrives as a JSON ValueError.
+        except (httpx2.HTTPError, OSError, ValueError, RuntimeError, KeyError) as error:
+            refused = 400 <= (_status(error) or 0) < 500
+            reason = _reason(error, self._name).replace(self._token, "…")
+            sentences = [reason, self._left_behind(refused), "Your tokenizer is unchanged."]
+            raise ExplorerError(" ".join(filter(None, sentences))) from None
+
+    def open(self, private: bool) -> Repository:
+        """Creates the repository if there is none."""
+        call = self._connection.call
+        try:
+            self._name = call(self._api.create_repo, self._name, private=private).repo_id
+            self._created = True
+            return Repository(self._name, private)
+        except HfHubHTTPError as refusal:
+            # A token or a plan may allow writing to a repository, and not creating one.
+            if _status(refusal) not in (401, 402, 403, 409):
+                raise
+            if "/" not in self._name:
+                self._name = f"{call(self._api.whoami)['name']}/{self._name}"
+            try:
+                info = call(self._api.model_info, self._name)
+            except HfHubHTTPError as error:
+                if _status(error) in (401, 403, 404):
+                    raise refusal from None
+                raise error from None
+        files = tuple(file.rfilename for file in info.siblings or [])
+        return Repository(self._name, bool(info.private), files, info.sha)
+
+    def commit(self, target: Repository, files: Mapping[str, bytes], removed: Iterable[str], message: str) -> None:
+        additions = [hub.CommitOperationAdd(path, data) for path, data in files.items()]
+        for addition in additions:  # together they would be uploaded by threads that a cancel does not reach
+            self._connection.call(self._api.preupload_lfs_files, target.name, [addition], free_memory=False)
+        operations = [*map(hub.CommitOperationDelete, removed), *additions]
+        # With the parent commit, the user's yes covers only what was there when we looked.
+        self._connection.call(
+            partial(self._api.create_commit, target.name, operations, commit_message=message, parent_commit=target.head)
+        )
+
+    def _left_behind(self, refused: bool) -> str:
+        """What a push that ended early has done on the Hub. Only a refusal shows that the last request did nothing."""
+        unanswered = "" if refused or not self._connection.sent else self._connection.sent[-1]
+        if f"/{self._name}/commit/" in unanswered:
+            created = " If it was not, the new repository is left empty." if self._created else ""
+            return f"The commit had been sent, so it may have been made: look at the repository, {self.url}.{created}"
+        if self._created:
+            return f"Nothing was committed. The repository {self._name} was created, and is left empty."
+        if unanswered.endswith("/repos/create"):
+            return f"Nothing was committed. The repository {self._name} may have been created, and left empty."
+        return ""
+
+
+def _status(error: Exception) -> int | None:
+    return getattr(getattr(error, "response", None), "status_code", None)
+
+
+def _reason(error: Exception, repo: str) -> str:
+    if isinstance(error, TimeoutError):
+        return f"{error} {limits.HUB_ANSWER_TIME.advice}"
+    status = _status(error)
+    if status == 401:
+        return "The Hub refused the token: it is wrong, expired or revoked. Make a new one, or log in again."
+    if status == 402:
+        return f"Your plan on the Hub does not allow this push to {repo}. Look at its limits, or push as public."
+    if status in (403, 404, 409):
+        return (
+            f"This token has no right to write to {repo}. "
+            "Use a token with write access, and your own name or your organization's before the slash."
+        )
+    if status == 412:
+        return f"Someone changed {repo} during the push, so nothing was committed. Look at it, and push again."
+    if status == 429:
+        return "The Hub is limiting your requests. Wait a few minutes, and push again."
+    if status and status < 500:
+        said = getattr(error, "server_message", None) or "no reason given"
+        return f"The Hub turned the push to {repo} down ({status}: {said[:300]})."
+    sign = status or type(error).__name__
+    return f"The Hub is unreachable or out of order ({sign}). Try again later, or export a zip."
