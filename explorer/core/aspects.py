@@ -2,10 +2,13 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 from rapidfuzz.distance import Levenshtein
 
 from explorer.core.encodings import Encoding
+
+Values = Sequence[Hashable]
 
 
 @dataclass(frozen=True)
@@ -14,21 +17,33 @@ class Aspect:
     title: str
     difference: str  # what two engines do that differ in it
 
-    def of(self, encoding: Encoding) -> Sequence[Hashable] | None:
+    @property
+    def noun(self) -> str:
+        return self.title.lower()
+
+    def of(self, encoding: Encoding) -> Values | None:
         """None where the engine gives none, as a slow one gives no offsets."""
         return getattr(encoding, self.name)
 
+    def comparable(self, first: Encoding, second: Encoding) -> tuple[Values, Values] | None:
+        """The two values, or None if they cannot be compared. One that an engine chose to leave out is empty."""
+        ours, theirs = self.of(first), self.of(second)
+        if ours is not None and theirs is not None:
+            return ours, theirs
+        if self.name in first.optional and self.name in second.optional:
+            return ours or (), theirs or ()
+        return None
+
     def differs(self, encodings: Iterable[Encoding]) -> bool:
-        """Whether those that give this aspect give different values."""
-        given = [value for value in map(self.of, encodings) if value is not None]
-        return any(value != given[0] for value in given)
+        pairs = (self.comparable(first, second) for first, second in combinations(encodings, 2))
+        return any(values[0] != values[1] for values in pairs if values)
 
     def distance(self, first: Encoding, second: Encoding) -> int:
         """How many insertions, deletions and replacements lie between the two values."""
-        ours, theirs = self.of(first), self.of(second)
-        if ours is None or theirs is None:
+        values = self.comparable(first, second)
+        if values is None:
             return 0
-        return Levenshtein.distance(ours, theirs, score_hint=8)  # the hint makes it linear for near-equal values
+        return Levenshtein.distance(*values, score_hint=8)  # the hint makes it linear for near-equal values
 
 
 IDS = Aspect("ids", "Ids", "give different ids")
@@ -37,5 +52,10 @@ TYPE_IDS = Aspect("type_ids", "Type ids", "give different type ids")
 OFFSETS = Aspect("offsets", "Offsets", "give different offsets")
 WORD_IDS = Aspect("word_ids", "Word ids", "give different word ids")
 
-ASPECTS = {aspect.name: aspect for aspect in (IDS, DECODED, TYPE_IDS, OFFSETS, WORD_IDS)}
-COMPARED = (IDS, DECODED)  # those that a comparison asks for and explains
+COMPARED = (IDS, DECODED, TYPE_IDS, OFFSETS, WORD_IDS)
+ASPECTS = {aspect.name: aspect for aspect in COMPARED}
+
+
+def differing_aspects(encodings: Iterable[Encoding]) -> list[Aspect]:
+    held = list(encodings)
+    return [aspect for aspect in COMPARED if aspect.differs(held)]

@@ -91,9 +91,9 @@ def provenance(implementation: str, versions: dict[str, str]) -> str:
 
 @dataclass(frozen=True, repr=False)
 class Encoding(Displayed):
-    """What one engine made of one text."""
+    """What one engine made of one input."""
 
-    text: str
+    text: str  # the first text, the words joined by spaces, or what the chat template wrote
     ids: list[int]
     tokens: list[str]
     decoded: str
@@ -103,20 +103,36 @@ class Encoding(Displayed):
     spelling: Spelling = "plain"
     registered: dict[int, Kind] = field(default_factory=dict)  # the ids that are not ordinary entries
     automatic: tuple[int, int] = (0, 0)  # how many tokens add_special_tokens put before and after
+    separator: tuple[int, int] | None = None  # of a pair: where the first text's tokens end, and the second's start
+    pair: str | None = None
+    words: tuple[str, ...] | None = None
     # These are None unless they were asked for and the engine gives them.
     type_ids: list[int] | None = None
     offsets: list[tuple[int, int]] | None = None
     word_ids: list[int | None] | None = None
+    optional: tuple[str, ...] = ()  # the aspects that the engine gives or leaves out by choice
+    whole: "Encoding | None" = None  # of the same input without its max_length, if that cut anything
+    truncation_side: str = "right"
+
+    @property
+    def texts(self) -> list[str]:
+        return [self.text] if self.pair is None else [self.text, self.pair]
+
+    @property
+    def spans(self) -> list[range]:
+        """For each of `texts`, the positions of its tokens. The rest are automatic."""
+        start, end = self.automatic[0], len(self.ids) - self.automatic[1]
+        if self.separator is None:
+            return [range(start, end)]
+        return [range(start, self.separator[0]), range(self.separator[1], end)]
 
     @cached_property
     def pieces(self) -> list[Token]:
-        before, after = self.automatic
+        is_automatic = [True] * len(self.ids)
+        for span in self.spans:
+            is_automatic[span.start : span.start + len(span)] = [False] * len(span)
         known = cache(self._token)  # a long text repeats its tokens
-        from_the_text = range(before, len(self.ids) - after)
-        return [
-            known(token_id, raw, index not in from_the_text)
-            for index, (token_id, raw) in enumerate(zip(self.ids, self.tokens, strict=True))
-        ]
+        return list(map(known, self.ids, self.tokens, is_automatic))
 
     def _token(self, token_id: int, raw: str, automatic: bool) -> Token:
         return read_token(token_id, raw, self.spelling, self.registered, automatic)

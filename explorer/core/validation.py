@@ -1,13 +1,52 @@
 """Refuse texts and conversations that no engine could be given."""
 
 import json
-from collections.abc import Mapping
+import sys
+from collections.abc import Iterable, Mapping
+from numbers import Integral
 
 from explorer.core import limits
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
+from explorer.core.inputs import Input
 
 _EXAMPLE = "[{'role': 'user', 'content': 'Hello'}]"
+
+
+def checked_input(
+    text: object, add_special_tokens: object = True, pair: object = None, max_length: object = None
+) -> Input:
+    """The arguments of `encode` and `compare`. `text` may also be a list of words or of messages.
+
+    >>> checked_input(["New", "York"]).words
+    ('New', 'York')
+    """
+    specials, length = bool(add_special_tokens), _checked_length(max_length)
+    if isinstance(text, str | bytes | Mapping | set | frozenset) or not isinstance(text, Iterable):
+        if pair is not None and not isinstance(pair, str):
+            raise ExplorerError(f"The pair must be a string, not {type(pair).__name__}.")
+        second = None if pair is None else checked_text(pair)
+        return Input(checked_text(text), second, add_special_tokens=specials, max_length=length)
+    items = list(text)
+    if not items:
+        raise ExplorerError("The list is empty. Give at least one word or message.")
+    if pair is not None:
+        raise ExplorerError("A pair is two strings. A list of words or of messages cannot have one.")
+    if any(isinstance(item, Mapping) for item in items):
+        return Input(messages=tuple(checked_messages(items)), max_length=length)
+    for item in items:
+        if not isinstance(item, str):
+            raise ExplorerError(f"Each word must be a string, not {type(item).__name__}.")
+    checked_text(" ".join(items))
+    return Input(words=tuple(map(str, items)), add_special_tokens=specials, max_length=length)
+
+
+def _checked_length(max_length: object) -> int | None:
+    if max_length is None:
+        return None
+    if isinstance(max_length, bool) or not isinstance(max_length, Integral) or int(max_length) < 1:
+        raise ExplorerError(f"max_length must be a whole number of tokens, 1 or more, not {max_length!r}.")
+    return min(int(max_length), sys.maxsize)  # a model_max_length of 1e30 stands for no limit, and overflows in Rust
 
 
 def checked_text(text: object) -> str:

@@ -1,15 +1,15 @@
 """The typed way to ask one engine about one tokenizer."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
 import msgspec
 
 from explorer.core import limits
-from explorer.core.aspects import COMPARED, IDS, Aspect
+from explorer.core.aspects import COMPARED, DECODED, IDS, Aspect
 from explorer.core.encodings import Encoding
-from explorer.core.errors import ExplorerError
+from explorer.core.errors import ExplorerError, NotApplicable
 from explorer.core.files import Files
 from explorer.core.inputs import Input
 from explorer.core.setup import Setup
@@ -22,15 +22,25 @@ from explorer.engines.protocol import (
     Describe,
     Description,
     Encode,
+    Encoded,
     EncodeIds,
-    RenderChat,
     Reply,
     Request,
     Source,
+    TokenTable,
 )
 from explorer.formats.pipeline import portable_stage
 
 _BATCH_CHARACTERS = 200_000  # keeps each request far inside the engine time limit
+_NEEDS = {
+    "text": Capability(0),
+    "pair of texts": Capability.PAIRS,
+    "list of words": Capability.WORDS,
+    "conversation": Capability.CHAT,
+}
+
+Item = TypeVar("Item")
+Answer = Encoding | ExplorerError  # NotApplicable if the engine takes no such input
 
 
 class Client:
@@ -53,27 +63,38 @@ class Client:
         return self.ask(Describe())
 
     def encode(self, inputs: Sequence[Input], aspects: Iterable[Aspect] = COMPARED) -> list[Encoding]:
-        texts = [self.text_of(each) for each in inputs]
-        description, replies = self.ask(Encode(list(inputs), [aspect.name for aspect in aspects]))
-        return [
-            Encoding(
-                text,
-                engine=self.engine.name,
-                versions=description.versions,
-                implementation=description.implementation,
-                spelling=description.spelling,
-                **vars(reply),
-            )
-            for text, reply in zip(texts, replies, strict=True)
-        ]
+        """Raises if the engine gives no encoding for one of them."""
+        for given in inputs:
+            self.check(given)
+        answers = self._encode(list(inputs), aspects, goes_on=False)
+        return [answer for answer in answers if isinstance(answer, Encoding)]
+
+    def encode_one(self, given: Input) -> Encoding:
+        """With every aspect, and with what truncation cut."""
+        if given.max_length is None:
+            return self.encode([given])[0]
+        kept, whole = self.encode([given, replace(given, max_length=None)])
+        return replace(kept, whole=whole) if len(whole.ids) > len(kept.ids) else kept
+
+    def encode_each(self, inputs: Iterable[Input], aspects: Iterable[Aspect] = COMPARED) -> list[Answer]:
+        """For any number of inputs. In place of an encoding there may be the reason why the engine gave none."""
+        wanted = list(aspects)
+        answers: list[Answer] = []
+        for batch in _batches(inputs, lambda given: sum(map(len, given.parts))):
+            refusals = [self._refusal(given) for given in batch]
+            taken = [given for given, refusal in zip(batch, refusals, strict=True) if refusal is None]
+            encoded = iter(self._encode(taken, wanted, goes_on=True))
+            answers += [refusal or next(encoded) for refusal in refusals]
+        return answers
 
     def encode_texts(self, texts: Iterable[str], add_special_tokens: bool) -> list[Encoding]:
-        return self.encode([Input(text, add_special_tokens=add_special_tokens) for text in texts])
+        """The ids and the decoded text alone."""
+        return self.encode([Input(text, add_special_tokens=add_special_tokens) for text in texts], (IDS, DECODED))
 
     def ids(self, texts: Iterable[str], add_special_tokens: bool) -> list[list[int] | None]:
         """Ids alone, which is much quicker. None stands for a text on which the library raises."""
         found = []
-        for batch in _batches(texts):
+        for batch in _batches(texts, len):
             found += self.ask(EncodeIds(batch, add_special_tokens))
         return found
 
@@ -87,21 +108,62 @@ class Client:
     def decode(self, ids: Sequence[int]) -> str:
         return self.ask(Decode(list(ids)))
 
-    def text_of(self, given: Input) -> str:
-        """Its first text, its words joined or its conversation rendered. Raises if the engine cannot take it."""
-        if given.max_length is not None:
-            self.engine.require(Capability.TRUNCATION)
-        if given.pair is not None:
-            self.engine.require(Capability.PAIRS)
-            checked_text(given.pair)
-        if given.words is not None:
-            self.engine.require(Capability.WORDS)
-            return checked_text(" ".join(given.words))
-        if given.messages is not None:
-            text = self.ask(RenderChat(list(given.messages), given.add_generation_prompt, limits.TEXT.value + 1))
-            limits.TEXT.enforce(len(text), "What the chat template wrote")
-            return checked_text(text)
-        return checked_text(given.text)
+    def check(self, given: Input) -> None:
+        """Raises if the engine cannot take it."""
+        if refusal := self._refusal(given):
+            raise refusal
+        for part in given.parts:
+            checked_text(part)
+
+    def _refusal(self, given: Input) -> NotApplicable | None:
+        if given.is_plain:
+            return None
+        try:
+            self.engine.require(_NEEDS[given.kind])
+            if given.max_length is not None:
+                self.engine.require(Capability.TRUNCATION)
+        except NotApplicable as refusal:
+            return refusal
+        return None
+
+    def _encode(self, inputs: list[Input], aspects: Iterable[Aspect], *, goes_on: bool) -> list[Answer]:
+        reply = self.ask(Encode(inputs, [aspect.name for aspect in aspects], limits.TEXT.value + 1, goes_on))
+        answers: list[Answer] = []
+        for index, (given, encoded) in enumerate(zip(inputs, reply.encoded, strict=True)):
+            if encoded is not None:
+                answers.append(self._encoding(given, encoded, reply.table))
+            elif index in reply.not_applicable:
+                answers.append(NotApplicable(reply.not_applicable[index]))
+            else:
+                answers.append(ExplorerError(f"The {self.engine.name} engine failed: {reply.failed[index]}"))
+        return answers
+
+    def _encoding(self, given: Input, encoded: Encoded, table: TokenTable) -> Encoding:
+        text = given.text if given.words is None else " ".join(given.words)
+        if encoded.rendered is not None:
+            limits.TEXT.enforce(len(encoded.rendered), "What the chat template wrote")
+            text = checked_text(encoded.rendered)
+        description = table.description
+        return Encoding(
+            text=text,
+            ids=encoded.ids,
+            tokens=list(map(table.raws.__getitem__, encoded.ids)),
+            decoded=encoded.decoded,
+            engine=self.engine.name,
+            versions=description.versions,
+            implementation=description.implementation,
+            spelling=description.spelling,
+            registered={token_id: table.registered[token_id] for token_id in table.registered.keys() & encoded.ids},
+            automatic=encoded.automatic,
+            separator=encoded.separator,
+            pair=given.pair,
+            words=given.words,
+            type_ids=encoded.type_ids,
+            offsets=encoded.offsets,
+            word_ids=encoded.word_ids,
+            optional=encoded.optional,
+            truncation_side=description.truncation_side,
+        )
 
     def _source(self) -> Source:
         files, setup = self._files, self._setup
@@ -120,12 +182,12 @@ def _reply_type(request: Any) -> Any:
     return get_args(request.__orig_bases__[0])[0]
 
 
-def _batches(texts: Iterable[str]) -> Iterator[list[str]]:
-    batch: list[str] = []
+def _batches(items: Iterable[Item], size_of: Callable[[Item], int]) -> Iterator[list[Item]]:
+    batch: list[Item] = []
     size = 0
-    for text in texts:
-        batch.append(text)
-        size += len(text)
+    for item in items:
+        batch.append(item)
+        size += size_of(item)
         if size > _BATCH_CHARACTERS:
             yield batch
             batch, size = [], 0

@@ -75,6 +75,7 @@ class Description:
     versions: dict[str, str]
     spelling: Spelling
     class_by_name: bool  # the Hub name, and not the files, chose that class
+    truncation_side: str = "right"
 
 
 @dataclass(frozen=True)
@@ -83,25 +84,48 @@ class Describe(Request[Description]):
 
 
 @dataclass(frozen=True)
-class Encoded:
-    ids: list[int]
-    tokens: list[str]
+class TokenTable:
+    """What is needed to read the ids of a reply."""
+
+    description: Description
+    raws: dict[int, str]
     registered: dict[int, Kind]  # those of the ids that are added, special or unknown tokens
-    automatic: tuple[int, int]  # how many tokens add_special_tokens put before and after
+
+
+@dataclass
+class Encoded:
+    """`core.encodings.Encoding` explains the fields."""
+
+    ids: list[int]
+    automatic: tuple[int, int] = (0, 0)
+    separator: tuple[int, int] | None = None
+    rendered: str | None = None  # what the chat template wrote
     decoded: str = ""
     type_ids: list[int] | None = None
     offsets: list[tuple[int, int]] | None = None
     word_ids: list[int | None] | None = None
+    optional: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
-class Encode(Request[tuple[Description, list[Encoded]]]):
+class EncodedBatch:
+    table: TokenTable
+    encoded: list[Encoded | None]
+    # Why there is a None, by its index.
+    not_applicable: dict[int, str]
+    failed: dict[int, str]
+
+
+@dataclass(frozen=True)
+class Encode(Request[EncodedBatch]):
     inputs: list[Input]
     aspects: list[str]
+    longest_chat: int  # a conversation that is rendered to this many characters is cut there, and not encoded
+    goes_on: bool = False  # after an input on which the library raises
 
     @classmethod
     def from_json(cls, arguments: Json) -> Self:
-        return cls([Input(**each) for each in arguments["inputs"]], arguments["aspects"])
+        return replace(cls(**arguments), inputs=[Input(**each) for each in arguments["inputs"]])
 
 
 @dataclass(frozen=True)
@@ -202,15 +226,6 @@ class TokenCounts:
 class CountTokens(Request[TokenCounts]):
     needs = Capability.INSPECTION
     texts: list[str]
-
-
-@dataclass(frozen=True)
-class TokenTable:
-    """What is needed to read the ids of a reply."""
-
-    description: Description
-    raws: dict[int, str]
-    registered: dict[int, Kind]
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from __future__ import annotations  # so that help() shows the types by their sh
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -19,6 +19,7 @@ from explorer.core.errors import ExplorerError, LoadFailed, NotApplicable
 from explorer.core.files import Files
 from explorer.core.options import OptionValue
 from explorer.core.setup import Setup
+from explorer.core.validation import checked_input
 from explorer.engines.client import Client
 from explorer.engines.engine import Engine
 from explorer.engines.protocol import GetPipeline, GetProfile, Profile
@@ -66,16 +67,27 @@ class Tokenizer(Displayed):
         model = self._profile.model
         return f"byte-level {model}" if self._profile.spelling == "bytes" else model
 
-    def encode(self, text: str, engine: str = "fast", add_special_tokens: bool = True) -> Encoding:
-        """The `ids`, `tokens` and `decoded` text that one engine gives.
+    def encode(
+        self,
+        text: str | Sequence[str] | Sequence[Json],
+        engine: str = "fast",
+        add_special_tokens: bool = True,
+        pair: str | None = None,
+        max_length: int | None = None,
+    ) -> Encoding:
+        """What one engine makes of a text, a pair of texts, a list of words or a list of messages.
+
+        The result has `ids`, `tokens` and the `decoded` text. Its `type_ids`, `offsets` and `word_ids` are None
+        where the engine gives none. `max_length` truncates.
 
         >>> import explorer
         >>> tok = explorer.train(["low lower lowest"], vocab_size=260)
         >>> tok.encode("low lower").tokens
         ['low', 'Ġlow', 'e', 'r']
+        >>> tok.encode("low lower", max_length=2).offsets
+        [(0, 3), (3, 7)]
         """
-        [encoding] = client(self, engine).encode_texts([text], bool(add_special_tokens))
-        return encoding
+        return client(self, engine).encode_one(checked_input(text, add_special_tokens, pair, max_length))
 
     def with_token(
         self,

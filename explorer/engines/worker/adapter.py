@@ -79,6 +79,21 @@ class Adapter:
         """The client sends a library only the kinds of input that it has the capability for."""
         return Output(self.encode(given.text, given.add_special_tokens))
 
+    def call_on_texts(self, texts: list[str], add_special_tokens: bool) -> list[Output]:
+        return [self.call(Input(text, add_special_tokens=add_special_tokens)) for text in texts]
+
+    def chooses_type_ids(self, output: Output) -> bool:
+        """Whether it means something that the output has type ids, or has none."""
+        return False
+
+    def sequence_ids(self, given: Input, output: Output) -> list[int | None]:
+        """The number of each token's text, or None for a token that was put in."""
+        if output.details is None:
+            before, after = self.template if given.add_special_tokens else (0, 0)
+            return [0 if before <= at < len(output.ids) - after else None for at in range(len(output.ids))]
+        marks = zip(output.details.sequence_ids, output.details.special_tokens_mask, strict=True)
+        return [None if is_automatic else number or 0 for number, is_automatic in marks]
+
     def encode_many(self, texts: list[str], add_special_tokens: bool) -> list[list[int]]:
         return [self.encode(text, add_special_tokens) for text in texts]
 
@@ -94,7 +109,8 @@ class Adapter:
 
     @property
     def description(self) -> Description:
-        return Description(type(self.native).__name__, self.versions, self.spelling, self.class_by_name)
+        side = getattr(self.native, "truncation_side", "right")
+        return Description(type(self.native).__name__, self.versions, self.spelling, self.class_by_name, side)
 
     @cached_property
     def registered(self) -> dict[int, Kind]:
@@ -150,6 +166,12 @@ class Adapter:
         empty = {"type": "WordLevel", "vocab": {}, "unk_token": ""}
         holder = self.backend.from_str(json.dumps({"version": "1.0", "model": empty, name: stage}))
         setattr(self.backend, name, getattr(holder, name))
+
+
+def reason_of(error: BaseException) -> str:
+    if isinstance(error, NotApplicable):
+        return str(error)
+    return f"{type(error).__name__}: {' '.join(str(error).split())[:400]}"
 
 
 def stage_text(stage: Any) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from fnmatch import fnmatch
 from functools import cached_property
 from importlib import import_module
+from itertools import compress
 from pathlib import Path
 from typing import Any, Self
 
@@ -36,6 +37,23 @@ def _as_given(token: NewToken) -> Any:
     return AddedToken(token.content, **token.flags)
 
 
+def _count_off(special_tokens_mask: list[int], first_length: int) -> list[int | None]:
+    """Sequence ids for a slow class, which gives none.
+
+    >>> _count_off([1, 0, 0, 1, 0, 1], first_length=2)
+    [None, 0, 0, None, 1, None]
+    """
+    numbers: list[int | None] = []
+    seen = 0
+    for is_automatic in special_tokens_mask:
+        if is_automatic:
+            numbers.append(None)
+        else:
+            numbers.append(0 if seen < first_length else 1)
+            seen += 1
+    return numbers
+
+
 def _read_json(folder: str, name: str) -> Json:
     path = Path(folder, name)
     return json.loads(path.read_bytes()) if path.exists() else {}
@@ -62,19 +80,42 @@ class Transformers(Adapter):
         self.native.add_tokens([_as_given(token) for token in tokens], special_tokens=special)
 
     def call(self, given: Input) -> Output:
-        options: Json = {} if given.max_length is None else {"truncation": True, "max_length": given.max_length}
-        if given.messages is not None:
-            answer = self.native.apply_chat_template(
-                list(given.messages), add_generation_prompt=given.add_generation_prompt, return_dict=True, **options
-            )
-        elif given.words is not None:
-            answer = self.native(
-                list(given.words), is_split_into_words=True, add_special_tokens=given.add_special_tokens, **options
-            )
-        else:
-            answer = self.native(*given.texts, add_special_tokens=given.add_special_tokens, **options)
+        answer = self._answer(given)
         details = answer.encodings[0] if getattr(answer, "encodings", None) else None
         return Output(answer["input_ids"], answer.get("token_type_ids"), details)
+
+    def _answer(self, given: Input, **options: Any) -> Any:
+        if given.max_length is not None:
+            options |= {"truncation": True, "max_length": given.max_length}
+        if given.messages is not None:
+            return self.native.apply_chat_template(
+                list(given.messages), add_generation_prompt=given.add_generation_prompt, return_dict=True, **options
+            )
+        options["add_special_tokens"] = given.add_special_tokens
+        if given.words is not None:
+            return self.native(list(given.words), is_split_into_words=True, **options)
+        return self.native(*given.texts, **options)
+
+    def call_on_texts(self, texts: list[str], add_special_tokens: bool) -> list[Output]:
+        answer = self.native(texts, add_special_tokens=add_special_tokens, return_attention_mask=False)
+        nothing = [None] * len(texts)
+        details = getattr(answer, "encodings", None) or nothing
+        return list(map(Output, answer["input_ids"], answer.get("token_type_ids", nothing), details))
+
+    def chooses_type_ids(self, output: Output) -> bool:
+        return True
+
+    def sequence_ids(self, given: Input, output: Output) -> list[int | None]:
+        if output.details is not None:
+            return super().sequence_ids(given, output)
+        mask = self._answer(given, return_special_tokens_mask=True)["special_tokens_mask"]
+        mask = [*mask, *[1] * len(output.ids)][: len(output.ids)]  # some slow classes give one of another length
+        first = self.encode(given.text, False)
+        if given.pair is not None and given.max_length is not None:
+            second = self.encode(given.pair, False)
+            if (excess := len(first) + len(second) - mask.count(0)) > 0:
+                first, _, _ = self.native.truncate_sequences(first, second, num_tokens_to_remove=excess)
+        return _count_off(mask, len(first))
 
     def encode(self, text: str, add_special_tokens: bool) -> list[int]:
         return self.native(text, add_special_tokens=add_special_tokens)["input_ids"]
@@ -201,6 +242,11 @@ class File(Tokenizers):
         with self.whole_texts() as backend:
             backend.enable_truncation(given.max_length)
             return self._call(given)
+
+    def chooses_type_ids(self, output: Output) -> bool:
+        """The library numbers the texts unasked. It is the file's choice only if its template sets a type id."""
+        type_ids = output.type_ids or []
+        return any(type_ids) and any(compress(type_ids, output.details.special_tokens_mask))
 
     def _call(self, given: Input) -> Output:
         specials = given.add_special_tokens

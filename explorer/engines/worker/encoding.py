@@ -1,29 +1,93 @@
 """Encoding, decoding and rendering a conversation."""
 
-from explorer.core.encodings import Json
+from itertools import chain, groupby
+from typing import Any
+
 from explorer.core.errors import NotApplicable
 from explorer.core.inputs import Input
-from explorer.engines.protocol import Decode, Description, Encode, Encoded, EncodeIds, RenderChat
-from explorer.engines.worker.adapter import Adapter
+from explorer.engines.protocol import Decode, Encode, Encoded, EncodedBatch, EncodeIds, RenderChat, TokenTable
+from explorer.engines.worker.adapter import Adapter, Output, reason_of
 
 
-def encode(adapter: Adapter, request: Encode) -> tuple[Description, list[Encoded]]:
-    return adapter.description, [_encoded(adapter, given, request.aspects) for given in request.inputs]
+def encode(adapter: Adapter, request: Encode) -> EncodedBatch:
+    found: list[Encoded | None] = []
+    not_applicable: dict[int, str] = {}
+    failed: dict[int, str] = {}
+
+    def add(inputs: list[Input]) -> None:
+        """A batch that raises is halved, until the inputs at fault stand alone."""
+        try:
+            found.extend(_encoded_alike(adapter, inputs, request))
+        except BaseException as error:  # a Rust panic is no Exception
+            if isinstance(error, MemoryError) or not request.goes_on:
+                raise
+            if len(inputs) > 1:
+                add(inputs[: len(inputs) // 2])
+                add(inputs[len(inputs) // 2 :])
+                return
+            (not_applicable if isinstance(error, NotApplicable) else failed)[len(found)] = reason_of(error)
+            found.append(None)
+
+    for (is_plain, _), run in groupby(request.inputs, lambda given: (given.is_plain, given.add_special_tokens)):
+        if is_plain:
+            add(list(run))
+        else:
+            for given in run:
+                add([given])
+    ids = set(chain.from_iterable(each.ids for each in found if each))
+    return EncodedBatch(token_table(adapter, ids), found, not_applicable, failed)
 
 
-def _encoded(adapter: Adapter, given: Input, aspects: list[str]) -> Encoded:
-    ids, type_ids, details = adapter.call(given)
-    wanted: Json = {}
+def token_table(adapter: Adapter, ids: set[int]) -> TokenTable:
+    ordered = sorted(ids)
+    raws = dict(zip(ordered, adapter.tokens(ordered), strict=True))
+    return TokenTable(adapter.description, raws, adapter.registered_among(ordered))
+
+
+def _encoded_alike(adapter: Adapter, inputs: list[Input], request: Encode) -> list[Encoded]:
+    """For one input of any kind, or for plain texts with the same options."""
+    first = inputs[0]
+    rendered = None
+    if first.messages is not None:
+        rendering = RenderChat(list(first.messages), first.add_generation_prompt, request.longest_chat)
+        rendered = render_chat(adapter, rendering)
+        if len(rendered) == request.longest_chat:
+            return [Encoded([], rendered=rendered)]
+    if len(inputs) == 1:
+        outputs = [adapter.call(first)]
+    else:
+        outputs = adapter.call_on_texts([given.text for given in inputs], first.add_special_tokens)
+    return [_encoded(adapter, first, output, request.aspects, rendered) for output in outputs]
+
+
+def _encoded(adapter: Adapter, given: Input, output: Output, aspects: list[str], rendered: str | None) -> Encoded:
+    encoded = Encoded(output.ids, rendered=rendered)
     if "decoded" in aspects:
-        wanted["decoded"] = adapter.decode(ids)
+        encoded.decoded = adapter.decode(output.ids)
     if "type_ids" in aspects:
-        wanted["type_ids"] = type_ids
-    if "offsets" in aspects and details is not None:
-        wanted["offsets"] = details.offsets
-    if "word_ids" in aspects and details is not None:
-        wanted["word_ids"] = details.word_ids
-    automatic = adapter.template if given.add_special_tokens and given.messages is None else (0, 0)
-    return Encoded(ids, adapter.tokens(ids), adapter.registered_among(ids), automatic, **wanted)
+        encoded.type_ids = output.type_ids
+        encoded.optional = ("type_ids",) if adapter.chooses_type_ids(output) else ()
+    if "offsets" in aspects and output.details is not None:
+        encoded.offsets = output.details.offsets
+    if "word_ids" in aspects and output.details is not None:
+        encoded.word_ids = output.details.word_ids
+    if given.add_special_tokens and given.messages is None:
+        encoded.automatic = adapter.template
+    if given.pair is not None:
+        _locate_texts(encoded, adapter.sequence_ids(given, output))
+    return encoded
+
+
+def _locate_texts(encoded: Encoded, sequence_ids: list[Any]) -> None:
+    """A pair has a template of its own, which may put tokens between the two texts too."""
+    first = [at for at, number in enumerate(sequence_ids) if number == 0]
+    second = [at for at, number in enumerate(sequence_ids) if number == 1]
+    size = len(encoded.ids)
+    start = first[0] if first else min(encoded.automatic[0], size, *second[:1])
+    first_end = first[-1] + 1 if first else start
+    end = second[-1] + 1 if second else max(first_end, size - encoded.automatic[1])
+    encoded.automatic = (start, size - end)
+    encoded.separator = (first_end, max(first_end, second[0] if second else end))
 
 
 def encode_ids(adapter: Adapter, request: EncodeIds) -> list[list[int] | None]:

@@ -13,6 +13,7 @@ from explorer.engines import protocol
 from explorer.engines.start import end_with_parent
 from explorer.engines.wire import frame, read_frame
 from explorer.engines.worker import counting, describing, encoding, entries, splitting, tracing
+from explorer.engines.worker.adapter import reason_of
 from explorer.engines.worker.adapters import ADAPTERS
 from explorer.engines.worker.cache import Cache
 
@@ -86,8 +87,7 @@ def _failure(error: BaseException, status: str) -> bytes:
         return frame({"status": "not-applicable", "value": str(error)})
     if isinstance(error, MemoryError):
         return frame({"status": "out-of-memory", "value": None})
-    reason = " ".join(str(error).split())[:400]
-    return frame({"status": status, "value": f"{type(error).__name__}: {reason}"})
+    return frame({"status": status, "value": reason_of(error)})
 
 
 def _reply_from_a_fork(work: Callable[[], Any], seconds: int) -> bytes:

@@ -11,7 +11,6 @@ from explorer.engines.protocol import (
     LocateTokens,
     Span,
     StageOutputs,
-    TokenTable,
     TracedStages,
     TraceStages,
 )
@@ -19,6 +18,7 @@ from explorer.engines.worker.adapter import Adapter
 from explorer.engines.worker.adapters import Compiled, Transformers
 from explorer.engines.worker.counting import round_trips
 from explorer.engines.worker.describing import stages_of
+from explorer.engines.worker.encoding import token_table
 
 
 class _Final(NamedTuple):
@@ -39,7 +39,7 @@ def trace_stages(adapter: Adapter, request: TraceStages) -> TracedStages:
             ids.update(token.id for token in output.tokens if token.id is not None)
         steps = {name: _step_names(stage) for name, stage in stages_of(adapter).items()}
         steps["model"] = [type(backend.model).__name__]
-    return TracedStages(*final, outputs, steps, adapter.decode(final.ids), texts_decoded, _table(adapter, ids))
+    return TracedStages(*final, outputs, steps, adapter.decode(final.ids), texts_decoded, token_table(adapter, ids))
 
 
 def locate_tokens(adapter: Adapter, request: LocateTokens) -> LocatedTokens:
@@ -51,54 +51,17 @@ def locate_tokens(adapter: Adapter, request: LocateTokens) -> LocatedTokens:
             encoding = _untrimmed_encoding(backend, request.text)
         ids, offsets = encoding.ids, encoding.offsets
     [intact] = round_trips(adapter, [request.text], [ids])
-    return LocatedTokens(ids, offsets, intact, _table(adapter, set(ids)))
-
-
-def _table(adapter: Adapter, ids: set[int]) -> TokenTable:
-    ordered = sorted(ids)
-    raws = dict(zip(ordered, adapter.tokens(ordered), strict=True))
-    return TokenTable(adapter.description, raws, adapter.registered_among(ordered))
+    return LocatedTokens(ids, offsets, intact, token_table(adapter, set(ids)))
 
 
 def _final(adapter: Adapter, given: Input) -> _Final:
     """The engine's own answer, with the text that each token belongs to."""
-    if isinstance(adapter, Transformers):
-        wanted = {"return_token_type_ids": True, "return_special_tokens_mask": True}
-        answer = adapter.native(*given.texts, add_special_tokens=given.add_special_tokens, **wanted)
-        if answer.encodings:
-            sequence_ids = _sequence_ids(answer.encodings[0])
-        else:
-            sequence_ids = _count_off(answer["special_tokens_mask"], len(adapter.encode(given.text, False)))
-        padding = [None] * len(answer["input_ids"])  # some slow classes give a mask of another length
-        return _Final(answer["input_ids"], answer["token_type_ids"], [*sequence_ids, *padding][: len(padding)])
-    ids, type_ids, details = adapter.call(given)
-    if type_ids is not None:
-        return _Final(ids, type_ids, _sequence_ids(details))
-    before, after = adapter.template if given.add_special_tokens else (0, 0)
-    from_the_text = range(before, len(ids) - after)
-    return _Final(ids, [0] * len(ids), [0 if at in from_the_text else None for at in range(len(ids))])
-
-
-def _sequence_ids(encoding: Any) -> list[int | None]:
-    marks = zip(encoding.sequence_ids, encoding.special_tokens_mask, strict=True)
-    return [None if is_automatic else number or 0 for number, is_automatic in marks]
-
-
-def _count_off(special_tokens_mask: list[int], first_length: int) -> list[int | None]:
-    """Sequence ids for a slow class, which gives none.
-
-    >>> _count_off([1, 0, 0, 1, 0, 1], first_length=2)
-    [None, 0, 0, None, 1, None]
-    """
-    numbers: list[int | None] = []
-    seen = 0
-    for is_automatic in special_tokens_mask:
-        if is_automatic:
-            numbers.append(None)
-        else:
-            numbers.append(0 if seen < first_length else 1)
-            seen += 1
-    return numbers
+    output = adapter.call(given)
+    type_ids = output.type_ids
+    if isinstance(adapter, Transformers) and type_ids is None:
+        wanted = {"add_special_tokens": given.add_special_tokens, "return_token_type_ids": True}
+        type_ids = adapter.native(*given.texts, **wanted)["token_type_ids"]
+    return _Final(output.ids, type_ids or [0] * len(output.ids), adapter.sequence_ids(given, output))
 
 
 def _stage_outputs(backend: Any, text: str) -> StageOutputs:

@@ -1,12 +1,14 @@
-"""Probes: texts on which two engines are likely to differ. On random strings they almost never do."""
+"""Probes: inputs on which two engines are likely to differ. On random strings they almost never do."""
 
 import random
 import string
 import unicodedata
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 
 from explorer.core.encodings import FLAGS
+from explorer.core.inputs import Input
 from explorer.tokenizer.value import Tokenizer, profile_of, setup_of
 
 PROBES = 5200
@@ -25,6 +27,57 @@ _WORDS = (
     *("▁", "Ġ", "##", "<0x41>", "Straße", "naïve", "Привет", "ΟΔΟΣ", "مرحبا", "שלום", "नमस्ते", "สวัสดี"),
     *("日本語", "中文", "한국어", "٣٤", "𠮷"),
 )
+
+
+def input_probes(tokenizer: Tokenizer, seed: int = 0) -> list[Input]:
+    """The texts of `build_probes`, and then `structured_probes`."""
+    return [*map(Input, build_probes(tokenizer, seed)), *structured_probes(tokenizer, seed)]
+
+
+def structured_probes(tokenizer: Tokenizer, seed: int = 0) -> list[Input]:
+    """A few hundred pairs, lists of words, truncated inputs and, if there is a chat template, conversations.
+
+    The first of each kind is the plainest.
+    """
+    chance = random.Random(seed)
+    tokens = representative_tokens(tokenizer)[:6]
+    parts = ["a", " a", "a ", "\n", "Hello world.", "naïve 😀", *tokens]
+    mixed = [*parts, *_WORDS]
+    probes = [*_pairs(parts, mixed, chance), *_word_lists(parts, mixed, chance), *_truncated()]
+    if profile_of(tokenizer).settings.get("chat_template"):
+        probes += _conversations(parts)
+    return list(dict.fromkeys(probes))
+
+
+def _pairs(parts: list[str], mixed: list[str], chance: random.Random) -> Iterator[Input]:
+    for part in parts:
+        yield from (Input(part, "b"), Input("b", part))
+    yield Input("a", "b", add_special_tokens=False)
+    for _ in range(40):
+        yield Input(chance.choice(mixed), chance.choice(mixed))
+
+
+def _word_lists(parts: list[str], mixed: list[str], chance: random.Random) -> Iterator[Input]:
+    for part in parts:
+        yield from (Input(words=(part, "b")), Input(words=("b", part)))
+    for _ in range(40):
+        yield Input(words=tuple(chance.choices(mixed, k=chance.randint(1, 4))))
+
+
+def _truncated() -> Iterator[Input]:
+    """Each length leaves room for the special tokens of a pair, and for a token of each text."""
+    short, middling, long = "a b", "a b c d e", "a b c d e f g h i"
+    for max_length in (6, 7, 8):
+        for given in (Input(long), Input("naïve 😀😀 日本語"), Input(words=tuple(long.split()))):
+            yield replace(given, max_length=max_length)
+        for first, second in product((short, middling, long), repeat=2):
+            yield Input(first, second, max_length=max_length)
+
+
+def _conversations(parts: list[str]) -> Iterator[Input]:
+    for roles in (["user"], ["user", "assistant"], ["system", "user"], ["user", "assistant", "user"]):
+        for part in parts:
+            yield Input(messages=tuple({"role": role, "content": part} for role in roles))
 
 
 def build_probes(tokenizer: Tokenizer, seed: int = 0) -> list[str]:

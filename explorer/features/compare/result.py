@@ -1,11 +1,11 @@
-"""What several engines made of one text."""
+"""What several engines made of one input."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from explorer.core.aspects import DECODED, IDS
+from explorer.core.aspects import DECODED, IDS, differing_aspects
 from explorer.core.display import Displayed
 from explorer.core.encodings import Encoding, Json
 from explorer.core.errors import ExplorerError, NotApplicable
@@ -40,11 +40,19 @@ class Comparison(Displayed):
 
     @property
     def text(self) -> str:
-        return self.input.text
+        """The first text, the words joined by spaces, or what the first engine's chat template wrote."""
+        for encoding in self.encodings.values():
+            return encoding.text
+        return self.input.text or " ".join(self.input.parts)
 
     @property
     def add_special_tokens(self) -> bool:
         return self.input.add_special_tokens
+
+    @property
+    def differences(self) -> set[str]:
+        """The names of the aspects that differ. One that an engine never gives is no difference."""
+        return {aspect.name for aspect in differing_aspects(self.encodings.values())}
 
     @property
     def ids_differ(self) -> bool:
@@ -73,8 +81,8 @@ class Comparison(Displayed):
 
     @property
     def snippet(self) -> str:
-        specials = {} if self.add_special_tokens else {"add_special_tokens": False}
-        return explorer_code(self.tokenizer, "compare", self.text, engines=self.engines, **specials)
+        given = self.input
+        return explorer_code(self.tokenizer, "compare", given.argument, engines=self.engines, **given.options)
 
     def to_dict(self) -> Json:
         shown = ("engine", "implementation", "versions", "ids", "tokens", "decoded")

@@ -1,9 +1,15 @@
-"""Cut texts down to the least that still shows a difference."""
+"""Cut inputs down to the least that still shows the same difference."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import replace
 from itertools import chain
+from typing import Any, TypeVar
 
+from explorer.core.inputs import Input
+
+Run = TypeVar("Run", str, tuple[Any, ...])
 StillDiffer = Callable[[list[str]], list[bool]]
+Observe = Callable[[list[Input]], list[frozenset[Hashable]]]  # the kinds of difference that each shows
 
 _SHORT = 14  # up to here every stretch is tried, so a difference that needs two cuts at once is found too
 _MOST_AT_ONCE = 64
@@ -12,33 +18,80 @@ _MOST_AT_ONCE = 64
 def shrink(texts: list[str], still_differ: StillDiffer) -> list[str]:
     """Each text with all removed that can be: no one character more can go. Never the empty text.
 
-    The texts advance in step, so that a round is one batch for the engines.
-
     >>> shrink(["one, two", "a,b"], lambda texts: ["," in text for text in texts])
     [',', ',']
     """
-    verdicts: dict[str, bool] = {}
-    smallest = list(texts)
-    searches = {index: _attempts(text) for index, text in enumerate(texts)}
+    shrunk = shrink_inputs([Input(text) for text in texts], observing_texts(still_differ))
+    return [given.text for given in shrunk]
+
+
+def observing_texts(still_differ: StillDiffer) -> Observe:
+    """For a caller that knows only one kind of difference."""
+
+    def observe(inputs: list[Input]) -> list[frozenset[Hashable]]:
+        verdicts = still_differ([given.text for given in inputs])
+        return [frozenset({"differs"} if differs else ()) for differs in verdicts]
+
+    return observe
+
+
+def shrink_inputs(inputs: list[Input], observe: Observe) -> list[Input]:
+    """Each input as plain and as short as it can be while it shows a kind of difference that it showed at first.
+
+    The inputs advance in step, so that a round is one batch for the engines.
+
+    >>> def marks(inputs):
+    ...     return [frozenset("".join(given.parts)) & {",", "!"} for given in inputs]
+    >>> shrink_inputs([Input("one", pair="two, three", max_length=9)], marks) == [Input(",")]
+    True
+    """
+    seen = dict(zip(inputs, observe(inputs), strict=True)) if inputs else {}
+    smallest = list(inputs)
+    wanted = [seen[given] for given in inputs]
+    searches = {index: _smaller_inputs(given) for index, given in enumerate(inputs) if wanted[index]}
     while searches:
         batches = {}
         for index, search in list(searches.items()):
-            if batch := next(search, None):
+            if batch := next(filter(None, search), None):
                 batches[index] = batch
             else:
                 del searches[index]
         proposed = dict.fromkeys(chain.from_iterable(batches.values()))
-        if untried := [text for text in proposed if text not in verdicts]:
-            verdicts.update(zip(untried, still_differ(untried), strict=True))
+        if untried := [given for given in proposed if given not in seen]:
+            seen.update(zip(untried, observe(untried), strict=True))
         for index, batch in batches.items():
-            if differing := [text for text in batch if verdicts[text]]:
-                smallest[index] = min(differing, key=len)
-                searches[index] = _attempts(smallest[index])
+            if differing := [given for given in batch if seen[given] & wanted[index]]:
+                smallest[index] = min(differing, key=size_of)
+                wanted[index] &= seen[smallest[index]]
+                searches[index] = _smaller_inputs(smallest[index])
     return smallest
 
 
-def _attempts(text: str) -> Iterator[list[str]]:
-    """Batches of shorter texts, the boldest cuts first."""
+def size_of(given: Input) -> int:
+    return sum(map(len, given.parts))
+
+
+def _smaller_inputs(given: Input) -> Iterator[list[Input]]:
+    """Batches of them: first those of a plainer kind, then those with fewer parts, then those with shorter parts."""
+    parts = given.parts
+    if given.max_length is not None:
+        yield [replace(given, max_length=None)]
+    if given.kind != "text":
+        plain = replace(given, pair=None, words=None, messages=None)
+        yield [replace(plain, text=text) for text in (" ".join(parts), *parts[:_MOST_AT_ONCE]) if text]
+    if given.words is not None:
+        for some in _shorter(given.words):
+            yield [replace(given, words=words) for words in some]
+    if given.messages is not None:
+        for fewer in _shorter(given.messages):
+            yield [replace(given, messages=messages) for messages in fewer]
+    for at, part in enumerate(parts):
+        for texts in _shorter(part):
+            yield [given.with_parts([*parts[:at], text, *parts[at + 1 :]]) for text in texts]
+
+
+def _shorter(text: Run) -> Iterator[list[Run]]:
+    """Batches of shorter texts, or of shorter tuples, the boldest cuts first."""
     size = len(text)
     if size <= _SHORT:
         spans = [(start, end) for start in range(size) for end in range(start + 1, size + 1) if end - start < size]

@@ -1,22 +1,33 @@
-"""Encode one text with several engines."""
+"""Encode one input with several engines."""
 
 from __future__ import annotations  # so that help() shows the types by their short names
 
+from collections.abc import Sequence
+
+from explorer.core.encodings import Json
 from explorer.core.inputs import Input
-from explorer.core.validation import checked_text
+from explorer.core.validation import checked_input
 from explorer.engines.parallel import on_each
 from explorer.engines.table import EngineNames, engine_names
 from explorer.features.compare.result import Comparison
 from explorer.sources.tokenizers import TokenizerSource, load
-from explorer.tokenizer.value import client
+from explorer.tokenizer.value import Tokenizer, client
 
 
 def compare(
-    tokenizer: TokenizerSource, text: str, engines: EngineNames = None, add_special_tokens: bool = True
+    tokenizer: TokenizerSource,
+    text: str | Sequence[str] | Sequence[Json],
+    engines: EngineNames = None,
+    add_special_tokens: bool = True,
+    pair: str | None = None,
+    max_length: int | None = None,
 ) -> Comparison:
     """Encode `text` with each engine, and explain where they differ. The engines are slow and fast by default.
 
-    The result has `agree`, the `encodings` and `failures` by engine, and the `causes`, each with its `fix`.
+    `text` may also be a list of words or of messages. `pair` is a second text, and `max_length` truncates.
+
+    The result's `agree` says whether the ids are equal, and `differences` names every aspect that is not. It has the
+    `encodings` and `failures` by engine, and the `causes`, each with its `fix`.
 
     >>> import explorer
     >>> tok = explorer.train(["low lower lowest"], vocab_size=260).with_options(add_prefix_space=True)
@@ -27,7 +38,11 @@ def compare(
     ['library-reads-no-options']
     """
     names = engine_names(engines)
-    given = Input(checked_text(text), add_special_tokens=bool(add_special_tokens))
-    loaded = load(tokenizer)
-    encodings, failures = on_each(names, lambda name: client(loaded, name).encode([given])[0])
-    return Comparison(loaded, given, names, encodings, failures)
+    given = checked_input(text, add_special_tokens, pair, max_length)
+    return compare_input(load(tokenizer), given, names)
+
+
+def compare_input(tokenizer: Tokenizer, given: Input, engines: EngineNames = None) -> Comparison:
+    names = engine_names(engines)
+    encodings, failures = on_each(names, lambda name: client(tokenizer, name).encode_one(given))
+    return Comparison(tokenizer, given, names, encodings, failures)

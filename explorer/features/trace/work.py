@@ -76,7 +76,7 @@ def _checked_input(running: Client, text: object, pair: str | None, add_special_
     if pair == "":  # transformers takes an empty second text for none
         pair = None
     given = Input(checked_text(text), pair, add_special_tokens=add_special_tokens)
-    running.text_of(given)  # refuses what this engine cannot take
+    running.check(given)
     return given
 
 

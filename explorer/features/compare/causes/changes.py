@@ -92,7 +92,7 @@ def undo_stage(name: str) -> Change:
 
 def _of_text(label: str, change: Callable[[str], str]) -> Change:
     def apply(trial: Trial) -> Trial:
-        return replace(trial, input=replace(trial.input, text=change(trial.input.text)))
+        return replace(trial, input=trial.input.changed(change))
 
     return Change(label, apply, "The tokenizer stays as it is, so every text needs this step.")
 

@@ -11,12 +11,12 @@ from explorer.core import progress
 from explorer.core.aspects import DECODED, IDS, Aspect
 from explorer.core.wording import listed, quoted
 from explorer.engines.engine import Engine
-from explorer.engines.parallel import on_each
 from explorer.features.compare.causes.catalogue import CAUSES, Hypothesis
 from explorer.features.compare.causes.changes import Change, applied
 from explorer.features.compare.causes.disagreement import Disagreement
 from explorer.features.compare.causes.trials import Trial, TrialRunner
-from explorer.features.compare.shrink import shrink
+from explorer.features.compare.differences import Comparer
+from explorer.features.compare.shrink import shrink_inputs
 
 UNEXPLAINED = "unexplained"
 _MOST_STEPS = 12
@@ -191,13 +191,9 @@ class _Diagnosis:
         return {candidate.kind for step in steps[1:] for candidate, _ in step.confirmed} - at_first
 
     def _unexplained(self, trial: Trial, ruled_out: tuple[str, ...]) -> Conclusion:
-        def still_differ(texts: list[str]) -> list[bool]:
-            answers, failures = on_each(self.engines, lambda engine: self._values(trial, engine, texts))
-            if failures:
-                return [False] * len(texts)
-            return [first != second for first, second in zip(*answers.values(), strict=True)]
-
-        [smallest] = shrink([trial.input.text], still_differ)
+        comparer = Comparer([self.runner.client(trial, engine) for engine in self.engines], trial.by_pieces)
+        [shrunk] = shrink_inputs([trial.input], comparer.observer(self.aspect))
+        smallest = " ".join(shrunk.parts)
         tried = f"Ruled out by experiment: {listed(ruled_out)}. No other" if ruled_out else "No"
         explanation = (
             f"{listed(engine.name for engine in self.engines)} {self.aspect.difference} for a reason that is not in "
@@ -205,10 +201,3 @@ class _Diagnosis:
             f"{tried} known cause applies."
         )
         return Conclusion(UNEXPLAINED, self.aspect, explanation, minimal_text=smallest, ruled_out=ruled_out)
-
-    def _values(self, trial: Trial, engine: Engine, texts: list[str]) -> Sequence[object]:
-        """What is compared, for each of these texts in place of the trial's own."""
-        client = self.runner.client(trial, engine)
-        if trial.by_pieces:
-            return [encoding.tokens for encoding in client.encode_texts(texts, trial.input.add_special_tokens)]
-        return client.values(self.aspect, texts, trial.input.add_special_tokens)

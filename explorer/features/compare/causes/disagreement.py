@@ -24,7 +24,7 @@ class Disagreement:
 
     @property
     def text(self) -> str:
-        return self.trial.input.text
+        return " ".join(self.pair[0].texts)
 
     @property
     def original(self) -> Tokenizer:

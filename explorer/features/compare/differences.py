@@ -1,0 +1,128 @@
+"""The kinds of difference that engines show on an input. Two inputs that share one most likely share its cause."""
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import combinations, groupby
+from typing import NamedTuple
+
+from rapidfuzz.distance import Levenshtein
+
+from explorer.core.aspects import COMPARED, DECODED, IDS, OFFSETS, TYPE_IDS, Aspect
+from explorer.core.encodings import Encoding, Spelling, token_bytes
+from explorer.core.errors import NotApplicable
+from explorer.core.inputs import Input
+from explorer.engines.client import Answer, Client
+from explorer.engines.parallel import on_each
+from explorer.features.compare.shrink import Observe
+
+# Where tokens are spelled out byte by byte, one that is no ordinary entry is a letter that no byte is.
+_TOKEN_LETTERS = {"added": "Ā", "special": "ā", "unknown": "Ă"}
+
+
+class DifferenceKind(NamedTuple):
+    aspect: str
+    engines: tuple[int, int]  # their positions
+    how: Hashable
+
+
+@dataclass(frozen=True)
+class Comparer:
+    """Compares many inputs at once. The clients may differ in their engine, their tokenizer or both."""
+
+    clients: Sequence[Client]
+    by_pieces: bool = False  # judge the ids by their tokens' spelling
+
+    def answers(self, inputs: list[Input], aspects: Sequence[Aspect] = COMPARED) -> list[tuple[Answer, ...]]:
+        """For each input, what each client gives. Raises if one cannot run at all."""
+        answers, failures = on_each(self.clients, lambda client: client.encode_each(inputs, aspects))
+        for error in failures.values():
+            raise error
+        return list(zip(*answers.values(), strict=True))
+
+    def observer(self, aspect: Aspect) -> Observe:
+        """For `shrink_inputs`."""
+
+        def observe(inputs: list[Input]) -> list[frozenset[Hashable]]:
+            return [self.kinds(answers, aspect) for answers in self.answers(inputs, [aspect])]
+
+        return observe
+
+    def kinds(self, answers: Sequence[Answer], aspect: Aspect) -> frozenset[DifferenceKind]:
+        """Where only one of two engines raises, that counts as a difference in the ids."""
+        found = set()
+        for (left, first), (right, second) in combinations(enumerate(answers), 2):
+            hows: Iterable[Hashable] = ()
+            if isinstance(first, Encoding) and isinstance(second, Encoding):
+                if not (self.by_pieces and aspect is IDS and first.tokens == second.tokens):
+                    hows = how_they_differ(first, second, aspect)
+            elif aspect is IDS and isinstance(first, Encoding) and has_raised(second):
+                hows = ["the second raises"]
+            elif aspect is IDS and isinstance(second, Encoding) and has_raised(first):
+                hows = ["the first raises"]
+            for how in hows:
+                found.add(DifferenceKind(aspect.name, (left, right), how))
+        return frozenset(found)
+
+
+def has_raised(answer: Answer) -> bool:
+    return not isinstance(answer, Encoding | NotApplicable)
+
+
+def how_they_differ(first: Encoding, second: Encoding, aspect: Aspect) -> set[Hashable]:
+    """Empty if they do not, or if it only follows from their different ids."""
+    values = aspect.comparable(first, second)
+    if values is None or values[0] == values[1]:
+        return set()
+    if aspect is IDS:
+        if first.tokens == second.tokens:
+            return {"numbered otherwise"}
+        return set(_changes(_spelled(first, first.spelling), _spelled(second, first.spelling))) or {"split otherwise"}
+    if aspect is TYPE_IDS and None in (first.type_ids, second.type_ids):
+        return {"left out"}
+    if first.ids != second.ids:
+        return set()
+    if aspect is DECODED:
+        return set(_changes(first.decoded, second.decoded))
+    if aspect is OFFSETS and first.offsets and second.offsets:
+        spans = zip(first.offsets, second.offsets, strict=True)
+        return {(_sign(ours[0] - theirs[0]), _sign(ours[1] - theirs[1])) for ours, theirs in spans if ours != theirs}
+    return {"other values"}
+
+
+def _sign(number: int) -> int:
+    return (number > 0) - (number < 0)
+
+
+def _spelled(encoding: Encoding, spelling: Spelling) -> str:
+    registered = encoding.registered
+    return "".join(
+        [
+            _TOKEN_LETTERS[registered[token_id]] if token_id in registered else _letters(raw, spelling)
+            for token_id, raw in zip(encoding.ids, encoding.tokens, strict=True)
+        ]
+    )
+
+
+@lru_cache(maxsize=16384)
+def _letters(raw: str, spelling: Spelling) -> str:
+    return token_bytes(raw, spelling).decode("latin-1")
+
+
+def _changes(first: str, second: str) -> Iterator[tuple[str, str]]:
+    """For each stretch that differs, the classes of what each side has there: " " for spaces and "a" for other text.
+
+    >>> list(_changes("one two, three", "onetwo. three"))
+    [(' ', ''), ('a', 'a')]
+    """
+    steps = Levenshtein.opcodes(first, second, score_hint=8).as_list()
+    for is_equal, run in groupby(steps, lambda step: step[0] == "equal"):
+        if not is_equal:
+            stretch = list(run)
+            (_, start, _, other_start, _), (_, _, end, _, other_end) = stretch[0], stretch[-1]
+            yield _classes(first[start:end]), _classes(second[other_start:other_end])
+
+
+def _classes(letters: str) -> str:
+    kept = (" ", *_TOKEN_LETTERS.values())
+    return "".join(sorted({letter if letter in kept else "a" for letter in letters}))
