@@ -1,8 +1,9 @@
 """The engines, and the one place that reads an engine's name. A new engine is one entry in ENGINES."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from importlib.metadata import version
+from typing import TypeVar
 
 from explorer.core.errors import ExplorerError
 from explorer.core.files import Files
@@ -12,6 +13,7 @@ from explorer.engines.protocol import Capability
 from explorer.formats.ranks import tiktoken_files
 
 EngineNames = Iterable[str] | str | None
+Value = TypeVar("Value")
 
 TRANSFORMERS_4_57 = Environment("transformers-4.57")
 TRANSFORMERS_4_33 = Environment("transformers-4.33", python="3.11")  # tokenizers 0.13 has no later wheels
@@ -122,6 +124,15 @@ def engine_names(names: EngineNames) -> list[str]:
     for name in given:
         find_engine(name)
     return given
+
+
+def by_full_name(by_given_name: Mapping[str, Value]) -> dict[str, Value]:
+    """For a report, which names each engine as its causes and errors do.
+
+    >>> by_full_name({"fast": 1, "file": 2})
+    {'5-fast': 1, 'file': 2}
+    """
+    return {find_engine(name).name: value for name, value in by_given_name.items()}
 
 
 def distinct_engines(names: Iterable[str]) -> list[Engine]:

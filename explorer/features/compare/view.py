@@ -2,15 +2,17 @@
 
 from collections.abc import Callable, Sequence
 
+import regex
 from markupsafe import Markup
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz.distance import Indel
 
 from explorer.core.aspects import ASPECTS, IDS
 from explorer.core.chips import Chip
 from explorer.core.display import as_html, as_text
+from explorer.core.encodings import Encoding
 from explorer.core.visible import visible
 from explorer.core.wording import counted, first_few, listed, truncated
-from explorer.engines.table import distinct_engines
+from explorer.engines.table import by_full_name
 from explorer.features.compare.causes.diagnosis import UNEXPLAINED
 from explorer.features.compare.causes.explanation import Cause
 from explorer.features.compare.result import Comparison
@@ -35,12 +37,13 @@ from explorer.render.markup import (
 
 _MOST_CHARACTERS = 600
 _MOST_IDS = 200
+_WORDS = regex.compile(r"\w+|\X")
 NO_FIX = "No fix: nothing that was tried makes the engines agree."
 
 
 def verdict(result: Comparison) -> tuple[Tone, str]:
-    names = list(result.encodings)
-    counts = {name: len(encoding.ids) for name, encoding in result.encodings.items()}
+    counts = {name: len(encoding.ids) for name, encoding in by_full_name(result.encodings).items()}
+    names = list(counts)
     if not names:
         return "bad", "No engine could encode this."
     if result.ids_differ:
@@ -49,7 +52,7 @@ def verdict(result: Comparison) -> tuple[Tone, str]:
             sizes = f"{listed(names)} each give {counted(counts[names[0]], 'token')}, but not the same ones"
         return "bad", f"The ids differ: {sizes}."
     size = counted(counts[names[0]], "token")
-    if len(distinct_engines(names)) == 1:
+    if len(names) == 1:
         sentences = [f"{names[0]} gives {size}."]
         if result.failures:
             sentences.append("No other engine answered, so nothing was compared.")
@@ -62,7 +65,8 @@ def verdict(result: Comparison) -> tuple[Tone, str]:
 
 
 def chips_part(result: Comparison, look: Look) -> Markup:
-    return view(banner(*verdict(result)), rows_html(result.encodings, look), failures_html(result.failures))
+    rows = rows_html(by_full_name(result.encodings), look)
+    return view(banner(*verdict(result)), rows, failures_html(by_full_name(result.failures)))
 
 
 def cause_html(cause: Cause, apply_action: str = "") -> Markup:
@@ -95,33 +99,44 @@ def causes_part(causes: Sequence[Cause], *, buttons: bool = False) -> Markup:
     return view(*of_ids, *others)
 
 
-def decoded_html(text: str, decoded: str) -> Markup:
-    """The decoded text, with what it lost struck out and what it gained underlined."""
-    parts: list[object] = []
-    typed, given = text[:_MOST_CHARACTERS], decoded[:_MOST_CHARACTERS]
-    for change, start, end, new_start, new_end in Levenshtein.opcodes(typed, given).as_list():
+def decoded_html(encoding: Encoding) -> Markup:
+    """The decoded text, with what it gained marked. If it lost anything, the input stands above with that marked."""
+    text = "".join(encoding.texts)
+    typed, given = (_WORDS.findall(each[:_MOST_CHARACTERS]) for each in (text, encoding.decoded))
+    is_cut = max(len(text), len(encoding.decoded)) > _MOST_CHARACTERS
+    steps = Indel.opcodes(typed, given).as_list()
+    if is_cut:  # whatever follows the last match may differ only because of the cut
+        steps = steps[: max((at + 1 for at, step in enumerate(steps) if step[0] == "equal"), default=len(steps))]
+    above: list[object] = []
+    below: list[object] = []
+    for change, start, end, new_start, new_end in steps:
+        lost, gained = visible("".join(typed[start:end])), visible("".join(given[new_start:new_end]))
         if change == "equal":
-            parts.append(visible(typed[start:end]))
-        elif len(text) <= _MOST_CHARACTERS or end < len(typed):  # else the cut itself would show as a change
-            lost, gained = visible(typed[start:end]), visible(given[new_start:new_end])
-            if lost:
-                parts.append(tag("del", lost, style=f"background:{tint('bad', 0.25)}"))
-            if gained:
-                parts.append(tag("ins", gained, style=f"background:{tint('warning', 0.4)}"))
-    if len(decoded) > _MOST_CHARACTERS:
-        parts.append("…")
-    return tag("span", code(join(parts)), dir="auto", style="overflow-wrap:anywhere")
+            above.append(lost)
+            below.append(gained)
+        elif change == "delete":
+            above.append(tag("del", lost, style=f"background:{tint('bad', 0.25)}"))
+        else:
+            below.append(tag("ins", gained, style=f"background:{tint('warning', 0.4)}"))
+    ending = "…" if is_cut else ""
+    decoded = _labelled("Decoded", join([*below, ending]), " same as the input" if encoding.decoded == text else "")
+    if any(step[0] == "delete" for step in steps):
+        return _labelled("Input", join([*above, ending])) + decoded
+    return decoded
+
+
+def _labelled(label: str, value: str, remark: str = "") -> Markup:
+    name = tag("small", label, " ", style="flex:0 0 64px")
+    return tag("div", name, tag("span", code(value), tag("small", remark), dir="auto"), style="display:flex")
 
 
 def details_part(result: Comparison) -> Markup:
     rows = []
-    for name, encoding in result.encodings.items():
-        ids = first_few(encoding.ids, _MOST_IDS)
-        same = "same as the input" if encoding.decoded == result.text else "against the input"
+    for name, encoding in by_full_name(result.encodings).items():
         facts = [
             muted(f"{counted(len(encoding.ids), 'token')} · {encoding.provenance}"),
-            tag("div", tag("small", "Ids "), code(ids)),
-            tag("div", tag("small", f"Decoded, {same} "), decoded_html(result.text, encoding.decoded)),
+            _labelled("Ids", first_few(encoding.ids, _MOST_IDS)),
+            decoded_html(encoding),
         ]
         rows.append([tag("b", name, style="white-space:nowrap"), join(facts)])
     return view(table([], rows), *map(muted, result.caveats))
@@ -142,15 +157,16 @@ def cause_text(cause: Cause) -> str:
 def comparison_text(
     result: Comparison, look: Look = Look(), paint: Callable[[str, Chip], str] = lambda text, _: text
 ) -> str:
+    encodings, failures = by_full_name(result.encodings), by_full_name(result.failures)
     details = []
-    for name, encoding in result.encodings.items():
+    for name, encoding in encodings.items():
         details.append(f"{name} ({encoding.provenance})")
         details.append(f"  ids      {first_few(encoding.ids, _MOST_IDS)}")
         details.append(f"  decoded  {visible(truncated(encoding.decoded, _MOST_CHARACTERS))}")
-    notes = [*(f"{name} gave no answer. {error}" for name, error in result.failures.items()), *result.caveats]
+    notes = [*(f"{name} gave no answer. {error}" for name, error in failures.items()), *result.caveats]
     parts = [
         verdict(result)[1],
-        encodings_text(result.encodings, look, paint),
+        encodings_text(encodings, look, paint),
         *map(cause_text, result.causes),
         "\n".join([*details, *notes]),
     ]

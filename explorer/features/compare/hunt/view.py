@@ -5,6 +5,7 @@ from markupsafe import Markup
 from explorer.core.display import as_html, as_text
 from explorer.core.visible import visible
 from explorer.core.wording import counted, listed, quoted
+from explorer.engines.table import by_full_name, distinct_engines
 from explorer.features.compare.causes.explanation import Cause
 from explorer.features.compare.hunt.result import Hunt
 from explorer.features.compare.result import Comparison
@@ -16,7 +17,7 @@ _MOST_EXAMPLES = 6
 
 
 def verdict(result: Hunt) -> tuple[Tone, str]:
-    engines = listed(result.engines)
+    engines = listed(engine.name for engine in distinct_engines(result.engines))
     corpus = ""
     if result.affected_share is not None:
         corpus = (
@@ -49,23 +50,26 @@ def hunt_html(result: Hunt, look: Look = Look(), *, buttons: bool = False) -> Ma
         cards.append(
             card(
                 tag("div", tag("b", kind)),
-                tag("div", prose(cause.explanation)) if cause else failures_html(first.failures),
-                rows_html(first.encodings, look, legend=False),
+                tag("div", prose(cause.explanation)) if cause else failures_html(by_full_name(first.failures)),
+                rows_html(by_full_name(first.encodings), look, legend=False),
                 muted(fix),
                 tag(
                     "div", "Open: " if buttons else "Smallest texts: ", join(map(label, examples[:_MOST_EXAMPLES]), " ")
                 ),
             )
         )
-    return view(banner(*verdict(result)), failures_html(result.failures), *cards)
+    return view(banner(*verdict(result)), failures_html(by_full_name(result.failures)), *cards)
 
 
 @as_text.register
 def hunt_text(result: Hunt) -> str:
-    parts = [verdict(result)[1], *(f"{name} took no part. {error}" for name, error in result.failures.items())]
+    parts = [
+        verdict(result)[1],
+        *(f"{name} took no part. {error}" for name, error in by_full_name(result.failures).items()),
+    ]
     for kind, examples in result.by_cause.items():
         first, cause = examples[0], _cause(examples[0], kind)
         account = cause_text(cause) if cause else f"{kind}: {' '.join(map(str, first.failures.values()))}"
         texts = ", ".join(quoted(example.text) for example in examples[:_MOST_EXAMPLES])
-        parts.append(f"{account}\n  Smallest texts: {texts}\n{encodings_text(first.encodings)}")
+        parts.append(f"{account}\n  Smallest texts: {texts}\n{encodings_text(by_full_name(first.encodings))}")
     return "\n\n".join(parts)
