@@ -6,7 +6,8 @@ import json
 import sys
 from collections.abc import Sequence
 
-from explorer.cli import app, check, compare, engines, export, hunt, measure, push, train
+from explorer.cli import app, check, compare, engines, export, hunt, measure, push, shared, train
+from explorer.core.arguments import labelled
 from explorer.core.errors import ExplorerError
 
 VERBS = (app, compare, hunt, train, check, measure, export, push, engines)
@@ -28,7 +29,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     arguments = parser.parse_args(argv)
     try:
-        return arguments.run(arguments)
+        with labelled(shared.LABELS):
+            return arguments.run(arguments)
     except ExplorerError as error:
         if getattr(arguments, "json", False):
             print(json.dumps({"error": str(error)}))

@@ -12,6 +12,17 @@ from explorer.core.options import parse_option
 from explorer.sources.tokenizers import load
 from explorer.tokenizer.value import Tokenizer
 
+_NAMED_AS_IN_PYTHON = (
+    *("column", "encoding", "document", "style", "like", "vocab_size", "new_tokens", "min_frequency"),
+    *("max_token_length", "max_memory", "held_out", "reference", "limit", "overwrite"),
+)
+# What messages call each argument.
+LABELS = {name: "--" + name.replace("_", "-") for name in _NAMED_AS_IN_PYTHON} | {
+    "sizes": "--sweep",
+    "special_tokens": "--special",
+    "with_token": "--add",
+}
+
 
 class JsonResult(Protocol):
     def to_dict(self) -> Json: ...

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar, cast
 
+from explorer.core.arguments import for_python
 from explorer.core.errors import ExplorerError
 from explorer.sources.tokenizers import TokenizerSource, load
 from explorer.sources.types import CorpusSource
@@ -37,7 +38,8 @@ def named_tokenizers(tokenizers: SeveralTokenizers) -> dict[str, Tokenizer]:
         sources = tokenizers if isinstance(tokenizers, list | tuple) else [cast(TokenizerSource, tokenizers)]
         named = distinct((tokenizer.name, tokenizer) for tokenizer in map(load, sources))
     if not named:
-        raise ExplorerError("Give at least one tokenizer, as in {'mine': mine, 'gpt2': 'gpt2'}.")
+        example = for_python(", as in {'mine': mine, 'gpt2': 'gpt2'}")
+        raise ExplorerError(f"Give at least one tokenizer{example}.")
     return named
 
 

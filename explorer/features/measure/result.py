@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from explorer.core.arguments import argument, for_python
 from explorer.core.display import Displayed
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
@@ -72,7 +73,8 @@ class Measurement(Displayed, Tabular):
         if kind == "ranks":
             return plots.ranks({name: each.counts for name, each in usage.items()}, subject, lossy)
         if not isinstance(limit, int | np.integer) or limit < 1:
-            raise ExplorerError("The limit is a whole number of tokens, such as 512.")
+            subject = for_python("The limit", argument("limit"))
+            raise ExplorerError(f"{subject} is a whole number of tokens, such as 512.")
         return plots.lengths({name: each.lengths for name, each in usage.items()}, limit, subject, lossy)
 
 

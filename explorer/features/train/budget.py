@@ -8,6 +8,7 @@ from pathlib import Path
 import psutil
 
 from explorer.core import hosting, limits
+from explorer.core.arguments import argument, given
 from explorer.core.errors import ExplorerError
 from explorer.core.wording import MB, format_bytes
 from explorer.features.train.messages import TrainingRequest
@@ -36,7 +37,9 @@ def total(max_memory: int | str | None) -> int:
         return min(half, hosted_limit.value) if hosting.is_hosted() else half
     written = re.fullmatch(r"(\d+\.?\d*|\.\d+) *(?:([kmgt])(i?))?b?", str(max_memory).strip().lower())
     if not written:
-        raise ExplorerError(f"max_memory={max_memory!r} is not an amount of memory. Write it like '2GB' or '500MB'.")
+        raise ExplorerError(
+            f"{given('max_memory', max_memory)} is not an amount of memory. Write it like '2GB' or '500MB'."
+        )
     number, unit, binary = written.groups()
     base = 1024 if binary else 1000
     amount = int(float(number) * base ** _UNIT_POWERS.get(unit, 0))
@@ -65,7 +68,7 @@ def word_capacity(request: TrainingRequest) -> int:
         enough_mb = 10 * math.ceil((least + _READER) / (10 * MB))
         raise ExplorerError(
             f"A memory budget of {format_bytes(request.memory + _READER)} is too small for this vocabulary. "
-            f"Set max_memory to '{enough_mb}MB' or more."
+            f"Set {argument('max_memory')} to '{enough_mb}MB' or more."
         )
     return min((request.memory - fixed) // per_byte, _MOST_WORDS)
 

@@ -5,6 +5,7 @@ from __future__ import annotations  # so that help() shows the types by their sh
 from dataclasses import replace
 
 from explorer.core import progress
+from explorer.core.arguments import argument
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
 from explorer.features.train.compression import compression, first_difference, readable
@@ -78,7 +79,7 @@ def _require_bpe(tokenizer: Tokenizer, model: Json) -> None:
         kind = f"a {model_type(model)} model" if model["vocab"] else "empty"
         raise ExplorerError(
             f"Only a trained BPE has merges to continue, and {tokenizer.name} is {kind}. "
-            "Add tokens with with_token, or train a new one with like=."
+            f"Add tokens with {argument('with_token')}, or train a new one with {argument('like=')}."
         )
 
 

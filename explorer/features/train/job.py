@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterable
 
 from explorer.core import progress
+from explorer.core.arguments import argument
 from explorer.core.errors import ExplorerError
 from explorer.core.wording import format_bytes
 from explorer.engines.process import Process, ProcessEnded
@@ -34,7 +35,7 @@ def run(request: TrainingRequest, batches: Iterable[tuple[list[bytes], progress.
         except ProcessEnded as ended:
             raise ExplorerError(
                 f"The training process ended early ({ended.last_line or f'exit code {ended.exit_code}'}). "
-                "If the machine ran out of memory, set a lower max_memory."
+                f"If the machine ran out of memory, set a lower {argument('max_memory')}."
             ) from None
         finally:
             job.process.stop()
@@ -69,5 +70,5 @@ class _Training:
         if self.peak_memory > self._max_memory:
             raise ExplorerError(
                 f"Training was stopped at {format_bytes(self.peak_memory)} to stay inside its memory budget. "
-                "Raise max_memory, or set max_token_length."
+                f"Raise {argument('max_memory')}, or set {argument('max_token_length')}."
             )

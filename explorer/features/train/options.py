@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from numbers import Integral
 
 from explorer.core import limits
+from explorer.core.arguments import argument
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
 from explorer.features.train import budget
@@ -57,4 +58,5 @@ def whole_number(name: str, value: object) -> int:
         return int(value)
     if isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= 1:
         return int(value)
-    raise ExplorerError(f"{name} must be a whole number of 1 or more, not {value!r}.")
+    instead = "" if value is None else f", not {value!r}"  # a field that was left empty
+    raise ExplorerError(f"{argument(name)} must be a whole number of 1 or more{instead}.")

@@ -5,6 +5,7 @@ from copy import deepcopy
 from dataclasses import dataclass, replace
 
 from explorer.core import limits
+from explorer.core.arguments import argument
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
 from explorer.core.validation import checked_text
@@ -108,7 +109,9 @@ class Plan:
 
 def make_plan(style: str | None, like: TokenizerSource | None, special_tokens: SpecialTokens | None) -> Plan:
     if style is not None and like is not None:
-        raise ExplorerError("Give style= or like=, not both: each says what kind of tokenizer to train.")
+        raise ExplorerError(
+            f"Give {argument('style=')} or {argument('like=')}, not both: each says what kind of tokenizer to train."
+        )
     if like is None:
         label = "gpt2" if style is None else style
         tokenizer, source, old_ids = None, _untrained(label), {}

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from explorer.core import progress
+from explorer.core.arguments import argument
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
 from explorer.features.train import budget, job
@@ -81,7 +82,7 @@ def run(request: TrainingRequest, corpus: CorpusSource, options: TrainingOptions
     if learned.share_kept < 1:
         notes.append(
             f"The distinct words did not all fit in memory, so about {learned.share_kept:.1%} of them "
-            "were sampled, every frequent word included. Raise max_memory for an exact result."
+            f"were sampled, every frequent word included. Raise {argument('max_memory')} for an exact result."
         )
     return Run(
         learned=learned,

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from markupsafe import Markup
 
+from explorer.core.arguments import for_python
 from explorer.core.display import as_html, as_text
 from explorer.core.visible import visible
 from explorer.core.wording import counted, format_bytes, truncated
@@ -23,7 +24,7 @@ def report_text(report: Report) -> str:
         moves = [f"{visible(token)} {old} → {new}" for token, (old, new) in report.moved_ids.items()]
         shown = ", ".join(moves[:_SHOWN_MOVES])
         if rest := moves[_SHOWN_MOVES:]:
-            shown += f", and {len(rest)} more in .report.moved_ids"
+            shown += f", and {len(rest)} more{for_python(' in .report.moved_ids')}"
         rows.append(("Ids that moved", shown))
     for label, tokens in _token_rows(report):
         rows.append((label, " ".join(map(visible, tokens))))

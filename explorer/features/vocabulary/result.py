@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+from explorer.core.arguments import for_python
 from explorer.core.display import Displayed
 from explorer.core.errors import ExplorerError
 from explorer.core.tables import Tabular
@@ -144,7 +145,8 @@ class Vocabulary(Displayed, Tabular):
 
     def _require_counts(self) -> None:
         if "count" not in self._table:
-            raise ExplorerError("That needs a corpus to count in, as in vocabulary(tok, 'corpus.txt').")
+            example = for_python(", as in vocabulary(tok, 'corpus.txt')")
+            raise ExplorerError(f"That needs a corpus to count in{example}.")
 
 
 def whole_vocabulary(tokenizer: Tokenizer) -> Vocabulary:

@@ -7,6 +7,7 @@ from itertools import chain
 from numbers import Number
 from typing import Any
 
+from explorer.core.arguments import argument
 from explorer.core.errors import ExplorerError
 from explorer.sources.corpora.context import Context
 
@@ -20,7 +21,7 @@ _PHRASE = re.compile(r"(?!(?=.*\d{4}).{,24}$).*?(\S\s+\S|[^\0-\x7f])", re.DOTALL
 class ColumnNeeded(ExplorerError):
     def __init__(self, problem: str, columns: Sequence[str]) -> None:
         listed = ", ".join(map(repr, columns[:40])) + (", …" if len(columns) > 40 else "")
-        super().__init__(f"{problem} Its columns are {listed}. Name one with column=.")
+        super().__init__(f"{problem} Its columns are {listed}. Name one with {argument('column=')}.")
         self.problem, self.columns = problem, list(columns)
 
 
@@ -101,7 +102,7 @@ def from_cells(cells: Iterable[Any], keys: tuple, subject: str) -> Iterator[str]
         elif isinstance(cell, Iterable) and not isinstance(cell, bytes):
             yield from from_cells(list(cell) or [""], (), subject)
         else:
-            raise ExplorerError(f"{subject} holds {type(cell).__name__} values, not text. Choose another column=.")
+            raise _not_text(subject, f"{type(cell).__name__} values")
 
 
 def is_missing(value: object) -> bool:
@@ -156,4 +157,8 @@ def _message_key(message: Mapping[Any, Any], subject: str) -> tuple:
     for key in ("text", "content", "value"):
         if key in message:
             return (key,)
-    raise ExplorerError(f"{subject} holds records with the keys {list(message)}, not text. Choose another column=.")
+    raise _not_text(subject, f"records with the keys {list(message)}")
+
+
+def _not_text(subject: str, held: str) -> ExplorerError:
+    return ExplorerError(f"{subject} holds {held}, not text. Choose another {argument('column=')}.")

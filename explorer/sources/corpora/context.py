@@ -1,8 +1,10 @@
 """The options of one pass over a corpus, and what was noticed on the way."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from explorer.core import hosting, limits
+from explorer.core.arguments import argument, for_python
 from explorer.core.errors import ExplorerError
 
 
@@ -28,12 +30,18 @@ class Context:
         if length > self.longest_record:
             raise ExplorerError(
                 f"{file_name} has a record of over {self.longest_record:,} characters, too many for the memory "
-                "budget. Raise max_memory, or save the text as a .txt file, where a line may be of any length."
+                f"budget. Raise {argument('max_memory')}, or save the text as a .txt file, "
+                "where a line may be of any length."
             )
 
 
 class Unfinished(str):
     """A part of a long document, which the next string continues."""
+
+
+def empty_corpus(notes: Sequence[str] = ()) -> ExplorerError:
+    advice = for_python("Give a file or a list with text in it.", "Give one with text in it.")
+    return ExplorerError(" ".join(["The corpus is empty.", *notes, advice]))
 
 
 def limit_corpus(size: int) -> None:

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path, PurePath
 from typing import IO, Any
 
+from explorer.core.arguments import argument, for_python
 from explorer.core.errors import ExplorerError
 from explorer.sources.corpora import delimited, json_values, layouts, parquet, text
 from explorer.sources.corpora.context import Context, limit_corpus
@@ -77,10 +78,8 @@ def _files_at(path: Path) -> list[Path]:
             if not inside:
                 raise FileNotFoundError
     except (OSError, ValueError):
-        raise ExplorerError(
-            f"There is no file or folder {str(path)[:200]!r}. A bare string is a path: "
-            "to use a text itself, put it in a list."
-        ) from None
+        advice = for_python("A bare string is a path: to use a text itself, put it in a list.", "Check the path.")
+        raise ExplorerError(f"There is no file or folder {str(path)[:200]!r}. {advice}") from None
     return sorted(file for file in inside if file.is_file())
 
 
@@ -158,7 +157,7 @@ def _read_text(stream: io.BufferedReader, name: str, suffix: str, context: Conte
 def _not_decodable(name: str, context: Context, reason: str) -> ExplorerError:
     return ExplorerError(
         f"{name} is not {context.encoding.upper()} text: {reason}. "
-        "Name its encoding with encoding=, such as 'cp1252' or 'utf-16'."
+        f"Name its encoding with {argument('encoding=')}, such as 'cp1252' or 'utf-16', or save it as UTF-8."
     )
 
 

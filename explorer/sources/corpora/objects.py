@@ -13,7 +13,7 @@ from typing import Any
 from explorer.core import hosting
 from explorer.core.errors import ExplorerError
 from explorer.sources.corpora import columns, files
-from explorer.sources.corpora.context import Context
+from explorer.sources.corpora.context import Context, empty_corpus
 
 _ROWS_AT_ONCE = 50
 _FILE_NAME = re.compile(r"\S{1,250}\.(txt|csv|tsv|jsonl?|parquet|gz|bz2|xz|zst|zip)", re.IGNORECASE)
@@ -23,7 +23,7 @@ def read(source: Any, context: Context) -> Iterator[str]:
     """Each document, and "" for each empty row."""
     if isinstance(source, str | os.PathLike):
         if source == "":
-            raise ExplorerError("The corpus is empty. Give a file or a list with text in it.")
+            raise empty_corpus()
         return files.read([Path(source)], context)
     if isinstance(source, list | tuple) and source and all(map(_is_path, source)):
         if isinstance(source[0], str):

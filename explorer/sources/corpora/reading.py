@@ -3,13 +3,14 @@
 import codecs
 import time
 from collections.abc import Iterator
-from itertools import chain, islice, pairwise
+from itertools import chain, pairwise
 from typing import Any
 
+from explorer.core.arguments import for_python, given
 from explorer.core.errors import ExplorerError
 from explorer.core.wording import counted
 from explorer.sources.corpora import objects, text
-from explorer.sources.corpora.context import Context, Unfinished, limit_corpus
+from explorer.sources.corpora.context import Context, Unfinished, empty_corpus, limit_corpus
 
 DOCUMENTS = ("line", "paragraph", "file")
 _BATCH_SIZE = 250_000  # characters
@@ -22,12 +23,14 @@ class Corpus:
         self, source: Any, *, column: str | None = None, encoding: str = "utf-8", document: str = "line"
     ) -> None:
         if document not in DOCUMENTS:
-            raise ExplorerError(f"document={document!r} is not known. Use 'line', 'paragraph' or 'file'.")
+            raise ExplorerError(f"{given('document', document)} is not known. Use 'line', 'paragraph' or 'file'.")
         try:
             encoding = codecs.lookup(encoding).name
             "".encode(encoding)  # refuses a codec that is not for text, such as "hex"
         except (LookupError, TypeError):
-            raise ExplorerError(f"encoding={encoding!r} is not known. Try 'utf-8', 'utf-16' or 'cp1252'.") from None
+            raise ExplorerError(
+                f"{given('encoding', encoding)} is not known. Try 'utf-8', 'utf-16' or 'cp1252'."
+            ) from None
         self._source = source
         self.context = Context(None if column is None else str(column), encoding, document)
         self.documents = 0
@@ -76,18 +79,26 @@ class Corpus:
 
     def first(self, count: int) -> list[str]:
         """The first documents, reading no further than needed."""
-        texts = filter(str.strip, objects.read(self._source, self.context))
-        if documents := [document[: text.LONGEST_PART] for document in islice(texts, count)]:
-            return documents
-        raise self._empty()
+        documents = []
+        for document in objects.read(self._source, self.context):
+            if document.strip():
+                documents.append(document[: text.LONGEST_PART])
+            else:
+                self.context.skipped += 1
+            if len(documents) == count:
+                break
+        if not documents:
+            raise self._empty()
+        return documents
 
     def _empty(self) -> ExplorerError:
         if isinstance(self._source, Iterator) and not self.documents and not self.context.skipped:
-            return ExplorerError(
+            used_up = (
                 "The corpus is empty: the iterator gave nothing. A generator can be read only once, "
                 "so if it was used before, make it again."
             )
-        return ExplorerError(" ".join(["The corpus is empty.", *self.notes, "Give a file or a list with text in it."]))
+            return ExplorerError(for_python(used_up, str(empty_corpus())))
+        return empty_corpus(self.notes)
 
 
 def _parts(document: str) -> Iterator[str]:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 
 from explorer.core import progress
+from explorer.core.arguments import argument, for_python
 from explorer.core.errors import ExplorerError
 from explorer.features.train.options import TrainingOptions, whole_number
 from explorer.features.train.plan import SpecialTokens, make_plan
@@ -50,7 +51,8 @@ def sweep(
     listed = sizes if isinstance(sizes, Iterable) and not isinstance(sizes, str) else [sizes]
     in_order = sorted({whole_number("Each size", size) for size in listed})
     if not 1 <= len(in_order) <= _MOST_SIZES:
-        raise ExplorerError(f"Give from 1 to {_MOST_SIZES} sizes, such as sizes=[1000, 4000, 16000].")
+        example = for_python("sizes=[1000, 4000, 16000]", f"1000 and 4000, in {argument('sizes')}")
+        raise ExplorerError(f"Give from 1 to {_MOST_SIZES} sizes, such as {example}.")
     with progress.shown():
         plan = make_plan(style, like, special_tokens)
         request = options.request(plan.source.pipeline, plan.model_settings, in_order, reserved=plan.reserved)
