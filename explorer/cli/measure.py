@@ -46,7 +46,7 @@ def run(arguments: argparse.Namespace) -> int:
         result.to_csv(arguments.csv)
     if arguments.plots:
         _write_plots(result, arguments.plots, arguments.limit)
-    return 0
+    return 2 if result.failures else 0
 
 
 def _write_plots(result: Measurement, folder: Path, limit: int) -> None:

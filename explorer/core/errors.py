@@ -24,6 +24,14 @@ class LoadFailed(ExplorerError):
     """A library refused this tokenizer's files or options, and will again."""
 
 
+class MissingCompanion(ExplorerError):
+    """Only one of vocab.json and merges.txt was given. `missing` names the other."""
+
+    def __init__(self, missing: str, found: str) -> None:
+        super().__init__(f"{found} needs its {missing}. Give both files, or put both in one folder.")
+        self.missing = missing
+
+
 class WorkerDied(ExplorerError):
     """An engine's process ended in mid-request. The same request may well work again."""
 

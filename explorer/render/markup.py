@@ -5,7 +5,7 @@ one palette has to suit light and dark. Users' text goes inside <code>, where Ma
 and where token boundaries show even with no CSS.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import Literal
 
 from markupsafe import Markup, escape
@@ -92,16 +92,18 @@ def code_block(source: str) -> Markup:
     return tag("pre", tag("code", source, style=f"{CODE};background:none"), style=style)
 
 
-def table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> Markup:
-    """Scrolls sideways on a narrow screen. Numbers are set flush right."""
+def table(header: Sequence[object], rows: Iterable[Sequence[object]], *, figures: Container[int] = ()) -> Markup:
+    """Scrolls sideways on a narrow screen. Numbers are set flush right, as are the columns in `figures`."""
 
-    def cell(name: str, value: object) -> Markup:
-        side = "right" if isinstance(value, int | float) else "left"
+    def cell(name: str, column: int, value: object) -> Markup:
+        side = "right" if column in figures or isinstance(value, int | float) else "left"
         style = f"text-align:{side};vertical-align:top;padding:5px 10px;border:0;border-bottom:1px solid {LINE}"
         return tag(name, f"{value:,}" if isinstance(value, int) else value, style=f"{style};overflow-wrap:normal")
 
     def row(name: str, values: Sequence[object]) -> Markup:
-        return tag("tr", *(cell(name, value) for value in values), style="background:none;border:0")
+        return tag(
+            "tr", *(cell(name, column, value) for column, value in enumerate(values)), style="background:none;border:0"
+        )
 
     body = [row("th", header)] if header else []
     body += [row("td", values) for values in rows]

@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 from markupsafe import Markup
 
+from explorer.render.markup import muted, tag
+
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.axis import Axis
@@ -20,6 +22,10 @@ INK = "#787878"  # about 4.4:1 against both white and near-black
 # Okabe and Ito's palette, without the black and the yellow that vanish in one theme.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00")
 _DASHES = ("solid", (0, (5, 2)), (0, (1, 1.2)), (0, (6, 2, 1, 2)), (0, (10, 3)))
+_DASH_SAMPLES = ("━━━━", "- - -", "•••••", "━ • ━", "━━ ━━")  # the same dashes as text
+_TICK = "position:absolute;width:60px;font-size:12px;line-height:20px;white-space:nowrap"
+_SAMPLE = "display:inline-block;width:46px;white-space:nowrap"
+_LEAST_TICK_GAPS = (0.13, 0.08)  # as shares of the x and the y axis
 _FONT = "DejaVu Sans"  # comes with matplotlib
 _PIXELS_PER_INCH = 96
 
@@ -30,7 +36,7 @@ def colour(index: int) -> str:
 
 def line_style(index: int) -> dict[str, Any]:
     """For `axes.plot`. Lines differ in their dashes too, so colour is never alone."""
-    return {"color": colour(index), "linestyle": _DASHES[index % len(_DASHES)], "linewidth": 2}
+    return {"color": colour(index), "linestyle": _DASHES[index % len(_DASHES)], "linewidth": 2.5}
 
 
 def new_figure(
@@ -89,15 +95,69 @@ def finished(figure: "Figure") -> "Figure":
 
 
 def figure_html(figure: "Figure", description: str) -> Markup:
-    """A PNG, which an untrusted notebook keeps where it would drop SVG."""
-    return Markup('<img src="data:image/png;base64,{}" alt="{}" width="{}" style="max-width:100%;height:auto">').format(
-        base64.b64encode(_png(figure)).decode(), description, _width(figure)
+    """A figure of lines on one pair of axes. Its words are HTML, so they keep their size and the theme's colour.
+
+    The lines are a PNG, which an untrusted notebook keeps where it would drop SVG.
+    """
+    (axes,) = figure.axes
+    encoded = base64.b64encode(_lines_png(figure, axes)).decode()
+    style = f"display:block;width:100%;min-height:190px;margin:0;border:solid {INK};border-width:0 0 1px 1px"
+    parts = [Markup('<img src="data:image/png;base64,{}" alt="{}" style="{}">').format(encoded, description, style)]
+    for share, text in _ticks(axes.xaxis, 0):
+        place = f"left:{share:.1%};top:100%;margin-left:-30px;text-align:center"
+        parts.append(tag("div", text, style=f"{_TICK};{place}"))
+    for share, text in _ticks(axes.yaxis, 1):
+        place = f"left:-65px;top:{1 - share:.1%};margin-top:-10px;text-align:right"
+        parts.append(tag("div", text, style=f"{_TICK};{place}"))
+    return tag(
+        "div",
+        tag("b", _unescaped(axes.get_title("left"))),
+        muted(axes.get_ylabel()),
+        tag("div", *parts, style="position:relative;margin:8px 16px 22px 52px"),
+        tag("div", muted(axes.get_xlabel()), style="text-align:center"),
+        *_legend_html(figure),
+        style=f"width:{_width(figure)}px;max-width:100%;margin:10px 0",
     )
 
 
-def _png(figure: "Figure") -> bytes:
+def _lines_png(figure: "Figure", axes: "Axes") -> bytes:
+    for legend in figure.legends:
+        legend.set_visible(False)  # it would follow the corner of the cropped picture
+    try:
+        figure.draw_without_rendering()
+        return _png(figure, bbox_inches=axes.get_window_extent().transformed(figure.dpi_scale_trans.inverted()))
+    finally:
+        for legend in figure.legends:
+            legend.set_visible(True)
+
+
+def _ticks(axis: "Axis", dimension: int) -> list[tuple[float, str]]:
+    """How far along the axis each tick is, and its text. Those that would touch on a phone are left out."""
+    to_share = axis.axes.transData + axis.axes.transAxes.inverted()
+    ticks: list[tuple[float, str]] = []
+    for value, text in zip(axis.get_majorticklocs(), axis.get_majorticklabels(), strict=True):
+        share = float(to_share.transform((value, value))[dimension])
+        if 0 <= share <= 1 and (not ticks or share - ticks[-1][0] > _LEAST_TICK_GAPS[dimension]):
+            ticks.append((share, text.get_text()))
+    return ticks
+
+
+def _legend_html(figure: "Figure") -> list[Markup]:
+    entries = []
+    for legend in figure.legends:
+        for index, text in enumerate(legend.get_texts()):
+            sample = tag("b", _DASH_SAMPLES[index % len(_DASHES)], style=f"{_SAMPLE};color:{colour(index)}")
+            entries.append(tag("div", sample, " ", _unescaped(text.get_text()), style="font-size:14px"))
+    return entries
+
+
+def _unescaped(text: str) -> str:
+    return text.replace(r"\$", "$")
+
+
+def _png(figure: "Figure", **cropping: Any) -> bytes:
     picture = io.BytesIO()
-    figure.savefig(picture, format="png", dpi=1.5 * _PIXELS_PER_INCH)
+    figure.savefig(picture, format="png", dpi=1.5 * _PIXELS_PER_INCH, **cropping)
     return picture.getvalue()
 
 

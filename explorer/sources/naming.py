@@ -30,17 +30,44 @@ def distinct(pairs: Iterable[tuple[object, T]]) -> dict[str, T]:
     return named
 
 
-def named_tokenizers(tokenizers: SeveralTokenizers) -> dict[str, Tokenizer]:
-    """From a dict, a list or a single one of whatever `load` takes."""
+def named_tokenizers(tokenizers: SeveralTokenizers) -> tuple[dict[str, Tokenizer], dict[str, ExplorerError]]:
+    """From a dict, a list or a single one of whatever `load` takes. Also gives why any did not load."""
     if isinstance(tokenizers, Mapping):
-        named = distinct((name, load(source)) for name, source in tokenizers.items())
+        named = distinct((name, _loaded(source)) for name, source in tokenizers.items())
     else:
         sources = tokenizers if isinstance(tokenizers, list | tuple) else [cast(TokenizerSource, tokenizers)]
-        named = distinct((tokenizer.name, tokenizer) for tokenizer in map(load, sources))
+        named = distinct(map(_under_its_own_name, sources))
     if not named:
         example = for_python(", as in {'mine': mine, 'gpt2': 'gpt2'}")
         raise ExplorerError(f"Give at least one tokenizer{example}.")
-    return named
+    loaded = {name: each for name, each in named.items() if isinstance(each, Tokenizer)}
+    failures = {name: each for name, each in named.items() if isinstance(each, ExplorerError)}
+    if not loaded:
+        raise all_failed(failures)
+    return loaded, failures
+
+
+def all_failed(failures: Mapping[str, ExplorerError]) -> ExplorerError:
+    """For when no tokenizer is left to show."""
+    return ExplorerError("\n".join(failure_lines(failures)))
+
+
+def failure_lines(failures: Mapping[str, ExplorerError]) -> list[str]:
+    return [f"{name} gave no answer. {error}" for name, error in failures.items()]
+
+
+def _loaded(source: TokenizerSource) -> Tokenizer | ExplorerError:
+    try:
+        return load(source)
+    except ExplorerError as error:
+        return error
+
+
+def _under_its_own_name(source: TokenizerSource) -> tuple[object, Tokenizer | ExplorerError]:
+    loaded = _loaded(source)
+    if isinstance(loaded, Tokenizer):
+        return loaded.name, loaded
+    return source if isinstance(source, str | os.PathLike) else type(source).__name__, loaded
 
 
 def named_corpora(corpora: Mapping[str, CorpusSource] | CorpusSource) -> dict[str, CorpusSource]:

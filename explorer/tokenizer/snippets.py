@@ -18,18 +18,33 @@ _STAGE_MODULES = {
 }
 
 
-def _loading(function: str, tokenizer: Tokenizer) -> str:
+def _loading(function: str, tokenizer: Tokenizer, variable: str) -> list[str]:
     """The load options stand in this call, since some files load only with them."""
     origin = origin_of(tokenizer)
     arguments = origin.hub_arguments | setup_of(tokenizer).options
-    if origin.location:
-        return call(function, origin.location, **arguments)
+    if source := origin.location or list(origin.paths):
+        return [f"{variable} = {call(function, source, **arguments)}"]
     folder = "./" + origin.name.rpartition("/")[2]  # never a Hub name, which would load the original without a word
-    return call(function, folder, **arguments) + "  # the folder that Export gives you"
+    return [
+        f"# This tokenizer is not saved yet. First export it, and put its files in the folder {folder!r}.",
+        f"{variable} = {call(function, folder, **arguments)}",
+    ]
+
+
+def _loading_in_transformers(tokenizer: Tokenizer) -> list[str]:
+    if not origin_of(tokenizer).paths:
+        return _loading("AutoTokenizer.from_pretrained", tokenizer, "tokenizer")
+    from_folder = call("AutoTokenizer.from_pretrained", Variable("folder"), **setup_of(tokenizer).options)
+    return [
+        "# transformers cannot load these files as they are, so they are first written as a complete folder.",
+        *_loading("explorer.load", tokenizer, "tok"),
+        "folder = explorer.export(tok, tempfile.mkdtemp(), engines=[]).path",
+        f"tokenizer = {from_folder}",
+    ]
 
 
 def explorer_lines(tokenizer: Tokenizer, variable: str = "tok") -> list[str]:
-    lines = [f"{variable} = {_loading('explorer.load', tokenizer)}"]
+    lines = _loading("explorer.load", tokenizer, variable)
     for kind, run in groupby(edits_of(tokenizer), lambda edit: type(edit)):
         if kind is not LoadOption:
             lines += [f"{variable} = {variable}.{each}" for each in kind.python_for_all(list(run))]
@@ -50,14 +65,16 @@ class Variable(str):
 
 
 def transformers_code(tokenizer: Tokenizer, text: str, add_special_tokens: bool) -> str:
-    """The same tokenizer and call with nothing but transformers."""
+    """The same tokenizer and call in plain transformers."""
     setup = setup_of(tokenizer)
-    lines = ["import tokenizers"] if setup.stages else []
+    lines = ["import tempfile", "import explorer"] if origin_of(tokenizer).paths else []
+    if setup.stages:
+        lines.append("import tokenizers")
     if any(token.flags for token in setup.tokens.values()):
         lines.append("from transformers import AddedToken, AutoTokenizer")
     else:
         lines.append("from transformers import AutoTokenizer")
-    lines += ["", f"tokenizer = {_loading('AutoTokenizer.from_pretrained', tokenizer)}"]
+    lines += ["", *_loading_in_transformers(tokenizer)]
     if setup.stages:
         lines += ["if tokenizer.is_fast:", "    backend = tokenizer.backend_tokenizer"]
         lines += [f"    backend.{name} = {_stage(name, stage)}" for name, stage in setup.stages.items()]

@@ -33,6 +33,7 @@ class Origin:
     on_hub: bool = False
     hub_arguments: dict[str, str] = field(default_factory=dict)  # `revision` and `subfolder`, where given
     chooses_class: bool = False  # transformers goes by this Hub name, so the files alone would load otherwise
+    paths: tuple[str, ...] = ()  # what it was read from, unless that is a folder which transformers loads as it is
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -16,6 +16,7 @@ from explorer.engines import pool
 from explorer.engines.protocol import CountTokens, TokenCounts
 from explorer.sources.corpora import Corpus
 from explorer.sources.corpora.context import Unfinished, limit_corpus
+from explorer.sources.naming import all_failed
 from explorer.tokenizer.value import Tokenizer, client
 
 # A worker keeps only a few large tokenizers loaded, so each takes this much text before the next does.
@@ -89,6 +90,7 @@ class TokenUsage:
 class CorpusCounts:
     sizes: dict[str, CorpusSize]
     usage: dict[tuple[str, str], TokenUsage]  # by tokenizer and corpus
+    failures: dict[str, ExplorerError]  # by tokenizer; the usage of these is incomplete
     notes: list[str] = field(default_factory=list)
 
 
@@ -98,22 +100,36 @@ class _CorpusBatch(NamedTuple):
     bytes: int
 
 
-def count_tokens(tokenizers: Mapping[str, Tokenizer], corpora: Mapping[str, Corpus]) -> CorpusCounts:
-    """Reads each corpus once, so a generator will do."""
+def count_tokens(
+    tokenizers: Mapping[str, Tokenizer], corpora: Mapping[str, Corpus], not_loaded: Mapping[str, ExplorerError] = {}
+) -> CorpusCounts:
+    """Reads each corpus once, so a generator will do. It goes on for as long as any tokenizer answers."""
     counts = CorpusCounts(
         sizes={corpus: CorpusSize() for corpus in corpora},
         usage={pair: TokenUsage() for pair in product(tokenizers, corpora)},
+        failures=dict(not_loaded),
     )
     done = 0.0
     with progress.phase("Measuring", unit="bytes") as advance, pool.workload("background"):
         for batches in _rounds(corpora, counts):
             for name, tokenizer in tokenizers.items():
                 for batch in batches:
-                    reply = client(tokenizer).ask(CountTokens(batch.texts))
-                    counts.usage[name, batch.corpus].add(batch.texts, reply)
+                    if name not in counts.failures:
+                        _count(name, tokenizer, batch, counts)
                     done += batch.bytes / len(tokenizers)
                     advance(done)
+            if tokenizers.keys() <= counts.failures.keys():
+                raise all_failed(counts.failures)
     return counts
+
+
+def _count(name: str, tokenizer: Tokenizer, batch: _CorpusBatch, counts: CorpusCounts) -> None:
+    try:
+        reply = client(tokenizer).ask(CountTokens(batch.texts))
+    except ExplorerError as error:
+        counts.failures[name] = error
+    else:
+        counts.usage[name, batch.corpus].add(batch.texts, reply)
 
 
 def pooled(usages: list[TokenUsage]) -> TokenUsage:

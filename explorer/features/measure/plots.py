@@ -4,10 +4,12 @@ import math
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from explorer.features.measure.scores import Score, best, corpus_names, percent, tokenizer_names
+from explorer.features.measure.bars import Bar, bars_of, key_to
+from explorer.features.measure.scores import Score, corpus_names, percent, tokenizer_names
 from explorer.render.plots import INK, colour, finished, label, line_style, new_figure, plain_numbers
 
 if TYPE_CHECKING:
@@ -15,7 +17,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_PANELS_ACROSS = 4
-_MANY_UNKNOWN = 0.01
+_scores_by_figure: "WeakKeyDictionary[Figure, Sequence[Score]]" = WeakKeyDictionary()
 
 
 def compression(scores: Sequence[Score]) -> "Figure":
@@ -26,16 +28,18 @@ def compression(scores: Sequence[Score]) -> "Figure":
     titles, names = (corpora, tokenizers) if by_corpus else (tokenizers, corpora)
     down = math.ceil(len(titles) / _MOST_PANELS_ACROSS)
     across = math.ceil(len(titles) / down)
-    size = (5.4 + 1.3 * across, 0.7 + down * (0.6 + 0.27 * len(names)))
+    bars = bars_of(scores)
+    key = key_to(bars)
+    size = (5.4 + 1.3 * across, 0.5 + 0.18 * len(key) + down * (0.6 + 0.27 * len(names)))
     figure, panels = new_figure(down, across, size=size, sharex=True, sharey=True)
 
-    winners = best(scores)
-    for score in scores:
+    for bar in bars:
+        score = bar.score
         title, name = (score.corpus, score.tokenizer) if by_corpus else (score.tokenizer, score.corpus)
         bar_colour = colour(tokenizers.index(score.tokenizer))
         axes = panels[titles.index(title)]
-        _draw_bar(axes, names.index(name), score, bar_colour, has_bar=_has_bar(score, scores), is_best=score in winners)
-    longest = max([1, *(score.bytes_per_token for score in scores if _has_bar(score, scores))])
+        _draw_bar(axes, names.index(name), bar, bar_colour)
+    longest = max([1, *(bar.length for bar in bars)])
     for axes, title in zip(panels, titles, strict=False):
         axes.set_title(label(title, 34 - 4 * across), fontsize=10, fontweight="bold", loc="left")
         axes.set_yticks(range(len(names)), [label(name) for name in names])
@@ -47,43 +51,30 @@ def compression(scores: Sequence[Score]) -> "Figure":
         axes.set_ylabel("Tokenizer" if by_corpus else "Corpus")
     for axes in panels[len(titles) :]:
         axes.remove()
-    key = ["A longer bar means fewer tokens"]
-    if winners:
-        key.append("★ best of those that lose nothing")
-    if not all(score.lossless for score in scores):
-        key.append("✗ loses text")
-    figure.supxlabel("    ".join(key), fontsize=9)
+    figure.supxlabel("\n".join(key), fontsize=9, x=0.01, ha="left")
+    _scores_by_figure[figure] = scores
     figure.set_label("Bars of bytes per token for each tokenizer and corpus. The table has the figures.")
     return finished(figure)
 
 
-def _has_bar(score: Score, scores: Sequence[Score]) -> bool:
-    """Losing text makes a bar long, so one that could pass for the winner's is left out."""
-    rivals = [other.bytes_per_token for other in scores if other.lossless and other.corpus == score.corpus]
-    is_modest = score.unknown_rate < _MANY_UNKNOWN and score.bytes_per_token < max(rivals, default=math.inf)
-    return score.lossless or is_modest
+def drawn_scores(figure: "Figure") -> Sequence[Score]:
+    """The scores of a figure of bars, so that a view can draw them again to fit the screen. Empty for any other."""
+    return _scores_by_figure.get(figure, ())
 
 
-def _draw_bar(axes: "Axes", row: int, score: Score, bar_colour: str, *, has_bar: bool, is_best: bool) -> None:
-    length = score.bytes_per_token if has_bar else 0
-    if score.lossless:
-        axes.barh(row, length, height=0.7, color=bar_colour)
-        text = f"{length:.2f} ★" if is_best else f"{length:.2f}"
-    elif has_bar:
-        axes.barh(row, length, height=0.7, fill=False, edgecolor=INK, hatch="////", linewidth=0.6, alpha=0.7)
-        text = f"{length:.2f} ✗"
-    elif score.unknown_rate >= _MANY_UNKNOWN:
-        text = f"✗ {percent(score.unknown_rate)} unknown"
-    else:
-        text = f"✗ {score.bytes_per_token:.2f}, but loses text" if score.tokens else "✗ loses all text"
+def _draw_bar(axes: "Axes", row: int, bar: Bar, bar_colour: str) -> None:
+    if bar.score.lossless:
+        axes.barh(row, bar.length, height=0.7, color=bar_colour)
+    elif bar.length:
+        axes.barh(row, bar.length, height=0.7, fill=False, edgecolor=INK, hatch="////", linewidth=0.6, alpha=0.7)
     axes.annotate(
-        text,
-        (length, row),
+        bar.text,
+        (bar.length, row),
         (3, 0),
         textcoords="offset points",
         va="center",
-        fontsize=8,
-        fontweight="bold" if is_best else "normal",
+        fontsize=9,
+        fontweight="bold" if bar.is_best else "normal",
     )
 
 
@@ -99,13 +90,12 @@ def lengths(documents: Mapping[str, Counter[int]], limit: int, corpus: str, loss
         steps = np.maximum([sizes[0] * 0.8, *sizes], 0.8)
         axes.step(steps, [100, *percent_longer], where="post", label=entry, **line_style(index))
     axes.axvline(limit, color=INK, linewidth=1)
-    axes.annotate(f"limit {limit:,}", (limit, 100), (-4, 0), textcoords="offset points", ha="right", va="top")
     axes.set(xscale="log", xlabel="Tokens per document, with special tokens", ylabel="Documents longer (%)")
     plain_numbers(axes.xaxis)
     ticks_in_a_decade = (1, 2, 5) if _decades(axes) < 3.5 else (1,)
     axes.xaxis.get_major_locator().set_params(subs=ticks_in_a_decade)  # type: ignore[call-arg]
     figure.set_label(f"The share of documents over each length, and over the limit of {limit:,} tokens.")
-    return _titled(figure, axes, f"Document lengths in {label(corpus)}")
+    return _titled(figure, axes, f"Document lengths in {label(corpus)}, with a line at the limit of {limit:,}")
 
 
 def ranks(counts: Mapping[str, np.ndarray], corpus: str, lossy: Collection[str]) -> "Figure":

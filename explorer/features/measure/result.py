@@ -33,6 +33,11 @@ class Measurement(Displayed, Tabular):
     def corpora(self) -> list[str]:
         return list(self._counts.sizes)
 
+    @property
+    def failures(self) -> dict[str, ExplorerError]:
+        """The error from each tokenizer that has no rows."""
+        return self._counts.failures
+
     def to_frame(self) -> "pd.DataFrame":
         """A row for each tokenizer and corpus."""
         import pandas as pd
@@ -44,7 +49,8 @@ class Measurement(Displayed, Tabular):
         rows = []
         for score in self._scores:
             rows.append({name: None if _is_nan(value) else value for name, value in asdict(score).items()})
-        return {"rows": rows, "reference": self.reference, "notes": self.notes}
+        failures = {name: str(error) for name, error in self.failures.items()}
+        return {"rows": rows, "reference": self.reference, "notes": self.notes, "failures": failures}
 
     def plot(self, kind: str = "compression", *, corpus: str | None = None, limit: int = 512) -> "Figure":
         """A matplotlib figure: 'compression', 'lengths' (with the share that `limit` tokens would cut) or 'ranks'.

@@ -8,10 +8,13 @@ from markupsafe import Markup
 
 from explorer.core.display import as_html, as_text
 from explorer.core.wording import listed
+from explorer.features.measure.bars import bars_html
+from explorer.features.measure.plots import drawn_scores
 from explorer.features.measure.result import Measurement
 from explorer.features.measure.scores import Score, best, corpus_names, percent, tokenizer_names
 from explorer.render.markup import banner, folded, join, muted, table, tag, text_table, view
 from explorer.render.plots import figure_html
+from explorer.sources.naming import failure_lines
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -25,12 +28,22 @@ class _Metric(NamedTuple):
     meaning: str
 
 
+def _tenths(share: float) -> str:
+    """Always with one decimal, so that a column lines up.
+
+    >>> [_tenths(share) for share in (0, 0.0001, 0.25)]
+    ['0.0%', '<0.1%', '25.0%']
+    """
+    written = percent(share)
+    return written if written[0] in "<>" else f"{share:.1%}"
+
+
 _METRICS = {  # by the field of Score
     "bytes_per_token": _Metric("Bytes/token", "{:.2f}".format, "UTF-8 bytes per token. Higher is more compact."),
     "fertility": _Metric("Fertility", "{:.2f}".format, "Tokens per word between spaces. Lower is more compact."),
-    "unknown_rate": _Metric("Unknown", percent, "The share of tokens that are the unknown token."),
-    "round_trip_rate": _Metric("Round trip", percent, "The share of documents that decode to exactly their text."),
-    "utilisation": _Metric("Utilisation", percent, "The share of the vocabulary in use. It grows with the text."),
+    "unknown_rate": _Metric("Unknown", _tenths, "The share of tokens that are the unknown token."),
+    "round_trip_rate": _Metric("Round trip", _tenths, "The share of documents that decode to exactly their text."),
+    "utilisation": _Metric("Utilisation", _tenths, "The share of the vocabulary in use. It grows with the text."),
     "renyi_efficiency": _Metric("Rényi", "{:.3f}".format, "How evenly the observed tokens are used; α = 2.5."),
     "premium": _Metric("Premium", "{:.2f}×".format, "Tokens, relative to the same text in the reference language."),
 }
@@ -40,16 +53,20 @@ _METRICS = {  # by the field of Score
 def measurement_html(result: Measurement, figure: "Figure | None" = None) -> Markup:
     """`figure` is one of the result's plots, and by default that of compression."""
     if figure is None:
-        figure = result.plot()
-    header, *rows = _table(result)
-    unbroken = [[*cells, tag("span", remark, style="white-space:nowrap")] for *cells, remark in rows]
-    numbers = table(header, unbroken)
+        picture = bars_html(result._scores)
+    elif scores := drawn_scores(figure):
+        picture = bars_html(scores)
+    else:
+        picture = figure_html(figure, str(figure.get_label()))
+    header, *rows = ([_unbroken(cell) for cell in row] for row in _table(result))
+    numbers = table(header, rows, figures=range(2, len(header) - 1))
     meanings = [(metric.title, metric.meaning) for metric in _metrics(result).values()]
     wins, losses = _verdicts(result._scores)
     return view(
+        join(banner("bad", line) for line in failure_lines(result.failures)),
         banner("good", join(wins, "<br>")) if wins else "",
         banner("warning", join(losses, "<br>")) if losses else "",
-        figure_html(figure, str(figure.get_label())),
+        picture,
         numbers if len(rows) <= _MOST_OPEN_ROWS else folded(f"All figures ({len(rows)} rows)", numbers),
         folded("What the figures mean", table([], meanings)),
         *map(muted, result.notes),
@@ -59,7 +76,12 @@ def measurement_html(result: Measurement, figure: "Figure | None" = None) -> Mar
 @as_text.register
 def measurement_text(result: Measurement) -> str:
     wins, losses = _verdicts(result._scores)
-    return "\n\n".join(["\n".join(wins + losses), text_table(_table(result)), "\n".join(result.notes)])
+    verdicts = "\n".join([*failure_lines(result.failures), *wins, *losses])
+    return "\n\n".join([verdicts, text_table(_table(result)), "\n".join(result.notes)])
+
+
+def _unbroken(cell: object) -> object:
+    return tag("span", cell, style="white-space:nowrap") if isinstance(cell, str) else cell
 
 
 def _verdicts(scores: Sequence[Score]) -> tuple[list[str], list[str]]:

@@ -33,7 +33,7 @@ def measure(
 ) -> Measurement:
     """Measure each tokenizer on each corpus; both may be dicts by name. Corpora are streamed, once.
 
-    The result has `to_frame()`, with a row for each tokenizer and corpus, `plot` and `notes`.
+    The result has `to_frame()`, with a row for each tokenizer and corpus, `plot`, `notes` and `failures`.
     `reference` says that the corpora are translations of the one named, and adds the premium over it.
     With no corpora, a short built-in sample in eleven languages is used.
 
@@ -45,7 +45,7 @@ def measure(
     0     en       1              3.0      1.0
     1     fr       3              1.0      3.0
     """
-    named = named_tokenizers(tokenizers)
+    named, not_loaded = named_tokenizers(tokenizers)
     notes = []
     if corpora is None:
         corpora = parallel_sample()
@@ -58,7 +58,8 @@ def measure(
     if reference is not None and reference not in readers:
         raise ExplorerError(f"The reference {reference!r} is no corpus. Choose from: {', '.join(readers)}.")
 
-    counts = count_tokens(named, readers)
+    counts = count_tokens(named, readers, not_loaded)
+    named = {name: tokenizer for name, tokenizer in named.items() if name not in counts.failures}
     scores = []
     for name, tokenizer in named.items():
         scores += [_score(name, tokenizer.vocab_size, corpus, counts, reference) for corpus in readers]

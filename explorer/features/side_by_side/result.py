@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from explorer.core.display import Displayed
 from explorer.core.encodings import Token
+from explorer.core.errors import ExplorerError
 from explorer.core.tables import Tabular
 from explorer.features.trace.result import Piece
 
@@ -41,6 +42,7 @@ class SideBySide(Displayed, Tabular):
     text: str
     _tokenizations: list[Tokenization]
     _segments: list[Segment]
+    failures: dict[str, ExplorerError]  # of the tokenizers that are left out
 
     @property
     def ids(self) -> dict[str, list[int]]:

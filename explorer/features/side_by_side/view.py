@@ -11,8 +11,9 @@ from explorer.features.side_by_side.result import Segment, SideBySide, Tokenizat
 from explorer.features.trace.result import Piece
 from explorer.render.chips import chip_text, chips_html, legend_html
 from explorer.render.encodings import Look
-from explorer.render.markup import CODE, LINE, join, muted, table, tag, text_table, tint, view
+from explorer.render.markup import CODE, LINE, banner, join, muted, table, tag, text_table, tint, view
 from explorer.render.plots import shortened
+from explorer.sources.naming import failure_lines
 
 _MOST_PIECES = 300  # of one tokenizer
 _MOST_CHARACTERS = 400  # of one column
@@ -34,6 +35,7 @@ def side_by_side_html(result: SideBySide, look: Look = Look()) -> Markup:
         for segment in line:
             chips += [piece.chip for cell in segment.cells for piece in cell]
     return view(
+        join(banner("bad", line) for line in failure_lines(result.failures)),
         table([], summary),
         join(_line_html(names, line, look, name_width) for line in lines),
         muted(_CUT_SHORT) if _is_cut_short(result, lines) else "",
@@ -47,7 +49,7 @@ def side_by_side_text(result: SideBySide) -> str:
     names = [each.name for each in result._tokenizations]
     lines = _wrapped(result._segments, Look(), max(map(len, names)), chip_padding=0.5)
     summary = [[each.name, counted(len(each.tokens), "token"), note] for each, note in _ranked(result._tokenizations)]
-    blocks = [text_table(summary), *(_line_text(names, line) for line in lines)]
+    blocks = [*failure_lines(result.failures), text_table(summary), *(_line_text(names, line) for line in lines)]
     if _is_cut_short(result, lines):
         blocks.append(_CUT_SHORT)
     blocks.append(_provenance(result))

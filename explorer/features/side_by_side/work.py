@@ -7,12 +7,13 @@ from itertools import accumulate, pairwise
 
 from rapidfuzz.distance import Levenshtein
 
+from explorer.core.errors import ExplorerError
 from explorer.core.validation import checked_text
 from explorer.engines.protocol import LocateTokens
 from explorer.features.side_by_side.result import Segment, SideBySide, Tokenization
 from explorer.features.trace.result import Piece
 from explorer.features.trace.stages import token_of, token_pieces
-from explorer.sources.naming import SeveralTokenizers, named_tokenizers
+from explorer.sources.naming import SeveralTokenizers, all_failed, named_tokenizers
 from explorer.tokenizer.value import Tokenizer, client, reference_engine
 
 
@@ -20,7 +21,7 @@ def side_by_side(tokenizers: SeveralTokenizers, text: str) -> SideBySide:
     """Encode one text with each of several tokenizers, given as a list or as a dict by name.
 
     Printing the result lines the tokens up under the text, and says which tokenizers lose some of it.
-    It has the `ids` by tokenizer, and `to_frame()`.
+    It has the `ids` by tokenizer, the `failures` of any that gave none, and `to_frame()`.
 
     >>> import explorer
     >>> small, large = (explorer.train(["low lower lowest"], vocab_size=size) for size in (257, 260))
@@ -29,8 +30,16 @@ def side_by_side(tokenizers: SeveralTokenizers, text: str) -> SideBySide:
     {'small': 3, 'large': 1}
     """
     checked_text(text)
-    tokenizations = [_tokenize(name, tokenizer, text) for name, tokenizer in named_tokenizers(tokenizers).items()]
-    return SideBySide(text, tokenizations, _segments(text, [each.pieces for each in tokenizations]))
+    named, failures = named_tokenizers(tokenizers)
+    tokenizations = []
+    for name, tokenizer in named.items():
+        try:
+            tokenizations.append(_tokenize(name, tokenizer, text))
+        except ExplorerError as error:
+            failures[name] = error
+    if not tokenizations:
+        raise all_failed(failures)
+    return SideBySide(text, tokenizations, _segments(text, [each.pieces for each in tokenizations]), failures)
 
 
 def _tokenize(name: str, tokenizer: Tokenizer, text: str) -> Tokenization:

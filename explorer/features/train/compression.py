@@ -13,9 +13,8 @@ _EXCERPT_LENGTH = 70
 _MOST_EXCERPTS = 1000
 
 
-def compression(pipeline: Json, texts: list[str]) -> Compression:
-    library, model = _library(pipeline), pipeline["model"]
-    unknown_id = library.token_to_id(model["unk_token"]) if model.get("unk_token") else model.get("unk_id")
+def compression(library: tokenizers.Tokenizer, model: Json, texts: list[str]) -> Compression:
+    unknown_token = unknown_id(library, model)
     size = tokens = unknown = 0
     for text in texts:
         try:
@@ -24,13 +23,17 @@ def compression(pipeline: Json, texts: list[str]) -> Compression:
             continue
         size += len(text.encode())
         tokens += len(ids)
-        unknown += ids.count(unknown_id)
+        unknown += ids.count(unknown_token)
     return Compression(size, tokens, unknown)
+
+
+def unknown_id(library: tokenizers.Tokenizer, model: Json) -> int | None:
+    return library.token_to_id(model["unk_token"]) if model.get("unk_token") else model.get("unk_id")
 
 
 def first_difference(before: Json, after: Json, texts: list[str], spelling: Spelling) -> dict[str, list[str]]:
     """The tokens of the first short excerpt that two tokenizers split differently."""
-    old_library, new_library = _library(before), _library(after)
+    old_library, new_library = in_library(before), in_library(after)
     excerpts = chain.from_iterable(parts(text, _EXCERPT_LENGTH) for text in texts)
     for excerpt in islice(excerpts, _MOST_EXCERPTS):
         old = old_library.encode(excerpt, add_special_tokens=False).tokens
@@ -48,5 +51,5 @@ def readable(tokens: list[str], spelling: Spelling) -> list[str]:
     return [token_bytes(token, spelling).decode(errors="backslashreplace") for token in tokens]
 
 
-def _library(pipeline: Json) -> tokenizers.Tokenizer:
+def in_library(pipeline: Json) -> tokenizers.Tokenizer:
     return tokenizers.Tokenizer.from_str(json.dumps(pipeline | {"padding": None, "truncation": None}))

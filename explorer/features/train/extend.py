@@ -8,7 +8,7 @@ from explorer.core import progress
 from explorer.core.arguments import argument
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
-from explorer.features.train.compression import compression, first_difference, readable
+from explorer.features.train.compression import compression, first_difference, in_library, readable
 from explorer.features.train.derived import derived
 from explorer.features.train.options import TrainingOptions, whole_number
 from explorer.features.train.run import run
@@ -61,12 +61,12 @@ def extend(
         learned = [token for token in longer_model["vocab"] if token not in old_ids]
         spelling = profile_of(old).spelling
         with progress.phase("Measuring"):
-            old_compression = compression(before, done.texts)
+            old_compression = compression(in_library(before), before["model"], done.texts)
             example = first_difference(before, after, done.texts, spelling)
-            report = done.report(after)
+            report = done.report(after, first_id)
         report = replace(report, before=old_compression, new_tokens=readable(learned, spelling), example=example)
 
-        name = f"{old.name.rpartition('/')[2]}-extended"
+        name = f"{old.name.rpartition('/')[2].removesuffix('-extended')}-extended"
         made = f"Extended by {len(learned):,} tokens learned from {report.documents:,} documents."
         extended = derived(old, replace(definition, pipeline=after))
         extended = with_origin(extended, name=name, made=f"{origin_of(old).made} {made}".strip())

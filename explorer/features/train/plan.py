@@ -25,7 +25,7 @@ _DEFAULT_SIZE = 32_000
 class Plan:
     source: Definition
     like: Tokenizer | None
-    label: str
+    label: str  # the style, or the name of the tokenizer that this one is like
     old_ids: dict[str, int]  # of the tokenizer that this one is like
     default_size: int
     renamed: dict[str, str]  # a token whose role the user gave to another, and that other
@@ -73,6 +73,16 @@ class Plan:
             pipeline["padding"] = padding | {"pad_token": pad, "pad_id": ids[pad]} if pad in ids else None
         roles = {role: self._new_name(token) for role, token in self.source.roles.items()} | self.more_roles
         return replace(self.source, pipeline=pipeline, roles=roles)
+
+    def name(self, size: int) -> str:
+        """The new size takes the place of one that the source's name states."""
+        stem = self.label.removesuffix("-extended")
+        start, _, number = stem.rpartition("-")
+        if self.like and start and number.isdecimal():
+            old_sizes = (len(self.old_ids), len(model_vocabulary(self.source.pipeline["model"])))
+            if self.like.report or int(number) in old_sizes:  # and not the 2 of phi-2
+                stem = start
+        return f"{stem}-{size}"
 
     def moved_ids(self, model: Json) -> dict[str, tuple[int, int]]:
         ids = model_vocabulary(model)

@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, field
 
 from explorer.core.display import Displayed
-from explorer.core.encodings import Json
+from explorer.core.encodings import Json, Kind, Spelling
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,26 @@ class Compression:
         return self.unknown / max(self.tokens, 1)
 
 
+@dataclass(frozen=True)
+class Entry:
+    """A token of the new vocabulary."""
+
+    id: int
+    raw: str
+    kind: Kind | None = None  # of an added, special or unknown token
+
+
+@dataclass(frozen=True)
+class Highlights:
+    """A few tokens and documents that show what was learned."""
+
+    spelling: Spelling
+    by_frequency: bool  # such a model learns its tokens all at once, and `first` holds the most frequent
+    first: list[Entry]
+    longest: list[Entry]
+    documents: list[list[Entry]]  # the start of each
+
+
 @dataclass(frozen=True, repr=False)
 class Report(Displayed):
     """The `.report` of a tokenizer that `train`, `extend` or `sweep` made."""
@@ -45,6 +65,7 @@ class Report(Displayed):
     before: Compression | None = None  # for extend: the same sample under the old tokenizer
     new_tokens: list[str] = field(default_factory=list)  # for extend
     example: dict[str, list[str]] = field(default_factory=dict)  # for extend: one text's tokens, before and after
+    highlights: Highlights | None = None
 
     @property
     def bytes_per_token(self) -> float:

@@ -9,7 +9,8 @@ from explorer.core.arguments import argument
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
 from explorer.features.train import budget, job
-from explorer.features.train.compression import compression
+from explorer.features.train.compression import compression, in_library
+from explorer.features.train.highlights import highlights
 from explorer.features.train.messages import Learned, TrainingRequest
 from explorer.features.train.options import TrainingOptions
 from explorer.features.train.result import Report
@@ -36,9 +37,10 @@ class Run:
     max_memory: int
     started: float
 
-    def report(self, pipeline: Json) -> Report:
-        """With the compression that this tokenizer.json reaches."""
-        sample = compression(pipeline, self.texts)
+    def report(self, pipeline: Json, first_id: int = 0) -> Report:
+        """With what this tokenizer.json makes of the texts. The ids from `first_id` on were learned."""
+        library = in_library(pipeline)
+        sample = compression(library, pipeline["model"], self.texts)
         return Report(
             documents=self.documents,
             skipped=self.skipped,
@@ -50,6 +52,7 @@ class Run:
             max_memory=self.max_memory,
             sample=sample,
             held_out=self.held_out,
+            highlights=highlights(library, pipeline, self.texts, first_id),
         )
 
 

@@ -80,7 +80,7 @@ def trained_tokenizer(plan: Plan, model: Json, asked: int, report: Report, run_n
         tokenizer = derived(plan.like, plan.definition_with(model))
         made = f"Trained like {plan.label} on {documents}. That one's origin: {origin_of(plan.like).made}"
     notes = (*_size_notes(asked, reached), *run_notes, *tokenizer.notes)
-    return replace(with_origin(tokenizer, name=f"{plan.label}-{reached}", made=made), notes=notes, report=report)
+    return replace(with_origin(tokenizer, name=plan.name(reached), made=made), notes=notes, report=report)
 
 
 def _size_notes(asked: int, reached: int) -> list[str]:

@@ -1,18 +1,20 @@
 """A training report, and the first documents of a corpus."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 from markupsafe import Markup
 
 from explorer.core.arguments import for_python
+from explorer.core.chips import Chip, chips_of
 from explorer.core.display import as_html, as_text
+from explorer.core.encodings import Spelling, Token, read_token
 from explorer.core.visible import visible
 from explorer.core.wording import counted, format_bytes, truncated
-from explorer.features.train.result import Report
-from explorer.render.chips import chip
-from explorer.render.markup import CODE, LINE, banner, folded, join, muted, table, tag, text_table, view
+from explorer.features.train.result import Entry, Report
+from explorer.render.chips import chip, chip_html, chip_text, chips_html, legend_html
+from explorer.render.markup import CODE, LINE, banner, folded, heading, join, muted, table, tag, text_table, view
 
-_SHOWN_TOKENS = 24
 _SHOWN_MOVES = 8
 _PREVIEW_CHARACTERS = 160
 
@@ -26,8 +28,12 @@ def report_text(report: Report) -> str:
         if rest := moves[_SHOWN_MOVES:]:
             shown += f", and {len(rest)} more{for_python(' in .report.moved_ids')}"
         rows.append(("Ids that moved", shown))
-    for label, tokens in _token_rows(report):
-        rows.append((label, " ".join(map(visible, tokens))))
+    for label, chips in _learned_rows(report):
+        rows.append((label, " ".join(map(chip_text, chips))))
+    for label, tokens in report.example.items():
+        rows.append((f"Example, {label}", " ".join(map(visible, tokens))))
+    if not report.example:
+        rows += [("Example", " ".join(map(chip_text, chips))) for chips in _documents(report)[:1]]
     return text_table(rows)
 
 
@@ -43,9 +49,21 @@ def report_html(report: Report) -> Markup:
         if rest := moves[_SHOWN_MOVES:]:
             shown += folded(f"{len(rest)} more", join(rest, ", "))
         rows.append(("Ids that moved", shown))
-    for label, tokens in _token_rows(report):
-        rows.append((label, join(map(chip, tokens), " ")))
-    return view(table([], rows))
+    return view(_learned_html(report), heading("The training"), table([], rows))
+
+
+def _learned_html(report: Report) -> Markup:
+    parts = []
+    documents = _documents(report)
+    if documents:
+        parts.append(heading("How it splits your documents"))
+        parts += [tag("div", chips_html(chips), style="margin:0 0 6px") for chips in documents]
+        parts.append(legend_html(chain.from_iterable(documents)))
+    for label, tokens in report.example.items():
+        parts += [heading(f"Example, {label}"), join(map(chip, tokens), "<wbr>")]
+    for label, chips in _learned_rows(report):
+        parts += [heading(label), join(map(chip_html, chips), " ")]
+    return join(parts)
 
 
 def trained_html(name: str, report: Report) -> Markup:
@@ -80,13 +98,26 @@ def _figures(report: Report) -> list[tuple[str, str]]:
     return rows
 
 
-def _token_rows(report: Report) -> list[tuple[str, list[str]]]:
+def _learned_rows(report: Report) -> list[tuple[str, list[Chip]]]:
+    shown = report.highlights
+    if shown is None or not shown.first:
+        return []
+    noun = "new tokens" if report.before else "tokens"
+    first = f"Commonest {noun}" if shown.by_frequency else f"First {noun}"
     rows = []
-    if report.new_tokens:
-        rows.append(("First new tokens", report.new_tokens[:_SHOWN_TOKENS]))
-    for label, tokens in report.example.items():
-        rows.append((f"Example, {label}", tokens))
+    for label, entries in ((first, shown.first), (f"Longest {noun}", shown.longest)):
+        rows.append((label, [Chip((token,), token.text, token.kind) for token in _tokens(entries, shown.spelling)]))
     return rows
+
+
+def _documents(report: Report) -> list[list[Chip]]:
+    shown = report.highlights
+    return [chips_of(_tokens(entries, shown.spelling)) for entries in shown.documents] if shown else []
+
+
+def _tokens(entries: list[Entry], spelling: Spelling) -> list[Token]:
+    registered = {entry.id: entry.kind for entry in entries if entry.kind}
+    return [read_token(entry.id, entry.raw, spelling, registered) for entry in entries]
 
 
 def _document_line(document: str) -> Markup:

@@ -13,9 +13,10 @@ from explorer.core.files import Files
 from explorer.core.options import OptionValue
 from explorer.core.wording import keywords
 from explorer.engines.table import FILE
-from explorer.sources.tokenizers.bare import completed
+from explorer.sources.tokenizers.bare import completed, names_its_class
 from explorer.sources.tokenizers.disk import read_paths
 from explorer.sources.tokenizers.live import live_files
+from explorer.sources.tokenizers.origins import as_the_user_knows_it, telling_name
 from explorer.sources.tokenizers.validation import validated
 from explorer.tokenizer.value import Origin, Tokenizer, client, reference_engine, with_origin
 
@@ -58,11 +59,9 @@ def load(
     if revision:
         raise ExplorerError("revision= is for a Hub name, and this is none. Leave it out.")
     if isinstance(source, str | os.PathLike):
-        path = Path(source, subfolder or "").expanduser()
-        return _from_files(read_paths([path]), _origin_on_disk([path], str(path)), options)
+        return _from_disk([Path(source, subfolder or "").expanduser()], options)
     if isinstance(source, list | tuple) and source and all(isinstance(p, str | os.PathLike) for p in source):
-        paths = [Path(path).expanduser() for path in source]
-        return _from_files(read_paths(paths), _origin_on_disk(paths, None), options)
+        return _from_disk([Path(path).expanduser() for path in source], options)
 
     files, origin, notes = live_files(source)
     tokenizer = _from_files(files, origin, options)
@@ -101,10 +100,19 @@ def _is_path(source: str) -> bool:
     return os.path.exists(source)  # noqa: PTH110 - Path.exists raises on a name that is too long
 
 
-def _origin_on_disk(paths: list[Path], location: str | None) -> Origin:
+def _from_disk(paths: list[Path], options: dict[str, Any]) -> Tokenizer:
+    found = read_paths(paths)
     first = paths[0].absolute()
-    name = first.name if first.is_dir() else first.stem
-    return Origin(name, f"Loaded from {', '.join(path.absolute().name for path in paths)}.", location)
+    name = telling_name(paths[0])
+    made = f"Loaded from {', '.join(path.absolute().name for path in paths)}."
+    known = tuple(map(as_the_user_knows_it, paths))
+    origin = Origin(name or first.name, made, location=known[0] if len(known) == 1 else None)
+    tokenizer = _from_files(found, origin, options)
+    if not (first.is_dir() and names_its_class(found)):
+        tokenizer = with_origin(tokenizer, paths=known)
+    if name is None:
+        tokenizer = with_origin(tokenizer, name=f"{tokenizer.kind.replace(' ', '-')}-{tokenizer.vocab_size}")
+    return tokenizer
 
 
 def _from_files(found: dict[str, bytes], origin: Origin, options: dict[str, Any]) -> Tokenizer:

@@ -1,10 +1,11 @@
 """Complete files that name no tokenizer class, and say what was assumed."""
 
+import json
 import re
 from dataclasses import replace
 
 from explorer.core.encodings import LETTER_BYTES, TOKENIZER_SETTINGS, Json
-from explorer.core.errors import ExplorerError
+from explorer.core.errors import ExplorerError, MissingCompanion
 from explorer.core.files import Files
 from explorer.core.wording import first_few
 from explorer.engines.table import FILE
@@ -18,12 +19,18 @@ _LOOKS_SPECIAL = re.compile(r"<[^<>\s]+>|\[[A-Z_]+\]")
 _MOST_PLACEHOLDERS = 128  # entries such as RoBERTa's madeupword0000, which pad a vocabulary to a round size
 
 
+def names_its_class(found: dict[str, bytes]) -> bool:
+    """Whether transformers can tell how to load these files."""
+    config, model_config = (json.loads(found.get(name, b"{}")) for name in ("tokenizer_config.json", "config.json"))
+    return bool(config.get("tokenizer_class") or model_config.get("tokenizer_class") or model_config.get("model_type"))
+
+
 def completed(found: dict[str, bytes], origin: Origin) -> tuple[dict[str, bytes], list[str]]:
     """The files of a folder that transformers loads, and notes on what was assumed."""
-    files = Files(found)
-    config, model_config = files.json("tokenizer_config.json"), files.json("config.json")
-    if config.get("tokenizer_class") or model_config.get("tokenizer_class") or model_config.get("model_type"):
+    if names_its_class(found):
         return found, []
+    files = Files(found)
+    config = files.json("tokenizer_config.json")
 
     kept: dict[str, bytes] = {}  # the user's own files stand wherever an engine can use them as they are
     if "tokenizer.json" in files:
@@ -62,7 +69,7 @@ def _from_pipeline(tokenizer: Tokenizer) -> tuple[Definition, list[str]]:
 
 def _from_merges(files: Files, config: Json) -> tuple[Definition, list[str]]:
     if "merges.txt" not in files:
-        raise ExplorerError("vocab.json needs its merges.txt. Put both in one folder, or give both files.")
+        raise MissingCompanion("merges.txt", "vocab.json")
     vocab = files.json("vocab.json")
     if not all(isinstance(token_id, int) for token_id in vocab.values()):
         raise ExplorerError("vocab.json must map each token to its id. Check the file.")
@@ -104,6 +111,8 @@ def _read_merges(text: str, vocab: Json) -> list[list[str]]:
 
 def _from_word_list(text: str, config: Json) -> tuple[Definition, list[str]]:
     tokens = [line.strip(" \t") for line in text.rstrip("\n \t").split("\n")]
+    if tokens[0].startswith("#version"):
+        raise MissingCompanion("vocab.json", "This list of merges")
     if "[UNK]" not in tokens:
         raise ExplorerError(
             "This text file is no WordPiece vocab.txt: no line is [UNK]. "

@@ -6,7 +6,7 @@ from typing import Any
 
 from explorer.core import limits
 from explorer.core.encodings import Json
-from explorer.core.errors import ExplorerError
+from explorer.core.errors import ExplorerError, MissingCompanion
 from explorer.core.options import names_a_path
 from explorer.formats.folder import json_bytes
 from explorer.sources.tokenizers.names import holds_vocabulary
@@ -20,6 +20,8 @@ def validated(found: dict[str, bytes], source: str) -> tuple[dict[str, bytes], l
     files = {name: _cleaned(name, data) for name, data in found.items()}
     parsed = {name: _parsed(name, data) for name, data in files.items() if name.endswith(".json")}
     if not any(map(holds_vocabulary, files)) and "tokenizer_class" not in parsed.get("tokenizer_config.json", {}):
+        if "merges.txt" in files:
+            raise MissingCompanion("vocab.json", "merges.txt")
         raise ExplorerError(
             f"{source} has no vocabulary. Give a tokenizer.json, a vocab.json with its merges.txt, "
             "a vocab.txt or a SentencePiece model, or a folder or zip that holds one."
@@ -89,6 +91,8 @@ def _parsed(name: str, data: bytes) -> Json:
 
 
 def _check_pipeline(pipeline: Json) -> None:
+    if len(pipeline) > 1 and all(type(value) is int for value in pipeline.values()):
+        raise MissingCompanion("merges.txt", "This file is no tokenizer.json but a vocab.json, which")
     if str(pipeline.get("version")).startswith("2"):
         raise ExplorerError(
             "This tokenizer.json is in format 2.0, which only tokenizers 1.0 reads. "

@@ -193,3 +193,22 @@ def test_an_endless_corpus_can_be_cancelled(trained):
 
     with progress.watched_by(cancel), pytest.raises(Cancelled):
         explorer.measure(trained("gpt2"), iter(lambda: "word " * 1000, None))
+
+
+def test_a_broken_tokenizer_is_named_and_the_others_are_measured(trained, tmp_path):
+    no_unknown = tokenizers.Tokenizer(models.WordLevel({"a": 0}, unk_token="[UNK]"))  # it raises on any other word
+    result = explorer.measure({"raises": no_unknown, "good": by_words("a"), "empty": tmp_path}, iter(["a b"]))
+    assert result.to_frame()[["tokenizer", "tokens"]].to_numpy().tolist() == [["good", 2]]
+    assert set(result.failures) == set(result.to_dict()["failures"]) == {"raises", "empty"}
+    assert all("raises gave no answer" in shown for shown in (repr(result), result._repr_html_()))
+    with pytest.raises(ExplorerError, match="raises gave no answer"):
+        explorer.measure({"raises": no_unknown}, ["a b"])
+
+
+def test_a_bar_that_is_left_out_has_a_key_and_the_view_draws_words_as_text(trained):
+    result = explorer.measure({"lossy": by_words("a"), "whole": trained("gpt2")}, {"ja": ["雨です"], "en": ["a"]})
+    assert "with no bar" in result.plot().get_supxlabel()
+    one_corpus = measurement_html(result, result.plot(corpus="ja"))
+    assert "with no bar" in one_corpus and "<img" not in one_corpus and "<b>en</b>" not in one_corpus
+    assert "with no bar" not in measurement_html(result, result.plot(corpus="en"))
+    assert "whole: 50% cut (1 of 2)" in measurement_html(result, result.plot("lengths", limit=2))

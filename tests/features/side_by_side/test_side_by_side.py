@@ -69,3 +69,13 @@ def test_equal_names_are_told_apart_and_markup_stays_text(trained):
     assert "<img" not in result._repr_html_() and "only the start is drawn" in result._repr_html_()
     with pytest.raises(ExplorerError, match="at least one tokenizer"):
         explorer.side_by_side([], "a")
+
+
+def test_a_broken_tokenizer_is_named_and_the_others_are_shown(trained):
+    broken = trained("bert").with_stage("normalizer", {"type": "NoSuchStep"})
+    result = explorer.side_by_side([broken, trained("gpt2"), "./<missing>"], "the sea")
+    assert (list(result.ids), set(result.failures)) == (["gpt2-600"], {"bert-600", "./<missing>"})
+    assert all("bert-600 gave no answer" in shown for shown in (repr(result), result._repr_html_()))
+    assert "<missing>" not in result._repr_html_()
+    with pytest.raises(ExplorerError, match="bert-600 gave no answer"):
+        explorer.side_by_side([broken], "the sea")

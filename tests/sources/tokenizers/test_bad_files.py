@@ -35,7 +35,7 @@ BAD_FILES = [
     ("tokenizer.json", pipeline(model={"vocab": {"a": 4_000_000_000}}), "vocabulary size limit"),
     ("tokenizer.json", pipeline(normalizer={"type": "Precompiled", "precompiled_charsmap": "AA=="}), "Panic"),
     ("vocab.json", b'{"a": 0}', "needs its merges.txt"),
-    ("merges.txt", b"a b", "no vocabulary"),
+    ("merges.txt", b"a b", "needs its vocab.json"),
     ("vocab.txt", b"[UNK]\n\na", "Line 2"),
     ("story.txt", b"Once upon a time.", "train one"),
     ("spiece.model", b"\x0a\xff\xff", "not a SentencePiece model"),

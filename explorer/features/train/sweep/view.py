@@ -18,6 +18,7 @@ def sweep_html(sweep: Sweep, *, buttons: bool = False) -> Markup:
     picture = figure_html(sweep.plot(), "Bytes per token against vocabulary size")
     points = distinct_points(sweep)
     header, *rows = _rows(points)
+    figures = range(len(header))
     if buttons:
         header.append("")
         for row, point in zip(rows, points, strict=True):
@@ -25,7 +26,7 @@ def sweep_html(sweep: Sweep, *, buttons: bool = False) -> Markup:
     side_by_side = "display:flex;flex-wrap:wrap;gap:0 24px;align-items:center"
     return view(
         banner("neutral", _verdict(sweep)),
-        tag("div", picture, table(header, rows), style=side_by_side),
+        tag("div", picture, table(header, rows, figures=figures), style=side_by_side),
         *map(muted, sweep.notes),
     )
 
