@@ -46,7 +46,18 @@ HUB_TRANSFER_TIME = Limit("Hub transfer time", 900, "seconds", "Try again on a f
 HOSTED_CORPUS = Limit("hosted corpus size", 200 * MB, "bytes", _AT_HOME, hosted_only=True)
 HOSTED_JOB_TIME = Limit("hosted task time", 600, "seconds", _AT_HOME, hosted_only=True)
 HOSTED_TRAINING_MEMORY = Limit("hosted training memory", 2 * GB, "bytes", _AT_HOME, hosted_only=True)
-SHELF = Limit("shelf", 12, "tokenizers", "The one unused for longest leaves; export what you want to keep.")
-VISITS = Limit("kept visits", 2 * GB, "bytes", "The visit unused for longest is forgotten.")
+HOSTED_SHELF = Limit("hosted shelf size", 200 * MB, "bytes", "Remove a tokenizer from it.", hosted_only=True)
+HOSTED_VISIT_AGE = Limit("hosted visit age", 24, "hours", "An unused visit is forgotten.", hosted_only=True)
+VISIT_AGE = Limit("visit age", 30 * 24, "hours", "An unused visit's texts and history are forgotten. The shelf stays.")
+VISITS = Limit(
+    "kept visits",
+    2 * GB,
+    "bytes",
+    "The visit unused for longest leaves memory, with its results. When hosted, the same holds for the disk.",
+)
+SHELF = Limit(
+    "shelf", 24, "tokenizers", "An unedited Hub tokenizer leaves, or else the one unused for longest. The page says so."
+)
+UNDO_STEPS = Limit("undo", 50, "steps", "The oldest step is forgotten.")
 
 ALL = tuple(value for value in list(globals().values()) if isinstance(value, Limit))

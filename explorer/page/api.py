@@ -1,29 +1,31 @@
 """The named endpoints, for gradio_client. They keep nothing between calls."""
 
 from collections.abc import Callable
-from html import escape
 
 import gradio as gr
 
 from explorer.core.edits import edits_from_json
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
+from explorer.core.validation import checked_text
 from explorer.features.compare.hunt.work import hunt
 from explorer.features.compare.work import compare
 from explorer.features.health.work import check
-from explorer.session.edits import load_typed
+from explorer.session.loading import load_typed
 from explorer.session.jobs import Job
 from explorer.tokenizer.value import Tokenizer, with_edits
 
 
 def _answer(name: str, edits: dict | None, work: Callable[[Tokenizer], Json]) -> dict:
     def load_and_work() -> Json:
-        return work(with_edits(load_typed(name), edits_from_json(edits or {})))
+        return work(with_edits(load_typed(checked_text(name)), edits_from_json(edits or {})))
 
     try:
         return Job(load_and_work, "Working").outcome.result()
     except ExplorerError as error:
-        raise gr.Error(escape(str(error), quote=False), print_exception=False) from None
+        raise gr.Error(str(error), print_exception=False) from None
+    except Exception as error:
+        raise gr.Error(f"Something went wrong ({type(error).__name__}). The server's log has more.") from error
 
 
 def _compare(

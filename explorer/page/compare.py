@@ -1,94 +1,121 @@
 """The Compare tab."""
 
-import time
+import secrets
+from typing import Any, get_args
 
 import gradio as gr
 
+from explorer.core.arguments import argument
 from explorer.core.errors import ExplorerError
-from explorer.core.options import parse_option
-from explorer.core.progress import Step
 from explorer.features.compare.result import Comparison
-from explorer.features.compare.view import causes_part, details_part
 from explorer.page import hunt
-from explorer.page.bench_view import busy_html, options_html, python_html, share_html
-from explorer.page.compare_form import CompareForm
-from explorer.page.controls import engine_picker, switch, text_box
-from explorer.page.page import Page, Tab, Updates, changes, hidden, panel
-from explorer.render.encodings import Look
-from explorer.render.markup import error_html, folded, join, view
+from explorer.page.controls import QUIET, changes, engine_picker, escapes_switch, hidden, panel, script, switch, text_box
+from explorer.page.fields import Fields, is_behind
+from explorer.page.page import Page, Tab, Updates
 from explorer.session import comparing
+from explorer.session.actions import SetOption
 from explorer.session.demos import OPENING_TEXT
-from explorer.session.edits import act
-from explorer.session.links import link_to
-from explorer.session.visits import Visit
+from explorer.session.form import TEXT_LABELS, Kind
+from explorer.session.labels import answering
+from explorer.session.numbers import whole_number
+from explorer.session.perform import perform
+from explorer.session.results import Result
+from explorer.session.session import Session
+from explorer.session.views.bench import options_html
+from explorer.session.views.parts import failure_html
 
 
-def build(page: Page, tab: Tab) -> CompareForm:
+def build(page: Page, tab: Tab, fields: Fields) -> None:
     with gr.Row(equal_height=True):
         text = text_box(OPENING_TEXT, label="Text", lines=1, max_lines=8, scale=3, min_width=300, elem_id="text")
+        pair = text_box(label="Second text", lines=1, max_lines=8, scale=2, min_width=200, visible=False)
         engines = engine_picker(scale=2, min_width=300, elem_id="engines")
     with gr.Row(elem_classes="switches"):
+        kind = gr.Radio(get_args(Kind), value="Text", label="Input", show_label=False, container=False, elem_id="kind")
+        max_length = gr.Textbox(label="Max. length", placeholder="none", max_lines=1, elem_id="max-length")
+    with gr.Row(elem_classes="switches"):
         specials, ids = switch("Add special tokens", True), switch("Show ids", True)
-        raw, escapes = switch("Raw spelling (Ġ)"), switch(r"Read escapes (\r, \u200b)")
-    chips = page.typing_panel(comparing.chips_for, elem_id="chips")
+        raw, escapes = switch("Raw spelling (Ġ)"), escapes_switch()
+    chips = _typing_panel(page)
     causes = panel(elem_id="causes")
     details = panel(elem_id="details")
     unexplained = hidden()  # changes when a comparison needs explaining
-    form = CompareForm(text, escapes, engines, specials, hidden())
     _load_options(page, tab)
-    hunt.build(page, tab, form)
+    hunt.build(page, engines)
 
-    def drawn(visit: Visit, result: Comparison) -> Updates:
-        more = [
-            folded("Ids and decoded text", details_part(result)),
-            python_html(result.snippet),
-            share_html(link_to(result)),
-        ]
-        return {chips: comparing.chips_html(visit, result), details: view(join(more))}
+    form = fields.form_controls = {
+        "text": text,
+        "pair": pair,
+        "engines": engines,
+        "kind": kind,
+        "max_length": max_length,
+        "add_special_tokens": specials,
+        "escapes": escapes,
+    }
+    fields.remember("compare", ids=ids, raw=raw)
 
-    def compare_text(
-        visit: Visit, typed: str, escaped: bool, names: list[str], add: bool, with_ids: bool, as_raw: bool
-    ) -> Updates:
-        visit.memo["choices"] = comparing.Choices(escaped, names, add, Look(as_raw, with_ids, visit.width))
+    def drawn(session: Session, result: Result[Comparison]) -> Updates:
+        return {chips: comparing.chips_html(session, result), details: comparing.details_html(result, with_link=True)}
+
+    def compare(session: Session, filled: str, with_ids: bool, is_raw: bool, *values: Any) -> Updates:
         try:
-            result = comparing.compare_now(visit, typed)
+            if not is_behind(session, "form", filled):
+                _edit_form(session, dict(zip(form, values, strict=True)))
+            session.choose({"compare.ids": with_ids, "compare.raw": is_raw})
+            result = comparing.compared(session)
         except ExplorerError as error:
-            return {chips: error_html(str(error)), causes: "", details: ""}
-        updates = drawn(visit, result) | {causes: ""}
-        if pending := comparing.pending_step(result):
-            updates[causes] = busy_html(Step(pending), cancellable=False)
-            updates[unexplained] = str(time.time())
-        return updates
+            return {chips: failure_html(error), causes: "", details: ""}
+        if pending := comparing.pending_html(result):
+            return drawn(session, result) | {causes: pending, unexplained: secrets.token_hex(4)}
+        return drawn(session, result) | {causes: comparing.causes_html(result)}
 
-    def explain(visit: Visit) -> Updates:
-        explained = comparing.explained(visit)
-        if explained is None:
-            return {causes: gr.skip()}
-        result, found = explained
-        return drawn(visit, result) | {causes: causes_part(found, buttons=True)}
+    def explain(session: Session) -> Updates | None:
+        result = comparing.explained(session)
+        return drawn(session, result) | {causes: comparing.causes_html(result)} if result else None
 
-    def apply(visit: Visit, index: str) -> Updates | None:
-        changed = comparing.apply_fix(visit, int(index))
-        return form.filled(*changed) if changed else None
+    def show_fields(session: Session, chosen: Kind) -> Updates:
+        return {text: gr.update(label=TEXT_LABELS[chosen]), pair: gr.update(visible=chosen == "Pair")}
 
-    choices = [escapes, engines, specials, ids, raw]
-    triggers = [tab.refresh, chips.submit, *changes(form.refilled, *choices)]
-    page.listen(triggers, compare_text, [text, *choices], [causes, details, unexplained], status=chips)
-    page.listen([unexplained.change], explain, outputs=[chips, details], status=causes)
-    page.listen([causes.click], apply, outputs=form.fields, status=panel(), action=True)
-    return form
+    # The text's keystrokes go another way, which ends in `chips.submit`.
+    choices = [control for control in (ids, raw, *form.values()) if control is not text]
+    triggers = [tab.refresh, chips.submit, *changes(*choices)]
+    inputs = [fields.filled, ids, raw, *form.values()]
+    page.draw(triggers, compare, inputs, [chips, causes, details, unexplained], errors=chips)
+    page.draw([unexplained.change], explain, outputs=[chips, causes, details], errors=causes)
+    page.draw([kind.change], show_fields, [kind], [text, pair])
+    engines.change(None, js="() => { setTimeout(nameEngineChips) }", **QUIET)
+
+
+def _edit_form(session: Session, typed: dict[str, Any]) -> None:
+    max_length = whole_number(typed["max_length"], argument("max_length"))
+    session.edit_form(**typed | {"engines": tuple(typed["engines"]), "max_length": max_length})
+    session.save()
+
+
+def _typing_panel(page: Page) -> gr.HTML:
+    """Shows the chips of the box #text at each keystroke, and fires `.submit` when the typing pauses."""
+
+    def answer(request: dict[str, str]) -> str:
+        try:
+            session = page.sessions[request["key"]]
+            with answering():
+                if not is_behind(session, "form", request["filled"]):
+                    session.edit_form(text=str(request["text"]))
+                return comparing.chips_html(session, comparing.compared(session))
+        except Exception as error:
+            return failure_html(error)
+
+    return panel(on_load=script("typing.js"), server_functions=[answer], elem_id="chips")
 
 
 def _load_options(page: Page, tab: Tab) -> None:
     with gr.Accordion("Load options", open=False):
         switches = panel()
         other = text_box(label="Any other option", placeholder="name=value", max_lines=1, submit_btn="Set")
-        status = panel()
 
-    def set_option(visit: Visit, typed: str) -> str:
-        visit.put(visit.tokenizer.with_options(**parse_option(typed)))
+    def set_option(session: Session, shown: str, typed: str) -> str:
+        perform(session, SetOption(shown, typed))
         return ""
 
-    page.listen([tab.refresh], lambda visit: options_html(visit.tokenizer), status=switches, outputs=[switches])
-    page.listen([switches.click], act, status=status, action=True)
-    page.listen([other.submit], set_option, [other], [other], status=status)
+    page.draw([tab.refresh], lambda session: options_html(session.state.current), outputs=[switches], errors=switches)
+    page.act([other.submit], set_option, [other], [other])

@@ -1,14 +1,45 @@
-"""Controls that several tabs have."""
+"""Panels, and controls that several tabs have."""
 
+from pathlib import Path
 from typing import Any
 
 import gradio as gr
 
 from explorer.engines.table import ENGINES
-from explorer.session.demos import OPENING_ENGINES
+from explorer.session.demos import OPENING_FORM
 
+Trigger = Any  # such as `button.click`, which Gradio makes at run time
+QUIET: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "private"}
 # A browser's spelling help would change the very characters that are being looked at.
 _VERBATIM = gr.InputHTMLAttributes(spellcheck=False, autocorrect="off", autocapitalize="off", autocomplete="off")
+
+
+def script(name: str) -> str:
+    return (Path(__file__).parent / name).read_text("utf-8")
+
+
+def panel(value: str = "", on_load: str = "listen(element, sendAction)", **options: Any) -> gr.HTML:
+    """Shows a view. The actions of its buttons go to the session."""
+    return gr.HTML(value, js_on_load=on_load, apply_default_css=False, elem_classes="shows-view", **options)
+
+
+def choosing_panel(**options: Any) -> gr.HTML:
+    """For a result whose buttons need the values of Gradio's fields. They fire its `.submit`."""
+    return panel(on_load="listen(element, (action) => sendChoice(action, trigger))", **options)
+
+
+def hidden(value: str = "", **options: Any) -> gr.Textbox:
+    return gr.Textbox(value, visible="hidden", show_label=False, container=False, **options)
+
+
+def changes(*controls: Any) -> list[Trigger]:
+    """Their triggers. `.input` would miss deleting, pasting and undoing."""
+    return [control.change for control in controls]
+
+
+def commits(*boxes: gr.Textbox) -> list[Trigger]:
+    """For boxes whose half-typed values mean nothing."""
+    return [trigger for box in boxes for trigger in (box.submit, box.blur)]
 
 
 def text_box(value: str = "", **options: Any) -> gr.Textbox:
@@ -20,21 +51,25 @@ def switch(label: str, value: bool = False, **options: Any) -> gr.Checkbox:
     return gr.Checkbox(value, label=label, container=False, scale=0, **options)
 
 
-def own_documents(title: str) -> tuple[gr.File, gr.Textbox]:
-    """A folded upload of a corpus, and its text column."""
-    with gr.Accordion(title, open=False):
-        return corpus_upload(), column_box()
+def escapes_switch() -> gr.Checkbox:
+    return switch(r"Read escapes (\n, \u200b)")
+
+
+def document_fields(**upload_options: Any) -> tuple[gr.File, gr.Textbox, gr.Textbox]:
+    """The fields of `Documents`, in its order."""
+    upload = corpus_upload(**upload_options)
+    with gr.Row():
+        return upload, gr.Textbox("", label="Text column", placeholder="if it is not evident", max_lines=1), encoding_box()
 
 
 def corpus_upload(label: str = "Text, CSV, JSON Lines or Parquet", **options: Any) -> gr.File:
     return gr.File(label=label, file_count="multiple", height=130, **options)
 
 
-def column_box() -> gr.Textbox:
-    return gr.Textbox("", label="Text column, if it is not evident", max_lines=1)
+def encoding_box() -> gr.Textbox:
+    return gr.Textbox("utf-8", label="Encoding", max_lines=1, min_width=130)
 
 
 def engine_picker(**options: Any) -> gr.Dropdown:
-    return gr.Dropdown(
-        list(ENGINES), value=OPENING_ENGINES, multiselect=True, label="Engines", elem_classes="engines", **options
-    )
+    chosen = list(OPENING_FORM.engines)
+    return gr.Dropdown(list(ENGINES), value=chosen, multiselect=True, label="Engines", elem_classes="engines", **options)

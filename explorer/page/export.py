@@ -1,114 +1,94 @@
 """The Export tab: check, export with its proof, and push."""
 
+import os
+from importlib.util import find_spec
 from typing import Any
 
 import gradio as gr
 
 from explorer.core import hosting
-from explorer.features.export.push import TokenizerExists, push
-from explorer.features.export.view import confirm_html, download_html, export_html, pushed_html
-from explorer.page.bench_view import python_html
-from explorer.page.controls import own_documents, text_box
+from explorer.page.controls import QUIET, choosing_panel, document_fields, panel, text_box
+from explorer.page.fields import Fields
 from explorer.page.health import health_panel
-from explorer.page.page import QUIET, Page, Tab, panel
-from explorer.render.markup import heading, join, muted, view
-from explorer.session.exports import download_snippets, export_folder, export_zip
-from explorer.session.visits import Visit
-from explorer.tokenizer.snippets import explorer_code
+from explorer.page.page import Click, Page, Tab
+from explorer.render.markup import heading, muted, view
+from explorer.session.documents import Documents
+from explorer.session.exports import Destination, start_push, start_saving, start_zip
+from explorer.session.session import Session
+
+_FORGET_TOKEN = """(html, token) => html.includes('class="pushed"') ? "" : token"""
 
 
-def build(page: Page, tab: Tab) -> None:
+def build(page: Page, tab: Tab, fields: Fields) -> None:
     panel(view(heading("Is it healthy?")))
-    health_panel(page, [tab.refresh], elem_id="export-health")
-    _download(page, tab)
+    health_panel(page, tab, elem_id="export-health")
+    _download(page)
     if not hosting.is_hosted():
-        with gr.Accordion("Save to a folder on this machine", open=False):
-            _folder(page)
-    with gr.Accordion("Push to the Hugging Face Hub", open=False):
-        _push(page)
+        _folder(page)
+    _push(page)
 
 
-def _download(page: Page, tab: Tab) -> None:
-    about = muted("Writes the files for every library, reloads them in each engine, and compares the ids.")
+def _download(page: Page) -> None:
+    about = muted("Writes the files for every library, reloads them in each engine, and compares the encodings.")
     panel(view(heading("Give me files that load"), about))
     with gr.Row():
-        size: dict[str, Any] = {"size": "md", "scale": 0, "min_width": 200}
-        start = gr.Button("Export and prove", variant="primary", **size)
-        download = gr.DownloadButton("Download the zip", variant="primary", visible=False, **size)
-    status = panel()
-    proof = panel(elem_id="proof")
-    corpus, column = own_documents("Prove it on my own documents too")
-    outputs = [proof, download, start]
+        start = gr.Button("Export and prove", variant="primary", size="md", scale=0, min_width=200)
+    proof = page.job_panel("export", choosing_panel, elem_id="proof")
+    with gr.Accordion("Prove it on my own documents too", open=False):
+        documents = document_fields()
 
-    def forget_if_outdated(visit: Visit) -> Any:
-        last = visit.memo.get("export")
-        if last and last.tokenizer != visit.tokenizer:
-            return "", gr.DownloadButton(value=None, visible=False), gr.Button(variant="primary")
-        return None
+    def write(session: Session, shown: str, *reading: Any) -> None:
+        start_zip(session, shown, Documents(*reading))
 
-    def write(visit: Visit, paths: list[str] | None, column_name: str, every_engine: bool = False) -> Any:
-        result = export_zip(visit, every_engine, paths, column_name)
-        if cleared := forget_if_outdated(visit):  # the tokenizer was changed during the export
-            return cleared
-        code = explorer_code(result.tokenizer, "export", result.path.name)
-        return (
-            join([download_html(result, download_snippets(result)), python_html(code)]),
-            gr.DownloadButton(value=str(result.path), visible=True),
-            gr.Button(variant="secondary"),
-        )
+    def write_with_every_engine(session: Session, click: Click, *reading: Any) -> None:
+        start_zip(session, click.choice.shown, Documents(*reading), every_engine=True)
 
-    def write_with_every_engine(visit: Visit, paths: list[str] | None, column_name: str) -> Any:
-        return write(visit, paths, column_name, every_engine=True)
-
-    for trigger, handler in ((start.click, write), (proof.click, write_with_every_engine)):
-        page.task([trigger], handler, [corpus, column], outputs, status=status, label="Exporting")
-    page.listen([tab.refresh], forget_if_outdated, outputs=outputs, status=panel())
+    page.act([start.click], write, documents)
+    page.respond_to([proof.submit], write_with_every_engine, documents)
 
 
 def _folder(page: Page) -> None:
-    path = text_box(label="Folder", placeholder="my-tokenizer", max_lines=1, submit_btn="Save")
-    overwrite = gr.Checkbox(label="Overwrite a tokenizer that is there", container=False)
-    status = panel(elem_id="saved")
+    with gr.Accordion("Save to a folder on this machine", open=False):
+        path = text_box(label="Folder", placeholder="my-tokenizer", max_lines=1, submit_btn="Save")
+        overwrite = gr.Checkbox(label="Overwrite a tokenizer that is there", container=False)
+    page.job_panel("save", elem_id="saved")
+    page.act([path.submit], start_saving, [path, overwrite])
 
-    def save(visit: Visit, typed: str, may_overwrite: bool) -> str:
-        return export_html(export_folder(visit, typed, may_overwrite))
 
-    page.task([path.submit], save, [path, overwrite], [status], status=status, label="Exporting")
+def _can_sign_in() -> bool:
+    """A JupyterLab Space is a Space too, but has no OAuth."""
+    return hosting.on_space() and "OAUTH_CLIENT_ID" in os.environ and find_spec("authlib") is not None
 
 
 def _token_hint() -> str:
-    if hosting.on_space():
+    if _can_sign_in():
         return "Or sign in above"
     return "" if hosting.is_hosted() else "Empty: your own login"
 
 
 def _push(page: Page) -> None:
-    if hosting.on_space():
-        gr.LoginButton(size="md")
-    hint = _token_hint()
-    with gr.Row():
-        repo = text_box(label="Repository", placeholder="me/my-tokenizer", max_lines=1, min_width=240)
-        token = gr.Textbox(label="Token, used for this push only", type="password", placeholder=hint, min_width=240)
-    with gr.Row(elem_classes="centred"):
-        start = gr.Button("Push", variant="primary", size="md", scale=0, min_width=120)
-        public = gr.Checkbox(label="Make it public", container=False)
-    status = panel()
-    result = panel(elem_id="pushed")
+    with gr.Accordion("Push to the Hugging Face Hub", open=False):
+        if _can_sign_in():
+            gr.LoginButton(size="md")
+        with gr.Row():
+            repo = text_box(label="Repository", placeholder="me/my-tokenizer", max_lines=1, min_width=240)
+            token = gr.Textbox(
+                label="Token, used for this push only", type="password", placeholder=_token_hint(), min_width=240
+            )
+        with gr.Row(elem_classes="centred"):
+            start = gr.Button("Push", variant="primary", size="md", scale=0, min_width=120)
+            public = gr.Checkbox(label="Make it public", container=False)
+    result = page.job_panel("push", choosing_panel, elem_id="pushed")
 
-    def send(visit: Visit, agreed_to: str | None, name: str, secret: str, is_public: bool, *, login: Any) -> Any:
-        """`agreed_to` is the repository whose tokenizer the visitor chose to replace."""
-        if login and not secret:
-            secret = login.token
-        try:
-            pushed = push(visit.tokenizer, name, private=not is_public, overwrite=agreed_to == name, token=secret)
-        except TokenizerExists as error:
-            return {result: confirm_html(error.repo, error.files, name)}
-        return {result: pushed_html(pushed), token: ""}
+    def token_of(click: Click, typed: str) -> str:
+        return click.login.token if click.login and not typed else typed
 
-    def send_unasked(visit: Visit, name: str, secret: str, is_public: bool, *, login: Any) -> Any:
-        return send(visit, None, name, secret, is_public, login=login)
+    def send(session: Session, click: Click, name: str, is_public: bool, secret: str) -> None:
+        start_push(session, click.shown, Destination(name, is_public), token_of(click, secret))
 
-    inputs, outputs = [repo, token, public], [result, token]
-    start.click(None, outputs=result, js="() => ''", **QUIET)
-    page.task([start.click], send_unasked, inputs, outputs, status=status, label="Pushing")
-    page.task([result.click], send, inputs, outputs, status=status, label="Pushing", action=True)
+    def replace(session: Session, click: Click, name: str, is_public: bool, secret: str) -> None:
+        start_push(session, click.shown, Destination(name, is_public), token_of(click, secret), click.choice)
+
+    page.respond_to([start.click], send, [repo, public, token])
+    page.respond_to([result.submit], replace, [repo, public, token])
+    result.change(None, [result, token], token, js=_FORGET_TOKEN, **QUIET)

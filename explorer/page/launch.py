@@ -5,36 +5,30 @@ from __future__ import annotations  # so that help() shows the types by their sh
 import os
 import threading
 from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, field
 
-import gradio as gr
-
-from explorer.core import hosting, limits, progress
+from explorer.core import hosting
 from explorer.core.errors import ExplorerError
-from explorer.engines.pool import workload
-from explorer.features.compare.work import compare
-from explorer.page.layout import build_page
-from explorer.render.chips import STYLESHEET
-from explorer.session.demos import OPENING_ENGINES, OPENING_TEXT, opening_tokenizer
+from explorer.session.demos import OPENING_FORM, opening_tokenizer
+from explorer.session.opening import Opening
+from explorer.session.sessions import Sessions
+from explorer.session.store import data_folder
 from explorer.sources.tokenizers import TokenizerSource, load
-from explorer.tokenizer.value import Tokenizer
+from explorer.tokenizer.value import Tokenizer, digest_of
 
-_THEME = gr.themes.Default(
-    primary_hue="sky", font=["system-ui", "sans-serif"], font_mono=["ui-monospace", "monospace"]
-).set(
-    button_primary_background_fill="#0b63a8",
-    button_primary_background_fill_dark="#0b63a8",
-    button_primary_background_fill_hover="#094f86",
-    layout_gap="10px",
-)
+_TIDY_SECONDS = 60
 
 
 @dataclass(frozen=True)
 class Server:
     url: str
     close: Callable[[], None]
+    _sessions: Sessions = field(kw_only=True)
+
+    @property
+    def tokenizer(self) -> Tokenizer:
+        """The one on the bench, in the browser tab that was used last."""
+        return self._sessions.latest_tokenizer()
 
     def __repr__(self) -> str:
         return f"Tokenizer Explorer is at {self.url} until you call .close() on this."
@@ -53,7 +47,8 @@ def launch(
     A public link is made only with `share=True`. Then, as on a Space or on a `host` that other machines can reach,
     visitors count as strangers: they cannot name this machine's paths or use its Hub login.
 
-    The first launch installs two older releases of transformers, in the background.
+    The result's `.tokenizer` is the one on the page's bench. The first launch installs two older releases of
+    transformers, in the background.
 
     >>> import explorer
     >>> tok = explorer.train(["low lower lowest"], vocab_size=260)
@@ -64,45 +59,29 @@ def launch(
     chosen = None if tokenizer is None else load(tokenizer)
     host = host or os.environ.get("GRADIO_SERVER_NAME", "127.0.0.1")
     mark_stopped = hosting.serve_on("0.0.0.0" if share else host)
-    first_use = threading.Lock()
+    opening = Opening(lambda: chosen or opening_tokenizer(), OPENING_FORM)
+    threading.Thread(target=opening.prepare, daemon=True).start()
+    # Only now, so that the engines start during the seconds that Gradio takes to import.
+    from explorer.page.layout import build_page
+    from explorer.page.server import serve
 
-    def first_tokenizer() -> Tokenizer:
-        with first_use:
-            return chosen or opening_tokenizer()
-
-    threading.Thread(target=_warm_up, args=(first_tokenizer,), daemon=True).start()
-    blocks = build_page(first_tokenizer).queue(max_size=200)
-    try:
-        _, url, public_url = blocks.launch(
-            server_name=host,
-            server_port=port,
-            share=share,
-            prevent_thread_lock=not block,
-            height=900,
-            max_threads=120,
-            max_file_size=limits.UPLOAD.value,
-            theme=_THEME,
-            css=STYLESHEET,
-            css_paths=Path(__file__).parent / "page.css",
-            footer_links=["api", "settings"],
-            run_history=False,
-            ssr_mode=False,
-            enable_monitoring=False,
-        )
-    except OSError as error:
-        mark_stopped()
-        raise ExplorerError(f"Could not listen on {host}, port {port or 'any'}. Choose another port.") from error
+    sessions = Sessions(opening.item, opening.form, data_folder(), hosted=hosting.is_hosted())
+    blocks = build_page(sessions, digest_of(chosen) if chosen else "")
+    stopped = threading.Event()
+    threading.Thread(target=_keep_tidy, args=(sessions, stopped), daemon=True).start()
 
     def close() -> None:
         blocks.close(verbose=False)
+        stopped.set()
         mark_stopped()
 
-    return Server(public_url or url, close)
+    try:
+        return Server(serve(blocks, host, port, share=share, block=block), close, _sessions=sessions)
+    except OSError as error:
+        close()
+        raise ExplorerError(f"Could not listen on {host}, port {port or 'any'}. Choose another port.") from error
 
 
-def _warm_up(first_tokenizer: Callable[[], Tokenizer]) -> None:
-    """Install and start the engines ahead of the first visitor, who is told of any failure."""
-    with suppress(ExplorerError, RuntimeError), progress.watched_by(lambda _: None):
-        result = compare(first_tokenizer(), OPENING_TEXT, OPENING_ENGINES)
-        with workload("background"):
-            _ = result.causes
+def _keep_tidy(sessions: Sessions, stopped: threading.Event) -> None:
+    while not stopped.wait(_TIDY_SECONDS):
+        sessions.tidy()

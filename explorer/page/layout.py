@@ -1,77 +1,113 @@
 """The whole page, and what happens when it opens."""
 
-from collections.abc import Callable
+import json
+import secrets
+from functools import partial
 
 import gradio as gr
+import msgspec
 
-from explorer.page import api, bench, compare, export, inspect, spacing, train
-from explorer.page.page import QUIET, Page, Updates, hidden, panel
-from explorer.render.markup import action, banner, muted, prose, tag, view
-from explorer.session.demos import DEMOS, OPENING_ENGINES
-from explorer.session.links import is_link, open_link
-from explorer.session.visits import Visit, Visits
-from explorer.tokenizer.value import Tokenizer
+from explorer.page import api, bench, compare, export, following, inspect, spacing, train
+from explorer.page.controls import QUIET, hidden, panel
+from explorer.page.fields import Fields
+from explorer.page.page import Click, Page, Updates
+from explorer.render.markup import action, muted, tag, view
+from explorer.session.actions import Choose, OpenExample
+from explorer.session.demos import DEMOS
+from explorer.session.exports import file_to_download
+from explorer.session.labels import answering
+from explorer.session.links import is_link
+from explorer.session.loading import start_following
+from explorer.session.perform import perform
+from explorer.session.session import Session
+from explorer.session.sessions import Sessions
+from explorer.session.views.parts import DOWNLOAD, failure_html
 
-# Gives the visit's key, the window's width in characters, and the link's fragment.
-# sessionStorage outlives a reload, and is this browser tab's alone.
-_ON_LOAD = """() => {
-  const key = sessionStorage.explorerVisit ??= crypto.getRandomValues(new Uint32Array(5)).join("-").padEnd(24, "0");
-  const fragment = location.hash;
-  onhashchange = () => location.hash && location.reload();
-  if (fragment) history.replaceState(null, "", location.pathname + location.search);
-  return [key, String(Math.floor((Math.min(innerWidth, 1160) * 0.95 - 10) / 8)), fragment];
-}"""
+_PURPOSE = "See where Hugging Face tokenizers disagree and why, try the fix, and export files that load."
+_TABS = {"Compare": compare, "Spacing": spacing, "Train": train, "Inspect": inspect, "Export": export}
 _HOUR = 3600
+_SAVE = """(file) => {
+  if (file) Object.assign(document.createElement("a"), { href: file.url, download: file.orig_name }).click();
+  return null;
+}"""
 
 
-def build_page(opening_tokenizer: Callable[[], Tokenizer]) -> gr.Blocks:
+class Arrival(msgspec.Struct):
+    """What `arrive` in page.js says of a page that has just loaded."""
+
+    key: str
+    is_copy: bool
+    width: int
+    fragment: str
+
+
+def build_page(sessions: Sessions, scope: str = "") -> gr.Blocks:
+    """A browser tab remembers a session for each `scope`, so that a launch on another tokenizer shows that one."""
     with gr.Blocks(title="Tokenizer Explorer", analytics_enabled=False, delete_cache=(_HOUR // 6, _HOUR)) as blocks:
-        page = Page(Visits(opening_tokenizer))
-        width, fragment = hidden(), hidden()
-        examples = (action(demo.title, str(index)) for index, demo in enumerate(DEMOS))
-        title = tag("h1", "Tokenizer Explorer")
-        header = panel(view(title, tag("div", muted("Examples:"), *examples, class_="line examples")))
-        explanation = panel()
-        status = bench.build(page)
-        with gr.Tabs() as tabs:
-            with page.tab("Compare") as tab:
-                form = compare.build(page, tab)
-            for name, module in (("Spacing", spacing), ("Train", train), ("Inspect", inspect), ("Export", export)):
-                with page.tab(name) as tab:
-                    module.build(page, tab)
+        page = Page(sessions)
+        fields = Fields(page)
+        _header(page)
+        bench.build(page)
+        builders = {name: partial(module.build, page, fields=fields) for name, module in _TABS.items()}
+        fields.remember_tab("tab", page.tabs(builders, page.open_tab, page.stamp.change), page.open_tab)
+        page.draw([page.stamp.change], fields.refilled, [fields.filled], fields.outputs)
+        _actions(page)
+        following.build(page)
+        _opening(blocks, page, fields, scope)
         api.build()
-
-        def start_visit(visit: Visit, characters: str, link: str) -> Updates:
-            visit.width = max(30, min(int(characters), 200))
-            last = None if is_link(link) else visit.memo.get("comparison")  # from before a reload
-            restored = form.filled(last.text, last.engines, last.add_special_tokens) if last else {}
-            return restored | {page.revision: str(visit.revision)}
-
-        def hide_explanation_after_edit(visit: Visit) -> str | None:
-            return None if visit.memo.get("demo") == visit.tokenizer else ""
-
-        def follow_link(visit: Visit, link: str) -> Updates | None:
-            if not is_link(link):
-                return None
-            tokenizer, text, engines, add_special_tokens = open_link(link)
-            visit.put(tokenizer)
-            return form.filled(text, engines, add_special_tokens)
-
-        def open_demo(visit: Visit, index: str) -> Updates:
-            demo = DEMOS[int(index)]
-            visit.memo["demo"] = demo.make_tokenizer()
-            visit.put(visit.memo["demo"])
-            return form.filled(demo.text, OPENING_ENGINES, demo.add_special_tokens) | {
-                explanation: view(banner("neutral", prose(demo.explanation))),
-                tabs: gr.Tabs(selected=demo.tab),
-                page.open_tab: demo.tab,
-            }
-
-        blocks.load(None, outputs=[page.key, width, fragment], js=_ON_LOAD, **QUIET)
-        page.listen([width.change], start_visit, [width, fragment], form.fields, status=status)
-        page.listen([page.revision.change], hide_explanation_after_edit, outputs=[explanation], status=panel())
-        page.task([fragment.change], follow_link, [fragment], form.fields, status=explanation, label="Opening the link")
-        page.task(
-            [header.click], open_demo, outputs=[tabs, page.open_tab, *form.fields], status=explanation, action=True
-        )
     return blocks
+
+
+def _header(page: Page) -> None:
+    examples = (action(demo.title, OpenExample("", demo.title).to_json()) for demo in DEMOS)
+    heading = tag("h1", "Tokenizer Explorer"), tag("p", _PURPOSE, class_="purpose")
+    content = view(*heading, tag("div", muted("Examples:"), *examples, class_="line examples"))
+    watch = "listen(element, sendAction); watchWidth(element, (width) => trigger('input', { width }))"
+    header = panel(content, on_load=watch)
+    page.job_panel("example", elem_id="example")
+
+    def resize(session: Session, click: Click) -> Updates | None:
+        width, before = int(click.event.width), session.state.choices.get("width")
+        if isinstance(before, int) and abs(width - before) <= 2:
+            return None
+        session.choose({"width": width})
+        return page.synced(session, "")
+
+    page.respond_to([header.input], resize, outputs=[page.stamp])
+
+
+def _actions(page: Page) -> None:
+    download = gr.File(visible="hidden", interactive=False)
+
+    def act(session: Session, click: Click) -> Updates | None:
+        action = click.action
+        if isinstance(action, Choose) and action.value == DOWNLOAD:
+            return {download: str(file_to_download(session, action))}
+        perform(session, action)
+        return page.synced(session, "") if isinstance(action, Choose) else None
+
+    page.respond_to([page.toast.submit], act, outputs=[download])
+    download.change(None, download, download, js=_SAVE, **QUIET)
+
+
+def _opening(blocks: gr.Blocks, page: Page, fields: Fields, scope: str) -> None:
+    arrival = hidden()
+
+    def open_session(sent: str) -> Updates:
+        try:
+            arrived = msgspec.json.decode(sent, type=Arrival)
+            with answering():
+                key = page.sessions.open(arrived.key, is_copy=arrived.is_copy)
+                session = page.sessions[key]
+                session.choose({"width": arrived.width})
+                updates = fields.restored(session) | page.synced(session, "")
+                if is_link(arrived.fragment):
+                    start_following(session, arrived.fragment)
+        except Exception as error:
+            return {page.bench: failure_html(error)}
+        return updates | {page.key: key} | ({page.acted: secrets.token_hex(4)} if session.jobs else {})
+
+    outputs = [page.key, page.bench, page.stamp, page.acted, *fields.outputs]
+    blocks.load(open_session, arrival, outputs, js=f"() => arrive({json.dumps(scope)})", queue=False, **QUIET)
+    remember = f"(key) => {{ sessionStorage[{json.dumps(f'explorerVisit {scope}')}] = key; nameEngineChips() }}"
+    page.key.change(None, page.key, js=remember, **QUIET)

@@ -1,78 +1,88 @@
-"""How every tab is wired: who is visiting, where errors go, and how long tasks show progress.
+"""How Gradio's events reach a session, and how the screen follows it.
 
-A handler takes the Visit and the inputs' values, and returns the outputs' values (a tuple for several,
-or a dict by component). An ExplorerError shows in `status` and leaves every other component as it was.
+A handler takes the Session and the inputs' values, and returns the outputs' values: a tuple for several, a dict by
+component, or None. Every answer also brings the bench up to date, so the screen never stays behind the session.
 """
 
-import inspect
-import logging
-from collections.abc import Callable, Iterator, Sequence
+import secrets
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import wait
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import gradio as gr
 from gradio.blocks import Block
-from gradio.events import Dependency
 
-from explorer.core import progress
-from explorer.core.errors import Cancelled, ExplorerError
-from explorer.engines.pool import workload
-from explorer.page.bench_view import busy_html
-from explorer.render.markup import error_html, muted, view
-from explorer.session.jobs import Job
-from explorer.session.visits import Visit, Visits
+from explorer.core.errors import ExplorerError
+from explorer.page.controls import QUIET, Trigger, hidden, panel, script
+from explorer.render.markup import tag
+from explorer.session.actions import AnyAction, Choose, from_json
+from explorer.session.labels import answering
+from explorer.session.session import Session, Stale
+from explorer.session.sessions import Sessions
+from explorer.session.views.bench import bench_html
+from explorer.session.views.parts import failure_html, job_html, waiting_html
 
 Handler = Callable[..., Any]
-Trigger = Any  # such as `button.click`, which Gradio makes at run time
 Updates = dict[Block, Any]  # a new value for each of some components
-QUIET: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "private"}
-_PANEL_SCRIPT = (Path(__file__).parent / "panel.js").read_text("utf-8")
-_TYPING_SCRIPT = (Path(__file__).parent / "typing.js").read_text("utf-8")
-
-
-def panel(value: str = "", script: str = _PANEL_SCRIPT, **options: Any) -> gr.HTML:
-    """Shows a view. A `markup.action` button in it fires `.click`; read its value with `action=True`."""
-    return gr.HTML(value, js_on_load=script, apply_default_css=False, elem_classes="shows-view", **options)
-
-
-def hidden(value: str = "") -> gr.Textbox:
-    return gr.Textbox(value, visible="hidden", show_label=False, container=False)
-
-
-def changes(*controls: Any) -> list[Trigger]:
-    """Their triggers. `.input` would miss deleting, pasting and undoing."""
-    return [control.change for control in controls]
+POLL_SECONDS = 0.3
 
 
 @dataclass(frozen=True)
 class Tab:
-    refresh: Trigger  # this tab is open, and the bench has changed since it was last drawn
+    refresh: Trigger  # this tab is open, and the session has changed since it was last drawn
 
 
 class Page:
-    def __init__(self, visits: Visits) -> None:
-        self._visits = visits
-        self.key, self.revision, self.open_tab = hidden(), hidden(), hidden("Compare")
-        self._drawn = {name: hidden() for name in ("Compare", "Spacing", "Train", "Inspect", "Export")}
+    def __init__(self, sessions: Sessions) -> None:
+        self.sessions = sessions
+        self.key = hidden(elem_id="key")
+        self.stamp = hidden()  # the bench's revision, when the session last changed, and a nonce. It is set with the bench.
+        self.acted = hidden()  # changes after each action, which may have started a job
+        self.open_tab = hidden("Compare")
+        self.bench = panel(waiting_html("Starting the engines"), elem_id="held", render=False)
+        self.toast = panel(on_load=script("toast.js"), elem_id="toast")
+        self.job_panels: dict[gr.HTML, str] = {}  # with the place of the job that each shows
 
-    @contextmanager
-    def tab(self, name: str) -> Iterator[Tab]:
-        with gr.Tab(name, id=name) as tab:
-            yield Tab(self._drawn[name].change)
-        tab.select(None, outputs=self.open_tab, js=f"() => {name!r}", **QUIET)
-        gr.on(
-            [self.revision.change, self.open_tab.change],
-            None,
-            [self.open_tab, self.revision, self._drawn[name]],
-            self._drawn[name],
-            js=f"(open, revision, drawn) => open === {name!r} ? revision : drawn",
-            **QUIET,
-        )
+    def tabs(
+        self, builders: Mapping[str, Callable[[Tab], None]], open_tab: gr.Textbox, within: Trigger, **options: Any
+    ) -> gr.Tabs:
+        """Only the open tab is drawn, and only if `within` has fired since."""
+        drawn = {name: hidden() for name in builders}  # the stamp for which each was last drawn
+        with gr.Tabs(**options) as tabs:
+            for name, build in builders.items():
+                with gr.Tab(name, id=name) as tab:
+                    build(Tab(drawn[name].change))
+                tab.select(None, outputs=open_tab, js=f"() => {name!r}", **QUIET)
+        follow = f"(open, stamp, ...drawn) => {list(builders)}.map((name, at) => name === open ? stamp : drawn[at])"
+        stamps = list(drawn.values())
+        gr.on([within, open_tab.change], None, [open_tab, self.stamp, *stamps], stamps, js=follow, **QUIET)
+        return tabs
 
-    def listen(
+    def draw(
+        self,
+        triggers: Sequence[Trigger],
+        handler: Handler,
+        inputs: Sequence[Any] = (),
+        outputs: Sequence[Any] = (),
+        *,
+        errors: gr.HTML | None = None,
+    ) -> None:
+        """For what answers at once and is no action. A failure takes the place of what `errors` shows."""
+        errors = errors or self.toast
+
+        def respond(key: str, stamp: str, *values: Any) -> Updates:
+            try:
+                session = self.sessions[key]
+                with answering():
+                    return _by_component(outputs, handler(session, *values)) | self.synced(session, stamp)
+            except Exception as error:
+                return {errors: _dismissable(error) if errors is self.toast else failure_html(error)}
+
+        self._on(triggers, respond, inputs, [*outputs, errors], queue=False, trigger_mode="always_last")
+
+    def draw_slowly(
         self,
         triggers: Sequence[Trigger],
         handler: Handler,
@@ -80,112 +90,101 @@ class Page:
         outputs: Sequence[Any] = (),
         *,
         status: gr.HTML,
-        action: bool = False,
-    ) -> Dependency:
-        """For what answers at once. With `action`, the handler's second argument is the clicked button's value."""
+        label: str,
+    ) -> None:
+        """As `draw`, with progress and Cancel in `status`. A failure empties the first output, which is the result."""
+        place = f"view {id(status)}"
 
-        def respond(event: gr.EventData, key: str, *values: Any) -> Updates:
+        def respond(key: str, stamp: str, *values: Any) -> Iterator[Updates]:
             try:
-                visit = self._visits[key]
-                before = visit.revision
-                with _interactive():
-                    result = handler(visit, *_action(event, action), *values)
-                return self._updates(visit, before, status, outputs, result)
+                session = self.sessions[key]
+                with answering():
+                    job = session.restart(place, label, lambda: handler(session, *values))
+                while not wait([job.outcome], timeout=POLL_SECONDS).done:
+                    yield {status: job_html(job)}
+                yield {status: ""} | _by_component(outputs, job.outcome.result()) | self.synced(session, stamp)
             except Exception as error:
-                return {status: _failure_html(error)}
+                yield {status: failure_html(error), outputs[0]: ""}
 
-        all_outputs = list(dict.fromkeys([*outputs, status, self.revision]))
-        return gr.on(
-            triggers, respond, [self.key, *inputs], all_outputs, queue=False, trigger_mode="always_last", **QUIET
-        )
+        self._on(triggers, respond, inputs, [*outputs, status], concurrency_limit=16, trigger_mode="always_last")
 
-    def typing_panel(self, draw: Callable[[Visit, str], str], **options: Any) -> gr.HTML:
-        """Shows `draw` of the box #text at each keystroke, and fires `.submit` when the typing pauses."""
+    def act(
+        self, triggers: Sequence[Trigger], handler: Handler, inputs: Sequence[Any] = (), outputs: Sequence[Any] = ()
+    ) -> None:
+        """For a Gradio control that acts. The handler's second argument is the revision that was on screen."""
+        self.respond_to(triggers, lambda session, click, *values: handler(session, click.shown, *values), inputs, outputs)
 
-        def answer(request: dict[str, str]) -> str:
+    def respond_to(
+        self, triggers: Sequence[Trigger], handler: Handler, inputs: Sequence[Any] = (), outputs: Sequence[Any] = ()
+    ) -> None:
+        """For any action. The handler's second argument is a Click."""
+
+        def respond(event: gr.EventData, login: gr.OAuthToken | None, key: str, stamp: str, *values: Any) -> Updates:
+            session = None
+            updates: Updates = {self.toast: "", self.acted: secrets.token_hex(4)}
             try:
-                with _interactive():
-                    return draw(self._visits[request["key"]], request["text"])
+                session = self.sessions[key]
+                with answering():
+                    result = handler(session, Click(stamp.partition(" ")[0], event, login), *values)
+                updates |= _by_component(outputs, result)
             except Exception as error:
-                return _failure_html(error)
+                updates[self.toast] = _dismissable(error)
+                if isinstance(error, Stale):
+                    stamp = ""  # so that all is drawn anew
+            return (self.synced(session, stamp) if session else {}) | updates
 
-        return panel(script=_TYPING_SCRIPT, server_functions=[answer], **options)
+        self._on(triggers, respond, inputs, [*outputs, self.toast, self.acted], queue=False, trigger_mode="multiple")
 
-    def task(
-        self,
-        triggers: Sequence[Trigger],
-        handler: Handler,
-        inputs: Sequence[Any] = (),
-        outputs: Sequence[Any] = (),
-        *,
-        status: gr.HTML,
-        label: str = "Working",
-        action: bool = False,
-        heavy: bool = False,
-    ) -> Dependency:
-        """For what takes a while: `status` shows progress and Cancel. `heavy` tasks take turns.
+    def job_panel(self, place: str, make: Callable[..., gr.HTML] = panel, **options: Any) -> gr.HTML:
+        """Shows the session's job in that place, and then its outcome, after a reload too."""
+        made = make(**options)
+        self.job_panels[made] = place
+        return made
 
-        A handler with a keyword-only parameter `login` gets the visitor's gr.OAuthToken, or None.
-        """
-        slot = f"job {id(status)}"
-        wants_login = "login" in inspect.signature(handler).parameters
+    def synced(self, session: Session, stamp: str) -> Updates:
+        """What a screen with that stamp lacks."""
+        changed_at, state = session.changed_at, session.state
+        now = f"{state.current.revision} {changed_at}"
+        if stamp.startswith(now):
+            return {self.stamp: gr.skip()}
+        return {self.bench: bench_html(session, state), self.stamp: f"{now} {secrets.token_hex(4)}"}
 
-        def respond(event: gr.EventData, login: gr.OAuthToken | None, key: str, *values: Any) -> Iterator[Updates]:
-            job = None
-            try:
-                visit = self._visits[key]
-                before = visit.revision
-                arguments = (*_action(event, action), *values)
-                extra = {"login": login} if wants_login else {}
-                job = visit.memo[slot] = Job(lambda: handler(visit, *arguments, **extra), label, heavy=heavy)
-                while not wait([job.outcome], timeout=0.3).done:
-                    yield {status: busy_html(job.step)}
-                yield self._updates(visit, before, status, outputs, job.outcome.result())
-            except Exception as error:
-                yield {status: _failure_html(error)}
-            finally:
-                if job:
-                    job.cancel()  # the visitor may have left
-
-        def cancel(key: str) -> None:
-            if job := self._visits[key].memo.get(slot):
-                job.cancel()
-
-        status.click(cancel, self.key, queue=False, **QUIET)
-        all_outputs = list(dict.fromkeys([*outputs, status, self.revision]))
-        is_click = all(trigger.event_name == "click" for trigger in triggers)
-        mode = "once" if is_click else "always_last"  # a double click must not do it twice
-        return gr.on(
-            triggers, respond, [self.key, *inputs], all_outputs, concurrency_limit=16, trigger_mode=mode, **QUIET
-        )
-
-    def _updates(self, visit: Visit, before: int, status: gr.HTML, outputs: Sequence[Any], result: Any) -> Updates:
-        updates: Updates = {status: ""}
-        if visit.revision != before:
-            updates[self.revision] = str(visit.revision)
-        if result is None:
-            return updates
-        if isinstance(result, dict) and "__type__" not in result:  # gr.update() is a dict too, and has that key
-            return updates | result
-        values = result if len(outputs) > 1 else [result]
-        return updates | dict(zip(outputs, values, strict=True))
+    def _on(
+        self, triggers: Sequence[Trigger], respond: Handler, inputs: Sequence[Any], outputs: Sequence[Any], **options: Any
+    ) -> None:
+        every_output = list(dict.fromkeys([*outputs, self.bench, self.stamp]))
+        gr.on(triggers, respond, [self.key, self.stamp, *inputs], every_output, **options, **QUIET)
 
 
-@contextmanager
-def _interactive() -> Iterator[None]:
-    """Such work waits for no install, and prints no progress."""
-    with workload("typing"), progress.watched_by(lambda _: None):
-        yield
+@dataclass(frozen=True)
+class Click:
+    shown: str  # the revision of the tokenizer that was on screen
+    event: gr.EventData
+    login: gr.OAuthToken | None  # on a Space
+
+    @property
+    def action(self) -> AnyAction:
+        """Of a button in a panel."""
+        return from_json(str(self.event.action))
+
+    @property
+    def choice(self) -> Choose:
+        """Of a button in a `choosing_panel`."""
+        action = self.action
+        if not isinstance(action, Choose):
+            raise Stale
+        return action
 
 
-def _action(event: gr.EventData, wanted: bool) -> list[str]:
-    return [str(event.action)] if wanted else []
+def _by_component(outputs: Sequence[Any], result: Any) -> Updates:
+    if result is None or not outputs:
+        return {}
+    if isinstance(result, dict) and "__type__" not in result:  # gr.update() is a dict too, and has that key
+        return result
+    return dict(zip(outputs, result if len(outputs) > 1 else [result], strict=True))
 
 
-def _failure_html(error: Exception) -> str:
-    if isinstance(error, Cancelled):
-        return view(muted("Cancelled."))
-    if isinstance(error, ExplorerError):
-        return error_html(str(error))
-    logging.getLogger("explorer").error("A request failed", exc_info=error)
-    return error_html(f"Something went wrong ({type(error).__name__}). Your work is safe; the server's log has more.")
+def _dismissable(error: Exception) -> str:
+    """The nonce has the same message show again after it was dismissed."""
+    close = tag("button", "✕", type="button", class_="action", aria_label="Dismiss")
+    return tag("div", failure_html(error), close, class_="message", data_nonce=secrets.token_hex(4))

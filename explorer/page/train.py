@@ -5,17 +5,14 @@ from typing import Any
 import gradio as gr
 
 from explorer.core import hosting
-from explorer.features.train.sweep.view import sweep_html
 from explorer.features.train.sweep.work import DEFAULT_SIZES
-from explorer.features.train.view import trained_html
 from explorer.formats.styles import STYLE_ALIASES, STYLES
-from explorer.page.bench_view import python_html
-from explorer.page.controls import corpus_upload, text_box
-from explorer.page.page import QUIET, Page, Tab, Updates, changes, panel
-from explorer.render.markup import join
+from explorer.page.controls import changes, commits, corpus_upload, encoding_box, panel, text_box
+from explorer.page.fields import Fields
+from explorer.page.page import Page, Tab, Updates
 from explorer.session import training
+from explorer.session.session import Session
 from explorer.session.training import BUILT_IN, EXTEND, FILES, HUB, LIKE, PASTED, PATH, CorpusFields, SettingsFields
-from explorer.session.visits import Visit
 from explorer.sources.corpora.reading import DOCUMENTS
 
 _STYLE_CHOICES = [
@@ -26,7 +23,7 @@ _STYLE_CHOICES = [
 ]
 
 
-def build(page: Page, tab: Tab) -> None:
+def build(page: Page, tab: Tab, fields: Fields) -> None:
     with gr.Row():
         with gr.Column(scale=6, min_width=320):
             sources = [source for source in training.SOURCES if source != PATH or not hosting.is_hosted()]
@@ -58,71 +55,74 @@ def build(page: Page, tab: Tab) -> None:
                     )
                 with gr.Row():
                     document = gr.Dropdown(DOCUMENTS, label="A document is a", filterable=False, min_width=130)
-                    encoding = gr.Textbox("utf-8", label="Encoding", max_lines=1, min_width=130)
-                sizes = gr.Textbox(" ".join(map(str, DEFAULT_SIZES)), label="Sizes to compare", max_lines=1)
-            with gr.Row():
-                start = gr.Button("Train", variant="primary", size="md", min_width=140, elem_id="train")
-                compare_sizes = gr.Button("Compare sizes", size="md", min_width=140)
-            status, sweeping = panel(elem_id="training"), panel()
+                    encoding = encoding_box()
+            start = gr.Button("Train", variant="primary", size="md", elem_id="train")
+            page.job_panel("train", elem_id="training")
+            with gr.Row(elem_classes="centred") as sweeping:
+                sizes = gr.Textbox(
+                    " ".join(map(str, DEFAULT_SIZES)), label="Sizes to compare", max_lines=1, scale=3, min_width=200
+                )
+                compare_sizes = gr.Button("Compare sizes", size="md", scale=1, min_width=140)
+    page.job_panel("sweep", elem_id="sweep")
+    page.job_panel("size")
     report = panel(elem_id="report")
-    curve = panel(elem_id="sweep")
 
-    source_fields = [kind, uploads, pasted, dataset, subset, split, path, column, encoding, document]
-    fields = [*source_fields, style, size, new_tokens, special, frequency, longest, memory, sizes]
+    source = {
+        "kind": kind,
+        "uploads": uploads,
+        "pasted": pasted,
+        "dataset": dataset,
+        "subset": subset,
+        "split": split,
+        "path": path,
+        "column": column,
+        "encoding": encoding,
+        "document": document,
+    }
+    settings = {
+        "style": style,
+        "size": size,
+        "new_tokens": new_tokens,
+        "special_tokens": special,
+        "min_frequency": frequency,
+        "max_token_length": longest,
+        "max_memory": memory,
+        "sizes": sizes,
+    }
+    fields.remember("train", **source, **settings)
     by_source = {FILES: uploads, PASTED: pasted, HUB: hub, PATH: path}
 
     def form(values: tuple[Any, ...]) -> tuple[CorpusFields, SettingsFields]:
-        return CorpusFields(*values[: len(source_fields)]), SettingsFields(*values[len(source_fields) :])
+        return CorpusFields(*values[: len(source)]), SettingsFields(*values[len(source) :])
 
-    def show_source(visit: Visit, chosen: str) -> Updates:
-        shown: Updates = {control: gr.update(visible=name == chosen) for name, control in by_source.items()}
-        return shown | {column: None}
+    def show_fields(session: Session, chosen_source: str, chosen_style: str) -> Updates:
+        visible: dict[Any, bool] = {control: name == chosen_source for name, control in by_source.items()}
+        visible |= dict.fromkeys([size, special, sweeping], chosen_style != EXTEND)
+        visible[new_tokens] = chosen_style == EXTEND
+        return {control: gr.update(visible=is_visible) for control, is_visible in visible.items()}
 
-    def show_size(visit: Visit, chosen: str) -> Updates:
-        extending = chosen == EXTEND
-        shown: Updates = {control: gr.update(visible=not extending) for control in (size, special, compare_sizes)}
-        return shown | {new_tokens: gr.update(visible=extending)}
+    def show_preview(session: Session, *values: Any) -> tuple[str, dict[str, Any]]:
+        given = CorpusFields(*values)
+        first_documents, columns = training.preview(given)
+        return first_documents, gr.update(choices=columns, visible=len(columns) > 1 or bool(given.column))
 
-    def show_preview(visit: Visit, *values: Any) -> tuple[str, dict[str, Any]]:
-        source = CorpusFields(*values)
-        first_documents, columns = training.preview(source)
-        return first_documents, gr.update(choices=columns, visible=len(columns) > 1 or bool(source.column))
-
-    def train(visit: Visit, *values: Any) -> str:
-        training.run_training(visit, *form(values))
-        return draw_report(visit)
-
-    def draw_report(visit: Visit) -> str:
-        tokenizer, parts = visit.tokenizer, []
-        if tokenizer.report:
-            parts.append(trained_html(tokenizer.name, tokenizer.report))
-        if code := training.code_for_bench(visit):
-            parts.append(python_html(code))
-        return join(parts)
-
-    def sweep(visit: Visit, *values: Any) -> str:
-        result, code = training.run_sweep(visit, *form(values))
-        return join([sweep_html(result, buttons=True), python_html(code)])
-
-    def put_on_bench(visit: Visit, chosen: str) -> None:
-        visit.put(visit.memo["sweep"].tokenizer(int(chosen)))
-
-    typed = []
-    for box in (dataset, subset, split, path, encoding):
-        typed += [box.submit, box.blur]
-    page.listen([kind.change], show_source, [kind], [*by_source.values(), column], status=reading)
-    page.listen([uploads.change, dataset.change, path.change], lambda _: {column: None}, [], [column], status=reading)
-    page.listen([style.change], show_size, [style], [size, special, compare_sizes, new_tokens], status=status)
-    page.listen([tab.refresh], draw_report, outputs=[report], status=panel())
-    page.task(
-        [tab.refresh, *changes(kind, uploads, pasted, column, document), *typed],
+    switched = [*by_source.values(), size, special, sweeping, new_tokens]
+    page.draw([tab.refresh, *changes(kind, style)], show_fields, [kind, style], switched)
+    # Only what the person does: a restored form keeps its column.
+    page.draw([kind.input, uploads.upload, uploads.clear, dataset.input, path.input], lambda _: {column: None}, [], [column])
+    page.draw([tab.refresh], training.report_html, outputs=[report], errors=report)
+    page.draw_slowly(
+        [tab.refresh, *changes(kind, uploads, pasted, column, document), *commits(dataset, subset, split, path, encoding)],
         show_preview,
-        source_fields,
+        list(source.values()),
         [preview, column],
         status=reading,
         label="Reading",
     )
-    gr.on(changes(kind, uploads, pasted, column), None, outputs=status, js="() => ''", **QUIET)  # clears an error
-    page.task([start.click], train, fields, [report], status=status, label="Training", heavy=True)
-    page.task([compare_sizes.click], sweep, fields, [curve], status=sweeping, label="Training", heavy=True)
-    page.task([curve.click], put_on_bench, status=sweeping, action=True)
+    inputs = [*source.values(), *settings.values()]
+    page.act([start.click], lambda session, shown, *values: training.start_training(session, shown, *form(values)), inputs)
+    page.act(
+        [compare_sizes.click, sizes.submit],
+        lambda session, shown, *values: training.start_sweep(session, shown, *form(values)),
+        inputs,
+    )

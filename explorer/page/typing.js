@@ -7,27 +7,14 @@ let waiting = null;
 let pause;
 let latest = null;
 
-// Gradio would walk every chip, a frame later. Most lines are as they were.
-function draw(html) {
-  latest = html;
-  const shown = element.querySelector(".explorer");
-  const fresh = Object.assign(document.createElement("template"), { innerHTML: html }).content.firstElementChild;
-  if (!shown || !fresh) return void (props.value = html);
-  const lines = [...fresh.children];
-  for (const surplus of [...shown.children].slice(lines.length)) surplus.remove();
-  lines.forEach((line, at) => {
-    if (!shown.children[at]) shown.append(line);
-    else if (!shown.children[at].isEqualNode(line)) shown.children[at].replaceWith(line);
-  });
-}
-
 async function ask() {
   asking = true;
   try {
     while (waiting !== null) {
-      const text = waiting;
+      const request = { key: fieldValue("key"), filled: fieldValue("filled"), text: waiting };
       waiting = null;
-      draw((await server.answer({ key: sessionStorage.explorerVisit, text })) ?? props.value);
+      latest = (await server.answer(request)) ?? props.value;
+      if (!patchChips(element, latest)) props.value = latest; // Gradio would walk every chip, a frame later
     }
   } finally {
     asking = false;

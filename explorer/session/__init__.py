@@ -1,1 +1,1 @@
-"""What the page keeps and does for a visitor. None of it knows about Gradio."""
+"""One person's state, the actions on it, their jobs and its store. The page and the widget both stand on this."""

@@ -1,100 +1,122 @@
-"""Comparing as the visitor types: the chips at once, and the explanation only once typing pauses."""
+"""Comparing as the person types: the chips at once, and the explanation only once typing pauses."""
 
-from dataclasses import dataclass
+from concurrent.futures import Future
+from dataclasses import replace
+from pathlib import Path
+
+from markupsafe import Markup
 
 from explorer.core import progress
 from explorer.core.errors import Cancelled, ExplorerError, StillInstalling
-from explorer.core.escapes import unescape
+from explorer.core.inputs import Input
 from explorer.engines.pool import workload
-from explorer.features.compare.causes.explanation import Cause
-from explorer.features.compare.result import Comparison
-from explorer.features.compare.view import chips_part
-from explorer.features.compare.work import compare
+from explorer.features.compare.hunt.view import hunt_html
+from explorer.features.compare.hunt.work import hunt
+from explorer.features.compare.result import Comparison, any_broke
+from explorer.features.compare.view import causes_part, chips_part, details_part
+from explorer.features.compare.work import compare_input
 from explorer.render.chips import unstyled
 from explorer.render.encodings import Look
-from explorer.session.visits import Visit
+from explorer.render.markup import folded, view
+from explorer.session.documents import Documents
+from explorer.session.links import link_to
+from explorer.session.results import Result
+from explorer.session.session import Session
+from explorer.session.state import State
+from explorer.session.views.parts import drawn, drawn_for, python_html, share_html, waiting_html
+
+Question = tuple[str, Input, tuple[str, ...]]  # a revision, the input and the engines
+_NARROWEST, _WIDEST = 30, 200
+
+# The comparison that a page opens on, made once for all visitors. It is None if it could not be made.
+ahead: dict[Question, Future[Comparison | None]] = {}
 
 
-@dataclass(frozen=True)
-class Choices:
-    """The Compare tab's controls but for the text, kept in `visit.memo["choices"]`."""
-
-    escapes: bool
-    engines: list[str]
-    add_special_tokens: bool
-    look: Look
+def question_of(state: State) -> Question:
+    return state.current.revision, state.form.input(), state.form.engines
 
 
-def chips_for(visit: Visit, typed: str) -> str:
-    if "choices" not in visit.memo:  # they are set when the typing next pauses
-        return ""
-    return chips_html(visit, compare_now(visit, typed))
-
-
-def chips_html(visit: Visit, result: Comparison) -> str:
-    return unstyled(str(chips_part(result, visit.memo["choices"].look)))
-
-
-def compare_now(visit: Visit, typed: str) -> Comparison:
-    """The latest comparison is kept, so a pause or a change of look runs nothing again."""
-    choices: Choices = visit.memo["choices"]
-    last: Comparison | None = visit.memo.get("comparison")
+def is_asked(result: Result, state: State) -> bool:
     try:
-        text = unescape(typed) if choices.escapes else typed
-    except ExplorerError:
-        visit.memo["comparison"] = None
-        raise
-    asked = (visit.tokenizer, text, choices.engines, choices.add_special_tokens)
-    if last and not last.failures and (last.tokenizer, last.text, last.engines, last.add_special_tokens) == asked:
-        return last
-    visit.memo["comparison"] = None  # stops the explanation of the one before
-    result = visit.memo["comparison"] = compare(*asked)
-    return result
+        return result.question == question_of(state)
+    except ExplorerError:  # what is typed now cannot be read
+        return False
 
 
-def _awaits_an_engine(result: Comparison) -> bool:
-    return any(isinstance(error, StillInstalling) for error in result.failures.values())
+def width_of(state: State) -> int:
+    """Of a line in the browser, in characters."""
+    width = state.choices.get("width")
+    return max(_NARROWEST, min(width, _WIDEST)) if isinstance(width, int) else Look.width
 
 
-def pending_step(result: Comparison) -> str | None:
-    """What `explained` still has to do, as a label for a progress bar."""
-    if _awaits_an_engine(result):
-        return "Installing the engine"
-    return "Looking for the cause" if result.ids_differ or result.decoded_differ else None
+def look_of(state: State) -> Look:
+    return Look(bool(state.choices.get("compare.raw")), bool(state.choices.get("compare.ids", True)), width_of(state))
 
 
-def explained(visit: Visit) -> tuple[Comparison, list[Cause]] | None:
-    """The latest comparison with its causes; None if another took its place meanwhile."""
-    result: Comparison | None = visit.memo.get("comparison")
+def compared(session: Session) -> Result[Comparison]:
+    """The latest comparison is kept, so a pause or a change of look runs nothing again."""
+    state = session.state
+    question = _, given, engines = question_of(state)
+    kept = session.results.get("comparison")
+    if kept and kept.question == question and not any_broke(kept.value.failures):
+        return kept
+    comparison = ahead[question].result() if question in ahead else None
+    if comparison is None or any_broke(comparison.failures):
+        comparison = compare_input(state.current.tokenizer, given, list(engines))
+    return session.keep("comparison", comparison, state.current, question)
+
+
+def explained(session: Session) -> Result[Comparison] | None:
+    """The comparison with its causes worked out; None if another was asked for meanwhile."""
+    asked = session.state
 
     def stop_if_superseded(_: object = None) -> None:
-        if visit.memo.get("comparison") is not result:
+        if (session.state.current, session.state.form) != (asked.current, asked.form):
             raise Cancelled
 
-    if result is None:
-        return None
     try:
         with progress.watched_by(stop_if_superseded), workload("background"):
-            if _awaits_an_engine(result):
-                complete = compare(result.tokenizer, result.text, result.engines, result.add_special_tokens)
-                stop_if_superseded()
-                visit.memo["comparison"] = result = complete
-            causes = result.causes
+            result = compared(session)
+            _ = result.value.causes
         stop_if_superseded()
     except Cancelled:
         return None
-    visit.memo["explained"] = result, causes
-    return result, causes
+    session.results["causes"] = result  # its buttons outlast a comparison that is made again after a failure
+    return result
 
 
-def apply_fix(visit: Visit, index: int) -> tuple[str, list[str], bool] | None:
-    """Put its tokenizer on the bench. Returns the new text, engines and add_special_tokens, if it changes those."""
-    result, causes = visit.memo.get("explained", (None, []))
-    is_current = result is not None and result is visit.memo.get("comparison")
-    if not is_current or index >= len(causes) or causes[index].fix is None:
-        raise ExplorerError("The comparison has changed since that fix was found. Use the one that is shown now.")
-    fix = causes[index].fix
-    visit.put(fix.tokenizer)
-    if (fix.text, fix.add_special_tokens) == (result.text, result.add_special_tokens):
-        return None
-    return fix.text, result.engines, fix.add_special_tokens
+def chips_html(session: Session, result: Result[Comparison]) -> str:
+    return unstyled(str(drawn(result, chips_part(result.value, look_of(session.state)))))
+
+
+def pending_html(result: Result[Comparison]) -> Markup | None:
+    """What `explained` still has to do, if anything."""
+    comparison = result.value
+    if any(isinstance(error, StillInstalling) for error in comparison.failures.values()):
+        return waiting_html("Installing the engine")
+    if comparison.differences and "causes" not in vars(comparison):
+        return waiting_html("Looking for the cause")
+    return None
+
+
+def causes_html(result: Result[Comparison]) -> Markup:
+    return drawn(result, causes_part(result.value.causes, buttons=True)) if result.value.differences else Markup()
+
+
+def details_html(result: Result[Comparison], *, with_link: bool) -> Markup:
+    comparison = result.value
+    link = share_html(link_to(comparison)) if with_link else ""
+    parts = folded("Ids and decoded text", details_part(comparison)), python_html(comparison.snippet), link
+    return drawn(result, view(*parts))
+
+
+def start_hunt(session: Session, shown: str, engines: list[str], documents: Documents) -> None:
+    state = session.showing(shown)
+
+    def search() -> Markup:
+        found = hunt(state.current.tokenizer, engines, documents.corpus, **documents.reading)
+        picture = hunt_html(found, Look(width=width_of(state) - 4), buttons=True)
+        result = session.keep("hunt", found, state.current)
+        return drawn_for(state.current_name, result, picture, python_html(found.snippet))
+
+    session.start("hunt", "Hunting", search)

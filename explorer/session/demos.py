@@ -1,22 +1,24 @@
 """The one-click examples: five common problems, and how each is solved here."""
 
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
 from explorer.core.errors import ExplorerError
 from explorer.core.temporary import scratch_folder
 from explorer.features.train.train import train
+from explorer.session.form import Form
+from explorer.session.state import Choice
 from explorer.sources.tokenizers import load, load_from_hub
 from explorer.tokenizer.value import Tokenizer, files_of, with_origin
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "corpus.txt"
 NEW_TOKEN = "<NEW_TOKEN>"
 OPENING_TEXT = f"I added a {NEW_TOKEN} in the vocabulary."
-OPENING_ENGINES = ["4.33-slow", "4.57-slow", "5-fast"]
+OPENING_FORM = Form(OPENING_TEXT, engines=("4.33-slow", "4.57-slow", "5-fast"))
 
 
 @dataclass(frozen=True)
@@ -25,8 +27,8 @@ class Demo:
     explanation: str
     make_tokenizer: Callable[[], Tokenizer]
     tab: str = "Compare"
-    text: str = "The ferry leaves the harbour at dawn."
-    add_special_tokens: bool = True
+    form: Form | None = None  # None leaves the person's own text alone
+    choices: Mapping[str, Choice] = field(default_factory=dict)
 
 
 @cache
@@ -76,14 +78,15 @@ DEMOS = (
         "Retrain RoBERTa from SQL",
         "RoBERTa's tokenizer was retrained on a column read from SQL, with "
         "`explorer.train(pd.read_sql(query, database, chunksize=50), like=roberta)`. "
-        "That works whether you hold a slow or a fast one. Here, choose the style “Like the one on the bench”.",
+        "That works whether you hold a slow or a fast one. The style below does the same with your own text.",
         _retrained_from_sql,
         tab="Train",
+        choices={"train.style": "like"},
     ),
     Demo(
         "Get files that load",
-        "A byte-level BPE was trained on the built-in sample. Export writes every file that it needs, "
-        "reloads them to prove it, and can push them to the Hub.",
+        "A byte-level BPE was trained on the built-in sample. Export writes every file that it needs and "
+        "reloads them to prove it. Download the zip below, or push it to the Hub.",
         _from_sample,
         tab="Export",
     ),
@@ -93,19 +96,19 @@ DEMOS = (
         "the budget that you set under More settings, with progress and Cancel.",
         _inside_a_budget,
         tab="Train",
+        choices={"train.style": "gpt2", "train.max_memory": "500MB"},
     ),
     Demo(
         "A stray space before <s>",
         "This BART was loaded from `vocab.json` and `merges.txt` alone, with `add_prefix_space=True`. "
         "`<s>` stays whole, and the stray space is explained below.",
         _from_two_files,
-        text="<s>This is a pen.</s>",
-        add_special_tokens=False,
+        form=replace(OPENING_FORM, text="<s>This is a pen.</s>", add_special_tokens=False),
     ),
     Demo(
         "Spaces round an added token",
         "`<NEW_TOKEN>` was added to BART. One engine eats the spaces beside it, and the others keep them.",
         opening_tokenizer,
-        text=OPENING_TEXT,
+        form=OPENING_FORM,
     ),
 )

@@ -1,45 +1,71 @@
-"""Checking, repairing and exporting a visitor's current tokenizer."""
+"""Checking, exporting and pushing. Each takes the tokenizer that was on screen, or refuses."""
 
 import re
+from dataclasses import dataclass
 from pathlib import Path
+
+from markupsafe import Markup
 
 from explorer.core import hosting
 from explorer.core.errors import ExplorerError
 from explorer.features.export.export import export
+from explorer.features.export.push import TokenizerExists, push
 from explorer.features.export.result import Export
 from explorer.features.export.snippets import loading_snippets
-from explorer.features.health.result import Health
-from explorer.features.health.view import ALL
+from explorer.features.export.view import confirm_html, download_html, export_html, pushed_html
+from explorer.features.health.view import health_html
 from explorer.features.health.work import check
-from explorer.session.visits import Visit
+from explorer.render.markup import action, empty_html, tag, view
+from explorer.session.actions import Choose
+from explorer.session.documents import Documents
+from explorer.session.jobs import Job
+from explorer.session.results import Answer, Result
+from explorer.core.tables import Tabular
+from explorer.session.session import Session, Stale
+from explorer.session.views.parts import download_button, drawn, drawn_for, python_html
+from explorer.sources.corpora import documents as read
+from explorer.tokenizer.snippets import explorer_code
 
 
-def health_of(visit: Visit) -> Health:
-    """Worked out once for each tokenizer, whichever tab asks."""
-    tokenizer, health = visit.tokenizer, visit.memo.get("health")
-    if not (health and health.tokenizer == tokenizer):
-        health = visit.memo["health"] = check(tokenizer)
-    return health
+@dataclass(frozen=True)
+class Destination:
+    repository: str
+    is_public: bool
 
 
-def repair(visit: Visit, code: str) -> None:
-    """Make one finding's repair or, given ALL, all that are not optional."""
-    visit.put(health_of(visit).repaired(None if code == ALL else code))
+def findings_html(session: Session) -> Markup:
+    """The check runs once for each tokenizer, whichever tab asks."""
+    item = session.state.current
+    result = session.answered("health", item, None, lambda: check(item.tokenizer))
+    return drawn(result, health_html(result.value, buttons=True), python_html(result.value.snippet))
 
 
-def export_zip(visit: Visit, every_engine: bool, corpus: list[str] | None, column: str) -> Export:
-    tokenizer = visit.tokenizer
-    if earlier := visit.memo.pop("export", None):
-        earlier.path.unlink(missing_ok=True)
-    result = visit.memo["export"] = export(
-        tokenizer,
-        visit.download_path(_zip_name(tokenizer.name)),
-        overwrite=True,
-        engines="all" if every_engine else None,
-        corpus=[Path(path) for path in corpus] if corpus else None,
-        column=column or None,
-    )
-    return result
+def start_zip(session: Session, shown: str, documents: Documents, *, every_engine: bool = False) -> Job:
+    state = session.showing(shown)
+    tokenizer = state.current.tokenizer
+
+    def write() -> Markup:
+        corpus = read(documents.corpus, **documents.reading) if documents.corpus else None
+        path = session.download_path(_zip_name(tokenizer.name))
+        written = export(tokenizer, path, overwrite=True, engines="all" if every_engine else None, corpus=corpus)
+        # The snippets are for the person's own disk, where the zip lies in the working folder.
+        snippets = loading_snippets(written.contents, f"./{path.stem}", path.name)
+        button = download_button(f"Download the zip ({path.name})", primary=True)
+        proof = button, download_html(written, snippets), python_html(explorer_code(tokenizer, "export", path.name))
+        result = session.keep("export", written, state.current)
+        return drawn_for(state.current_name, result, tag("div", *proof, class_="unless-stale"))
+
+    return session.start("export", "Exporting", write)
+
+
+def file_to_download(session: Session, click: Choose) -> Path:
+    """An export's zip, or a table, which is written only now."""
+    match session.result(click.result).value:
+        case Export(path=path):
+            return path
+        case Answer(result=Tabular() as table):
+            return table.to_csv(session.download_path(f"{type(table).__name__.lower()}.csv"))
+    raise Stale
 
 
 def _zip_name(tokenizer_name: str) -> str:
@@ -52,12 +78,32 @@ def _zip_name(tokenizer_name: str) -> str:
     return f"{stem or 'tokenizer'}.zip"
 
 
-def download_snippets(result: Export) -> dict[str, str]:
-    """For the visitor's own disk, where the zip lies in the working folder."""
-    return loading_snippets(result.contents, f"./{result.path.stem}", result.path.name)
-
-
-def export_folder(visit: Visit, path: str, overwrite: bool) -> Export:
+def start_saving(session: Session, shown: str, folder: str, overwrite: bool) -> Job:
     if hosting.is_hosted():
         raise ExplorerError("This server's folders are not open to visitors. Download the zip.")
-    return export(visit.tokenizer, path.strip(), overwrite=overwrite)
+    state = session.showing(shown)
+
+    def write() -> Markup:
+        written = export(state.current.tokenizer, folder.strip(), overwrite=overwrite)
+        return drawn_for(state.current_name, session.keep("save", written, state.current), export_html(written))
+
+    return session.start("save", "Exporting", write)
+
+
+def start_push(session: Session, shown: str, to: Destination, token: str, confirmation: Choose | None = None) -> Job:
+    """A confirmation holds only for the tokenizer and the repository that it named. The token is kept nowhere."""
+    state = session.showing(shown)
+    if confirmation and session.result(confirmation.result).value != to:
+        raise ExplorerError("That question was about another repository, or its other visibility. Push again.")
+
+    def send() -> Markup:
+        tokenizer, name = state.current.tokenizer, state.current_name
+        try:
+            pushed = push(tokenizer, to.repository, private=not to.is_public, overwrite=bool(confirmation), token=token)
+        except TokenizerExists as error:
+            question = confirm_html(error.repo, error.files, "replace")
+            return drawn_for(name, session.keep("push", to, state.current), question)
+        # Not `keep`, which a late cancel would stop: a commit that was made is always reported.
+        return drawn_for(name, Result(pushed, state.current.revision), tag("div", pushed_html(pushed), class_="pushed"))
+
+    return session.start("push", "Pushing", send)

@@ -1,52 +1,65 @@
-"""A long task on a thread of its own, so that the page can show its progress and cancel it."""
+"""A long task on a thread of its own, which shows its progress and can be cancelled."""
 
+import secrets
 import threading
-import time
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable
+from concurrent.futures import Future, InvalidStateError, wait
+from contextlib import suppress
+from contextvars import copy_context
 from typing import Any
 
 from explorer.core import hosting, limits, progress
 from explorer.core.errors import Cancelled
 from explorer.engines.pool import workload
 
+_SECONDS_TO_STOP = 1.5  # after that, a cancelled job counts as ended even if its thread is stuck
 _one_training = threading.Lock()
 
 
 class Job:
-    def __init__(self, work: Callable[[], Any], label: str, *, heavy: bool = False) -> None:
+    def __init__(self, work: Callable[[], Any], label: str, revision: str = "", *, is_training: bool = False) -> None:
+        self.id, self.label = secrets.token_hex(8), label
+        self.revision = revision  # of the tokenizer that was on the bench when it started
         self.step = progress.Step(label)
         self.outcome: Future[Any] = Future()
-        self._cancelled = threading.Event()
-        self._deadline = float("inf")
-        threading.Thread(target=self._run, args=(work, heavy), daemon=True).start()
+        self._interruption = threading.Event()
+        self._reason: Exception | None = None
+        threading.Thread(target=copy_context().run, args=(self._run, work, is_training), daemon=True).start()
 
-    def cancel(self) -> None:
-        self._cancelled.set()
+    def cancel(self, reason: Exception | None = None) -> None:
+        """When this returns the job has ended. A thread that is still stuck can no longer change its session."""
+        self._reason = reason
+        self._interruption.set()
+        wait([self.outcome], timeout=_SECONDS_TO_STOP)
+        self._fail(Cancelled())
 
-    def _run(self, work: Callable[[], Any], heavy: bool) -> None:
-        turn = self._turn() if heavy else nullcontext()
+    def _run(self, work: Callable[[], Any], is_training: bool) -> None:
         try:
-            with progress.watched_by(self._listen), workload("background"), turn:
+            with progress.interrupted_by(self._interruption), progress.watched_by(self._show), workload("background"):
+                if is_training:
+                    self._wait_for_turn()
                 if hosting.is_hosted():
-                    self._deadline = time.monotonic() + limits.HOSTED_JOB_TIME.value
+                    self._limit_time()
                 self.outcome.set_result(work())
         except BaseException as error:
-            timed_out = isinstance(error, Cancelled) and not self._cancelled.is_set()
-            self.outcome.set_exception(limits.HOSTED_JOB_TIME.error("This task") if timed_out else error)
+            self._fail(error)
 
-    @contextmanager
-    def _turn(self) -> Iterator[None]:
+    def _fail(self, error: BaseException) -> None:
+        with suppress(InvalidStateError):  # it has ended already
+            self.outcome.set_exception(self._reason or error)
+
+    def _wait_for_turn(self) -> None:
         """Trainings run one at a time, since each may take a whole memory budget."""
         while not _one_training.acquire(timeout=0.2):
-            self._listen(progress.Step("Waiting for another training to finish"))
-        try:
-            yield
-        finally:
-            _one_training.release()
+            self._show(progress.Step("Waiting for another training to finish"))
+        self.outcome.add_done_callback(lambda _: _one_training.release())
 
-    def _listen(self, step: progress.Step) -> None:
+    def _limit_time(self) -> None:
+        timer = threading.Timer(limits.HOSTED_JOB_TIME.value, self.cancel, [limits.HOSTED_JOB_TIME.error("This task")])
+        timer.daemon = True
+        timer.start()
+        self.outcome.add_done_callback(lambda _: timer.cancel())
+
+    def _show(self, step: progress.Step) -> None:
         self.step = step
-        if self._cancelled.is_set() or time.monotonic() > self._deadline:
-            raise Cancelled
+        progress.raise_if_interrupted()

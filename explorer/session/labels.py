@@ -1,4 +1,11 @@
-"""What messages call the page's fields, by the argument that each one sets. It is for `arguments.labelled`."""
+"""What messages call the page's fields, by the argument that each one sets."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from explorer.core import progress
+from explorer.core.arguments import labelled
+from explorer.engines.pool import workload
 
 _FIELDS = {
     "column": "Text column",
@@ -15,7 +22,16 @@ _FIELDS = {
     "max_memory": "Memory budget",
     "with_token": "Add a token",
     "reference": "The files are translations of",
+    "max_length": "Max. length",
+    "pair": "Second text",
     "limit": "Length limit",
     "overwrite": "Overwrite a tokenizer that is there",
 }
 PAGE_LABELS = {name: f"“{label}”" for name, label in _FIELDS.items()}
+
+
+@contextmanager
+def answering() -> Iterator[None]:
+    """For work that someone is waiting for on screen. It names fields, waits for no install and prints nothing."""
+    with labelled(PAGE_LABELS), workload("typing"), progress.watched_by(lambda _: None):
+        yield

@@ -13,10 +13,17 @@ from explorer.features.train.extend import extend
 from explorer.features.train.sweep.result import Sweep
 from explorer.features.train.sweep.work import sweep
 from explorer.features.train.train import train
-from explorer.features.train.view import preview_html
-from explorer.render.markup import banner, error_html, view
+from explorer.features.train.view import preview_html, trained_html
+from explorer.render.markup import banner, error_html, tag, view
 from explorer.session.demos import SAMPLE
-from explorer.session.visits import Visit
+from explorer.session.jobs import Job
+from explorer.session.numbers import whole_number, whole_numbers
+from explorer.session.session import Session
+from explorer.session.state import Item
+from explorer.session.views.parts import drawn, python_html
+from explorer.features.train.sweep.view import sweep_html
+from markupsafe import Markup
+from explorer.core.arguments import argument
 from explorer.sources.corpora import Corpus, hub, text
 from explorer.sources.corpora.columns import ColumnNeeded
 from explorer.sources.types import CorpusSource
@@ -100,12 +107,11 @@ class SettingsFields:
 
     def options(self) -> dict[str, Any]:
         """The options that were set, apart from the size."""
-        longest = _numbers(self.max_token_length, "The longest token")
         chosen = {
             "style": None if self.style in (LIKE, EXTEND) else self.style,
             "special_tokens": None if self.style == EXTEND else _special_tokens(self.special_tokens),
             "min_frequency": None if self.min_frequency == 1 else self.min_frequency,
-            "max_token_length": longest[0] if longest else None,
+            "max_token_length": whole_number(self.max_token_length, argument("max_token_length")),
             "max_memory": self.max_memory.strip(),
         }
         return {name: value for name, value in chosen.items() if value}
@@ -125,34 +131,50 @@ def preview(source: CorpusFields) -> tuple[str, list[str]]:
         return error_html(str(error)), corpus.context.columns if corpus else []
 
 
-def run_training(visit: Visit, source: CorpusFields, settings: SettingsFields) -> None:
-    """Put the new tokenizer on the bench, and keep the Python for it."""
-    old = visit.tokenizer
-    options: dict[str, Any] = settings.options() | source.reading
-    if settings.style == EXTEND:
-        options = {"new_tokens": settings.new_tokens, **options}
-        new = extend(old, source.corpus(), **options)
-        script = _script("extend", "tok, corpus", options, source, old)
-    else:
-        options = {"vocab_size": settings.size, **options}
-        like = old if settings.style == LIKE else None
-        new = train(source.corpus(), like=like, **options)
-        script = _script("train", "corpus, like=tok" if like else "corpus", options, source, like)
-    visit.put(new)
-    visit.memo["training code"] = files_of(new).digest, script
+def start_training(session: Session, shown: str, source: CorpusFields, settings: SettingsFields) -> Job:
+    """The new tokenizer goes onto the bench, with the Python for it."""
+    old = _starting_point(session, shown, settings)
+
+    def work() -> None:
+        options: dict[str, Any] = settings.options() | source.reading
+        if old and settings.style == EXTEND:
+            options = {"new_tokens": settings.new_tokens, **options}
+            new = extend(old, source.corpus(), **options)
+            script = _script("extend", "tok, corpus", options, source, old)
+        else:
+            options = {"vocab_size": settings.size, **options}
+            new = train(source.corpus(), like=old, **options)
+            script = _script("train", "corpus, like=tok" if old else "corpus", options, source, old)
+        session.put(Item.of(new, script))
+
+    return session.start("train", "Training", work, is_training=True)
 
 
-def run_sweep(visit: Visit, source: CorpusFields, settings: SettingsFields) -> tuple[Sweep, str]:
-    """The sweep, and the Python for it."""
-    options: dict[str, Any] = {"sizes": _numbers(settings.sizes, "Each size"), **settings.options(), **source.reading}
-    like = visit.tokenizer if settings.style in (LIKE, EXTEND) else None
-    result = visit.memo["sweep"] = sweep(source.corpus(), like=like, **options)
-    return result, _script("sweep", "corpus, like=tok" if like else "corpus", options, source, like)
+def start_sweep(session: Session, shown: str, source: CorpusFields, settings: SettingsFields) -> Job:
+    like = _starting_point(session, shown, settings)
+
+    def work() -> Markup:
+        sizes = whole_numbers(settings.sizes, argument("sizes"))
+        options: dict[str, Any] = {"sizes": sizes, **settings.options(), **source.reading}
+        swept = sweep(source.corpus(), like=like, **options)
+        script = _script("sweep", "corpus, like=tok" if like else "corpus", options, source, like)
+        return drawn(session.keep("sweep", swept, None), sweep_html(swept, buttons=True), python_html(script))
+
+    return session.start("sweep", "Comparing sizes", work, is_training=True)
 
 
-def code_for_bench(visit: Visit) -> str | None:
-    digest, code = visit.memo.get("training code", (None, None))
-    return code if digest == files_of(visit.tokenizer).digest else None
+def _starting_point(session: Session, shown: str, settings: SettingsFields) -> Tokenizer | None:
+    return session.showing(shown).current.tokenizer if settings.style in (LIKE, EXTEND) else None
+
+
+def report_html(session: Session) -> Markup:
+    """Of the tokenizer on the bench, if it was trained."""
+    state = session.state
+    item = state.current
+    if not item.tokenizer.report:
+        return Markup()
+    code = python_html(item.code) if item.code else ""
+    return tag("div", trained_html(state.current_name, item.tokenizer.report), code, data_for=item.revision)
 
 
 def _script(function: str, arguments: str, options: dict[str, Any], source: CorpusFields, tok: Tokenizer | None) -> str:
@@ -160,18 +182,6 @@ def _script(function: str, arguments: str, options: dict[str, Any], source: Corp
     loading = explorer_lines(tok) if tok else []
     calling = f"result = explorer.{function}({arguments}, {keywords(options)})"
     return "\n".join([*imports, "import explorer", "", corpus, *loading, calling, "print(result)"])
-
-
-def _numbers(typed: str, subject: str) -> list[int]:
-    """
-    >>> _numbers("1,000 2000, 4k", "Each size")
-    [1000, 2000, 4000]
-    """
-    plain = re.sub(r"(?<![\d,])(\d{1,3}),(000)\b", r"\1\2", typed.lower()).replace("k", "000")
-    words = re.findall(r"[^\s,;]+", plain)
-    if wrong := [word for word in words if not (word.isdecimal() and len(word) < 12)]:
-        raise ExplorerError(f"{subject} must be a whole number, not {wrong[0]!r}.")
-    return list(map(int, words))
 
 
 def _special_tokens(typed: str) -> list[str]:

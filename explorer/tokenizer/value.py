@@ -293,3 +293,8 @@ def without_edit(tokenizer: Tokenizer, key: EditKey) -> Tokenizer:
 
 def with_origin(tokenizer: Tokenizer, **changes: Any) -> Tokenizer:
     return replace(tokenizer, _origin=replace(tokenizer._origin, **changes))
+
+
+def digest_of(tokenizer: Tokenizer) -> str:
+    """It is the same for equal tokenizers, in any process."""
+    return tokenizer._digest

@@ -14,9 +14,9 @@ from explorer.core.wording import keywords, listed
 from explorer.engines.table import distinct_engines
 from explorer.features.compare.result import any_broke
 from explorer.features.spacing.effects import describe_effect
-from explorer.features.spacing.settings import SETTINGS, Setting, conditions, with_setting
+from explorer.features.spacing.settings import SETTINGS, Setting, conditions, default_flags, with_setting
 from explorer.tokenizer.snippets import explorer_code
-from explorer.tokenizer.value import Tokenizer
+from explorer.tokenizer.value import Tokenizer, setup_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -122,6 +122,14 @@ class Spacing(Displayed):
 def was_compared(result: Spacing) -> bool:
     """Two names of one engine count as one."""
     return len(distinct_engines(name for name in result.engines if name not in result.failures)) > 1
+
+
+def present_setting(result: Spacing) -> Setting | None:
+    """The one that the tokenizer has now. None if it does not have the token."""
+    added = setup_of(result.tokenizer).tokens.get(result.token)
+    if added is None:
+        return {} if result.stored else None
+    return default_flags(special=added.special) | added.flags if added.flags else {}
 
 
 def outcomes_of(result: Spacing, setting: Setting) -> dict[str, Outcome]:

@@ -48,6 +48,11 @@ def _partial_settings() -> Iterator[Setting]:
             yield from _every_setting(flags)
 
 
+def default_flags(*, special: bool) -> Setting:
+    """What the library assumes for a flag that is left out."""
+    return dict.fromkeys(FLAGS, False) | {"normalized": not special}
+
+
 def simplest(settings: list[Setting], *, special: bool) -> Setting:
     """The one to apply: it names as few flags as it can, and changes as few.
 
@@ -56,8 +61,7 @@ def simplest(settings: list[Setting], *, special: bool) -> Setting:
     """
     if {} in settings:
         return {}
-    # This is what the library assumes for a flag that is left out.
-    defaults = dict.fromkeys(FLAGS, False) | {"normalized": not special}
+    defaults = default_flags(special=special)
     nearest = min(settings, key=lambda setting: sum(setting[flag] != defaults[flag] for flag in FLAGS))
     changed = {flag: value for flag, value in nearest.items() if value != defaults[flag]}
     return changed if changed and not special else nearest

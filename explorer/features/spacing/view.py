@@ -16,6 +16,7 @@ from explorer.features.spacing.result import (
     describe_settings,
     equivalent_settings,
     outcomes_of,
+    present_setting,
     was_compared,
 )
 from explorer.features.spacing.settings import Setting, simplest
@@ -138,6 +139,8 @@ def _settings_html(result: Spacing, settings: list[Setting]) -> Markup:
 
 
 def _apply_button(result: Spacing, settings: list[Setting]) -> Markup:
+    if present_setting(result) in settings:
+        return tag("b", "✓ In use", style="font-size:13px;white-space:nowrap", class_="in-use", role="status")
     chosen = simplest(settings, special=result.special)
     return action("Apply", json.dumps(chosen), description=f"Apply {keywords(chosen) or 'no flags'}")
 

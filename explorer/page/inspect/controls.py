@@ -1,50 +1,39 @@
-"""Controls that several of Inspect's views have."""
+"""What several of Inspect's views have."""
 
 from typing import Any
 
 import gradio as gr
+from markupsafe import Markup
 
-from explorer.page.page import QUIET, Page, Tab, panel
+from explorer.page.page import Page, Tab
 from explorer.session.inspecting import SUGGESTED, followed_shelf
-from explorer.session.visits import Visit
-
-_SAVE = """(file) => {
-  if (file) Object.assign(document.createElement("a"), { href: file.url, download: file.orig_name }).click();
-  return null;
-}"""
+from explorer.session.results import Answer, Result
+from explorer.session.session import Session
+from explorer.session.views.parts import download_button, drawn, python_html
 
 
-def choices(visit: Visit) -> list[str]:
-    return list(dict.fromkeys([*visit.shelf, *SUGGESTED]))
+def choices(session: Session) -> list[str]:
+    return list(dict.fromkeys([*session.state.named, *SUGGESTED]))
 
 
-def tokenizer_picker(page: Page, tab: Tab, slot: str) -> gr.Dropdown:
-    """Starts with the whole shelf picked, and follows it."""
+def tokenizer_picker(page: Page, tab: Tab, name: str) -> gr.Dropdown:
+    """Starts with the latest of the shelf picked, and follows it."""
     picker = gr.Dropdown(
         [],
         value=[],
         multiselect=True,
         allow_custom_value=True,
         label="Tokenizers: pick from the shelf, or type a Hub name and press Enter",
-        elem_id=slot,
+        elem_id=name,
     )
 
-    def follow(visit: Visit, names: list[str]) -> Any:
-        return gr.update(choices=choices(visit), value=followed_shelf(visit, slot, names))
+    def follow(session: Session, names: list[str]) -> Any:
+        return gr.update(choices=choices(session), value=followed_shelf(session, name, names))
 
-    page.listen([tab.refresh], follow, [picker], [picker], status=panel())
+    page.draw([tab.refresh], follow, [picker], [picker])
     return picker
 
 
-def csv_button(page: Page, slot: str, status: gr.HTML) -> gr.Button:
-    """Saves the table in `visit.memo[slot]`, which is written only when it is asked for."""
-    with gr.Row():
-        button = gr.Button("Download as CSV", size="sm", scale=0, visible=False, elem_id=f"{slot}-csv")
-    file = gr.File(visible="hidden", interactive=False)
-
-    def write(visit: Visit) -> str:
-        return str(visit.memo[slot].to_csv(visit.download_path(f"{slot}.csv")))
-
-    page.task([button.click], write, outputs=[file], status=status, label="Writing the table")
-    file.change(None, file, file, js=_SAVE, **QUIET)
-    return button
+def table_html(result: Result[Answer[Any]], *parts: object, code: str = "") -> Markup:
+    """A view of a result that can be downloaded."""
+    return drawn(result, *parts, download_button("Download as CSV"), python_html(code or result.value.code))

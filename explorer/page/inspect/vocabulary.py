@@ -6,13 +6,15 @@ import gradio as gr
 
 from explorer.features.vocabulary.entries import scripts
 from explorer.features.vocabulary.view import overlap_html, vocabulary_html
-from explorer.page.bench_view import python_html
-from explorer.page.controls import column_box, corpus_upload, text_box
-from explorer.page.inspect.controls import choices, csv_button
-from explorer.page.page import Page, Tab, changes, panel
-from explorer.render.markup import join
-from explorer.session.inspecting import overlapping, searched
-from explorer.session.visits import Visit
+from explorer.page.controls import changes, choosing_panel, commits, document_fields, panel, text_box
+from explorer.page.fields import Fields
+from explorer.page.inspect.controls import choices, table_html
+from explorer.page.page import Click, Page, Tab
+from explorer.session.documents import Documents
+from explorer.session.inspecting import Query, overlapping, searched
+from explorer.session.results import Result
+from explorer.session.session import Session
+from markupsafe import Markup
 
 _SHOWN = [
     ("All tokens", ""),
@@ -30,7 +32,7 @@ _ANY_SCRIPT = ("Any", "")
 _NO_OTHER = ("Choose, or type a Hub name", "")
 
 
-def build(page: Page, tab: Tab) -> None:
+def build(page: Page, tab: Tab, fields: Fields) -> None:
     with gr.Row():
         text = text_box(label="Search", placeholder="Readable or raw text", max_lines=1, scale=2)
         show = gr.Dropdown(_SHOWN, value="", label="Show", filterable=False)
@@ -40,29 +42,32 @@ def build(page: Page, tab: Tab) -> None:
         with gr.Row():
             ids = gr.Textbox("", label="Id", placeholder="50264, or 100-200", max_lines=1)
             lengths = gr.Textbox("", label="Length in characters", placeholder="3, 3-5 or 20-", max_lines=1)
-        corpus, column = corpus_upload(), column_box()
+        corpus, column, encoding = document_fields()
     status = panel()
-    listing = panel(elem_id="vocabulary")
-    download = csv_button(page, "vocabulary", status)
+    listing = choosing_panel(elem_id="vocabulary")
+    query = {"text": text, "show": show, "script": script, "order": order, "ids": ids, "lengths": lengths}
+    fields.remember("vocabulary", **query)
 
-    def search(visit: Visit, *values: Any) -> tuple[str, Any]:
-        answer = searched(visit, *values)
-        visit.memo["vocabulary"] = answer.result
-        visit.memo["vocabulary code"] = answer.code
-        return show_page(visit, "1"), gr.update(visible=True)
+    def search(session: Session, *values: Any) -> Markup:
+        item = session.state.current
+        *asked, uploads, column_name, codec = values
+        answer = searched(session, Query(*asked), Documents(uploads, column_name, codec))
+        return page_html(session.keep("vocabulary", answer, item), 1)
 
-    def show_page(visit: Visit, number: str) -> str:
-        drawn = vocabulary_html(visit.memo["vocabulary"], int(number), buttons=True)
-        return join([drawn, python_html(visit.memo["vocabulary code"])])
+    def turn(session: Session, click: Click) -> Markup:
+        return page_html(session.result(click.choice.result), int(click.choice.value))
 
-    def offer_scripts(visit: Visit) -> Any:
-        return gr.update(choices=[_ANY_SCRIPT, *scripts(visit.tokenizer)])
+    def page_html(result: Result[Any], number: int) -> Markup:
+        return table_html(result, vocabulary_html(result.value.result, number, buttons=True))
 
-    controls = [text, show, script, order, ids, lengths, corpus]
-    triggers = [tab.refresh, column.submit, column.blur, *changes(*controls)]
-    page.task(triggers, search, [*controls, column], [listing, download], status=status, label="Reading")
-    page.listen([listing.click], show_page, outputs=[listing], status=status, action=True)
-    page.listen([tab.refresh], offer_scripts, outputs=[script], status=panel())
+    def offer_scripts(session: Session) -> Any:
+        return gr.update(choices=[_ANY_SCRIPT, *scripts(session.tokenizer)])
+
+    triggers = [tab.refresh, *changes(*query.values(), corpus), *commits(column, encoding)]
+    inputs = [*query.values(), corpus, column, encoding]
+    page.draw_slowly(triggers, search, inputs, [listing], status=status, label="Reading")
+    page.respond_to([listing.submit], turn, outputs=[listing])
+    page.draw([tab.refresh], offer_scripts, outputs=[script], errors=status)
     _build_overlap(page, tab)
 
 
@@ -70,18 +75,13 @@ def _build_overlap(page: Page, tab: Tab) -> None:
     other = gr.Dropdown([_NO_OTHER], value="", label="Compare with another vocabulary", allow_custom_value=True)
     status = panel()
     overlap = panel(elem_id="overlap")
-    download = csv_button(page, "overlap", status)
 
-    def compare(visit: Visit, name: str) -> tuple[str, Any]:
+    def compare(session: Session, name: str) -> str:
         if not name:
-            return "", gr.update(visible=False)
-        answer = overlapping(visit, name)
-        visit.memo["overlap"] = answer.result
-        return join([overlap_html(answer.result), python_html(answer.code)]), gr.update(visible=True)
+            return ""
+        item = session.state.current
+        answer = overlapping(session, name)
+        return table_html(session.keep("overlap", answer, item), overlap_html(answer.result))
 
-    def offer_others(visit: Visit) -> Any:
-        return gr.update(choices=[_NO_OTHER, *choices(visit)])
-
-    triggers = [tab.refresh, other.change]
-    page.task(triggers, compare, [other], [overlap, download], status=status, label="Comparing")
-    page.listen([tab.refresh], offer_others, outputs=[other], status=panel())
+    page.draw_slowly([tab.refresh, other.change], compare, [other], [overlap], status=status, label="Comparing")
+    page.draw([tab.refresh], lambda session: gr.update(choices=[_NO_OTHER, *choices(session)]), outputs=[other])

@@ -1,0 +1,88 @@
+"""The controls whose values the session holds. A reload restores them, and an action or its undo may set them."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import gradio as gr
+
+from explorer.page.controls import changes, hidden
+from explorer.page.page import Page, Updates
+from explorer.session.form import Form
+from explorer.session.session import Session
+from explorer.session.state import Choice
+
+
+class Fields:
+    def __init__(self, page: Page) -> None:
+        self._page = page
+        self.filled = hidden("0", elem_id="filled")  # the session's `changed_at` when it last filled them in
+        self.form_controls: dict[str, Any] = {}  # by the field of Form
+        self._choices: dict[str, Any] = {}
+        self._tabs: dict[str, gr.Tabs] = {}
+
+    def remember(self, group: str, **controls: Any) -> None:
+        """Each becomes the choice `group.name`."""
+        self._remember({f"{group}.{name}": control for name, control in controls.items()})
+
+    def remember_tab(self, name: str, tabs: gr.Tabs, open_tab: gr.Textbox) -> None:
+        self._tabs[name] = tabs
+        self._remember({name: open_tab})
+
+    def _remember(self, controls: Mapping[str, Any]) -> None:
+        def choose(session: Session, filled: str, *values: Any) -> None:
+            chosen = zip(controls, map(_plain, values), strict=True)
+            session.choose({name: value for name, value in chosen if not is_behind(session, name, filled)})
+
+        self._choices |= controls
+        self._page.draw(changes(*controls.values()), choose, [self.filled, *controls.values()])
+
+    @property
+    def outputs(self) -> list[Any]:
+        return [self.filled, *self.form_controls.values(), *self._choices.values(), *self._tabs.values()]
+
+    def restored(self, session: Session) -> Updates:
+        """For a page that has just opened."""
+        return self._updates(session, lambda name: name == "form" or name in session.state.choices)
+
+    def refilled(self, session: Session, filled: str) -> Updates | None:
+        """Only what an action has set since, so that nothing that is being typed elsewhere is overwritten."""
+        if not any(is_behind(session, name, filled) for name in list(session.filled_at)):
+            return None
+        return self._updates(session, lambda name: is_behind(session, name, filled))
+
+    def _updates(self, session: Session, is_wanted: Callable[[str], bool]) -> Updates:
+        changed_at, state = session.changed_at, session.state
+        updates: Updates = {self.filled: str(changed_at)}
+        if is_wanted("form"):
+            updates |= {control: _typed(state.form, name) for name, control in self.form_controls.items()}
+        for name, control in self._choices.items():
+            if is_wanted(name):
+                updates[control] = _restorable(control, state.choices.get(name, control.value))
+                if name in self._tabs:
+                    updates[self._tabs[name]] = gr.Tabs(selected=updates[control])
+        return updates
+
+
+def is_behind(session: Session, name: str, filled: str) -> bool:
+    """An action has set this field, and the screen does not show that yet. What it sends for the field is void."""
+    return session.filled_at.get(name, 0) > int(filled)
+
+
+def _plain(value: Any) -> Choice:
+    """Gradio gives an upload's path as a str of its own kind."""
+    return list(map(str, value)) if isinstance(value, list) else value
+
+
+def _restorable(control: Any, value: Any) -> Any:
+    """Uploads are deleted after a while."""
+    if isinstance(control, gr.File) and value:
+        return [path for path in value if Path(path).exists()] or None
+    return value
+
+
+def _typed(form: Form, name: str) -> Any:
+    value = getattr(form, name)
+    if name == "max_length":
+        return str(value or "")
+    return list(value) if isinstance(value, tuple) else value

@@ -1,0 +1,91 @@
+"""What is to be compared, as it was typed."""
+
+import json
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from explorer.core.errors import ExplorerError
+from explorer.core.escapes import escape, typeable, unescape
+from explorer.core.inputs import Input
+from explorer.core.validation import checked_input
+from explorer.engines.table import find_engine
+from explorer.session.conversation import typed_messages
+
+Kind = Literal["Text", "Pair", "Words", "Conversation"]
+TEXT_LABELS: dict[Kind, str] = {  # what the text box is called
+    "Text": "Text",
+    "Pair": "Text",
+    "Words": "Words, with spaces between them or as a JSON list",
+    "Conversation": "Messages, as role: text or as JSON",
+}
+
+
+@dataclass(frozen=True)
+class Form:
+    r"""
+    >>> Form(r"New\tYork", escapes=True).input().text
+    'New\tYork'
+    >>> Form("New York", kind="Words").input().words
+    ('New', 'York')
+    """
+
+    text: str = ""
+    escapes: bool = False
+    engines: tuple[str, ...] = ("4.57-slow", "5-fast")
+    add_special_tokens: bool = True
+    kind: Kind = "Text"
+    pair: str = ""
+    max_length: int | None = None
+
+    def input(self) -> Input:
+        """Raises if what was typed cannot be read."""
+        text = self._read(self.text)
+        if self.kind == "Conversation":
+            return checked_input(typed_messages(text), self.add_special_tokens, None, self.max_length)
+        if self.kind == "Words":
+            return checked_input(_typed_words(text), self.add_special_tokens, None, self.max_length)
+        pair = self._read(self.pair) if self.kind == "Pair" else None
+        return checked_input(text, self.add_special_tokens, pair, self.max_length)
+
+    def _read(self, typed: str) -> str:
+        return unescape(typed) if self.escapes else typed
+
+
+def form_for(given: Input, engines: list[str]) -> Form:
+    """The form whose `input()` is that one."""
+    form = Form(
+        engines=tuple(dict.fromkeys(find_engine(name).name for name in engines)),
+        add_special_tokens=given.add_special_tokens,
+        max_length=given.max_length,
+    )
+    if given.messages is not None:
+        return _with_texts(replace(form, kind="Conversation"), json.dumps(given.messages, ensure_ascii=False))
+    if given.words is not None:
+        return _with_texts(replace(form, kind="Words"), _words_to_type(given.words))
+    return _with_texts(replace(form, kind="Text" if given.pair is None else "Pair"), given.text, given.pair or "")
+
+
+def _with_texts(form: Form, text: str, pair: str = "") -> Form:
+    if any(needs_escapes for _, needs_escapes in map(typeable, (text, pair))):
+        return replace(form, text=escape(text), pair=escape(pair), escapes=True)
+    return replace(form, text=text, pair=pair)
+
+
+def _typed_words(typed: str) -> tuple[str, ...]:
+    """Whitespace separates them. A JSON list can hold words with spaces, and empty ones."""
+    if not typed.lstrip().startswith('["'):
+        return tuple(typed.split())
+    try:
+        words = json.loads(typed)
+    except (ValueError, RecursionError) as error:
+        raise ExplorerError(f"The words start like a JSON list but are not one: {error}.") from None
+    if not all(isinstance(word, str) for word in words):
+        raise ExplorerError('Each word of the list must be in quotes, as in ["New York", "is", "big"].')
+    return tuple(words)
+
+
+def _words_to_type(words: tuple[str, ...]) -> str:
+    spaced = " ".join(words)
+    if tuple(spaced.split()) == words and not spaced.startswith('["'):
+        return spaced
+    return json.dumps(words, ensure_ascii=False)

@@ -1,0 +1,75 @@
+"""Getting another tokenizer onto the bench: by name, from uploads, by a link or as an example."""
+
+from pathlib import Path
+
+from markupsafe import Markup
+
+from explorer.core import hosting
+from explorer.core.errors import MissingCompanion
+from explorer.render.markup import banner, prose, view
+from explorer.session.demos import DEMOS
+from explorer.session.documents import Documents
+from explorer.session.exports import start_zip
+from explorer.session.views.parts import until_changed
+from explorer.session.links import open_link
+from explorer.session.session import Session, Stale
+from explorer.session.state import Item
+from explorer.sources.tokenizers import load, load_from_hub
+from explorer.tokenizer.value import Tokenizer
+
+
+def load_typed(name: str) -> Tokenizer:
+    """A stranger's text is only ever a Hub name, never a path on this machine."""
+    return load_from_hub(name) if hosting.is_hosted() else load(name.strip())
+
+
+def start_loading(session: Session, name: str) -> None:
+    session.restart("load", "Loading", lambda: session.put(Item.of(load_typed(name))))
+
+
+def start_reading(session: Session, uploads: list[str]) -> None:
+    """vocab.json and merges.txt may come one after the other."""
+    waiting = session.results.get("load")
+
+    def read() -> Markup | None:
+        try:
+            tokenizer = _from_uploads(uploads, waiting.value if waiting else [])
+        except MissingCompanion as error:
+            session.keep("load", uploads, None)
+            return view(banner("neutral", f"That file is kept. Now upload the {error.missing} that goes with it."))
+        session.put(Item.of(tokenizer))
+        return None
+
+    session.restart("load", "Loading", read)
+
+
+def _from_uploads(uploads: list[str], earlier: list[str]) -> Tokenizer:
+    try:
+        return load(uploads)
+    except MissingCompanion:
+        if not earlier or Path(uploads[0]).suffix == Path(earlier[0]).suffix:
+            raise
+    return load([*earlier, *uploads])
+
+
+def start_following(session: Session, link: str) -> None:
+    def follow() -> None:
+        tokenizer, form = open_link(link)
+        session.put(Item.of(tokenizer), form, {"tab": "Compare"})
+
+    session.restart("example", "Opening the link", follow)
+
+
+def start_example(session: Session, title: str) -> None:
+    demo = next((demo for demo in DEMOS if demo.title == title), None)
+    if demo is None:
+        raise Stale
+
+    def show() -> Markup:
+        item = Item.of(demo.make_tokenizer())
+        session.put(item, demo.form, {"tab": demo.tab, **demo.choices})
+        if demo.tab == "Export":
+            start_zip(session, item.revision, Documents())
+        return until_changed(item.revision, view(banner("neutral", prose(demo.explanation))))
+
+    session.restart("example", "Opening the example", show)

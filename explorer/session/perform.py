@@ -1,0 +1,149 @@
+"""Carrying out an action."""
+
+import json
+from dataclasses import replace
+from typing import Literal
+
+import msgspec
+
+from explorer.core.errors import ExplorerError
+from explorer.core.escapes import unescape
+from explorer.core.options import parse_option
+from explorer.core.validation import checked_text
+from explorer.core.visible import visible
+from explorer.core.wording import keywords, truncated
+from explorer.features.compare.hunt.result import Hunt
+from explorer.features.compare.result import Comparison
+from explorer.features.health.result import Health
+from explorer.features.health.view import ALL
+from explorer.features.spacing.result import Spacing
+from explorer.features.train.sweep.result import Sweep
+from explorer.session.actions import Action, AddToken, AnyAction, Cancel, Choose, Discard, OpenExample, ReadEscapes, Redo, RemoveEdit, RemoveToken, Rename, SetOption, StepFlag, StepOption, Take, Undo
+from explorer.session.loading import start_example
+from explorer.session.comparing import is_asked
+from explorer.session.form import form_for
+from explorer.features.trace.result import Trace
+from explorer.session.tracing import WORD
+from explorer.session.results import Result
+from explorer.session.session import Session, Stale
+from explorer.session.state import Change, Item, State, editing
+from explorer.tokenizer.value import setup_of, with_origin, without_edit
+
+_NEXT_VALUE = {None: True, True: False, False: None}  # what a click on a switch does
+_LONGEST_NAME = 100
+
+
+def perform(session: Session, action: AnyAction) -> None:
+    """Raises Stale, and changes nothing, if the action was drawn for another tokenizer than the one on the bench."""
+    match action:
+        case Cancel():
+            session.cancel(action.job)
+        case OpenExample():
+            start_example(session, action.title)
+        case Undo():
+            session.update(action.shown, State.undone)
+        case Redo():
+            session.update(action.shown, State.redone)
+        case Choose():
+            _choose(session, session.result(action.result), action.value)
+        case Take() | Rename() | Discard():
+            session.change(action.shown, _shelf_change(session.showing(action.shown), action))
+        case _:
+            session.change(action.shown, _edit(session.showing(action.shown).current, action))
+
+
+def _edit(item: Item, action: Action) -> Change:
+    tokenizer = item.tokenizer
+    tokens = setup_of(tokenizer).tokens
+    match action:
+        case AddToken(typed=""):
+            raise ExplorerError("Type a token first, such as <sep>.")
+        case AddToken(typed=token) if token in tokens:
+            raise ExplorerError(f"{_short(token)} has been added already. Its flags are beside it.")
+        case AddToken(typed=token):
+            return editing(item, tokenizer.with_token(token), f"adding {_short(token)}")
+        case ReadEscapes(token=token) if token in tokens:
+            edited = tokenizer.without_token(token)
+            edited = edited.with_token(unescape(token), tokens[token].special, **tokens[token].flags)
+            return editing(item, edited, f"reading the escapes of {_short(token)}")
+        case RemoveToken(token=token):
+            return editing(item, tokenizer.without_token(token), f"removing {_short(token)}")
+        case StepFlag(token=token, flag="special") if token in tokens:
+            edited = tokenizer.with_token(token, not tokens[token].special, **tokens[token].flags)
+            return editing(item, edited, f"special on {_short(token)}")
+        case StepFlag(token=token, flag=flag) if token in tokens:
+            flags = tokens[token].flags | {flag: _NEXT_VALUE[tokens[token].flags.get(flag)]}
+            edited = tokenizer.with_token(token, tokens[token].special, **flags)
+            return editing(item, edited, f"{flag} on {_short(token)}")
+        case StepOption(name=name):
+            value = setup_of(tokenizer).options.get(name)
+            following = _NEXT_VALUE[value] if isinstance(value, bool | None) else None
+            return editing(item, tokenizer.with_options(**{name: following}), f"setting {name}")
+        case SetOption(typed=typed):
+            option = parse_option(typed)
+            return editing(item, tokenizer.with_options(**option), f"setting {next(iter(option))}")
+        case RemoveEdit(section=section, subject=subject):
+            return editing(item, without_edit(tokenizer, (section, subject)), f"unsetting {subject}")
+    raise Stale
+
+
+def _shelf_change(state: State, action: Take | Rename | Discard) -> Change:
+    item = state.shelf.get(action.item)
+    if item is None:
+        raise Stale
+    name = item.tokenizer.name
+    is_current = item.revision == state.current.revision
+    match action:
+        case Take():
+            return Change(f"the switch to {name}", current=item)
+        case Rename():
+            new_name = _checked_name(action.typed, state, item)
+            renamed = replace(item, tokenizer=with_origin(item.tokenizer, name=new_name))
+            return Change(f"renaming {name}", renamed if is_current else None, added=(renamed,), removed=(item,))
+        case Discard():
+            others = [other for other in state.shelf.values() if other is not item]
+            if not others:
+                raise ExplorerError("That is the only tokenizer here. Load or train another one first.")
+            return Change(f"removing {name}", others[-1] if is_current else None, removed=(item,))
+
+
+def _checked_name(typed: str, state: State, item: Item) -> str:
+    name = " ".join(checked_text(typed).split())
+    if not 0 < len(name) <= _LONGEST_NAME:
+        raise ExplorerError(f"A name takes 1 to {_LONGEST_NAME} characters.")
+    if state.named.get(name, item) is not item:
+        raise ExplorerError(f"Another tokenizer on the shelf is called {name}. Choose another name.")
+    return name
+
+
+def _choose(session: Session, result: Result, value: str) -> None:
+    """`value` is what the result's view put in the button."""
+    state, shown = session.state, result.revision
+    match result.value:
+        case Comparison(causes=causes) as comparison if is_asked(result, state) and (fix := causes[int(value)].fix):
+            form = None if fix.input == comparison.input else form_for(fix.input, comparison.engines)
+            session.change(shown, replace(editing(state.current, fix.tokenizer, "the fix"), form=form))
+        case Spacing() as spacing:
+            setting = json.loads(value)
+            label = f"{keywords(setting) or 'no flags'} on {_short(spacing.token)}"
+            session.change(shown, editing(state.current, spacing.apply(**setting), label))
+        case Hunt(examples=examples):
+            example = examples[int(value)]
+            session.change(shown, Change("opening the example", form=form_for(example.input, example.engines)))
+        case Trace(words=words):
+            session.choose({WORD: words[int(value)]})
+        case Health() as health:
+
+            def repair() -> None:
+                repaired = health.repaired(None if value == ALL else value)
+                session.change(shown, editing(state.current, repaired, "the repair"))
+
+            session.start("repair", "Repairing", repair)
+        case Sweep() as sweep:
+            session.start("size", "Building it", lambda: session.put(Item.of(sweep.tokenizer(int(value)))))
+        case _:
+            raise Stale
+
+
+def _short(token: str) -> str:
+    return visible(truncated(token, 30))

@@ -1,0 +1,121 @@
+"""A page's sessions, each under a key that only its browser tab knows. Memory holds those in use, and the store all."""
+
+import secrets
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from explorer.core import limits
+from explorer.core.errors import ExplorerError
+from explorer.session.form import Form
+from explorer.session.session import Session
+from explorer.session.state import Item, State
+from explorer.session.store import Store
+from explorer.tokenizer.value import Tokenizer, files_of
+
+_HOUR = 3600
+_MOST_IN_MEMORY = 500
+_GONE = "Your earlier visit is gone: it expired, or the server lost its disk."
+
+
+@dataclass
+class _Open:
+    session: Session
+    shelved: set[str]  # the revisions on its shelf when it was last saved
+    last_used: float = field(default_factory=time.time)
+
+
+class Sessions:
+    def __init__(self, opening: Callable[[], Item], form: Form, folder: Path, *, hosted: bool) -> None:
+        self._opening, self._form, self._hosted = opening, form, hosted
+        self._store = Store(folder / ("hosted" if hosted else "home"))
+        self._kept_seconds = _HOUR * (limits.HOSTED_VISIT_AGE if hosted else limits.VISIT_AGE).value
+        self._open: dict[str, _Open] = {}
+        self._lock = threading.RLock()
+
+    def __getitem__(self, key: str) -> Session:
+        """An unknown key never gets a new session, whose tokenizer would not be the one on that screen."""
+        if not key:
+            raise ExplorerError("The page is still opening. If this stays, reload it.")
+        try:
+            return self._found(key)
+        except ExplorerError as error:
+            raise ExplorerError(f"{error} Nothing was done. Copy your text, and reload the page.") from None
+
+    def open(self, remembered: str, *, is_copy: bool) -> str:
+        """For a page that has just loaded: the key that it remembers, or a new one.
+
+        A duplicated tab gets a session of its own, which starts as a copy.
+        """
+        try:
+            earlier = self._found(remembered) if remembered else None
+            notices = []
+        except ExplorerError as error:
+            earlier, notices = None, [f"{error} This is a new one."]
+        key = remembered
+        if earlier is None or is_copy:
+            key = secrets.token_urlsafe(24)
+            self._add(key, earlier.state if earlier else State.opening(self._opening(), self._form), "")
+        opened = self._open[key]
+        if not self._hosted:
+            items, damage = self._store.shelf()
+            opened.shelved |= {item.revision for item in items}
+            opened.session.add_to_shelf(items, " ".join([*notices, *damage]))
+        elif notices:
+            opened.session.notice = " ".join(notices)
+        opened.session.save()
+        return key
+
+    def latest_tokenizer(self) -> Tokenizer:
+        """On the bench of the session that was used last, or the one that a new session opens on."""
+        opened = list(self._open.values())
+        return max(opened, key=lambda each: each.last_used).session.tokenizer if opened else self._opening().tokenizer
+
+    def tidy(self) -> None:
+        """Keeps memory and disk within their limits. Call it now and then."""
+        for key, opened in list(self._open.items()):
+            self._store.touch(key, opened.last_used)
+        self._store.tidy(self._kept_seconds, limits.VISITS.value if self._hosted else float("inf"))
+        by_age = sorted(self._open.items(), key=lambda pair: pair[1].last_used)
+        for key, opened in by_age:
+            is_busy = any(not job.outcome.done() for job in list(opened.session.jobs.values()))
+            has_expired = time.time() - opened.last_used > self._kept_seconds
+            is_surplus = len(self._open) > _MOST_IN_MEMORY or self._bytes_in_memory() > limits.VISITS.value
+            if not is_busy and (has_expired or (is_surplus and key != by_age[-1][0])):
+                del self._open[key]
+
+    def _found(self, key: str) -> Session:
+        opened = self._open.get(key) or self._restored(key)
+        opened.last_used = time.time()
+        return opened.session
+
+    def _restored(self, key: str) -> _Open:
+        with self._lock:  # a page sends several requests at once, and they must get the same session
+            if key not in self._open:
+                if not self._store.has(key):
+                    raise ExplorerError(_GONE)
+                state, notices = self._store.load(key, self._opening)
+                self._add(key, state, " ".join(notices))
+            return self._open[key]
+
+    def _add(self, key: str, state: State, notice: str) -> None:
+        shelved = set(state.shelf)
+
+        def save(state: State, running: list[str]) -> None:
+            if not self._hosted and shelved != state.shelf.keys():
+                added = [item for revision, item in state.shelf.items() if revision not in shelved]
+                self._store.update_shelf(added, shelved - state.shelf.keys())
+                shelved.clear()
+                shelved.update(state.shelf)
+            self._store.save(key, state, running)
+
+        self._open[key] = _Open(Session(state, save, notice), shelved)
+
+    def _bytes_in_memory(self) -> int:
+        """Sessions share the files of equal tokenizers."""
+        sessions = [opened.session for opened in list(self._open.values())]
+        files = {files_of(item.tokenizer) for session in sessions for item in session.state.items}
+        results = [result for session in sessions for result in list(session.results.values())]
+        return sum(each.size for each in files) + sum(result.size for result in results)
