@@ -32,6 +32,7 @@ def tokenizer_of(example, base):
 
 def assert_fix_works(cause, engines):
     assert cause.fix, f"{cause.kind} has no fix"
-    again = explorer.compare(cause.fix.tokenizer, cause.fix.text, engines, cause.fix.add_special_tokens)
+    given = cause.fix.tried_on
+    again = explorer.compare(cause.fix.tokenizer, given.argument, engines, **given.options)
     assert again.agree
-    assert cause.affects == "ids" or not again.decoded_differ
+    assert cause.affects not in again.differences

@@ -6,6 +6,7 @@ from itertools import groupby
 
 from explorer.core.edits import LoadOption
 from explorer.core.encodings import Json
+from explorer.core.inputs import Input
 from explorer.core.setup import NewToken
 from explorer.core.wording import call
 from explorer.tokenizer.value import Tokenizer, edits_of, origin_of, setup_of
@@ -49,7 +50,7 @@ class Variable(str):
         return str(self)
 
 
-def transformers_code(tokenizer: Tokenizer, text: str, add_special_tokens: bool) -> str:
+def transformers_code(tokenizer: Tokenizer, given: Input) -> str:
     """The same tokenizer and call with nothing but transformers."""
     setup = setup_of(tokenizer)
     lines = ["import tokenizers"] if setup.stages else []
@@ -64,11 +65,27 @@ def transformers_code(tokenizer: Tokenizer, text: str, add_special_tokens: bool)
     for special, tokens in setup.token_calls():
         options = {"special_tokens": True} if special else {}
         lines.append(call("tokenizer.add_tokens", [_token(token) for token in tokens], **options))
-    options = {} if add_special_tokens else {"add_special_tokens": False}
-    lines.append(f"ids = {call('tokenizer', text, **options)}['input_ids']")
+    lines.append(f"ids = {_encoding(given)}['input_ids']")
     if setup.decoding:
         lines.append(f"decoded = {call('tokenizer.decode', Variable('ids'), **setup.decoding)}")
     return "\n".join(lines)
+
+
+def _encoding(given: Input) -> str:
+    """
+    >>> _encoding(Input("a", pair="b", max_length=5))
+    "tokenizer('a', 'b', truncation=True, max_length=5)"
+    """
+    options: Json = {} if given.max_length is None else {"truncation": True, "max_length": given.max_length}
+    if given.messages is not None:
+        if given.add_generation_prompt:
+            options["add_generation_prompt"] = True
+        return call("tokenizer.apply_chat_template", given.argument, return_dict=True, **options)
+    if not given.add_special_tokens:
+        options["add_special_tokens"] = False
+    if given.words is not None:
+        return call("tokenizer", given.argument, is_split_into_words=True, **options)
+    return call("tokenizer", *given.texts, **options)
 
 
 def _token(token: NewToken) -> str:

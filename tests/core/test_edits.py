@@ -19,6 +19,7 @@ from explorer.core.edits import (
     edits_from_json,
     edits_to_json,
 )
+from explorer.core.inputs import Input
 from explorer.tokenizer.snippets import explorer_lines, transformers_code
 from explorer.tokenizer.value import edits_of, files_of, with_edits
 
@@ -109,7 +110,7 @@ def test_thousands_of_tokens_print_in_a_few_lines(trained):
     assert "&lt;t0&gt;" not in tokenizer._repr_html_()
     _, adding = explorer_lines(tokenizer)
     assert eval(adding.removeprefix("tok = "), {"tok": trained("gpt2")}) == tokenizer
-    assert transformers_code(tokenizer, "a", True).count("add_tokens") == 1
+    assert transformers_code(tokenizer, Input("a")).count("add_tokens") == 1
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ import tokenizers
 from transformers.models.auto.tokenization_auto import MODEL_IDS_TO_TOKENIZERS_BACKEND
 
 import explorer
+from explorer.core.inputs import Input
 from explorer.sources.tokenizers import hub
 from explorer.tokenizer.snippets import explorer_lines, transformers_code
 from explorer.tokenizer.value import files_of
@@ -40,5 +41,5 @@ def test_snippets_and_the_card_name_the_revision(files, tmp_path):
     tokenizer = explorer.load("me/ordinary", revision="v2", subfolder="tok", add_prefix_space=True)
     arguments = "('me/ordinary', revision='v2', subfolder='tok', add_prefix_space=True)"
     assert explorer_lines(tokenizer) == [f"tok = explorer.load{arguments}"]
-    assert f"from_pretrained{arguments}\n" in transformers_code(tokenizer, "a", True)
+    assert f"from_pretrained{arguments}\n" in transformers_code(tokenizer, Input("a"))
     assert "revision='v2'" in (explorer.export(tokenizer, tmp_path, engines=[]).path / "README.md").read_text("utf-8")

@@ -6,6 +6,7 @@ from itertools import islice, product
 
 from explorer.core.aspects import IDS
 from explorer.core.encodings import Encoding
+from explorer.core.inputs import Input
 from explorer.core.wording import listed
 from explorer.engines.engine import Engine
 from explorer.features.compare.causes.changes import Change
@@ -19,18 +20,33 @@ _MOST_COMBINATIONS = 8
 
 @dataclass(frozen=True)
 class Fix:
-    """The engines agree on `tokenizer`, `text` and `add_special_tokens`. A fix may change any of them."""
+    """The engines agree on `tokenizer` and `tried_on`. A fix may change either."""
 
     description: str
     cost: str
     tokenizer: Tokenizer
-    text: str
-    add_special_tokens: bool
+    tried_on: Input
+    changes_input: bool
+
+    @property
+    def input(self) -> Input | None:
+        """The changed input, or None if the fix changes only the tokenizer."""
+        return self.tried_on if self.changes_input else None
+
+    @property
+    def text(self) -> str:
+        """The first text, or all the words or messages joined by spaces."""
+        given = self.tried_on
+        return given.text if given.pair is not None else " ".join(given.parts)
+
+    @property
+    def add_special_tokens(self) -> bool:
+        return self.tried_on.add_special_tokens
 
     @property
     def snippet(self) -> str:
         """The same in plain transformers."""
-        return transformers_code(self.tokenizer, self.text, self.add_special_tokens)
+        return transformers_code(self.tokenizer, self.tried_on)
 
     def __str__(self) -> str:
         return f"{self.description}. {self.cost}"
@@ -48,8 +64,8 @@ def proven_fix(
         costs = [f"The ids change in {listed(changed)}." if changed else "No id changes."]
         costs += [change.cost for change in changes if change.cost]
         description = ", and ".join(change.label for change in changes)
-        given = fixed.input
-        return Fix(description, " ".join(dict.fromkeys(costs)), fixed.tokenizer, given.text, given.add_special_tokens)
+        cost = " ".join(dict.fromkeys(costs))
+        return Fix(description, cost, fixed.tokenizer, fixed.input, fixed.input != runner.original.input)
     return None
 
 
