@@ -1,4 +1,4 @@
-"""Look for texts on which engines give different ids."""
+"""Look for inputs on which engines differ."""
 
 import argparse
 from pathlib import Path
@@ -14,6 +14,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--corpus", nargs="+", type=Path, metavar="PATH", help="try your own documents too")
     shared.add_reading(parser)
     parser.add_argument("--seed", type=int, default=0)
+    shared.add_strict(parser)
     shared.add_json(parser)
 
 
@@ -27,6 +28,6 @@ def run(arguments: argparse.Namespace) -> int:
         encoding=arguments.encoding,
     )
     shared.show(result, arguments)
-    if result.examples:
+    if result.examples or (arguments.strict and result.differences):
         return 1
     return 2 if any_broke(result.failures) else 0

@@ -98,6 +98,10 @@ def add_reading(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--encoding", default="utf-8", help="the corpus' encoding (default: utf-8)")
 
 
+def add_strict(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--strict", action="store_true", help="exit with 1 if any aspect differs, not only the ids")
+
+
 def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
 

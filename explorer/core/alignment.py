@@ -11,7 +11,9 @@ from typing import NamedTuple
 from rapidfuzz.distance import Levenshtein, Postfix
 
 from explorer.core.chips import Chip, chips_of
-from explorer.core.encodings import Encoding
+from explorer.core.encodings import Encoding, Spelling, Token
+
+_MOST_CUT = 8  # chips of what truncation cut from a text
 
 
 class Column(NamedTuple):
@@ -28,17 +30,49 @@ class _Gap(NamedTuple):
 
 
 def marked_chips(encoding: Encoding) -> list[Chip]:
-    """The chips, with invented whitespace marked and swallowed whitespace put back as chips of its own."""
-    chips = chips_of(encoding.pieces)
-    automatic_before, automatic_after = encoding.automatic
-    end_of_text = len(chips) - automatic_after
-    if "".join([chip.text for chip in chips[automatic_before:end_of_text]]) == encoding.text:
+    """The chips, with invented whitespace marked. Swallowed whitespace and cut tokens are chips of their own."""
+    pieces, whole = encoding.pieces, encoding.whole or encoding
+    chips: list[Chip] = []
+    position = 0
+    for text, span, whole_span in zip(encoding.texts, encoding.spans, whole.spans, strict=True):
+        chips += chips_of(pieces[position : span.start])
+        position = span.start + len(span)
+        kept = pieces[span.start : position]
+        if len(whole_span) > len(span):
+            chips += _with_cut(kept, whole.pieces[whole_span.start : whole_span.stop], text, encoding)
+        else:
+            chips += _marked(chips_of(kept), text, encoding.spelling)
+    return chips + chips_of(pieces[position:])
+
+
+def _with_cut(kept: list[Token], whole: list[Token], text: str, encoding: Encoding) -> list[Chip]:
+    """The cut tokens take part in lining up, or their whitespace would count as swallowed."""
+    cuts_left = encoding.truncation_side == "left"
+    if cuts_left:
+        chips = _marked(chips_of(whole[: len(whole) - len(kept)]) + chips_of(kept), text, encoding.spelling)
+        chips.reverse()
+    else:
+        chips = _marked(chips_of(kept) + chips_of(whole[len(kept) :]), text, encoding.spelling)
+    count = tokens = 0
+    while tokens < len(kept):
+        tokens += len(chips[count].tokens)
+        count += 1
+    cut = [chip.text for chip in chips[count:] if chip.tokens]
+    if len(cut) > _MOST_CUT:
+        cut = [*cut[: _MOST_CUT - 1], "…"]
+    shown = chips[:count] + [Chip((), each, "cut") for each in cut]
+    return shown[::-1] if cuts_left else shown
+
+
+def _marked(chips: list[Chip], text: str, spelling: Spelling) -> list[Chip]:
+    """For the chips of one text."""
+    if "".join([chip.text for chip in chips]) == text:
         return chips
-    spelled, origins = _spelled(chips, encoding.text)
+    spelled, origins = _spelled(chips, text)
     swallowed: dict[int, str] = {}  # by the index of the chip that follows
-    for start, end, typed in _aligned_gaps(spelled, _with_unknowns_replaced(encoding.text, spelled)):
+    for start, end, typed in _aligned_gaps(spelled, _with_unknowns_replaced(text, spelled)):
         kept = spelled[start:end]
-        if encoding.spelling in ("wordpiece", "suffix") and not kept and 0 < start < len(spelled):
+        if spelling in ("wordpiece", "suffix") and not kept and 0 < start < len(spelled):
             typed = typed.removesuffix(" ")  # in those vocabularies a word's edge stands for one space
         if kept == typed:
             continue
@@ -46,7 +80,7 @@ def marked_chips(encoding: Encoding) -> list[Chip]:
         for index, offset in origins[start : end - common_suffix]:
             chips[index] = replace(chips[index], invented=chips[index].invented | {offset})
         if lost := typed[: len(typed) - common_suffix]:
-            index = end_of_text
+            index = len(chips)
             if start < len(spelled):
                 index, _ = origins[start]
             swallowed[index] = swallowed.get(index, "") + lost
@@ -60,8 +94,6 @@ def _spelled(chips: list[Chip], text: str) -> tuple[str, list[tuple[int, int]]]:
     characters = []
     origins = []
     for index, chip in enumerate(chips):
-        if chip.tokens[0].automatic:
-            continue
         replaces_text = chip.kind == "unknown" and chip.text not in text
         for offset, character in enumerate("�" if replaces_text else chip.text):
             characters.append(character)

@@ -56,6 +56,10 @@ COMPARED = (IDS, DECODED, TYPE_IDS, OFFSETS, WORD_IDS)
 ASPECTS = {aspect.name: aspect for aspect in COMPARED}
 
 
+def given_by(encoding: Encoding) -> list[Aspect]:
+    return [aspect for aspect in COMPARED if aspect.of(encoding) is not None]
+
+
 def differing_aspects(encodings: Iterable[Encoding]) -> list[Aspect]:
     held = list(encodings)
     return [aspect for aspect in COMPARED if aspect.differs(held)]

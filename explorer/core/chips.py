@@ -8,7 +8,7 @@ from explorer.core.encodings import Token, is_whole_text
 
 @dataclass(frozen=True)
 class Chip:
-    """One token, or the several that make up a character; with none, swallowed whitespace."""
+    """One token, or the several that make up a character; with none, swallowed whitespace or what was cut."""
 
     tokens: tuple[Token, ...]
     text: str

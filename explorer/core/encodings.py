@@ -126,6 +126,10 @@ class Encoding(Displayed):
             return [range(start, end)]
         return [range(start, self.separator[0]), range(self.separator[1], end)]
 
+    @property
+    def tokens_cut(self) -> int:
+        return len(self.whole.ids) - len(self.ids) if self.whole else 0
+
     @cached_property
     def pieces(self) -> list[Token]:
         is_automatic = [True] * len(self.ids)

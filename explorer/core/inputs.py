@@ -33,6 +33,12 @@ class Input:
         return "text" if self.pair is None else "pair of texts"
 
     @property
+    def features(self) -> list[str]:
+        """What sets it apart from a plain text."""
+        features: list[str] = [] if self.kind == "text" else [self.kind]
+        return features if self.max_length is None else [*features, "max_length"]
+
+    @property
     def is_plain(self) -> bool:
         """One text, which is not truncated."""
         return self.pair is None and self.words is None and self.messages is None and self.max_length is None

@@ -6,6 +6,7 @@ from itertools import islice
 from keyword import iskeyword
 from textwrap import fill
 
+from explorer.core.inputs import Input
 from explorer.core.visible import visible
 
 MB = 10**6
@@ -69,6 +70,23 @@ def quoted(text: str, longest: int = 40) -> str:
         return "the empty text"
     shown = visible(truncated(text, longest)).replace("`", "ˋ")
     return f"`{shown}`"
+
+
+def quoted_input(given: Input) -> str:
+    """
+    >>> quoted_input(Input("a", pair="b", max_length=6))
+    'the pair `a` and `b` with max_length=6'
+    """
+    if given.messages is not None:
+        turns = [f"{quoted(str(each['role']))}: {quoted(str(each.get('content') or ''))}" for each in given.messages]
+        wording = f"the conversation {first_few(turns, 4, ', ')}"
+    elif given.words is not None:
+        wording = f"the list of words {first_few(map(quoted, given.words), 6)}"
+    elif given.pair is not None:
+        wording = f"the pair {quoted(given.text)} and {quoted(given.pair)}"
+    else:
+        wording = quoted(given.text)
+    return wording if given.max_length is None else f"{wording} with max_length={given.max_length}"
 
 
 def character_name(character: str) -> str:

@@ -1,5 +1,6 @@
 """The typed way to ask one engine about one tokenizer."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar, get_args
@@ -73,7 +74,7 @@ class Client:
         """With every aspect, and with what truncation cut."""
         if given.max_length is None:
             return self.encode([given])[0]
-        kept, whole = self.encode([given, replace(given, max_length=None)])
+        kept, whole = self.encode([given, replace(given, max_length=sys.maxsize)])  # None may mean a stored one
         return replace(kept, whole=whole) if len(whole.ids) > len(kept.ids) else kept
 
     def encode_each(self, inputs: Iterable[Input], aspects: Iterable[Aspect] = COMPARED) -> list[Answer]:

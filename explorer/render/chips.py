@@ -20,6 +20,7 @@ _KIND_STYLES = {
     "unknown": f"background:{tint('bad', 0.2)};border:1px dashed {tint('bad', 1)};font-style:italic",
     "partial": f"background:{tint('pink', 0.18)};border:2px dotted {tint('pink', 1)}",
     "swallowed": f"background:none;border:1px dashed {tint('bad', 0.9)};text-decoration:line-through",
+    "cut": f"background:none;border:1px dotted {tint('neutral', 0.9)};opacity:.7",
 }
 _IDS = "display:block;font-size:10px;line-height:14px;font-weight:400;opacity:.8;text-align:center;white-space:nowrap"
 _STYLES = {f".chip.{kind}": f"{_BOX};{look}" for kind, look in _KIND_STYLES.items()} | {".chip small": _IDS}
@@ -32,6 +33,7 @@ _MEANINGS = {
     "partial": "bytes of one character",
     "swallowed": "swallowed: in the text, in no token",
     "invented": "invented: in a token, not in the text",
+    "cut": "cut by max_length",
 }
 
 
@@ -50,6 +52,8 @@ def _wordpiece_prefix(drawn: Chip) -> str:
 
 @lru_cache(maxsize=4096)  # a keystroke changes few chips
 def chip_html(drawn: Chip, *, raw: bool = False, ids: bool = False) -> Markup:
+    if drawn.kind == "cut":
+        return chip_markup("✂", tag("del", visible(drawn.text)), kind="cut", title=_MEANINGS["cut"])
     if not drawn.tokens:
         return tag("del", chip(drawn.text, "swallowed", title=_MEANINGS["swallowed"]))
     numbers = " ".join(str(token.id) for token in drawn.tokens)
@@ -72,6 +76,8 @@ def _invented(character: str) -> Markup:
 
 
 def chip_text(drawn: Chip, *, raw: bool = False) -> str:
+    if drawn.kind == "cut":
+        return f"[✂{visible(drawn.text)}]"
     if not drawn.tokens:
         return f"[-{visible(drawn.text)}]"
     if raw:
@@ -105,6 +111,7 @@ def legend_html(chips: Iterable[Chip]) -> Markup:
     samples = {
         "swallowed": join([chip(" ", "swallowed"), " ", _MEANINGS["swallowed"]]),
         "invented": join([chip_markup(_invented(" ")), " ", _MEANINGS["invented"]]),
+        "cut": join([chip("✂", "cut"), " ", _MEANINGS["cut"]]),
     }
     entries = [samples.get(mark) or chip_markup(_MEANINGS[mark], kind=mark) for mark in _MEANINGS if mark in used]
     return muted(tag("span", join(entries, " &ensp; "), style="line-height:26px")) if entries else Markup()

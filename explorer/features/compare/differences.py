@@ -1,9 +1,9 @@
 """The kinds of difference that engines show on an input. Two inputs that share one most likely share its cause."""
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import combinations, groupby
+from itertools import combinations, compress, groupby
 from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
@@ -14,10 +14,11 @@ from explorer.core.errors import NotApplicable
 from explorer.core.inputs import Input
 from explorer.engines.client import Answer, Client
 from explorer.engines.parallel import on_each
-from explorer.features.compare.shrink import Observe
+from explorer.features.compare.shrink import Kinds, Observe
 
 # Where tokens are spelled out byte by byte, one that is no ordinary entry is a letter that no byte is.
 _TOKEN_LETTERS = {"added": "Ā", "special": "ā", "unknown": "Ă"}
+_SKIPPED = NotApplicable("This engine was not given this kind of input.")
 
 
 class DifferenceKind(NamedTuple):
@@ -32,10 +33,18 @@ class Comparer:
 
     clients: Sequence[Client]
     by_pieces: bool = False  # judge the ids by their tokens' spelling
+    skipped: Collection[tuple[int, str]] = ()  # a client's position, and a feature of inputs that it is not given
 
     def answers(self, inputs: list[Input], aspects: Sequence[Aspect] = COMPARED) -> list[tuple[Answer, ...]]:
         """For each input, what each client gives. Raises if one cannot run at all."""
-        answers, failures = on_each(self.clients, lambda client: client.encode_each(inputs, aspects))
+
+        def ask(position: int) -> list[Answer]:
+            features = {feature for own, feature in self.skipped if own == position}
+            is_taken = [given.is_plain or features.isdisjoint(given.features) for given in inputs]
+            encoded = iter(self.clients[position].encode_each(compress(inputs, is_taken), aspects))
+            return [next(encoded) if taken else _SKIPPED for taken in is_taken]
+
+        answers, failures = on_each(range(len(self.clients)), ask)
         for error in failures.values():
             raise error
         return list(zip(*answers.values(), strict=True))
@@ -43,7 +52,7 @@ class Comparer:
     def observer(self, aspect: Aspect) -> Observe:
         """For `shrink_inputs`."""
 
-        def observe(inputs: list[Input]) -> list[frozenset[Hashable]]:
+        def observe(inputs: list[Input]) -> list[Kinds]:
             return [self.kinds(answers, aspect) for answers in self.answers(inputs, [aspect])]
 
         return observe

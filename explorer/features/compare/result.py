@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from explorer.core.aspects import DECODED, IDS, differing_aspects
+from explorer.core.aspects import ASPECTS, DECODED, IDS, differing_aspects
 from explorer.core.display import Displayed
 from explorer.core.encodings import Encoding, Json
 from explorer.core.errors import ExplorerError, NotApplicable
 from explorer.core.inputs import Input
-from explorer.engines.table import distinct_engines
+from explorer.core.pitfalls import warnings_about
+from explorer.core.wording import listed
+from explorer.engines.table import by_full_name, distinct_engines
 from explorer.features.compare.causes.explanation import Cause, explain
 from explorer.features.compare.causes.trials import Trial
 from explorer.tokenizer.snippets import explorer_code
@@ -74,6 +76,15 @@ class Comparison(Displayed):
         """Worked out on first use, by experiments on the engines."""
         return explain(Trial(self.tokenizer, self.input), self.encodings.values())
 
+    @cached_property
+    def warnings(self) -> list[str]:
+        """What is wrong with an encoding, whether or not the engines agree on it."""
+        engines: dict[str, list[str]] = {}
+        for name, encoding in by_full_name(self.encodings).items():
+            for warning in warnings_about(encoding):
+                engines.setdefault(warning, []).append(name)
+        return [warning.replace(":", f" in {listed(names)}:", 1) for warning, names in engines.items()]
+
     @property
     def caveats(self) -> list[str]:
         """What the plain libraries among these engines do not do."""
@@ -85,10 +96,13 @@ class Comparison(Displayed):
         return explorer_code(self.tokenizer, "compare", given.argument, engines=self.engines, **given.options)
 
     def to_dict(self) -> Json:
-        shown = ("engine", "implementation", "versions", "ids", "tokens", "decoded")
+        shown = ("engine", "implementation", "versions", "tokens", *ASPECTS)
         return {
             "text": self.text,
+            "input": {"text": self.input.argument, **self.input.options},
             "agree": self.agree,
+            "differences": sorted(self.differences),
+            "warnings": self.warnings,
             "encodings": {
                 name: {key: getattr(encoding, key) for key in shown} for name, encoding in self.encodings.items()
             },
@@ -99,5 +113,10 @@ class Comparison(Displayed):
     def to_frame(self) -> "pd.DataFrame":
         import pandas as pd
 
-        rows = [(name, e.ids, e.tokens, e.decoded, e.provenance) for name, e in self.encodings.items()]
-        return pd.DataFrame(rows, columns=["engine", "ids", "tokens", "decoded", "ran"])
+        rows = [
+            (name, e.ids, e.tokens, e.decoded, e.provenance, e.type_ids, e.offsets, e.word_ids)
+            for name, e in self.encodings.items()
+        ]
+        return pd.DataFrame(
+            rows, columns=["engine", "ids", "tokens", "decoded", "ran", "type_ids", "offsets", "word_ids"]
+        )

@@ -1,6 +1,6 @@
 """Cut inputs down to the least that still shows the same difference."""
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from typing import Any, TypeVar
@@ -9,7 +9,8 @@ from explorer.core.inputs import Input
 
 Run = TypeVar("Run", str, tuple[Any, ...])
 StillDiffer = Callable[[list[str]], list[bool]]
-Observe = Callable[[list[Input]], list[frozenset[Hashable]]]  # the kinds of difference that each shows
+Kinds = frozenset[Hashable]  # of difference, which an input shows
+Observe = Callable[[list[Input]], list[Kinds]]
 
 _SHORT = 14  # up to here every stretch is tried, so a difference that needs two cuts at once is found too
 _MOST_AT_ONCE = 64
@@ -28,17 +29,17 @@ def shrink(texts: list[str], still_differ: StillDiffer) -> list[str]:
 def observing_texts(still_differ: StillDiffer) -> Observe:
     """For a caller that knows only one kind of difference."""
 
-    def observe(inputs: list[Input]) -> list[frozenset[Hashable]]:
+    def observe(inputs: list[Input]) -> list[Kinds]:
         verdicts = still_differ([given.text for given in inputs])
         return [frozenset({"differs"} if differs else ()) for differs in verdicts]
 
     return observe
 
 
-def shrink_inputs(inputs: list[Input], observe: Observe) -> list[Input]:
+def shrink_inputs(inputs: list[Input], observe: Observe, keeping: Sequence[Kinds] = ()) -> list[Input]:
     """Each input as plain and as short as it can be while it shows a kind of difference that it showed at first.
 
-    The inputs advance in step, so that a round is one batch for the engines.
+    `keeping` narrows those kinds, for each input. The inputs advance in step, so a round is one batch for the engines.
 
     >>> def marks(inputs):
     ...     return [frozenset("".join(given.parts)) & {",", "!"} for given in inputs]
@@ -47,7 +48,7 @@ def shrink_inputs(inputs: list[Input], observe: Observe) -> list[Input]:
     """
     seen = dict(zip(inputs, observe(inputs), strict=True)) if inputs else {}
     smallest = list(inputs)
-    wanted = [seen[given] for given in inputs]
+    wanted = list(keeping) or [seen[given] for given in inputs]
     searches = {index: _smaller_inputs(given) for index, given in enumerate(inputs) if wanted[index]}
     while searches:
         batches = {}

@@ -1,13 +1,12 @@
 """A comparison: the verdict, the chips, the causes and the detail."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import regex
 from markupsafe import Markup
 from rapidfuzz.distance import Indel
 
-from explorer.core.aspects import ASPECTS, IDS
-from explorer.core.chips import Chip
+from explorer.core.aspects import ASPECTS, COMPARED, IDS, given_by
 from explorer.core.display import as_html, as_text
 from explorer.core.encodings import Encoding
 from explorer.core.visible import visible
@@ -16,9 +15,11 @@ from explorer.engines.table import by_full_name
 from explorer.features.compare.causes.diagnosis import UNEXPLAINED
 from explorer.features.compare.causes.explanation import Cause
 from explorer.features.compare.result import Comparison
-from explorer.render.encodings import Look, encodings_text, rows_html
+from explorer.features.compare.verdict import verdict
+from explorer.render.encodings import tokens_html, tokens_text
+from explorer.render.grid import PER_TOKEN, Grid, grid_html, grid_of, grid_text
+from explorer.render.layout import Look, Paint, unpainted
 from explorer.render.markup import (
-    Tone,
     action,
     banner,
     card,
@@ -41,32 +42,13 @@ _WORDS = regex.compile(r"\w+|\X")
 NO_FIX = "No fix: nothing that was tried makes the engines agree."
 
 
-def verdict(result: Comparison) -> tuple[Tone, str]:
-    counts = {name: len(encoding.ids) for name, encoding in by_full_name(result.encodings).items()}
-    names = list(counts)
-    if not names:
-        return "bad", "No engine could encode this."
-    if result.ids_differ:
-        sizes = ", ".join(f"{counted(count, 'token')} in {name}" for name, count in counts.items())
-        if len(set(counts.values())) == 1:
-            sizes = f"{listed(names)} each give {counted(counts[names[0]], 'token')}, but not the same ones"
-        return "bad", f"The ids differ: {sizes}."
-    size = counted(counts[names[0]], "token")
-    if len(names) == 1:
-        sentences = [f"{names[0]} gives {size}."]
-        if result.failures:
-            sentences.append("No other engine answered, so nothing was compared.")
-        elif len(result.engines) > 1:
-            sentences.append(f"{listed(result.engines)} name the same engine, so nothing was compared.")
-        return "neutral", " ".join(sentences)
-    if result.decoded_differ:
-        return ("warning", f"The ids agree: {listed(names)} give the same {size}. They decode them differently.")
-    return "good" if result.agree else "warning", f"The ids agree: {listed(names)} give the same {size}."
-
-
 def chips_part(result: Comparison, look: Look) -> Markup:
-    rows = rows_html(by_full_name(result.encodings), look)
-    return view(banner(*verdict(result)), rows, failures_html(by_full_name(result.failures)))
+    return view(
+        banner(*verdict(result)),
+        *(banner("warning", prose(warning)) for warning in result.warnings),
+        tokens_html(by_full_name(result.encodings), look),
+        failures_html(by_full_name(result.failures)),
+    )
 
 
 def cause_html(cause: Cause, apply_action: str = "") -> Markup:
@@ -88,14 +70,15 @@ def cause_html(cause: Cause, apply_action: str = "") -> Markup:
 
 
 def causes_part(causes: Sequence[Cause], *, buttons: bool = False) -> Markup:
-    """Where the ids differ that comes first, and the decoded text is folded away."""
+    """Where the ids differ that comes first, and the other aspects are folded away."""
     of_ids: list[Markup] = []
     others: list[Markup] = []
     for index, cause in enumerate(causes):
         group = of_ids if cause.affects == IDS.name else others
         group.append(cause_html(cause, str(index) if buttons else ""))
     if of_ids and others:
-        return view(*of_ids, folded("They also decode differently", *others))
+        nouns = dict.fromkeys(ASPECTS[cause.affects].noun for cause in causes if cause.affects != IDS.name)
+        return view(*of_ids, folded(f"They also differ in {listed(nouns)}", *others))
     return view(*of_ids, *others)
 
 
@@ -130,21 +113,40 @@ def _labelled(label: str, value: str, remark: str = "") -> Markup:
     return tag("div", name, tag("span", code(value), tag("small", remark), dir="auto"), style="display:flex")
 
 
-def details_part(result: Comparison) -> Markup:
+def _facts(encoding: Encoding) -> str:
+    missing = [aspect.noun for aspect in COMPARED if aspect not in given_by(encoding)]
+    facts = [counted(len(encoding.ids), "token"), encoding.provenance]
+    return " · ".join([*facts, f"not given: {', '.join(missing)}"] if missing else facts)
+
+
+def _grids(encodings: Mapping[str, Encoding]) -> Iterator[tuple[str, Grid]]:
+    """Every aspect of the first tokens, once for all the engines that give the same ids."""
+    alike: dict[tuple[int, ...], dict[str, Encoding]] = {}
+    for name, encoding in encodings.items():
+        alike.setdefault(tuple(encoding.ids), {})[name] = encoding
+    for group in alike.values():
+        grid = grid_of(group, PER_TOKEN, opening=True)
+        if grid.rows:
+            yield f"Token by token, in {listed(group)}", grid
+
+
+def details_part(result: Comparison, look: Look = Look()) -> Markup:
+    encodings = by_full_name(result.encodings)
+    grids = [muted(title) + grid_html(grid, look, legend=False) for title, grid in _grids(encodings)]
     rows = []
-    for name, encoding in by_full_name(result.encodings).items():
+    for name, encoding in encodings.items():
         facts = [
-            muted(f"{counted(len(encoding.ids), 'token')} · {encoding.provenance}"),
+            muted(_facts(encoding)),
             _labelled("Ids", first_few(encoding.ids, _MOST_IDS)),
             decoded_html(encoding),
         ]
         rows.append([tag("b", name, style="white-space:nowrap"), join(facts)])
-    return view(table([], rows), *map(muted, result.caveats))
+    return view(table([], rows), *grids, *map(muted, result.caveats))
 
 
 @as_html.register
 def comparison_html(result: Comparison) -> Markup:
-    details = folded("Ids and decoded text", details_part(result))
+    details = folded("Ids, decoded text and offsets", details_part(result))
     return join([chips_part(result, Look()), causes_part(result.causes), details])
 
 
@@ -154,9 +156,7 @@ def cause_text(cause: Cause) -> str:
 
 
 @as_text.register
-def comparison_text(
-    result: Comparison, look: Look = Look(), paint: Callable[[str, Chip], str] = lambda text, _: text
-) -> str:
+def comparison_text(result: Comparison, look: Look = Look(), paint: Paint = unpainted, *, grids: bool = False) -> str:
     encodings, failures = by_full_name(result.encodings), by_full_name(result.failures)
     details = []
     for name, encoding in encodings.items():
@@ -165,9 +165,11 @@ def comparison_text(
         details.append(f"  decoded  {visible(truncated(encoding.decoded, _MOST_CHARACTERS))}")
     notes = [*(f"{name} gave no answer. {error}" for name, error in failures.items()), *result.caveats]
     parts = [
-        verdict(result)[1],
-        encodings_text(encodings, look, paint),
+        "\n".join([verdict(result)[1], *(f"! {warning}" for warning in result.warnings)]),
+        tokens_text(encodings, look, paint),
         *map(cause_text, result.causes),
         "\n".join([*details, *notes]),
     ]
+    if grids:
+        parts += [f"{title}\n{grid_text(grid, look, paint)}" for title, grid in _grids(encodings)]
     return "\n\n".join(filter(None, parts))

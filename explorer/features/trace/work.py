@@ -4,9 +4,11 @@ from __future__ import annotations  # so that help() shows the types by their sh
 
 from collections.abc import Sequence
 
+from explorer.core.aspects import OFFSETS, WORD_IDS
 from explorer.core.encodings import Encoding, Json
 from explorer.core.errors import ExplorerError
 from explorer.core.inputs import Input
+from explorer.core.pitfalls import warnings_about
 from explorer.core.validation import checked_messages, checked_text
 from explorer.engines.client import Client
 from explorer.engines.protocol import TracedStages, TraceStages
@@ -57,6 +59,8 @@ def trace(
     warnings = doubled_token_warnings(encoding, reply.sequence_ids, bos_token, is_chat=is_chat)
     if chat and not add_special_tokens:
         warnings += chat_warnings(running, encoding, chat, is_doubled=bool(warnings))
+    if reply.outputs:  # the stages have offsets before the post-processor, which may spoil them
+        warnings += warnings_about(running.encode([given], [OFFSETS, WORD_IDS])[0])
 
     stages = stages_of(given.texts, reply, is_chat=is_chat)
     words = words_of(given.texts, reply)

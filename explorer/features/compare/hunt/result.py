@@ -5,10 +5,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from explorer.core import progress
-from explorer.core.aspects import IDS
+from explorer.core.aspects import IDS, Aspect
 from explorer.core.display import Displayed
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
+from explorer.core.wording import quoted_input
 from explorer.features.compare.result import Comparison
 from explorer.tokenizer.snippets import explorer_code
 from explorer.tokenizer.value import Tokenizer
@@ -17,17 +18,49 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
+@dataclass(frozen=True)
+class Finding:
+    """Of one aspect. It leaves out the inputs on which that only differs because the ids do."""
+
+    probes: int
+    examples: list[Comparison]  # each as short as it can be
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """What was compared."""
+
+    features: list[str]  # of the probes, beyond plain texts
+    aspects: list[set[Aspect]]  # that each engine gave
+    left_out: dict[tuple[str, str], ExplorerError]  # why an engine took no input with a feature
+
+
 @dataclass(frozen=True, repr=False)
 class Hunt(Displayed):
     tokenizer: Tokenizer
     engines: list[str]
     seed: int
-    examples: list[Comparison]  # each as short as it can be, and with a pattern of characters of its own
+    findings: dict[str, Finding]  # by the aspect's name
+    differences: set[str]  # the aspects that differed on any input
+    coverage: Coverage
     probes: int
-    differing_probes: int
     documents: int
     affected_documents: int
     failures: dict[str, ExplorerError]  # the engines that could not take part
+
+    @property
+    def examples(self) -> list[Comparison]:
+        """Of different ids."""
+        return self.findings[IDS.name].examples if IDS.name in self.findings else []
+
+    @property
+    def all_examples(self) -> list[Comparison]:
+        """`examples`, and then those of the other aspects."""
+        return [example for finding in self.findings.values() for example in finding.examples]
+
+    @property
+    def differing_probes(self) -> int:
+        return self.findings[IDS.name].probes if IDS.name in self.findings else 0
 
     @property
     def agree(self) -> bool:
@@ -59,10 +92,16 @@ class Hunt(Displayed):
         return {
             "engines": self.engines,
             "agree": self.agree,
+            "differences": sorted(self.differences),
             **{name: getattr(self, name) for name in counts},
             "failures": {name: str(error) for name, error in self.failures.items()},
             "by_cause": {kind: [example.text for example in found] for kind, found in self.by_cause.items()},
             "examples": [example.to_dict() for example in self.examples],
+            "other_aspects": {
+                name: {"probes": finding.probes, "examples": [example.to_dict() for example in finding.examples]}
+                for name, finding in self.findings.items()
+                if name != IDS.name
+            },
         }
 
     def to_frame(self) -> "pd.DataFrame":
@@ -72,5 +111,5 @@ class Hunt(Displayed):
         for kind, examples in self.by_cause.items():
             for example in examples:
                 ids = {name: encoding.ids for name, encoding in example.encodings.items()}
-                rows.append({"cause": kind, "text": example.text} | ids)
-        return pd.DataFrame(rows, columns=["cause", "text", *self.engines])
+                rows.append({"cause": kind, "text": example.text, "input": quoted_input(example.input)} | ids)
+        return pd.DataFrame(rows, columns=["cause", "text", *self.engines, "input"])

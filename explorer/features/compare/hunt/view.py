@@ -1,75 +1,139 @@
-"""What a hunt found, by cause."""
+"""What a hunt found: the different ids by cause, and then each other aspect."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from markupsafe import Markup
 
+from explorer.core.aspects import ASPECTS, COMPARED, IDS, TYPE_IDS
 from explorer.core.display import as_html, as_text
-from explorer.core.visible import visible
-from explorer.core.wording import counted, listed, quoted
+from explorer.core.errors import NotApplicable
+from explorer.core.wording import counted, listed, quoted, quoted_input
 from explorer.engines.table import by_full_name, distinct_engines
 from explorer.features.compare.causes.explanation import Cause
 from explorer.features.compare.hunt.result import Hunt
 from explorer.features.compare.result import Comparison
+from explorer.features.compare.verdict import compared_aspects, left_out, nouns, where_given
 from explorer.features.compare.view import NO_FIX, cause_text
-from explorer.render.encodings import Look, encodings_text, rows_html
-from explorer.render.markup import Tone, action, banner, card, code, failures_html, join, muted, prose, tag, view
+from explorer.render.encodings import tokens_html, tokens_text
+from explorer.render.layout import Look
+from explorer.render.markup import Tone, action, banner, card, failures_html, heading, join, muted, prose, tag, view
 
 _MOST_EXAMPLES = 6
+_PLURALS = {"pair of texts": "pairs", "list of words": "lists of words", "conversation": "conversations"}
+
+
+class _Group(NamedTuple):
+    """Examples with one cause."""
+
+    title: str
+    cause: Cause | None
+    account: str  # for where there is no cause
+    examples: list[Comparison]
 
 
 def verdict(result: Hunt) -> tuple[Tone, str]:
     engines = listed(engine.name for engine in distinct_engines(result.engines))
-    corpus = ""
+    probes = f"{result.probes:,} probes"
+    tone: Tone
+    if not result.differences:
+        by_all, by_some = compared_aspects(result.coverage.aspects)
+        tone, sentences = "good", [f"{engines} gave the same {nouns(by_all)} on all {probes}.", where_given(by_some)]
+    elif result.agree:
+        tone, sentences = "warning", [f"{engines} gave the same ids on all {probes}."]
+    else:
+        causes = counted(len(result.by_cause), "cause")
+        tone, sentences = (
+            "bad",
+            [f"{engines} give different ids on {result.differing_probes:,} of {probes}, from {causes}."],
+        )
+    if following := [each for each in COMPARED if each.name in result.differences - result.findings.keys()]:
+        sentences.append(f"There they differ in {nouns(following)} too.")
+    if others := [ASPECTS[name] for name in result.findings if name != IDS.name]:
+        sentences.append(f"{'But they' if result.agree else 'Apart from that, they'} differ in {nouns(others)}.")
     if result.affected_share is not None:
-        corpus = (
-            f" {result.affected_documents:,} of your {counted(result.documents, 'document')} "
+        sentences.append(
+            f"{result.affected_documents:,} of your {counted(result.documents, 'document')} "
             f"({result.affected_share:.1%}) get different ids."
         )
-    if result.agree:
-        return "good", f"{engines} gave the same ids on all {result.probes:,} probes.{corpus}"
-    causes = counted(len(result.by_cause), "cause")
-    return (
-        "bad",
-        f"{engines} differ on {result.differing_probes:,} of {result.probes:,} probes, from {causes}.{corpus}",
-    )
+    return tone, " ".join(filter(None, sentences))
 
 
-def _cause(example: Comparison, kind: str) -> Cause | None:
-    return next((cause for cause in example.causes if cause.kind == kind), None)
+def _notes(result: Hunt) -> list[str]:
+    """Which inputs were tried, and which of them an engine did not take."""
+    coverage = result.coverage
+    notes = [f"The probes cover {listed(['texts', *(_PLURALS.get(each, each) for each in coverage.features)])}."]
+    untaken: dict[str, list[str]] = {}
+    for (engine, feature), error in coverage.left_out.items():
+        inputs = _PLURALS.get(feature, feature)
+        if isinstance(error, NotApplicable):
+            untaken.setdefault(engine, []).append(inputs)
+        else:
+            notes.append(f"{engine} was left out for {inputs}, as it refuses even the plainest. {error}")
+    return notes + [f"{engine} was left out for {listed(inputs)}." for engine, inputs in untaken.items()]
+
+
+def _groups(result: Hunt) -> Iterator[_Group]:
+    for kind, examples in result.by_cause.items():
+        cause = next((cause for cause in examples[0].causes if cause.kind == kind), None)
+        yield _Group("", cause, f"{kind}: {' '.join(map(str, examples[0].failures.values()))}", examples)
+    for name, finding in result.findings.items():
+        if name == IDS.name:
+            continue
+        place = counted(finding.probes, "probe") if finding.probes else "your documents"
+        title = f"{ASPECTS[name].title}: different on {place}."
+        by_kind: dict[str | None, _Group] = {}
+        for example in finding.examples:
+            cause = next((cause for cause in example.causes if cause.affects == name), None)
+            account = left_out(by_full_name(example.encodings)) if name == TYPE_IDS.name else ""
+            group = _Group("" if by_kind else title, cause, account, [])
+            by_kind.setdefault(cause.kind if cause else None, group).examples.append(example)
+        yield from by_kind.values()
+
+
+def _decoded_lines(group: _Group) -> list[str]:
+    """Equal ids look alike as chips, so it takes the decoded texts to show that difference."""
+    first = group.examples[0]
+    if first.ids_differ or not first.decoded_differ:
+        return []
+    return [f"{name} decodes {quoted(each.decoded, 80)}" for name, each in by_full_name(first.encodings).items()]
 
 
 @as_html.register
 def hunt_html(result: Hunt, look: Look = Look(), *, buttons: bool = False) -> Markup:
-    def label(example: Comparison) -> Markup:
-        text = code(visible(example.text[:40]) or "(empty)")
-        return action(text, str(result.examples.index(example))) if buttons else text
+    """A button's value is the index of its example in `all_examples`."""
 
-    cards = []
-    for kind, examples in result.by_cause.items():
-        first, cause = examples[0], _cause(examples[0], kind)
-        fix = join(["✓ Tried and works: ", prose(cause.fix.description)]) if cause and cause.fix else NO_FIX
-        cards.append(
-            card(
-                tag("div", tag("b", kind)),
-                tag("div", prose(cause.explanation)) if cause else failures_html(by_full_name(first.failures)),
-                rows_html(by_full_name(first.encodings), look, legend=False),
-                muted(fix),
-                tag(
-                    "div", "Open: " if buttons else "Smallest texts: ", join(map(label, examples[:_MOST_EXAMPLES]), " ")
-                ),
-            )
-        )
-    return view(banner(*verdict(result)), failures_html(by_full_name(result.failures)), *cards)
+    def label(example: Comparison) -> Markup:
+        text = prose(quoted_input(example.input))
+        return action(text, str(result.all_examples.index(example))) if buttons else text
+
+    parts = [banner(*verdict(result)), muted(" ".join(_notes(result))), failures_html(by_full_name(result.failures))]
+    for group in _groups(result):
+        cause, examples = group.cause, group.examples[:_MOST_EXAMPLES]
+        account, fix = tag("div", group.account), Markup()
+        if cause:
+            account = tag("div", tag("b", cause.kind)) + tag("div", prose(cause.explanation))
+            fix = muted(join(["✓ Tried and works: ", prose(cause.fix.description)]) if cause.fix else NO_FIX)
+        tokens = tokens_html(by_full_name(examples[0].encodings), look, legend=False)
+        decoded = [tag("div", prose(line)) for line in _decoded_lines(group)]
+        opening = "Open: " if buttons else "Smallest inputs: "
+        smallest = tag("div", opening, join(map(label, examples), " " if buttons else ", "))
+        parts += [heading(group.title) if group.title else Markup(), card(account, tokens, *decoded, fix, smallest)]
+    return view(*parts)
 
 
 @as_text.register
 def hunt_text(result: Hunt) -> str:
-    parts = [
-        verdict(result)[1],
-        *(f"{name} took no part. {error}" for name, error in by_full_name(result.failures).items()),
-    ]
-    for kind, examples in result.by_cause.items():
-        first, cause = examples[0], _cause(examples[0], kind)
-        account = cause_text(cause) if cause else f"{kind}: {' '.join(map(str, first.failures.values()))}"
-        texts = ", ".join(quoted(example.text) for example in examples[:_MOST_EXAMPLES])
-        parts.append(f"{account}\n  Smallest texts: {texts}\n{encodings_text(by_full_name(first.encodings))}")
+    failures = [f"{name} took no part. {error}" for name, error in by_full_name(result.failures).items()]
+    parts = ["\n".join([verdict(result)[1], *_notes(result), *failures])]
+    for group in _groups(result):
+        inputs = ", ".join(quoted_input(example.input) for example in group.examples[:_MOST_EXAMPLES])
+        lines = [
+            group.title,
+            cause_text(group.cause) if group.cause else group.account,
+            f"  Smallest inputs: {inputs}",
+            tokens_text(by_full_name(group.examples[0].encodings)),
+            *_decoded_lines(group),
+        ]
+        parts.append("\n".join(filter(None, lines)))
     return "\n\n".join(parts)

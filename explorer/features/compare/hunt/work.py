@@ -1,22 +1,24 @@
-"""Look for texts on which engines give different ids, with no text given."""
+"""Look for inputs on which engines differ, with no text given."""
 
 from __future__ import annotations  # so that help() shows the types by their short names
 
-import heapq
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import replace
 from itertools import islice
 
 from explorer.core import progress
-from explorer.core.aspects import IDS, Aspect
+from explorer.core.aspects import COMPARED, IDS, Aspect
 from explorer.core.errors import ExplorerError
-from explorer.engines.engine import Engine
+from explorer.core.inputs import Input
 from explorer.engines.parallel import on_each
 from explorer.engines.table import EngineNames, distinct_engines, engine_names
-from explorer.features.compare.hunt.result import Hunt
-from explorer.features.compare.minimal import minimal_texts
-from explorer.features.compare.probes import build_probes, representative_tokens
-from explorer.features.compare.work import compare
+from explorer.features.compare.differences import Comparer
+from explorer.features.compare.hunt.result import Coverage, Finding, Hunt
+from explorer.features.compare.hunt.survey import Survey, observed, plainest_suspects, refusals
+from explorer.features.compare.minimal import minimal_inputs, one_of_each_kind
+from explorer.features.compare.probes import input_probes, representative_tokens
+from explorer.features.compare.shrink import Kinds
+from explorer.features.compare.work import compare_input
 from explorer.sources.corpora import documents
 from explorer.sources.tokenizers import TokenizerSource, load
 from explorer.sources.types import CorpusSource
@@ -26,30 +28,10 @@ PRESETS = {"Slow against fast": ["slow", "fast"], "Upgrading from 4 to 5": ["4.5
 
 _PROBES_AT_ONCE = 1000
 _DOCUMENTS_AT_ONCE = 200
+_PARTS_AT_ONCE = 100
 _LONGEST_PART = 20_000  # of a document, in characters
 _KEPT_PARTS = 200
-
-
-@dataclass(frozen=True)
-class Comparer:
-    tokenizer: Tokenizer
-    engines: list[Engine]
-    aspect: Aspect
-    add_special_tokens: bool = True
-
-    def differ(self, texts: list[str]) -> list[bool]:
-        """For each text, whether the engines differ in the aspect."""
-
-        def values_in(engine: Engine) -> Sequence[object]:
-            return client(self.tokenizer, engine).values(self.aspect, texts, self.add_special_tokens)
-
-        values, failures = on_each(self.engines, values_in)
-        if failures:
-            raise next(iter(failures.values()))
-        return [any(other != first for other in others) for first, *others in zip(*values.values(), strict=True)]
-
-    def differing(self, texts: list[str]) -> list[str]:
-        return [text for text, differs in zip(texts, self.differ(texts), strict=True) if differs]
+_EXAMPLES_OF_AN_ASPECT = 3  # other than the ids
 
 
 def hunt(
@@ -61,10 +43,11 @@ def hunt(
     column: str | None = None,
     encoding: str = "utf-8",
 ) -> Hunt:
-    """Look for texts on which the engines give different ids. The engines are slow and fast by default.
+    """Look for inputs on which the engines differ. The engines are slow and fast by default.
 
-    It tries over 5,000 awkward texts that are built from the tokenizer and `seed`, and then the documents of
-    `corpus`. Those that differ are shortened as far as they can be, and become the `examples`.
+    It tries over 5,000 awkward texts, pairs, lists of words and conversations that are built from the tokenizer and
+    `seed`, and then the documents of `corpus`. Those whose ids differ are shortened as far as they can be, and become
+    the `examples`. `agree` says whether there are none, and `differences` names every aspect that differed.
 
     >>> import explorer
     >>> tok = explorer.train(["low lower lowest"], vocab_size=260)
@@ -77,23 +60,47 @@ def hunt(
     loaded = load(tokenizer)
     with progress.shown():
         names, failures = _able_engines(loaded, engine_names(engines))
-        comparer = Comparer(loaded, distinct_engines(names), IDS)
-        probes = build_probes(loaded, seed)
-        suspects = _differing_probes(probes, comparer)
-        differing_probes = len(suspects)
+        running = distinct_engines(names)
+        comparer = Comparer([client(loaded, engine) for engine in running])
+        probes = input_probes(loaded, seed)
+        refused = refusals(comparer, probes)
+        comparer = replace(comparer, skipped=refused)
+        probed = _survey_probes(probes, comparer)
         texts = () if corpus is None else documents(corpus, column=column, encoding=encoding)
-        total, affected, parts = _search_corpus(texts, comparer)
+        total, affected, read = _survey_corpus(texts, comparer)
 
-        examples = []
-        without_specials = replace(comparer, add_special_tokens=False)
-        if "a" in suspects and not without_specials.differing(["a"]):
-            # The special tokens differ around every text, which would hide all else.
-            examples.append(compare(loaded, "a", names))
-            comparer = without_specials
-            suspects, parts = comparer.differing(suspects), comparer.differing(parts)
-        for text in minimal_texts([*parts, *suspects], comparer.differ, representative_tokens(loaded)):
-            examples.append(compare(loaded, text, names, comparer.add_special_tokens))
-    return Hunt(loaded, names, seed, examples, len(probes), differing_probes, total, affected, failures)
+        findings = {}
+        for aspect in COMPARED:
+            if suspects := read.suspects[aspect] | probed.suspects[aspect]:
+                examples = [
+                    compare_input(loaded, given, names) for given in _smallest(loaded, comparer, aspect, suspects)
+                ]
+                findings[aspect.name] = Finding(probed.counts[aspect], examples)
+    left_out = {(running[position].name, feature): error for (position, feature), error in refused.items()}
+    return Hunt(
+        tokenizer=loaded,
+        engines=names,
+        seed=seed,
+        findings=findings,
+        differences={aspect.name for aspect in probed.differences | read.differences},
+        coverage=Coverage(list(probed.features), probed.given, left_out),
+        probes=probed.compared,
+        documents=total,
+        affected_documents=affected,
+        failures=failures,
+    )
+
+
+def _smallest(tokenizer: Tokenizer, comparer: Comparer, aspect: Aspect, suspects: dict[Input, Kinds]) -> list[Input]:
+    observe = comparer.observer(aspect)
+    if aspect is not IDS:
+        return one_of_each_kind(suspects, observe, _EXAMPLES_OF_AN_ASPECT)
+    found = []
+    if Input("a") in suspects and not observed(comparer, IDS, [Input("a", add_special_tokens=False)]):
+        # The special tokens differ around every text, which would hide all else.
+        found.append(Input("a"))
+        suspects = observed(comparer, IDS, [replace(given, add_special_tokens=False) for given in suspects])
+    return found + minimal_inputs(plainest_suspects(comparer, IDS, suspects), observe, representative_tokens(tokenizer))
 
 
 def _able_engines(tokenizer: Tokenizer, names: list[str]) -> tuple[list[str], dict[str, ExplorerError]]:
@@ -104,29 +111,31 @@ def _able_engines(tokenizer: Tokenizer, names: list[str]) -> tuple[list[str], di
     return list(able), failures
 
 
-def _differing_probes(probes: list[str], comparer: Comparer) -> list[str]:
-    found = []
+def _survey_probes(probes: list[Input], comparer: Comparer) -> Survey:
+    survey = Survey(comparer)
     with progress.phase("Trying probes", total=len(probes)) as advance:
         for start in range(0, len(probes), _PROBES_AT_ONCE):
             advance(start)
-            found += comparer.differing(probes[start : start + _PROBES_AT_ONCE])
-    return found
+            survey.add(probes[start : start + _PROBES_AT_ONCE])
+    return survey
 
 
-def _search_corpus(texts: Iterable[str], comparer: Comparer) -> tuple[int, int, list[str]]:
-    """How many documents there are, how many are affected, and the shortest affected parts."""
+def _survey_corpus(texts: Iterable[str], comparer: Comparer) -> tuple[int, int, Survey]:
+    """How many documents there are, in how many the ids differ, and a survey that holds the shortest parts."""
     total = affected = 0
-    shortest: list[str] = []
+    survey = Survey(comparer)
     stream = iter(texts)
     with progress.phase("Trying your documents", unit="documents") as advance:
         while batch := [_parts(text) for text in islice(stream, _DOCUMENTS_AT_ONCE)]:
-            differing = set(comparer.differing([part for document in batch for part in document]))
+            parts = [part for document in batch for part in document]
+            for start in range(0, len(parts), _PARTS_AT_ONCE):
+                survey.add(parts[start : start + _PARTS_AT_ONCE])
             total += len(batch)
-            affected += sum(not differing.isdisjoint(document) for document in batch)
-            shortest = heapq.nsmallest(_KEPT_PARTS, differing.union(shortest), key=lambda text: (len(text), text))
+            affected += sum(not survey.suspects[IDS].keys().isdisjoint(document) for document in batch)
+            survey.keep_shortest(_KEPT_PARTS)
             advance(total)
-    return total, affected, shortest
+    return total, affected, survey
 
 
-def _parts(document: str) -> list[str]:
-    return [document[start : start + _LONGEST_PART] for start in range(0, len(document), _LONGEST_PART)]
+def _parts(document: str) -> list[Input]:
+    return [Input(document[start : start + _LONGEST_PART]) for start in range(0, len(document), _LONGEST_PART)]

@@ -1,0 +1,87 @@
+"""Run inputs through the engines, and keep those on which they differ."""
+
+import heapq
+from collections import Counter
+from dataclasses import replace
+
+from explorer.core.aspects import COMPARED, IDS, Aspect, differing_aspects, given_by
+from explorer.core.encodings import Encoding
+from explorer.core.errors import ExplorerError
+from explorer.core.inputs import Input
+from explorer.engines.client import Answer
+from explorer.features.compare.differences import Comparer
+from explorer.features.compare.shrink import Kinds, size_of
+
+
+class Survey:
+    def __init__(self, comparer: Comparer) -> None:
+        self.comparer = comparer
+        self.compared = 0  # inputs that two or more engines took
+        self.features: dict[str, None] = {}  # of those inputs, in order
+        self.given: list[set[Aspect]] = [set() for _ in comparer.clients]  # by each engine
+        self.differences: set[Aspect] = set()
+        # These two leave out a difference that only follows from different ids.
+        self.counts: Counter[Aspect] = Counter()
+        self.suspects: dict[Aspect, dict[Input, Kinds]] = {aspect: {} for aspect in COMPARED}
+
+    def add(self, inputs: list[Input]) -> None:
+        answers = self.comparer.answers(inputs)
+        for aspects, answer in zip(self.given, answers[0], strict=True):
+            if isinstance(answer, Encoding):
+                aspects.update(given_by(answer))
+        for given, own in zip(inputs, answers, strict=True):
+            self._add(given, own)
+
+    def _add(self, given: Input, answers: tuple[Answer, ...]) -> None:
+        encodings = [answer for answer in answers if isinstance(answer, Encoding)]
+        differing = differing_aspects(encodings)
+        if len(encodings) < len(answers) and IDS not in differing and self.comparer.kinds(answers, IDS):
+            differing.append(IDS)
+        elif len(encodings) < 2:
+            return
+        self.compared += 1
+        self.features |= dict.fromkeys(given.features)
+        self.differences.update(differing)
+        for aspect in differing:
+            if kinds := self.comparer.kinds(answers, aspect):
+                self.counts[aspect] += 1
+                self.suspects[aspect][given] = kinds
+
+    def keep_shortest(self, most: int) -> None:
+        for aspect, suspects in self.suspects.items():
+            self.suspects[aspect] = {given: suspects[given] for given in heapq.nsmallest(most, suspects, key=size_of)}
+
+
+def refusals(comparer: Comparer, probes: list[Input]) -> dict[tuple[int, str], ExplorerError]:
+    """By an engine's position and a feature, why it gives nothing even for the plainest input with that feature.
+
+    That is no difference in ids: transformers 4 refuses every list of words for GPT-2, on purpose.
+    """
+    plainest: dict[str, Input] = {}
+    for given in probes:
+        if len(given.features) == 1:
+            plainest.setdefault(given.features[0], given)
+    found = {}
+    for feature, answers in zip(plainest, comparer.answers(list(plainest.values()), [IDS]), strict=True):
+        for position, answer in enumerate(answers):
+            if not isinstance(answer, Encoding):
+                found[position, feature] = answer
+    return found
+
+
+def observed(comparer: Comparer, aspect: Aspect, inputs: list[Input]) -> dict[Input, Kinds]:
+    """Those that differ."""
+    distinct = list(dict.fromkeys(inputs))
+    return {given: kinds for given, kinds in zip(distinct, comparer.observer(aspect)(distinct), strict=True) if kinds}
+
+
+def plainest_suspects(comparer: Comparer, aspect: Aspect, suspects: dict[Input, Kinds]) -> dict[Input, Kinds]:
+    """A pair or the like gives way to its texts if those differ already, since it would only repeat their cause."""
+    texts = {}
+    for given in suspects:
+        if not given.is_plain:
+            plain = Input(add_special_tokens=given.add_special_tokens)
+            texts[given] = [replace(plain, text=text) for text in (*given.parts, " ".join(given.parts))]
+    differing = observed(comparer, aspect, [text for own in texts.values() for text in own])
+    kept = {given: kinds for given, kinds in suspects.items() if differing.keys().isdisjoint(texts.get(given, ()))}
+    return kept | differing

@@ -1,0 +1,80 @@
+"""A comparison in a sentence or two: which aspects differ, or which were compared."""
+
+from collections.abc import Iterable, Mapping
+
+from explorer.core.aspects import COMPARED, DECODED, IDS, TYPE_IDS, Aspect, differing_aspects, given_by
+from explorer.core.encodings import Encoding
+from explorer.core.wording import counted, listed
+from explorer.engines.table import by_full_name
+from explorer.features.compare.result import Comparison
+from explorer.render.markup import Tone
+
+
+def verdict(result: Comparison) -> tuple[Tone, str]:
+    encodings = by_full_name(result.encodings)
+    if not encodings:
+        return "bad", "No engine could encode this."
+    tone, sentences = _of_one(result, encodings) if len(encodings) == 1 else _of_several(result, encodings)
+    cuts = {encoding.tokens_cut for encoding in encodings.values()}
+    if any(cuts):
+        sentences.append(f"max_length cut {'up to ' if len(cuts) > 1 else ''}{counted(max(cuts), 'token')}.")
+    return tone, " ".join(filter(None, sentences))
+
+
+def _of_one(result: Comparison, encodings: Mapping[str, Encoding]) -> tuple[Tone, list[str]]:
+    [(name, encoding)] = encodings.items()
+    sentences = [f"{name} gives {counted(len(encoding.ids), 'token')}."]
+    if result.failures:
+        sentences.append("No other engine answered, so nothing was compared.")
+    elif len(result.engines) > 1:
+        sentences.append(f"{listed(result.engines)} name the same engine, so nothing was compared.")
+    return "neutral", sentences
+
+
+def _of_several(result: Comparison, encodings: Mapping[str, Encoding]) -> tuple[Tone, list[str]]:
+    names = listed(encodings)
+    sizes = {name: counted(len(encoding.ids), "token") for name, encoding in encodings.items()}
+    size = next(iter(sizes.values()))
+    differing = differing_aspects(encodings.values())
+    if IDS in differing:
+        counts = ", ".join(f"{own} in {name}" for name, own in sizes.items())
+        if len(set(sizes.values())) == 1:
+            counts = f"{names} each give {size}, but not the same ones"
+        others = (
+            f"So {'does' if differing[1:] == [DECODED] else 'do'} the {nouns(differing[1:])}." if differing[1:] else ""
+        )
+        return "bad", [f"The ids differ: {counts}.", others, left_out(encodings)]
+    if differing:
+        agreement = f"The ids agree: {names} give the same {size}."
+        return "warning", [agreement, f"But they differ in {nouns(differing)}.", left_out(encodings)]
+    by_all, by_some = compared_aspects(map(given_by, encodings.values()))
+    same = listed([size, *(aspect.noun for aspect in by_all if aspect is not IDS)])
+    return "good" if result.agree else "warning", [
+        f"The ids agree: {names} give the same {same}.",
+        where_given(by_some),
+    ]
+
+
+def nouns(aspects: Iterable[Aspect]) -> str:
+    return listed(aspect.noun for aspect in aspects)
+
+
+def compared_aspects(given: Iterable[Iterable[Aspect]]) -> tuple[list[Aspect], list[Aspect]]:
+    """From what each engine gives: the aspects that all give, and the others that two or more give."""
+    by_engine = [set(aspects) for aspects in given]
+    counts = {aspect: sum(aspect in own for own in by_engine) for aspect in COMPARED}
+    by_all = [aspect for aspect in COMPARED if counts[aspect] == len(by_engine)]
+    return by_all, [aspect for aspect in COMPARED if 1 < counts[aspect] < len(by_engine)]
+
+
+def where_given(aspects: list[Aspect]) -> str:
+    return f"The {nouns(aspects)} agree among the engines that give them." if aspects else ""
+
+
+def left_out(encodings: Mapping[str, Encoding]) -> str:
+    """Names the engines that leave out the type ids which another gives."""
+    names = []
+    for name, encoding in encodings.items():
+        if encoding.type_ids is None and any(TYPE_IDS.differs([encoding, other]) for other in encodings.values()):
+            names.append(name)
+    return f"A model gets no token_type_ids from {listed(names)}." if names else ""
