@@ -11,8 +11,8 @@ from explorer.core.validation import checked_text
 from explorer.features.compare.hunt.work import hunt
 from explorer.features.compare.work import compare
 from explorer.features.health.work import check
-from explorer.session.loading import load_typed
 from explorer.session.jobs import Job
+from explorer.session.loading import load_typed
 from explorer.tokenizer.value import Tokenizer, with_edits
 
 

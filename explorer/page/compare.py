@@ -9,7 +9,17 @@ from explorer.core.arguments import argument
 from explorer.core.errors import ExplorerError
 from explorer.features.compare.result import Comparison
 from explorer.page import hunt
-from explorer.page.controls import QUIET, changes, engine_picker, escapes_switch, hidden, panel, script, switch, text_box
+from explorer.page.controls import (
+    QUIET,
+    changes,
+    engine_picker,
+    escapes_switch,
+    hidden,
+    panel,
+    script,
+    switch,
+    text_box,
+)
 from explorer.page.fields import Fields, is_behind
 from explorer.page.page import Page, Tab, Updates
 from explorer.session import comparing

@@ -59,7 +59,11 @@ def document_fields(**upload_options: Any) -> tuple[gr.File, gr.Textbox, gr.Text
     """The fields of `Documents`, in its order."""
     upload = corpus_upload(**upload_options)
     with gr.Row():
-        return upload, gr.Textbox("", label="Text column", placeholder="if it is not evident", max_lines=1), encoding_box()
+        return (
+            upload,
+            gr.Textbox("", label="Text column", placeholder="if it is not evident", max_lines=1),
+            encoding_box(),
+        )
 
 
 def corpus_upload(label: str = "Text, CSV, JSON Lines or Parquet", **options: Any) -> gr.File:
@@ -72,4 +76,6 @@ def encoding_box() -> gr.Textbox:
 
 def engine_picker(**options: Any) -> gr.Dropdown:
     chosen = list(OPENING_FORM.engines)
-    return gr.Dropdown(list(ENGINES), value=chosen, multiselect=True, label="Engines", elem_classes="engines", **options)
+    return gr.Dropdown(
+        list(ENGINES), value=chosen, multiselect=True, label="Engines", elem_classes="engines", **options
+    )

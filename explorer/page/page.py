@@ -7,14 +7,12 @@ component, or None. Every answer also brings the bench up to date, so the screen
 import secrets
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import wait
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import gradio as gr
 from gradio.blocks import Block
 
-from explorer.core.errors import ExplorerError
 from explorer.page.controls import QUIET, Trigger, hidden, panel, script
 from explorer.render.markup import tag
 from explorer.session.actions import AnyAction, Choose, from_json
@@ -38,7 +36,9 @@ class Page:
     def __init__(self, sessions: Sessions) -> None:
         self.sessions = sessions
         self.key = hidden(elem_id="key")
-        self.stamp = hidden()  # the bench's revision, when the session last changed, and a nonce. It is set with the bench.
+        self.stamp = (
+            hidden()
+        )  # the bench's revision, when the session last changed, and a nonce. It is set with the bench.
         self.acted = hidden()  # changes after each action, which may have started a job
         self.open_tab = hidden("Compare")
         self.bench = panel(waiting_html("Starting the engines"), elem_id="held", render=False)
@@ -112,7 +112,9 @@ class Page:
         self, triggers: Sequence[Trigger], handler: Handler, inputs: Sequence[Any] = (), outputs: Sequence[Any] = ()
     ) -> None:
         """For a Gradio control that acts. The handler's second argument is the revision that was on screen."""
-        self.respond_to(triggers, lambda session, click, *values: handler(session, click.shown, *values), inputs, outputs)
+        self.respond_to(
+            triggers, lambda session, click, *values: handler(session, click.shown, *values), inputs, outputs
+        )
 
     def respond_to(
         self, triggers: Sequence[Trigger], handler: Handler, inputs: Sequence[Any] = (), outputs: Sequence[Any] = ()
@@ -150,7 +152,12 @@ class Page:
         return {self.bench: bench_html(session, state), self.stamp: f"{now} {secrets.token_hex(4)}"}
 
     def _on(
-        self, triggers: Sequence[Trigger], respond: Handler, inputs: Sequence[Any], outputs: Sequence[Any], **options: Any
+        self,
+        triggers: Sequence[Trigger],
+        respond: Handler,
+        inputs: Sequence[Any],
+        outputs: Sequence[Any],
+        **options: Any,
     ) -> None:
         every_output = list(dict.fromkeys([*outputs, self.bench, self.stamp]))
         gr.on(triggers, respond, [self.key, self.stamp, *inputs], every_output, **options, **QUIET)

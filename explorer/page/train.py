@@ -109,10 +109,16 @@ def build(page: Page, tab: Tab, fields: Fields) -> None:
     switched = [*by_source.values(), size, special, sweeping, new_tokens]
     page.draw([tab.refresh, *changes(kind, style)], show_fields, [kind, style], switched)
     # Only what the person does: a restored form keeps its column.
-    page.draw([kind.input, uploads.upload, uploads.clear, dataset.input, path.input], lambda _: {column: None}, [], [column])
+    page.draw(
+        [kind.input, uploads.upload, uploads.clear, dataset.input, path.input], lambda _: {column: None}, [], [column]
+    )
     page.draw([tab.refresh], training.report_html, outputs=[report], errors=report)
     page.draw_slowly(
-        [tab.refresh, *changes(kind, uploads, pasted, column, document), *commits(dataset, subset, split, path, encoding)],
+        [
+            tab.refresh,
+            *changes(kind, uploads, pasted, column, document),
+            *commits(dataset, subset, split, path, encoding),
+        ],
         show_preview,
         list(source.values()),
         [preview, column],
@@ -120,7 +126,9 @@ def build(page: Page, tab: Tab, fields: Fields) -> None:
         label="Reading",
     )
     inputs = [*source.values(), *settings.values()]
-    page.act([start.click], lambda session, shown, *values: training.start_training(session, shown, *form(values)), inputs)
+    page.act(
+        [start.click], lambda session, shown, *values: training.start_training(session, shown, *form(values)), inputs
+    )
     page.act(
         [compare_sizes.click, sizes.submit],
         lambda session, shown, *values: training.start_sweep(session, shown, *form(values)),

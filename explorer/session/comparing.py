@@ -1,8 +1,6 @@
 """Comparing as the person types: the chips at once, and the explanation only once typing pauses."""
 
 from concurrent.futures import Future
-from dataclasses import replace
-from pathlib import Path
 
 from markupsafe import Markup
 

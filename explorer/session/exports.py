@@ -8,6 +8,7 @@ from markupsafe import Markup
 
 from explorer.core import hosting
 from explorer.core.errors import ExplorerError
+from explorer.core.tables import Tabular
 from explorer.features.export.export import export
 from explorer.features.export.push import TokenizerExists, push
 from explorer.features.export.result import Export
@@ -15,12 +16,11 @@ from explorer.features.export.snippets import loading_snippets
 from explorer.features.export.view import confirm_html, download_html, export_html, pushed_html
 from explorer.features.health.view import health_html
 from explorer.features.health.work import check
-from explorer.render.markup import action, empty_html, tag, view
+from explorer.render.markup import tag
 from explorer.session.actions import Choose
 from explorer.session.documents import Documents
 from explorer.session.jobs import Job
 from explorer.session.results import Answer, Result
-from explorer.core.tables import Tabular
 from explorer.session.session import Session, Stale
 from explorer.session.views.parts import download_button, drawn, drawn_for, python_html
 from explorer.sources.corpora import documents as read

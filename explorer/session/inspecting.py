@@ -1,11 +1,11 @@
 """What the Inspect tab asks for, from what was typed and picked, each with the Python that repeats it."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from explorer.core.errors import ExplorerError
 from explorer.core.wording import call
@@ -13,11 +13,8 @@ from explorer.features.measure.result import Measurement
 from explorer.features.measure.work import measure
 from explorer.features.side_by_side.result import SideBySide
 from explorer.features.side_by_side.work import side_by_side
-from explorer.features.trace.result import Trace
-from explorer.features.trace.work import trace
 from explorer.features.vocabulary.result import Overlap, Vocabulary, with_note
 from explorer.features.vocabulary.work import vocabulary
-from explorer.session.conversation import typed_messages
 from explorer.session.demos import SAMPLE
 from explorer.session.documents import Documents
 from explorer.session.results import Answer

@@ -10,10 +10,10 @@ from explorer.render.markup import banner, prose, view
 from explorer.session.demos import DEMOS
 from explorer.session.documents import Documents
 from explorer.session.exports import start_zip
-from explorer.session.views.parts import until_changed
 from explorer.session.links import open_link
 from explorer.session.session import Session, Stale
 from explorer.session.state import Item
+from explorer.session.views.parts import until_changed
 from explorer.sources.tokenizers import load, load_from_hub
 from explorer.tokenizer.value import Tokenizer
 

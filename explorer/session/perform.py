@@ -2,9 +2,6 @@
 
 import json
 from dataclasses import replace
-from typing import Literal
-
-import msgspec
 
 from explorer.core.errors import ExplorerError
 from explorer.core.escapes import unescape
@@ -17,16 +14,34 @@ from explorer.features.compare.result import Comparison
 from explorer.features.health.result import Health
 from explorer.features.health.view import ALL
 from explorer.features.spacing.result import Spacing
+from explorer.features.trace.result import Trace
 from explorer.features.train.sweep.result import Sweep
-from explorer.session.actions import Action, AddToken, AnyAction, Cancel, Choose, Discard, OpenExample, ReadEscapes, Redo, RemoveEdit, RemoveToken, Rename, SetOption, StepFlag, StepOption, Take, Undo
-from explorer.session.loading import start_example
+from explorer.session.actions import (
+    Action,
+    AddToken,
+    AnyAction,
+    Cancel,
+    Choose,
+    Discard,
+    OpenExample,
+    ReadEscapes,
+    Redo,
+    RemoveEdit,
+    RemoveToken,
+    Rename,
+    SetOption,
+    StepFlag,
+    StepOption,
+    Take,
+    Undo,
+)
 from explorer.session.comparing import is_asked
 from explorer.session.form import form_for
-from explorer.features.trace.result import Trace
-from explorer.session.tracing import WORD
+from explorer.session.loading import start_example
 from explorer.session.results import Result
 from explorer.session.session import Session, Stale
 from explorer.session.state import Change, Item, State, editing
+from explorer.session.tracing import WORD
 from explorer.tokenizer.value import setup_of, with_origin, without_edit
 
 _NEXT_VALUE = {None: True, True: False, False: None}  # what a click on a switch does
@@ -127,7 +142,7 @@ def _choose(session: Session, result: Result, value: str) -> None:
             setting = json.loads(value)
             label = f"{keywords(setting) or 'no flags'} on {_short(spacing.token)}"
             session.change(shown, editing(state.current, spacing.apply(**setting), label))
-        case Hunt(examples=examples):
+        case Hunt(all_examples=examples):
             example = examples[int(value)]
             session.change(shown, Change("opening the example", form=form_for(example.input, example.engines)))
         case Trace(words=words):

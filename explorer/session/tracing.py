@@ -4,6 +4,7 @@ from typing import Any
 
 from markupsafe import Markup
 
+from explorer.core.errors import ExplorerError
 from explorer.core.inputs import Input
 from explorer.core.wording import call
 from explorer.features.trace.result import Trace
@@ -11,8 +12,7 @@ from explorer.features.trace.view import trace_html
 from explorer.features.trace.work import trace
 from explorer.session.session import Session
 from explorer.session.views.parts import drawn, python_html
-from explorer.tokenizer.snippets import explorer_lines, Variable
-from explorer.core.errors import ExplorerError
+from explorer.tokenizer.snippets import Variable, explorer_lines
 
 WORD = "trace.word"  # the choice that holds the word that was clicked
 

@@ -1,16 +1,18 @@
 """The Train tab's form, turned into calls and into the Python that repeats them."""
 
 import io
-import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from markupsafe import Markup
+
 from explorer.core import hosting
+from explorer.core.arguments import argument
 from explorer.core.errors import ExplorerError
 from explorer.core.wording import call, keywords
 from explorer.features.train.extend import extend
-from explorer.features.train.sweep.result import Sweep
+from explorer.features.train.sweep.view import sweep_html
 from explorer.features.train.sweep.work import sweep
 from explorer.features.train.train import train
 from explorer.features.train.view import preview_html, trained_html
@@ -21,14 +23,11 @@ from explorer.session.numbers import whole_number, whole_numbers
 from explorer.session.session import Session
 from explorer.session.state import Item
 from explorer.session.views.parts import drawn, python_html
-from explorer.features.train.sweep.view import sweep_html
-from markupsafe import Markup
-from explorer.core.arguments import argument
 from explorer.sources.corpora import Corpus, hub, text
 from explorer.sources.corpora.columns import ColumnNeeded
 from explorer.sources.types import CorpusSource
 from explorer.tokenizer.snippets import explorer_lines
-from explorer.tokenizer.value import Tokenizer, files_of
+from explorer.tokenizer.value import Tokenizer
 
 BUILT_IN, FILES, PASTED, HUB, PATH = SOURCES = ("Sample", "Upload", "Paste", "Hub data set", "Path")
 LIKE, EXTEND = "like", "extend"

@@ -3,6 +3,7 @@
 from typing import Any
 
 import gradio as gr
+from markupsafe import Markup
 
 from explorer.features.vocabulary.entries import scripts
 from explorer.features.vocabulary.view import overlap_html, vocabulary_html
@@ -14,7 +15,6 @@ from explorer.session.documents import Documents
 from explorer.session.inspecting import Query, overlapping, searched
 from explorer.session.results import Result
 from explorer.session.session import Session
-from markupsafe import Markup
 
 _SHOWN = [
     ("All tokens", ""),
