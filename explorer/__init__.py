@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from explorer.features.train.sweep.work import sweep
     from explorer.features.train.train import train
     from explorer.features.vocabulary.work import vocabulary
+    from explorer.notebook.widget import widget
     from explorer.page.launch import launch
     from explorer.sources.tokenizers import load
     from explorer.tokenizer.value import Tokenizer
@@ -44,6 +45,7 @@ _HOMES = {
     "trace": "features.trace.work",
     "train": "features.train.train",
     "vocabulary": "features.vocabulary.work",
+    "widget": "notebook.widget",
 }
 __all__ = list(_HOMES)
 

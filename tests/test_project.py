@@ -53,7 +53,8 @@ import explorer
 from explorer.page.layout import build_page
 from explorer.session.demos import SAMPLE
 tok = explorer.train(SAMPLE, style="bart", vocab_size=300)
-build_page(lambda: tok)
+build_page(None)
+explorer.widget(tok, engines=['fast'])
 print(explorer.__file__, explorer.compare(tok, "a b").agree, len(explorer.measure(tok).corpora), sep="|")
 """
     settings = os.environ | {"PYTHONPATH": str(tmp_path / "site")}

@@ -20,7 +20,7 @@ from explorer.page.controls import (
     switch,
     text_box,
 )
-from explorer.page.fields import Fields, is_behind
+from explorer.page.fields import Fields
 from explorer.page.page import Page, Tab, Updates
 from explorer.session import comparing
 from explorer.session.actions import SetOption
@@ -65,11 +65,14 @@ def build(page: Page, tab: Tab, fields: Fields) -> None:
     fields.remember("compare", ids=ids, raw=raw)
 
     def drawn(session: Session, result: Result[Comparison]) -> Updates:
-        return {chips: comparing.chips_html(session, result), details: comparing.details_html(result, with_link=True)}
+        return {
+            chips: comparing.chips_html(session, result),
+            details: comparing.details_html(session, result, with_link=True),
+        }
 
     def compare(session: Session, filled: str, with_ids: bool, is_raw: bool, *values: Any) -> Updates:
         try:
-            if not is_behind(session, "form", filled):
+            if not session.has_set("form", filled):
                 _edit_form(session, dict(zip(form, values, strict=True)))
             session.choose({"compare.ids": with_ids, "compare.raw": is_raw})
             result = comparing.compared(session)
@@ -109,7 +112,7 @@ def _typing_panel(page: Page) -> gr.HTML:
         try:
             session = page.sessions[request["key"]]
             with answering():
-                if not is_behind(session, "form", request["filled"]):
+                if not session.has_set("form", request["filled"]):
                     session.edit_form(text=str(request["text"]))
                 return comparing.chips_html(session, comparing.compared(session))
         except Exception as error:

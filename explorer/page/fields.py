@@ -32,7 +32,7 @@ class Fields:
     def _remember(self, controls: Mapping[str, Any]) -> None:
         def choose(session: Session, filled: str, *values: Any) -> None:
             chosen = zip(controls, map(_plain, values), strict=True)
-            session.choose({name: value for name, value in chosen if not is_behind(session, name, filled)})
+            session.choose({name: value for name, value in chosen if not session.has_set(name, filled)})
 
         self._choices |= controls
         self._page.draw(changes(*controls.values()), choose, [self.filled, *controls.values()])
@@ -42,14 +42,15 @@ class Fields:
         return [self.filled, *self.form_controls.values(), *self._choices.values(), *self._tabs.values()]
 
     def restored(self, session: Session) -> Updates:
-        """For a page that has just opened."""
-        return self._updates(session, lambda name: name == "form" or name in session.state.choices)
+        """For a page that has just opened. What is at its default is left alone: someone may be typing there."""
+        updates: dict[Any, Any] = self._updates(session, lambda name: name == "form" or name in session.state.choices)
+        return {control: value for control, value in updates.items() if value != getattr(control, "value", None)}
 
     def refilled(self, session: Session, filled: str) -> Updates | None:
         """Only what an action has set since, so that nothing that is being typed elsewhere is overwritten."""
-        if not any(is_behind(session, name, filled) for name in list(session.filled_at)):
+        if not any(session.has_set(name, filled) for name in list(session.filled_at)):
             return None
-        return self._updates(session, lambda name: is_behind(session, name, filled))
+        return self._updates(session, lambda name: session.has_set(name, filled))
 
     def _updates(self, session: Session, is_wanted: Callable[[str], bool]) -> Updates:
         changed_at, state = session.changed_at, session.state
@@ -62,11 +63,6 @@ class Fields:
                 if name in self._tabs:
                     updates[self._tabs[name]] = gr.Tabs(selected=updates[control])
         return updates
-
-
-def is_behind(session: Session, name: str, filled: str) -> bool:
-    """An action has set this field, and the screen does not show that yet. What it sends for the field is void."""
-    return session.filled_at.get(name, 0) > int(filled)
 
 
 def _plain(value: Any) -> Choice:

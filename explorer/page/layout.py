@@ -26,6 +26,8 @@ from explorer.session.views.parts import DOWNLOAD, failure_html
 _PURPOSE = "See where Hugging Face tokenizers disagree and why, try the fix, and export files that load."
 _TABS = {"Compare": compare, "Spacing": spacing, "Train": train, "Inspect": inspect, "Export": export}
 _HOUR = 3600
+_WATCH_WIDTH = """listen(element, sendAction);
+watchWidth(element, (width) => fieldValue("key") && trigger("input", { width }))"""
 _SAVE = """(file) => {
   if (file) Object.assign(document.createElement("a"), { href: file.url, download: file.orig_name }).click();
   return null;
@@ -62,8 +64,7 @@ def _header(page: Page) -> None:
     examples = (action(demo.title, OpenExample("", demo.title).to_json()) for demo in DEMOS)
     heading = tag("h1", "Tokenizer Explorer"), tag("p", _PURPOSE, class_="purpose")
     content = view(*heading, tag("div", muted("Examples:"), *examples, class_="line examples"))
-    watch = "listen(element, sendAction); watchWidth(element, (width) => trigger('input', { width }))"
-    header = panel(content, on_load=watch)
+    header = panel(content, on_load=_WATCH_WIDTH)
     page.job_panel("example", elem_id="example")
 
     def resize(session: Session, click: Click) -> Updates | None:

@@ -73,6 +73,8 @@ class Page:
         errors = errors or self.toast
 
         def respond(key: str, stamp: str, *values: Any) -> Updates:
+            if not key:  # all is drawn once the page has opened
+                return {self.stamp: gr.skip()}
             try:
                 session = self.sessions[key]
                 with answering():

@@ -11,7 +11,7 @@ from explorer.engines.pool import workload
 from explorer.features.compare.hunt.view import hunt_html
 from explorer.features.compare.hunt.work import hunt
 from explorer.features.compare.result import Comparison, any_broke
-from explorer.features.compare.view import causes_part, chips_part, details_part
+from explorer.features.compare.view import DETAILS, causes_part, chips_part, details_part
 from explorer.features.compare.work import compare_input
 from explorer.render.chips import unstyled
 from explorer.render.encodings import Look
@@ -101,11 +101,11 @@ def causes_html(result: Result[Comparison]) -> Markup:
     return drawn(result, causes_part(result.value.causes, buttons=True)) if result.value.differences else Markup()
 
 
-def details_html(result: Result[Comparison], *, with_link: bool) -> Markup:
+def details_html(session: Session, result: Result[Comparison], *, with_link: bool) -> Markup:
     comparison = result.value
     link = share_html(link_to(comparison)) if with_link else ""
-    parts = folded("Ids and decoded text", details_part(comparison)), python_html(comparison.snippet), link
-    return drawn(result, view(*parts))
+    details = folded(DETAILS, details_part(comparison, look_of(session.state)))
+    return drawn(result, view(details, python_html(comparison.snippet), link))
 
 
 def start_hunt(session: Session, shown: str, engines: list[str], documents: Documents) -> None:

@@ -136,7 +136,7 @@ def _choose(session: Session, result: Result, value: str) -> None:
     state, shown = session.state, result.revision
     match result.value:
         case Comparison(causes=causes) as comparison if is_asked(result, state) and (fix := causes[int(value)].fix):
-            form = None if fix.input == comparison.input else form_for(fix.input, comparison.engines)
+            form = form_for(fix.input, comparison.engines) if fix.input else None
             session.change(shown, replace(editing(state.current, fix.tokenizer, "the fix"), form=form))
         case Spacing() as spacing:
             setting = json.loads(value)

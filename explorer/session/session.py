@@ -79,6 +79,13 @@ class Session:
                     self.filled_at[name] = now
             self.save()
 
+    def has_set(self, field: str, since: str) -> bool:
+        """`since` is the `changed_at` for which a screen last filled in its fields.
+
+        If an action has set that field since, what the screen sends for it is void.
+        """
+        return self.filled_at.get(field, 0) > int(since)
+
     def edit_form(self, **fields: Any) -> None:
         """For typing, which is no step in the history, and too frequent to be saved each time."""
         for name in ("text", "pair"):

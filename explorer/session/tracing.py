@@ -21,9 +21,10 @@ def stages_html(session: Session, given: Input, *, raw: bool = False) -> Markup:
     if given.words is not None:
         raise ExplorerError("The trace follows a text, a pair or a conversation, and not a list of words.")
     item, options = session.state.current, _options(given)
-    result = session.answered("trace", item, given, lambda: trace(item.tokenizer, given.argument, **options))
+    subject = given.text if given.messages is None else list(given.messages)
+    result = session.answered("trace", item, given, lambda: trace(item.tokenizer, subject, **options))
     word = _chosen_word(session, result.value)
-    tracing = call("explorer.trace", Variable("tok"), given.argument, **options)
+    tracing = call("explorer.trace", Variable("tok"), subject, **options)
     lines = ["import explorer", "", *explorer_lines(item.tokenizer), f"traced = {tracing}", "print(traced)"]
     if result.value.words:
         lines.append(f"print({call('traced.why', word) if word else 'traced.why()'})")

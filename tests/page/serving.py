@@ -9,6 +9,7 @@ import time
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import psutil
 
@@ -28,10 +29,10 @@ def free_port():
 
 
 @contextmanager
-def serving(script=APP, *, python=sys.executable, **environment):
-    """The script in a process of its own, as a user starts it."""
-    port = free_port()
-    settings = os.environ | environment | {"GRADIO_SERVER_PORT": str(port)}
+def serving(script=APP, *, python=sys.executable, port=None, **environment):
+    """The script in a process of its own, as a user starts it. Unless told otherwise, it has stored nothing yet."""
+    port, data = port or free_port(), TemporaryDirectory()
+    settings = os.environ | {"TOKENIZER_EXPLORER_DATA": data.name, "GRADIO_SERVER_PORT": str(port)} | environment
     process = psutil.Popen([python, script], cwd=script.parent, env=settings, stdout=subprocess.DEVNULL)
     try:
         deadline = time.monotonic() + 120
@@ -45,6 +46,7 @@ def serving(script=APP, *, python=sys.executable, **environment):
     finally:
         process.terminate()
         process.wait()
+        data.cleanup()
 
 
 def launch_chromium(playwright, **options):

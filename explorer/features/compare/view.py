@@ -38,6 +38,7 @@ from explorer.render.markup import (
 
 _MOST_CHARACTERS = 600
 _MOST_IDS = 200
+DETAILS = "Ids, decoded text and offsets"
 _WORDS = regex.compile(r"\w+|\X")
 NO_FIX = "No fix: nothing that was tried makes the engines agree."
 
@@ -146,7 +147,7 @@ def details_part(result: Comparison, look: Look = Look()) -> Markup:
 
 @as_html.register
 def comparison_html(result: Comparison) -> Markup:
-    details = folded("Ids, decoded text and offsets", details_part(result))
+    details = folded(DETAILS, details_part(result))
     return join([chips_part(result, Look()), causes_part(result.causes), details])
 
 

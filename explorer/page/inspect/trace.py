@@ -16,7 +16,7 @@ from explorer.session.tracing import stages_html
 
 _TEXT = "Tokenizers split unpredictably: a naïve café,  <mask> and 🙂."
 _CONVERSATION = "system: You answer briefly.\nuser: What is a token?"
-_KINDS = ["Text", ("Pair of texts", "Pair"), "Conversation"]
+_KINDS = ["Text", "Pair", "Conversation"]
 
 
 def build(page: Page, tab: Tab, fields: Fields) -> None:

@@ -1,0 +1,10 @@
+"""No test or notebook may read or change the shelf of the person who runs it."""
+
+import os
+from tempfile import TemporaryDirectory
+
+
+def pytest_configure(config):
+    folder = TemporaryDirectory()
+    os.environ["TOKENIZER_EXPLORER_DATA"] = folder.name
+    config.add_cleanup(folder.cleanup)

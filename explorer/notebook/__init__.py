@@ -1,0 +1,1 @@
+"""The live widget for notebooks: wiring only."""

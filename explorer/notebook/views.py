@@ -1,0 +1,44 @@
+"""What the widget shows in each of its views, and the picture that a saved notebook keeps of it."""
+
+from markupsafe import Markup
+
+from explorer.core.display import as_html
+from explorer.core.errors import ExplorerError
+from explorer.render.markup import empty_html
+from explorer.session import comparing
+from explorer.session.session import Session
+from explorer.session.spacing import grid_html, last_added
+from explorer.session.tracing import stages_html
+
+VIEW = "widget.view"  # the choice that names the open view
+
+
+def first_view(session: Session) -> str:
+    """The chips, which every view starts with."""
+    return comparing.chips_html(session, comparing.compared(session))
+
+
+def second_view(session: Session) -> Markup | None:
+    """What takes longer. None if something else was asked meanwhile."""
+    state = session.state
+    try:
+        given = state.form.input()
+    except ExplorerError:  # `first_view` says what is wrong
+        return Markup()
+    match state.choices.get(VIEW):
+        case "Spacing" if token := last_added(session):
+            return grid_html(session, token, given.text, list(state.form.engines))
+        case "Spacing":
+            return empty_html("Add a token above, to see what each of its flags does to the spaces.")
+        case "Trace":
+            return stages_html(session, given)
+    result = comparing.explained(session)
+    if result is None:
+        return None
+    return comparing.causes_html(result) + comparing.details_html(session, result, with_link=False)
+
+
+def picture(session: Session) -> dict[str, str]:
+    """The tokenizer and the comparison, as a MIME bundle with no buttons and no style sheet."""
+    shown = session.tokenizer, comparing.compared(session).value
+    return {"text/html": "".join(as_html(each) or "" for each in shown), "text/plain": "\n\n".join(map(repr, shown))}

@@ -1,0 +1,106 @@
+
+// The widget in the browser. The session's script stands before this one.
+const PAUSE_MS = 300;
+const VIEWS = ["Compare", "Spacing", "Trace"];
+const VERBATIM = 'spellcheck="false" autocorrect="off" autocapitalize="off" autocomplete="off"';
+const FRAME = `
+  <div class="bench">
+    <div class="shows-view" data-panel="_bench"></div>
+    <form class="add"><input name="token" aria-label="Add a token" placeholder="A token, such as <sep>" ${VERBATIM}>
+      <button>Add</button></form>
+    <details><summary>Load options</summary><div class="shows-view" data-panel="_options"></div></details>
+  </div>
+  <div class="shows-view" data-panel="_refusal"></div>
+  <textarea name="text" aria-label="Text" rows="2" ${VERBATIM}></textarea>
+  <div class="switches">
+    <label><input type="checkbox" name="add_special_tokens"> Add special tokens</label>
+    <label><input type="checkbox" name="escapes"> Read escapes (\\n, \\u200b)</label>
+  </div>
+  <div class="shows-view" data-panel="_first"></div>
+  <div class="views">${VIEWS.map((view) => `<button type="button" value="${view}">${view}</button>`).join("")}</div>
+  <div class="shows-view" data-panel="_status"></div>
+  <div class="shows-view" data-panel="_second"></div>`;
+
+function render({ model, el }) {
+  const scope = model.get("_scope");
+  el.classList.add("explorer-widget", scope);
+  el.innerHTML = `<style>.${scope}-picture { display: none }</style>${FRAME}`;
+  // Or JupyterLab takes keys that are typed here for its shortcuts.
+  el.dataset.lmSuppressShortcuts = "true";
+  const field = (name) => el.querySelector(`[name=${name}]`);
+  const act = (action) => model.send({ type: "_Acted", action });
+
+  let filled, view, pause;
+  let width = 100;
+  let isAsking = false;
+  let isWaiting = false; // something was typed since the last question
+
+  function fill() {
+    const fields = model.get("_fields");
+    if (view === undefined) showView(fields.view);
+    if (fields.filled === filled) return; // the kernel's copy of what is being typed here may lag behind
+    filled = fields.filled;
+    field("text").value = fields.text;
+    for (const name of ["add_special_tokens", "escapes"]) field(name).checked = fields[name];
+  }
+
+  function showView(name) {
+    view = name;
+    for (const button of el.querySelectorAll(".views button")) button.ariaPressed = button.value === name;
+  }
+
+  function paused() {
+    model.send({ type: "_Paused", view, width });
+  }
+
+  // One question at a time, so that a slow answer does not pile up keystrokes.
+  function typed() {
+    clearTimeout(pause);
+    el.classList.add("typing");
+    isWaiting = isAsking;
+    if (isAsking) return;
+    isAsking = true;
+    const switches = { escapes: field("escapes").checked, add_special_tokens: field("add_special_tokens").checked };
+    model.send({ type: "_Typed", filled, text: field("text").value, ...switches });
+  }
+
+  model.on("msg:custom", () => {
+    if (!isAsking) return; // the answer is for another view of this widget
+    isAsking = false;
+    if (isWaiting) typed();
+    else pause = setTimeout(paused, PAUSE_MS);
+  });
+
+  for (const panel of el.querySelectorAll("[data-panel]")) {
+    const name = panel.dataset.panel;
+    function draw() {
+      if (name !== "_first" || !patchChips(panel, model.get(name))) panel.innerHTML = model.get(name);
+    }
+    model.on(`change:${name}`, draw);
+    draw();
+    listen(panel, act);
+  }
+  model.on("change:_drawn", () => el.classList.toggle("typing", isAsking));
+  model.on("change:_fields", fill);
+  fill();
+
+  for (const name of ["text", "add_special_tokens", "escapes"]) field(name).addEventListener("input", typed);
+  el.querySelector(".add").addEventListener("submit", (event) => {
+    event.preventDefault();
+    const shown = el.querySelector("[data-panel=_options] [data-for]").dataset.for;
+    act(JSON.stringify({ type: "AddToken", shown, typed: field("token").value }));
+    field("token").select();
+  });
+  el.querySelector(".views").addEventListener("click", ({ target }) => {
+    if (!target.value) return;
+    showView(target.value);
+    el.classList.add("typing");
+    paused();
+  });
+  watchWidth(el, (characters) => {
+    width = characters;
+    paused();
+  });
+}
+
+export default { render };

@@ -1,0 +1,65 @@
+"""Using a session as a browser does: by the buttons in the HTML that it drew."""
+
+from dataclasses import dataclass, replace
+
+from bs4 import BeautifulSoup
+
+from explorer.core.files import Files
+from explorer.session import comparing
+from explorer.session.actions import Choose, from_json
+from explorer.session.form import Form
+from explorer.session.perform import perform
+from explorer.session.session import Session
+from explorer.session.state import Item, State
+from explorer.session.views.bench import bench_html
+from explorer.tokenizer.value import files_of
+
+FORM = Form("the river", engines=("5-fast", "file"))  # these need no install
+
+
+@dataclass(frozen=True)
+class Button:
+    name: str
+    action: object
+
+
+def session_on(tokenizer, form=FORM):
+    return Session(State.opening(Item.of(tokenizer), form))
+
+
+def variant(tokenizer, number):
+    """Other files, which load all the same."""
+    return replace(tokenizer, _files=Files({**files_of(tokenizer), "normalizer.json": b"%d" % number}))
+
+
+def buttons(html):
+    found = []
+    for control in BeautifulSoup(html, "html.parser").select("[data-action]"):
+        result, value = control.find_parent(attrs={"data-result": True}), control["data-action"]
+        action = Choose(result.get("data-for", ""), result["data-result"], value) if result else from_json(value)
+        found.append(Button(control.get("aria-label") or control.text, action))
+    return found
+
+
+def button(html, name):
+    return next(each.action for each in buttons(html) if name in each.name)
+
+
+def click(session, html, name):
+    perform(session, button(html, name))
+
+
+def bench(session):
+    return bench_html(session, session.state)
+
+
+def causes(session):
+    return comparing.causes_html(comparing.explained(session))
+
+
+def python_in(html):
+    return BeautifulSoup(html, "html.parser").select_one("[data-copy]")["data-copy"]
+
+
+def finish(session, place):
+    return session.jobs[place].outcome.result(timeout=120)

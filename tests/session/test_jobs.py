@@ -1,0 +1,66 @@
+import threading
+from dataclasses import replace
+
+import pytest
+
+import explorer
+from explorer.core import limits, progress
+from explorer.core.errors import Cancelled
+from explorer.session.jobs import Job
+from explorer.session.state import Item
+from explorer.session.views.parts import job_html
+from tests.session.clicking import click, session_on
+
+
+def test_trainings_take_turns_and_a_waiting_one_can_be_cancelled():
+    started, release = threading.Event(), threading.Event()
+    first = Job(lambda: started.set() or release.wait(), "first", is_training=True)
+    started.wait()
+    second = Job(lambda: "ran", "second", is_training=True)
+    second.cancel()
+    with pytest.raises(Cancelled):
+        second.outcome.result()
+    assert "Waiting" in second.step.label
+    release.set()
+    assert first.outcome.result()
+
+
+def test_a_hosted_task_is_capped(monkeypatch):
+    def endless():
+        with progress.phase("Working") as advance:
+            while True:
+                advance(1)
+
+    monkeypatch.setenv("SPACE_ID", "someone/explorer")
+    monkeypatch.setattr(limits, "HOSTED_JOB_TIME", replace(limits.HOSTED_JOB_TIME, value=0))
+    with pytest.raises(explorer.ExplorerError, match="hosted task time limit"):
+        Job(endless, "Working").outcome.result()
+
+
+def test_cancel_ends_the_job_that_it_stands_beside(trained):
+    session, release = session_on(trained("gpt2")), threading.Event()
+    sweep = session.start("sweep", "Sweeping", release.wait)
+    assert session.start("sweep", "Sweeping", release.wait) is sweep  # a double click
+    other = session.start("size", "Building", release.wait)
+    click(session, job_html(sweep), "Cancel")
+    assert "Cancelled" in job_html(sweep) and not other.outcome.done()
+    release.set()
+    assert other.outcome.result()
+
+
+def test_a_stuck_job_that_was_cancelled_changes_nothing_when_it_wakes(trained):
+    session, release, woke = session_on(trained("gpt2")), threading.Event(), threading.Event()
+    item = Item.of(trained("bert"))
+
+    def stuck():
+        release.wait()
+        try:
+            session.put(item)
+        finally:
+            woke.set()
+
+    job = session.start("load", "Loading", stuck)
+    click(session, job_html(job), "Cancel")
+    release.set()
+    woke.wait()
+    assert session.tokenizer == trained("gpt2")

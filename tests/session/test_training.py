@@ -1,0 +1,85 @@
+"""The Train tab's form, without a browser."""
+
+from dataclasses import replace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from explorer import ExplorerError
+from explorer.core import hosting
+from explorer.session import training
+from explorer.session.labels import answering
+from explorer.session.numbers import whole_number, whole_numbers
+from explorer.session.session import Stale
+from tests.session.clicking import bench, click, finish, python_in, session_on
+
+SOURCE = training.CorpusFields(training.BUILT_IN, None, "", "", "", "train", "", None, "utf-8", "line")
+SETTINGS = training.SettingsFields("gpt2", 300, 10, "<A>, <B>", 1, "", "", "1,000 300; 2k")
+
+
+def run(start, session, source=SOURCE, **settings):
+    with answering():
+        return start(session, session.state.current.revision, source, replace(SETTINGS, **settings)).outcome.result()
+
+
+def test_the_python_for_a_training_repeats_it(trained):
+    session, namespace = session_on(trained("gpt2")), {}
+    run(training.start_training, session)
+    exec(python_in(training.report_html(session)), namespace)
+    assert namespace["result"] == session.tokenizer
+    assert session.tokenizer.encode("<A><B>").ids == [1, 2]
+    click(session, bench(session), "Undo")
+    assert "data-copy" not in training.report_html(session) and len(session.state.shelf) == 2
+
+
+def test_a_training_like_the_bench_is_refused_if_another_was_on_screen(trained):
+    with pytest.raises(Stale):
+        training.start_training(session_on(trained("gpt2")), "another", SOURCE, replace(SETTINGS, style=training.LIKE))
+
+
+def test_a_point_of_a_sweep_goes_on_the_bench(trained):
+    session = session_on(trained("gpt2"))
+    table = run(training.start_sweep, session)
+    assert [point.size for point in session.results["sweep"].value.points] == [300, 1000, 2000]
+    click(session, table, "Put on the bench")
+    finish(session, "size")
+    assert session.tokenizer.vocab_size == 300
+
+
+def test_errors_name_the_pages_fields(trained):
+    with pytest.raises(ExplorerError, match="'many' in “Sizes to compare”"):
+        run(training.start_sweep, session_on(trained("gpt2")), sizes="many")
+    with pytest.raises(ExplorerError, match="“Vocabulary size”"):
+        run(training.start_training, session_on(trained("gpt2")), size=0)
+
+
+@given(
+    st.lists(st.integers(1, 99_999), max_size=5), st.sampled_from([" ", ", ", "; ", "\n"]), st.sampled_from(["", ","])
+)
+def test_sizes_are_read_as_the_page_prints_them(sizes, separator, grouping):
+    assert whole_numbers(separator.join(format(size, grouping) for size in sizes), "Sizes") == sizes
+
+
+@pytest.mark.parametrize("typed", ["128,256", "1 000", "1.5k", "-3", "1e3", "1,00"])
+def test_an_unclear_size_is_refused(typed):
+    with pytest.raises(ExplorerError, match="Sizes"):
+        whole_numbers(typed, "Sizes")
+
+
+def test_one_number_is_one():
+    assert (whole_number(" ", "Length"), whole_number("1,024", "Length")) == (None, 1024)
+    with pytest.raises(ExplorerError, match="one number"):
+        whole_number("8 16", "Length")
+
+
+def test_a_visitor_reads_no_path_and_has_a_capped_budget(trained, sample_path, monkeypatch):
+    by_path = replace(SOURCE, kind=training.PATH, path=str(sample_path))
+    pasted = replace(SOURCE, kind=training.PASTED, pasted=str(sample_path))
+    session = session_on(trained("gpt2"))
+    assert "ferry" in training.preview(by_path)[0]
+    monkeypatch.setattr(hosting, "is_hosted", lambda: True)
+    assert "does not read paths" in training.preview(by_path)[0]
+    assert "ferry" not in training.preview(pasted)[0]
+    with pytest.raises(ExplorerError, match="hosted training memory"):
+        run(training.start_training, session, max_memory="9GB")
