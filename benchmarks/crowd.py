@@ -30,6 +30,7 @@ from explorer.core.wording import MB
 from explorer.engines import pool
 from explorer.session.demos import NEW_TOKEN, SAMPLE
 from tests.page.serving import launch_chromium, serving
+from tests.session.clicking import button
 
 VISITORS, ROUNDS, KEYSTROKES = 20, 8, 10
 ENGINES = ["4.57-slow", "5-fast"]
@@ -40,34 +41,48 @@ class Visitor:
         self.name, self.token = name, NEW_TOKEN
         self.errors = self.wrong = 0
         self.waits: list[float] = []
-        self._key = name * 24
         self._client = httpx2.Client(base_url=url, timeout=300)
         self._config = self._client.get("config").json()
+        self._values = {each["id"]: each["props"].get("value") for each in self._config["components"]}
+        self._values[self._component("engines")] = ENGINES
+        arrival = json.dumps({"key": "", "is_copy": False, "width": 130, "fragment": ""})
+        load = next(each for each in self._config["dependencies"] if each["targets"][0][1] == "load")
+        self._values[load["inputs"][0]] = arrival
+        self._run(load)
 
     def _component(self, name: str) -> int:
         named = ((c["id"], c["props"].get("elem_id") or c["props"].get("label")) for c in self._config["components"])
         return next(number for number, its_name in named if its_name == name)
 
+    def _value(self, name: str) -> Any:
+        return self._values[self._component(name)]
+
     def _post(self, route: str, **body: Any) -> Any:
-        reply = self._client.post(f"gradio_api/{route}", json={"session_hash": self._key, **body})
+        reply = self._client.post(f"gradio_api/{route}", json={"session_hash": self.name, **body})
         self.errors += reply.is_error or "alert" in reply.text or "gave no answer" in reply.text
         return reply.json()
 
-    def _fire(self, name: str, event: str, *values: Any, **event_data: str) -> None:
-        target = [self._component(name), event]
-        index = next(each["id"] for each in self._config["dependencies"] if target in each["targets"])
-        self._post("run/predict", fn_index=index, data=[self._key, *values], event_data=event_data)
+    def _run(self, event: dict[str, Any], **event_data: str) -> None:
+        """As a browser does: it sends the inputs' values, and keeps the outputs'."""
+        data = [self._values[number] for number in event["inputs"]]
+        answer = self._post("run/predict", fn_index=event["id"], data=data, event_data=event_data)["data"]
+        self._values |= {at: new for at, new in zip(event["outputs"], answer, strict=True) if not isinstance(new, dict)}
+
+    def _submit(self, name: str, **event_data: str) -> None:
+        target = [self._component(name), "submit"]
+        self._run(next(each for each in self._config["dependencies"] if target in each["targets"]), **event_data)
 
     def take_turn(self, turn: int, everyone: list["Visitor"]) -> None:
         """Swap the added token for a new one, and type on after everyone's tokens."""
-        self._fire("held", "click", action=json.dumps(["remove", self.token]))
-        self.token = f"<{self.name}{turn}>"
-        self._fire("Add a token", "submit", self.token)
-        text = "".join(f"<{visitor.name}{turn}>" for visitor in everyone)
-        self._fire("chips", "submit", text, False, ENGINES, True, False, False)
+        self._submit("toast", action=button(self._value("held"), f"Remove {self.token}").to_json())
+        self.token = self._values[self._component("Add a token")] = f"<{self.name}{turn}>"
+        self._submit("Add a token")
+        text = self._values[self._component("text")] = "".join(f"<{visitor.name}{turn}>" for visitor in everyone)
+        self._submit("chips")
         for count in range(KEYSTROKES):
             time.sleep(0.2)
-            start, typed = time.perf_counter(), {"key": self._key, "text": text + " a" * count}
+            typed = {"key": self._value("key"), "filled": self._value("filled"), "text": text + " a" * count}
+            start = time.perf_counter()
             chips = self._post("component_server/", component_id=self._component("chips"), fn_name="answer", data=typed)
             self.waits.append(time.perf_counter() - start)
             found = re.findall(r'title="added · id \d+ · ([^"]*)"', chips)

@@ -1,7 +1,8 @@
 """Typing in Chromium, against a bare Gradio echo: python -m benchmarks.typing_speed
 
 A keystroke is timed in the browser, from its keydown until the frame that holds its result is painted.
-The echo has the quickest settings that Gradio offers, and the two take turns at bursts of ten keys.
+The echo has the quickest settings that Gradio offers. The page, the widget in JupyterLab and the echo take turns at
+bursts of ten keys.
 """
 
 import statistics
@@ -14,7 +15,8 @@ from tempfile import TemporaryDirectory
 from playwright.sync_api import Browser, Page, expect, sync_playwright
 
 from benchmarks.table import Row, print_table
-from explorer.session.demos import OPENING_TEXT, SAMPLE
+from explorer.session.demos import NEW_TOKEN, OPENING_TEXT, SAMPLE
+from tests.notebook.jupyter import jupyterlab, run_cell
 from tests.page.serving import APP, launch_chromium, serving
 
 ECHO = """
@@ -33,7 +35,7 @@ STOPWATCH = """() => {
         observer.disconnect();
         const afterPaint = () => setTimeout(() => resolve(performance.now() - key.timeStamp));
         window.inFrame ? afterPaint() : requestAnimationFrame(afterPaint);
-      }).observe(document.querySelector("#chips"), { childList: true, subtree: true, characterData: true });
+      }).observe(document.querySelector("#chips, [data-panel=_first]"), { childList: true, subtree: true, characterData: true });
     }, { once: true, capture: true });
   });
 }"""
@@ -46,6 +48,7 @@ FRAME_WATCH = """{
     callback(time);
   });
 }"""
+WIDGET = f"import explorer; explorer.widget(explorer.load('facebook/bart-large-cnn').with_token({NEW_TOKEN!r}))"
 PROSE = " ".join(SAMPLE.read_text("utf-8").split())
 
 
@@ -68,7 +71,7 @@ def slow_and_fast(browser: Browser, url: str) -> Page:
 def keystrokes(pages: list[Page], text: str, bursts: int, place: str = "Home") -> list[float]:
     """The median milliseconds on each page, of typing a letter at the text's Home or End and deleting it."""
     for page in pages:
-        page.locator("#text textarea").fill(text)
+        page.locator("#text textarea, .explorer-widget textarea").fill(text)
         page.keyboard.press(f"ControlOrMeta+{place}")
     times: list[list[float]] = [[] for _ in pages]
     for _ in range(bursts):
@@ -82,10 +85,17 @@ def keystrokes(pages: list[Page], text: str, bursts: int, place: str = "Home") -
     return list(map(statistics.median, times))
 
 
+def widget(browser: Browser, url: str) -> Page:
+    page = opened(browser, url)
+    run_cell(page, 0)
+    expect(page.locator(".explorer-widget textarea")).to_be_visible()
+    return page
+
+
 def typing(browser: Browser, scratch: Path) -> Iterator[Row]:
     (scratch / "echo.py").write_text(ECHO)
-    with serving(APP) as ours, serving(scratch / "echo.py") as theirs:
-        pages = [slow_and_fast(browser, ours.url), opened(browser, theirs.url)]
+    with serving(APP) as ours, serving(scratch / "echo.py") as theirs, jupyterlab(scratch, WIDGET) as notebook:
+        pages = [slow_and_fast(browser, ours.url), widget(browser, notebook), opened(browser, theirs.url)]
         for tab in ("Spacing", "Train", "Inspect", "Export", "Compare"):  # Gradio slows with each tab that was used
             pages[0].get_by_role("tab", name=tab).click()
             time.sleep(3)
@@ -94,11 +104,14 @@ def typing(browser: Browser, scratch: Path) -> Iterator[Row]:
             ("at the end of 200 characters; the engines differ", f"{OPENING_TEXT} {PROSE}", "End"),
             ("at the start of 200 characters, which moves every chip", f"{OPENING_TEXT} {PROSE}", "Home"),
         ):
-            page, echo = keystrokes(pages, text[:200], 6, place)
-            measured = f"{page / echo:.2f} times ({page:.0f} ms against {echo:.0f} ms)"
-            yield f"A keystroke {work}", "1.5 times the echo", measured, page <= 1.5 * echo
-        page, echo = keystrokes(pages, (PROSE * 10).encode()[:100_000].decode(errors="ignore"), 2)
-        yield ("A keystroke in 100 kB", "under a second", f"{page:.0f} ms (the echo takes {echo:.0f} ms)", page < 1000)
+            *fronts, echo = keystrokes(pages, text[:200], 6, place)
+            for front, time_taken in zip(("page", "widget"), fronts, strict=True):
+                measured = f"{time_taken / echo:.2f} times ({time_taken:.0f} ms against {echo:.0f} ms)"
+                yield f"In the {front}, a keystroke {work}", "1.5 times the echo", measured, time_taken <= 1.5 * echo
+        *fronts, echo = keystrokes(pages, (PROSE * 10).encode()[:100_000].decode(errors="ignore"), 2)
+        for front, time_taken in zip(("page", "widget"), fronts, strict=True):
+            measured = f"{time_taken:.0f} ms (the echo takes {echo:.0f} ms)"
+            yield f"In the {front}, a keystroke in 100 kB", "under a second", measured, time_taken < 1000
 
 
 if __name__ == "__main__":

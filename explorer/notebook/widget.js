@@ -24,7 +24,7 @@ const FRAME = `
 function render({ model, el }) {
   const scope = model.get("_scope");
   el.classList.add("explorer-widget", scope);
-  el.innerHTML = `<style>.${scope}-picture { display: none }</style>${FRAME}`;
+  el.innerHTML = `<style></style>${FRAME}`;
   // Or JupyterLab takes keys that are typed here for its shortcuts.
   el.dataset.lmSuppressShortcuts = "true";
   const field = (name) => el.querySelector(`[name=${name}]`);
@@ -64,8 +64,13 @@ function render({ model, el }) {
     model.send({ type: "_Typed", filled, text: field("text").value, ...switches });
   }
 
-  model.on("msg:custom", () => {
-    if (!isAsking) return; // the answer is for another view of this widget
+  model.on("msg:custom", ({ to }) => {
+    // Only now does it take the picture's place. A notebook that was reopened has no kernel behind its widgets.
+    if (!el.classList.contains("live")) {
+      el.classList.add("live");
+      el.querySelector("style").textContent = `.${scope}-picture { display: none }`;
+    }
+    if (to !== "_Typed" || !isAsking) return;
     isAsking = false;
     if (isWaiting) typed();
     else pause = setTimeout(paused, PAUSE_MS);

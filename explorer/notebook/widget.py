@@ -121,12 +121,12 @@ class Widget(anywidget.AnyWidget):
             match message:
                 case _Typed():
                     self._follow_typing(message)
-                    self.send({"type": "Answered"})
                 case _Paused():
                     self._session.choose({VIEW: message.view, "width": message.width})
                     self._draw_in_background()
                 case _Acted():
                     self._act(message.action)
+        self.send({"to": type(message).__name__})
 
     def _follow_typing(self, typed: _Typed) -> None:
         try:

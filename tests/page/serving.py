@@ -41,7 +41,7 @@ def serving(script=APP, *, python=sys.executable, port=None, **environment):
                 if probe.connect_ex(("127.0.0.1", port)) == 0:
                     break
             assert process.poll() is None and time.monotonic() < deadline, "the page did not start"
-            time.sleep(0.2)
+            time.sleep(0.05)
         yield Served(f"http://127.0.0.1:{port}/", process)
     finally:
         process.terminate()

@@ -1,3 +1,4 @@
+import httpx2
 import pytest
 from gradio_client import Client
 from gradio_client.exceptions import AppError
@@ -35,6 +36,15 @@ def test_hunt(client):
 def test_check(client):
     result = client.predict("google-t5/t5-small", {"added": [{"content": "\n"}]}, api_name="/check")
     assert result["findings"][0]["code"] == "whitespace-token"
+
+
+@pytest.mark.parametrize(
+    ("data", "message"), [([], "needed: "), ([5, None], "text"), (["no/<such> & name", None], "<such> & name")]
+)
+def test_a_bad_request_gets_its_reason_as_plain_text(server, data, message):
+    call = f"{server}gradio_api/call/check"
+    event = httpx2.post(call, json={"data": data}).json()["event_id"]
+    assert message in httpx2.get(f"{call}/{event}", timeout=60).text
 
 
 @pytest.mark.parametrize("edits", [{"added": ["x"]}, {"added": [{"content": "x", "strip": True}]}, {"add": []}])

@@ -140,14 +140,14 @@ def test_a_reload_keeps_a_trained_tokenizer(page):
     page.locator("#train").click()
     expect(page.locator("#bench")).to_contain_text("bart-2000")
     page.reload()
-    expect(page.locator("#bench b")).to_have_text("bart-2000")
+    expect(page.locator("#held b >> nth=0")).to_have_text("bart-2000")
 
 
 @pytest.mark.parametrize(
     ("story", "place", "ending"),
     [
-        ("Retrain RoBERTa from SQL", "#bench b", "from-sql"),
-        ("Get files that load", "#export-health", "Healthy"),
+        ("Retrain RoBERTa from SQL", "#held b >> nth=0", "from-sql"),
+        ("Get files that load", "#proof", "Download the zip"),
         ("Train inside a memory budget", "#report", "of a budget of 500 MB"),
         ("A stray space before <s>", "#causes", "puts one space before the whole text"),
         ("Spaces round an added token", "#causes", "Tried and works"),
@@ -190,3 +190,21 @@ def test_a_story_ends_with_an_edit_and_spacing_follows_the_new_token(page):
     expect(page.get_by_text("was added to BART")).to_have_count(0)
     page.get_by_role("tab", name="Spacing").click()
     expect(page.locator("#spacing .added").first).to_have_text("<sep>")
+
+
+def test_a_pair_is_compared_and_truncated(page):
+    page.locator("#text textarea").fill("one two three")
+    page.get_by_label("Pair", exact=True).check()
+    page.get_by_label("Second text").fill("four")
+    page.get_by_label("Max. length").fill("7")
+    expect(page.locator("#details")).to_contain_text("max_length=7")
+    expected = AutoTokenizer.from_pretrained("facebook/bart-large-cnn")(
+        "one two three", "four", truncation=True, max_length=7
+    )
+    expect(page.locator("#details")).to_contain_text(" ".join(map(str, expected["input_ids"])))
+
+
+def test_a_copied_link_leaves_out_the_query_string(visit, server):
+    page = visit(f"{server}?__sign=secret", permissions=["clipboard-read", "clipboard-write"])
+    page.get_by_role("button", name="Copy a link").click()
+    assert page.evaluate("navigator.clipboard.readText()").startswith(f"{server}#v1=")

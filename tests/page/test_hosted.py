@@ -49,7 +49,7 @@ def server(hub, tmp_path_factory):
 
 
 def test_with_no_hub_the_page_opens_on_a_trained_sample(page):
-    expect(page.locator("#bench b")).to_have_text("sample-bart")
+    expect(page.locator("#held b >> nth=0")).to_have_text("sample-bart")
     expect(page.locator("#causes")).to_contain_text("lstrip=True, rstrip=True")
 
 

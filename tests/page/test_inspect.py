@@ -15,7 +15,7 @@ def add_token(page, token):
 
 def downloaded(page, button):
     with page.expect_download() as download:
-        page.locator(button).click()
+        page.locator(button).get_by_role("button", name="Download as CSV").click()
     return Path(download.value.path()).read_text("utf-8-sig")
 
 
@@ -32,7 +32,7 @@ def test_trace_links_a_token_to_its_characters_and_explains_a_word(page):
 
     add_token(page, "<b>")
     expect(stages.nth(1).locator(".chip")).to_have_text("<b>")
-    page.get_by_label("Conversation").check()
+    page.locator("#trace-kind").get_by_label("Conversation").check()
     expect(page.locator("#trace")).to_contain_text("no chat template")
 
 
@@ -44,7 +44,7 @@ def test_vocabulary_is_searched_paged_compared_and_downloaded(page):
     expect(listing).to_contain_text("=1+1")
     page.get_by_label("Search").fill("=1+")
     expect(listing).to_contain_text("1 of 50,267")
-    assert '50266,"\'=1+1"' in downloaded(page, "#vocabulary-csv")
+    assert '50266,"\'=1+1"' in downloaded(page, "#vocabulary")
     page.get_by_label("Compare with another vocabulary").click()
     page.get_by_role("option", name="openai-community/gpt2").click()
     expect(page.locator("#overlap")).to_contain_text("share 50,257 tokens")
@@ -52,7 +52,7 @@ def test_vocabulary_is_searched_paged_compared_and_downloaded(page):
 
 def test_side_by_side_takes_a_hub_name(page):
     open_view(page, "Side by side")
-    expect(page.locator("#side-by-side")).to_contain_text("Pick another tokenizer")
+    expect(page.locator("#side-by-side")).to_contain_text("bart-large-cnn")
     page.locator("#lined-up input").fill("google-t5/t5-small")
     page.locator("#lined-up input").press("Enter")
     expect(page.locator("#side-by-side")).to_contain_text("loses text: 2 unknown")
@@ -60,13 +60,13 @@ def test_side_by_side_takes_a_hub_name(page):
 
 def test_measure_works_with_no_upload_and_with_one(page, tmp_path):
     open_view(page, "Measure")
-    expect(page.locator("#measure img")).to_be_visible()
+    expect(page.locator("#measure")).to_contain_text("Bytes/token")
     expect(page.locator("#measure")).to_contain_text("model-written")
     (tmp_path / "mine.txt").write_text("This is a pen.\nThis is a pen. This is a pen.\n")
     page.get_by_role("button", name="Measure on my own text").click()
     page.locator("#measured-files input[type=file]").set_input_files(tmp_path / "mine.txt")
     expect(page.locator("#measure")).to_contain_text("mine.txt")
-    assert '"mine.txt",15,' in downloaded(page, "#measurement-csv")
+    assert '"mine.txt",15,' in downloaded(page, "#measure")
     page.get_by_label("Document lengths").check()
     page.get_by_label("Length limit").fill("8")
     expect(page.locator("#measure img[alt*='limit of 8 tokens']")).to_be_visible()

@@ -42,7 +42,7 @@ def buttons(html):
 
 
 def button(html, name):
-    return next(each.action for each in buttons(html) if name in each.name)
+    return next(each.action for each in buttons(html) if each.name.lstrip("↶↷ ").startswith(name))
 
 
 def click(session, html, name):

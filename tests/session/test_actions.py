@@ -6,13 +6,13 @@ import pytest
 import explorer
 from explorer.core import hosting, limits
 from explorer.session import exports, loading
-from explorer.session.actions import AddToken, Redo, Rename, SetOption, from_json
+from explorer.session.actions import AddToken, Redo, Rename, from_json
 from explorer.session.documents import Documents
 from explorer.session.loading import load_typed
 from explorer.session.perform import perform
 from explorer.session.session import Stale
 from explorer.session.spacing import grid_html
-from explorer.session.state import Item
+from explorer.session.state import Item, editing
 from explorer.tokenizer.value import edits_of, files_of
 from tests.session.clicking import FORM, bench, button, buttons, causes, click, finish, session_on, variant
 
@@ -32,9 +32,9 @@ def test_a_flag_steps_through_its_values_and_undo_and_redo_walk_them(trained):
 
 def test_an_edit_that_does_not_load_leaves_the_bench_alone(trained):
     session = session_on(trained("bart"))
-    before = session.state
+    before, broken = session.state, trained("bart").with_stage("decoder", {"type": "Nonsense"})
     with pytest.raises(explorer.ExplorerError):
-        perform(session, SetOption(before.current.revision, "bos_token=5"))
+        session.change(before.current.revision, editing(before.current, broken, "the edit"))
     assert session.state == before
 
 
@@ -113,7 +113,7 @@ def test_shelf_items_are_renamed_and_removed_and_undo_brings_them_back(trained):
     click(session, bench(session), "Remove bert-600 from the shelf")
     assert list(session.state.named) == ["<b>mine"] == [session.tokenizer.name] and "<b>mine" not in bench(session)
     with pytest.raises(explorer.ExplorerError, match="only tokenizer"):
-        click(session, bench(session), "from the shelf")
+        click(session, bench(session), "Remove <b>mine")
     for _ in range(2):
         click(session, bench(session), "Undo")
     assert list(session.state.named) == ["gpt2-600", "bert-600"]

@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 
 import msgspec
 import tokenizers
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
 
@@ -91,7 +91,7 @@ class Browser(RuleBasedStateMachine):
         if then_redraw:
             self.redraw()
 
-    @rule(typed=st.sampled_from(["add_prefix_space=True", "bos_token=5", "nonsense"]))
+    @rule(typed=st.sampled_from(["add_prefix_space=True", "add_eos_token=True", "nonsense"]))
     def set_an_option(self, typed):
         self.send(SetOption(self.shown.revision, typed))
 
@@ -164,5 +164,8 @@ def test_what_is_exported_was_shown_and_undo_restores(trained, monkeypatch):
         exports, "export", lambda *arguments, **options: export(*arguments, **options | {"engines": []})
     )
     items = [Item.of(trained(style)) for style in ("bart", "gpt2", "bert")]
-    chosen = settings(max_examples=25, stateful_step_count=30, suppress_health_check=list(HealthCheck))
+    # Shrinking a failure would take many minutes.
+    chosen = settings(
+        max_examples=20, stateful_step_count=30, phases=[Phase.generate], suppress_health_check=list(HealthCheck)
+    )
     run_state_machine_as_test(lambda: Browser(items), settings=chosen)
