@@ -31,11 +31,12 @@ blocks.launch(ssr_mode=False, run_history=False)
 STOPWATCH = """() => {
   window.painted = new Promise((resolve) => {
     addEventListener("keydown", (key) => {
+      const chips = document.querySelector("#chips, [data-panel=_first]");
       new MutationObserver((_, observer) => {
         observer.disconnect();
         const afterPaint = () => setTimeout(() => resolve(performance.now() - key.timeStamp));
         window.inFrame ? afterPaint() : requestAnimationFrame(afterPaint);
-      }).observe(document.querySelector("#chips, [data-panel=_first]"), { childList: true, subtree: true, characterData: true });
+      }).observe(chips, { childList: true, subtree: true, characterData: true });
     }, { once: true, capture: true });
   });
 }"""

@@ -1,8 +1,10 @@
 import json
 import os
+import shutil
 import threading
 import time
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -10,6 +12,7 @@ import explorer
 from explorer.core import limits
 from explorer.session import exports
 from explorer.session.actions import AddToken
+from explorer.session.form import Form
 from explorer.session.perform import perform
 from explorer.session.sessions import Sessions
 from explorer.session.state import Item
@@ -174,3 +177,15 @@ def test_neither_a_hub_token_nor_a_key_is_stored(start, tmp_path, monkeypatch):
     session.save()
     stored = b"".join(path.read_bytes() + bytes(path) for path in stored_files(tmp_path))
     assert hub.repos["me/tok"].commits == 1 and WRITER.encode() not in stored and key.encode() not in stored
+
+
+def test_a_visit_in_format_version_1_opens_whole(start, tmp_path):
+    shutil.copytree(Path(__file__).parent / "samples" / "visit-v1", tmp_path / "data" / "home")
+    session = start()["sample"]
+    assert not session.notice and list(session.state.named) == ["gpt2-260", "mine"]
+    assert session.state.form == Form("low <t>", engines=("5-fast",), kind="Pair", pair="lower", max_length=9)
+    assert session.state.choices == {"tab": "Train"} and session.tokenizer.report.documents == 1
+    assert session.tokenizer.encode("low <t>", add_special_tokens=False).tokens == ["Ġlow", "<t>"]
+    click(session, bench(session), "Undo")
+    assert session.tokenizer.name == "bart-265"
+    assert "mine" in opened(start())[1].state.named
