@@ -1,6 +1,6 @@
 """The controls whose values the session holds. A reload restores them, and an action or its undo may set them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -41,24 +41,14 @@ class Fields:
     def outputs(self) -> list[Any]:
         return [self.filled, *self.form_controls.values(), *self._choices.values(), *self._tabs.values()]
 
-    def restored(self, session: Session) -> Updates:
-        """For a page that has just opened. What is at its default is left alone: someone may be typing there."""
-        updates: dict[Any, Any] = self._updates(session, lambda name: name == "form" or name in session.state.choices)
-        return {control: value for control, value in updates.items() if value != getattr(control, "value", None)}
-
-    def refilled(self, session: Session, filled: str) -> Updates | None:
+    def refilled(self, session: Session, filled: str) -> Updates:
         """Only what an action has set since, so that nothing that is being typed elsewhere is overwritten."""
-        if not any(session.has_set(name, filled) for name in list(session.filled_at)):
-            return None
-        return self._updates(session, lambda name: session.has_set(name, filled))
-
-    def _updates(self, session: Session, is_wanted: Callable[[str], bool]) -> Updates:
         changed_at, state = session.changed_at, session.state
         updates: Updates = {self.filled: str(changed_at)}
-        if is_wanted("form"):
+        if session.has_set("form", filled):
             updates |= {control: _typed(state.form, name) for name, control in self.form_controls.items()}
         for name, control in self._choices.items():
-            if is_wanted(name):
+            if session.has_set(name, filled):
                 updates[control] = _restorable(control, state.choices.get(name, control.value))
                 if name in self._tabs:
                     updates[self._tabs[name]] = gr.Tabs(selected=updates[control])

@@ -34,8 +34,7 @@ def build(page: Page) -> None:
                 if now.get(place) == _RUNNING or now.get(place) != shown.get(place)
             }
             updates |= page.synced(session, stamp)
-            if page.bench in updates:
-                stamp = updates[page.stamp]
+            stamp = updates.get(page.stamp, stamp)
             shown = now
             yield updates | {followed: json.dumps(now)}
             running = [jobs[place].outcome for place in now if now[place] == _RUNNING]
@@ -43,6 +42,6 @@ def build(page: Page) -> None:
                 return
             wait(running, POLL_SECONDS, FIRST_COMPLETED)
 
-    outputs = [*page.job_panels, followed, page.bench, page.stamp]
+    outputs = [*page.job_panels, followed, *page.synced_outputs]
     inputs = [page.key, page.stamp, followed]
-    gr.on(page.acted.change, follow, inputs, outputs, trigger_mode="always_last", concurrency_limit=48, **QUIET)
+    gr.on(page.job_ids.change, follow, inputs, outputs, trigger_mode="always_last", concurrency_limit=48, **QUIET)

@@ -1,7 +1,6 @@
 """The whole page, and what happens when it opens."""
 
 import json
-import secrets
 from functools import partial
 
 import gradio as gr
@@ -52,10 +51,10 @@ def build_page(sessions: Sessions, scope: str = "") -> gr.Blocks:
         bench.build(page)
         builders = {name: partial(module.build, page, fields=fields) for name, module in _TABS.items()}
         fields.remember_tab("tab", page.tabs(builders, page.open_tab, page.stamp.change), page.open_tab)
-        page.draw([page.stamp.change], fields.refilled, [fields.filled], fields.outputs)
+        page.draw([page.filled_at.change], fields.refilled, [fields.filled], fields.outputs)
         _actions(page)
         following.build(page)
-        _opening(blocks, page, fields, scope)
+        _opening(blocks, page, scope)
         api.build()
     return blocks
 
@@ -91,7 +90,7 @@ def _actions(page: Page) -> None:
     download.change(None, download, download, js=_SAVE, **QUIET)
 
 
-def _opening(blocks: gr.Blocks, page: Page, fields: Fields, scope: str) -> None:
+def _opening(blocks: gr.Blocks, page: Page, scope: str) -> None:
     arrival = hidden()
 
     def open_session(sent: str) -> Updates:
@@ -101,14 +100,13 @@ def _opening(blocks: gr.Blocks, page: Page, fields: Fields, scope: str) -> None:
                 key = page.sessions.open(arrived.key, is_copy=arrived.is_copy)
                 session = page.sessions[key]
                 session.choose({"width": arrived.width})
-                updates = fields.restored(session) | page.synced(session, "")
                 if is_link(arrived.fragment):
                     start_following(session, arrived.fragment)
         except Exception as error:
             return {page.bench: failure_html(error)}
-        return updates | {page.key: key} | ({page.acted: secrets.token_hex(4)} if session.jobs else {})
+        return {page.key: key} | page.synced(session, "")
 
-    outputs = [page.key, page.bench, page.stamp, page.acted, *fields.outputs]
+    outputs = [page.key, *page.synced_outputs]
     blocks.load(open_session, arrival, outputs, js=f"() => arrive({json.dumps(scope)})", queue=False, **QUIET)
     remember = f"(key) => {{ sessionStorage[{json.dumps(f'explorerVisit {scope}')}] = key; nameEngineChips() }}"
     page.key.change(None, page.key, js=remember, **QUIET)

@@ -36,10 +36,10 @@ class Page:
     def __init__(self, sessions: Sessions) -> None:
         self.sessions = sessions
         self.key = hidden(elem_id="key")
-        self.stamp = (
-            hidden()
-        )  # the bench's revision, when the session last changed, and a nonce. It is set with the bench.
-        self.acted = hidden()  # changes after each action, which may have started a job
+        # These say what the screen has of the session. `synced` sets them, and their changes set off the rest.
+        self.stamp = hidden()  # the bench's revision, when the session last changed, and a nonce
+        self.job_ids = hidden()
+        self.filled_at = hidden("0")  # when an action last set a field
         self.open_tab = hidden("Compare")
         self.bench = panel(waiting_html("Starting the engines"), elem_id="held", render=False)
         self.toast = panel(on_load=script("toast.js"), elem_id="toast")
@@ -125,7 +125,7 @@ class Page:
 
         def respond(event: gr.EventData, login: gr.OAuthToken | None, key: str, stamp: str, *values: Any) -> Updates:
             session = None
-            updates: Updates = {self.toast: "", self.acted: secrets.token_hex(4)}
+            updates: Updates = {self.toast: ""}
             try:
                 session = self.sessions[key]
                 with answering():
@@ -137,7 +137,7 @@ class Page:
                     stamp = ""  # so that all is drawn anew
             return (self.synced(session, stamp) if session else {}) | updates
 
-        self._on(triggers, respond, inputs, [*outputs, self.toast, self.acted], queue=False, trigger_mode="multiple")
+        self._on(triggers, respond, inputs, [*outputs, self.toast], queue=False, trigger_mode="multiple")
 
     def job_panel(self, place: str, make: Callable[..., gr.HTML] = panel, **options: Any) -> gr.HTML:
         """Shows the session's job in that place, and then its outcome, after a reload too."""
@@ -148,10 +148,16 @@ class Page:
     def synced(self, session: Session, stamp: str) -> Updates:
         """What a screen with that stamp lacks."""
         changed_at, state = session.changed_at, session.state
+        jobs = [job.id for place, job in list(session.jobs.items()) if place in self.job_panels.values()]
+        updates: Updates = {self.job_ids: " ".join(jobs), self.filled_at: str(max([0, *session.filled_at.values()]))}
         now = f"{state.current.revision} {changed_at}"
-        if stamp.startswith(now):
-            return {self.stamp: gr.skip()}
-        return {self.bench: bench_html(session, state), self.stamp: f"{now} {secrets.token_hex(4)}"}
+        if not stamp.startswith(now):
+            updates |= {self.bench: bench_html(session, state), self.stamp: f"{now} {secrets.token_hex(4)}"}
+        return updates
+
+    @property
+    def synced_outputs(self) -> list[Block]:
+        return [self.bench, self.stamp, self.job_ids, self.filled_at]
 
     def _on(
         self,
@@ -161,7 +167,7 @@ class Page:
         outputs: Sequence[Any],
         **options: Any,
     ) -> None:
-        every_output = list(dict.fromkeys([*outputs, self.bench, self.stamp]))
+        every_output = list(dict.fromkeys([*outputs, *self.synced_outputs]))
         gr.on(triggers, respond, [self.key, self.stamp, *inputs], every_output, **options, **QUIET)
 
 

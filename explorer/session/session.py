@@ -79,6 +79,12 @@ class Session:
                     self.filled_at[name] = now
             self.save()
 
+    def set_every_field(self) -> None:
+        """For a screen that has just opened, whose fields are at their defaults."""
+        with self._lock:
+            self.changed_at = time.time_ns()
+            self.filled_at = dict.fromkeys(["form", *self.state.choices], self.changed_at)
+
     def has_set(self, field: str, since: str) -> bool:
         """`since` is the `changed_at` for which a screen last filled in its fields.
 

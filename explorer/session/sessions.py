@@ -59,6 +59,8 @@ class Sessions:
             key = secrets.token_urlsafe(24)
             self._add(key, earlier.state if earlier else State.opening(self._opening(), self._form), "")
         opened = self._open[key]
+        if earlier:
+            opened.session.set_every_field()
         if not self._hosted:
             items, damage = self._store.shelf()
             opened.shelved |= {item.revision for item in items}

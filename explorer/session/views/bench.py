@@ -58,7 +58,7 @@ def _stale_style(revision: str, scope: str) -> Markup:
     stale = f'{scope} [data-for]:not([data-for="{revision}"])'
     rules = [
         f"{stale} {{ opacity: .45 }}",
-        f"{stale} .if-stale {{ display: inline }}",
+        f"{stale} .if-stale {{ display: inline !important }}",
         f"{stale} .unless-stale {{ display: none }}",
     ]
     return tag("style", Markup(" ".join(rules)))
