@@ -15,7 +15,9 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 
 def causes(affects: str) -> str:
-    rules = sorted((rule for rule in CAUSES if rule.affects.name == affects), key=lambda rule: rule.code)
+    rules = sorted(
+        (rule for rule in CAUSES if affects in (aspect.name for aspect in rule.affects)), key=lambda rule: rule.code
+    )
     rows = []
     for rule in rules:
         engines = " or ".join(f"`{releases}`" for releases in rule.applies_to) or "any"

@@ -193,6 +193,13 @@ class GetPipeline(Request[str]):
 
 
 @dataclass(frozen=True)
+class GetStages(Request[dict[str, Json | None]]):
+    """The stages that run, without the weight of the vocabulary."""
+
+    needs = Capability.PIPELINE
+
+
+@dataclass(frozen=True)
 class Entries:
     ids: list[int]  # ascending
     raws: list[str]

@@ -5,6 +5,7 @@ from functools import cache
 import pytest
 
 import explorer
+from explorer.core.inputs import Input
 from explorer.core.rules import Example
 from explorer.features.compare.causes.catalogue import CAUSES, CauseRule
 from explorer.features.health.checks.catalogue import CHECKS, CheckRule
@@ -18,7 +19,8 @@ def findings_of(tokenizer):
 
 def assert_cause_is_named(rule, from_example):
     example = rule.example
-    result = explorer.compare(from_example(example), example.text, example.engines)
+    given = Input(example.text, **example.call)
+    result = explorer.compare(from_example(example), given.argument, example.engines, **given.options)
     causes = {cause.kind: cause for cause in result.causes}
     assert rule.code in causes and "unexplained" not in causes, str(result)
     assert (causes[rule.code].fix is not None) == example.has_fix

@@ -10,6 +10,7 @@ from explorer.engines.protocol import (
     FindUnassigned,
     GetPipeline,
     GetProfile,
+    GetStages,
     Profile,
     Unassigned,
 )
@@ -42,6 +43,10 @@ def profile(adapter: Adapter, request: GetProfile) -> Profile:
         settings={name: getattr(native, name) for name in TOKENIZER_SETTINGS if hasattr(native, name)},
         stages=stages_of(adapter),
     )
+
+
+def running_stages(adapter: Adapter, request: GetStages) -> dict[str, Json | None]:
+    return stages_of(adapter)
 
 
 def stages_of(adapter: Adapter) -> dict[str, Json | None]:

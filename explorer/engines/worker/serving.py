@@ -21,6 +21,7 @@ HANDLERS: dict[type, Callable[[Any, Any], Any]] = {
     protocol.Describe: describing.describe,
     protocol.GetProfile: describing.profile,
     protocol.GetPipeline: describing.pipeline,
+    protocol.GetStages: describing.running_stages,
     protocol.FindUnassigned: describing.unassigned,
     protocol.Encode: encoding.encode,
     protocol.EncodeIds: encoding.encode_ids,

@@ -9,6 +9,7 @@ from explorer.core.rules import Catalogue, Rule
 from explorer.engines.engine import Releases
 from explorer.features.compare.causes.changes import Change
 from explorer.features.compare.causes.disagreement import Disagreement
+from explorer.features.compare.causes.outcomes import Outcome
 
 # transformers 4.34 reworked added tokens, and 5 dropped the slow classes.
 SLOW = Releases("transformers", flavour="slow")
@@ -26,7 +27,7 @@ RUN_THE_FILE = (TOKENIZERS, Releases("transformers", "<5", "fast"), TIKTOKEN)
 class Hypothesis:
     """It becomes a cause only if one of its experiments narrows the difference."""
 
-    explanation: str
+    explanation: str | Callable[[Outcome], str]  # the latter words it from what the experiment showed
     experiments: Sequence[Change]  # the most specific comes first; the others are for where that one does not help
     fixes: Sequence[Change] = ()  # candidates: each is tried before it is offered
 
@@ -37,7 +38,7 @@ class CauseRule(Rule[Callable[[Disagreement, Encoding, Encoding], Iterable[Hypot
 
     applies_to: Sequence[Releases] = ()  # none: any two engines, in the order in which they were named
     even_if_both: bool = False  # two of those releases can differ in this way too
-    affects: Aspect = IDS
+    affects: Sequence[Aspect] = (IDS,)
 
     def hypotheses(self, case: Disagreement) -> Iterable[Hypothesis]:
         first, second = case.pair

@@ -1,18 +1,22 @@
 """The changes that experiments and fixes make to a trial."""
 
+import json
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 from typing import Literal
 
 import regex
 
 from explorer.core.edits import AddedToken, DecodeOption, Edit, LoadOption, StageEdit
 from explorer.core.encodings import FLAGS, Json
+from explorer.core.files import Files
+from explorer.core.inputs import Input
 from explorer.core.setup import NewToken
 from explorer.core.wording import keywords, quoted
 from explorer.features.compare.causes.trials import Trial
-from explorer.tokenizer.value import Tokenizer, edits_of, setup_of, unedited, with_edits, without_edit
+from explorer.tokenizer.value import Origin, Tokenizer, edits_of, files_of, setup_of, unedited, with_edits, without_edit
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +26,8 @@ class Change:
     label: str
     apply: Callable[[Trial], Trial]
     cost: str = ""
+    changes_input: bool = False
+    strips_beside: tuple[str, ...] = ()  # the tokens whose neighbouring spaces it loses, as its cost says
 
 
 def applied(trial: Trial, changes: Iterable[Change]) -> Trial:
@@ -90,11 +96,45 @@ def undo_stage(name: str) -> Change:
     return _of_tokenizer(label, lambda tokenizer: without_edit(tokenizer, (StageEdit.section, name)))
 
 
-def _of_text(label: str, change: Callable[[str], str]) -> Change:
-    def apply(trial: Trial) -> Trial:
-        return replace(trial, input=trial.input.changed(change))
+def together(label: str, changes: Sequence[Change], cost: str = "") -> Change:
+    """Several changes of the tokenizer as one."""
+    return Change(label, partial(applied, changes=changes), cost)
 
-    return Change(label, apply, "The tokenizer stays as it is, so every text needs this step.")
+
+def edit_file(label: str, edit: Callable[[Files], Files]) -> Change:
+    """A change is applied many times, so `edit` should keep its result."""
+
+    def change(tokenizer: Tokenizer) -> Tokenizer:
+        origin = Origin(tokenizer.name)  # with no location, since the files there are not these
+        return with_edits(Tokenizer(edit(files_of(tokenizer)), origin), edits_of(tokenizer))
+
+    return _of_tokenizer(label, change, "It changes tokenizer.json, so export the result.")
+
+
+def set_in_file(label: str, path: tuple[str, ...], value: bool | None) -> Change:
+    return edit_file(label, partial(_with_value, path=path, value=value))
+
+
+@lru_cache(maxsize=4)
+def _with_value(files: Files, path: tuple[str, ...], value: bool | None) -> Files:
+    pipeline = holder = files.json("tokenizer.json")
+    for key in path[:-1]:
+        holder = holder[key]
+    holder[path[-1]] = value
+    return with_pipeline(files, pipeline)
+
+
+def with_pipeline(files: Files, pipeline: Json) -> Files:
+    return Files({**files, "tokenizer.json": json.dumps(pipeline, ensure_ascii=False).encode()})
+
+
+def of_input(label: str, change: Callable[[Input], Input], cost: str = "") -> Change:
+    return Change(label, lambda trial: replace(trial, input=change(trial.input)), cost, changes_input=True)
+
+
+def _of_text(label: str, change: Callable[[str], str]) -> Change:
+    cost = "The tokenizer stays as it is, so every text needs this step."
+    return of_input(label, lambda given: given.changed(change), cost)
 
 
 def substitute(label: str, pattern: str, replacement: str) -> Change:
@@ -114,9 +154,9 @@ def leave_out(*parts: str) -> Change:
     return _of_text(f"leaving {', '.join(map(quoted, parts[:3]))} out of the text", change)
 
 
-NO_SPECIAL_TOKENS = Change(
+NO_SPECIAL_TOKENS = of_input(
     "`add_special_tokens=False`",
-    lambda trial: replace(trial, input=replace(trial.input, add_special_tokens=False)),
+    lambda given: replace(given, add_special_tokens=False),
     "You then write any special tokens in the text yourself.",
 )
 BY_PIECES = Change("comparing the pieces and not their ids", lambda trial: replace(trial, by_pieces=True))

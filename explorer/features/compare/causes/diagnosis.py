@@ -8,14 +8,16 @@ from typing import NamedTuple
 from rapidfuzz.distance import Levenshtein
 
 from explorer.core import progress
-from explorer.core.aspects import DECODED, IDS, Aspect
-from explorer.core.wording import listed, quoted
+from explorer.core.aspects import IDS, Aspect, differing_aspects
+from explorer.core.inputs import Input
+from explorer.core.wording import listed, quoted_input
 from explorer.engines.engine import Engine
 from explorer.features.compare.causes.catalogue import CAUSES, Hypothesis
 from explorer.features.compare.causes.changes import Change, applied
 from explorer.features.compare.causes.disagreement import Disagreement
+from explorer.features.compare.causes.outcomes import Outcome
 from explorer.features.compare.causes.trials import Trial, TrialRunner
-from explorer.features.compare.differences import Comparer
+from explorer.features.compare.differences import Comparer, how_they_differ
 from explorer.features.compare.shrink import shrink_inputs
 
 UNEXPLAINED = "unexplained"
@@ -43,24 +45,43 @@ class _Candidate(NamedTuple):
 
 @dataclass(frozen=True)
 class _Removal:
+    trial: Trial  # before the change
     change: Change
     confirmed: list[tuple[_Candidate, Change]]  # each with the experiment that confirmed it
 
 
-def diagnose(runner: TrialRunner, engines: tuple[Engine, Engine]) -> list[Conclusion]:
-    trial = runner.original
-    of_ids, of_decoding = _Diagnosis(runner, engines, IDS), _Diagnosis(runner, engines, DECODED)
-    found, fixed = of_ids.conclusions(trial)
-    # With other ids the decoded texts differ anyway, so those are looked at once the ids are equal.
-    if of_ids.distance(fixed) or fixed.by_pieces or not of_decoding.distance(trial):
-        return found
-    later, _ = of_decoding.conclusions(fixed)
-    if not found:
-        return later
-    for conclusion in later:
-        if conclusion.kind != UNEXPLAINED:
-            found.append(replace(conclusion, explanation=f"{conclusion.explanation} That is once the ids agree."))
-    return found
+class Diagnosed(NamedTuple):
+    conclusions: list[Conclusion]
+    removals: list[Change]  # the experiments that, together, took the causes of different ids away
+
+
+def diagnose(runner: TrialRunner, engines: tuple[Engine, Engine], trial: Trial) -> Diagnosed:
+    pair = runner.run(trial, engines)
+    if not pair:
+        return Diagnosed([], [])
+    first, second = pair
+    if trial.input.messages is not None and first.text == second.text:
+        # An experiment on the text has to reach what the chat template wrote too.
+        rendered = replace(trial, input=Input(first.text, add_special_tokens=False, max_length=trial.input.max_length))
+        if [each.ids for each in runner.run(rendered, engines) or ()] == [first.ids, second.ids]:
+            trial = rendered
+    of_ids = _Diagnosis(runner, engines, IDS)
+    found, removals = of_ids.conclusions(trial)
+    fixed = applied(trial, removals)
+    # With other ids the other aspects differ anyway, so those are looked at once the ids are equal.
+    if of_ids.distance(fixed) or fixed.by_pieces:
+        return Diagnosed(found, removals)
+    for aspect in differing_aspects(pair):
+        if aspect is IDS:
+            continue
+        later, _ = _Diagnosis(runner, engines, aspect).conclusions(fixed)
+        if how_they_differ(first, second, aspect):
+            found += later
+            continue
+        for each in later:
+            if each.kind != UNEXPLAINED:
+                found.append(replace(each, explanation=f"{each.explanation} That is once the ids agree."))
+    return Diagnosed(found, removals)
 
 
 @dataclass(frozen=True)
@@ -83,22 +104,32 @@ class _Diagnosis:
             return math.inf  # an edit that makes the ids differ tells nothing about another aspect
         return self.aspect.distance(first, second)
 
-    def conclusions(self, trial: Trial) -> tuple[list[Conclusion], Trial]:
-        """The causes, and the trial with all of them removed."""
+    def conclusions(self, trial: Trial) -> tuple[list[Conclusion], list[Change]]:
+        """The causes, and the changes that remove them."""
         steps, suspected = self._remove_causes(trial)
         steps = self._necessary(trial, steps)
         latent = self._latent_kinds(trial, steps)
         found = []
         for step in steps:
             for (kind, hypothesis), experiment in step.confirmed:
-                explanation, fixes = hypothesis.explanation, hypothesis.fixes
-                found.append(Conclusion(kind, self.aspect, explanation, fixes, experiment.label, latent=kind in latent))
+                outcome = self._outcome(step.trial, experiment)
+                words = hypothesis.explanation
+                explanation = words if isinstance(words, str) else words(outcome)
+                evidence = f"{experiment.label}: {outcome}"
+                found.append(
+                    Conclusion(kind, self.aspect, explanation, hypothesis.fixes, evidence, latent=kind in latent)
+                )
         fixed = applied(trial, (step.change for step in steps))
         if self.distance(fixed):
             named = {conclusion.kind for conclusion in found}
             tried = dict.fromkeys(each.kind for at, each in suspected if self._an_experiment_ran(at, each))
             found.append(self._unexplained(fixed, tuple(kind for kind in tried if kind not in named)))
-        return found, fixed
+        return found, [step.change for step in steps]
+
+    def _outcome(self, trial: Trial, experiment: Change) -> Outcome:
+        before, after = (self.runner.run(each, self.engines) for each in (trial, experiment.apply(trial)))
+        assert before and after, "only an experiment that ran confirms a cause"
+        return Outcome(self.aspect, before, after)
 
     def _an_experiment_ran(self, trial: Trial, candidate: _Candidate) -> bool:
         """One on which an engine failed rules nothing out."""
@@ -123,8 +154,8 @@ class _Diagnosis:
     def _candidates(self, trial: Trial) -> list[_Candidate]:
         pair = self.runner.run(trial, self.engines)
         assert pair, "only a trial that ran is examined"
-        case = Disagreement(trial, self.engines, (pair[0], pair[1]), self.runner)
-        rules = [rule for rule in CAUSES if rule.affects is self.aspect]
+        case = Disagreement(trial, self.engines, (pair[0], pair[1]), self.runner, self.aspect)
+        rules = [rule for rule in CAUSES if self.aspect in rule.affects]
         return [_Candidate(rule.code, hypothesis) for rule in rules for hypothesis in rule.hypotheses(case)]
 
     def _best_step(self, trial: Trial, candidates: list[_Candidate]) -> _Removal | None:
@@ -166,7 +197,7 @@ class _Diagnosis:
                 if self.distance(tried) < self.distance(own.apply(trial)) < self.distance(trial):
                     confirmed.append((candidate, own))
                     break
-        return _Removal(change, confirmed)
+        return _Removal(trial, change, confirmed)
 
     def _necessary(self, trial: Trial, steps: list[_Removal]) -> list[_Removal]:
         """Without the steps that only narrowed the difference by chance: the others do as well alone."""
@@ -194,10 +225,11 @@ class _Diagnosis:
         comparer = Comparer([self.runner.client(trial, engine) for engine in self.engines], trial.by_pieces)
         [shrunk] = shrink_inputs([trial.input], comparer.observer(self.aspect))
         smallest = " ".join(shrunk.parts)
+        noun = "text" if shrunk.is_plain else "input"
         tried = f"Ruled out by experiment: {listed(ruled_out)}. No other" if ruled_out else "No"
         explanation = (
             f"{listed(engine.name for engine in self.engines)} {self.aspect.difference} for a reason that is not in "
-            f"the catalogue. The smallest text that shows it is {quoted(smallest)}. "
+            f"the catalogue. The smallest {noun} that shows it is {quoted_input(shrunk)}. "
             f"{tried} known cause applies."
         )
         return Conclusion(UNEXPLAINED, self.aspect, explanation, minimal_text=smallest, ruled_out=ruled_out)

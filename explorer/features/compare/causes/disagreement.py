@@ -5,12 +5,15 @@ from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import Any
 
-from explorer.core.encodings import Encoding, Json
+from explorer.core.aspects import Aspect
+from explorer.core.encodings import STAGES, Encoding, Json
+from explorer.core.files import Files
 from explorer.engines.engine import Engine, Releases
-from explorer.engines.protocol import GetProfile, Profile
+from explorer.engines.protocol import Capability, GetStages, Profile
 from explorer.engines.table import FILE
+from explorer.features.compare.causes.changes import Change
 from explorer.features.compare.causes.trials import Trial, TrialRunner
-from explorer.tokenizer.value import Tokenizer, client, files_of, profile_of, setup_of, unedited
+from explorer.tokenizer.value import Origin, Tokenizer, client, files_of, profile_of, setup_of
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,7 @@ class Disagreement:
     engines: tuple[Engine, Engine]
     pair: tuple[Encoding, Encoding]
     runner: TrialRunner
+    aspect: Aspect
 
     @property
     def text(self) -> str:
@@ -46,7 +50,29 @@ class Disagreement:
     @property
     def stored_stages(self) -> Json:
         """The stages that tokenizer.json holds, which need not be those that an engine runs."""
-        return _stored_stages(unedited(self.original))
+        return {name: self.stored[name] for name in STAGES} if self.stored else {}
+
+    @property
+    def stored(self) -> Json:
+        """tokenizer.json without its vocabulary and merges; empty if there is no such file."""
+        return _stored(files_of(self.trial.tokenizer))
+
+    def stages_of(self, encoding: Encoding) -> Json:
+        """The stages that this engine runs; empty if it has none, as a slow one."""
+        engine = self.engine_of(encoding)
+        if engine.can(Capability.PIPELINE):
+            return _running_stages(self.trial.tokenizer, engine, self.trial.tokenizer != self.original)
+        return self.stored_stages | setup_of(self.trial.tokenizer).stages if engine.library == "tokenizers" else {}
+
+    def is_unmoved(self, encoding: Encoding, change: Change) -> bool:
+        """Whether this engine gives the same ids with that change."""
+        after = self.runner.run(change.apply(self.trial), [self.engine_of(encoding)])
+        return after is not None and after[0].ids == encoding.ids
+
+    @property
+    def texts(self) -> list[str]:
+        """Those that an engine encodes each by itself."""
+        return list(self.pair[0].words or self.pair[0].texts)
 
     def engine_of(self, encoding: Encoding) -> Engine:
         return self.engines[0] if encoding is self.pair[0] else self.engines[1]
@@ -88,8 +114,19 @@ class Disagreement:
 
 
 @lru_cache(maxsize=4)
-def _stored_stages(tokenizer: Tokenizer) -> Json:
-    return client(tokenizer, FILE).ask(GetProfile()).stages if "tokenizer.json" in files_of(tokenizer) else {}
+def _stored(files: Files) -> Json:
+    if "tokenizer.json" not in files:
+        return {}
+    pipeline = files.json("tokenizer.json")
+    model = {key: value for key, value in pipeline["model"].items() if key not in ("vocab", "merges")}
+    # The library fills in the settings that an old file leaves out.
+    stages = client(Tokenizer(files, Origin("")), FILE).ask(GetStages())
+    return pipeline | stages | {"model": model}
+
+
+@lru_cache(maxsize=16)
+def _running_stages(tokenizer: Tokenizer, engine: Engine, is_trial: bool) -> Json:
+    return client(tokenizer, engine, is_trial=is_trial).ask(GetStages())
 
 
 def matches(encoding: Encoding, token: Json) -> int:

@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from explorer.core import progress
-from explorer.core.aspects import COMPARED, IDS
+from explorer.core.aspects import COMPARED, differing_aspects
 from explorer.core.encodings import Encoding, Json
+from explorer.core.inputs import Input
 from explorer.engines.engine import Engine
 from explorer.engines.table import find_engine
 from explorer.features.compare.causes.diagnosis import Conclusion, diagnose
 from explorer.features.compare.causes.fixes import Fix, proven_fix
+from explorer.features.compare.causes.long_inputs import diagnose_passages
+from explorer.features.compare.causes.passages import is_long
 from explorer.features.compare.causes.trials import Trial, TrialRunner
 
 
@@ -20,7 +23,7 @@ class Cause:
     explanation: str
     fix: Fix | None  # None: nothing that was tried made all the engines agree
     affects: str  # the name of an aspect
-    confirmed_by: str  # the experiment that narrowed the difference
+    confirmed_by: str  # the experiment that narrowed the difference, and what it showed
     minimal_text: str | None  # these two are for the kind 'unexplained'
     ruled_out: tuple[str, ...]
 
@@ -34,10 +37,10 @@ def explain(trial: Trial, encodings: Iterable[Encoding]) -> list[Cause]:
     runner = TrialRunner(trial, by_engine)
     causes = []
     with progress.shown():
-        conclusions = _of_every_pair(runner, by_engine)
+        conclusions, passages = _of_every_pair(runner, by_engine)
         for each in conclusions:
             if not each.latent:
-                fix = proven_fix(each, conclusions, by_engine, runner)
+                fix = proven_fix(each, conclusions, by_engine, runner, passages)
                 cause = Cause(
                     kind=each.kind,
                     explanation=each.explanation,
@@ -51,12 +54,21 @@ def explain(trial: Trial, encodings: Iterable[Encoding]) -> list[Cause]:
     return causes
 
 
-def _of_every_pair(runner: TrialRunner, by_engine: dict[Engine, Encoding]) -> list[Conclusion]:
-    """A kind is named for the first pair of engines that shows it. The causes of different ids come first."""
+def _of_every_pair(runner: TrialRunner, by_engine: dict[Engine, Encoding]) -> tuple[list[Conclusion], list[Input]]:
+    """The causes, those of different ids first, and the passages of a long input in which they were found.
+
+    A kind is named for the first pair of engines that shows it.
+    """
     found: list[Conclusion] = []
+    passages: list[Input] = []
     for engines in combinations(by_engine, 2):
-        pair = [by_engine[engine] for engine in engines]
-        if any(aspect.differs(pair) for aspect in COMPARED):
+        if aspects := differing_aspects(by_engine[engine] for engine in engines):
+            in_passages = dict(diagnose_passages(runner, engines, aspects)) if is_long(runner.original.input) else {}
+            own = [each for some in in_passages.values() for each in some]
+            if any(each.affects is aspects[0] for each in own):
+                passages += in_passages
+            else:
+                own = diagnose(runner, engines, runner.original).conclusions
             known = {(each.kind, each.minimal_text) for each in found if not each.latent}
-            found += [each for each in diagnose(runner, engines) if (each.kind, each.minimal_text) not in known]
-    return sorted(found, key=lambda each: each.affects is not IDS)
+            found += [each for each in own if (each.kind, each.minimal_text) not in known]
+    return sorted(found, key=lambda each: COMPARED.index(each.affects)), passages

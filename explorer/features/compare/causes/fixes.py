@@ -1,16 +1,18 @@
-"""A change is offered as a fix only after it ran and all the engines agreed."""
+"""A change is offered as a fix only after it ran and all the engines agreed, and if it harms no other text."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, product
 
-from explorer.core.aspects import IDS
+from explorer.core.aspects import COMPARED, IDS
 from explorer.core.encodings import Encoding
 from explorer.core.inputs import Input
 from explorer.core.wording import listed
 from explorer.engines.engine import Engine
-from explorer.features.compare.causes.changes import Change
+from explorer.features.compare.causes.changes import Change, applied
 from explorer.features.compare.causes.diagnosis import Conclusion
+from explorer.features.compare.causes.passages import is_long
+from explorer.features.compare.causes.side_effects import side_effects
 from explorer.features.compare.causes.trials import Trial, TrialRunner
 from explorer.tokenizer.snippets import transformers_code
 from explorer.tokenizer.value import Tokenizer
@@ -53,19 +55,36 @@ class Fix:
 
 
 def proven_fix(
-    cause: Conclusion, causes: list[Conclusion], before: dict[Engine, Encoding], runner: TrialRunner
+    cause: Conclusion,
+    causes: list[Conclusion],
+    before: dict[Engine, Encoding],
+    runner: TrialRunner,
+    passages: Sequence[Input],
 ) -> Fix | None:
+    """`passages` of a long input turn most candidates down before one runs on all of it."""
+    original, engines = runner.original, list(before)
+
+    def agreeing(trial: Trial) -> list[Encoding] | None:
+        aspects = tuple(dict.fromkeys([IDS, cause.affects])) if is_long(trial.input) else COMPARED
+        after = runner.run(trial, engines, aspects)
+        return None if after is None or IDS.differs(after) or cause.affects.differs(after) else after
+
     for candidate in _candidates(cause, causes):
-        fixed, changes = _applied_once(runner.original, candidate)
-        after = runner.run(fixed, before)
-        if after is None or IDS.differs(after) or cause.affects.differs(after):
+        fixed, changes = _applied_once(original, candidate)
+        if not all(agreeing(applied(replace(original, input=passage), changes)) for passage in passages):
             continue
-        changed = [engine.name for engine, new in zip(before, after, strict=True) if new.ids != before[engine].ids]
-        costs = [f"The ids change in {listed(changed)}." if changed else "No id changes."]
+        if not passages and not agreeing(fixed):
+            continue
+        effects = side_effects(original, changes, engines)
+        if effects.is_harmful or not (after := agreeing(fixed)):
+            continue
+        here = [engine for engine, new in zip(engines, after, strict=True) if new.ids != before[engine].ids]
+        changed = [engine.name for engine in engines if engine in here or engine in effects.changed_engines]
+        costs = [f"The ids change in {listed(changed)}." if changed else "No id changes.", effects.sentence]
         costs += [change.cost for change in changes if change.cost]
         description = ", and ".join(change.label for change in changes)
         cost = " ".join(dict.fromkeys(costs))
-        return Fix(description, cost, fixed.tokenizer, fixed.input, fixed.input != runner.original.input)
+        return Fix(description, cost, fixed.tokenizer, fixed.input, fixed.input != original.input)
     return None
 
 

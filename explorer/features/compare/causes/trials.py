@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from explorer.core.aspects import COMPARED, Aspect
 from explorer.core.encodings import Encoding
 from explorer.core.errors import WorkerDied
 from explorer.core.inputs import Input
@@ -24,22 +25,24 @@ class TrialRunner:
 
     def __init__(self, original: Trial, encodings: dict[Engine, Encoding]) -> None:
         self.original = original  # the user's, before any experiment
-        self._results: dict[tuple[Trial, Engine], Encoding | None] = {
-            (original, engine): encoding for engine, encoding in encodings.items()
+        self._results: dict[tuple[Trial, Engine, tuple[Aspect, ...]], Encoding | None] = {
+            (original, engine, COMPARED): encoding for engine, encoding in encodings.items()
         }
 
     def client(self, trial: Trial, engine: Engine) -> Client:
         return client(trial.tokenizer, engine, is_trial=trial.tokenizer != self.original.tokenizer)
 
-    def run(self, trial: Trial, engines: Iterable[Engine]) -> list[Encoding] | None:
+    def run(
+        self, trial: Trial, engines: Iterable[Engine], aspects: tuple[Aspect, ...] = COMPARED
+    ) -> list[Encoding] | None:
         """None if an engine fails on it."""
         wanted = list(engines)
-        missing = [engine for engine in wanted if (trial, engine) not in self._results]
-        answers, failures = on_each(missing, lambda engine: self.client(trial, engine).encode([trial.input])[0])
+        missing = [engine for engine in wanted if (trial, engine, aspects) not in self._results]
+        answers, failures = on_each(missing, lambda engine: self.client(trial, engine).encode([trial.input], aspects))
         for error in failures.values():
             if isinstance(error, WorkerDied):  # which says nothing about the trial
                 raise error
         for engine in missing:
-            self._results[trial, engine] = answers.get(engine)
-        results = [encoding for engine in wanted if (encoding := self._results[trial, engine])]
+            self._results[trial, engine, aspects] = answers[engine][0] if engine in answers else None
+        results = [encoding for engine in wanted if (encoding := self._results[trial, engine, aspects])]
         return results if len(results) == len(wanted) else None

@@ -203,6 +203,7 @@ def old_slow_always_strips(case: Disagreement, old: Encoding, other: Encoding) -
         f"`lstrip=True, rstrip=True` on {names}",
         partial(applied, changes=[set_flags(token, lstrip=True, rstrip=True) for token in tokens]),
         f"The spaces beside {'it' if len(tokens) == 1 else 'them'} are then lost.",
+        strips_beside=tuple(contents),
     )
     closed_up = substitute(f"no spaces beside {names}", rf"\s*({'|'.join(map(re.escape, contents))})\s*", r"\1")
     yield Hypothesis(

@@ -28,7 +28,7 @@ from explorer.tokenizer.value import client
 @CAUSES.register(
     "decode-bytelevel-added-token",
     order=1010,
-    affects=DECODED,
+    affects=[DECODED],
     example=Example("roberta", [AddedToken("crème")], "crème", has_fix=False),
 )
 def bytelevel_added_token(case: Disagreement, first: Encoding, second: Encoding) -> Iterator[Hypothesis]:
@@ -45,7 +45,7 @@ def bytelevel_added_token(case: Disagreement, first: Encoding, second: Encoding)
 @CAUSES.register(
     "decode-normalized-spelling",
     order=1020,
-    affects=DECODED,
+    affects=[DECODED],
     example=Example("bert", [AddedToken("McDuff")], "ask McDuff", ["4.57-fast", "fast"]),
 )
 def normalized_spelling(case: Disagreement, first: Encoding, second: Encoding) -> Iterator[Hypothesis]:
@@ -69,7 +69,7 @@ def normalized_spelling(case: Disagreement, first: Encoding, second: Encoding) -
 @CAUSES.register(
     "decode-slow-pads-added-token",
     order=1030,
-    affects=DECODED,
+    affects=[DECODED],
     applies_to=[SLOW],
     even_if_both=True,
     example=Example("roberta", [AddedToken("<k>")], "a <k>b"),
@@ -96,7 +96,7 @@ def slow_pads_added_token(case: Disagreement, slow: Encoding, other: Encoding) -
 @CAUSES.register(
     "decode-cleanup-default",
     order=1040,
-    affects=DECODED,
+    affects=[DECODED],
     example=Example("FacebookAI/roberta-base", text="I do n't know .", engines=["4.33-fast", "fast"]),
 )
 def cleanup_default(case: Disagreement, first: Encoding, second: Encoding) -> Iterator[Hypothesis]:
@@ -114,7 +114,7 @@ def cleanup_default(case: Disagreement, first: Encoding, second: Encoding) -> It
 @CAUSES.register(
     "decode-file-decoder-dropped",
     order=1050,
-    affects=DECODED,
+    affects=[DECODED],
     example=Example(
         "bert", text="tokenizing", engines=["file", "fast"], patches={"tokenizer.json": {"decoder": {"prefix": "@@"}}}
     ),
