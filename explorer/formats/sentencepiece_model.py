@@ -103,6 +103,14 @@ def model_pieces(data: bytes) -> list[str]:
         return []
 
 
+def piece_scores(data: bytes) -> dict[str, float]:
+    """Empty if it is no SentencePiece model."""
+    try:
+        return {piece.piece: piece.score for piece in sentencepiece_model_pb2.ModelProto.FromString(data).pieces}
+    except DecodeError:
+        return {}
+
+
 def read_model(data: bytes, name: str) -> Definition:
     try:
         source = proto.ModelProto.FromString(data)

@@ -27,7 +27,7 @@ class Change:
     apply: Callable[[Trial], Trial]
     cost: str = ""
     changes_input: bool = False
-    strips_beside: tuple[str, ...] = ()  # the tokens whose neighbouring spaces it loses, as its cost says
+    tokens: tuple[str, ...] = ()  # those whose matching it changes, which may cost the spaces beside them
 
 
 def applied(trial: Trial, changes: Iterable[Change]) -> Trial:
@@ -50,7 +50,8 @@ def set_flags(token: Json, cost: str = "", **flags: bool) -> Change:
         present = setup_of(tokenizer).tokens.get(token["content"], stored)
         return tokenizer.with_token(present.content, present.special, **present.flags | flags)
 
-    return _of_tokenizer(f"`{keywords(flags)}` on {quoted(token['content'])}", change, cost)
+    label = f"`{keywords(flags)}` on {quoted(token['content'])}"
+    return replace(_of_tokenizer(label, change, cost), tokens=(token["content"],))
 
 
 def do_not_add(token: Json) -> Change:
@@ -98,7 +99,8 @@ def undo_stage(name: str) -> Change:
 
 def together(label: str, changes: Sequence[Change], cost: str = "") -> Change:
     """Several changes of the tokenizer as one."""
-    return Change(label, partial(applied, changes=changes), cost)
+    tokens = tuple(token for change in changes for token in change.tokens)
+    return Change(label, partial(applied, changes=changes), cost, tokens=tokens)
 
 
 def edit_file(label: str, edit: Callable[[Files], Files]) -> Change:

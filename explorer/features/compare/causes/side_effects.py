@@ -49,21 +49,17 @@ class _Sample:
     def comes_apart(self) -> bool:
         return IDS.differs(self.after.values()) and not IDS.differs(self.before.values())
 
-    def is_harmed(self, stripping: Sequence[str]) -> bool:
-        if self.after.keys() != self.before.keys():
-            return True
-        if not any(self.changed_engines or self.before[e].decoded != new.decoded for e, new in self.after.items()):
-            return False
-        if self.is_ordinary and self.comes_apart:
-            return True
-        written = characters_of(_closed_up(self.text, stripping))
-        kept = {engine: written & _kept(old) for engine, old in self.before.items()}
-        # Where the engines disagree on a probe one has to give way, so only what all of them kept counts there.
-        by_all = reduce(and_, kept.values())
+    def loses(self, written: str) -> bool:
+        """Whether any of `written` was kept before, and is not now."""
         for engine, new in self.after.items():
-            if by_all - _kept(new):
-                return True
-            if self.is_ordinary and _caseless(kept[engine]) - _caseless(_kept(new)):
+            old = self.before[engine]
+            if (old.ids, old.decoded) == (new.ids, new.decoded):
+                continue
+            kept = _kept(new)
+            missing = characters_of(written) - kept
+            # Where the engines disagree on a probe one has to give way, so only what all of them kept counts there.
+            keepers = [old] if self.is_ordinary else self.before.values()
+            if missing and reduce(and_, map(_kept, keepers), characters_of(written)) - kept:
                 return True
         return False
 
@@ -75,7 +71,7 @@ def side_effects(original: Trial, changes: Sequence[Change], engines: Sequence[E
     inputs = tuple(Input(text, add_special_tokens=original.input.add_special_tokens) for text in texts)
     of_inputs = [change for change in changes if change.changes_input]
     fixed = tuple(applied(Trial(tokenizer, given), of_inputs).input for given in inputs)
-    stripping = tuple(token for change in changes for token in change.strips_beside)
+    stripping = tuple(token for change in changes for token in change.tokens)
     return _compared(tokenizer, inputs, applied(original, changes).tokenizer, fixed, tuple(engines), stripping)
 
 
@@ -102,10 +98,20 @@ def _compared(
         before = {engine: one for engine, (old, _) in answers.items() if isinstance(one := old[at], Encoding)}
         after = {engine: one for engine in before if isinstance(one := answers[engine][1][at], Encoding)}
         samples.append(_Sample(given.text, at < len(ordinary_texts()), before, after))
-    if any(sample.is_harmed(stripping) for sample in samples):
-        return SideEffects(is_harmful=True)
+    losing = []
+    for sample in samples:
+        if sample.after.keys() != sample.before.keys() or (sample.is_ordinary and sample.comes_apart):
+            return SideEffects(is_harmful=True)
+        if sample.loses(sample.text):
+            if sample.loses(_closed_up(sample.text, stripping)):
+                return SideEffects(is_harmful=True)
+            losing.append(sample)
+    sentence = _shares(samples)
+    if losing:
+        tokens = quoted(stripping[0]) if len(set(stripping)) == 1 else "these tokens"
+        sentence += f" Whitespace beside {tokens} is then lost, as in {quoted(min(losing, key=_plainness).text)}."
     changed = frozenset(engine for sample in samples for engine in sample.changed_engines)
-    return SideEffects(False, changed, _shares(samples))
+    return SideEffects(False, changed, sentence)
 
 
 @lru_cache(maxsize=6)
@@ -146,17 +152,19 @@ def _plainness(sample: _Sample) -> tuple[object, ...]:
 def characters_of(text: str) -> Characters:
     """Whitespace goes with the character before it, so that a space which is invented elsewhere hides no lost one.
 
+    Neither a letter's case nor the way that it is composed counts.
+
     >>> characters_of("a b") - characters_of(" ab")
     Counter({('a', ' '): 1})
     """
     found: Characters = Counter()
     previous = ""
-    for character in unicodedata.normalize("NFD", text):
+    for character in unicodedata.normalize("NFD", text.casefold()):
         if character.isspace():
             found[previous, character] += 1
         else:
             found["", character] += 1
-            previous = character.lower()
+            previous = character
     return found
 
 
@@ -168,10 +176,6 @@ def _kept(encoding: Encoding) -> Characters:
     for raw in encoding.tokens[: encoding.automatic[0]]:
         decoded = decoded.removeprefix(raw)
     return spelled & characters_of(decoded)
-
-
-def _caseless(characters: Characters) -> Characters:
-    return Counter((previous, character.lower()) for previous, character in characters.elements())
 
 
 def _closed_up(text: str, tokens: Sequence[str]) -> str:

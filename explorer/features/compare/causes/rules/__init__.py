@@ -5,11 +5,28 @@ Where one experiment would confirm two causes, the one with the lower `order` is
 
 from explorer.features.compare.causes.rules import (
     added_tokens,
+    calls,
     decoding,
+    files,
     libraries,
     load_options,
+    models,
     pipelines,
     special_tokens,
+    stages,
+    word_marks,
 )
 
-__all__ = ["added_tokens", "decoding", "libraries", "load_options", "pipelines", "special_tokens"]
+__all__ = [
+    "added_tokens",
+    "calls",
+    "decoding",
+    "files",
+    "libraries",
+    "load_options",
+    "models",
+    "pipelines",
+    "special_tokens",
+    "stages",
+    "word_marks",
+]

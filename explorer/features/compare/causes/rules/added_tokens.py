@@ -10,7 +10,7 @@ from explorer.core.encodings import Encoding, Json
 from explorer.core.rules import Example
 from explorer.core.wording import listed, quoted
 from explorer.features.compare.causes.catalogue import CAUSES, NEW_SLOW, OLD, OLD_SLOW, SLOW, Hypothesis
-from explorer.features.compare.causes.changes import Change, applied, do_not_add, leave_out, set_flags, substitute
+from explorer.features.compare.causes.changes import do_not_add, leave_out, set_flags, substitute, together
 from explorer.features.compare.causes.disagreement import Disagreement, matches
 from explorer.formats.pipeline import steps
 from explorer.tokenizer.value import unedited
@@ -199,11 +199,10 @@ def old_slow_always_strips(case: Disagreement, old: Encoding, other: Encoding) -
     given = [case.flags_given(token) for token in tokens]
     ignored = [f"`{flag}=False`" for flag in ("lstrip", "rstrip") if any(flags.get(flag) is False for flags in given)]
     despite = f", ignoring {listed(ignored)}" if ignored else ""
-    stripping = Change(
+    stripping = together(
         f"`lstrip=True, rstrip=True` on {names}",
-        partial(applied, changes=[set_flags(token, lstrip=True, rstrip=True) for token in tokens]),
-        f"The spaces beside {'it' if len(tokens) == 1 else 'them'} are then lost.",
-        strips_beside=tuple(contents),
+        [set_flags(token, lstrip=True, rstrip=True) for token in tokens],
+        f"Every engine then drops the spaces beside {'it' if len(tokens) == 1 else 'them'}.",
     )
     closed_up = substitute(f"no spaces beside {names}", rf"\s*({'|'.join(map(re.escape, contents))})\s*", r"\1")
     yield Hypothesis(

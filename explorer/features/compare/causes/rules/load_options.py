@@ -1,14 +1,17 @@
 """Load options that only some engines act on, or that they read differently."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from explorer.core.edits import AddedToken, LoadOption
 from explorer.core.encodings import Encoding, Json
 from explorer.core.rules import Example
 from explorer.core.wording import quoted
+from explorer.engines.engine import Releases
 from explorer.features.compare.causes.catalogue import CAUSES, OLD_FAST, SLOW, Hypothesis
 from explorer.features.compare.causes.changes import leave_out, set_option
 from explorer.features.compare.causes.disagreement import Disagreement, matches
+from explorer.formats.pipeline import prefix_space
 
 _SLOW_ONLY_SETTINGS = {"never_split": [], "do_basic_tokenize": True}  # with the values that switch them off
 _SPLIT_SPECIAL = LoadOption("split_special_tokens", True)
@@ -26,6 +29,7 @@ def splits_all_added(case: Disagreement, first: Encoding, second: Encoding) -> I
         splitter, matcher = _by_matches(case, token)
         if not token["special"] and matches(first, token) != matches(second, token):
             yield _split_special_hypothesis(
+                case,
                 f"With `split_special_tokens=True`, {splitter.engine} stops matching every added token, even "
                 f"{quoted(token['content'])}, which is not special. {matcher.engine} still matches it.",
                 token,
@@ -49,6 +53,7 @@ def unigram_rematches(case: Disagreement, first: Encoding, second: Encoding) -> 
                 "ignores the option" if case.is_from(matcher, OLD_FAST) else "holds it as an ordinary Unigram piece too"
             )
             yield _split_special_hypothesis(
+                case,
                 f"`split_special_tokens=True` should spell {quoted(token['content'])} out, but {matcher.engine} "
                 f"{how}, and so still gives its id, unlike {splitter.engine}.",
                 token,
@@ -68,6 +73,7 @@ def split_special_ignored(case: Disagreement, old: Encoding, other: Encoding) ->
     for token in _tokens_to_split(case):
         if token["special"] and matches(old, token) >= matches(other, token):
             yield _split_special_hypothesis(
+                case,
                 f"{old.engine} ignores `split_special_tokens=True` and still matches {quoted(token['content'])}; "
                 f"{other.engine} spells it out.",
                 token,
@@ -85,8 +91,9 @@ def _by_matches(case: Disagreement, token: Json) -> list[Encoding]:
     return sorted(case.pair, key=lambda encoding: (matches(encoding, token), case.is_from(encoding, OLD_FAST)))
 
 
-def _split_special_hypothesis(explanation: str, token: Json) -> Hypothesis:
-    switched_off = set_option("split_special_tokens", False)
+def _split_special_hypothesis(case: Disagreement, explanation: str, token: Json) -> Hypothesis:
+    matched_again = tuple(each["content"] for each in case.profile.added if each["content"].strip())
+    switched_off = replace(set_option("split_special_tokens", False), tokens=matched_again)
     return Hypothesis(explanation, experiments=[switched_off, leave_out(token["content"])], fixes=[switched_off])
 
 
@@ -98,11 +105,12 @@ def _split_special_hypothesis(explanation: str, token: Json) -> Hypothesis:
 )
 def prefix_space_leading_whitespace(case: Disagreement, slow: Encoding, fast: Encoding) -> Iterator[Hypothesis]:
     """With `add_prefix_space`, engines disagree on a text that is empty or starts with whitespace."""
-    if not _has_byte_level_prefix(case) or case.text[:1].strip():
+    if not _has_byte_level_prefix(case):
         return
-    if _leading_whitespace(slow) != _leading_whitespace(fast):
+    texts = [text for text in case.texts if not text[:1].strip()]
+    if texts and _leading_whitespace(slow) != _leading_whitespace(fast):
         skipper, adder = sorted(case.pair, key=_leading_whitespace)
-        start = f"starts with {quoted(case.text[0])}" if case.text else "is empty"
+        start = f"starts with {quoted(texts[0][0])}" if texts[0] else "is empty"
         change = set_option("add_prefix_space", False)
         yield Hypothesis(
             f"The text {start}. With `add_prefix_space=True`, {adder.engine} puts a space before it "
@@ -125,7 +133,7 @@ def prefix_space_per_segment(case: Disagreement, slow: Encoding, fast: Encoding)
     for token in case.tokens:
         following = [right for _, right in case.neighbours(token) if right]
         no_space_follows = any(right != " " or token["rstrip"] for right in following)
-        if no_space_follows or case.text.startswith(token["content"]):
+        if no_space_follows or any(text.startswith(token["content"]) for text in case.texts):
             change = set_option("add_prefix_space", False)
             yield Hypothesis(
                 f"With `add_prefix_space=True`, {slow.engine} puts one space before the whole text, even "
@@ -142,43 +150,32 @@ def _has_byte_level_prefix(case: Disagreement) -> bool:
 
 
 def _leading_whitespace(encoding: Encoding) -> int:
-    spelled = b"".join(piece.data for piece in encoding.pieces if not piece.automatic)
-    return len(spelled) - len(spelled.lstrip())
+    texts = (b"".join(encoding.pieces[at].data for at in span) for span in encoding.spans)
+    return sum(len(text) - len(text.lstrip()) for text in texts)
 
 
 @CAUSES.register(
-    "sentencepiece-prefix-space-off",
-    order=150,
-    example=Example("google-t5/t5-small", [LoadOption("add_prefix_space", False)], "window", ["4.57-fast", "fast"]),
+    "prefix-space-overwritten",
+    order=145,
+    applies_to=[Releases("transformers", ">=4.48,<5", "fast")],
+    example=Example(
+        "gpt2",
+        text="the ferry",
+        engines=["4.57-fast", "file"],
+        patches={
+            "tokenizer.json": {"pre_tokenizer": {"add_prefix_space": True}},
+            "tokenizer_config.json": {"add_prefix_space": None},
+        },
+    ),
 )
-def sentencepiece_prefix_space_off(case: Disagreement, first: Encoding, second: Encoding) -> Iterator[Hypothesis]:
-    """On a SentencePiece tokenizer, only some engines act on `add_prefix_space=False`."""
-    if case.spelling == "metaspace" and case.setting("add_prefix_space") is False:
-        dropper, keeper = sorted(case.pair, key=lambda encoding: "".join(encoding.tokens).count("▁"))
-        first_word = next(iter(case.text.split()), "")
-        changes = [set_option("add_prefix_space", None), set_option("add_prefix_space", True)]
+def prefix_space_overwritten(case: Disagreement, new: Encoding, other: Encoding) -> Iterator[Hypothesis]:
+    """From 4.48 on, the option `add_prefix_space`, which is off by default, replaces the value in tokenizer.json."""
+    stored = prefix_space(case.stored_stages)
+    if stored is not None and "add_prefix_space" not in case.options and prefix_space(case.stages_of(new)) != stored:
+        change = replace(set_option("add_prefix_space", stored), cost="")
         yield Hypothesis(
-            f"{dropper.engine} acts on `add_prefix_space=False` and drops the word-start mark `▁` before "
-            f"{quoted(first_word)}; {keeper.engine} keeps it.",
-            experiments=changes,
-            fixes=changes,
-        )
-
-
-@CAUSES.register(
-    "legacy-false-slow-only",
-    order=160,
-    example=Example("google-t5/t5-small", [LoadOption("legacy", False)], "Hi</s>there"),
-)
-def legacy_false(case: Disagreement, first: Encoding, second: Encoding) -> Iterator[Hypothesis]:
-    """`legacy=False` stops only slow engines from starting a new word after a special token."""
-    if case.setting("legacy") is False:
-        slow, fast = sorted(case.pair, key=lambda encoding: not case.is_from(encoding, SLOW))
-        place = f"after {quoted(case.tokens[0]['content'])}" if case.tokens else "at the start of the text"
-        change = set_option("legacy", True)
-        yield Hypothesis(
-            f"`legacy=False` changes where {slow.engine} puts the word-start mark `▁` {place}; "
-            f"{fast.engine} does not follow it.",
+            f"tokenizer.json has `add_prefix_space={stored}`, and tokenizer_config.json does not. {new.engine} "
+            f"overwrites the first with the second, so it puts {'no' if stored else 'a'} space before the text.",
             experiments=[change],
             fixes=[change],
         )
@@ -196,8 +193,7 @@ def slow_only_option(case: Disagreement, slow: Encoding, fast: Encoding) -> Iter
     switched_off |= dict.fromkeys(case.options)
     for name, off in switched_off.items():
         change = set_option(name, off)
-        without = case.runner.run(change.apply(case.trial), [case.engine_of(fast)])
-        if without and without[0].ids == fast.ids:
+        if case.is_unmoved(fast, change):
             option = quoted(f"{name}={case.setting(name)!r}".replace(", ", ","), 60)
             yield Hypothesis(
                 f"Only {slow.engine} reads {option}; {fast.engine} gives the same ids with or without it.",

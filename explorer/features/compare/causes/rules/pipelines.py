@@ -1,65 +1,26 @@
 """Steps of the pipeline that are written twice, once in Python or C++ and once in Rust."""
 
-import re
 import unicodedata
 from collections.abc import Iterator
-from functools import lru_cache
 
 import regex
-from rapidfuzz.distance import Prefix
 
-from explorer.core.edits import StageEdit
 from explorer.core.encodings import Encoding
-from explorer.core.files import Files
 from explorer.core.rules import Example
-from explorer.core.wording import character_name, listed, quoted
+from explorer.core.wording import character_name, quoted
 from explorer.engines.protocol import FindUnassigned
-from explorer.features.compare.causes.catalogue import CAUSES, RUN_THE_FILE, SENTENCEPIECE, SLOW, Hypothesis
+from explorer.features.compare.causes.catalogue import CAUSES, SENTENCEPIECE, SLOW, Hypothesis
 from explorer.features.compare.causes.changes import (
     leave_out,
     normalize_first,
     normalize_text,
-    set_stage,
     substitute,
-    undo_stage,
 )
-from explorer.features.compare.causes.disagreement import Disagreement
-from explorer.formats.pipeline import step_types, steps
-from explorer.tokenizer.value import client, files_of, profile_of, setup_of, unedited
+from explorer.features.compare.causes.disagreement import Disagreement, matches
+from explorer.formats.pipeline import step_types
+from explorer.tokenizer.value import client
 
 _RARE_SPACE = r"[^\S \n\t\r]"
-
-
-@CAUSES.register(
-    "metaspace-keeps-dangling-space",
-    order=210,
-    example=Example("google/flan-t5-small", text="Say it  ", engines=["4.57-fast", "fast"]),
-)
-def metaspace_keeps_dangling_space(case: Disagreement, first: Encoding, second: Encoding) -> Iterator[Hypothesis]:
-    """Without a WhitespaceSplit step, whitespace that no word follows becomes a lone `▁`."""
-    dropper, keeper = sorted(case.pair, key=lambda encoding: encoding.tokens.count("▁"))
-    if case.spelling != "metaspace" or case.is_from(keeper, SLOW, SENTENCEPIECE):
-        return
-    stages = case.stored_stages if case.is_from(keeper, *RUN_THE_FILE) else case.profile.stages
-    if "WhitespaceSplit" in step_types(stages.get("pre_tokenizer")):
-        return
-    if step_types(stages.get("normalizer"))[:1] == ["Prepend"]:
-        return  # it keeps all whitespace by design, and the other engine loses it for another reason
-    tokens = "".join(f"|{re.escape(token['content'])}" for token in case.tokens)
-    dangling = rf"[\s\p{{C}}▁]+(?=\Z{tokens})"
-    if keeper.tokens.count("▁") > dropper.tokens.count("▁") and (found := regex.search(dangling, case.text)):
-        place = "at the end" if found.end() == len(case.text) else "before an added token"
-        change = substitute("stripping whitespace that no word follows", dangling, "")
-        split_first = {
-            "type": "Sequence",
-            "pretokenizers": [{"type": "WhitespaceSplit"}, *steps(stages.get("pre_tokenizer"))],
-        }
-        yield Hypothesis(
-            f"The pipeline of {keeper.engine} has no WhitespaceSplit step, so the {quoted(found[0])} {place} "
-            f"becomes a lone `▁`. {dropper.engine} drops it.",
-            experiments=[change],
-            fixes=[set_stage("a WhitespaceSplit step in the fast pipeline", "pre_tokenizer", split_first), change],
-        )
 
 
 @CAUSES.register(
@@ -148,124 +109,54 @@ def precompiled_normalizer_graphemes(case: Disagreement, original: Encoding, por
 
 
 @CAUSES.register(
-    "unigram-score-tie",
-    order=300,
-    example=Example("google-t5/t5-small", text="we counted 88888 fish", has_fix=False),
-)
-def unigram_score_tie(case: Disagreement, first: Encoding, second: Encoding) -> Iterator[Hypothesis]:
-    """Two ways to split a word have the same total score, and rounding decides between them."""
-    if case.profile.model != "Unigram":
-        return
-    scores = _scores(files_of(case.original))
-    ours, theirs = _word_splits(first), _word_splits(second)
-    their_split = {"".join(split): split for split in sorted(theirs - ours)}
-    ties = []
-    for split in sorted(ours - theirs) or sorted(ours):
-        other = their_split.get("".join(split))
-        if other and _score_alike(split, other, scores):
-            ties.append((split, other))
-    if ties:
-        one, another = map(_quoted_split, ties[0])
-        yield Hypothesis(
-            f"{one} and {another} have the same total score. {first.engine} and "
-            f"{second.engine} round the sum differently, and so break the tie differently.",
-            experiments=[
-                leave_out(*("".join(split).lstrip("▁") for split, _ in ties)),
-                substitute("shortening the repeats", r"(.{1,3}?)\1+", r"\1"),
-            ],
-        )
-
-
-def _quoted_split(split: tuple[str, ...]) -> str:
-    pieces = [quoted(piece).strip("`") for piece in split[:12]]
-    return f"`{' '.join(pieces)}`"
-
-
-@lru_cache(maxsize=2)
-def _scores(files: Files) -> dict[str, float]:
-    vocab = files.json("tokenizer.json").get("model", {}).get("vocab")
-    return dict(vocab) if isinstance(vocab, list) else {}
-
-
-def _word_splits(encoding: Encoding) -> set[tuple[str, ...]]:
-    words: list[list[str]] = [[]]
-    for piece in encoding.pieces:
-        if piece.kind != "plain" or piece.raw.startswith("▁"):
-            words.append([])
-        if piece.kind == "plain":
-            words[-1].append(piece.raw)
-    return {tuple(word) for word in words}
-
-
-def _score_alike(first: tuple[str, ...], second: tuple[str, ...], scores: dict[str, float]) -> bool:
-    if sorted(first) == sorted(second):
-        return True
-    ours, theirs = (sum(scores.get(piece, 0) for piece in split) for split in (first, second))
-    return bool(scores) and abs(ours - theirs) < 1e-4
-
-
-@CAUSES.register(
-    "slow-has-no-stages",
-    order=310,
+    "bert-slow-finds-special-token-late",
+    order=292,
     applies_to=[SLOW],
-    example=Example("gpt2", [StageEdit("normalizer", {"type": "Lowercase"})], "The"),
+    example=Example("sentence-transformers/all-mpnet-base-v2", text="a <pàd>", has_fix=False),
 )
-def slow_has_no_stages(case: Disagreement, slow: Encoding, fast: Encoding) -> Iterator[Hypothesis]:
-    """A stage that is replaced after loading reaches fast engines only."""
-    for name in setup_of(case.original).stages:
-        if name in setup_of(case.trial.tokenizer).stages:
+def bert_slow_finds_special_late(case: Disagreement, slow: Encoding, fast: Encoding) -> Iterator[Hypothesis]:
+    """Slow BERT looks for special tokens again after it has stripped the accents."""
+    if case.spelling != "wordpiece":
+        return
+    for token in case.tokens:
+        words = [word for word in case.text.split() if not word.isascii() and token["content"] in _unaccented(word)]
+        if words and matches(slow, token) > matches(fast, token):
             yield Hypothesis(
-                f"The {name.replace('_', '-')} was replaced after loading, which only {fast.engine} acts on: "
-                f"{slow.engine} has its steps written in Python.",
-                experiments=[undo_stage(name)],
-                fixes=[undo_stage(name)],
+                f"{slow.engine} strips the accents of {quoted(words[0])} and then takes it for the token "
+                f"{quoted(token['content'])}; {fast.engine} spells it out.",
+                experiments=[leave_out(*words)],
             )
 
 
-@CAUSES.register(
-    "file-pre-tokenizer-dropped",
-    order=320,
-    applies_to=RUN_THE_FILE,
-    example=Example("HuggingFaceTB/SmolLM2-135M-Instruct", text="a  1", engines=["file", "fast"]),
-)
-def file_pre_tokenizer_dropped(case: Disagreement, reader: Encoding, other: Encoding) -> Iterator[Hypothesis]:
-    """Slow classes and transformers 5 use their own pre-tokenizer, not the one in tokenizer.json."""
-    return _stage_dropped(case, "pre_tokenizer", reader, other)
+def _unaccented(word: str) -> str:
+    return regex.sub(r"\p{Mn}", "", unicodedata.normalize("NFD", word.lower()))
 
 
 @CAUSES.register(
-    "file-normalizer-dropped",
-    order=330,
-    applies_to=RUN_THE_FILE,
-    example=Example(
-        "gpt2", text="The", engines=["file", "fast"], patches={"tokenizer.json": {"normalizer": {"type": "Lowercase"}}}
-    ),
+    "clip-slow-cleans-text",
+    order=294,
+    applies_to=[SLOW],
+    example=Example("clip", text="a\xadb", has_fix=False),
 )
-def file_normalizer_dropped(case: Disagreement, reader: Encoding, other: Encoding) -> Iterator[Hypothesis]:
-    """Slow classes and transformers 5 use their own normalizer, not the one in tokenizer.json."""
-    return _stage_dropped(case, "normalizer", reader, other)
-
-
-def _stage_dropped(case: Disagreement, name: str, reader: Encoding, other: Encoding) -> Iterator[Hypothesis]:
-    stored, built = case.stored_stages.get(name), profile_of(unedited(case.original)).stages[name]
-    if not case.stored_stages or stored == built:
+def clip_slow_cleans_text(case: Disagreement, slow: Encoding, fast: Encoding) -> Iterator[Hypothesis]:
+    """Without the package ftfy, slow CLIP cleans a text as BERT does, and the fast pipeline does not."""
+    if not slow.implementation.startswith("CLIP"):
         return
-    lost = [step["type"] for step in steps(stored) if step not in steps(built)]
-    effect = f"drops the file's {listed(lost)} step" if lost else "adds a step that the file does not have"
-    stage = name.replace("_", "-")
-    cost = "transformers 5 then does what the file says, as when the model was trained."
-    yield Hypothesis(
-        f"{reader.engine} runs the {stage} in tokenizer.json. {other.engine} uses the one built into "
-        f"{other.implementation}, which {effect}, and that changes {_first_difference(*case.pair)}.",
-        # This is no fix: the engines would agree, but on ids that the model was not trained with.
-        experiments=[set_stage(f"the class's {stage} in every engine", name, case.profile.stages[name])],
-        fixes=[set_stage(f"putting the file's {stage} back after loading", name, stored, cost)],
+    unassigned = client(case.original, case.engine_of(slow)).ask(FindUnassigned(case.text)).characters
+    cleaning = (
+        (rf"(?![\t\n\r])[\p{{C}}\ufffd{unassigned}]", "", "deletes {}", "deleting those characters"),
+        (r"\p{Ideographic}", r" \g<0> ", "takes {} for a word of its own", "spaces around each Chinese character"),
     )
-
-
-def _first_difference(first: Encoding, second: Encoding) -> str:
-    """The text of the first few tokens that differ; of the last ones, if one encoding only goes on further."""
-    start = Prefix.similarity(first.ids, second.ids)
-    is_inside_both = start < min(len(first.ids), len(second.ids))
-    pieces = first.pieces[start : start + 3] if is_inside_both else first.pieces[-2:]
-    return quoted(b"".join(piece.data for piece in pieces).decode(errors="ignore"))
+    for pattern, replacement, effect, label in cleaning:
+        if found := regex.search(pattern, case.text):
+            character = f"{quoted(found[0])} (U+{ord(found[0]):04X})"
+            yield Hypothesis(
+                f"Without the package ftfy, {slow.engine} cleans the text as BERT does, and so "
+                f"{effect.format(character)}; {fast.engine} does not.",
+                experiments=[substitute(label, pattern, replacement)],
+            )
+    if "Σ" in case.text:
+        yield Hypothesis(
+            f"{slow.engine} lower-cases a `Σ` that ends a word to `ς`, and {fast.engine} to `σ`.",
+            experiments=[substitute("`σ` in place of `Σ`", "Σ", "σ")],
+        )

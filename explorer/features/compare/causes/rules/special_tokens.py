@@ -75,13 +75,16 @@ def eos_deduplicated(case: Disagreement, slow: Encoding, fast: Encoding) -> Iter
     """Slow T5 adds no end token to a text that ends with one; the fast template always does."""
     eos = case.profile.roles.get("eos_token")
     _, ending = surrounding_ids(slow)
-    if eos and ending and case.text.rstrip().endswith(eos) and slow.tokens.count(eos) <= case.text.count(eos):
-        pattern = rf"(?:\s*{re.escape(eos)})+[\s\p{{C}}]*\Z"
-        change = substitute(f"leaving the last {quoted(eos)} out of the text", pattern, "")
+    if not (eos and ending and any(text.rstrip().endswith(eos) for text in slow.texts)):
+        return
+    if slow.tokens.count(eos) < case.text.count(eos) + len(slow.texts):
+        label, token, end = f"leaving the last {quoted(eos)} out of the text", rf"\s*{re.escape(eos)}", r"[\s\p{C}]*\Z"
+        # Where several end the text, the engines keep all but one, so a fix must not take those.
+        only_one = substitute(label, rf"(?<!{token}\s*){token}{end}", "")
         yield Hypothesis(
             f"The text ends with {quoted(eos)}, so {slow.engine} adds no second one; {fast.engine} always does.",
-            experiments=[change, NO_SPECIAL_TOKENS],
-            fixes=[change, NO_SPECIAL_TOKENS],
+            experiments=[substitute(label, rf"(?:{token})+{end}", ""), NO_SPECIAL_TOKENS],
+            fixes=[only_one, NO_SPECIAL_TOKENS],
         )
 
 

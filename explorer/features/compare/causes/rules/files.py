@@ -1,0 +1,127 @@
+"""What one of a tokenizer's files says, and only some engines read."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from explorer.core.aspects import IDS, OFFSETS
+from explorer.core.encodings import FLAGS, Encoding
+from explorer.core.rules import Example
+from explorer.core.wording import keywords, quoted
+from explorer.features.compare.causes.catalogue import (
+    CAUSES,
+    TIKTOKEN,
+    TOKENIZERS,
+    Hypothesis,
+)
+from explorer.features.compare.causes.changes import (
+    leave_out,
+    set_flags,
+    set_in_file,
+    set_option,
+)
+from explorer.features.compare.causes.disagreement import Disagreement, matches
+
+_PADDING = {"strategy": {"Fixed": 9}, "direction": "Right", "pad_id": 0, "pad_type_id": 0, "pad_token": "[PAD]"}
+_TRUNCATION = {"max_length": 4, "strategy": "LongestFirst", "stride": 0, "direction": "Right"}
+
+
+@CAUSES.register(
+    "file-stores-padding",
+    order=52,
+    applies_to=[TOKENIZERS],
+    even_if_both=True,
+    example=Example("bert", text="a", engines=["file", "fast"], patches={"tokenizer.json": {"padding": _PADDING}}),
+)
+def file_stores_padding(case: Disagreement, reader: Encoding, other: Encoding) -> Iterator[Hypothesis]:
+    """tokenizers pads every text as tokenizer.json says; transformers pads only when a call asks for it."""
+    padding = case.stored.get("padding")
+    shorter, longer = sorted(case.pair, key=lambda encoding: len(encoding.ids))
+    if padding and longer.ids.count(padding["pad_id"]) > shorter.ids.count(padding["pad_id"]):
+        change = set_in_file("no padding in tokenizer.json", ("padding",), None)
+        yield Hypothesis(
+            f"tokenizer.json stores a padding setting, so {longer.engine} fills the text up to {len(longer.ids)} ids "
+            f"with {quoted(padding['pad_token'])}. {shorter.engine} does not.",
+            experiments=[change],
+            fixes=[change],
+        )
+
+
+@CAUSES.register(
+    "file-stores-truncation",
+    order=54,
+    applies_to=[TOKENIZERS],
+    even_if_both=True,
+    example=Example(
+        "bert", text="a b c d", engines=["file", "fast"], patches={"tokenizer.json": {"truncation": _TRUNCATION}}
+    ),
+)
+def file_stores_truncation(case: Disagreement, reader: Encoding, other: Encoding) -> Iterator[Hypothesis]:
+    """tokenizers cuts every text as tokenizer.json says; transformers cuts only when a call asks for it."""
+    truncation = case.stored.get("truncation")
+    shorter, longer = sorted(case.pair, key=lambda encoding: len(encoding.ids))
+    if truncation and len(shorter.ids) <= truncation["max_length"] < len(longer.ids):
+        change = set_in_file("no truncation in tokenizer.json", ("truncation",), None)
+        yield Hypothesis(
+            f"tokenizer.json stores a truncation setting, so {shorter.engine} cuts the text at "
+            f"{truncation['max_length']} ids. {longer.engine} does not.",
+            experiments=[change],
+            fixes=[change],
+        )
+
+
+@CAUSES.register(
+    "config-token-not-in-file",
+    order=56,
+    applies_to=[TOKENIZERS, TIKTOKEN],
+    example=Example(
+        "gpt2", text="the ferry", engines=["file", "fast"], patches={"tokenizer_config.json": {"pad_token": "e"}}
+    ),
+)
+def config_token_not_in_file(case: Disagreement, reader: Encoding, other: Encoding) -> Iterator[Hypothesis]:
+    """transformers cuts out every token that tokenizer_config.json names, even an ordinary piece such as `!`."""
+    stored = {token["content"] for token in case.stored.get("added_tokens", [])}
+    for token in case.tokens:
+        content = token["content"]
+        if content in stored or case.was_added(token) or not matches(other, token):
+            continue
+        roles = [role for role, holder in case.profile.roles.items() if holder == content]
+        added = set_flags(token, **{flag: token[flag] for flag in FLAGS})
+        added = replace(added, label=f"adding {quoted(content)} as a token in every engine")
+        fixes = [added]
+        if roles == ["pad_token"] and (end := case.profile.roles.get("eos_token")):
+            fixes.insert(0, set_option("pad_token", end))
+        yield Hypothesis(
+            f"The settings make {quoted(content)} {f'the `{roles[0]}`' if roles else 'an added token'}, so "
+            f"{other.engine} cuts it out wherever it stands. tokenizer.json does not list it as added, so to "
+            f"{reader.engine} it is ordinary text.",
+            experiments=[added, leave_out(content)],
+            fixes=fixes,
+        )
+
+
+@CAUSES.register(
+    "config-flags-not-in-file",
+    order=58,
+    applies_to=[TOKENIZERS],
+    affects=[IDS, OFFSETS],
+    example=Example(
+        "roberta",
+        text="a <pad>",
+        engines=["file", "4.57-fast"],
+        patches={"tokenizer_config.json": {"added_tokens_decoder": {"1": {"content": "<pad>", "lstrip": True}}}},
+    ),
+)
+def config_flags_not_in_file(case: Disagreement, reader: Encoding, other: Encoding) -> Iterator[Hypothesis]:
+    """transformers takes a token's flags from tokenizer_config.json or its class, and not from tokenizer.json."""
+    stored = {token["content"]: token for token in case.stored.get("added_tokens", [])}
+    for token in case.tokens:
+        own = stored.get(token["content"], token)
+        flags = {flag: token[flag] for flag in FLAGS if token[flag] != own[flag]}
+        if flags and not case.was_added(token):
+            change = set_flags(token, **flags)
+            yield Hypothesis(
+                f"{other.engine} gives {quoted(token['content'])} `{keywords(flags)}`. {reader.engine} reads only "
+                "tokenizer.json, which says otherwise.",
+                experiments=[change],
+                fixes=[change],
+            )
