@@ -7,6 +7,7 @@ from hypothesis import settings
 
 import explorer
 from tests.examples import tokenizer_of
+from tests.shapes import SHAPES
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -32,9 +33,27 @@ def stock():
 
 
 @pytest.fixture(scope="session")
-def from_example(trained, stock):
+def shaped(tmp_path_factory):
+    """shaped("clip") is a tiny tokenizer with the shape of that family."""
+
+    def make(name):
+        folder = tmp_path_factory.mktemp(name)
+        SHAPES[name](folder, SAMPLE)
+        return explorer.load(folder)
+
+    return cache(make)
+
+
+@pytest.fixture(scope="session")
+def from_example(trained, stock, shaped):
     """The tokenizer of a rule's example."""
-    return lambda example: tokenizer_of(example, (stock if "/" in example.tokenizer else trained)(example.tokenizer))
+
+    def base(name):
+        if name in SHAPES:
+            return shaped(name)
+        return stock(name) if "/" in name else trained(name)
+
+    return lambda example: tokenizer_of(example, base(example.tokenizer))
 
 
 def pytest_sessionfinish(session):

@@ -13,7 +13,7 @@ from explorer.core.encodings import Json
 class Example:
     """A tokenizer on which a rule must fire. The tests run every rule's."""
 
-    tokenizer: str  # a Hub name, or the style of a small one that is trained on the built-in sample
+    tokenizer: str  # a Hub name, a style that is trained on the built-in sample, or one of the tests' shapes
     edits: Sequence[Edit] = ()
     text: str = ""  # this and `engines` are for a cause
     engines: Sequence[str] = ("slow", "fast")

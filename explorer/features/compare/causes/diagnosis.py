@@ -67,6 +67,12 @@ def diagnose(runner: TrialRunner, engines: tuple[Engine, Engine], trial: Trial) 
             trial = rendered
     of_ids = _Diagnosis(runner, engines, IDS)
     found, removals = of_ids.conclusions(trial)
+    if trial.input.max_length is not None and _has_unexplained(found):
+        # Truncation hides how much an experiment helps, so the causes may show only without it.
+        uncut, first_removals = of_ids.conclusions(replace(trial, input=replace(trial.input, max_length=None)))
+        left, last_removals = of_ids.conclusions(applied(trial, first_removals))
+        if not _has_unexplained([*uncut, *left]):
+            found, removals = uncut + left, first_removals + last_removals
     fixed = applied(trial, removals)
     # With other ids the other aspects differ anyway, so those are looked at once the ids are equal.
     if of_ids.distance(fixed) or fixed.by_pieces:
@@ -82,6 +88,10 @@ def diagnose(runner: TrialRunner, engines: tuple[Engine, Engine], trial: Trial) 
             if each.kind != UNEXPLAINED:
                 found.append(replace(each, explanation=f"{each.explanation} That is once the ids agree."))
     return Diagnosed(found, removals)
+
+
+def _has_unexplained(conclusions: list[Conclusion]) -> bool:
+    return any(each.kind == UNEXPLAINED for each in conclusions)
 
 
 @dataclass(frozen=True)

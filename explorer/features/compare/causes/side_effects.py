@@ -124,7 +124,7 @@ def _shares(samples: list[_Sample]) -> str:
     probes = [sample for sample in samples if not sample.is_ordinary]
     changed = [sample for sample in samples if sample.changed_engines]
     if not changed:
-        return f"All {len(ordinary)} ordinary texts and {counted(len(probes), 'probe')} keep their ids."
+        return f"The ids of {len(ordinary)} ordinary texts and {counted(len(probes), 'probe')} stay as they are."
     example = min(changed, key=_plainness).text
     sentence = (
         f"That affects {_share(ordinary)} of {len(ordinary)} ordinary texts and {_share(probes)} of "

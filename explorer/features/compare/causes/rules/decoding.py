@@ -11,7 +11,7 @@ from explorer.core.edits import AddedToken
 from explorer.core.encodings import Encoding, Json
 from explorer.core.rules import Example
 from explorer.core.wording import quoted
-from explorer.features.compare.causes.catalogue import CAUSES, SLOW, Hypothesis
+from explorer.features.compare.causes.catalogue import CAUSES, SLOW, TOKENIZERS, Hypothesis
 from explorer.features.compare.causes.changes import (
     NO_SPECIAL_TOKENS,
     do_not_add,
@@ -22,6 +22,8 @@ from explorer.features.compare.causes.changes import (
     set_stage,
 )
 from explorer.features.compare.causes.disagreement import Disagreement, matches
+from explorer.formats.pipeline import steps
+from explorer.formats.styles import replace_step
 from explorer.tokenizer.value import client
 
 
@@ -127,6 +129,28 @@ def file_decoder_dropped(case: Disagreement, first: Encoding, second: Encoding) 
         yield Hypothesis(
             f"The decoder in tokenizer.json is not the one built into {case.profile.class_name}: "
             f"{_at_the_difference(case)}.",
+            experiments=[change],
+            fixes=[change],
+        )
+
+
+@CAUSES.register(
+    "decode-class-reads-suffix",
+    order=1060,
+    affects=[DECODED],
+    applies_to=[TOKENIZERS],
+    example=Example("clip", text="a fox", engines=["file", "fast"]),
+)
+def class_reads_suffix(case: Disagreement, reader: Encoding, other: Encoding) -> Iterator[Hypothesis]:
+    """CLIP's class turns the suffix `</w>` into a space, which the decoder in tokenizer.json does not."""
+    suffix = case.stored.get("model", {}).get("end_of_word_suffix")
+    if suffix and reader.decoded.count(suffix) > other.decoded.count(suffix):
+        decoders = [*steps(case.stages_of(reader)["decoder"]), replace_step(suffix, " ")]
+        label = f"a decoder that turns {quoted(suffix)} into a space"
+        change = set_stage(label, "decoder", {"type": "Sequence", "decoders": decoders})
+        yield Hypothesis(
+            f"{other.implementation} turns {quoted(suffix)} into a space in its own code, and the decoder in "
+            f"tokenizer.json has no such step: {_at_the_difference(case)}.",
             experiments=[change],
             fixes=[change],
         )

@@ -90,7 +90,13 @@ def _score_alike(first: tuple[str, ...], second: tuple[str, ...], scores: dict[s
 @CAUSES.register(
     "ignore-merges-not-read",
     order=302,
-    example=Example("whole-words", text=" zq", engines=["4.33-fast", "file"], has_fix=False),
+    example=Example(
+        "gpt2",
+        text=" zq",
+        engines=["4.33-fast", "file"],
+        patches={"tokenizer.json": {"model": {"ignore_merges": True, "vocab": {"Ġzq": 600}}}},
+        has_fix=False,
+    ),
 )
 def ignore_merges_not_read(case: Disagreement, first: Encoding, second: Encoding) -> Iterator[Hypothesis]:
     """With `ignore_merges`, and always in tiktoken, a word of the vocabulary stays whole. Other engines merge it."""

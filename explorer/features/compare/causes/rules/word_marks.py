@@ -105,10 +105,9 @@ def metaspace_reuses_leading_space(case: Disagreement, first: Encoding, second: 
     leading = rf"(?<=\A{starts})[ ▁]+"
     if found := regex.search(leading, case.text) or regex.search(leading, case.texts[-1]):
         place = "starts the text" if found.start() == 0 else "follows an added token"
-        marking = {"type": "Sequence", "normalizers": [styles.PREPEND_MARK, styles.replace_step(" ", "▁")]}
         always = together(
             "a normalizer that always puts `▁` first, in place of Metaspace",
-            [set_stage("", "normalizer", marking), set_stage("", "pre_tokenizer", None)],
+            [set_stage("", "normalizer", styles.MARK_SPACES), set_stage("", "pre_tokenizer", None)],
         )
         yield Hypothesis(
             f"{adder.engine} puts the word-start mark `▁` before the {quoted(found[0])} that {place}. "
