@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice, product
+from itertools import chain, islice, product
 
 from explorer.core.aspects import COMPARED, IDS
 from explorer.core.encodings import Encoding
@@ -10,7 +10,7 @@ from explorer.core.inputs import Input
 from explorer.core.wording import listed
 from explorer.engines.engine import Engine
 from explorer.features.compare.causes.changes import Change, applied
-from explorer.features.compare.causes.diagnosis import Conclusion
+from explorer.features.compare.causes.diagnosis import Conclusion, diagnose
 from explorer.features.compare.causes.passages import is_long
 from explorer.features.compare.causes.side_effects import side_effects
 from explorer.features.compare.causes.trials import Trial, TrialRunner
@@ -69,7 +69,8 @@ def proven_fix(
         after = runner.run(trial, engines, aspects)
         return None if after is None or IDS.differs(after) or cause.affects.differs(after) else after
 
-    for candidate in _candidates(cause, causes):
+    shown_in = replace(original, input=passages[0]) if passages else original
+    for candidate in chain(_candidates(cause, causes), _follow_ups(cause, runner, shown_in, engines)):
         fixed, changes = _applied_once(original, candidate)
         if not all(agreeing(applied(replace(original, input=passage), changes)) for passage in passages):
             continue
@@ -97,6 +98,20 @@ def _candidates(cause: Conclusion, causes: list[Conclusion]) -> Iterator[Sequenc
     if fixes_of_others := [other.fixes for other in others if other.fixes]:
         for changes in islice(product(cause.fixes, *fixes_of_others), _MOST_COMBINATIONS):
             yield sorted(changes, key=lambda change: change.label)
+
+
+def _follow_ups(
+    cause: Conclusion, runner: TrialRunner, trial: Trial, engines: list[Engine]
+) -> Iterator[Sequence[Change]]:
+    """Its first fix may bring out another cause, which then needs its fix too."""
+    if cause.affects is not IDS or not cause.fixes or not (after := runner.run(cause.fixes[0].apply(trial), engines)):
+        return
+    for engine, encoding in zip(engines, after, strict=True):
+        if encoding.ids != after[0].ids:
+            found = diagnose(runner, (engines[0], engine), cause.fixes[0].apply(trial)).conclusions
+            if all(each.fixes for each in found if each.affects is IDS):
+                yield [cause.fixes[0], *(each.fixes[0] for each in found if each.affects is IDS)]
+            return
 
 
 def _applied_once(trial: Trial, changes: Sequence[Change]) -> tuple[Trial, list[Change]]:
