@@ -9,7 +9,7 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
 from unittest import mock
@@ -17,8 +17,10 @@ from unittest import mock
 import explorer
 from benchmarks.table import Row, print_table
 from explorer.core import progress
+from explorer.core.aspects import COMPARED, DECODED, Aspect
+from explorer.core.inputs import Input
 from explorer.engines.table import DEFAULT_PAIR, find_engine
-from explorer.features.compare.hunt.work import Comparer
+from explorer.features.compare.differences import Comparer
 from explorer.session.demos import NEW_TOKEN, OPENING_TEXT, SAMPLE
 from explorer.tokenizer.value import Tokenizer, files_of
 
@@ -44,8 +46,11 @@ def reload(text):
     for values in itertools.product((False, True), repeat=4):
         load(**dict(zip(("lstrip", "rstrip", "single_word", "normalized"), values)))(text)
 
-def encode(texts):
-    tokenizer(texts, return_attention_mask=False, return_token_type_ids=False)
+def hunt(calls):
+    for arguments, options, decodes in calls:
+        answer = tokenizer(*arguments, return_attention_mask=False, **options)
+        if decodes:
+            tokenizer.batch_decode(answer["input_ids"])
 
 tokenizer, seconds = load(), []
 for case in cases:
@@ -96,17 +101,55 @@ def spacing() -> Iterator[Row]:
     yield "RoBERTa's spacing grid, slow and fast", bar, measured, ours <= theirs / 3
 
 
+def library_calls(inputs: list[Input], aspects: Sequence[Aspect] = COMPARED) -> Iterator[list[Any]]:
+    """A batch for each run of inputs with the same options. The hunted tokenizers have no chat template."""
+
+    def options_of(given: Input) -> dict[str, Any]:
+        return {
+            "add_special_tokens": given.add_special_tokens,
+            "is_split_into_words": given.words is not None,
+            "truncation": given.max_length is not None,
+            "max_length": given.max_length,
+        }
+
+    for (options, is_pair), run in itertools.groupby(inputs, lambda each: (options_of(each), each.pair is not None)):
+        batch = list(run)
+        arguments = [[given.argument for given in batch], [given.pair for given in batch] if is_pair else None]
+        yield [arguments, options, DECODED in aspects]
+
+
 def hunt() -> Iterator[Row]:
     for name in HUNTED:
         tokenizer = explorer.load(name).with_token(NEW_TOKEN)
-        with mock.patch.object(Comparer, "differ", autospec=True, side_effect=Comparer.differ) as asked:
+        with mock.patch.object(Comparer, "answers", autospec=True, side_effect=Comparer.answers) as asked:
             probes = explorer.hunt(tokenizer).probes
-        tried = [text for call in asked.call_args_list for text in call.args[1]]
+        calls = [each for call in asked.call_args_list for each in library_calls(*call.args[1:])]
+        tried = sum(len(call.args[1]) for call in asked.call_args_list)
         ours = timed(explorer.hunt, [tokenizer] * RUNS)
-        theirs = max(directly(tokenizer, "encode", [tried] * RUNS))
-        work = f"A hunt on {name}: {probes:,} probes, {len(tried):,} strings"
+        theirs = max(directly(tokenizer, "hunt", [calls] * RUNS))
+        work = f"A hunt on {name}: {probes:,} probes, {tried:,} inputs"
         measured = f"{ours / theirs:.1f} times ({ours:.2f} s against {theirs:.2f} s)"
         yield work, "3 times the slower library", measured, ours <= 3 * theirs
+
+
+def long_text() -> Iterator[Row]:
+    """The engines differ once in every 20,000 characters. The peer is the comparison without its causes."""
+    tokenizer = explorer.load(ROBERTA).with_token(NEW_TOKEN)
+    prose = SAMPLE.read_text("utf-8")
+    stretch = f"{(prose * (20_000 // len(prose) + 1))[:20_000]} I added a {NEW_TOKEN} here. "
+    engines = ["4.33-slow", "fast"]
+    assert explorer.compare(tokenizer, stretch[-40:], engines).causes
+    comparing, explaining = [], []
+    for run in range(3):
+        start = time.perf_counter()
+        result = explorer.compare(tokenizer, (stretch * 51)[run : run + 1_000_000], engines)
+        compared = time.perf_counter()
+        assert result.causes and all(cause.kind != "unexplained" for cause in result.causes), result.causes
+        comparing.append(compared - start)
+        explaining.append(time.perf_counter() - compared)
+    ours, theirs = statistics.median(explaining), statistics.median(comparing)
+    measured = f"{ours / theirs:.1f} times ({ours:.2f} s against {theirs:.2f} s)"
+    yield "Explaining a million characters, 4.33-slow and fast", "3 times comparing them", measured, ours <= 3 * theirs
 
 
 def added_tokens() -> Iterator[Row]:
@@ -130,4 +173,4 @@ def added_tokens() -> Iterator[Row]:
 
 if __name__ == "__main__":
     with progress.watched_by(lambda _: None):
-        print_table(row for case in (compare, spacing, hunt, added_tokens) for row in case())
+        print_table(row for case in (compare, spacing, hunt, long_text, added_tokens) for row in case())

@@ -28,6 +28,6 @@ def run(arguments: argparse.Namespace) -> int:
         encoding=arguments.encoding,
     )
     shared.show(result, arguments)
-    if result.examples or (arguments.strict and result.differences):
+    if not result.agree or (arguments.strict and result.differences):
         return 1
     return 2 if any_broke(result.failures) else 0

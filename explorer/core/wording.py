@@ -86,7 +86,8 @@ def quoted_input(given: Input) -> str:
         wording = f"the pair {quoted(given.text)} and {quoted(given.pair)}"
     else:
         wording = quoted(given.text)
-    return wording if given.max_length is None else f"{wording} with max_length={given.max_length}"
+    options = [f"{name}={value}" for name, value in given.options.items() if name != "pair"]
+    return f"{wording} with {listed(options)}" if options else wording
 
 
 def character_name(character: str) -> str:

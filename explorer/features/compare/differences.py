@@ -86,7 +86,9 @@ def how_they_differ(first: Encoding, second: Encoding, aspect: Aspect) -> set[Ha
     if aspect is IDS:
         if first.tokens == second.tokens:
             return {"numbered otherwise"}
-        return set(_changes(_spelled(first, first.spelling), _spelled(second, first.spelling))) or {"split otherwise"}
+        letters = _token_letters(second) | _token_letters(first)  # engines may give one token different roles
+        ours, theirs = (_spelled(each, first.spelling, letters) for each in (first, second))
+        return set(_changes(ours, theirs)) or {"split otherwise"}
     if aspect is TYPE_IDS and None in (first.type_ids, second.type_ids):
         return {"left out"}
     if first.ids != second.ids:
@@ -103,14 +105,13 @@ def _sign(number: int) -> int:
     return (number > 0) - (number < 0)
 
 
-def _spelled(encoding: Encoding, spelling: Spelling) -> str:
-    registered = encoding.registered
-    return "".join(
-        [
-            _TOKEN_LETTERS[registered[token_id]] if token_id in registered else _letters(raw, spelling)
-            for token_id, raw in zip(encoding.ids, encoding.tokens, strict=True)
-        ]
-    )
+def _token_letters(encoding: Encoding) -> dict[str, str]:
+    raws = dict(zip(encoding.ids, encoding.tokens, strict=True))
+    return {raws[token_id]: _TOKEN_LETTERS[kind] for token_id, kind in encoding.registered.items()}
+
+
+def _spelled(encoding: Encoding, spelling: Spelling, letters: dict[str, str]) -> str:
+    return "".join([letters.get(raw) or _letters(raw, spelling) for raw in encoding.tokens])
 
 
 @lru_cache(maxsize=16384)

@@ -10,6 +10,7 @@ from explorer.core.display import Displayed
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
 from explorer.core.wording import quoted_input
+from explorer.features.compare.causes.diagnosis import UNEXPLAINED
 from explorer.features.compare.result import Comparison
 from explorer.tokenizer.snippets import explorer_code
 from explorer.tokenizer.value import Tokenizer
@@ -48,15 +49,17 @@ class Hunt(Displayed):
     affected_documents: int
     failures: dict[str, ExplorerError]  # the engines that could not take part
 
-    @property
+    @cached_property
     def examples(self) -> list[Comparison]:
-        """Of different ids."""
-        return self.findings[IDS.name].examples if IDS.name in self.findings else []
+        """Of different ids. One that only adds characters to another with the same causes is left out."""
+        found = self.findings[IDS.name].examples if IDS.name in self.findings else []
+        return [example for example in found if not any(_repeats(example, other) for other in found)]
 
     @property
     def all_examples(self) -> list[Comparison]:
         """`examples`, and then those of the other aspects."""
-        return [example for finding in self.findings.values() for example in finding.examples]
+        others = [finding for name, finding in self.findings.items() if name != IDS.name]
+        return [*self.examples, *(example for finding in others for example in finding.examples)]
 
     @property
     def differing_probes(self) -> int:
@@ -64,7 +67,7 @@ class Hunt(Displayed):
 
     @property
     def agree(self) -> bool:
-        return not self.examples
+        return IDS.name not in self.findings
 
     @property
     def affected_share(self) -> float | None:
@@ -78,8 +81,7 @@ class Hunt(Displayed):
         with progress.phase("Explaining", total=len(self.examples)) as advance:
             for done, example in enumerate(self.examples):
                 advance(done)
-                kinds = [cause.kind for cause in example.causes if cause.affects == IDS.name]
-                for kind in dict.fromkeys(kinds or ["engine-error"]):
+                for kind in _cause_kinds(example):
                     groups.setdefault(kind, []).append(example)
         return groups
 
@@ -113,3 +115,17 @@ class Hunt(Displayed):
                 ids = {name: encoding.ids for name, encoding in example.encodings.items()}
                 rows.append({"cause": kind, "text": example.text, "input": quoted_input(example.input)} | ids)
         return pd.DataFrame(rows, columns=["cause", "text", *self.engines, "input"])
+
+
+def _cause_kinds(example: Comparison) -> list[str]:
+    return list(dict.fromkeys(cause.kind for cause in example.causes if cause.affects == IDS.name)) or ["engine-error"]
+
+
+def _repeats(longer: Comparison, shorter: Comparison) -> bool:
+    """Shrinking keeps how the tokens differ, and one cause can make them differ in several ways."""
+    if not (longer.input.is_plain and shorter.input.is_plain):
+        return False
+    if not (shorter.text and shorter.text != longer.text and shorter.text in longer.text):
+        return False
+    kinds = set(_cause_kinds(longer))
+    return UNEXPLAINED not in kinds and kinds <= set(_cause_kinds(shorter))

@@ -48,7 +48,7 @@ def verdict(result: Hunt) -> tuple[Tone, str]:
             [f"{engines} give different ids on {result.differing_probes:,} of {probes}, from {causes}."],
         )
     if following := [each for each in COMPARED if each.name in result.differences - result.findings.keys()]:
-        sentences.append(f"There they differ in {nouns(following)} too.")
+        sentences.append(f"Where the ids differ, they also differ in {nouns(following)}.")
     if others := [ASPECTS[name] for name in result.findings if name != IDS.name]:
         sentences.append(f"{'But they' if result.agree else 'Apart from that, they'} differ in {nouns(others)}.")
     if result.affected_share is not None:
