@@ -19,12 +19,15 @@ from explorer.engines import protocol
 from explorer.engines.table import ENGINES
 from explorer.engines.wire import frame, read_frame
 from explorer.engines.worker.serving import HANDLERS
+from explorer.formats.styles import STYLES
 from explorer.tokenizer.value import client, files_of
 
-TEXTS = st.text("ab é,\n字", min_size=1, max_size=12)
+PARTS = st.sampled_from([*"ab é,\n字😀7", " the", "ferry", "e\u0301", "</s>", "[SEP]", "<|endoftext|>"])
+TEXTS = st.lists(PARTS, min_size=1, max_size=10).map("".join)
+WORDS = st.lists(TEXTS, min_size=1, max_size=3).map(tuple)
 INPUTS = st.one_of(
     st.builds(Input, TEXTS, st.none() | TEXTS, add_special_tokens=st.booleans(), max_length=st.none() | st.just(8)),
-    st.builds(Input, words=st.lists(TEXTS, min_size=1, max_size=3).map(tuple), add_special_tokens=st.booleans()),
+    st.builds(Input, words=WORDS, add_special_tokens=st.booleans(), max_length=st.none() | st.just(8)),
 )
 
 
@@ -32,14 +35,14 @@ def arguments(given):
     return given.texts if given.words is None else [list(given.words)]
 
 
-@pytest.mark.parametrize("style", ["roberta", "bert", "llama2"])
+@pytest.mark.parametrize("style", STYLES)
 def test_every_aspect_equals_transformers(trained, style):
     real = AutoTokenizer.from_pretrained(files_of(trained(style)).folder())
 
     @settings(max_examples=40)
     @given(INPUTS)
     def holds(each):
-        [ours] = client(trained(style), "fast").encode([each], ASPECTS.values())
+        ours = trained(style).encode(each.argument, **each.options)
         theirs = real(
             *arguments(each),
             is_split_into_words=each.words is not None,

@@ -115,7 +115,7 @@ def render_chat(adapter: Adapter, request: RenderChat) -> str:
     if not getattr(adapter.native, "chat_template", None):
         raise NotApplicable(
             "This tokenizer has no chat template in this engine. Load an instruction-tuned model's "
-            "tokenizer, such as HuggingFaceTB/SmolLM2-135M-Instruct, or trace plain text."
+            "tokenizer, such as HuggingFaceTB/SmolLM2-135M-Instruct, or give plain text."
         )
     text = adapter.native.apply_chat_template(
         request.messages,

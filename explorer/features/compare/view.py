@@ -85,7 +85,9 @@ def causes_part(causes: Sequence[Cause], *, buttons: bool = False) -> Markup:
 def decoded_html(encoding: Encoding) -> Markup:
     """The decoded text, with what it gained marked. If it lost anything, the input stands above with that marked."""
     text = "".join(encoding.texts)
-    typed, given = (_WORDS.findall(each[:_MOST_CHARACTERS]) for each in (text, encoding.decoded))
+    first, second = encoding.text[:_MOST_CHARACTERS], text[len(encoding.text) : _MOST_CHARACTERS]
+    typed = _WORDS.findall(first) + _WORDS.findall(second)  # no word reaches from one text of a pair into the other
+    given = _WORDS.findall(encoding.decoded[:_MOST_CHARACTERS])
     is_cut = max(len(text), len(encoding.decoded)) > _MOST_CHARACTERS
     steps = Indel.opcodes(typed, given).as_list()
     if is_cut:  # whatever follows the last match may differ only because of the cut
@@ -113,10 +115,11 @@ def _labelled(label: str, value: str, remark: str = "") -> Markup:
     return tag("div", name, tag("span", code(value), tag("small", remark), dir="auto"), style="display:flex")
 
 
-def _facts(encoding: Encoding) -> str:
-    missing = [aspect.noun for aspect in COMPARED if aspect not in given_by(encoding)]
-    facts = [counted(len(encoding.ids), "token"), encoding.provenance]
-    return " · ".join([*facts, f"not given: {', '.join(missing)}"] if missing else facts)
+def _not_given(encoding: Encoding, encodings: Mapping[str, Encoding]) -> str:
+    """The aspects that only other engines give."""
+    given = {aspect for other in encodings.values() for aspect in given_by(other)}
+    missing = [aspect.noun for aspect in COMPARED if aspect in given and aspect.of(encoding) is None]
+    return f"not given: {', '.join(missing)}" if missing else ""
 
 
 def _grids(encodings: Mapping[str, Encoding]) -> Iterator[tuple[str, Grid]]:
@@ -135,8 +138,9 @@ def details_part(result: Comparison, look: Look = Look()) -> Markup:
     grids = [muted(title) + grid_html(grid, look, legend=False) for title, grid in _grids(encodings)]
     rows = []
     for name, encoding in encodings.items():
+        summary = [counted(len(encoding.ids), "token"), encoding.provenance, _not_given(encoding, encodings)]
         facts = [
-            muted(_facts(encoding)),
+            muted(" · ".join(filter(None, summary))),
             _labelled("Ids", first_few(encoding.ids, _MOST_IDS)),
             decoded_html(encoding),
         ]
@@ -163,6 +167,8 @@ def comparison_text(result: Comparison, look: Look = Look(), paint: Paint = unpa
         details.append(f"{name} ({encoding.provenance})")
         details.append(f"  ids      {first_few(encoding.ids, _MOST_IDS)}")
         details.append(f"  decoded  {visible(truncated(encoding.decoded, _MOST_CHARACTERS))}")
+        if missing := _not_given(encoding, encodings):
+            details.append(f"  {missing}")
     notes = [*(f"{name} gave no answer. {error}" for name, error in failures.items()), *result.caveats]
     parts = [
         "\n".join([verdict(result)[1], *(f"! {warning}" for warning in result.warnings)]),

@@ -1,0 +1,162 @@
+"""Pairs, words, conversations and max_length, and the aspects beyond the ids, in compare and in the hunt."""
+
+import json
+
+import pytest
+import tokenizers
+from hypothesis import given
+from hypothesis import strategies as st
+from transformers import AutoTokenizer
+
+import explorer
+from explorer.cli import main
+from explorer.core.aspects import IDS
+from explorer.core.encodings import Encoding
+from explorer.core.inputs import Input
+from explorer.features.compare.differences import how_they_differ
+from explorer.features.compare.hunt.view import hunt_html
+from explorer.features.compare.shrink import shrink_inputs
+from explorer.tokenizer.value import files_of
+
+UPGRADE = ["4.57-fast", "fast"]
+FILE_FAST = ["file", "fast"]
+TEMPLATE = "{% for m in messages %}{{ m.role }}: {{ m.content }}\n{% endfor %}"
+
+
+def folder_of(tokenizer):
+    return str(files_of(tokenizer).folder())
+
+
+@pytest.fixture(scope="module")
+def drops_type_ids(trained, tmp_path_factory):
+    """The generic class gives token_type_ids by default in transformers 4, and not in 5."""
+    folder = tmp_path_factory.mktemp("generic")
+    (folder / "tokenizer.json").write_bytes(files_of(trained("bert"))["tokenizer.json"])
+    (folder / "tokenizer_config.json").write_text('{"tokenizer_class": "PreTrainedTokenizerFast"}')
+    assert "token_type_ids" not in AutoTokenizer.from_pretrained(folder)("a", "b")
+    return str(folder)
+
+
+def test_type_ids_that_an_engine_leaves_out_are_a_difference(drops_type_ids):
+    result = explorer.compare(drops_type_ids, "a", UPGRADE, pair="b")
+    assert [each.type_ids for each in result.encodings.values()] == [[0, 0, 0, 1, 1], None]
+    assert (result.agree, result.differences) == (True, {"type_ids"})
+    assert "they differ in type ids. A model gets no token_type_ids from 5-fast." in str(result)
+
+
+def test_an_aspect_that_is_not_given_is_named_and_is_no_difference(trained):
+    result = explorer.compare(trained("bert"), "the ferry", pair="a")
+    assert (result.agree, result.differences) == (True, set())
+    assert "offsets" not in str(result).splitlines()[0]
+    assert "not given: offsets, word ids" in str(result)
+
+
+def test_the_hunt_finds_a_difference_beyond_the_ids(drops_type_ids):
+    found = explorer.hunt(drops_type_ids, UPGRADE)
+    assert (found.agree, found.examples, found.differences) == (True, [], {"type_ids"})
+    assert "But they differ in type ids." in str(found)
+    assert [example.differences for example in found.all_examples] == [{"type_ids"}]
+    assert str(hunt_html(found, buttons=True)).count("<button") == 1
+
+
+@pytest.mark.parametrize("verb", [["compare", "a", "--pair", "b"], ["hunt"]], ids=lambda verb: verb[0])
+def test_only_strict_fails_on_another_aspect(drops_type_ids, capsys, verb):
+    command = [verb[0], drops_type_ids, *verb[1:], "--json", "--engines"]
+    assert main([*command, "4.57-fast,fast"]) == 0
+    assert json.loads(capsys.readouterr().out)["differences"] == ["type_ids"]
+    assert main([*command, "4.57-fast,fast", "--strict"]) == 1
+
+
+def test_strict_passes_where_nothing_differs(trained):
+    assert main(["compare", folder_of(trained("bert")), "a", "--pair", "b", "--engines", "file,fast", "--strict"]) == 0
+
+
+def test_the_hunt_finds_what_only_truncation_shows(trained):
+    tokenizer = trained("gpt2").with_options(truncation_side="left")  # which tokenizer.json does not hold
+    [example] = explorer.hunt(tokenizer, FILE_FAST).examples[:1]
+    given, folder = example.input, folder_of(tokenizer)
+    file = tokenizers.Tokenizer.from_file(f"{folder}/tokenizer.json")
+    file.enable_truncation(given.max_length)
+    fast = AutoTokenizer.from_pretrained(folder, truncation_side="left")
+    expected = [file.encode(*given.texts).ids, fast.encode(*given.texts, truncation=True, max_length=given.max_length)]
+    assert [each.ids for each in example.encodings.values()] == expected
+    assert expected[0] != expected[1]
+
+
+def test_the_hunt_finds_what_only_a_list_of_words_shows(trained):
+    """The slow class puts a space before each word of a list, and transformers 5 does not."""
+    found = explorer.hunt(trained("bart"))
+    [example] = [each for each in found.examples if each.input.words]
+    [word] = example.input.words
+    assert [each.tokens[1] for each in example.encodings.values()] == [f"Ġ{word}", word]
+
+
+def test_the_hunt_says_which_inputs_an_engine_did_not_take(trained):
+    found = explorer.hunt(trained("gpt2").with_options(chat_template=TEMPLATE), ["file", "4.57-fast", "fast"])
+    assert found.agree
+    assert "The probes cover texts, pairs, lists of words, max_length and conversations." in str(found)
+    assert "4.57-fast was left out for lists of words" in str(found)
+    assert "file was left out for conversations" in str(found)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "call"),
+    [
+        (["the ferry", "--pair", "a b c", "--max-length", "6"], {"text": "the ferry", "text_pair": "a b c"}),
+        (["the  ferry", "--words"], {"text": ["the", "ferry"], "is_split_into_words": True}),
+        ([r"a\nb", "--pair", r"\tc", "--escapes"], {"text": "a\nb", "text_pair": "\tc"}),
+    ],
+)
+def test_the_command_takes_each_kind_of_input(trained, capsys, arguments, call):
+    folder = folder_of(trained("roberta"))
+    assert main(["compare", folder, *arguments, "--engines", "fast", "--json"]) == 0
+    ours = json.loads(capsys.readouterr().out)["encodings"]["fast"]
+    length = {"truncation": True, "max_length": 6} if "--max-length" in arguments else {}
+    theirs = AutoTokenizer.from_pretrained(folder)(**call, **length, return_offsets_mapping=True)
+    assert (ours["ids"], ours["word_ids"]) == (theirs["input_ids"], theirs.word_ids())
+    assert list(map(tuple, ours["offsets"])) == theirs["offset_mapping"]
+
+
+def test_the_command_takes_a_conversation(trained, tmp_path, capsys):
+    real = AutoTokenizer.from_pretrained(folder_of(trained("gpt2")), chat_template=TEMPLATE)
+    real.save_pretrained(tmp_path)
+    messages = [{"role": "user", "content": "the ferry"}]
+    assert main(["compare", str(tmp_path), json.dumps(messages), "--chat", "--engines", "fast", "--json"]) == 0
+    ids = json.loads(capsys.readouterr().out)["encodings"]["fast"]["ids"]
+    assert ids == real.apply_chat_template(messages)["input_ids"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["Hello", "--chat"], "the text is JSON such as"),
+        (['["a"]', "--chat"], "list of messages with a role"),
+        ([" ", "--words"], "The list is empty"),
+        (["a", "--max-length", "0"], "1 or more"),
+    ],
+)
+def test_bad_input_on_the_command_line(trained, capsys, arguments, message):
+    assert main(["compare", folder_of(trained("gpt2")), *arguments, "--engines", "fast"]) == 2
+    assert message in capsys.readouterr().err
+
+
+@given(st.text("ab ", max_size=30), st.text("ab ", max_size=30), st.sampled_from([None, "b a"]))
+def test_shrinking_does_not_slip_into_another_difference(before, after, pair):
+    """As with Mistral: one difference at a leading space, and another at two spaces after a word."""
+
+    def kinds_of(text):
+        return {"leading"} if text.startswith(" ") else {"double"} if "  " in text else set()
+
+    def observe(inputs):
+        return [frozenset().union(*map(kinds_of, each.parts)) for each in inputs]
+
+    [shrunk] = shrink_inputs([Input(f"a{before}  {after}", pair)], observe)
+    assert shrunk in (Input("a  "), Input("b  "))
+
+
+def test_a_token_with_another_role_is_no_other_kind_of_difference():
+    def encoding(ids, tokens, role):
+        return Encoding("ab<e>", ids, tokens, "", "e", {}, registered={9: role})
+
+    whole, split = encoding([3, 9], ["ab", "<e>"], "unknown"), encoding([1, 2, 9], ["a", "b", "<e>"], "special")
+    assert how_they_differ(whole, split, IDS) == {"split otherwise"}
