@@ -8,7 +8,7 @@ import regex
 
 from explorer.core import progress
 from explorer.core.inputs import Input
-from explorer.features.compare.shrink import Kinds, Observe, StillDiffer, observing_texts, shrink_inputs, size_of
+from explorer.features.compare.shrink import Kinds, Observe, StillDiffer, observing_texts, shrink_inputs
 
 _ROUNDS = 10
 _SHRUNK_PER_ROUND = 6
@@ -25,8 +25,8 @@ def minimal_inputs(suspects: Mapping[Input, Kinds], observe: Observe, tokens: li
     """Shrink a few, set aside those that contain what was found and differ in the same way, and go on with the rest."""
     found: dict[tuple[str, Kinds], Input] = {}
     patterns = _Patterns(tokens)
-    waiting: dict[tuple[str, Hashable], Input] = {}  # the shortest for each pattern and kind of difference
-    for given in sorted(suspects, key=size_of):
+    waiting: dict[tuple[str, Hashable], Input] = {}  # the plainest for each pattern and kind of difference
+    for given in sorted(suspects, key=_reading_order):
         pattern = patterns.of(given)
         for kind in sorted(suspects[given], key=repr):
             waiting.setdefault((pattern, kind), given)

@@ -66,8 +66,9 @@ def hunt(
         refused = refusals(comparer, probes)
         comparer = replace(comparer, skipped=refused)
         probed = _survey_probes(probes, comparer)
-        texts = () if corpus is None else documents(corpus, column=column, encoding=encoding)
-        total, affected, read = _survey_corpus(texts, comparer)
+        total, affected, read = 0, 0, Survey(comparer)
+        if corpus is not None:
+            total, affected, read = _survey_corpus(documents(corpus, column=column, encoding=encoding), comparer)
 
         findings = {}
         for aspect in COMPARED:
