@@ -14,10 +14,9 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     return "\n".join(f"| {' | '.join(map(str, row))} |" for row in (header, ["---"] * len(header), *rows))
 
 
-def causes(affects: str) -> str:
-    rules = sorted(
-        (rule for rule in CAUSES if affects in (aspect.name for aspect in rule.affects)), key=lambda rule: rule.code
-    )
+def causes(*aspects: str) -> str:
+    affecting = (rule for rule in CAUSES if any(aspect.name in aspects for aspect in rule.affects))
+    rules = sorted(affecting, key=lambda rule: rule.code)
     rows = []
     for rule in rules:
         engines = " or ".join(f"`{releases}`" for releases in rule.applies_to) or "any"
@@ -49,6 +48,10 @@ def pages() -> dict[str, str]:
 ## Causes of different decoded text
 
 {causes("decoded")}
+
+## Causes of different type ids, offsets or word ids
+
+{causes("type_ids", "offsets", "word_ids")}
 
 ## Health checks
 

@@ -54,6 +54,10 @@ def set_flags(token: Json, cost: str = "", **flags: bool) -> Change:
     return replace(_of_tokenizer(label, change, cost), tokens=(token["content"],))
 
 
+def spaces_lost(tokens: Sequence[str]) -> str:
+    return f"The spaces beside {quoted(tokens[0]) if len(set(tokens)) == 1 else 'those tokens'} are then lost."
+
+
 def do_not_add(token: Json) -> Change:
     def change(tokenizer: Tokenizer) -> Tokenizer:
         return without_edit(tokenizer, (AddedToken.section, token["content"]))

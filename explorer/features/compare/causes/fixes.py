@@ -82,7 +82,7 @@ def proven_fix(
         here = [engine for engine, new in zip(engines, after, strict=True) if new.ids != before[engine].ids]
         changed = [engine.name for engine in engines if engine in here or engine in effects.changed_engines]
         where = "" if effects.changed_engines else " of this input"
-        costs = [f"The ids{where} change in {listed(changed)}." if changed else "No id changes.", effects.sentence]
+        costs = [f"The ids{where} change in {listed(changed)}." if changed else "No id changes.", *effects.costs]
         costs += [change.cost for change in changes if change.cost]
         description = ", and ".join(change.label for change in changes)
         cost = " ".join(dict.fromkeys(costs))

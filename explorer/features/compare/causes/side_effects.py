@@ -17,7 +17,7 @@ from explorer.core.wording import counted, quoted
 from explorer.engines.client import Answer
 from explorer.engines.engine import Engine
 from explorer.engines.parallel import on_each
-from explorer.features.compare.causes.changes import Change, applied
+from explorer.features.compare.causes.changes import Change, applied, spaces_lost
 from explorer.features.compare.causes.samples import ordinary_texts, probe_texts
 from explorer.features.compare.causes.trials import Trial
 from explorer.tokenizer.value import Tokenizer, client
@@ -29,7 +29,7 @@ Characters = Counter[tuple[str, str]]
 class SideEffects:
     is_harmful: bool
     changed_engines: frozenset[Engine] = frozenset()  # whose ids change on any text
-    sentence: str = ""  # how many texts that is, with one of them
+    costs: tuple[str, ...] = ()  # sentences: how many texts that is, and what is lost
 
 
 @dataclass(frozen=True)
@@ -98,20 +98,17 @@ def _compared(
         before = {engine: one for engine, (old, _) in answers.items() if isinstance(one := old[at], Encoding)}
         after = {engine: one for engine in before if isinstance(one := answers[engine][1][at], Encoding)}
         samples.append(_Sample(given.text, at < len(ordinary_texts()), before, after))
-    losing = []
+    loses_spaces = False
     for sample in samples:
         if sample.after.keys() != sample.before.keys() or (sample.is_ordinary and sample.comes_apart):
             return SideEffects(is_harmful=True)
         if sample.loses(sample.text):
             if sample.loses(_closed_up(sample.text, stripping)):
                 return SideEffects(is_harmful=True)
-            losing.append(sample)
-    sentence = _shares(samples)
-    if losing:
-        tokens = quoted(stripping[0]) if len(set(stripping)) == 1 else "these tokens"
-        sentence += f" Whitespace beside {tokens} is then lost, as in {quoted(min(losing, key=_plainness).text)}."
+            loses_spaces = True
+    costs = (_shares(samples), spaces_lost(stripping)) if loses_spaces else (_shares(samples),)
     changed = frozenset(engine for sample in samples for engine in sample.changed_engines)
-    return SideEffects(False, changed, sentence)
+    return SideEffects(False, changed, costs)
 
 
 @lru_cache(maxsize=6)

@@ -10,7 +10,7 @@ from explorer.core.encodings import Encoding, Json
 from explorer.core.rules import Example
 from explorer.core.wording import listed, quoted
 from explorer.features.compare.causes.catalogue import CAUSES, NEW_SLOW, OLD, OLD_SLOW, SLOW, Hypothesis
-from explorer.features.compare.causes.changes import do_not_add, leave_out, set_flags, substitute, together
+from explorer.features.compare.causes.changes import do_not_add, leave_out, set_flags, spaces_lost, substitute, together
 from explorer.features.compare.causes.disagreement import Disagreement, matches
 from explorer.formats.pipeline import steps
 from explorer.tokenizer.value import unedited
@@ -202,7 +202,7 @@ def old_slow_always_strips(case: Disagreement, old: Encoding, other: Encoding) -
     stripping = together(
         f"`lstrip=True, rstrip=True` on {names}",
         [set_flags(token, lstrip=True, rstrip=True) for token in tokens],
-        f"Every engine then drops the spaces beside {'it' if len(tokens) == 1 else 'them'}.",
+        spaces_lost(contents),
     )
     closed_up = substitute(f"no spaces beside {names}", rf"\s*({'|'.join(map(re.escape, contents))})\s*", r"\1")
     yield Hypothesis(
