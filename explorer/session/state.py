@@ -2,11 +2,13 @@
 
 import hashlib
 import time
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self
 
 from explorer.core import limits
+from explorer.core.wording import first_few, truncated
 from explorer.session.form import Form
 from explorer.sources.naming import distinct
 from explorer.tokenizer.value import Tokenizer, digest_of, edits_of, origin_of
@@ -32,6 +34,15 @@ class Item:
     def of(cls, tokenizer: Tokenizer, code: str = "") -> Self:
         """Raises if the tokenizer does not load, so none such gets onto a shelf."""
         return cls(tokenizer, f"{tokenizer.kind} · {tokenizer.vocab_size:,} tokens", time.time(), code)
+
+    @property
+    def edits_in_brief(self) -> str:
+        return first_few((truncated(edit.label, 40) for edit in edits_of(self.tokenizer)), 3, ", ")
+
+    @property
+    def full_name(self) -> str:
+        edits = self.edits_in_brief
+        return f"{self.tokenizer.name} with {edits}" if edits else self.tokenizer.name
 
     @property
     def can_be_loaded_again(self) -> bool:
@@ -67,7 +78,10 @@ class State:
     def named(self) -> dict[str, Item]:
         """The shelf in the order of arrival, each item under a name of its own."""
         in_order = sorted(self.shelf.values(), key=lambda item: (item.arrived, item.revision))
-        return distinct((item.tokenizer.name, item) for item in in_order)
+        uses = Counter(item.tokenizer.name for item in in_order)
+        return distinct(
+            (item.full_name if uses[item.tokenizer.name] > 1 else item.tokenizer.name, item) for item in in_order
+        )
 
     @property
     def current_name(self) -> str:

@@ -72,6 +72,7 @@ def test_after_a_restart_an_open_page_pushes_what_it_shows_or_nothing(restart, v
     page = visit(restart(tmp_path / "data"))
     upload(page, trained("bert"), tmp_path / "mine.json")
     open_push(page, "me/kept")
+    expect(page.locator("#export-health")).to_contain_text("checks")  # if a restart breaks a stream, Gradio reloads
     url = restart(tmp_path / "data")
     push(page)
     expect(page.locator("#pushed")).to_contain_text("Pushed to me/kept")

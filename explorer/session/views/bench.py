@@ -17,7 +17,7 @@ from explorer.session.actions import Action
 from explorer.session.session import Session
 from explorer.session.state import Item, State
 from explorer.session.views.parts import line
-from explorer.tokenizer.value import edits_of, origin_of, setup_of
+from explorer.tokenizer.value import origin_of, setup_of
 from explorer.tokenizer.view import shown_edits
 
 COMMON_OPTIONS = ("add_prefix_space", "add_bos_token", "add_eos_token", "split_special_tokens", "legacy")
@@ -34,8 +34,9 @@ _UNFOLDED_TOKENS = 3
 def bench_html(session: Session, state: State, scope: str = "") -> Markup:
     """`scope` is a CSS selector for the element that holds this session's views, where a page has several."""
     item = state.current
+    name = item.tokenizer.name if item.edits_in_brief else state.current_name  # the edits stand right under it
     heading = line(
-        tag("b", state.current_name, style="font-size:17px"),
+        tag("b", name, style="font-size:17px"),
         tag("span", item.facts, style="opacity:.75;flex:1 0 auto"),
         *_history_buttons(state),
     )
@@ -145,14 +146,10 @@ def _shelf_row(name: str, item: Item, shown: str) -> Markup:
         use = tag("b", "✓ In use")
     else:
         use = _button("Use", actions.Take(shown, item.revision), f"Use {name}")
-    facts = [item.facts, _edits_in_brief(item), _age(item)]
+    facts = [item.facts, item.edits_in_brief, _age(item)]
     about = tag("div", " · ".join(filter(None, facts)), muted(truncated(origin_of(item.tokenizer).made, 140)))
     remove = _button("✕", actions.Discard(shown, item.revision), f"Remove {name} from the shelf")
     return tag("div", use, field, about, remove, class_="item")
-
-
-def _edits_in_brief(item: Item) -> str:
-    return first_few((truncated(edit.label, 40) for edit in edits_of(item.tokenizer)), 3, ", ")
 
 
 def _age(item: Item) -> str:
