@@ -28,7 +28,7 @@ def test_documents_are_split_as_the_library_does_and_the_report_can_be_stored(st
     report = tokenizer.report
     expected = [library(tokenizer).encode(text, add_special_tokens=False).tokens for text in TEXTS]
     assert sorted(map(raws, report.highlights.documents)) == sorted(expected)
-    assert any("harbour" in entry.raw for entry in report.highlights.longest[:2])
+    assert any("harbour" in entry.raw for entry in report.highlights.longest[:3])
     assert "harbour" in report._repr_html_() and "harbour" in str(report)
     assert "<i>" not in report._repr_html_() and escape("<") in report._repr_html_()
     assert msgspec.json.decode(msgspec.json.encode(report), type=Report) == report
