@@ -21,6 +21,10 @@ ROLE_SPELLINGS = {
 _VOCABULARY_FILE = re.compile(r".+\.(model|spm|tiktoken)|tekken\.json|dict\.txt|bpe\.codes|vocab-\w+\.json")
 
 
+def is_chat_template_file(name: str) -> bool:
+    return name in ("chat_template.jinja", "chat_template.json") or name.startswith("additional_chat_templates/")
+
+
 @dataclass(frozen=True)
 class Definition:
     pipeline: Json  # the content of tokenizer.json
@@ -28,6 +32,8 @@ class Definition:
     settings: Json = field(default_factory=dict)  # for tokenizer_config.json: chat_template and the like
     class_name: str | None = None  # None: the family's class where that is exact, else the generic one
     kept_files: dict[str, bytes] = field(default_factory=dict)  # a source's own, such as normalizer.json
+    has_source: bool = False  # then a setting that it lacks is left to each release, as it was in the source
+    has_template_files: bool = False  # the chat template goes in .jinja files too, which is where processors look
 
     @property
     def sentencepiece_models(self) -> list[str]:

@@ -17,6 +17,7 @@ from explorer.core.edits import AddedToken, DecodeOption, Edit, EditKey, LoadOpt
 from explorer.core.encodings import Encoding, Json
 from explorer.core.errors import ExplorerError, LoadFailed, NotApplicable
 from explorer.core.files import Files
+from explorer.core.option_names import option_notes
 from explorer.core.options import OptionValue
 from explorer.core.setup import Setup
 from explorer.engines.client import Client
@@ -271,11 +272,21 @@ def with_edits(tokenizer: Tokenizer, edits: Iterable[Edit]) -> Tokenizer:
             held[edit.key] = combined
         else:
             held.pop(edit.key, None)
-    return replace(tokenizer, _edits=held)
+    return _holding(tokenizer, held)
 
 
 def without_edit(tokenizer: Tokenizer, key: EditKey) -> Tokenizer:
-    return replace(tokenizer, _edits={other: edit for other, edit in tokenizer._edits.items() if other != key})
+    return _holding(tokenizer, {other: edit for other, edit in tokenizer._edits.items() if other != key})
+
+
+def _holding(tokenizer: Tokenizer, edits: Mapping[EditKey, Edit]) -> Tokenizer:
+    """A note on a misspelled option comes and goes with that option."""
+    before, after = (
+        option_notes(edit.name for edit in held.values() if isinstance(edit, LoadOption))
+        for held in (tokenizer._edits, edits)
+    )
+    others = [note for note in tokenizer.notes if note not in before]
+    return replace(tokenizer, _edits=edits, notes=(*others, *after))
 
 
 def with_origin(tokenizer: Tokenizer, **changes: Any) -> Tokenizer:

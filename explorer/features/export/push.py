@@ -2,7 +2,8 @@
 
 from __future__ import annotations  # so that help() shows the types by their short names
 
-from collections.abc import Collection
+import re
+from collections.abc import Iterator
 
 import huggingface_hub as hub
 
@@ -10,24 +11,24 @@ from explorer.core import hosting, progress
 from explorer.core.errors import ExplorerError
 from explorer.engines.table import EngineNames
 from explorer.features.export.card import model_card
-from explorer.features.export.proof.work import chosen_engines, prove
+from explorer.features.export.draft import prepared
+from explorer.features.export.ownership import FileChanges
+from explorer.features.export.proof.work import chosen_engines
 from explorer.features.export.remote import Remote, Repository
 from explorer.features.export.result import Pushed
 from explorer.sources.tokenizers import TokenizerSource, load
-from explorer.sources.tokenizers.hub import repo_name
+from explorer.sources.tokenizers.hub import Address, hub_address
 from explorer.sources.types import CorpusSource
-from explorer.tokenizer.rebuild import rebuild
-from explorer.tokenizer.value import files_of
 
 
 class TokenizerExists(ExplorerError):
     """The repository has a tokenizer, and replacing it needs a yes."""
 
-    def __init__(self, repo: str, files: list[str]) -> None:
+    def __init__(self, repo: str, changes: FileChanges) -> None:
         super().__init__(
-            f"{repo} already has a tokenizer ({', '.join(files)}). Choose another name, or allow it with overwrite."
+            f"{repo} already has a tokenizer. This push {changes}. Choose another name, or allow it with overwrite."
         )
-        self.repo, self.files = repo, files
+        self.repo, self.files, self.changes = repo, changes.lost, changes
 
 
 def push(
@@ -43,6 +44,7 @@ def push(
 ) -> Pushed:
     """Prove the files as `export` does, and commit them to `repo`, such as "me/my-tokenizer".
 
+    "me/my-tokenizer/tree/experiment" is the branch `experiment`, which is created if need be.
     A new repository is private unless `private=False`, which a public one needs too. One that has a
     tokenizer needs `overwrite=True`. `token` is used for this call alone, in place of your login.
     The result has the `url`, the `files` and the `proof`.
@@ -57,39 +59,59 @@ def push(
     """
     if not isinstance(repo, str):
         raise ExplorerError("Give the repository's name, such as 'me/my-tokenizer'.")
-    name, secret = _checked_name(repo), _checked_token(token)
+    address, secret = _checked_address(repo), _checked_token(token)
     chosen = chosen_engines(engines)
-    loaded = load(tokenizer)
-    written = rebuild(loaded, model_config=False)
-    proof = prove(loaded, written, chosen, corpus, column)
-    if proof.broken:
-        raise ExplorerError(f"Nothing was pushed, because the files do not give this tokenizer's ids.\n{proof}")
+    draft = prepared(load(tokenizer), chosen, corpus, column)
+    if draft.proof.broken:
+        raise ExplorerError(f"Nothing was pushed, because the files do not give this tokenizer's ids.\n{draft.proof}")
 
-    remote = Remote(name, secret)
-    with progress.phase(f"Pushing to {name}"), remote.connected():
+    branch = address.revision
+    remote = Remote(address.repo, branch, secret)
+    with progress.phase(f"Pushing to {address.repo}"), remote.connected():
         target = remote.open(private)
-        _refuse_unasked(target, files_of(written), private, overwrite)
-        files = {**files_of(written), target.card_name: model_card(loaded, written, proof, target.name)}
-        # A stale file, such as chat_template.jinja, would win over ours.
-        stale = [old for old in target.tokenizer_files if old not in files]
-        remote.commit(target, files, stale, "Replace the tokenizer" if target.tokenizer_files else "Add the tokenizer")
-    notes = written.notes
-    if "config.json" in target.files:
-        notes += ("The repository's config.json can make AutoTokenizer choose another class: load it and compare.",)
+        if private and not target.private:
+            raise ExplorerError(
+                f"{target.name} exists and is public, so nothing was pushed. "
+                "Push as public to publish there, or choose another name."
+            )
+        existing = target.existing
+        files = existing.writable(draft.files) | {existing.card_name: model_card(draft, target.name, branch)}
+        changes = existing.changes(files)
+        if changes.lost and not overwrite:
+            raise TokenizerExists(f"{target.name}/tree/{branch}" if branch else target.name, changes)
+        remote.commit(target, files, changes.removed, "Replace the tokenizer" if changes.lost else "Add the tokenizer")
+    notes = (*draft.notes, *existing.notes(draft.files), *_notes_on(target, branch, private))
     sizes = {path: len(files[path]) for path in sorted(files)}
-    return Pushed(target.name, remote.url, target.private, sizes, proof, notes)
+    return Pushed(target.name, remote.url, target.private, sizes, draft.proof, notes, branch)
 
 
-def _checked_name(typed: str) -> str:
+def _notes_on(target: Repository, branch: str | None, private: bool) -> Iterator[str]:
+    if target.private and not private:
+        yield f"{target.name} was private already, and stays private. To make it public, change its settings on the Hub."
+    if target.lacks_branch:
+        yield f"Created the branch {branch} from main."
+    if "config.json" in target.existing.names:
+        yield "The repository's config.json can make AutoTokenizer choose another class: load it and compare."
+
+
+def _checked_address(typed: str) -> Address:
     if typed.strip().startswith("hf_") and "/" not in typed:
         raise ExplorerError("That name looks like a token. Give a name such as 'me/my-tokenizer'.")
     try:
-        return repo_name(typed)
+        address = hub_address(typed)
     except ExplorerError:
         raise ExplorerError(
             f"{typed[:200]!r} is not a valid repository name. Write it as 'me/my-tokenizer', "
             "with letters, digits, '-', '_' and '.', in at most 96 characters."
         ) from None
+    if address.subfolder:
+        raise ExplorerError(
+            f"That address names the folder {address.subfolder[:200]!r}, and a push goes to the top of a branch. "
+            "Leave the folder out. Write a slash in a branch's name as %2F."
+        )
+    if address.revision and not re.fullmatch(r"\w[\w./+-]*", address.revision):
+        raise ExplorerError(f"{address.revision[:200]!r} is not a branch's name. One looks like 'experiment'.")
+    return address
 
 
 def _checked_token(given: str | None) -> str:
@@ -106,14 +128,3 @@ def _checked_token(given: str | None) -> str:
     if not (token.isascii() and token.isprintable()) or " " in token:
         raise ExplorerError("That token has spaces or unusual characters in it. Copy it again.")
     return token
-
-
-def _refuse_unasked(target: Repository, ours: Collection[str], private: bool, overwrite: bool) -> None:
-    if private and not target.private:
-        raise ExplorerError(
-            f"{target.name} exists and is public, so nothing was pushed. "
-            "Push as public to publish there, or choose another name."
-        )
-    taken = sorted({*target.tokenizer_files, *(name for name in ours if name in target.files)})
-    if taken and not overwrite:
-        raise TokenizerExists(target.name, taken)

@@ -4,14 +4,16 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from urllib.parse import quote
 
 import httpx2
 import huggingface_hub as hub
-from huggingface_hub.errors import HfHubHTTPError
+from huggingface_hub.errors import HfHubHTTPError, RevisionNotFoundError
+from huggingface_hub.utils import build_hf_headers, hf_raise_for_status
 
 from explorer.core import limits
 from explorer.core.errors import Cancelled, ExplorerError
-from explorer.features.export.writing import CARD, SIDE_CARD, is_tokenizer_file
+from explorer.features.export.ownership import ExistingFiles
 from explorer.sources.hub_connection import HubConnection
 
 
@@ -19,35 +21,25 @@ from explorer.sources.hub_connection import HubConnection
 class Repository:
     name: str
     private: bool
-    files: tuple[str, ...] = ()
+    existing: ExistingFiles
     head: str | None = None
-
-    @property
-    def tokenizer_files(self) -> list[str]:
-        return sorted(filter(is_tokenizer_file, self.files))
-
-    @property
-    def card_name(self) -> str:
-        """A README is replaced only with the tokenizer that it describes, never a model's own."""
-        if CARD not in self.files:
-            return CARD
-        others = set(self.files) - {*self.tokenizer_files, CARD, ".gitattributes"}
-        describes_tokenizer = self.tokenizer_files and not others and SIDE_CARD not in self.files
-        return CARD if describes_tokenizer else SIDE_CARD
+    lacks_branch: bool = False  # then the files and the head are those of main, where the branch will start
 
 
 class Remote:
-    """One push to one repository. Call its methods inside `connected`."""
+    """One push to one branch of a repository. Call its methods inside `connected`."""
 
-    def __init__(self, name: str, token: str) -> None:
-        self._name, self._token = name, token
+    def __init__(self, name: str, branch: str | None, token: str) -> None:
+        self._name, self._branch, self._token = name, branch, token
         self._api = hub.HfApi(token=token)
         self._connection = HubConnection()
         self._created = False
+        self._branched = False
 
     @property
     def url(self) -> str:
-        return f"{self._api.endpoint}/{self._name}"
+        page = f"/tree/{quote(self._branch, safe='')}" if self._branch else ""
+        return f"{self._api.endpoint}/{self._name}{page}"
 
     @contextmanager
     def connected(self) -> Iterator[None]:
@@ -72,7 +64,7 @@ class Remote:
         try:
             self._name = call(self._api.create_repo, self._name, private=private).repo_id
             self._created = True
-            return Repository(self._name, private)
+            return Repository(self._name, private, ExistingFiles((), self._read), lacks_branch=bool(self._branch))
         except HfHubHTTPError as refusal:
             # A token or a plan may allow writing to a repository, and not creating one.
             if _status(refusal) not in (401, 402, 403, 409):
@@ -80,23 +72,43 @@ class Remote:
             if "/" not in self._name:
                 self._name = f"{call(self._api.whoami)['name']}/{self._name}"
             try:
-                info = call(self._api.model_info, self._name)
+                info, lacks_branch = self._info()
             except HfHubHTTPError as error:
                 if _status(error) in (401, 403, 404):
                     raise refusal from None
                 raise error from None
-        files = tuple(file.rfilename for file in info.siblings or [])
-        return Repository(self._name, bool(info.private), files, info.sha)
+        names = [file.rfilename for file in info.siblings or []]
+        existing = ExistingFiles(names, partial(self._read, revision=info.sha or "main"))
+        return Repository(self._name, bool(info.private), existing, info.sha, lacks_branch)
 
     def commit(self, target: Repository, files: Mapping[str, bytes], removed: Iterable[str], message: str) -> None:
+        call, branch = self._connection.call, self._branch
+        if branch and target.lacks_branch:
+            call(self._api.create_branch, target.name, branch=branch, revision=target.head)
+            self._branched = True
         additions = [hub.CommitOperationAdd(path, data) for path, data in files.items()]
         for addition in additions:  # together they would be uploaded by threads that a cancel does not reach
-            self._connection.call(self._api.preupload_lfs_files, target.name, [addition], free_memory=False)
+            call(self._api.preupload_lfs_files, target.name, [addition], revision=branch, free_memory=False)
         operations = [*map(hub.CommitOperationDelete, removed), *additions]
         # With the parent commit, the user's yes covers only what was there when we looked.
-        self._connection.call(
-            partial(self._api.create_commit, target.name, operations, commit_message=message, parent_commit=target.head)
-        )
+        commit = partial(self._api.create_commit, commit_message=message, revision=branch, parent_commit=target.head)
+        call(commit, target.name, operations)
+
+    def _info(self) -> tuple[hub.ModelInfo, bool]:
+        """Of the branch, or of main if there is no such branch; and whether that is so."""
+        try:
+            return self._connection.call(self._api.model_info, self._name, revision=self._branch), False
+        except RevisionNotFoundError:
+            return self._connection.call(self._api.model_info, self._name), True
+
+    def _read(self, name: str, revision: str = "main") -> bytes:
+        """Not by hf_hub_download, which would leave a private file in the cache."""
+        url = f"{self._api.endpoint}/{self._name}/resolve/{revision}/{quote(name)}"
+        response = self._connection.call(hub.get_session().get, url, headers=build_hf_headers(token=self._token))
+        if response.status_code == 404:
+            return b""
+        hf_raise_for_status(response)
+        return response.content
 
     def _left_behind(self, refused: bool) -> str:
         """What a push that ended early has done on the Hub. Only a refusal shows that the last request did nothing."""
@@ -106,6 +118,8 @@ class Remote:
             return f"The commit had been sent, so it may have been made: look at the repository, {self.url}.{created}"
         if self._created:
             return f"Nothing was committed. The repository {self._name} was created, and is left empty."
+        if self._branched or f"/{self._name}/branch/" in unanswered:
+            return f"Nothing was committed. The branch {self._branch} {'was' if self._branched else 'may have been'} created."
         if unanswered.endswith("/repos/create"):
             return f"Nothing was committed. The repository {self._name} may have been created, and left empty."
         return ""

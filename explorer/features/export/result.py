@@ -69,10 +69,11 @@ class Pushed(Displayed):
     files: dict[str, int]  # each one's size in bytes
     proof: Proof
     notes: tuple[str, ...]
+    branch: str | None = None  # None is main
 
     @property
     def snippet(self) -> str:
-        return transformers_snippet(self.repo)
+        return transformers_snippet(self.repo, self.branch)
 
     def to_dict(self) -> Json:
         return vars(self) | {"notes": list(self.notes), "proof": self.proof.to_dict()}

@@ -3,15 +3,17 @@
 import json
 from collections.abc import Mapping
 
+from explorer.core.wording import call
 from explorer.formats.definition import GENERIC_CLASSES
 
 _TEXT = "Hello, world!"
 
 
-def transformers_snippet(location: str) -> str:
+def transformers_snippet(location: str, revision: str | None = None) -> str:
+    options = {"revision": revision} if revision else {}
     return (
         "from transformers import AutoTokenizer\n\n"
-        f"tokenizer = AutoTokenizer.from_pretrained({location!r})\n"
+        f"tokenizer = {call('AutoTokenizer.from_pretrained', location, **options)}\n"
         f"print(tokenizer({_TEXT!r})['input_ids'])"
     )
 

@@ -6,6 +6,7 @@ from markupsafe import Markup
 
 from explorer.core.display import as_html, as_text
 from explorer.core.wording import counted, format_bytes, listed
+from explorer.features.export.ownership import FileChanges
 from explorer.features.export.proof.view import proof_html, proof_text, verdict
 from explorer.features.export.result import Export, Pushed
 from explorer.render.markup import (
@@ -62,8 +63,10 @@ def download_html(export: Export, snippets: Mapping[str, str]) -> Markup:
     )
 
 
-def confirm_html(repo: str, files: list[str], value: str) -> Markup:
-    question = f" already has a tokenizer, so nothing was pushed. Replacing it changes or removes {listed(files)}. "
+def confirm_html(repo: str, files: list[str], value: str, changes: FileChanges | None = None) -> Markup:
+    """`files` are those that would be replaced or removed. `changes` tells which is which, and adds the new ones."""
+    effect = changes or f"changes or removes {listed(files)}"
+    question = f" already has a tokenizer, so nothing was pushed. Replacing it {effect}. All other files stay. "
     return view(banner("warning", code(repo), question, action("Yes, replace it", value, primary=True)))
 
 
@@ -81,8 +84,9 @@ def _visibility(pushed: Pushed) -> str:
 def pushed_html(pushed: Pushed) -> Markup:
     _, conclusion = verdict(pushed.proof)
     link = tag("a", pushed.repo, href=pushed.url, target="_blank", rel="noopener")
+    branch = ["the branch ", code(pushed.branch), " of "] if pushed.branch else []
     return view(
-        banner("good", "Pushed to ", link, f", which is {_visibility(pushed)}."),
+        banner("good", "Pushed to ", *branch, link, f", which is {_visibility(pushed)}."),
         _notes_html(pushed.notes),
         code_block(pushed.snippet),
         folded(conclusion, proof_html(pushed.proof)),

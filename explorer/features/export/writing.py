@@ -8,25 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from explorer.core.errors import ExplorerError
-from explorer.features.export.card import is_our_card
-
-CARD = "README.md"
-SIDE_CARD = "TOKENIZER.md"  # beside someone else's README
-_READ_BY_LIBRARIES = {
-    *("tokenizer.json", "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json", "normalizer.json"),
-    *("vocab.json", "merges.txt", "vocab.txt", "ranks.tiktoken", "tiktoken.json", "tekken.json"),
-    *("tokenizer.model", "spiece.model", "sentencepiece.bpe.model", "sentencepiece.model", "spm.model"),
-    *("chat_template.jinja", "chat_template.json"),
-}
+from explorer.features.export.ownership import ExistingFiles
 
 
 def is_zip(path: Path) -> bool:
     return path.suffix.lower() == ".zip"
-
-
-def is_tokenizer_file(name: str) -> bool:
-    """Whether a library would read it with our files, or in their place. config.json is the model's."""
-    return name in _READ_BY_LIBRARIES or name == SIDE_CARD or name.startswith("additional_chat_templates/")
 
 
 @dataclass(frozen=True)
@@ -39,14 +25,16 @@ class Destination:
             if self.path.exists() and self.path.is_dir() == is_zip(self.path):
                 kind = "a folder, so no zip" if is_zip(self.path) else "a file, so no folder"
                 raise ExplorerError(f"{self.path} is {kind} can take its name. Choose another.")
-            taken = self._tokenizer_files(ours)
+            taken = self.existing().changes(ours).lost
             if not self.overwrite and (taken or self.path.is_file()):
                 holds = f"already holds {', '.join(taken)}" if taken else "exists already"
                 raise ExplorerError(f"{self.path} {holds}. Choose another name, or allow it with overwrite.")
 
-    def card_name(self) -> str:
+    def existing(self) -> ExistingFiles:
         with self._explained():
-            return SIDE_CARD if (self.path / CARD).exists() and CARD not in self._tokenizer_files() else CARD
+            paths = [*self.path.glob("*"), *self.path.glob("additional_chat_templates/*")]
+            found = {path.relative_to(self.path).as_posix(): path for path in paths if path.is_file()}
+            return ExistingFiles(found, lambda name: found[name].read_bytes())
 
     def model_config(self) -> dict[str, bytes]:
         with self._explained():
@@ -66,19 +54,10 @@ class Destination:
                 if not self.path.is_dir():
                     draft.replace(self.path)
                     return
-                # A stale file, such as chat_template.jinja, would win over ours, so all the old ones go.
-                old = self._tokenizer_files(files)
+                old = self.existing().changes(files).lost
                 moves_out = [(self.path / name, Path(scratch, str(number))) for number, name in enumerate(old)]
                 moves_in = [(draft / name, self.path / name) for name in files]
                 _move_all(moves_out + moves_in)
-
-    def _tokenizer_files(self, ours: Collection[str] = ()) -> list[str]:
-        paths = [*self.path.glob("*"), *self.path.glob("additional_chat_templates/*")]
-        names = [path.relative_to(self.path).as_posix() for path in paths if path.is_file()]
-        has_our_card = CARD in names and is_our_card((self.path / CARD).read_bytes())
-        return sorted(
-            name for name in names if is_tokenizer_file(name) or name in ours or (name == CARD and has_our_card)
-        )
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -107,6 +86,7 @@ def _parents_made(path: Path) -> Iterator[None]:
 def _write_folder(files: Mapping[str, bytes], folder: Path) -> None:
     folder.mkdir()
     for name, data in files.items():
+        (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_bytes(data)
 
 
@@ -124,6 +104,7 @@ def _move_all(moves: list[tuple[Path, Path]]) -> None:
     done = []
     try:
         for source, target in moves:
+            target.parent.mkdir(exist_ok=True)
             source.replace(target)
             done.append((source, target))
     except BaseException:

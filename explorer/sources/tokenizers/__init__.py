@@ -78,9 +78,10 @@ def load_from_hub(
     options: dict[str, Any] | None = None,
 ) -> Tokenizer:
     """Never reads the name as a path, so it is safe with a stranger's input."""
-    from explorer.sources.tokenizers.hub import download, repo_name  # huggingface_hub is slow to import
+    from explorer.sources.tokenizers.hub import download, hub_address  # huggingface_hub is slow to import
 
-    repo = repo_name(name)
+    address = hub_address(name)
+    repo, revision, subfolder = address.repo, revision or address.revision, subfolder or address.subfolder
     arguments = {key: value for key, value in (("revision", revision), ("subfolder", subfolder)) if value}
     where = f"{repo} ({keywords(arguments)})" if arguments else repo
     made = f"Loaded from {where} on the Hugging Face Hub."

@@ -3,6 +3,8 @@
 import re
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import unquote
 
 import httpx2
 import huggingface_hub as hub
@@ -15,16 +17,34 @@ from explorer.sources.tokenizers.disk import read_paths
 from explorer.sources.tokenizers.names import tokenizer_names
 
 _TIMEOUT_SECONDS = 15
+_PAGE = re.compile(r"(?P<repo>.+?)/(?P<kind>tree|blob)/(?P<revision>refs/pr/\d+|[^/]+)(?:/(?P<inside>.+))?")
 
 
-def repo_name(typed: str) -> str:
-    """Takes the address of a repository's page too."""
-    name = re.sub(r"^https://(huggingface|hf)\.co/|/(tree|blob)/.*|/$", "", typed.strip())
+class Address(NamedTuple):
+    repo: str
+    revision: str | None = None  # None is the main branch
+    subfolder: str | None = None
+
+
+def hub_address(typed: str) -> Address:
+    """Takes a name, or the address of a page of the repository.
+
+    >>> hub_address("https://huggingface.co/me/tok/blob/try%2Fone/text/vocab.txt?download=true")
+    Address(repo='me/tok', revision='try/one', subfolder='text')
+    """
+    path = re.sub(r"^https://(huggingface|hf)\.co/([^?#]*).*", r"\2", typed.strip()).removesuffix("/")
+    page = _PAGE.fullmatch(path)
+    name = page["repo"] if page else path
     try:
         utils.validate_repo_id(name)
     except errors.HFValidationError:
         raise ExplorerError(f"{typed[:200]!r} is not a Hub name. One looks like 'openai-community/gpt2'.") from None
-    return name
+    if not page:
+        return Address(name)
+    revision, inside = unquote(page["revision"]), unquote(page["inside"] or "")
+    if page["kind"] == "blob":
+        inside, _, _ = inside.rpartition("/")
+    return Address(name, None if revision == "main" else revision, inside or None)
 
 
 def download(repo: str, revision: str | None, subfolder: str | None, token: str | None) -> dict[str, bytes]:

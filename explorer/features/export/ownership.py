@@ -1,0 +1,107 @@
+"""Which files of a folder or a repository an export may replace, and which are someone else's."""
+
+import hashlib
+import re
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from itertools import chain, count
+
+from explorer.core.wording import listed
+from explorer.formats.definition import is_chat_template_file
+
+_CARD = "README.md"
+_CARD_NAME = re.compile(r"README\.md|TOKENIZER(-\d+)?\.md")
+_CHECKSUM = b"\n<!-- A later export replaces this card, unless it was edited. Checksum: %s -->\n"
+_READ_BY_LIBRARIES = {
+    *("tokenizer.json", "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json", "normalizer.json"),
+    *("vocab.json", "merges.txt", "vocab.txt", "ranks.tiktoken", "tiktoken.json", "tekken.json"),
+    *("tokenizer.model", "spiece.model", "sentencepiece.bpe.model", "sentencepiece.model", "spm.model"),
+}
+_PROCESSORS_TEMPLATE = "chat_template.json"  # no tokenizer reads it
+
+
+def with_checksum(card: bytes) -> bytes:
+    return card + _CHECKSUM % hashlib.sha256(card).hexdigest()[:16].encode()
+
+
+def is_unedited_card(data: bytes) -> bool:
+    r"""
+    >>> card = with_checksum(b"# Mine\n")
+    >>> is_unedited_card(card), is_unedited_card(card.replace(b"Mine", b"Ours")), is_unedited_card(card + b"More")
+    (True, False, False)
+    """
+    data = data.replace(b"\r\n", b"\n")  # as git may check it out
+    card, _, _ = data.rpartition(b"\n<!-- ")
+    return data == with_checksum(card)
+
+
+@dataclass(frozen=True)
+class FileChanges:
+    added: list[str]
+    replaced: list[str]
+    removed: list[str]  # a stale file, such as chat_template.jinja, would win over ours
+
+    @property
+    def lost(self) -> list[str]:
+        return sorted([*self.replaced, *self.removed])
+
+    def __str__(self) -> str:
+        """
+        >>> print(FileChanges(["a", "b"], [], ["c"]))
+        removes c; adds a and b
+        """
+        groups = {"replaces": self.replaced, "removes": self.removed, "adds": self.added}
+        return "; ".join(f"{verb} {listed(names)}" for verb, names in groups.items() if names)
+
+
+class ExistingFiles:
+    """What is there before an export. `read` gives a file's bytes, and is called only here."""
+
+    def __init__(self, names: Collection[str], read: Callable[[str], bytes]) -> None:
+        self.names = sorted(names)
+        cards = [name for name in self.names if _CARD_NAME.fullmatch(name)]
+        self._our_cards = [name for name in cards if is_unedited_card(read(name))]
+        self._other_cards = [name for name in cards if name not in self._our_cards]
+        has_processor = any(name.endswith("processor_config.json") and "/" not in name for name in names)
+        self.processor_templates = {
+            name: read(name)
+            for name in self.names
+            if name == _PROCESSORS_TEMPLATE or (has_processor and is_chat_template_file(name))
+        }
+
+    @property
+    def card_name(self) -> str:
+        candidates = chain([_CARD, "TOKENIZER.md"], (f"TOKENIZER-{number}.md" for number in count(2)))
+        return next(name for name in candidates if name not in self._other_cards)
+
+    def writable(self, files: Mapping[str, bytes]) -> dict[str, bytes]:
+        """Without those that would replace a processor's chat template, or be read in its place."""
+        if not self.processor_templates:
+            return dict(files)
+        return {name: data for name, data in files.items() if not is_chat_template_file(name)}
+
+    def changes(self, new: Collection[str]) -> FileChanges:
+        return FileChanges(
+            added=sorted(name for name in new if name not in self.names),
+            replaced=[name for name in self.names if name in new],
+            removed=[name for name in self.names if name not in new and self._is_the_tokenizers(name)],
+        )
+
+    def notes(self, files: Mapping[str, bytes]) -> list[str]:
+        """On what was left alone. `files` are all of the export's own."""
+        notes = []
+        if self._other_cards:
+            notes.append(
+                f"Left {listed(self._other_cards)} as it was, since someone else may have written or edited it. "
+                f"The tokenizer's card is {self.card_name}."
+            )
+        if others := [name for name, data in self.processor_templates.items() if files.get(name) != data]:
+            note = f"Left the processor's chat template, {listed(others)}, as it was."
+            if others != [_PROCESSORS_TEMPLATE]:
+                note += " The tokenizer reads it too, in place of any template in tokenizer_config.json."
+            notes.append(note)
+        return notes
+
+    def _is_the_tokenizers(self, name: str) -> bool:
+        is_own_template = is_chat_template_file(name) and name not in self.processor_templates
+        return name in _READ_BY_LIBRARIES or name in self._our_cards or is_own_template
