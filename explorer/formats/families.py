@@ -1,6 +1,6 @@
 """Which of transformers' model-specific classes does exactly what a pipeline does."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
 from explorer.core.encodings import LETTER_BYTES, Json
@@ -11,6 +11,7 @@ from explorer.formats.pipeline import (
     model_type,
     model_vocabulary,
     pair_layout,
+    prefix_space,
     single_template,
     step_types,
     steps,
@@ -25,6 +26,8 @@ class Family:
     settings: Callable[[Definition], Json]  # what tells the class to do as the pipeline does
     # False where transformers 5 would rebuild another pipeline, so the folder names the generic class.
     names_its_class: Callable[[Definition], bool] = lambda _: False
+    defaults: Json = field(default_factory=dict)  # what the slow class takes for a setting that is not written
+    input_names: tuple[str, ...] = ("input_ids", "attention_mask")
     sentencepiece_file: str | None = None
     sentencepiece_settings: Json = field(default_factory=dict)  # for a model file that we write
 
@@ -89,7 +92,6 @@ def _bert_settings(definition: Definition) -> Json:
         "do_lower_case": normalizer["lowercase"],
         "strip_accents": normalizer["strip_accents"],
         "tokenize_chinese_chars": normalizer["handle_chinese_chars"],
-        "model_input_names": ["input_ids", "token_type_ids", "attention_mask"],
     }
 
 
@@ -141,6 +143,7 @@ FAMILIES = (
         "GPT2Tokenizer",
         matches=_is_gpt2,
         settings=lambda _: {"add_bos_token": False},
+        defaults={"add_bos_token": False},
         names_its_class=lambda _: True,
     ),
     Family(
@@ -153,12 +156,15 @@ FAMILIES = (
         "BertTokenizer",
         matches=_is_bert,
         settings=_bert_settings,
+        defaults={"do_lower_case": True, "strip_accents": None, "tokenize_chinese_chars": True},
+        input_names=("input_ids", "token_type_ids", "attention_mask"),
         names_its_class=_has_pair_layout("cls_token", "$A", "sep_token", "$B", "sep_token", second_from=3),
     ),
     Family(
         "LlamaTokenizer",
         matches=_is_llama2,
         settings=_llama2_settings,
+        defaults={"add_bos_token": True, "add_eos_token": False},
         sentencepiece_file="tokenizer.model",
         sentencepiece_settings={"legacy": True},
     ),
@@ -170,6 +176,16 @@ FAMILIES = (
         sentencepiece_settings={"legacy": True, "extra_ids": 0},
     ),
 )
+
+
+def pipeline_settings(definition: Definition, declared: Collection[str]) -> Json:
+    """What tells a class to do as the pipeline does. One that was not declared is left out where it is the default."""
+    family = family_of(definition)
+    settings = family.settings(definition) if family else {}
+    if prefix_space(definition.pipeline) is not None:
+        settings["add_prefix_space"] = prefix_space(definition.pipeline)
+    defaults = {"add_prefix_space": False, **(family.defaults if family else {})}
+    return {name: value for name, value in settings.items() if name in declared or value != defaults[name]}
 
 
 def family_of(definition: Definition) -> Family | None:

@@ -1,14 +1,17 @@
 """A definition as the files that every release loads, slow classes included."""
 
 import json
+import re
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import pairwise
 from typing import Any
 
 from explorer.core.encodings import FLAGS, Json
 from explorer.core.errors import ExplorerError, NotApplicable
+from explorer.core.wording import quoted
 from explorer.formats.definition import GENERIC_CLASSES, ROLES, Definition
-from explorer.formats.families import Family, family_of, marks_spaces
+from explorer.formats.families import Family, family_of, marks_spaces, pipeline_settings
 from explorer.formats.pipeline import (
     fits_vocab_txt,
     merge_pairs,
@@ -60,6 +63,8 @@ def folder_files(definition: Definition) -> dict[str, bytes]:
         family = None if family and family.sentencepiece_file else family
     with suppress(NotApplicable):
         files |= ranks_files(pipeline)
+    if definition.has_template_files:
+        files |= template_files(definition.settings.get("chat_template"))
 
     config = _config(definition, family, family.sentencepiece_settings if family and own_model else {})
     return files | own_model | definition.kept_files | {"tokenizer_config.json": json_bytes(config)}
@@ -91,7 +96,15 @@ def _needs_no_flags(token: Json, pipeline: Json) -> bool:
 def ranks_files(pipeline: Json) -> dict[str, bytes]:
     if prefix_space(pipeline):
         raise NotApplicable("tiktoken adds no prefix space, and this tokenizer does.")
-    return tiktoken_files(pipeline)
+    files = tiktoken_files(pipeline)
+    added = sorted(json.loads(files["tiktoken.json"])["special_tokens"])
+    for shorter, longer in pairwise(added):
+        if longer.startswith(shorter):
+            raise NotApplicable(
+                f"The added token {quoted(longer)} starts with another, {quoted(shorter)}, "
+                "and tiktoken does not always match the longer one."
+            )
+    return files
 
 
 def _sentencepiece_file(definition: Definition, family: Family | None) -> dict[str, bytes]:
@@ -109,21 +122,38 @@ def _sentencepiece_file(definition: Definition, family: Family | None) -> dict[s
 def _config(definition: Definition, family: Family | None, for_model_file: Json) -> Json:
     own_class = family.slow_class if family and family.names_its_class(definition) else None
     class_name = definition.class_name or own_class or GENERIC_CLASSES[0]
-    settings = {
-        "model_input_names": ["input_ids", "attention_mask"],
-        "clean_up_tokenization_spaces": False,
-        **(family.settings(definition) if family else {}),
-        **{name: value for name, value in definition.settings.items() if value is not None},
-        **for_model_file,
-    }
+    own = {name: value for name, value in definition.settings.items() if value is not None or definition.has_source}
+    if definition.has_source:
+        settings = pipeline_settings(definition, declared=()) | for_model_file | own
+    else:
+        settings = _first_settings(definition, family) | own | for_model_file
     # 4.57 overwrites the file's value with this one, and the classes of 5 read no other.
-    if prefix_space(definition.pipeline) is not None and (
-        definition.class_name in (None, *GENERIC_CLASSES) or "add_prefix_space" not in settings
-    ):
-        settings["add_prefix_space"] = prefix_space(definition.pipeline)
+    prefix = prefix_space(definition.pipeline)
+    if prefix is not None and "add_prefix_space" in settings and definition.class_name in (None, *GENERIC_CLASSES):
+        settings["add_prefix_space"] = prefix
     if family and class_name in GENERIC_CLASSES:
         settings.setdefault("explorer_slow_class", family.slow_class)
     return tokenizer_config(class_name, settings, definition.roles, definition.pipeline["added_tokens"])
+
+
+def _first_settings(definition: Definition, family: Family | None) -> Json:
+    """A new tokenizer leaves nothing to the defaults, which differ between releases."""
+    input_names = family.input_names if family else Family.input_names
+    stated = ["add_prefix_space", *(family.defaults if family else ())]
+    settings = {"model_input_names": list(input_names), "clean_up_tokenization_spaces": False}
+    return settings | pipeline_settings(definition, declared=stated)
+
+
+def template_files(template: str | dict[str, str] | None) -> dict[str, bytes]:
+    """
+    >>> list(template_files({"default": "a", "tool_use": "b"}))
+    ['chat_template.jinja', 'additional_chat_templates/tool_use.jinja']
+    """
+    by_name = {"default": template} if isinstance(template, str) else template or {}
+    if not all(re.fullmatch(r"[\w-][\w.-]*", name) for name in by_name):
+        return {}  # tokenizer_config.json has them all, under any name
+    paths = {name: f"additional_chat_templates/{name}.jinja" for name in by_name} | {"default": "chat_template.jinja"}
+    return {paths[name]: text.encode() for name, text in by_name.items()}
 
 
 def tokenizer_config(class_name: str, settings: Json, roles: dict[str, str], added: list[Json]) -> Json:

@@ -11,16 +11,19 @@ from dataclasses import replace
 from explorer.core.encodings import STAGES, Json
 from explorer.core.errors import LoadFailed, NotApplicable
 from explorer.core.files import Files
+from explorer.core.option_names import meant_option, option_notes
 from explorer.core.options import names_a_path
 from explorer.core.wording import keywords, listed
-from explorer.engines.table import FILE
+from explorer.engines.protocol import GetProfile
+from explorer.engines.table import CURRENT, FILE
 from explorer.formats.definition import GENERIC_CLASSES, MODEL_CONFIG, Definition
-from explorer.formats.families import family_of
-from explorer.formats.folder import folder_files, json_bytes, special_tokens_map, tokenizer_config
-from explorer.formats.pipeline import prefix_space, steps, vocabulary
+from explorer.formats.families import pipeline_settings
+from explorer.formats.folder import folder_files, json_bytes, special_tokens_map, template_files, tokenizer_config
+from explorer.formats.pipeline import steps, vocabulary
 from explorer.tokenizer.value import (
     Origin,
     Tokenizer,
+    client,
     files_of,
     origin_of,
     profile_of,
@@ -44,6 +47,7 @@ _SETTINGS_OF_ONE_CALL = {  # transformers stores these by accident
     *("max_length", "stride", "truncation_strategy", "pad_to_multiple_of", "pad_token_type_id"),
 }
 _CLEAN_UP = "clean_up_tokenization_spaces"
+_GENERIC_DEFAULTS = {"padding_side": "right", "truncation_side": "right", _CLEAN_UP: False}
 
 
 def definition_of(tokenizer: Tokenizer) -> Definition:
@@ -51,12 +55,22 @@ def definition_of(tokenizer: Tokenizer) -> Definition:
     profile = profile_of(tokenizer)
     pipeline = _pipeline(tokenizer)
     roles = dict(profile.roles) or _declared_roles(tokenizer)
-    running = Definition(pipeline | profile.stages, roles)
-    family = family_of(running)
-    settings = _settings(tokenizer, family.settings(running) if family else {})
-    if prefix_space(running.pipeline) is not None:
-        settings["add_prefix_space"] = prefix_space(running.pipeline)
-    return Definition(pipeline, roles, settings, _class_name(tokenizer), carried_files(files_of(tokenizer)))
+    files = files_of(tokenizer)
+    settings = _settings(tokenizer)
+    settings |= pipeline_settings(Definition(pipeline | profile.stages, roles), declared=settings)
+    return Definition(
+        pipeline,
+        roles,
+        settings,
+        _class_name(tokenizer),
+        carried_files(files),
+        has_source=True,
+        has_template_files=_has_template_files(files),
+    )
+
+
+def _has_template_files(files: Mapping[str, bytes]) -> bool:
+    return any(name.endswith(".jinja") for name in files)
 
 
 def carried_files(files: Mapping[str, bytes]) -> dict[str, bytes]:
@@ -100,6 +114,11 @@ def rebuild(source: Tokenizer, definition: Definition | None = None, *, model_co
         )
         definition = _with_what_the_class_ran(definition, source).under_generic_class()
 
+    if profile_of(source).class_name in GENERIC_CLASSES:
+        # A family's class has other defaults, so it takes the generic one's place only where there is no source.
+        definition = replace(definition, class_name=GENERIC_CLASSES[0])
+    else:
+        definition = _with_class_defaults(definition, source)
     built = from_definition(definition, origin)
     if _model_config_overrides_class(built):
         config = files_of(built).json(MODEL_CONFIG)
@@ -109,7 +128,25 @@ def rebuild(source: Tokenizer, definition: Definition | None = None, *, model_co
         notes += (
             "Left out the model_type of config.json. Beside it, transformers 5 does not use the class named here.",
         )
-    return replace(built, notes=notes)
+    return replace(built, notes=(*notes, *_restored_stages(source, built)))
+
+
+def _restored_stages(source: Tokenizer, built: Tokenizer) -> Iterator[str]:
+    """Without the source's class, transformers 5 runs stages of the file that the class had replaced."""
+    before = profile_of(source)
+    if before.class_name in GENERIC_CLASSES or "tokenizer.json" not in files_of(source):
+        return
+    stored, after = client(unedited(source), FILE).ask(GetProfile()).stages, profile_of(built).stages
+    names = [
+        name.replace("_", "-")
+        for name in ("normalizer", "pre_tokenizer")
+        if not _alike(name, before.stages, after) and _alike(name, stored, after)
+    ]
+    if names and reference_engine(source) != FILE:
+        yield (
+            f"transformers {CURRENT.version} now runs the {listed(names)} of tokenizer.json, as transformers 4 does. "
+            f"{before.class_name} ran its own, so some texts may get other ids in 5 than they did from the source."
+        )
 
 
 def replaced_stages(tokenizer: Tokenizer, definition: Definition) -> list[str]:
@@ -143,16 +180,27 @@ def _class_name(tokenizer: Tokenizer) -> str | None:
     return declared if declared.endswith("Tokenizer") and declared != "PreTrainedTokenizer" else loaded
 
 
-def _settings(tokenizer: Tokenizer, from_pipeline: Json) -> Json:
+def _settings(tokenizer: Tokenizer) -> Json:
+    """Those that the files or the user set. Any other is left to each release's default, as it was in the source."""
     files, setup = files_of(tokenizer), setup_of(tokenizer)
-    settings = carried_settings(files.json("tokenizer_config.json") | setup.options)
+    options = {name: value for name, value in setup.options.items() if not meant_option(name)}
+    settings = carried_settings(files.json("tokenizer_config.json") | options)
     if "chat_template.jinja" in files:  # the profile has it too, unless transformers cannot load
         settings["chat_template"] = files["chat_template.jinja"].decode()
-    settings |= from_pipeline
-    settings |= {name: value for name, value in profile_of(tokenizer).settings.items() if value is not None}
+    loaded = {name: value for name, value in profile_of(tokenizer).settings.items() if value is not None}
+    settings |= {name: value for name, value in loaded.items() if name in settings or name == "chat_template"}
     if _CLEAN_UP in setup.decoding:
         settings[_CLEAN_UP] = setup.decoding[_CLEAN_UP]
     return copy.deepcopy(settings)
+
+
+def _with_class_defaults(definition: Definition, source: Tokenizer) -> Definition:
+    """For a tokenizer that leaves its class, and would lose what only that class had set."""
+    loaded = profile_of(source).settings
+    of_class = {name: value for name, value in loaded.items() if value != _GENERIC_DEFAULTS.get(name, value)}
+    if "model_input_names" in loaded:  # the generic class has token_type_ids in transformers 4, and not in 5
+        of_class["model_input_names"] = loaded["model_input_names"]
+    return replace(definition, settings=of_class | definition.settings)
 
 
 def _is_carried(name: str, value: object) -> bool:
@@ -179,9 +227,11 @@ def _python_class_files(tokenizer: Tokenizer, model_config: bool) -> dict[str, b
     files = {name: data for name, data in own.items() if not name.startswith(_SETTINGS_FILES)}
     if not model_config:
         files.pop(MODEL_CONFIG, None)
-    config = tokenizer_config(profile.class_name, _settings(tokenizer, {}), profile.roles, profile.added)
+    config = tokenizer_config(profile.class_name, _settings(tokenizer), profile.roles, profile.added)
     files["tokenizer_config.json"] = json_bytes(config)
     files["special_tokens_map.json"] = json_bytes(special_tokens_map(profile.roles, profile.added))
+    if _has_template_files(own):
+        files |= template_files(profile.settings.get("chat_template"))
     new = {token["content"]: token["id"] for token in profile.added if token["content"] in setup_of(tokenizer).tokens}
     if added := own.json("added_tokens.json") | new:
         files["added_tokens.json"] = json_bytes(added)
@@ -244,5 +294,9 @@ def _left_behind(tokenizer: Tokenizer) -> Iterator[str]:
         yield f"Left out the {listed(dropped)} stored in tokenizer.json: ask for that in each call."
     if per_call := {name: value for name, value in setup_of(tokenizer).decoding.items() if name != _CLEAN_UP}:
         yield f"No file can hold `{keywords(per_call)}`: pass it to each decode call."
+    options = setup_of(tokenizer).options
+    for name in options:
+        for note in option_notes([name]):
+            yield f"{note} It is left out of the files." if meant_option(name) else note
     if "auto_map" in files.json("tokenizer_config.json"):
         yield "The source names a class in its own code. That code never ran here, and is not exported."

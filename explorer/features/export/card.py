@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from explorer.core.encodings import FLAGS
 from explorer.core.wording import quoted, truncated
-from explorer.features.export.proof.result import Proof
+from explorer.features.export.draft import Draft
+from explorer.features.export.ownership import with_checksum
 from explorer.features.export.proof.view import details, outcome, verdict
 from explorer.features.export.snippets import loading_snippets, transformers_snippet
-from explorer.tokenizer.value import Tokenizer, files_of, origin_of, profile_of, setup_of
+from explorer.tokenizer.value import Tokenizer, origin_of, profile_of, setup_of
 from explorer.tokenizer.view import shown_edits
 
 _FRONT_MATTER = "---\nlibrary_name: transformers\ntags:\n- tokenizer\n- tokenizer-explorer\n---"
@@ -17,14 +18,13 @@ _MOST_TOKENS = 60
 _LONGEST_EDIT = 120  # a label may hold a whole chat template
 
 
-def is_our_card(data: bytes) -> bool:
-    return data.startswith(_FRONT_MATTER.encode())
-
-
-def model_card(tokenizer: Tokenizer, written: Tokenizer, proof: Proof, repo: str | None = None) -> bytes:
-    snippets = loading_snippets(files_of(written), _FOLDER)
+def model_card(draft: Draft, repo: str | None = None, branch: str | None = None) -> bytes:
+    tokenizer, proof = draft.tokenizer, draft.proof
+    snippets = loading_snippets(draft.files, _FOLDER)
     if repo:
-        snippets["transformers"] = transformers_snippet(repo)
+        snippets["transformers"] = transformers_snippet(repo, branch)
+    on_files = [each.sentence for each in draft.side_files]
+    notes = [note for note in draft.notes if note not in on_files]
     _, conclusion = verdict(proof)
     rows = [(row.engine, outcome(row), " ".join(details(row)), row.ran) for row in proof.rows.values()]
     sections = [
@@ -32,16 +32,22 @@ def model_card(tokenizer: Tokenizer, written: Tokenizer, proof: Proof, repo: str
         f"# {_escaped(repo or tokenizer.name)}",
         f"A {tokenizer.kind} tokenizer of {tokenizer.vocab_size:,} tokens, exported with Tokenizer Explorer.",
         "## How it was made",
-        "\n".join(f"- {_sentence(line)}" for line in (*_history(tokenizer), *written.notes)),
+        _bullets([*_history(tokenizer), *notes]),
         "## Special and added tokens",
         _token_table(tokenizer),
         "## How to load it",
         *(f"With {library}:\n\n```python\n{snippet}\n```" for library, snippet in snippets.items()),
         "## Reloading results",
-        f"{conclusion} The probes are awkward texts, corpus text and vocabulary entries.",
+        f"{conclusion} The probes are awkward texts, pairs, lists of words, corpus text and vocabulary entries.",
         _table(("Engine", "Result", "Details", "What ran"), rows),
     ]
-    return ("\n\n".join(sections) + "\n").encode(errors="backslashreplace")
+    if on_files:
+        sections += ["## Files for other libraries", _bullets(on_files)]
+    return with_checksum(("\n\n".join(sections) + "\n").encode(errors="backslashreplace"))
+
+
+def _bullets(sentences: Iterable[str]) -> str:
+    return "\n".join(f"- {_sentence(sentence)}" for sentence in sentences)
 
 
 def _history(tokenizer: Tokenizer) -> Iterator[str]:

@@ -9,13 +9,12 @@ from explorer.core.errors import ExplorerError
 from explorer.core.files import Files
 from explorer.engines.table import EngineNames
 from explorer.features.export.card import model_card
-from explorer.features.export.proof.work import chosen_engines, prove
+from explorer.features.export.draft import prepared
+from explorer.features.export.proof.work import chosen_engines
 from explorer.features.export.result import Export
 from explorer.features.export.writing import Destination
 from explorer.sources.tokenizers import TokenizerSource, load
 from explorer.sources.types import CorpusSource
-from explorer.tokenizer.rebuild import rebuild
-from explorer.tokenizer.value import Tokenizer, files_of, origin_of
 
 
 def export(
@@ -31,6 +30,7 @@ def export(
 
     The files are first reloaded in `engines`: those installed, or "all", or a list, which may be empty.
     They must give the tokenizer's ids on probes, and on the start of `corpus` if there is one.
+    The `notes` name each release in which the export behaves otherwise than the source did.
     The result has the `path`, the `files`, the `proof`, and the `snippet` that loads them.
 
     >>> import explorer, tempfile
@@ -49,10 +49,8 @@ def export(
     loaded = load(tokenizer)
     destination.refuse_if_taken()  # before the slow part
 
-    written = rebuild(loaded, model_config=False)
-    # A model's config.json in that folder has a say in which class loads, so it takes part in the proof.
-    as_loaded = Tokenizer(Files({**files_of(written), **destination.model_config()}), origin_of(written))
-    proof = prove(loaded, as_loaded, chosen, corpus, column)
-    files = {**files_of(written), destination.card_name(): model_card(loaded, written, proof)}
+    existing = destination.existing()
+    draft = prepared(loaded, chosen, corpus, column, beside=destination.model_config() | existing.processor_templates)
+    files = existing.writable(draft.files) | {existing.card_name: model_card(draft)}
     destination.write(files)
-    return Export(loaded, destination.path, Files(files), proof, written.notes)
+    return Export(loaded, destination.path, Files(files), draft.proof, (*draft.notes, *existing.notes(draft.files)))

@@ -63,10 +63,11 @@ class ExistingFiles:
         self._our_cards = [name for name in cards if is_unedited_card(read(name))]
         self._other_cards = [name for name in cards if name not in self._our_cards]
         has_processor = any(name.endswith("processor_config.json") and "/" not in name for name in names)
+        templates = [name for name in self.names if is_chat_template_file(name)]
+        if templates and not has_processor and "tokenizer_config.json" in names:
+            has_processor = b'"processor_class"' in read("tokenizer_config.json")
         self.processor_templates = {
-            name: read(name)
-            for name in self.names
-            if name == _PROCESSORS_TEMPLATE or (has_processor and is_chat_template_file(name))
+            name: read(name) for name in templates if has_processor or name == _PROCESSORS_TEMPLATE
         }
 
     @property

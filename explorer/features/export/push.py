@@ -64,6 +64,8 @@ def push(
     draft = prepared(load(tokenizer), chosen, corpus, column)
     if draft.proof.broken:
         raise ExplorerError(f"Nothing was pushed, because the files do not give this tokenizer's ids.\n{draft.proof}")
+    if draft.proof.rows[draft.proof.reference].stopped:
+        raise ExplorerError(f"Nothing was pushed, because the proof did not finish.\n{draft.proof}")
 
     branch = address.revision
     remote = Remote(address.repo, branch, secret)

@@ -7,7 +7,7 @@ from markupsafe import Markup
 from explorer.core.display import as_html, as_text
 from explorer.core.wording import counted, format_bytes, listed
 from explorer.features.export.ownership import FileChanges
-from explorer.features.export.proof.view import proof_html, proof_text, verdict
+from explorer.features.export.proof.view import change_notes, proof_html, proof_text, verdict
 from explorer.features.export.result import Export, Pushed
 from explorer.render.markup import (
     action,
@@ -40,12 +40,18 @@ def _notes_html(notes: tuple[str, ...]) -> Markup:
     return join(banner("neutral", prose(note)) for note in notes)
 
 
+def _beside_the_proof(result: Export | Pushed) -> tuple[str, ...]:
+    """The notes that the proof does not show itself."""
+    shown = change_notes(result.proof)
+    return tuple(note for note in result.notes if note not in shown)
+
+
 @as_html.register
 def export_html(export: Export) -> Markup:
     return view(
         tag("div", "Wrote ", code(str(export.path))),
         proof_html(export.proof),
-        _notes_html(export.notes),
+        _notes_html(_beside_the_proof(export)),
         _files_html(export.files),
         _snippets_html(export.snippets),
     )
@@ -57,7 +63,7 @@ def download_html(export: Export, snippets: Mapping[str, str]) -> Markup:
     return view(
         proof_html(export.proof),
         action(f"Install and run {listed(waiting)} too", "all") if waiting else "",
-        _notes_html(export.notes),
+        _notes_html(_beside_the_proof(export)),
         _files_html(export.files),
         _snippets_html(snippets),
     )
@@ -73,7 +79,7 @@ def confirm_html(repo: str, files: list[str], value: str, changes: FileChanges |
 @as_text.register
 def export_text(export: Export) -> str:
     wrote = f"Wrote {export.path}: {', '.join(export.files)}"
-    return "\n\n".join([wrote, proof_text(export.proof), *export.notes, export.snippet])
+    return "\n\n".join([wrote, proof_text(export.proof), *_beside_the_proof(export), export.snippet])
 
 
 def _visibility(pushed: Pushed) -> str:
@@ -97,4 +103,4 @@ def pushed_html(pushed: Pushed) -> Markup:
 @as_text.register
 def pushed_text(pushed: Pushed) -> str:
     sent = f"Pushed to {pushed.url} ({_visibility(pushed)}): {', '.join(pushed.files)}"
-    return "\n\n".join([sent, proof_text(pushed.proof), *pushed.notes, pushed.snippet])
+    return "\n\n".join([sent, proof_text(pushed.proof), *_beside_the_proof(pushed), pushed.snippet])

@@ -1,15 +1,39 @@
-"""What can be asked of SentencePiece and tiktoken, which do less than a whole tokenizer."""
+"""What can be asked of each library. SentencePiece and tiktoken do less than a whole tokenizer."""
 
 import regex
 
-from explorer.core.errors import NotApplicable
+from explorer.core.errors import ExplorerError, LoadFailed, NotApplicable
 from explorer.core.files import Files
 from explorer.core.wording import counted
-from explorer.engines.engine import Engine
+from explorer.engines.engine import Engine, Releases
 from explorer.engines.protocol import Profile
+from explorer.formats.definition import GENERIC_CLASSES
 from explorer.formats.folder import ranks_files
 from explorer.formats.pipeline import vocabulary
 from explorer.tokenizer.value import Tokenizer, files_of
+
+_NO_SUCH_CLASS = regex.compile(r"Tokenizer class (\w+) does not exist|module '?transformers'? has no attribute '?(\w+)")
+
+
+def release_of(engine: Engine) -> str:
+    release = f"{engine.library} {engine.version}"
+    return f"{release} ({engine.flavour})" if engine.flavour else release
+
+
+def missing_class(engine: Engine, error: ExplorerError) -> str | None:
+    """The model's class that an older release lacks. Every release has a generic one, so that is the files' fault."""
+    match = _NO_SUCH_CLASS.search(str(error))
+    if not (match and isinstance(error, LoadFailed) and engine in Releases("transformers", "<5")):
+        return None
+    name = match[1] or match[2]
+    return None if name.startswith(GENERIC_CLASSES) else name
+
+
+def class_to_name(engine: Engine, written: Tokenizer) -> str:
+    """The slow class that our engine finds by a key of our own, which AutoTokenizer does not read."""
+    if engine.flavour != "slow":
+        return ""
+    return files_of(written).json("tokenizer_config.json").get("explorer_slow_class", "")
 
 
 def supported_texts(engine: Engine, written: Tokenizer, profile: Profile, texts: list[str]) -> tuple[list[str], str]:

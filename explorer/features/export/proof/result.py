@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Literal
 
+from explorer.core.aspects import IDS
 from explorer.core.display import Displayed
 from explorer.core.encodings import Json
 from explorer.core.tables import Tabular
@@ -27,6 +28,17 @@ class Difference:
 
 
 @dataclass(frozen=True)
+class Mismatch:
+    """The probes on which one aspect is not as expected, with one of them in words."""
+
+    aspect: str
+    probes: int
+    example: str
+    expected: str
+    got: str
+
+
+@dataclass(frozen=True)
 class ProofRow:
     engine: str
     status: Status
@@ -35,6 +47,19 @@ class ProofRow:
     differences: list[Difference] = field(default_factory=list)  # one for each cause
     remark: str = ""  # why it did not run, or what was left out
     ran: str = ""  # the class and the versions
+    release: str = ""
+    compared: list[str] = field(default_factory=list)  # the aspects that both it and the reference engine give
+    mismatches: list[Mismatch] = field(default_factory=list)  # with the reference engine, beyond what `status` says
+    changes: list[Mismatch] = field(default_factory=list)  # from what the source gave in this same engine
+    source_ran: bool = False
+    as_in_source: bool = False  # the ids that differ were the same in the source
+    class_to_name: str = ""  # the slow class that ran, if AutoTokenizer would not find it
+    stopped: bool = False  # it failed for a reason such as a time limit, which says nothing of the files
+
+    @property
+    def is_lost(self) -> bool:
+        """The source ran in this engine, and the export does not."""
+        return self.source_ran and self.status in ("fails", "not applicable")
 
 
 @dataclass(frozen=True, repr=False)
@@ -59,10 +84,28 @@ class Proof(Displayed, Tabular):
     def broken(self) -> bool:
         """The files do not give the tokenizer back, which is worse than releases that disagree."""
         kinds = [difference.kind for row in self.rows.values() for difference in row.differences]
-        return self.reference in self.engines("differs", "fails") or FILES_DIFFER in kinds
+        own = self.rows[self.reference]
+        return (own.status in ("differs", "fails") and not own.stopped) or FILES_DIFFER in kinds
+
+    @property
+    def differences(self) -> set[str]:
+        """The aspects in which some engine differs from the tokenizer itself."""
+        aspects = {mismatch.aspect for row in self.rows.values() for mismatch in row.mismatches}
+        return aspects | {IDS.name} if self.engines("differs") else aspects
+
+    @property
+    def changed(self) -> list[str]:
+        """The engines in which the export does not behave as the source did."""
+        return [name for name, row in self.rows.items() if row.changes or row.is_lost]
 
     def to_dict(self) -> Json:
-        return {"ok": self.ok, "reference": self.reference, "rows": [asdict(row) for row in self.rows.values()]}
+        return {
+            "ok": self.ok,
+            "reference": self.reference,
+            "differences": sorted(self.differences),
+            "changed": self.changed,
+            "rows": [asdict(row) for row in self.rows.values()],
+        }
 
     def to_frame(self) -> "pd.DataFrame":
         import pandas as pd

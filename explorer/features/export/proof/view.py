@@ -1,42 +1,100 @@
 """A proof: its verdict, and a row for each engine."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from markupsafe import Markup
 
+from explorer.core.aspects import ASPECTS, COMPARED, IDS
 from explorer.core.display import as_html, as_text
 from explorer.core.wording import counted, first_few, indented, listed, quoted
-from explorer.features.export.proof.result import Proof, ProofRow
+from explorer.features.export.proof.result import Mismatch, Proof, ProofRow
 from explorer.render.markup import SIGNS, Tone, banner, join, prose, table, tag, view
 
 
 def verdict(proof: Proof) -> tuple[Tone, str]:
-    same, differing, failing = proof.engines("identical"), proof.engines("differs"), proof.engines("fails")
-    if not (same or differing or failing):
+    if not proof.engines("identical", "differs", "fails"):
         return "neutral", "Not proven: no engine reloaded the files."
     if proof.broken:
-        return "bad", f"The files do not give this tokenizer's ids in {listed(differing + failing)}."
-    sentences = []
-    if proof.ok and len(same) > 2:
-        sentences.append(f"The same ids in all {len(same)} engines that reloaded the files.")
-    elif same:
-        sentences.append(f"The same ids in {listed(same)}.")
-    if differing:
-        sentences.append(f"Some ids differ in {listed(differing)}.")
-    if failing:
-        sentences.append(f"The files do not load in {listed(failing)}.")
+        wrong = [name for name in proof.engines("differs", "fails") if not proof.rows[name].stopped]
+        return "bad", f"The files do not give this tokenizer's ids in {listed(wrong)}."
+    sentences = [*_on_agreement(proof), *_on_differences(proof), *_on_failures(proof)]
+    if proof.changed:
+        sentences.append(f"The export behaves otherwise than the source did in {listed(proof.changed)}.")
     if not_run := proof.engines("not run"):
         sentences.append(f"Not run: {listed(not_run)}.")
-    return "good" if proof.ok else "warning", " ".join(sentences)
+    is_good = proof.ok and not proof.differences and not proof.changed
+    return "good" if is_good else "warning", " ".join(sentences)
+
+
+def _on_agreement(proof: Proof) -> Iterator[str]:
+    same = proof.engines("identical")
+    if not same:
+        return
+    rows = [proof.rows[name] for name in same]
+    where = f"all {len(same)} engines that reloaded the files" if proof.ok and len(same) > 2 else listed(same)
+    differing = {mismatch.aspect for row in rows for mismatch in row.mismatches}
+    yield f"The same ids{' for single texts' if IDS.name in differing else ''} in {where}."
+    others = {name for row in rows for name in row.compared} - {IDS.name} - proof.differences
+    if others:
+        yield f"The same {_nouns(others)} wherever given."
+    if by_name := {row.class_to_name for row in rows} - {""}:
+        yield f"The slow class loads only by its name, {listed(by_name)}."
+
+
+def _on_differences(proof: Proof) -> Iterator[str]:
+    if differing := proof.engines("differs"):
+        was_so = all(proof.rows[name].as_in_source for name in differing)
+        yield f"Some ids differ in {listed(differing)}{', as they did before the export' if was_so else ''}."
+    if rows := [row for row in proof.rows.values() if row.mismatches]:
+        aspects = {mismatch.aspect for row in rows for mismatch in row.mismatches}
+        nouns = ["ids of other inputs" if each is IDS else each.noun for each in COMPARED if each.name in aspects]
+        yield f"See the rows for differences in {listed(nouns)}."
+
+
+def _on_failures(proof: Proof) -> Iterator[str]:
+    failing = [proof.rows[name] for name in proof.engines("fails")]
+    if refusing := [row.engine for row in failing if not row.stopped]:
+        yield f"The files do not load in {listed(refusing)}."
+    if stopped := [row.engine for row in failing if row.stopped]:
+        yield f"{listed(stopped)} did not finish, so nothing is proven there."
+
+
+def _nouns(names: Collection[str]) -> str:
+    return listed(aspect.noun for aspect in COMPARED if aspect.name in names)
+
+
+def change_notes(proof: Proof) -> list[str]:
+    """One for each way in which the export behaves otherwise than the source, with the releases that show it."""
+    releases: dict[str, list[str]] = {}
+    for row in proof.rows.values():
+        for change in row.changes:
+            before_and_after = f"{change.example} gave {change.expected} before the export, and gives {change.got} now"
+            is_mended = change.aspect not in _differing_aspects(row) and row.engine != proof.reference
+            sentence = f"the export changes the {ASPECTS[change.aspect].noun}: {before_and_after}"
+            releases.setdefault(f"{sentence}, as in {proof.reference}" if is_mended else sentence, []).append(row.release)
+        if row.is_lost:
+            releases.setdefault("the source loads, and the export does not", []).append(row.release)
+    return [f"In {listed(names)}, {sentence}." for sentence, names in releases.items()]
+
+
+def _differing_aspects(row: ProofRow) -> set[str]:
+    aspects = {mismatch.aspect for mismatch in row.mismatches}
+    return aspects | {IDS.name} if row.status == "differs" else aspects
 
 
 def outcome(row: ProofRow) -> str:
+    probes = counted(row.probes, "probe")
+    if row.status == "identical" and row.mismatches:
+        return f"{SIGNS['warning']} the same ids for single texts, with other differences among {probes}"
     if row.status == "identical":
-        return f"{SIGNS['good']} identical on {counted(row.probes, 'probe')}"
+        by_name = f", as {row.class_to_name}" if row.class_to_name else ""
+        return f"{SIGNS['good']} identical on {probes}{by_name}"
+    if row.status == "differs" and row.as_in_source:
+        return f"{SIGNS['warning']} differs on {row.differing:,} of {probes}, as before the export"
     if row.status == "differs":
-        return f"{SIGNS['bad']} differs on {row.differing:,} of {counted(row.probes, 'probe')}"
+        return f"{SIGNS['bad']} differs on {row.differing:,} of {probes}"
     if row.status == "fails":
-        return f"{SIGNS['bad']} fails"
+        return f"{SIGNS['bad']} {'did not finish' if row.stopped else 'fails'}"
     return f"– {row.status}"
 
 
@@ -50,8 +108,14 @@ def details(row: ProofRow) -> Iterator[str]:
     if shared:
         engines = listed(dict.fromkeys(difference.first_in for difference in shared))
         yield f"As in {engines}, on {listed(quoted(difference.text) for difference in shared)}."
+    yield from map(_mismatch, row.mismatches)
     if row.remark:
         yield row.remark
+
+
+def _mismatch(mismatch: Mismatch) -> str:
+    where = f"{ASPECTS[mismatch.aspect].title}, on {counted(mismatch.probes, 'probe')}"
+    return f"{where}: {mismatch.example} gives {mismatch.got} in place of {mismatch.expected}."
 
 
 def _ids(ids: list[int] | None) -> str:
@@ -79,7 +143,8 @@ def _cells(row: ProofRow) -> list[Markup]:
 @as_html.register
 def proof_html(proof: Proof) -> Markup:
     rows = _shown_rows(proof)
-    return view(banner(*verdict(proof)), table(("Engine", "Result"), map(_cells, rows)) if rows else "")
+    changes = (banner("warning", prose(note)) for note in change_notes(proof))
+    return view(banner(*verdict(proof)), *changes, table(("Engine", "Result"), map(_cells, rows)) if rows else "")
 
 
 @as_text.register
@@ -89,4 +154,4 @@ def proof_text(proof: Proof) -> str:
     for row in _shown_rows(proof):
         lines.append(f"  {row.engine:<14} {outcome(row)}")
         lines += [indented(line, 21) for line in details(row)]
-    return "\n".join(lines)
+    return "\n\n".join(["\n".join(lines), *change_notes(proof)])
