@@ -7,7 +7,7 @@ from explorer.core.encodings import FLAGS
 from explorer.core.wording import quoted, truncated
 from explorer.features.export.draft import Draft
 from explorer.features.export.ownership import with_checksum
-from explorer.features.export.proof.view import details, outcome, verdict
+from explorer.features.export.proof.view import details, mismatch_lines, outcome, verdict
 from explorer.features.export.snippets import loading_snippets, transformers_snippet
 from explorer.tokenizer.value import Tokenizer, origin_of, profile_of, setup_of
 from explorer.tokenizer.view import shown_edits
@@ -41,6 +41,8 @@ def model_card(draft: Draft, repo: str | None = None, branch: str | None = None)
         f"{conclusion} The probes are awkward texts, pairs, lists of words, corpus text and vocabulary entries.",
         _table(("Engine", "Result", "Details", "What ran"), rows),
     ]
+    if examples := mismatch_lines(proof):
+        sections.append(_bullets(examples))
     if on_files:
         sections += ["## Files for other libraries", _bullets(on_files)]
     return with_checksum(("\n\n".join(sections) + "\n").encode(errors="backslashreplace"))

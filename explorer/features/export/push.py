@@ -89,7 +89,7 @@ def push(
 
 def _notes_on(target: Repository, branch: str | None, private: bool) -> Iterator[str]:
     if target.private and not private:
-        yield f"{target.name} was private already, and stays private. To make it public, change its settings on the Hub."
+        yield f"{target.name} was private already, and stays private. Make it public in its settings on the Hub."
     if target.lacks_branch:
         yield f"Created the branch {branch} from main."
     if "config.json" in target.existing.names:

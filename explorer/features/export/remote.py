@@ -119,7 +119,8 @@ class Remote:
         if self._created:
             return f"Nothing was committed. The repository {self._name} was created, and is left empty."
         if self._branched or f"/{self._name}/branch/" in unanswered:
-            return f"Nothing was committed. The branch {self._branch} {'was' if self._branched else 'may have been'} created."
+            verb = "was" if self._branched else "may have been"
+            return f"Nothing was committed. The branch {self._branch} {verb} created."
         if unanswered.endswith("/repos/create"):
             return f"Nothing was committed. The repository {self._name} may have been created, and left empty."
         return ""

@@ -30,7 +30,9 @@ class SideFiles:
     def sentence(self) -> str:
         row, files = self.row, listed(self.names)
         if row.status == "identical":
-            return f"From {files}, {row.engine} gives the same ids on {counted(row.probes, 'probe')}. {row.remark}".strip()
+            return (
+                f"From {files}, {row.engine} gives the same ids on {counted(row.probes, 'probe')}. {row.remark}".strip()
+            )
         if row.status == "differs":
             example = f", such as {quoted(row.differences[0].text)}" if row.differences else ""
             share = f"{row.differing:,} of {counted(row.probes, 'probe')}"

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
+from dataclasses import replace
 
 from explorer.core.aspects import COMPARED, IDS, Aspect
 from explorer.core.encodings import Encoding
@@ -47,8 +48,8 @@ class Mismatches:
         by_feature = defaultdict(list)
         for given, kinds in by_input.items():
             if not kinds <= of_texts:
-                by_feature[given.features[0]].append(given)
-        found = [self._mismatch(IDS, inputs) for inputs in by_feature.values()]
+                by_feature[given.features[-1] if given.words is None else given.kind].append(given)
+        found = [replace(self._mismatch(IDS, inputs), feature=feature) for feature, inputs in by_feature.items()]
         others = [aspect for aspect in COMPARED if aspect is not IDS and self._kinds[aspect]]
         return found + [self._mismatch(aspect, list(self._kinds[aspect])) for aspect in others]
 
@@ -57,7 +58,8 @@ class Mismatches:
         if size_of(example) > _SHORT_ENOUGH:
             [example] = shrink_inputs([example], self._comparer.observer(aspect))
         [(expected, got)] = self._comparer.answers([example], [aspect])
-        return Mismatch(aspect.name, len(inputs), quoted_input(example), _value(expected, aspect), _value(got, aspect))
+        wording = quoted_input(example) + ("" if example.add_special_tokens else " without special tokens")
+        return Mismatch(aspect.name, len(inputs), wording, _value(expected, aspect), _value(got, aspect))
 
 
 def _reading_order(given: Input) -> tuple[bool, bool, int, int]:

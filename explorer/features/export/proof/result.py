@@ -36,6 +36,7 @@ class Mismatch:
     example: str
     expected: str
     got: str
+    feature: str = ""  # of the inputs, such as "list of words", where only such inputs give other ids
 
 
 @dataclass(frozen=True)

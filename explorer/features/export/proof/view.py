@@ -8,7 +8,14 @@ from explorer.core.aspects import ASPECTS, COMPARED, IDS
 from explorer.core.display import as_html, as_text
 from explorer.core.wording import counted, first_few, indented, listed, quoted
 from explorer.features.export.proof.result import Mismatch, Proof, ProofRow
-from explorer.render.markup import SIGNS, Tone, banner, join, prose, table, tag, view
+from explorer.render.markup import SIGNS, Tone, banner, folded, join, prose, table, tag, view
+
+_INPUTS = {
+    "pair of texts": "pairs",
+    "list of words": "word lists",
+    "conversation": "conversations",
+    "max_length": "truncated inputs",
+}
 
 
 def verdict(proof: Proof) -> tuple[Tone, str]:
@@ -35,8 +42,8 @@ def _on_agreement(proof: Proof) -> Iterator[str]:
     differing = {mismatch.aspect for row in rows for mismatch in row.mismatches}
     yield f"The same ids{' for single texts' if IDS.name in differing else ''} in {where}."
     others = {name for row in rows for name in row.compared} - {IDS.name} - proof.differences
-    if others:
-        yield f"The same {_nouns(others)} wherever given."
+    if others and not proof.differences:
+        yield f"The same {_nouns(others)} where given."
     if by_name := {row.class_to_name for row in rows} - {""}:
         yield f"The slow class loads only by its name, {listed(by_name)}."
 
@@ -45,10 +52,15 @@ def _on_differences(proof: Proof) -> Iterator[str]:
     if differing := proof.engines("differs"):
         was_so = all(proof.rows[name].as_in_source for name in differing)
         yield f"Some ids differ in {listed(differing)}{', as they did before the export' if was_so else ''}."
-    if rows := [row for row in proof.rows.values() if row.mismatches]:
-        aspects = {mismatch.aspect for row in rows for mismatch in row.mismatches}
-        nouns = ["ids of other inputs" if each is IDS else each.noun for each in COMPARED if each.name in aspects]
-        yield f"See the rows for differences in {listed(nouns)}."
+    if mismatches := [mismatch for row in proof.rows.values() for mismatch in row.mismatches]:
+        yield f"Some engines differ in {_subjects(mismatches)}."
+
+
+def _subjects(mismatches: list[Mismatch]) -> str:
+    subjects = [ASPECTS[each.aspect].noun for each in mismatches if each.aspect != IDS.name]
+    if inputs := [_INPUTS[each.feature] for each in mismatches if each.feature]:
+        subjects.append(f"the ids of {listed(dict.fromkeys(inputs))}")
+    return listed(dict.fromkeys(subjects))
 
 
 def _on_failures(proof: Proof) -> Iterator[str]:
@@ -71,7 +83,9 @@ def change_notes(proof: Proof) -> list[str]:
             before_and_after = f"{change.example} gave {change.expected} before the export, and gives {change.got} now"
             is_mended = change.aspect not in _differing_aspects(row) and row.engine != proof.reference
             sentence = f"the export changes the {ASPECTS[change.aspect].noun}: {before_and_after}"
-            releases.setdefault(f"{sentence}, as in {proof.reference}" if is_mended else sentence, []).append(row.release)
+            releases.setdefault(f"{sentence}, as in {proof.reference}" if is_mended else sentence, []).append(
+                row.release
+            )
         if row.is_lost:
             releases.setdefault("the source loads, and the export does not", []).append(row.release)
     return [f"In {listed(names)}, {sentence}." for sentence, names in releases.items()]
@@ -85,7 +99,7 @@ def _differing_aspects(row: ProofRow) -> set[str]:
 def outcome(row: ProofRow) -> str:
     probes = counted(row.probes, "probe")
     if row.status == "identical" and row.mismatches:
-        return f"{SIGNS['warning']} the same ids for single texts, with other differences among {probes}"
+        return f"{SIGNS['warning']} the same ids for single texts, but differs in {_subjects(row.mismatches)}"
     if row.status == "identical":
         by_name = f", as {row.class_to_name}" if row.class_to_name else ""
         return f"{SIGNS['good']} identical on {probes}{by_name}"
@@ -108,14 +122,21 @@ def details(row: ProofRow) -> Iterator[str]:
     if shared:
         engines = listed(dict.fromkeys(difference.first_in for difference in shared))
         yield f"As in {engines}, on {listed(quoted(difference.text) for difference in shared)}."
-    yield from map(_mismatch, row.mismatches)
+    if row.mismatches and row.status == "differs":
+        yield f"It also differs in {_subjects(row.mismatches)}."
     if row.remark:
         yield row.remark
 
 
-def _mismatch(mismatch: Mismatch) -> str:
-    where = f"{ASPECTS[mismatch.aspect].title}, on {counted(mismatch.probes, 'probe')}"
-    return f"{where}: {mismatch.example} gives {mismatch.got} in place of {mismatch.expected}."
+def mismatch_lines(proof: Proof) -> list[str]:
+    """An example of each difference beyond the ids of single texts, once for all the engines that show it."""
+    engines: dict[str, list[str]] = {}
+    for row in proof.rows.values():
+        for each in row.mismatches:
+            example = f"{each.example} gives {each.got} in place of {each.expected}"
+            line = f"{ASPECTS[each.aspect].noun} on {counted(each.probes, 'probe')}: {example}."
+            engines.setdefault(line, []).append(row.engine)
+    return [f"In {listed(names)}, other {line}" for line, names in engines.items()]
 
 
 def _ids(ids: list[int] | None) -> str:
@@ -144,7 +165,13 @@ def _cells(row: ProofRow) -> list[Markup]:
 def proof_html(proof: Proof) -> Markup:
     rows = _shown_rows(proof)
     changes = (banner("warning", prose(note)) for note in change_notes(proof))
-    return view(banner(*verdict(proof)), *changes, table(("Engine", "Result"), map(_cells, rows)) if rows else "")
+    examples = [tag("div", prose(line), style="font-size:13px;margin:4px 0") for line in mismatch_lines(proof)]
+    return view(
+        banner(*verdict(proof)),
+        *changes,
+        table(("Engine", "Result"), map(_cells, rows)) if rows else "",
+        folded("Examples of the other differences", *examples) if examples else "",
+    )
 
 
 @as_text.register
@@ -154,4 +181,5 @@ def proof_text(proof: Proof) -> str:
     for row in _shown_rows(proof):
         lines.append(f"  {row.engine:<14} {outcome(row)}")
         lines += [indented(line, 21) for line in details(row)]
-    return "\n\n".join(["\n".join(lines), *change_notes(proof)])
+    examples = "\n".join(indented(line, 2) for line in mismatch_lines(proof))
+    return "\n\n".join(filter(None, ["\n".join(lines), examples, *change_notes(proof)]))

@@ -65,7 +65,9 @@ def ids_only_row(tokenizer: Tokenizer, written: Tokenizer, engine: Engine) -> Pr
     """A quick test in a library that adds no special tokens, with one example and no explanation."""
     try:
         texts, remark = supported_texts(engine, written, profile_of(tokenizer), probe_texts(tokenizer))
-        results = zip(texts, client(tokenizer).ids(texts, False), client(written, engine).ids(texts, False), strict=True)
+        results = zip(
+            texts, client(tokenizer).ids(texts, False), client(written, engine).ids(texts, False), strict=True
+        )
     except ExplorerError as error:
         return _failed_row(engine, error)
     found = [Difference(text, expected, got, "", "") for text, expected, got in results if expected != got]
