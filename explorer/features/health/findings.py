@@ -34,17 +34,27 @@ def run_check(rule: CheckRule, checked: CheckedTokenizer) -> Finding | None:
     fault = rule.function(checked)
     if fault is None:
         return None
-    repair = _try_repair(fault.repair, rule, checked.tokenizer) if fault.repair else None
-    return Finding(rule.code, fault.severity or rule.severity, fault.message, fault.evidence, repair)
+    severity = fault.severity or rule.severity
+    proposals = [fault.repair] if isinstance(fault.repair, ProposedRepair) else fault.repair or []
+    repairs = (_try_repair(proposed, rule, severity, checked.tokenizer) for proposed in proposals)
+    return Finding(rule.code, severity, fault.message, fault.evidence, next(filter(None, repairs), None))
 
 
-def _try_repair(proposed: ProposedRepair, rule: CheckRule, source: Tokenizer) -> Repair | None:
+def _is_mended(rebuilt: Tokenizer, rule: CheckRule, severity: Severity) -> bool:
+    """Of a graver fault, a note may remain."""
+    checked = CheckedTokenizer(rebuilt)
+    if not rule.applies_to(checked):
+        return False
+    remaining = rule.function(checked)
+    return remaining is None or (severity != "note" and (remaining.severity or rule.severity) == "note")
+
+
+def _try_repair(proposed: ProposedRepair, rule: CheckRule, severity: Severity, source: Tokenizer) -> Repair | None:
     try:
         rebuilt = proposed.make()
-        remaining = rule.function(CheckedTokenizer(rebuilt))
+        if rebuilt is None or not _is_mended(rebuilt, rule, severity):
+            return None
     except ExplorerError:  # the repaired files do not load
-        return None
-    if remaining and remaining.severity != "note":
         return None
     made = f"{origin_of(source).made} Repaired: {rule.code}.".strip()
     note = f"Repaired {rule.code}: {proposed.description.replace('`', '')}"

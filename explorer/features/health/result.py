@@ -23,6 +23,7 @@ class Health(Displayed, Tabular):
     tokenizer: Tokenizer
     findings: list[Finding]  # the gravest first
     checks_run: int
+    not_checked: str | None = None  # which checks could not run, and why
 
     @property
     def ok(self) -> bool:
@@ -72,7 +73,7 @@ class Health(Displayed, Tabular):
         rows = []
         for finding in self.findings:
             rows.append(vars(finding) | {"fix": finding.fix.description if finding.fix else None})
-        return {"ok": self.ok, "checks_run": self.checks_run, "findings": rows}
+        return {"ok": self.ok, "checks_run": self.checks_run, "not_checked": self.not_checked, "findings": rows}
 
     def to_frame(self) -> "pd.DataFrame":
         import pandas as pd

@@ -6,6 +6,7 @@ from markupsafe import Markup
 
 from explorer.core.display import as_html, as_text
 from explorer.core.wording import counted, indented, listed
+from explorer.features.health.checks.catalogue import CHECKS
 from explorer.features.health.findings import Finding, Repair
 from explorer.features.health.result import Health
 from explorer.render.markup import SIGNS, Tone, action, banner, code, folded, prose, tag, tint, view
@@ -22,9 +23,20 @@ def _verdict(health: Health) -> tuple[Tone, str]:
         return "bad", f"{found} in {checks}."
     if counts["warning"]:
         return "warning", f"No errors in {checks}; {found}."
-    if found:
-        return "good", f"Healthy: {checks} passed, with {found}."
-    return "good", f"Healthy: {checks} passed."
+    passed = f"{checks} passed, with {found}." if found else f"{checks} passed."
+    if health.not_checked:
+        return "neutral", passed
+    if any(map(_is_about_releases, health.findings)):
+        return "good", f"Healthy, but not quite the same in transformers 4.57 and 5: {passed}"
+    return "good", f"Healthy: {passed}"
+
+
+def _is_about_releases(finding: Finding) -> bool:
+    return CHECKS.by_code[finding.code].compares_releases
+
+
+def _is_folded(finding: Finding) -> bool:
+    return finding.severity == "note" and not _is_about_releases(finding)
 
 
 def _label(repair: Repair) -> str:
@@ -48,14 +60,16 @@ def _finding_html(finding: Finding, buttons: bool) -> Markup:
 @as_html.register
 def health_html(health: Health, *, buttons: bool = False) -> Markup:
     """With `buttons`, each sends its finding's code, and the one for all repairs sends ALL."""
-    faults = [_finding_html(finding, buttons) for finding in health.findings if finding.severity != "note"]
-    notes = [_finding_html(finding, buttons) for finding in health.findings if finding.severity == "note"]
+    faults = [_finding_html(finding, buttons) for finding in health.findings if not _is_folded(finding)]
+    notes = [_finding_html(finding, buttons) for finding in health.findings if _is_folded(finding)]
+    has_open_note = len(notes) < sum(finding.severity == "note" for finding in health.findings)
     repairs = [finding.fix for finding in health.findings if finding.fix and not finding.fix.optional]
     repair_all = action(f"Make the {len(repairs)} repairs", ALL, primary=True) if buttons and len(repairs) > 1 else ""
     return view(
         banner(*_verdict(health), " ", repair_all),
+        tag("div", prose(health.not_checked)) if health.not_checked else "",
         *faults,
-        folded(counted(len(notes), "note"), *notes) if notes else "",
+        folded(counted(len(notes), "other note" if has_open_note else "note"), *notes) if notes else "",
     )
 
 
@@ -63,6 +77,8 @@ def health_html(health: Health, *, buttons: bool = False) -> Markup:
 def health_text(health: Health) -> str:
     tone, verdict = _verdict(health)
     lines = [f"{SIGNS[tone]} {verdict}"]
+    if health.not_checked:
+        lines.append(indented(health.not_checked))
     for finding in health.findings:
         lines += ["", f"{SIGNS[TONES[finding.severity]]} {finding.severity} {finding.code}"]
         lines += [indented(finding.message), indented(f"Evidence: {finding.evidence}")]

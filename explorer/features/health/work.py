@@ -11,12 +11,17 @@ from explorer.features.health.findings import Finding, run_check
 from explorer.features.health.result import Health
 from explorer.sources.tokenizers import TokenizerSource, load
 
+_NO_RELEASE_4 = (
+    "It was not compared between transformers 4.57 and 5, because 4.57 is not installed. "
+    "Run `tokenizer-explorer engines install`, and check again."
+)
+
 
 def check(tokenizer: TokenizerSource) -> Health:
     """Run every health check. The result is `ok` unless one of its `findings` is an error.
 
     A finding has a `code`, a `severity`, a `message`, its `evidence`, and a `fix` where one was tried and worked.
-    `repaired()` makes those fixes.
+    `repaired()` makes those fixes. If transformers 4.57 is installed, the findings say how it differs from 5.
 
     >>> import explorer
     >>> tok = explorer.train(["low lower lowest"], vocab_size=260).with_stage("decoder", None)
@@ -41,4 +46,4 @@ def check(tokenizer: TokenizerSource) -> Health:
                 if finding.severity == rule.severity:  # a milder case does not account for the other symptoms
                     hidden.update(rule.hides)
     findings.sort(key=lambda finding: get_args(Severity).index(finding.severity))
-    return Health(checked.tokenizer, findings, checks_run)
+    return Health(checked.tokenizer, findings, checks_run, None if checked.has_release_4 else _NO_RELEASE_4)

@@ -17,7 +17,7 @@ class Fault:
 
     message: str
     evidence: str
-    repair: ProposedRepair | None = None
+    repair: ProposedRepair | Sequence[ProposedRepair] | None = None  # of several, the first that works is offered
     severity: Severity | None = None  # where this case is milder than the rule's own
 
 
@@ -26,9 +26,12 @@ class CheckRule(Rule[Callable[[CheckedTokenizer], Fault | None]]):
     severity: Severity  # at its worst
     needs_pipeline: bool = True  # False: it runs on a class that is written in Python too
     hides: Sequence[str] = ()  # the codes of later checks that would only repeat this fault's symptoms
+    compares_releases: bool = False  # it runs only if transformers 4.57 and 5 both load the tokenizer
 
     def applies_to(self, checked: CheckedTokenizer) -> bool:
-        return checked.has_pipeline or not self.needs_pipeline
+        if self.needs_pipeline and not checked.has_pipeline:
+            return False
+        return not self.compares_releases or checked.upgrade is not None
 
 
 CHECKS = Catalogue(CheckRule)

@@ -1,5 +1,6 @@
 """What a check is given."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,11 +12,14 @@ from explorer.core.inputs import Input
 from explorer.engines.protocol import RenderChat
 from explorer.engines.table import FILE
 from explorer.features.health.checks.repairs import ProposedRepair
+from explorer.features.health.checks.upgrade import Upgrade, last_releases_of_4, upgrade_of
 from explorer.formats.definition import Definition
 from explorer.formats.folder import pipeline_bytes
-from explorer.formats.pipeline import model_vocabulary, vocabulary
+from explorer.formats.pipeline import merge_pairs, model_vocabulary, vocabulary
 from explorer.tokenizer.rebuild import definition_of, rebuild
 from explorer.tokenizer.value import Origin, Tokenizer, client, files_of, profile_of
+
+BRACKETED = re.compile(r"<.+>|\[.+\]")  # as special and spare tokens are spelled
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,7 @@ class CheckedTokenizer:
         self.tokenizer = tokenizer
         self.profile = profile_of(tokenizer)
         self.has_pipeline = self.profile.model != "Python"
+        self.has_release_4 = all(engine.installed for engine in last_releases_of_4())
 
     @cached_property
     def pipeline(self) -> Json:
@@ -55,6 +60,11 @@ class CheckedTokenizer:
         return model_vocabulary(self.pipeline["model"])
 
     @cached_property
+    def in_merges(self) -> set[str]:
+        """The entries that a merge takes or makes."""
+        return {part for left, right in merge_pairs(self.pipeline["model"]) for part in (left, right, left + right)}
+
+    @cached_property
     def ids(self) -> dict[str, int]:
         return vocabulary(self.pipeline)
 
@@ -67,6 +77,11 @@ class CheckedTokenizer:
         """For the `file` engine: the pipeline with no class to rebuild any of it."""
         files = Files({"tokenizer.json": pipeline_bytes(self.pipeline)})
         return Tokenizer(files, Origin(self.tokenizer.name))
+
+    @cached_property
+    def upgrade(self) -> Upgrade | None:
+        """None unless both transformers 4.57 and 5 are installed and load it."""
+        return upgrade_of(self.tokenizer) if self.has_release_4 else None
 
     @cached_property
     def chat(self) -> EncodedChat:

@@ -1,10 +1,12 @@
 """A repair that a check proposes, and the changes to a definition that several repairs make."""
 
-from collections.abc import Callable, Iterable
+import json
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
-from explorer.formats.definition import Definition
-from explorer.formats.pipeline import added_token, model_type, model_vocabulary, vocabulary
+from explorer.core.encodings import Json
+from explorer.formats.definition import ROLE_SPELLINGS, Definition
+from explorer.formats.pipeline import added_token, model_type, model_vocabulary, steps, vocabulary
 from explorer.tokenizer.value import Tokenizer
 
 RESIZE = "A model that is already trained needs `resize_token_embeddings`."
@@ -13,7 +15,7 @@ RESIZE = "A model that is already trained needs `resize_token_embeddings`."
 @dataclass(frozen=True)
 class ProposedRepair:
     description: str
-    make: Callable[[], Tokenizer]
+    make: Callable[[], Tokenizer | None]  # None: it did not do what the description says
     optional: bool = False  # it has a price that the fault may not be worth, so it is never applied unasked
 
 
@@ -52,3 +54,38 @@ def register_special(draft: Definition, token: str) -> None:
     next_id = max(ids.values(), default=-1) + 1
     added.append(added_token(token, ids.get(token, next_id)))
     added.sort(key=lambda known: known["id"])
+
+
+def usual_token(role: str, among: dict[str, int]) -> str | None:
+    """The entry that is spelled as this role's token usually is."""
+    spellings = ROLE_SPELLINGS.get(role, ())
+    found = {token.lower(): token for token in among if token[:1] in "<[" and token.lower() in spellings}
+    return next((found[spelling] for spelling in spellings if spelling in found), None)
+
+
+def emitted_tokens(post_processor: Json | None) -> Iterator[tuple[str, int]]:
+    """Each token that it puts around a text, with the id that it gives it."""
+    for step in steps(post_processor):
+        for end in ("cls", "sep"):
+            if end in step:
+                yield tuple(step[end])
+        for entry in step.get("special_tokens", {}).values():
+            yield from zip(entry["tokens"], entry["ids"], strict=False)
+
+
+def renumber_post_processor(draft: Definition) -> None:
+    for token, _ in emitted_tokens(draft.pipeline["post_processor"]):
+        register_special(draft, token)
+    ids = vocabulary(draft.pipeline)
+    for step in steps(draft.pipeline["post_processor"]):
+        for end in ("cls", "sep"):
+            if end in step:
+                token, _ = step[end]
+                step[end] = [token, ids[token]]
+        for entry in step.get("special_tokens", {}).values():
+            entry["ids"] = [ids[token] for token in entry["tokens"]]
+
+
+def rename_in_post_processor(draft: Definition, old: str, new: str) -> None:
+    spelled = json.dumps(draft.pipeline["post_processor"])
+    draft.pipeline["post_processor"] = json.loads(spelled.replace(json.dumps(old), json.dumps(new)))

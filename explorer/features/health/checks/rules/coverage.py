@@ -1,12 +1,17 @@
 """Whether every text can be encoded at all."""
 
 import sys
+from itertools import islice
 
-from explorer.core.encodings import BYTE_LETTERS, Json
+from explorer.core.aspects import IDS
+from explorer.core.edits import LoadOption
+from explorer.core.encodings import BYTE_LETTERS, Encoding, Json, token_bytes
+from explorer.core.inputs import Input
 from explorer.core.rules import Example
 from explorer.core.wording import character_name, counted, quoted
+from explorer.engines.client import Answer
 from explorer.features.health.checks.catalogue import CHECKS, Fault
-from explorer.features.health.checks.checked import CheckedTokenizer
+from explorer.features.health.checks.checked import BRACKETED, CheckedTokenizer
 from explorer.features.health.checks.evidence import comes_back, gives, some
 from explorer.features.health.checks.repairs import (
     RESIZE,
@@ -16,9 +21,12 @@ from explorer.features.health.checks.repairs import (
 )
 from explorer.formats.definition import Definition
 from explorer.formats.pipeline import is_byte_level, model_vocabulary, steps
+from explorer.tokenizer.value import client
 
 _BYTE_PIECES = [f"<0x{byte:02X}>" for byte in range(256)]
 _NEVER_IN_UTF_8 = {0xC0, 0xC1, *range(0xF5, 0x100)}
+_MOST_WORDS = 200
+_MOST_OF_THEM = 0.9
 _RARE_LETTERS = "ᚠᎠꙮ𐐷🦩"
 
 
@@ -209,11 +217,56 @@ def _unknown_token_repair(checked: CheckedTokenizer) -> ProposedRepair:
 
 
 @CHECKS.register(
+    "unknown-capitals",
+    order=185,
+    severity="warning",
+    example=Example("bert", [LoadOption("do_lower_case", False)]),
+)
+def unknown_capitals(checked: CheckedTokenizer) -> Fault | None:
+    """The vocabulary has no capitals, and text is not lower-cased."""
+    if is_byte_level(checked.pipeline):
+        return None
+    entries = [entry for entry in checked.entries if not BRACKETED.search(entry)]
+    letters = set("".join(entries))
+    spelled = (token_bytes(entry, checked.profile.spelling).decode(errors="ignore").strip() for entry in entries)
+    words = list(islice((word for word in spelled if word.isalpha() and word.islower() and word[1:]), _MOST_WORDS))
+    lacking = [word for word in words if word.capitalize()[0] not in letters]
+    if len(lacking) <= _MOST_OF_THEM * len(words):
+        return None
+    inputs = [Input(text, add_special_tokens=False) for word in lacking for text in (word, word.capitalize())]
+    answers = client(checked.tokenizer).encode_each(inputs, [IDS])
+    pairs = zip(answers[::2], answers[1::2], strict=True)
+    lost = [capital for small, capital in pairs if _has_unknown(capital) and not _has_unknown(small)]
+    if len(lost) < len(lacking) / 2:
+        return None
+
+    def lower_case(draft: Definition) -> None:
+        normalizers = steps(draft.pipeline["normalizer"])
+        if bert := [step for step in normalizers if step["type"] == "BertNormalizer"]:
+            bert[0]["lowercase"] = True
+        else:
+            draft.pipeline["normalizer"] = {"type": "Sequence", "normalizers": [*normalizers, {"type": "Lowercase"}]}
+        if bert or "do_lower_case" in draft.settings:
+            draft.settings["do_lower_case"] = True
+
+    example = checked.encode(max((each.text for each in lost if isinstance(each, Encoding)), key=len))
+    return Fault(
+        "The vocabulary lacks capital letters, and text is not lower-cased, so capitals become the unknown token.",
+        f"{gives(example)} {gives(checked.encode(example.text.lower()))}",
+        checked.rewrite("Lower-case the text first. No id moves.", lower_case),
+    )
+
+
+def _has_unknown(answer: Answer) -> bool:
+    return isinstance(answer, Encoding) and "unknown" in answer.registered.values()
+
+
+@CHECKS.register(
     "dropout",
     order=330,
     severity="warning",
     example=Example("llama3", patches={"tokenizer.json": {"model": {"dropout": 0.3}}}),
-    hides=["rebuilt-pipeline"],
+    hides=["rebuilt-pipeline", "ids-change-in-5"],
 )
 def dropout(checked: CheckedTokenizer) -> Fault | None:
     """BPE dropout makes the ids random."""

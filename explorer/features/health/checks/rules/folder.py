@@ -113,6 +113,7 @@ def _signs_of_5(config: Json) -> Iterator[str]:
     order=340,
     severity="warning",
     example=Example("gpt2", patches={"tokenizer.json": {"normalizer": {"type": "Lowercase"}}}),
+    hides=["ids-change-in-5", "offsets-change-in-5"],
 )
 def rebuilt_pipeline(checked: CheckedTokenizer) -> Fault | None:
     """The class in transformers 5 ignores the file's pipeline and gives other ids."""

@@ -1,11 +1,11 @@
 """Special tokens: their roles, and where they are put around a text."""
 
-import json
 import re
-from collections.abc import Iterator
 
-from explorer.core.edits import LoadOption
-from explorer.core.encodings import Json
+from explorer.core.aspects import IDS
+from explorer.core.edits import LoadOption, StageEdit
+from explorer.core.encodings import Encoding, Json
+from explorer.core.inputs import Input
 from explorer.core.rules import Example
 from explorer.core.wording import listed, quoted
 from explorer.features.health.checks.catalogue import CHECKS, Fault
@@ -14,22 +14,22 @@ from explorer.features.health.checks.evidence import gives, some
 from explorer.features.health.checks.repairs import (
     RESIZE,
     ProposedRepair,
+    emitted_tokens,
     register_special,
+    rename_in_post_processor,
+    renumber_post_processor,
+    usual_token,
 )
 from explorer.formats.definition import ROLE_SPELLINGS, Definition
-from explorer.formats.pipeline import merge_pairs, single_template, steps, vocabulary
+from explorer.formats.pipeline import merge_pairs, pair_layout, single_template, steps, template
 from explorer.tokenizer.rebuild import rebuild
-from explorer.tokenizer.value import files_of, setup_of
+from explorer.tokenizer.value import client, files_of, setup_of
 
 _MARKER = re.compile(r"<\|[^|\s]+\|>")
 _TAG = re.compile(r"<(?!0x|unused)/?\w+>|\[/?[A-Z_]+\]")
-
-
-def _usual_token(role: str, among: dict[str, int]) -> str | None:
-    """The entry that is spelled as this role's token usually is."""
-    spellings = ROLE_SPELLINGS.get(role, ())
-    found = {token.lower(): token for token in among if token[:1] in "<[" and token.lower() in spellings}
-    return next((found[spelling] for spelling in spellings if spelling in found), None)
+_END = "<|end_of_text|>"
+_ONLY_FOR_ENCODERS = ("CLIP", "Siglip")  # how the names of those tokenizer classes start
+_HEADS_THAT_ONLY_SCORE = ("Classification", "ForMaskedLM", "ForMultipleChoice", "EncoderModel")
 
 
 @CHECKS.register(
@@ -68,7 +68,7 @@ def _role_repair(checked: CheckedTokenizer, missing: dict[str, str], own: dict[s
     reassigned = {}
     actions = []
     for role, token in missing.items():
-        if usual := _usual_token(role, own):
+        if usual := usual_token(role, own):
             reassigned[role] = usual
             actions.append(f"set `{role}` to {quoted(usual)}")
         else:
@@ -96,9 +96,9 @@ def unregistered_special(checked: CheckedTokenizer) -> Fault | None:
     bracketed = {token: token_id for token, token_id in bracketed.items() if token not in merged}
     roles = {}
     for role in ROLE_SPELLINGS:
-        if role not in checked.profile.roles and (usual := _usual_token(role, bracketed)):
+        if role not in checked.profile.roles and (usual := usual_token(role, bracketed)):
             roles[role] = usual
-    emitted = [token for token, _ in _emitted(checked.pipeline["post_processor"]) if token in bracketed]
+    emitted = [token for token, _ in emitted_tokens(checked.pipeline["post_processor"]) if token in bracketed]
     markers = []
     for token in bracketed:
         # Only a model with merges shows that a tag was put in, and not learned from the corpus.
@@ -125,29 +125,6 @@ def unregistered_special(checked: CheckedTokenizer) -> Fault | None:
     )
 
 
-def _emitted(post_processor: Json | None) -> Iterator[tuple[str, int]]:
-    """Each token that it puts around a text, with the id that it gives it."""
-    for step in steps(post_processor):
-        for end in ("cls", "sep"):
-            if end in step:
-                yield tuple(step[end])
-        for entry in step.get("special_tokens", {}).values():
-            yield from zip(entry["tokens"], entry["ids"], strict=False)
-
-
-def _renumber(draft: Definition) -> None:
-    for token, _ in _emitted(draft.pipeline["post_processor"]):
-        register_special(draft, token)
-    ids = vocabulary(draft.pipeline)
-    for step in steps(draft.pipeline["post_processor"]):
-        for end in ("cls", "sep"):
-            if end in step:
-                token, _ = step[end]
-                step[end] = [token, ids[token]]
-        for entry in step.get("special_tokens", {}).values():
-            entry["ids"] = [ids[token] for token in entry["tokens"]]
-
-
 def _stored_post_processor(checked: CheckedTokenizer) -> Json | None:
     """The one that 4.x and tokenizers run, even where a class of 5 builds its own."""
     stored = checked.stored.get("post_processor") or checked.pipeline["post_processor"]
@@ -165,7 +142,7 @@ def stale_post_processor(checked: CheckedTokenizer) -> Fault | None:
     # T5's class in 5 files any end token under the name </s>.
     end_id = checked.ids.get(checked.profile.roles.get("eos_token", ""))
     relabelled = ("</s>", end_id) if checked.profile.class_name == "T5Tokenizer" else None
-    emitted = dict.fromkeys(_emitted(_stored_post_processor(checked)))
+    emitted = dict.fromkeys(emitted_tokens(_stored_post_processor(checked)))
     stale = [(t, i) for t, i in emitted if checked.ids.get(t) != i and (t, i) != relabelled]
     if not stale:
         return None
@@ -175,7 +152,7 @@ def stale_post_processor(checked: CheckedTokenizer) -> Fault | None:
     return Fault(
         f"The post-processor has stale ids, as after retraining, so the wrong id stands for {some(dict(stale))}.",
         f"It gives {quoted(token)} the id {wrong:,}, which is {taken_by}; {truth}.",
-        checked.rewrite("Give the post-processor the vocabulary's ids.", _renumber),
+        checked.rewrite("Give the post-processor the vocabulary's ids.", renumber_post_processor),
     )
 
 
@@ -228,9 +205,8 @@ def stale_start_token(checked: CheckedTokenizer) -> Fault | None:
 
 def _swap(checked: CheckedTokenizer, description: str, old: str, new: str) -> ProposedRepair:
     def swap(draft: Definition) -> None:
-        spelled = json.dumps(draft.pipeline["post_processor"])
-        draft.pipeline["post_processor"] = json.loads(spelled.replace(json.dumps(old), json.dumps(new)))
-        _renumber(draft)
+        rename_in_post_processor(draft, old, new)
+        renumber_post_processor(draft)
 
     return checked.rewrite(description, swap)
 
@@ -241,9 +217,9 @@ def _swap(checked: CheckedTokenizer, description: str, old: str, new: str) -> Pr
 def padding_is_end(checked: CheckedTokenizer) -> Fault | None:
     """The padding token is the end token."""
     roles = checked.profile.roles
-    if "pad_token" not in roles or roles["pad_token"] != roles.get("eos_token"):
+    if "pad_token" not in roles or roles["pad_token"] != roles.get("eos_token") or _generates_nothing(checked):
         return None
-    token = _usual_token("pad_token", checked.ids) or "<pad>"
+    token = usual_token("pad_token", checked.ids) or "<pad>"
     is_new = token not in checked.ids
 
     def pad_apart(draft: Definition) -> None:
@@ -256,6 +232,48 @@ def padding_is_end(checked: CheckedTokenizer) -> Fault | None:
         "and a model trained so never learns to stop. For inference it does no harm.",
         f"`pad_token` and `eos_token` are both {quoted(roles['pad_token'])}.",
         checked.rewrite(f"Pad with {quoted(token)}{ending}", pad_apart, optional=is_new),
+    )
+
+
+def _generates_nothing(checked: CheckedTokenizer) -> bool:
+    """As far as the files say. Such a model need not learn to stop."""
+    if checked.profile.class_name.startswith(_ONLY_FOR_ENCODERS):
+        return True
+    architectures = files_of(checked.tokenizer).json("config.json").get("architectures")
+    names = architectures if isinstance(architectures, list) else []
+    return bool(names) and all(str(name).endswith(_HEADS_THAT_ONLY_SCORE) for name in names)
+
+
+@CHECKS.register(
+    "bare-pair",
+    order=225,
+    severity="warning",
+    example=Example("llama3", [StageEdit("post_processor", template(["$A", _END], ["$A", "$B"], {_END: 1}))]),
+)
+def bare_pair(checked: CheckedTokenizer) -> Fault | None:
+    """One text gets special tokens around it, but a pair of texts gets none."""
+    single = single_template(checked.pipeline["post_processor"])
+    names = [name for name, _ in single]
+    if len(names) < 2 or "$A" not in names or len(pair_layout(checked.pipeline["post_processor"])) > 2:
+        return None
+    before, after = names[: names.index("$A")], names[names.index("$A") + 1 :]
+    pair = [*names, "$B", *after] if after else [*names, *before, "$B"]
+
+    def add_pair(draft: Definition) -> None:
+        for step in steps(draft.pipeline["post_processor"]):
+            if "pair" in step:
+                step["pair"] = template(names, pair, dict.fromkeys(names, 0))["pair"]
+
+    one, two = client(checked.tokenizer).encode_each([Input("a"), Input("a", pair="b")], [IDS])
+    evidence = "Its template for a pair is `$A $B`."
+    if isinstance(one, Encoding) and isinstance(two, Encoding):
+        evidence = f"{gives(one)} With `b` as the second text it gives {some(piece.text for piece in two.pieces)}."
+    return Fault(
+        "The post-processor puts special tokens around one text, and none around or between a pair of texts. "
+        "That happens when `TemplateProcessing` is given no `pair`.",
+        evidence,
+        checked.rewrite(f"Encode a pair as {quoted(' '.join(pair), 80)}.", add_pair, optional=not after),
+        severity=None if after else "note",  # a model that has only a start token seldom takes pairs
     )
 
 

@@ -1,0 +1,220 @@
+"""Whether the folder encodes alike in transformers 4.57 and 5."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from explorer.core.aspects import DECODED, IDS, OFFSETS, TYPE_IDS, WORD_IDS, Aspect
+from explorer.core.encodings import STAGES, Encoding
+from explorer.core.options import OptionValue
+from explorer.core.rules import Example
+from explorer.core.wording import listed, quoted
+from explorer.engines.client import Answer, Client
+from explorer.features.health.checks.catalogue import CHECKS, Fault
+from explorer.features.health.checks.checked import CheckedTokenizer
+from explorer.features.health.checks.evidence import some
+from explorer.features.health.checks.repairs import ProposedRepair
+from explorer.features.health.checks.upgrade import ORDINARY, Difference, Upgrade, encodings_of
+from explorer.formats.pipeline import pair_layout, prefix_space
+from explorer.tokenizer.rebuild import definition_of, rebuild
+from explorer.tokenizer.value import Tokenizer, running_pipeline
+
+_GENERIC = {"tokenizer_class": "PreTrainedTokenizerFast"}
+_ASK_THE_HUNT = "A hunt between `4.57-fast` and `5-fast` looks for the cause."
+
+
+def _upgrade(checked: CheckedTokenizer) -> Upgrade:
+    assert checked.upgrade, "these rules apply only where there is one"
+    return checked.upgrade
+
+
+def _evidence(difference: Difference, aspect: Aspect) -> str:
+    given = difference.given
+    subject = listed(quoted(part, 60) for part in given.parts)
+    if given.kind != "text":
+        subject = f"The {given.kind} {subject}"
+    if given.max_length is not None:
+        subject += f", with `max_length={given.max_length}`,"
+    by_number = len({tuple(encoding.tokens) for encoding in encodings_of(difference)}) == 1
+    in_4, in_5 = (_written(answer, aspect, by_number) for answer in (difference.in_4, difference.in_5))
+    return f"{subject} gives {in_4} in 4.57, and {in_5} in 5."
+
+
+def _written(answer: Answer, aspect: Aspect, by_number: bool) -> str:
+    if not isinstance(answer, Encoding):
+        return "an exception"
+    values = aspect.of(answer)
+    if values is None:
+        return f"no {aspect.noun}"
+    if aspect is DECODED:
+        return quoted(answer.decoded, 80)
+    if aspect is IDS and not by_number:
+        return some((piece.text for piece in answer.pieces), 24)
+    return f"the {aspect.noun} {list(values)}"
+
+
+def _keeping(
+    checked: CheckedTokenizer, source: Client, aspect: Aspect, description: str, make: Callable[[], Tokenizer]
+) -> ProposedRepair:
+    """A repair that holds only if it then gives what `source` gives now: the releases must not agree on a third way."""
+
+    def make_and_try() -> Tokenizer | None:
+        repaired = make()
+        return repaired if _upgrade(checked).is_kept(aspect, source, repaired) else None
+
+    return ProposedRepair(description, make_and_try)
+
+
+def _with_settings(checked: CheckedTokenizer, **settings: OptionValue) -> Callable[[], Tokenizer]:
+    return lambda: rebuild(checked.tokenizer.with_options(**settings))
+
+
+def _with_the_pipeline_of(checked: CheckedTokenizer, source: Client) -> Callable[[], Tokenizer]:
+    def make() -> Tokenizer:
+        ran = running_pipeline(checked.tokenizer, source.engine)
+        draft = definition_of(checked.tokenizer)
+        draft = replace(draft, pipeline=draft.pipeline | {name: ran[name] for name in (*STAGES, "model")})
+        if prefix_space(ran) is not None:
+            draft.settings["add_prefix_space"] = prefix_space(ran)
+        return rebuild(checked.tokenizer, draft.under_generic_class())
+
+    return make
+
+
+def _ids_repairs(checked: CheckedTokenizer) -> list[ProposedRepair]:
+    """The release that follows tokenizer.json is taken to be right. Without that file it is 4.57, the earlier one."""
+    if not checked.has_pipeline:
+        return []
+    upgrade = _upgrade(checked)
+    repairs = []
+    as_in_5 = "so that 4.57 gives the ids that 5 gives now."
+    if prefix_space(checked.stored) and "add_prefix_space" not in checked.config:
+        make = _with_settings(checked, add_prefix_space=True)
+        description = f"Set `add_prefix_space=True` in tokenizer_config.json too, {as_in_5}"
+        repairs.append(_keeping(checked, upgrade.new, IDS, description, make))
+    texts = upgrade.texts_with_other_ids[:100]
+    follows_the_file = bool(checked.stored and texts) and checked.encode_ids(texts) == checked.encode_ids_as_file(texts)
+    choices = [(upgrade.old, "4.57", "so that 5 gives the ids that 4.57 gives now."), (upgrade.new, "5", as_in_5)]
+    for source, release, outcome in reversed(choices) if follows_the_file else choices:
+        description = f"Write the pipeline that {release} runs into tokenizer.json, under the generic class, {outcome}"
+        repairs.append(_keeping(checked, source, IDS, description, _with_the_pipeline_of(checked, source)))
+    return repairs
+
+
+def _is_a_tie(difference: Difference) -> bool:
+    """The same pieces in another order have the same Unigram score, so rounding chooses between them."""
+    encodings = encodings_of(difference)
+    return len(encodings) == 2 and sorted(encodings[0].ids) == sorted(encodings[1].ids)
+
+
+@CHECKS.register(
+    "ids-change-in-5",
+    order=380,
+    severity="warning",
+    example=Example(
+        "gpt2",
+        patches={
+            "tokenizer.json": {"pre_tokenizer": {"add_prefix_space": True}},
+            "tokenizer_config.json": _GENERIC | {"add_prefix_space": None},
+        },
+    ),
+    needs_pipeline=False,
+    compares_releases=True,
+)
+def ids_change(checked: CheckedTokenizer) -> Fault | None:
+    """transformers 4.57 and 5 give different ids."""
+    upgrade = _upgrade(checked)
+    if not (differences := upgrade.differences(IDS)):
+        return None
+    extent = "some inputs"
+    if texts := upgrade.texts_with_other_ids:
+        extent = f"{len(texts):,} of {upgrade.text_count:,} probes"
+    message = f"transformers 4.57 and 5 give different ids for {extent}."
+    others = [each for each in differences if checked.profile.model != "Unigram" or not _is_a_tie(each)]
+    if not others:
+        message += " They give the same pieces in another order, which has the same score."
+        return Fault(message, _evidence(differences[0], IDS), severity="note")
+    message += f" A model that was trained with one of them gets other input from the other. {_ASK_THE_HUNT}"
+    return Fault(message, _evidence(others[0], IDS), _ids_repairs(checked))
+
+
+@CHECKS.register(
+    "type-ids-change-in-5",
+    order=390,
+    severity="warning",
+    example=Example("bert", patches={"tokenizer_config.json": _GENERIC | {"model_input_names": None}}),
+    needs_pipeline=False,
+    compares_releases=True,
+)
+def type_ids_change(checked: CheckedTokenizer) -> Fault | None:
+    """transformers 4.57 and 5 give different `token_type_ids`, or only one of them gives any."""
+    upgrade = _upgrade(checked)
+    if not (differences := upgrade.differences(TYPE_IDS)):
+        return None
+    shown = next((each for each in differences if each.given.pair), differences[0])
+    evidence = _evidence(shown, TYPE_IDS)
+    in_4, in_5 = (encoding.type_ids for encoding in encodings_of(shown))
+    if in_4 is not None and in_5 is not None:
+        return Fault(f"transformers 4.57 and 5 give different `token_type_ids`. {_ASK_THE_HUNT}", evidence)
+
+    names = ["input_ids", "attention_mask"] if in_4 is None else ["input_ids", "token_type_ids", "attention_mask"]
+    description = "Set `model_input_names`, so that 5 returns what 4.57 returns."
+    repair = _keeping(checked, upgrade.old, TYPE_IDS, description, _with_settings(checked, model_input_names=names))
+    giver, other = ("5", "4.57") if in_4 is None else ("4.57", "5")
+    message = f"transformers {giver} returns `token_type_ids`, and {other} does not."
+    if in_4 and any(in_4) and _marks_segments(checked):
+        return Fault(f"{message} In 5, a model that reads them takes a pair for one text.", evidence, repair)
+    reason = "They are all 0, as a model assumes without them."
+    if any(in_4 or in_5 or ()):
+        reason = "That matters only to a model that reads them."
+    return Fault(f"{message} {reason}", evidence, replace(repair, optional=True), severity="note")
+
+
+def _marks_segments(checked: CheckedTokenizer) -> bool:
+    """Every tokenizer numbers the texts of a pair. One that was made for pairs also puts a token after the first."""
+    names = [name for name, _ in pair_layout(checked.profile.stages.get("post_processor"))]
+    return not checked.has_pipeline or names[-1:] != ["$B"] or names[1:-1] not in ([], ["$A"], ["$A", names[0]])
+
+
+@CHECKS.register(
+    "decoding-changes-in-5",
+    order=400,
+    severity="note",
+    example=Example("gpt2", patches={"tokenizer_config.json": {"clean_up_tokenization_spaces": True}}),
+    needs_pipeline=False,
+    compares_releases=True,
+)
+def decoding_changes(checked: CheckedTokenizer) -> Fault | None:
+    """transformers 4.57 and 5 decode the same ids differently."""
+    upgrade = _upgrade(checked)
+    if not (differences := upgrade.differences(DECODED)):
+        return None
+    repairs = []
+    for source, value, outcome in ((upgrade.new, False, "4.57 decodes as 5"), (upgrade.old, True, "5 decodes as 4.57")):
+        description = f"Set `clean_up_tokenization_spaces={value}`, so that {outcome} does now."
+        make = _with_settings(checked, clean_up_tokenization_spaces=value)
+        repairs.append(replace(_keeping(checked, source, DECODED, description, make), optional=True))
+    return Fault(
+        "transformers 4.57 and 5 decode the same ids differently.", _evidence(differences[0], DECODED), repairs
+    )
+
+
+@CHECKS.register(
+    "offsets-change-in-5",
+    order=410,
+    severity="warning",
+    example=Example("gpt2", patches={"tokenizer.json": {"pre_tokenizer": {"use_regex": False}}}, has_fix=False),
+    compares_releases=True,
+)
+def offsets_change(checked: CheckedTokenizer) -> Fault | None:
+    """transformers 4.57 and 5 give different offsets or word ids for the same ids."""
+    upgrade = _upgrade(checked)
+    examples = {aspect: found[0] for aspect in (OFFSETS, WORD_IDS) if (found := upgrade.differences(aspect))}
+    if not examples:
+        return None
+    is_common = any(each.given in ORDINARY for each in examples.values())
+    return Fault(
+        f"transformers 4.57 and 5 give different {listed(aspect.noun for aspect in examples)} for the same ids"
+        f"{'' if is_common else ' of some unusual inputs'}. Labels that are aligned by them move. {_ASK_THE_HUNT}",
+        " ".join(_evidence(difference, aspect) for aspect, difference in examples.items()),
+        severity=None if is_common else "note",
+    )

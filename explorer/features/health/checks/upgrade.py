@@ -1,0 +1,113 @@
+"""Run the same inputs through transformers 4.57 and 5, and keep those on which the two differ."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from explorer.core.aspects import COMPARED, Aspect
+from explorer.core.encodings import Encoding
+from explorer.core.errors import LoadFailed, NotApplicable
+from explorer.core.inputs import Input
+from explorer.engines.client import Answer, Client
+from explorer.engines.engine import Engine, Releases
+from explorer.engines.parallel import on_each
+from explorer.engines.table import CURRENT, ENGINES
+from explorer.features.compare.differences import Comparer
+from explorer.features.compare.hunt.survey import refusals
+from explorer.features.compare.probes import build_probes, structured_probes
+from explorer.features.compare.shrink import size_of
+from explorer.tokenizer.value import Tokenizer, client, reference_engine
+
+ORDINARY = (
+    Input("Hello world"),
+    Input("It's 2 o'clock, and the ferry (a small one) has left."),
+    Input("if x:\n    y = 12\n"),
+    Input("Who left?", pair="The ferry did."),
+)
+_EVERY = 10  # all probes are compared by their ids, which is quick, and one in so many in every aspect
+_MOST_KEPT = 200  # of the texts whose ids differ
+
+
+@dataclass(frozen=True)
+class Difference:
+    given: Input
+    in_4: Answer
+    in_5: Answer
+
+
+def last_releases_of_4() -> list[Engine]:
+    """In the order in which AutoTokenizer tries their classes."""
+    wanted = (Releases("transformers", "==4.57.*", flavour) for flavour in ("fast", "slow"))
+    return [next(engine for engine in ENGINES.values() if engine in releases) for releases in wanted]
+
+
+def upgrade_of(tokenizer: Tokenizer) -> "Upgrade | None":
+    """None if one of the releases cannot load it, which other checks report."""
+    if reference_engine(tokenizer) != CURRENT:
+        return None
+    for engine in last_releases_of_4():
+        try:
+            client(tokenizer, engine).describe()
+        except NotApplicable:
+            continue
+        except LoadFailed:
+            break
+        return Upgrade(tokenizer, client(tokenizer, engine), client(tokenizer))
+    return None
+
+
+class Upgrade:
+    """What changes from one client to the other, on the probes for this tokenizer."""
+
+    def __init__(self, tokenizer: Tokenizer, old: Client, new: Client) -> None:
+        self.old, self.new = old, new
+        self._tokenizer = tokenizer
+        self._texts = build_probes(tokenizer)
+        self._structured = structured_probes(tokenizer)
+
+    def differences(self, aspect: Aspect) -> list[Difference]:
+        """The ordinary inputs first, and then the shortest. None of them only follows from different ids."""
+        found = []
+        for given, (in_4, in_5) in self._answers.items():
+            if self._comparer.kinds((in_4, in_5), aspect):
+                found.append(Difference(given, in_4, in_5))
+        return sorted(found, key=lambda each: _plainness(each.given))
+
+    def is_kept(self, aspect: Aspect, source: Client, repaired: Tokenizer) -> bool:
+        """Whether the repaired tokenizer gives in 5 what `source` gives, in this aspect."""
+        return not Upgrade(self._tokenizer, source, client(repaired)).differences(aspect)
+
+    @property
+    def text_count(self) -> int:
+        return len(self._texts)
+
+    @cached_property
+    def texts_with_other_ids(self) -> list[str]:
+        clients = [self.old, self.new]
+        ids, failures = on_each((0, 1), lambda position: clients[position].ids(self._texts, True))
+        for error in failures.values():
+            raise error
+        return [text for text, old, new in zip(self._texts, ids[0], ids[1], strict=True) if old != new]
+
+    @cached_property
+    def _comparer(self) -> Comparer:
+        clients = [self.old, self.new]
+        return Comparer(clients, skipped=list(refusals(Comparer(clients), self._structured)))
+
+    @cached_property
+    def _answers(self) -> dict[Input, Sequence[Answer]]:
+        texts = [*self._texts[::_EVERY], *sorted(self.texts_with_other_ids, key=len)[:_MOST_KEPT]]
+        inputs = list(dict.fromkeys([*ORDINARY, *map(Input, texts), *self._structured]))
+        return dict(zip(inputs, self._comparer.answers(inputs, COMPARED), strict=True))
+
+
+def _plainness(given: Input) -> tuple[bool, bool, bool, int]:
+    """The least for the input that makes the best example."""
+    written = "".join(given.parts)
+    is_readable = written.isascii() and written.isprintable() and any(map(str.isalpha, written))
+    return given not in ORDINARY, not given.is_plain, not is_readable, size_of(given)
+
+
+def encodings_of(difference: Difference) -> list[Encoding]:
+    """Without the answer of a release that raised."""
+    return [answer for answer in (difference.in_4, difference.in_5) if isinstance(answer, Encoding)]
