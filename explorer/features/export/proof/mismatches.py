@@ -17,9 +17,10 @@ _SHORT_ENOUGH = 24
 
 
 class Mismatches:
-    """Takes the two clients' answers, a batch at a time."""
+    """Takes the two clients' answers, a batch at a time. `reference` tells whether a change is for the better."""
 
-    def __init__(self, expected: Client, got: Client) -> None:
+    def __init__(self, expected: Client, got: Client, reference: Client | None = None) -> None:
+        self._reference = reference
         self._comparer = Comparer([expected, got])
         self._kinds: dict[Aspect, dict[Input, frozenset[Hashable]]] = defaultdict(dict)
         self.compared: set[Aspect] = set()
@@ -59,7 +60,12 @@ class Mismatches:
             [example] = shrink_inputs([example], self._comparer.observer(aspect))
         [(expected, got)] = self._comparer.answers([example], [aspect])
         wording = quoted_input(example) + ("" if example.add_special_tokens else " without special tokens")
-        return Mismatch(aspect.name, len(inputs), wording, _value(expected, aspect), _value(got, aspect))
+        mismatch = Mismatch(aspect.name, len(inputs), wording, _value(expected, aspect), _value(got, aspect))
+        if self._reference is None:
+            return mismatch
+        [own] = self._reference.encode_each([example], [aspect])
+        is_mended = isinstance(own, Encoding) and isinstance(got, Encoding) and aspect.of(own) == aspect.of(got)
+        return replace(mismatch, is_mended=is_mended)
 
 
 def _reading_order(given: Input) -> tuple[bool, bool, int, int]:

@@ -69,7 +69,7 @@ class Reload:
         source = None if is_the_source else source_in(self.tokenizer, engine)
 
         from_reference = Mismatches(client(self.tokenizer), exported)
-        from_source = Mismatches(source or exported, exported)
+        from_source = Mismatches(source or exported, exported, reference=client(self.tokenizer))
         inputs = expected.inputs_for(engine, texts)
         probes = 0
         with progress.phase(f"Reloading in {engine.name}", total=len(inputs)) as advance:

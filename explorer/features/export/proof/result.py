@@ -37,6 +37,7 @@ class Mismatch:
     expected: str
     got: str
     feature: str = ""  # of the inputs, such as "list of words", where only such inputs give other ids
+    is_mended: bool = False  # of a change: on the example, the engine now does as the reference engine does
 
 
 @dataclass(frozen=True)

@@ -81,19 +81,13 @@ def change_notes(proof: Proof) -> list[str]:
     for row in proof.rows.values():
         for change in row.changes:
             before_and_after = f"{change.example} gave {change.expected} before the export, and gives {change.got} now"
-            is_mended = change.aspect not in _differing_aspects(row) and row.engine != proof.reference
             sentence = f"the export changes the {ASPECTS[change.aspect].noun}: {before_and_after}"
-            releases.setdefault(f"{sentence}, as in {proof.reference}" if is_mended else sentence, []).append(
+            releases.setdefault(f"{sentence}, as in {proof.reference}" if change.is_mended else sentence, []).append(
                 row.release
             )
         if row.is_lost:
             releases.setdefault("the source loads, and the export does not", []).append(row.release)
     return [f"In {listed(names)}, {sentence}." for sentence, names in releases.items()]
-
-
-def _differing_aspects(row: ProofRow) -> set[str]:
-    aspects = {mismatch.aspect for mismatch in row.mismatches}
-    return aspects | {IDS.name} if row.status == "differs" else aspects
 
 
 def outcome(row: ProofRow) -> str:
@@ -124,6 +118,9 @@ def details(row: ProofRow) -> Iterator[str]:
         yield f"As in {engines}, on {listed(quoted(difference.text) for difference in shared)}."
     if row.mismatches and row.status == "differs":
         yield f"It also differs in {_subjects(row.mismatches)}."
+    if row.changes:
+        shares = (f"{ASPECTS[each.aspect].noun} on {counted(each.probes, 'probe')}" for each in row.changes)
+        yield f"Changed by the export: {listed(shares)}."
     if row.remark:
         yield row.remark
 
