@@ -10,8 +10,8 @@ from explorer.features.export.push import push
 def configure(parser: argparse.ArgumentParser) -> None:
     # No --token: it would stay in the shell's history and show in the list of processes.
     shared.add_tokenizer(parser)
-    parser.add_argument("repo", help="such as me/my-tokenizer")
-    parser.add_argument("--public", action="store_true", help="make it public, or push to one that is")
+    parser.add_argument("repo", help="such as me/my-tokenizer, or me/my-tokenizer/tree/BRANCH")
+    parser.add_argument("--public", action="store_true", help="make a new repository public, or push to a public one")
     add_export_options(parser)
 
 

@@ -2,12 +2,14 @@
 
 import argparse
 import json
+import sys
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from explorer.core.encodings import FLAGS, Json
 from explorer.core.errors import ExplorerError
 from explorer.core.escapes import unescape
+from explorer.core.option_names import option_notes
 from explorer.core.options import parse_option
 from explorer.sources.tokenizers import load
 from explorer.tokenizer.value import Tokenizer
@@ -77,6 +79,8 @@ def tokenizer_from(arguments: argparse.Namespace) -> Tokenizer:
     for typed in arguments.option:
         options |= parse_option(typed)
     tokenizer = load(arguments.tokenizer, **options)
+    for note in option_notes(options):
+        print(note, file=sys.stderr)
     for token in arguments.tokens:
         flags = _parsed_flags(token.flags)
         content = unescape(token.content) if getattr(arguments, "escapes", False) else token.content

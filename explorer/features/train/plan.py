@@ -1,15 +1,18 @@
 """Everything of a tokenizer but its vocabulary, and how a newly learned one is fitted into it."""
 
+import re
 from collections.abc import Iterable, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from explorer.core import limits
 from explorer.core.arguments import argument
-from explorer.core.encodings import Json
+from explorer.core.encodings import BYTE_PIECE, Json
 from explorer.core.errors import ExplorerError
 from explorer.core.validation import checked_text
 from explorer.formats.definition import MODEL_CONFIG, ROLES, Definition
+from explorer.formats.families import marks_spaces
 from explorer.formats.pipeline import added_token, model_type, model_vocabulary, steps, vocabulary
 from explorer.formats.styles import find_style
 from explorer.sources.tokenizers import TokenizerSource, load
@@ -37,6 +40,25 @@ class Plan:
         model = self.source.pipeline["model"]
         settings = {key: value for key, value in model.items() if key not in ("vocab", "merges")}
         return settings | {"type": model_type(model)}
+
+    @cached_property
+    def keeps_digits_apart(self) -> bool:
+        """SentencePiece's split_digits is no step of a pipeline, and shows only in the vocabulary."""
+        pipeline = self.source.pipeline
+        if self.like is None or not marks_spaces(pipeline):
+            return False
+        added = {token["content"] for token in pipeline["added_tokens"]}
+        learned = [token for token in self.old_ids if token not in added and not BYTE_PIECE.fullmatch(token)]
+        return {len(token) for token in learned if re.search("[0-9]", token)} == {1}
+
+    @property
+    def learning_pipeline(self) -> Json:
+        """What splits the corpus into the words that tokens are learned from."""
+        pipeline = self.source.pipeline
+        if not self.keeps_digits_apart:
+            return pipeline
+        splitters = [*steps(pipeline.get("pre_tokenizer")), {"type": "Digits", "individual_digits": True}]
+        return pipeline | {"pre_tokenizer": {"type": "Sequence", "pretokenizers": splitters}}
 
     @property
     def reserved(self) -> list[str]:

@@ -58,7 +58,7 @@ def train(
     with progress.shown():
         plan = make_plan(style, like, special_tokens)
         size = size or plan.default_size
-        request = options.request(plan.source.pipeline, plan.model_settings, [size], reserved=plan.reserved)
+        request = options.request(plan.learning_pipeline, plan.model_settings, [size], reserved=plan.reserved)
         done = run(request, corpus, options, hold_out=False)
         [model] = done.learned.models
         return trained_tokenizer(plan, model, size, report_on(plan, done, model), done.notes)
@@ -80,6 +80,8 @@ def trained_tokenizer(plan: Plan, model: Json, asked: int, report: Report, run_n
         tokenizer = derived(plan.like, plan.definition_with(model))
         made = f"Trained like {plan.label} on {documents}. That one's origin: {origin_of(plan.like).made}"
     notes = (*_size_notes(asked, reached), *run_notes, *tokenizer.notes)
+    if plan.keeps_digits_apart:
+        notes += (f"Each digit stays a token of its own, as in {plan.label}.",)
     return replace(with_origin(tokenizer, name=plan.name(reached), made=made), notes=notes, report=report)
 
 

@@ -46,7 +46,7 @@ def test_a_bare_name_goes_under_the_users_own(hub, push):
 
 
 def test_an_existing_tokenizer_is_replaced_only_with_a_yes(hub, push):
-    before = {"tokenizer.json": b"old", "chat_template.jinja": b"old", "README.md": b"old"}
+    before = {"tokenizer.json": b"old", "chat_template.jinja": b"old"}
     repo = hub.repos["me/tok"] = Repo(files=dict(before))
     with pytest.raises(ExplorerError, match="already has a tokenizer"):
         push()
@@ -74,7 +74,7 @@ def test_the_config_of_the_source_model_is_not_pushed(hub, trained, tmp_path):
 def test_a_models_own_files_and_card_stay(hub, push):
     model = {"README.md": b"my model", "config.json": b"{}", "model.safetensors": b"weights"}
     repo = hub.repos["me/tok"] = Repo(files=dict(model))
-    assert "config.json" in push().notes[0]
+    assert any("config.json" in note for note in push().notes)
     push(overwrite=True)
     assert model.items() <= repo.files.items() and "TOKENIZER.md" in repo.files
 
@@ -159,3 +159,70 @@ def test_the_users_login_serves_at_home_and_never_for_a_visitor(hub, push, monke
         with pytest.raises(ExplorerError, match="Sign in"):
             push("me/other", token=nothing)
     assert not hub.requests
+
+
+def test_our_card_is_replaced_until_someone_edits_it(hub, push, trained):
+    push()
+    repo = hub.repos["me/tok"]
+    explorer.push(trained("bert"), "me/tok", token=WRITER, engines=[], overwrite=True)
+    assert b"WordPiece" in repo.files["README.md"] and "TOKENIZER.md" not in repo.files
+    edited = repo.files["README.md"] = repo.files["README.md"].replace(b"## How it", b"Cite us.\n\n## How it")
+    assert any("README.md" in note for note in push(overwrite=True).notes)
+    assert repo.files["README.md"] == edited and b"byte-level BPE" in repo.files["TOKENIZER.md"]
+
+
+def test_the_question_lists_every_file_that_would_be_lost(hub, push, trained):
+    explorer.push(trained("bert"), "me/tok", token=WRITER, engines=[])
+    before = dict(hub.repos["me/tok"].files)
+    with pytest.raises(TokenizerExists, match=r"removes vocab\.txt") as raised:
+        push()
+    push(overwrite=True)
+    lost = [name for name, data in before.items() if hub.repos["me/tok"].files.get(name) != data]
+    assert raised.value.files == sorted(lost) and "README.md" in lost
+
+
+def test_a_processors_chat_template_stays(hub, push):
+    model = {"chat_template.jinja": b"{{ image }}", "chat_template.json": b"{}", "preprocessor_config.json": b"{}"}
+    repo = hub.repos["me/tok"] = Repo(files=model | {"tokenizer.json": b"old"})
+    assert any("processor's chat template" in note for note in push(overwrite=True).notes)
+    assert model.items() <= repo.files.items()
+
+
+@pytest.mark.parametrize("exists", [True, False])
+def test_a_push_to_a_branch_leaves_main_alone(hub, push, exists):
+    repo = hub.repos["me/tok"] = Repo(files={"notes.txt": b"mine"})
+    if exists:
+        repo.branches["experiment"] = Repo(files=dict(repo.files))
+    pushed = push("https://huggingface.co/me/tok/tree/experiment")
+    assert (repo.files, repo.commits) == ({"notes.txt": b"mine"}, 0)
+    assert {"tokenizer.json", "notes.txt"} <= repo.branches["experiment"].files.keys()
+    assert pushed.url.endswith("/me/tok/tree/experiment") and "revision='experiment'" in pushed.snippet
+    assert any("Created the branch" in note for note in pushed.notes) != exists
+
+
+def test_a_folder_in_the_address_is_refused(hub, push):
+    with pytest.raises(ExplorerError, match="names the folder 'text'"):
+        push("me/tok/tree/main/text")
+    assert not hub.requests
+
+
+def test_a_private_repository_is_said_to_stay_private(hub, push):
+    hub.repos["me/tok"] = Repo()
+    pushed = push(private=False)
+    assert pushed.private and any("stays private" in note for note in pushed.notes)
+
+
+@pytest.mark.parametrize(("status", "message"), [(401, "refused the token"), (402, "Your plan")])
+def test_a_token_that_may_not_create_can_still_write(hub, push, status, message):
+    hub.outages = {"/create": status}
+    with pytest.raises(ExplorerError, match=message):
+        push()
+    hub.repos["me/tok"] = Repo()
+    push()
+    assert hub.repos["me/tok"].commits == 1
+
+
+def test_a_failed_push_names_the_repository_that_it_left(hub, push):
+    hub.outages = {"/preupload/": 400}
+    with pytest.raises(ExplorerError, match="me/tok was created, and is left empty"):
+        push()

@@ -55,7 +55,7 @@ def sweep(
         raise ExplorerError(f"Give from 1 to {_MOST_SIZES} sizes, such as {example}.")
     with progress.shown():
         plan = make_plan(style, like, special_tokens)
-        request = options.request(plan.source.pipeline, plan.model_settings, in_order, reserved=plan.reserved)
+        request = options.request(plan.learning_pipeline, plan.model_settings, in_order, reserved=plan.reserved)
         done = run(request, corpus, options, hold_out=True)
         points = []
         builders: dict[int, Callable[[], Tokenizer]] = {}
