@@ -13,12 +13,13 @@ from explorer.core.encodings import Json
 class Example:
     """A tokenizer on which a rule must fire. The tests run every rule's."""
 
-    tokenizer: str  # a Hub name, or the style of a small one that is trained on the built-in sample
+    tokenizer: str  # a Hub name, a style that is trained on the built-in sample, or one of the tests' shapes
     edits: Sequence[Edit] = ()
     text: str = ""  # this and `engines` are for a cause
     engines: Sequence[str] = ("slow", "fast")
     patches: dict[str, Json] = field(default_factory=dict)  # for its files, by name, as JSON merge patches (RFC 7396)
     has_fix: bool = True
+    call: Json = field(default_factory=dict)  # for a cause: other arguments of `compare`, or `words` in place of `text`
 
 
 Function = TypeVar("Function", bound=Callable[..., Any])

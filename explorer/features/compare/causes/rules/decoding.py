@@ -11,7 +11,7 @@ from explorer.core.edits import AddedToken
 from explorer.core.encodings import Encoding, Json
 from explorer.core.rules import Example
 from explorer.core.wording import quoted
-from explorer.features.compare.causes.catalogue import CAUSES, SLOW, Hypothesis
+from explorer.features.compare.causes.catalogue import CAUSES, SLOW, TOKENIZERS, Hypothesis
 from explorer.features.compare.causes.changes import (
     NO_SPECIAL_TOKENS,
     do_not_add,
@@ -22,13 +22,15 @@ from explorer.features.compare.causes.changes import (
     set_stage,
 )
 from explorer.features.compare.causes.disagreement import Disagreement, matches
+from explorer.formats.pipeline import steps
+from explorer.formats.styles import replace_step
 from explorer.tokenizer.value import client
 
 
 @CAUSES.register(
     "decode-bytelevel-added-token",
     order=1010,
-    affects=DECODED,
+    affects=[DECODED],
     example=Example("roberta", [AddedToken("crème")], "crème", has_fix=False),
 )
 def bytelevel_added_token(case: Disagreement, first: Encoding, second: Encoding) -> Iterator[Hypothesis]:
@@ -45,7 +47,7 @@ def bytelevel_added_token(case: Disagreement, first: Encoding, second: Encoding)
 @CAUSES.register(
     "decode-normalized-spelling",
     order=1020,
-    affects=DECODED,
+    affects=[DECODED],
     example=Example("bert", [AddedToken("McDuff")], "ask McDuff", ["4.57-fast", "fast"]),
 )
 def normalized_spelling(case: Disagreement, first: Encoding, second: Encoding) -> Iterator[Hypothesis]:
@@ -69,7 +71,7 @@ def normalized_spelling(case: Disagreement, first: Encoding, second: Encoding) -
 @CAUSES.register(
     "decode-slow-pads-added-token",
     order=1030,
-    affects=DECODED,
+    affects=[DECODED],
     applies_to=[SLOW],
     even_if_both=True,
     example=Example("roberta", [AddedToken("<k>")], "a <k>b"),
@@ -96,7 +98,7 @@ def slow_pads_added_token(case: Disagreement, slow: Encoding, other: Encoding) -
 @CAUSES.register(
     "decode-cleanup-default",
     order=1040,
-    affects=DECODED,
+    affects=[DECODED],
     example=Example("FacebookAI/roberta-base", text="I do n't know .", engines=["4.33-fast", "fast"]),
 )
 def cleanup_default(case: Disagreement, first: Encoding, second: Encoding) -> Iterator[Hypothesis]:
@@ -114,7 +116,7 @@ def cleanup_default(case: Disagreement, first: Encoding, second: Encoding) -> It
 @CAUSES.register(
     "decode-file-decoder-dropped",
     order=1050,
-    affects=DECODED,
+    affects=[DECODED],
     example=Example(
         "bert", text="tokenizing", engines=["file", "fast"], patches={"tokenizer.json": {"decoder": {"prefix": "@@"}}}
     ),
@@ -127,6 +129,28 @@ def file_decoder_dropped(case: Disagreement, first: Encoding, second: Encoding) 
         yield Hypothesis(
             f"The decoder in tokenizer.json is not the one built into {case.profile.class_name}: "
             f"{_at_the_difference(case)}.",
+            experiments=[change],
+            fixes=[change],
+        )
+
+
+@CAUSES.register(
+    "decode-class-reads-suffix",
+    order=1060,
+    affects=[DECODED],
+    applies_to=[TOKENIZERS],
+    example=Example("clip", text="a fox", engines=["file", "fast"]),
+)
+def class_reads_suffix(case: Disagreement, reader: Encoding, other: Encoding) -> Iterator[Hypothesis]:
+    """CLIP's class turns the suffix `</w>` into a space, which the decoder in tokenizer.json does not."""
+    suffix = case.stored.get("model", {}).get("end_of_word_suffix")
+    if suffix and reader.decoded.count(suffix) > other.decoded.count(suffix):
+        decoders = [*steps(case.stages_of(reader)["decoder"]), replace_step(suffix, " ")]
+        label = f"a decoder that turns {quoted(suffix)} into a space"
+        change = set_stage(label, "decoder", {"type": "Sequence", "decoders": decoders})
+        yield Hypothesis(
+            f"{other.implementation} turns {quoted(suffix)} into a space in its own code, and the decoder in "
+            f"tokenizer.json has no such step: {_at_the_difference(case)}.",
             experiments=[change],
             fixes=[change],
         )
