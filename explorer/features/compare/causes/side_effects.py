@@ -23,6 +23,7 @@ from explorer.features.compare.causes.trials import Trial
 from explorer.tokenizer.value import Tokenizer, client
 
 Characters = Counter[tuple[str, str]]
+_CLEANED_UP = regex.compile(r" (?=[.?!,']|n't)")
 
 
 @dataclass(frozen=True)
@@ -50,16 +51,20 @@ class _Sample:
         return IDS.differs(self.after.values()) and not IDS.differs(self.before.values())
 
     def loses(self, written: str) -> bool:
-        """Whether any of `written` was kept before, and is not now."""
+        """Whether any of `written` was both in the tokens and in the decoded text before, and is not now."""
         for engine, new in self.after.items():
             old = self.before[engine]
             if (old.ids, old.decoded) == (new.ids, new.decoded):
                 continue
-            kept = _kept(new)
-            missing = characters_of(written) - kept
+            # With other ids, `decode` may clean up a space that the tokens still hold. It is not the fix that does so.
+            to_decode = written if old.ids == new.ids else _CLEANED_UP.sub("", written)
+            missing = (characters_of(written) - _spelled(new)) | (characters_of(to_decode) - _decoded(new))
+            if not missing:
+                continue
             # Where the engines disagree on a probe one has to give way, so only what all of them kept counts there.
             keepers = [old] if self.is_ordinary else self.before.values()
-            if missing and reduce(and_, map(_kept, keepers), characters_of(written)) - kept:
+            kept = reduce(and_, (_spelled(each) & _decoded(each) for each in keepers))
+            if missing & (kept - (_spelled(new) & _decoded(new))):
                 return True
         return False
 
@@ -165,14 +170,16 @@ def characters_of(text: str) -> Characters:
     return found
 
 
-def _kept(encoding: Encoding) -> Characters:
-    """What is both in the tokens and in the decoded text. Either alone has spaces that the other lacks."""
+def _spelled(encoding: Encoding) -> Characters:
     own = [piece for piece in encoding.pieces if not piece.automatic and piece.kind != "unknown"]
-    spelled = characters_of(b"".join(piece.data for piece in own).decode(errors="ignore"))
+    return characters_of(b"".join(piece.data for piece in own).decode(errors="ignore"))
+
+
+def _decoded(encoding: Encoding) -> Characters:
     decoded = encoding.decoded
     for raw in encoding.tokens[: encoding.automatic[0]]:
         decoded = decoded.removeprefix(raw)
-    return spelled & characters_of(decoded)
+    return characters_of(decoded)
 
 
 def _closed_up(text: str, tokens: Sequence[str]) -> str:
