@@ -131,7 +131,8 @@ VARIATIONS = [
     ("decode-cleanup-default decode-slow-pads-added-token", GPT2, {}, [token("<k>")], "a<k>b , c", OLD),
 ]  # fmt: skip
 # Slow T5 sets spaces on decoding whatever the option says, and no edit gives a slow class SmolLM2's digit splitting.
-UNFIXABLE = [(T5, "a <k> b"), (T5, "a{b}c"), (SMOL, "a <k> b  1")]
+# With `normalized=False`, slow uncased BERT would no longer find a token with capitals, and lose the words it stood in.
+UNFIXABLE = [(DISTIL, "el senorio viejo"), (T5, "a <k> b"), (T5, "a{b}c"), (SMOL, "a <k> b  1")]
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from transformers import AutoTokenizer
 
 import explorer
 from explorer.core.rules import Example
+from explorer.formats.pipeline import portable
 from explorer.formats.styles import MARK_SPACES
 from explorer.tokenizer.value import files_of, running_pipeline
 
@@ -25,7 +26,7 @@ def phi(llama, tmp_path_factory):
     """A tokenizer.json that marks words in its normalizer, beside `legacy=False`."""
     folder = tmp_path_factory.mktemp("phi")
     pipeline = running_pipeline(llama) | {"normalizer": MARK_SPACES, "pre_tokenizer": None}
-    (folder / "tokenizer.json").write_text(json.dumps(pipeline))
+    (folder / "tokenizer.json").write_text(json.dumps(portable(pipeline)))
     config = files_of(llama).json("tokenizer_config.json") | {"legacy": False}
     (folder / "tokenizer_config.json").write_text(json.dumps(config))
     return explorer.load(folder)

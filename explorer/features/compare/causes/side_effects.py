@@ -20,10 +20,9 @@ from explorer.engines.parallel import on_each
 from explorer.features.compare.causes.changes import Change, applied, spaces_lost
 from explorer.features.compare.causes.samples import ordinary_texts, probe_texts
 from explorer.features.compare.causes.trials import Trial
-from explorer.tokenizer.value import Tokenizer, client
+from explorer.tokenizer.value import Tokenizer, client, profile_of
 
 Characters = Counter[tuple[str, str]]
-_CLEANED_UP = regex.compile(r" (?=[.?!,']|n't)")
 
 
 @dataclass(frozen=True)
@@ -50,21 +49,19 @@ class _Sample:
     def comes_apart(self) -> bool:
         return IDS.differs(self.after.values()) and not IDS.differs(self.before.values())
 
-    def loses(self, written: str) -> bool:
-        """Whether any of `written` was both in the tokens and in the decoded text before, and is not now."""
+    def loses(self, written: str, flagged: dict[int, str]) -> bool:
+        """Whether any of `written` was kept before, and is not now. `flagged` are the changed tokens, by id."""
         for engine, new in self.after.items():
             old = self.before[engine]
             if (old.ids, old.decoded) == (new.ids, new.decoded):
                 continue
-            # With other ids, `decode` may clean up a space that the tokens still hold. It is not the fix that does so.
-            to_decode = written if old.ids == new.ids else _CLEANED_UP.sub("", written)
-            missing = (characters_of(written) - _spelled(new)) | (characters_of(to_decode) - _decoded(new))
-            if not missing:
-                continue
+            characters, kept_now = characters_of(written), _kept(new, {})
             # Where the engines disagree on a probe one has to give way, so only what all of them kept counts there.
             keepers = [old] if self.is_ordinary else self.before.values()
-            kept = reduce(and_, (_spelled(each) & _decoded(each) for each in keepers))
-            if missing & (kept - (_spelled(new) & _decoded(new))):
+            if (
+                characters - kept_now
+                and reduce(and_, (_kept(each, flagged) for each in keepers), characters) - kept_now
+            ):
                 return True
         return False
 
@@ -103,12 +100,13 @@ def _compared(
         before = {engine: one for engine, (old, _) in answers.items() if isinstance(one := old[at], Encoding)}
         after = {engine: one for engine in before if isinstance(one := answers[engine][1][at], Encoding)}
         samples.append(_Sample(given.text, at < len(ordinary_texts()), before, after))
+    flagged = {token["id"]: token["content"] for token in profile_of(tokenizer).added if token["content"] in stripping}
     loses_spaces = False
     for sample in samples:
         if sample.after.keys() != sample.before.keys() or (sample.is_ordinary and sample.comes_apart):
             return SideEffects(is_harmful=True)
-        if sample.loses(sample.text):
-            if sample.loses(_closed_up(sample.text, stripping)):
+        if sample.loses(sample.text, flagged):
+            if sample.loses(_closed_up(sample.text, stripping), flagged):
                 return SideEffects(is_harmful=True)
             loses_spaces = True
     costs = (_shares(samples), spaces_lost(stripping)) if loses_spaces else (_shares(samples),)
@@ -170,16 +168,18 @@ def characters_of(text: str) -> Characters:
     return found
 
 
-def _spelled(encoding: Encoding) -> Characters:
-    own = [piece for piece in encoding.pieces if not piece.automatic and piece.kind != "unknown"]
-    return characters_of(b"".join(piece.data for piece in own).decode(errors="ignore"))
-
-
-def _decoded(encoding: Encoding) -> Characters:
+def _kept(encoding: Encoding, flagged: dict[int, str]) -> Characters:
+    """What is both in the tokens and in the decoded text. Either alone has spaces that the other lacks."""
+    spelled = []
+    for piece in encoding.pieces:
+        # A normalizer can turn a line break that was added as a token into one that matches every space.
+        is_mistaken = flagged.get(piece.id, piece.raw) != piece.raw
+        if not (piece.automatic or is_mistaken or (piece.kind == "unknown" and piece.raw not in encoding.text)):
+            spelled.append(piece.data)
     decoded = encoding.decoded
     for raw in encoding.tokens[: encoding.automatic[0]]:
         decoded = decoded.removeprefix(raw)
-    return characters_of(decoded)
+    return characters_of(b"".join(spelled).decode(errors="ignore")) & characters_of(decoded)
 
 
 def _closed_up(text: str, tokens: Sequence[str]) -> str:

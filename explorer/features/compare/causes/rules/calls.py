@@ -139,6 +139,8 @@ def slow_builds_pairs_itself(case: Disagreement, slow: Encoding, fast: Encoding)
     """A slow class has its own code for the special tokens and type ids of a pair, and never reads the template."""
     if slow.pair is None or not all(slow.spans) or not all(fast.spans) or not case.stages_of(fast):
         return
+    if any(piece.automatic and piece.kind == "plain" for piece in slow.pieces):
+        return  # its mask of special tokens is wrong, as T5's is for a text that ends with `</s>`
     with_types = slow.type_ids is not None and fast.type_ids is not None
     if any(len(each.type_ids or each.ids) != len(each.ids) for each in case.pair):
         return

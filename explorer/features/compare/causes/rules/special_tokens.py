@@ -74,8 +74,9 @@ def _ignored_by_one(case: Disagreement, role: str, first_has_more: int) -> _Igno
 def eos_deduplicated(case: Disagreement, slow: Encoding, fast: Encoding) -> Iterator[Hypothesis]:
     """Slow T5 adds no end token to a text that ends with one; the fast template always does."""
     eos = case.profile.roles.get("eos_token")
-    _, ending = surrounding_ids(slow)
-    if not (eos and ending and any(text.rstrip().endswith(eos) for text in slow.texts)):
+    if not (eos and case.trial.input.add_special_tokens and slow.tokens[-1:] == [eos]):
+        return
+    if not any(text.rstrip().endswith(eos) for text in slow.texts):
         return
     if slow.tokens.count(eos) < case.text.count(eos) + len(slow.texts):
         label, token, end = f"leaving the last {quoted(eos)} out of the text", rf"\s*{re.escape(eos)}", r"[\s\p{C}]*\Z"
