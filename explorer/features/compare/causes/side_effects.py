@@ -55,6 +55,8 @@ class _Sample:
             old = self.before[engine]
             if (old.ids, old.decoded) == (new.ids, new.decoded):
                 continue
+            if old.ids != new.ids and _own_ids(old) == _own_ids(new):
+                continue  # only the special tokens around the text changed
             characters, kept_now = characters_of(written), _kept(new, {})
             # Where the engines disagree on a probe one has to give way, so only what all of them kept counts there.
             keepers = [old] if self.is_ordinary else self.before.values()
@@ -166,6 +168,10 @@ def characters_of(text: str) -> Characters:
             found["", character] += 1
             previous = character
     return found
+
+
+def _own_ids(encoding: Encoding) -> list[int]:
+    return [encoding.ids[at] for span in encoding.spans for at in span]
 
 
 def _kept(encoding: Encoding, flagged: dict[int, str]) -> Characters:

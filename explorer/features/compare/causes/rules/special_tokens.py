@@ -82,10 +82,11 @@ def eos_deduplicated(case: Disagreement, slow: Encoding, fast: Encoding) -> Iter
         label, token, end = f"leaving the last {quoted(eos)} out of the text", rf"\s*{re.escape(eos)}", r"[\s\p{C}]*\Z"
         # Where several end the text, the engines keep all but one, so a fix must not take those.
         only_one = substitute(label, rf"(?<!{token}\s*){token}{end}", "")
+        token_alone = substitute(label, rf"(?<!{token}\s*){re.escape(eos)}\Z", "")
         yield Hypothesis(
             f"The text ends with {quoted(eos)}, so {slow.engine} adds no second one; {fast.engine} always does.",
             experiments=[substitute(label, rf"(?:{token})+{end}", ""), NO_SPECIAL_TOKENS],
-            fixes=[only_one, NO_SPECIAL_TOKENS],
+            fixes=[only_one, token_alone, NO_SPECIAL_TOKENS],
         )
 
 
