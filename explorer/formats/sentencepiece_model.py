@@ -106,7 +106,7 @@ def model_pieces(data: bytes) -> list[str]:
 def piece_scores(data: bytes) -> dict[str, float]:
     """Empty if it is no SentencePiece model."""
     try:
-        return {piece.piece: piece.score for piece in sentencepiece_model_pb2.ModelProto.FromString(data).pieces}
+        return {piece.piece: piece.score for piece in proto.ModelProto.FromString(data).pieces}
     except DecodeError:
         return {}
 

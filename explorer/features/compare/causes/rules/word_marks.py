@@ -28,6 +28,8 @@ from explorer.features.compare.causes.outcomes import Outcome
 from explorer.formats import styles
 from explorer.formats.pipeline import step_types, steps
 
+_NO_SPLITTING = {"type": "Sequence", "pretokenizers": []}  # tokenizers 0.13 cannot set a stage to None
+
 
 @CAUSES.register(
     "sentencepiece-prefix-space-off",
@@ -107,7 +109,7 @@ def metaspace_reuses_leading_space(case: Disagreement, first: Encoding, second: 
         place = "starts the text" if found.start() == 0 else "follows an added token"
         always = together(
             "a normalizer that always puts `▁` first, in place of Metaspace",
-            [set_stage("", "normalizer", styles.MARK_SPACES), set_stage("", "pre_tokenizer", None)],
+            [set_stage("", "normalizer", styles.MARK_SPACES), set_stage("", "pre_tokenizer", _NO_SPLITTING)],
         )
         yield Hypothesis(
             f"{adder.engine} puts the word-start mark `▁` before the {quoted(found[0])} that {place}. "
