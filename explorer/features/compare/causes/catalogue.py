@@ -30,6 +30,7 @@ class Hypothesis:
     explanation: str | Callable[[Outcome], str]  # the latter words it from what the experiment showed
     experiments: Sequence[Change]  # the most specific comes first; the others are for where that one does not help
     fixes: Sequence[Change] = ()  # candidates: each is tried before it is offered
+    is_last_resort: bool = False  # it fits much, so it would hide a cause that says more
 
 
 @dataclass(frozen=True)

@@ -170,9 +170,11 @@ class _Diagnosis:
 
     def _best_step(self, trial: Trial, candidates: list[_Candidate]) -> _Removal | None:
         """A broad experiment may remove several causes at once, so it is tried only if no specific one helps."""
-        specific = [(candidate, candidate.hypothesis.experiments[0]) for candidate in candidates]
+        firsts = [(candidate, candidate.hypothesis.experiments[0]) for candidate in candidates]
+        specific = [each for each in firsts if not each[0].hypothesis.is_last_resort]
+        last = [each for each in firsts if each[0].hypothesis.is_last_resort]
         broad = [(candidate, change) for candidate in candidates for change in candidate.hypothesis.experiments[1:]]
-        for experiments in (specific, broad):
+        for experiments in (specific, broad, last):
             best, smallest = None, self.distance(trial)
             for _, change in experiments:
                 if smallest == 0:

@@ -124,6 +124,7 @@ def stages_differ(case: Disagreement, first: Encoding, second: Encoding) -> Iter
             f"That changes {_effect(case)}.",
             experiments=[change],
             fixes=[change],
+            is_last_resort=True,
         )
 
 
