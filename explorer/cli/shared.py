@@ -2,15 +2,28 @@
 
 import argparse
 import json
+import sys
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from explorer.core.encodings import FLAGS, Json
 from explorer.core.errors import ExplorerError
 from explorer.core.escapes import unescape
+from explorer.core.option_names import option_notes
 from explorer.core.options import parse_option
 from explorer.sources.tokenizers import load
 from explorer.tokenizer.value import Tokenizer
+
+_NAMED_AS_IN_PYTHON = (
+    *("column", "encoding", "document", "style", "like", "vocab_size", "new_tokens", "min_frequency"),
+    *("max_token_length", "max_memory", "held_out", "reference", "limit", "overwrite"),
+)
+# What messages call each argument.
+LABELS = {name: "--" + name.replace("_", "-") for name in _NAMED_AS_IN_PYTHON} | {
+    "sizes": "--sweep",
+    "special_tokens": "--special",
+    "with_token": "--add",
+}
 
 
 class JsonResult(Protocol):
@@ -66,6 +79,8 @@ def tokenizer_from(arguments: argparse.Namespace) -> Tokenizer:
     for typed in arguments.option:
         options |= parse_option(typed)
     tokenizer = load(arguments.tokenizer, **options)
+    for note in option_notes(options):
+        print(note, file=sys.stderr)
     for token in arguments.tokens:
         flags = _parsed_flags(token.flags)
         content = unescape(token.content) if getattr(arguments, "escapes", False) else token.content

@@ -1,14 +1,18 @@
 """Everything of a tokenizer but its vocabulary, and how a newly learned one is fitted into it."""
 
+import re
 from collections.abc import Iterable, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from explorer.core import limits
-from explorer.core.encodings import Json
+from explorer.core.arguments import argument
+from explorer.core.encodings import BYTE_PIECE, Json
 from explorer.core.errors import ExplorerError
 from explorer.core.validation import checked_text
 from explorer.formats.definition import MODEL_CONFIG, ROLES, Definition
+from explorer.formats.families import marks_spaces
 from explorer.formats.pipeline import added_token, model_type, model_vocabulary, steps, vocabulary
 from explorer.formats.styles import find_style
 from explorer.sources.tokenizers import TokenizerSource, load
@@ -24,7 +28,7 @@ _DEFAULT_SIZE = 32_000
 class Plan:
     source: Definition
     like: Tokenizer | None
-    label: str
+    label: str  # the style, or the name of the tokenizer that this one is like
     old_ids: dict[str, int]  # of the tokenizer that this one is like
     default_size: int
     renamed: dict[str, str]  # a token whose role the user gave to another, and that other
@@ -36,6 +40,25 @@ class Plan:
         model = self.source.pipeline["model"]
         settings = {key: value for key, value in model.items() if key not in ("vocab", "merges")}
         return settings | {"type": model_type(model)}
+
+    @cached_property
+    def keeps_digits_apart(self) -> bool:
+        """SentencePiece's split_digits is no step of a pipeline, and shows only in the vocabulary."""
+        pipeline = self.source.pipeline
+        if self.like is None or not marks_spaces(pipeline):
+            return False
+        added = {token["content"] for token in pipeline["added_tokens"]}
+        learned = [token for token in self.old_ids if token not in added and not BYTE_PIECE.fullmatch(token)]
+        return {len(token) for token in learned if re.search("[0-9]", token)} == {1}
+
+    @property
+    def learning_pipeline(self) -> Json:
+        """What splits the corpus into the words that tokens are learned from."""
+        pipeline = self.source.pipeline
+        if not self.keeps_digits_apart:
+            return pipeline
+        splitters = [*steps(pipeline.get("pre_tokenizer")), {"type": "Digits", "individual_digits": True}]
+        return pipeline | {"pre_tokenizer": {"type": "Sequence", "pretokenizers": splitters}}
 
     @property
     def reserved(self) -> list[str]:
@@ -73,6 +96,16 @@ class Plan:
         roles = {role: self._new_name(token) for role, token in self.source.roles.items()} | self.more_roles
         return replace(self.source, pipeline=pipeline, roles=roles)
 
+    def name(self, size: int) -> str:
+        """The new size takes the place of one that the source's name states."""
+        stem = self.label.removesuffix("-extended")
+        start, _, number = stem.rpartition("-")
+        if self.like and start and number.isdecimal():
+            old_sizes = (len(self.old_ids), len(model_vocabulary(self.source.pipeline["model"])))
+            if self.like.report or int(number) in old_sizes:  # and not the 2 of phi-2
+                stem = start
+        return f"{stem}-{size}"
+
     def moved_ids(self, model: Json) -> dict[str, tuple[int, int]]:
         ids = model_vocabulary(model)
         kept = [token for token in self.reserved if token in self.old_ids]
@@ -108,7 +141,9 @@ class Plan:
 
 def make_plan(style: str | None, like: TokenizerSource | None, special_tokens: SpecialTokens | None) -> Plan:
     if style is not None and like is not None:
-        raise ExplorerError("Give style= or like=, not both: each says what kind of tokenizer to train.")
+        raise ExplorerError(
+            f"Give {argument('style=')} or {argument('like=')}, not both: each says what kind of tokenizer to train."
+        )
     if like is None:
         label = "gpt2" if style is None else style
         tokenizer, source, old_ids = None, _untrained(label), {}

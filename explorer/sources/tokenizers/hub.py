@@ -1,7 +1,10 @@
 """A tokenizer's files from the Hugging Face Hub, or from its cache when the Hub is out of reach."""
 
 import re
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import unquote
 
 import httpx2
 import huggingface_hub as hub
@@ -9,20 +12,39 @@ from huggingface_hub import errors, utils
 
 from explorer.core import hosting, limits, progress
 from explorer.core.errors import ExplorerError
+from explorer.sources.hub_connection import HubConnection
 from explorer.sources.tokenizers.disk import read_paths
 from explorer.sources.tokenizers.names import tokenizer_names
 
 _TIMEOUT_SECONDS = 15
+_PAGE = re.compile(r"(?P<repo>.+?)/(?P<kind>tree|blob)/(?P<revision>refs/pr/\d+|[^/]+)(?:/(?P<inside>.+))?")
 
 
-def repo_name(typed: str) -> str:
-    """Takes the address of a repository's page too."""
-    name = re.sub(r"^https://(huggingface|hf)\.co/|/(tree|blob)/.*|/$", "", typed.strip())
+class Address(NamedTuple):
+    repo: str
+    revision: str | None = None  # None is the main branch
+    subfolder: str | None = None
+
+
+def hub_address(typed: str) -> Address:
+    """Takes a name, or the address of a page of the repository.
+
+    >>> hub_address("https://huggingface.co/me/tok/blob/try%2Fone/text/vocab.txt?download=true")
+    Address(repo='me/tok', revision='try/one', subfolder='text')
+    """
+    path = re.sub(r"^https://(huggingface|hf)\.co/([^?#]*).*", r"\2", typed.strip()).removesuffix("/")
+    page = _PAGE.fullmatch(path)
+    name = page["repo"] if page else path
     try:
         utils.validate_repo_id(name)
     except errors.HFValidationError:
         raise ExplorerError(f"{typed[:200]!r} is not a Hub name. One looks like 'openai-community/gpt2'.") from None
-    return name
+    if not page:
+        return Address(name)
+    revision, inside = unquote(page["revision"]), unquote(page["inside"] or "")
+    if page["kind"] == "blob":
+        inside, _, _ = inside.rpartition("/")
+    return Address(name, None if revision == "main" else revision, inside or None)
 
 
 def download(repo: str, revision: str | None, subfolder: str | None, token: str | None) -> dict[str, bytes]:
@@ -30,7 +52,8 @@ def download(repo: str, revision: str | None, subfolder: str | None, token: str 
         if part and (".." in part or "\\" in part):
             raise ExplorerError(f"{part[:200]!r} is no revision or subfolder. Write one like 'v1.0' or 'tokenizer'.")
     try:
-        return _download(repo, revision, subfolder, token or hosting.hub_token())
+        with progress.phase(f"Looking for {repo}"), HubConnection() as connection:
+            return _download(connection, repo, revision, subfolder, token or hosting.hub_token())
     except errors.GatedRepoError:
         raise ExplorerError(
             f"{repo} is gated. Accept its terms at https://huggingface.co/{repo}, then log in with "
@@ -58,11 +81,13 @@ def download(repo: str, revision: str | None, subfolder: str | None, token: str 
         ) from None
 
 
-def _download(repo: str, revision: str | None, subfolder: str | None, token: str | bool | None) -> dict[str, bytes]:
+def _download(
+    connection: HubConnection, repo: str, revision: str | None, subfolder: str | None, token: str | bool | None
+) -> dict[str, bytes]:
     api = hub.HfApi(token=token)
-    info = api.model_info(repo, revision=revision, files_metadata=True, timeout=_TIMEOUT_SECONDS)
+    info = connection.call(api.model_info, repo, revision=revision, files_metadata=True, timeout=_TIMEOUT_SECONDS)
     if info.gated and token is False:  # or the host's cache would hand over what the visitor may not read
-        api.auth_check(repo)
+        connection.call(api.auth_check, repo)
     root = f"{subfolder.strip('/')}/" if subfolder else ""
     sizes = {
         file.rfilename.removeprefix(root): file.size or 0
@@ -75,8 +100,10 @@ def _download(repo: str, revision: str | None, subfolder: str | None, token: str
     with progress.phase(f"Downloading {repo}", total=len(names)) as advance:
         for done, (usual, name) in enumerate(names.items()):
             advance(done)
-            path = api.hf_hub_download(repo, root + name, revision=revision, tqdm_class=_Silent)
-            files[usual] = Path(path).read_bytes()
+            path = connection.call(
+                partial(api.hf_hub_download, repo, root + name, revision=revision, tqdm_class=_Silent)
+            )
+            files[usual] = Path(str(path)).read_bytes()
     return files
 
 
