@@ -11,11 +11,6 @@ from explorer.features.health.findings import Finding, run_check
 from explorer.features.health.result import Health
 from explorer.sources.tokenizers import TokenizerSource, load
 
-_NO_RELEASE_4 = (
-    "It was not compared between transformers 4.57 and 5, because 4.57 is not installed. "
-    "Run `tokenizer-explorer engines install`, and check again."
-)
-
 
 def check(tokenizer: TokenizerSource) -> Health:
     """Run every health check. The result is `ok` unless one of its `findings` is an error.
@@ -46,4 +41,13 @@ def check(tokenizer: TokenizerSource) -> Health:
                 if finding.severity == rule.severity:  # a milder case does not account for the other symptoms
                     hidden.update(rule.hides)
     findings.sort(key=lambda finding: get_args(Severity).index(finding.severity))
-    return Health(checked.tokenizer, findings, checks_run, None if checked.has_release_4 else _NO_RELEASE_4)
+    return Health(checked.tokenizer, findings, checks_run, _not_checked(checked))
+
+
+def _not_checked(checked: CheckedTokenizer) -> str | None:
+    if checked.upgrade:
+        return None
+    start = "It was not compared between transformers 4.57 and 5, because"
+    if checked.has_release_4:
+        return f"{start} one of them does not load it."
+    return f"{start} 4.57 is not installed. Run `tokenizer-explorer engines install`, and check again."

@@ -3,7 +3,8 @@
 import json
 
 import pytest
-from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
+from sentencepiece import SentencePieceProcessor
+from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
 from transformers import AutoTokenizer, BartTokenizer
 
 import explorer
@@ -12,6 +13,7 @@ from explorer.features.health.checks.catalogue import CHECKS
 from explorer.tokenizer.value import files_of
 
 FAULTS = {}
+TRIMMING = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": True, "use_regex": True}
 
 
 class FaultMaker:
@@ -318,6 +320,107 @@ def token_added_to_a_trained_model(maker):
     return explorer.load(maker.folder).with_token("<NEW>")
 
 
+def keeps_in_the_text(text):
+    return lambda tok: tok.decode(tok(text)["input_ids"], skip_special_tokens=True) == text
+
+
+@planted_fault("special-byte-tokens", lambda tok: keeps_in_the_text("a🙂b")(tok) and len(tok) == 600)
+def bytes_given_as_special_tokens(maker):
+    backend = maker.backend("llama2")
+    backend.add_special_tokens([f"<0x{byte:02X}>" for byte in range(256)])
+    return backend
+
+
+@planted_fault("ordinary-piece-is-special", lambda tok: keeps_in_the_text("a fox!!")(tok) and tok.pad_token == "<pad>")
+def padding_with_an_exclamation_mark(maker):
+    return maker.saved("gpt2", "tokenizer_config.json", lambda config: config.update(pad_token="!"))
+
+
+@planted_fault("bare-pair", lambda tok: tok.decode(tok("a", "b")["input_ids"]) == "[CLS] a [SEP] b [SEP]")
+def template_for_one_text_only(maker):
+    backend = maker.backend("bert")
+    ids = [(token, backend.token_to_id(token)) for token in ("[CLS]", "[SEP]")]
+    backend.post_processor = processors.TemplateProcessing("[CLS] $A [SEP]", special_tokens=ids)
+    return backend
+
+
+@planted_fault("unknown-capitals", lambda tok: tok.tokenize("The Other") == tok.tokenize("the other"))
+def lower_casing_turned_off(maker):
+    return maker.trained("bert").with_options(do_lower_case=False)
+
+
+@planted_fault("unknown-capitals", lambda tok: tok.tokenize("The Other") == tok.tokenize("the other"))
+def trained_on_lower_cased_text(maker):
+    maker.lines = [line.lower() for line in maker.lines]
+    return maker.marked(models.Unigram(), trainers.UnigramTrainer, unk_token="<unk>", special_tokens=["<unk>"])
+
+
+def renamed_outside_the_model(maker, style, old):
+    maker.saved(style)
+    stored = json.loads((maker.folder / "tokenizer.json").read_bytes())["model"]
+    for name in ("tokenizer.json", "tokenizer_config.json", "special_tokens_map.json"):
+        path = maker.folder / name
+        path.write_text(path.read_text("utf-8").replace(old, "<|tool|>"), "utf-8")
+    return maker.edit("tokenizer.json", lambda pipeline: pipeline.update(model=stored))
+
+
+@planted_fault("half-renamed-token", lambda tok: (tok.encode("<|tool|>"), len(tok)) == ([0, 1], 600))
+def end_token_half_renamed(maker):
+    return renamed_outside_the_model(maker, "llama3", "<|end_of_text|>")
+
+
+@planted_fault("half-renamed-token", lambda tok: (tok.encode("<|tool|><NEW>"), len(tok)) == ([2, 4, 600, 3], 601))
+def mask_half_renamed_beside_a_new_token(maker):
+    return explorer.load(renamed_outside_the_model(maker, "bert", "[MASK]")).with_token("<NEW>")
+
+
+def under_the_generic_class(maker, backend):
+    """As transformers 4.44 saves a PreTrainedTokenizerFast."""
+    maker.folder.mkdir()
+    backend.save(str(maker.folder / "tokenizer.json"))
+    (maker.folder / "tokenizer_config.json").write_text('{"tokenizer_class": "PreTrainedTokenizerFast"}')
+    return maker.folder
+
+
+def in_4(tok, text):
+    return explorer.load(tok.name_or_path).encode(text, "4.57-fast")
+
+
+@planted_fault("ids-change-in-5", lambda tok: tok.tokenize("the") == in_4(tok, "the").tokens == ["Ġthe"])
+def prefix_space_that_4_drops(maker):
+    backend = maker.backend("gpt2")
+    backend.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=True)
+    return under_the_generic_class(maker, backend)
+
+
+def splits_as_sentencepiece(tok):
+    model = SentencePieceProcessor(model_file=f"{tok.name_or_path}/tokenizer.model")
+    return all(tok.encode(text, add_special_tokens=False) == model.encode(text) for text in (" the", "a  the"))
+
+
+@planted_fault("ids-change-in-5", splits_as_sentencepiece)
+def llama_with_only_its_sentencepiece_model(maker):
+    maker.folder.mkdir()
+    (maker.folder / "tokenizer.model").write_bytes(files_of(maker.trained("llama2"))["tokenizer.model"])
+    (maker.folder / "tokenizer_config.json").write_text('{"tokenizer_class": "LlamaTokenizer", "add_bos_token": true}')
+    return maker.folder
+
+
+@planted_fault("type-ids-change-in-5", lambda tok: tok("a", "b")["token_type_ids"] == [0, 0, 0, 1, 1])
+def bert_under_the_generic_class(maker):
+    return under_the_generic_class(maker, maker.backend("bert"))
+
+
+@planted_fault("decoding-changes-in-5", lambda tok: returns("a , b")(tok) and in_4(tok, "a , b").decoded == "a , b")
+def clean_up_that_only_4_does(maker):
+    return maker.saved("gpt2", "tokenizer_config.json", lambda config: config.update(clean_up_tokenization_spaces=True))
+
+
+@planted_fault("offsets-change-in-5")
+def offsets_trimmed_in_one_release(maker):
+    return maker.saved("gpt2", "tokenizer.json", lambda pipeline: pipeline.update(post_processor=TRIMMING))
+
+
 @pytest.fixture
 def maker(trained, tmp_path, sample_path):
     lines = [line for line in sample_path.read_text("utf-8").splitlines() if line.isascii()]
@@ -336,6 +439,8 @@ def test_every_check_has_a_planted_fault():
 @pytest.mark.parametrize("name", FAULTS)
 def test_a_planted_fault_is_found_and_repaired(maker, tmp_path, name):
     code, make_faulty, mended = FAULTS[name]
+    if CHECKS.by_code[code].compares_releases:
+        maker.trained("gpt2").encode("a", "4.57-fast")  # installs it
     health = explorer.check(make_faulty(maker))
     [finding] = [finding for finding in health.findings if finding.code == code]
     assert set(faults(health)) - {"fails-in-4"} <= {code}, str(health)

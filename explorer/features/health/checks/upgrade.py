@@ -6,7 +6,7 @@ from functools import cached_property
 
 from explorer.core.aspects import COMPARED, Aspect
 from explorer.core.encodings import Encoding
-from explorer.core.errors import LoadFailed, NotApplicable
+from explorer.core.errors import ExplorerError, NotApplicable
 from explorer.core.inputs import Input
 from explorer.engines.client import Answer, Client
 from explorer.engines.engine import Engine, Releases
@@ -20,6 +20,7 @@ from explorer.tokenizer.value import Tokenizer, client, reference_engine
 
 ORDINARY = (
     Input("Hello world"),
+    Input("Hello world , again"),
     Input("It's 2 o'clock, and the ferry (a small one) has left."),
     Input("if x:\n    y = 12\n"),
     Input("Who left?", pair="The ferry did."),
@@ -42,7 +43,7 @@ def last_releases_of_4() -> list[Engine]:
 
 
 def upgrade_of(tokenizer: Tokenizer) -> "Upgrade | None":
-    """None if one of the releases cannot load it, which other checks report."""
+    """None if one of the releases cannot load it."""
     if reference_engine(tokenizer) != CURRENT:
         return None
     for engine in last_releases_of_4():
@@ -50,7 +51,7 @@ def upgrade_of(tokenizer: Tokenizer) -> "Upgrade | None":
             client(tokenizer, engine).describe()
         except NotApplicable:
             continue
-        except LoadFailed:
+        except ExplorerError:
             break
         return Upgrade(tokenizer, client(tokenizer, engine), client(tokenizer))
     return None

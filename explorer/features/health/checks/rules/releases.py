@@ -156,23 +156,26 @@ def type_ids_change(checked: CheckedTokenizer) -> Fault | None:
     if in_4 is not None and in_5 is not None:
         return Fault(f"transformers 4.57 and 5 give different `token_type_ids`. {_ASK_THE_HUNT}", evidence)
 
-    names = ["input_ids", "attention_mask"] if in_4 is None else ["input_ids", "token_type_ids", "attention_mask"]
-    description = "Set `model_input_names`, so that 5 returns what 4.57 returns."
-    repair = _keeping(checked, upgrade.old, TYPE_IDS, description, _with_settings(checked, model_input_names=names))
     giver, other = ("5", "4.57") if in_4 is None else ("4.57", "5")
     message = f"transformers {giver} returns `token_type_ids`, and {other} does not."
-    if in_4 and any(in_4) and _marks_segments(checked):
-        return Fault(f"{message} In 5, a model that reads them takes a pair for one text.", evidence, repair)
-    reason = "They are all 0, as a model assumes without them."
-    if any(in_4 or in_5 or ()):
-        reason = "That matters only to a model that reads them."
-    return Fault(f"{message} {reason}", evidence, replace(repair, optional=True), severity="note")
+    if not any(in_4 or in_5 or ()):
+        return Fault(f"{message} They are all 0, as a model assumes without them.", evidence, severity="note")
+    if in_4 is None or not _separates_pairs(checked):
+        return Fault(f"{message} That matters only to a model that reads them.", evidence, severity="note")
+    make = _with_settings(checked, model_input_names=["input_ids", "token_type_ids", "attention_mask"])
+    return Fault(
+        f"{message} In 5, a model that reads them takes a pair for one text.",
+        evidence,
+        _keeping(checked, upgrade.old, TYPE_IDS, "Set `model_input_names`, so that 5 returns them too.", make),
+    )
 
 
-def _marks_segments(checked: CheckedTokenizer) -> bool:
-    """Every tokenizer numbers the texts of a pair. One that was made for pairs also puts a token after the first."""
-    names = [name for name, _ in pair_layout(checked.profile.stages.get("post_processor"))]
-    return not checked.has_pipeline or names[-1:] != ["$B"] or names[1:-1] not in ([], ["$A"], ["$A", names[0]])
+def _separates_pairs(checked: CheckedTokenizer) -> bool:
+    """Every tokenizer numbers the texts of a pair. One that was made for pairs also has a token that ends a text."""
+    if not checked.has_pipeline:
+        return True
+    names = [name for name, _ in pair_layout(checked.profile.stages["post_processor"])]
+    return any(name not in ("$A", "$B", names[0]) for name in names)
 
 
 @CHECKS.register(
