@@ -28,6 +28,8 @@ def assert_cause_is_named(rule, from_example):
 
 def assert_fault_is_found(rule, from_example):
     example = rule.example
+    if rule.compares_releases:
+        from_example(Example(example.tokenizer)).encode("a", "4.57-fast")  # installs it
     assert rule.code not in findings_of(from_example(Example(example.tokenizer)))
     findings = findings_of(from_example(example))
     assert rule.code in findings

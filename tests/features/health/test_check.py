@@ -13,7 +13,6 @@ from explorer.features.health.checks.catalogue import CHECKS
 from explorer.tokenizer.value import files_of
 
 FAULTS = {}
-TRIMMING = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": True, "use_regex": True}
 
 
 class FaultMaker:
@@ -417,8 +416,11 @@ def clean_up_that_only_4_does(maker):
 
 
 @planted_fault("offsets-change-in-5")
-def offsets_trimmed_in_one_release(maker):
-    return maker.saved("gpt2", "tokenizer.json", lambda pipeline: pipeline.update(post_processor=TRIMMING))
+def digits_that_are_words_only_in_4(maker):
+    backend = maker.backend("gpt2")
+    backend.pre_tokenizer = pre_tokenizers.Sequence([pre_tokenizers.Digits(True), backend.pre_tokenizer])
+    backend.save(str(maker.saved("gpt2") / "tokenizer.json"))
+    return maker.folder
 
 
 @pytest.fixture

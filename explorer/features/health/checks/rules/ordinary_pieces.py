@@ -9,6 +9,7 @@ from explorer.features.health.checks.checked import BRACKETED, CheckedTokenizer
 from explorer.features.health.checks.evidence import some
 from explorer.features.health.checks.repairs import RESIZE, ProposedRepair, register_special, usual_token
 from explorer.formats.definition import Definition
+from explorer.tokenizer.value import client
 
 
 def _special_entries(checked: CheckedTokenizer) -> list[str]:
@@ -25,9 +26,8 @@ def _loss(checked: CheckedTokenizer, texts: list[str], tokens: list[str]) -> str
     """What becomes of the first text that needs one of these tokens, if any does."""
     special_ids = {checked.ids[token] for token in tokens}
     for text, ids in zip(texts, checked.encode_ids(texts), strict=True):
-        if special_ids.intersection(ids or ()):
-            skipping = checked.tokenizer.with_decoding(skip_special_tokens=True)
-            decoded = skipping.encode(text, add_special_tokens=False).decoded
+        if ids and special_ids.intersection(ids):
+            decoded = client(checked.tokenizer).decode([each for each in ids if each not in special_ids])
             return f"{quoted(text)} gives the ids {ids}, which decode to {quoted(decoded)} without special tokens."
     return None
 

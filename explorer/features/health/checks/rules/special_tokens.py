@@ -136,6 +136,7 @@ def _stored_post_processor(checked: CheckedTokenizer) -> Json | None:
     order=200,
     severity="error",
     example=Example("roberta", patches={"tokenizer.json": {"post_processor": {"sep": ["</s>", 50264]}}}),
+    hides=["ids-change-in-5"],
 )
 def stale_post_processor(checked: CheckedTokenizer) -> Fault | None:
     """The post-processor emits ids that are not its tokens'."""
