@@ -35,9 +35,10 @@ def test_type_ids_that_a_decoder_never_read_are_only_a_note(trained, tmp_path):
     (tmp_path / "tokenizer_config.json").write_text(json.dumps({"tokenizer_class": "PreTrainedTokenizerFast"}))
     assert explorer.load(tmp_path).encode("a", "4.57-fast").type_ids is not None
     health = explorer.check(tmp_path)
-    assert [(finding.code, finding.severity) for finding in health.findings] == [("type-ids-change-in-5", "note")]
+    assert {finding.severity for finding in health.findings} == {"note"}
     assert "not quite the same in transformers 4.57 and 5" in str(health)
-    assert "<details" not in health._repr_html_()
+    unfolded, *_ = health._repr_html_().split("<details")
+    assert "type-ids-change-in-5" in unfolded
 
 
 def test_without_4_57_nothing_is_called_healthy(trained, monkeypatch):

@@ -416,9 +416,9 @@ def clean_up_that_only_4_does(maker):
 
 
 @planted_fault("offsets-change-in-5")
-def digits_that_are_words_only_in_4(maker):
+def underscores_that_are_words_only_in_4(maker):
     backend = maker.backend("gpt2")
-    backend.pre_tokenizer = pre_tokenizers.Sequence([pre_tokenizers.Digits(True), backend.pre_tokenizer])
+    backend.pre_tokenizer = pre_tokenizers.Sequence([pre_tokenizers.Split("_", "isolated"), backend.pre_tokenizer])
     backend.save(str(maker.saved("gpt2") / "tokenizer.json"))
     return maker.folder
 

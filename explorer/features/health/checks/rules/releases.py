@@ -20,7 +20,8 @@ from explorer.tokenizer.rebuild import definition_of, rebuild
 from explorer.tokenizer.value import Tokenizer, running_pipeline
 
 _GENERIC = {"tokenizer_class": "PreTrainedTokenizerFast"}
-_DIGITS_APART = {"type": "Sequence", "pretokenizers": [{"type": "Digits", "individual_digits": True}, byte_level()]}
+_SPLIT = {"type": "Split", "pattern": {"String": "_"}, "behavior": "Isolated", "invert": False}
+_UNDERSCORES_APART = {"type": "Sequence", "pretokenizers": [_SPLIT, byte_level()]}
 _ASK_THE_HUNT = "A hunt between `4.57-fast` and `5-fast` looks for the cause."
 
 
@@ -207,7 +208,7 @@ def decoding_changes(checked: CheckedTokenizer) -> Fault | None:
     "offsets-change-in-5",
     order=410,
     severity="warning",
-    example=Example("gpt2", patches={"tokenizer.json": {"pre_tokenizer": _DIGITS_APART}}, has_fix=False),
+    example=Example("gpt2", patches={"tokenizer.json": {"pre_tokenizer": _UNDERSCORES_APART}}, has_fix=False),
     compares_releases=True,
 )
 def offsets_change(checked: CheckedTokenizer) -> Fault | None:
