@@ -20,7 +20,7 @@ from explorer.engines.parallel import on_each
 from explorer.features.compare.causes.changes import Change, applied, spaces_lost
 from explorer.features.compare.causes.samples import ordinary_texts, probe_texts
 from explorer.features.compare.causes.trials import Trial
-from explorer.tokenizer.value import Tokenizer, client
+from explorer.tokenizer.value import Tokenizer, client, profile_of
 
 Characters = Counter[tuple[str, str]]
 
@@ -49,17 +49,21 @@ class _Sample:
     def comes_apart(self) -> bool:
         return IDS.differs(self.after.values()) and not IDS.differs(self.before.values())
 
-    def loses(self, written: str) -> bool:
-        """Whether any of `written` was kept before, and is not now."""
+    def loses(self, written: str, flagged: dict[int, str]) -> bool:
+        """Whether any of `written` was kept before, and is not now. `flagged` are the changed tokens, by id."""
         for engine, new in self.after.items():
             old = self.before[engine]
             if (old.ids, old.decoded) == (new.ids, new.decoded):
                 continue
-            kept = _kept(new)
-            missing = characters_of(written) - kept
+            if old.ids != new.ids and _own_ids(old) == _own_ids(new):
+                continue  # only the special tokens around the text changed
+            characters, kept_now = characters_of(written), _kept(new, {})
             # Where the engines disagree on a probe one has to give way, so only what all of them kept counts there.
             keepers = [old] if self.is_ordinary else self.before.values()
-            if missing and reduce(and_, map(_kept, keepers), characters_of(written)) - kept:
+            if (
+                characters - kept_now
+                and reduce(and_, (_kept(each, flagged) for each in keepers), characters) - kept_now
+            ):
                 return True
         return False
 
@@ -98,12 +102,13 @@ def _compared(
         before = {engine: one for engine, (old, _) in answers.items() if isinstance(one := old[at], Encoding)}
         after = {engine: one for engine in before if isinstance(one := answers[engine][1][at], Encoding)}
         samples.append(_Sample(given.text, at < len(ordinary_texts()), before, after))
+    flagged = {token["id"]: token["content"] for token in profile_of(tokenizer).added if token["content"] in stripping}
     loses_spaces = False
     for sample in samples:
         if sample.after.keys() != sample.before.keys() or (sample.is_ordinary and sample.comes_apart):
             return SideEffects(is_harmful=True)
-        if sample.loses(sample.text):
-            if sample.loses(_closed_up(sample.text, stripping)):
+        if sample.loses(sample.text, flagged):
+            if sample.loses(_closed_up(sample.text, stripping), flagged):
                 return SideEffects(is_harmful=True)
             loses_spaces = True
     costs = (_shares(samples), spaces_lost(stripping)) if loses_spaces else (_shares(samples),)
@@ -165,14 +170,22 @@ def characters_of(text: str) -> Characters:
     return found
 
 
-def _kept(encoding: Encoding) -> Characters:
+def _own_ids(encoding: Encoding) -> list[int]:
+    return [encoding.ids[at] for span in encoding.spans for at in span]
+
+
+def _kept(encoding: Encoding, flagged: dict[int, str]) -> Characters:
     """What is both in the tokens and in the decoded text. Either alone has spaces that the other lacks."""
-    own = [piece for piece in encoding.pieces if not piece.automatic and piece.kind != "unknown"]
-    spelled = characters_of(b"".join(piece.data for piece in own).decode(errors="ignore"))
+    spelled = []
+    for piece in encoding.pieces:
+        # A normalizer can turn a line break that was added as a token into one that matches every space.
+        is_mistaken = flagged.get(piece.id, piece.raw) != piece.raw
+        if not (piece.automatic or is_mistaken or (piece.kind == "unknown" and piece.raw not in encoding.text)):
+            spelled.append(piece.data)
     decoded = encoding.decoded
     for raw in encoding.tokens[: encoding.automatic[0]]:
         decoded = decoded.removeprefix(raw)
-    return spelled & characters_of(decoded)
+    return characters_of(b"".join(spelled).decode(errors="ignore")) & characters_of(decoded)
 
 
 def _closed_up(text: str, tokens: Sequence[str]) -> str:

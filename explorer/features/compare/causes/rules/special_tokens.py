@@ -74,17 +74,19 @@ def _ignored_by_one(case: Disagreement, role: str, first_has_more: int) -> _Igno
 def eos_deduplicated(case: Disagreement, slow: Encoding, fast: Encoding) -> Iterator[Hypothesis]:
     """Slow T5 adds no end token to a text that ends with one; the fast template always does."""
     eos = case.profile.roles.get("eos_token")
-    _, ending = surrounding_ids(slow)
-    if not (eos and ending and any(text.rstrip().endswith(eos) for text in slow.texts)):
+    if not (eos and case.trial.input.add_special_tokens and slow.tokens[-1:] == [eos]):
+        return
+    if not any(text.rstrip().endswith(eos) for text in slow.texts):
         return
     if slow.tokens.count(eos) < case.text.count(eos) + len(slow.texts):
         label, token, end = f"leaving the last {quoted(eos)} out of the text", rf"\s*{re.escape(eos)}", r"[\s\p{C}]*\Z"
         # Where several end the text, the engines keep all but one, so a fix must not take those.
         only_one = substitute(label, rf"(?<!{token}\s*){token}{end}", "")
+        token_alone = substitute(label, rf"(?<!{token}\s*){re.escape(eos)}\Z", "")
         yield Hypothesis(
             f"The text ends with {quoted(eos)}, so {slow.engine} adds no second one; {fast.engine} always does.",
             experiments=[substitute(label, rf"(?:{token})+{end}", ""), NO_SPECIAL_TOKENS],
-            fixes=[only_one, NO_SPECIAL_TOKENS],
+            fixes=[only_one, token_alone, NO_SPECIAL_TOKENS],
         )
 
 
