@@ -135,8 +135,8 @@ class Reload:
     def _explain(self, text: str, got: list[int] | None) -> Difference:
         [expected] = self._ids(self.tokenizer, self.reference, [text])
 
-        def difference(kind: str, cause: str, fix: str = "") -> Difference:
-            return Difference(text, expected, got, kind, cause, fix)
+        def difference(kind: str, cause: str) -> Difference:
+            return Difference(text, expected, got, kind, cause)
 
         try:
             files_differ = self._ids(self.written, self.reference, [text]) != [expected]
@@ -149,7 +149,8 @@ class Reload:
             return difference("engine-error", f"{failing.name} raises an exception on this text.")
         for cause in compare(self.written, text, [self.reference.name, self.engine.name], self.specials).causes:
             if cause.affects == IDS.name:
-                return difference(cause.kind, cause.explanation, cause.fix.description if cause.fix else "")
+                found = difference(cause.kind, cause.explanation)
+                return replace(found, fix=cause.fix.description, cost=cause.fix.cost) if cause.fix else found
         return difference("unstable", "The ids change from call to call, as with BPE dropout.")
 
 

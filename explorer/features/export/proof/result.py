@@ -25,6 +25,7 @@ class Difference:
     cause: str
     fix: str = ""
     first_in: str = ""  # the earlier engine that gave the same ids, and that `cause` speaks of
+    cost: str = ""  # of the fix
 
 
 @dataclass(frozen=True)

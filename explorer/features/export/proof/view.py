@@ -112,7 +112,7 @@ def details(row: ProofRow) -> Iterator[str]:
     for difference in own:
         ids = f"gives {_ids(difference.got)} in place of {_ids(difference.expected)}"
         fix = f" Tried and works: {difference.fix.removesuffix('.')}." if difference.fix else ""
-        yield f"{quoted(difference.text)} {ids}. {difference.cause}{fix}"
+        yield f"{quoted(difference.text)} {ids}. {difference.cause}{fix} {difference.cost}".rstrip()
     if shared:
         engines = listed(dict.fromkeys(difference.first_in for difference in shared))
         yield f"As in {engines}, on {listed(quoted(difference.text) for difference in shared)}."
