@@ -7,6 +7,7 @@ import tokenizers
 
 import explorer
 from explorer.core.errors import MissingCompanion
+from explorer.core.inputs import Input
 from explorer.tokenizer.snippets import explorer_lines, transformers_code
 from explorer.tokenizer.value import files_of
 
@@ -42,7 +43,7 @@ def test_a_generic_file_name_gives_way_to_a_telling_one(write, path, name):
 def test_the_python_loads_the_files_that_were_given(write, given_in, kept_in):
     loaded = explorer.load([write(name, f"{given_in}/{name}") for name in PAIR], add_prefix_space=True)
     kept = [write(name, f"{kept_in}/{name}") for name in PAIR]
-    lines, plain = explorer_lines(loaded), transformers_code(loaded, "the sea", False)
+    lines, plain = explorer_lines(loaded), transformers_code(loaded, Input("the sea", add_special_tokens=False))
     assert UPLOAD not in str(lines) + plain
     exec("\n".join(lines), names := {"explorer": explorer})
     exec(plain, names)
