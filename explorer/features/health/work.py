@@ -16,7 +16,7 @@ def check(tokenizer: TokenizerSource) -> Health:
     """Run every health check. The result is `ok` unless one of its `findings` is an error.
 
     A finding has a `code`, a `severity`, a `message`, its `evidence`, and a `fix` where one was tried and worked.
-    `repaired()` makes those fixes.
+    `repaired()` makes those fixes. If transformers 4.57 is installed, the findings say how it differs from 5.
 
     >>> import explorer
     >>> tok = explorer.train(["low lower lowest"], vocab_size=260).with_stage("decoder", None)
@@ -41,4 +41,13 @@ def check(tokenizer: TokenizerSource) -> Health:
                 if finding.severity == rule.severity:  # a milder case does not account for the other symptoms
                     hidden.update(rule.hides)
     findings.sort(key=lambda finding: get_args(Severity).index(finding.severity))
-    return Health(checked.tokenizer, findings, checks_run)
+    return Health(checked.tokenizer, findings, checks_run, _not_checked(checked))
+
+
+def _not_checked(checked: CheckedTokenizer) -> str | None:
+    if checked.upgrade:
+        return None
+    start = "It was not compared between transformers 4.57 and 5, because"
+    if checked.has_release_4:
+        return f"{start} one of them does not load it."
+    return f"{start} 4.57 is not installed. Run `tokenizer-explorer engines install`, and check again."
