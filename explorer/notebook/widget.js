@@ -38,7 +38,8 @@ function render({ model, el }) {
   function fill() {
     const fields = model.get("_fields");
     if (view === undefined) showView(fields.view);
-    if (fields.filled === filled) return; // the kernel's copy of what is being typed here may lag behind
+    // The kernel's copy of what is typed here may lag behind. What is typed in another view of this widget comes so.
+    if (fields.filled === filled && (isAsking || el.matches(":focus-within, .typing"))) return;
     filled = fields.filled;
     field("text").value = fields.text;
     for (const name of ["add_special_tokens", "escapes"]) field(name).checked = fields[name];

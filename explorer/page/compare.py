@@ -51,7 +51,7 @@ def build(page: Page, tab: Tab, fields: Fields) -> None:
     details = panel(elem_id="details")
     unexplained = hidden()  # changes when a comparison needs explaining
     _load_options(page, tab)
-    hunt.build(page, engines)
+    hunt.build(page, fields, engines)
 
     form = fields.form_controls = {
         "text": text,

@@ -55,15 +55,12 @@ def escapes_switch() -> gr.Checkbox:
     return switch(r"Read escapes (\n, \u200b)")
 
 
-def document_fields(**upload_options: Any) -> tuple[gr.File, gr.Textbox, gr.Textbox]:
+def document_fields(**upload_options: Any) -> dict[str, Any]:
     """The fields of `Documents`, in its order."""
-    upload = corpus_upload(**upload_options)
+    uploads = corpus_upload(**upload_options)
     with gr.Row():
-        return (
-            upload,
-            gr.Textbox("", label="Text column", placeholder="if it is not evident", max_lines=1),
-            encoding_box(),
-        )
+        column = gr.Textbox("", label="Text column", placeholder="if it is not evident", max_lines=1)
+        return {"uploads": uploads, "column": column, "encoding": encoding_box()}
 
 
 def corpus_upload(label: str = "Text, CSV, JSON Lines or Parquet", **options: Any) -> gr.File:

@@ -22,13 +22,13 @@ _FORGET_TOKEN = """(html, token) => html.includes('class="pushed"') ? "" : token
 def build(page: Page, tab: Tab, fields: Fields) -> None:
     panel(view(heading("Is it healthy?")))
     health_panel(page, tab, elem_id="export-health")
-    _download(page)
+    _download(page, fields)
     if not hosting.is_hosted():
-        _folder(page)
-    _push(page)
+        _folder(page, fields)
+    _push(page, fields)
 
 
-def _download(page: Page) -> None:
+def _download(page: Page, fields: Fields) -> None:
     about = muted("Writes the files for every library, reloads them in each engine, and compares the encodings.")
     panel(view(heading("Give me files that load"), about))
     with gr.Row():
@@ -36,6 +36,7 @@ def _download(page: Page) -> None:
     proof = page.job_panel("export", choosing_panel, elem_id="proof")
     with gr.Accordion("Prove it on my own documents too", open=False):
         documents = document_fields()
+    fields.remember("export", **documents)
 
     def write(session: Session, shown: str, *reading: Any) -> None:
         start_zip(session, shown, Documents(*reading))
@@ -43,14 +44,15 @@ def _download(page: Page) -> None:
     def write_with_every_engine(session: Session, click: Click, *reading: Any) -> None:
         start_zip(session, click.choice.shown, Documents(*reading), every_engine=True)
 
-    page.act([start.click], write, documents)
-    page.respond_to([proof.submit], write_with_every_engine, documents)
+    page.act([start.click], write, list(documents.values()))
+    page.respond_to([proof.submit], write_with_every_engine, list(documents.values()))
 
 
-def _folder(page: Page) -> None:
+def _folder(page: Page, fields: Fields) -> None:
     with gr.Accordion("Save to a folder on this machine", open=False):
         path = text_box(label="Folder", placeholder="my-tokenizer", max_lines=1, submit_btn="Save")
         overwrite = gr.Checkbox(label="Overwrite a tokenizer that is there", container=False)
+    fields.remember("save", folder=path)
     page.job_panel("save", elem_id="saved")
     page.act([path.submit], start_saving, [path, overwrite])
 
@@ -66,7 +68,7 @@ def _token_hint() -> str:
     return "" if hosting.is_hosted() else "Empty: your own login"
 
 
-def _push(page: Page) -> None:
+def _push(page: Page, fields: Fields) -> None:
     with gr.Accordion("Push to the Hugging Face Hub", open=False):
         if _can_sign_in():
             gr.LoginButton(size="md")
@@ -78,6 +80,7 @@ def _push(page: Page) -> None:
         with gr.Row(elem_classes="centred"):
             start = gr.Button("Push", variant="primary", size="md", scale=0, min_width=120)
             public = gr.Checkbox(label="Make it public", container=False)
+    fields.remember("push", repository=repo, is_public=public)  # never the token
     result = page.job_panel("push", choosing_panel, elem_id="pushed")
 
     def token_of(click: Click, typed: str) -> str:

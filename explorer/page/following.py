@@ -20,16 +20,16 @@ def build(page: Page) -> None:
 
     def follow(key: str, stamp: str, on_screen: str) -> Iterator[Updates]:
         shown: dict[str, str] = json.loads(on_screen)
+        try:
+            session = page.sessions[key]
+        except ExplorerError:  # whatever the person does next says so
+            yield dict.fromkeys(page.job_panels, "")
+            return
         while True:
-            try:
-                session = page.sessions[key]
-            except ExplorerError:  # whatever the person does next says so
-                yield dict.fromkeys(page.job_panels, "")
-                return
             jobs = {place: job for place, job in list(session.jobs.items()) if place in places}
             now = {place: job.id if job.outcome.done() else _RUNNING for place, job in jobs.items()}
             updates: Updates = {
-                panel: job_html(jobs[place]) if place in jobs else ""
+                panel: job_html(jobs[place], session.state.current.revision) if place in jobs else ""
                 for panel, place in page.job_panels.items()
                 if now.get(place) == _RUNNING or now.get(place) != shown.get(place)
             }

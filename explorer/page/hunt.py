@@ -6,6 +6,7 @@ import gradio as gr
 
 from explorer.features.compare.hunt.work import PRESETS
 from explorer.page.controls import document_fields, panel
+from explorer.page.fields import Fields
 from explorer.page.page import Page
 from explorer.render.markup import heading, muted, view
 from explorer.session.comparing import start_hunt
@@ -20,7 +21,7 @@ _LISTEN = """listen(element, (action) => {
 })"""
 
 
-def build(page: Page, engines: gr.Dropdown) -> None:
+def build(page: Page, fields: Fields, engines: gr.Dropdown) -> None:
     about = muted("Tries thousands of awkward inputs, and shrinks each one on which the engines differ.")
     panel(view(heading("Will they agree on other texts?"), about))
     with gr.Row(elem_classes="centred"):
@@ -30,9 +31,10 @@ def build(page: Page, engines: gr.Dropdown) -> None:
         start = gr.Button("Hunt for disagreements", variant="primary", size="md", scale=1, min_width=220)
     with gr.Accordion("Try my own documents too", open=False):
         documents = document_fields()
+    fields.remember("hunt", preset=preset, **documents)
     page.job_panel("hunt", on_load=_LISTEN, elem_id="hunt")
 
     def search(session: Session, shown: str, choice: str, chosen: list[str], *reading: Any) -> None:
         start_hunt(session, shown, PRESETS.get(choice, chosen), Documents(*reading))
 
-    page.act([start.click], search, [preset, engines, *documents])
+    page.act([start.click], search, [preset, engines, *documents.values()])

@@ -69,11 +69,11 @@ class Discard(Action, frozen=True):
 
 
 class Undo(Action, frozen=True):
-    pass
+    steps: int  # how many could be undone. A step that changes only a text leaves `shown` as it was.
 
 
 class Redo(Action, frozen=True):
-    pass
+    steps: int
 
 
 class Cancel(Action, frozen=True):

@@ -85,7 +85,7 @@ def start_saving(session: Session, shown: str, folder: str, overwrite: bool) -> 
 
     def write() -> Markup:
         written = export(state.current.tokenizer, folder.strip(), overwrite=overwrite)
-        return drawn_for(state.current_name, session.keep("save", written, state.current), export_html(written))
+        return drawn_for(state.current_name, Result(written, state.current.revision), export_html(written))
 
     return session.start("save", "Exporting", write)
 
@@ -101,7 +101,7 @@ def start_push(session: Session, shown: str, to: Destination, token: str, confir
         try:
             pushed = push(tokenizer, to.repository, private=not to.is_public, overwrite=bool(confirmation), token=token)
         except TokenizerExists as error:
-            question = confirm_html(error.repo, error.files, "replace")
+            question = confirm_html(error.repo, error.files, "replace", error.changes)
             return drawn_for(name, session.keep("push", to, state.current), question)
         # Not `keep`, which a late cancel would stop: a commit that was made is always reported.
         return drawn_for(name, Result(pushed, state.current.revision), tag("div", pushed_html(pushed), class_="pushed"))

@@ -2,6 +2,7 @@
 
 import secrets
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Future, InvalidStateError, wait
 from contextlib import suppress
@@ -9,7 +10,7 @@ from contextvars import copy_context
 from typing import Any
 
 from explorer.core import hosting, limits, progress
-from explorer.core.errors import Cancelled
+from explorer.core.errors import Cancelled, ExplorerError
 from explorer.engines.pool import workload
 
 _SECONDS_TO_STOP = 1.5  # after that, a cancelled job counts as ended even if its thread is stuck
@@ -17,19 +18,23 @@ _one_training = threading.Lock()
 
 
 class Job:
-    def __init__(self, work: Callable[[], Any], label: str, revision: str = "", *, is_training: bool = False) -> None:
+    def __init__(self, work: Callable[[], Any], label: str, *, is_training: bool = False) -> None:
         self.id, self.label = secrets.token_hex(8), label
-        self.revision = revision  # of the tokenizer that was on the bench when it started
+        self.started = time.monotonic()
         self.step = progress.Step(label)
         self.outcome: Future[Any] = Future()
         self._interruption = threading.Event()
         self._reason: Exception | None = None
         threading.Thread(target=copy_context().run, args=(self._run, work, is_training), daemon=True).start()
 
-    def cancel(self, reason: Exception | None = None) -> None:
-        """When this returns the job has ended. A thread that is still stuck can no longer change its session."""
-        self._reason = reason
+    def interrupt(self) -> None:
+        """From now on it cannot change its session. It ends when it next looks."""
         self._interruption.set()
+
+    def cancel(self, reason: Exception | None = None) -> None:
+        """When this returns the job has ended, even if its thread is stuck."""
+        self._reason = reason
+        self.interrupt()
         wait([self.outcome], timeout=_SECONDS_TO_STOP)
         self._fail(Cancelled())
 
@@ -45,8 +50,10 @@ class Job:
             self._fail(error)
 
     def _fail(self, error: BaseException) -> None:
+        if self._reason and isinstance(error, Cancelled):
+            error = ExplorerError(f"{self._reason} {error}".strip())
         with suppress(InvalidStateError):  # it has ended already
-            self.outcome.set_exception(self._reason or error)
+            self.outcome.set_exception(error)
 
     def _wait_for_turn(self) -> None:
         """Trainings run one at a time, since each may take a whole memory budget."""

@@ -55,16 +55,21 @@ def perform(session: Session, action: AnyAction) -> None:
             session.cancel(action.job)
         case OpenExample():
             start_example(session, action.title)
-        case Undo():
-            session.update(action.shown, State.undone)
-        case Redo():
-            session.update(action.shown, State.redone)
+        case Undo() | Redo():
+            session.update(action.shown, lambda state: _stepped(state, action))
         case Choose():
             _choose(session, session.result(action.result), action.value)
         case Take() | Rename() | Discard():
             session.change(action.shown, _shelf_change(session.showing(action.shown), action))
         case _:
             session.change(action.shown, _edit(session.showing(action.shown).current, action))
+
+
+def _stepped(state: State, action: Undo | Redo) -> State:
+    steps, stepped = (state.undos, state.undone()) if isinstance(action, Undo) else (state.redos, state.redone())
+    if action.steps != len(steps):
+        raise Stale
+    return stepped
 
 
 def _edit(item: Item, action: Action) -> Change:

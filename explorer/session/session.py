@@ -19,6 +19,7 @@ from explorer.session.state import Change, Choice, Item, State, taking
 from explorer.tokenizer.value import Tokenizer, files_of
 
 T = TypeVar("T")
+_DOUBLE_CLICK_SECONDS = 1
 Save = Callable[[State, list[str]], None]  # takes the state, and the labels of the jobs that a restart would end
 
 
@@ -126,23 +127,31 @@ class Session:
                 self.save_failure, self.changed_at = failure, time.time_ns()
 
     def start(self, place: str, label: str, work: Callable[[], Any], *, is_training: bool = False) -> Job:
-        """While a job runs in that place, a second click starts no other."""
+        """While a job runs in that place no other starts, so that its Cancel button stays its own."""
         with self._lock:
             job = self.jobs.get(place)
-            if job is None or job.outcome.done():
-                self.results.pop(place, None)
-                job = self.jobs[place] = Job(work, label, self.state.current.revision, is_training=is_training)
-                if is_training:
-                    self._running_trainings.append(job)
-                    self.save()
-                    job.outcome.add_done_callback(lambda _: self.save())
+            if job and not job.outcome.done():
+                if time.monotonic() - job.started < _DOUBLE_CLICK_SECONDS:
+                    return job
+                raise ExplorerError(f"“{job.label}” is still running, so nothing new was started. Wait, or cancel it.")
+            job = self._started(place, Job(work, label, is_training=is_training))
+            if is_training:
+                self._running_trainings.append(job)
+                self.save()
+                job.outcome.add_done_callback(lambda _: self.save())
             return job
 
     def restart(self, place: str, label: str, work: Callable[[], Any]) -> Job:
         """For where the latest request is the one that counts."""
-        if earlier := self.jobs.get(place):
-            earlier.cancel()
-        return self.start(place, label, work)
+        with self._lock:
+            if earlier := self.jobs.get(place):
+                earlier.interrupt()
+            return self._started(place, Job(work, label))
+
+    def _started(self, place: str, job: Job) -> Job:
+        self.jobs[place] = job
+        self.results.pop(place, None)
+        return job
 
     def cancel(self, job_id: str) -> None:
         job = next((job for job in list(self.jobs.values()) if job.id == job_id), None)
@@ -152,9 +161,10 @@ class Session:
 
     def keep(self, place: str, value: T, about: Item | None, question: object = None) -> Result[T]:
         """Its buttons work until another result takes its place, and only while `about` is on the bench."""
-        progress.raise_if_interrupted()
-        result = self.results[place] = Result(value, about.revision if about else "", question)
-        return result
+        with self._lock:
+            progress.raise_if_interrupted()
+            result = self.results[place] = Result(value, about.revision if about else "", question)
+            return result
 
     def answered(self, place: str, about: Item | None, question: object, work: Callable[[], T]) -> Result[T]:
         """The result in that place if it answers this question, and else a new one."""

@@ -101,7 +101,10 @@ class Store:
                     items.append(self._objects.get(decoded(path.read_bytes(), ShelfEntry).item))
                 except NewerFormat as error:
                     notices.add(str(error))
-                except _DAMAGE:
+                except _DAMAGE as error:
+                    if isinstance(error, OSError) and not isinstance(error, FileNotFoundError):  # it may well pass
+                        notices.add(f"A tokenizer of the shelf could not be read ({error.strerror}).")
+                        continue
                     path.replace(path.with_suffix(".damaged"))
                     lost += 1
         return items, [*notices, _lost(lost)] if lost else list(notices)

@@ -115,9 +115,14 @@ def test_a_button_of_an_earlier_tokenizer_is_refused(page):
     stale = apply.evaluate("button => button.closest('[data-result]').outerHTML")
     add_token(page, "<second>")
     expect(page.locator("#spacing .added").first).to_have_text("<second>")
-    page.locator("#spacing [data-result]").evaluate("(grid, html) => grid.outerHTML = html", stale)
-    expect(page.locator("#spacing [data-result]")).to_have_css("opacity", "0.45")
-    apply.click()
+    # In one go, as in the moment before the grid is drawn again.
+    put_back_and_click = """(grid, html) => {
+      grid.insertAdjacentHTML("afterend", html);
+      const opacity = getComputedStyle(grid.nextElementSibling).opacity;
+      grid.nextElementSibling.querySelector("[data-action]").click();
+      return opacity;
+    }"""
+    assert page.locator("#spacing [data-result]").evaluate(put_back_and_click, stale) == "0.45"
     expect(page.locator("#toast")).to_contain_text("out of date")
     expect(page.locator("#bench .chip")).to_have_text(["<NEW_TOKEN>", "<second>"])
 
@@ -189,7 +194,7 @@ def test_a_shelf_item_is_renamed_and_removed(page, trained, tmp_path):
 
 
 def test_the_chips_follow_the_window_and_the_focus_stays_near(page):
-    page.locator("#text textarea").fill("a <NEW_TOKEN> " + "river " * 14)
+    page.locator("#text textarea").fill("a <NEW_TOKEN> " + "river " * 7)
     expect(page.locator("#chips table")).to_have_count(1)
     page.set_viewport_size({"width": 500, "height": 900})
     expect(page.locator("#chips table").nth(1)).to_be_visible()

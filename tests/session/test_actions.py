@@ -149,10 +149,21 @@ def test_a_malformed_action_is_a_clear_error(sent):
         from_json(sent)
 
 
+def test_an_undo_button_takes_back_its_own_step_only(trained):
+    session = session_on(trained("gpt2"))
+    for text in ("one", "two"):
+        session.put(session.state.current, replace(FORM, text=text))
+    drawn = bench(session)
+    click(session, drawn, "Undo")
+    with pytest.raises(Stale):
+        click(session, drawn, "Undo")
+    assert session.state.form.text == "one"
+
+
 def test_a_redo_with_nothing_to_redo_does_nothing(trained):
     session = session_on(trained("gpt2"))
     before = session.state
-    perform(session, Redo(before.current.revision))
+    perform(session, Redo(before.current.revision, 0))
     assert session.state == before
 
 

@@ -48,6 +48,25 @@ def test_cancel_ends_the_job_that_it_stands_beside(trained):
     assert other.outcome.result()
 
 
+def test_a_second_request_is_refused_and_not_dropped(trained):
+    session, release = session_on(trained("gpt2")), threading.Event()
+    session.start("push", "Pushing", release.wait).started -= 5
+    with pytest.raises(explorer.ExplorerError, match="still running"):
+        session.start("push", "Pushing", release.wait)
+    release.set()
+
+
+def test_of_several_loads_the_latest_counts(trained):
+    session, release = session_on(trained("gpt2")), threading.Event()
+    items = [Item.of(trained(style)) for style in ("bert", "t5", "bart")]
+    jobs = [
+        session.restart("load", "Loading", lambda item=item: release.wait() and session.put(item)) for item in items
+    ]
+    release.set()
+    assert [type(job.outcome.exception()) for job in jobs] == [Cancelled, Cancelled, type(None)]
+    assert session.tokenizer == trained("bart")
+
+
 def test_a_stuck_job_that_was_cancelled_changes_nothing_when_it_wakes(trained):
     session, release, woke = session_on(trained("gpt2")), threading.Event(), threading.Event()
     item = Item.of(trained("bert"))

@@ -63,7 +63,8 @@ class Browser(RuleBasedStateMachine):
 
     def send(self, action):
         before = self.session.state
-        is_stale = action.shown != before.current.revision
+        is_another_step = isinstance(action, Undo) and action.steps != len(before.undos)
+        is_stale = action.shown != before.current.revision or is_another_step
         self.attempt(lambda: perform(self.session, action), is_stale=is_stale, is_history=isinstance(action, Undo))
         if isinstance(action, Undo) and not is_stale and before.undos:
             expected, now = self.earlier.pop(), self.session.state
@@ -71,9 +72,9 @@ class Browser(RuleBasedStateMachine):
             assert now.form == (expected.form if before.undos[-1].form else before.form)  # typing is not undone
             # What was loaded or trained since stays on the shelf.
             assert expected.shelf.items() <= now.shelf.items()
-            perform(self.session, Redo(now.current.revision))
+            perform(self.session, Redo(now.current.revision, len(now.redos)))
             assert essentials(self.session.state) == essentials(before)
-            perform(self.session, Undo(before.current.revision))
+            perform(self.session, Undo(before.current.revision, len(before.undos)))
             assert essentials(self.session.state) == essentials(now)
 
     @rule()
@@ -106,7 +107,7 @@ class Browser(RuleBasedStateMachine):
     @rule()
     def undo(self):
         self.redraw()
-        self.send(Undo(self.shown.revision))
+        self.send(Undo(self.shown.revision, len(self.session.state.undos)))
         self.redraw()
 
     @rule(token=TOKENS)

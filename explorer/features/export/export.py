@@ -5,6 +5,7 @@ from __future__ import annotations  # so that help() shows the types by their sh
 import os
 from pathlib import Path
 
+from explorer.core import progress
 from explorer.core.errors import ExplorerError
 from explorer.core.files import Files
 from explorer.engines.table import EngineNames
@@ -52,5 +53,6 @@ def export(
     existing = destination.existing()
     draft = prepared(loaded, chosen, corpus, column, beside=destination.model_config() | existing.processor_templates)
     files = existing.writable(draft.files) | {existing.card_name: model_card(draft)}
+    progress.raise_if_interrupted()
     destination.write(files)
     return Export(loaded, destination.path, Files(files), draft.proof, (*draft.notes, *existing.notes(draft.files)))

@@ -21,7 +21,7 @@ _NOT_PARALLEL = ("They are not translations", "")
 def build(page: Page, tab: Tab, fields: Fields) -> None:
     picker = tokenizer_picker(page, tab, "measured-tokenizers")
     with gr.Accordion("Measure on my own text, and not the built-in sample", open=False):
-        files, column, encoding = document_fields(
+        documents = document_fields(
             label="A corpus to a file: text, CSV, JSON Lines or Parquet", elem_id="measured-files"
         )
         reference = gr.Dropdown(
@@ -33,7 +33,8 @@ def build(page: Page, tab: Tab, fields: Fields) -> None:
         limit = gr.Number(512, label="Length limit", precision=0, visible=False, min_width=130)
     status = panel()
     figures = panel(elem_id="measure")
-    fields.remember("measure", picked=picker, plot=kind, limit=limit)
+    files, column, encoding = documents.values()
+    fields.remember("measure", picked=picker, plot=kind, limit=limit, reference=reference, **documents)
 
     def draw(
         session: Session, plot: str, plotted_corpus: str, longest: int | None, names: list[str], of: str, *reading: Any
@@ -47,8 +48,9 @@ def build(page: Page, tab: Tab, fields: Fields) -> None:
             gr.update(visible=plot == "lengths"),
         )
 
-    def offer_references(session: Session, paths: list[str] | None) -> tuple[Any, str]:
-        return gr.update(choices=[_NOT_PARALLEL, *uploaded_corpora(Documents(paths))], value=""), ""
+    def offer_references(session: Session, paths: list[str] | None, chosen: str) -> tuple[Any, str]:
+        names = uploaded_corpora(Documents(paths))
+        return gr.update(choices=[_NOT_PARALLEL, *names], value=chosen if chosen in names else ""), ""
 
     controls = [kind, corpus, limit, picker, reference, files]
     page.draw_slowly(
@@ -59,4 +61,4 @@ def build(page: Page, tab: Tab, fields: Fields) -> None:
         status=status,
         label="Measuring",
     )
-    page.draw([files.change], offer_references, [files], [reference, corpus])
+    page.draw([files.change], offer_references, [files, reference], [reference, corpus])

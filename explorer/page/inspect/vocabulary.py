@@ -42,11 +42,12 @@ def build(page: Page, tab: Tab, fields: Fields) -> None:
         with gr.Row():
             ids = gr.Textbox("", label="Id", placeholder="50264, or 100-200", max_lines=1)
             lengths = gr.Textbox("", label="Length in characters", placeholder="3, 3-5 or 20-", max_lines=1)
-        corpus, column, encoding = document_fields()
+        documents = document_fields()
+    corpus, column, encoding = documents.values()
     status = panel()
     listing = choosing_panel(elem_id="vocabulary")
     query = {"text": text, "show": show, "script": script, "order": order, "ids": ids, "lengths": lengths}
-    fields.remember("vocabulary", **query)
+    fields.remember("vocabulary", **query, **documents)
 
     def search(session: Session, *values: Any) -> Markup:
         item = session.state.current

@@ -58,7 +58,7 @@ def _stale_style(revision: str, scope: str) -> Markup:
     """It comes with the bench, so a view of another tokenizer dims in the very frame that shows this one."""
     stale = f'{scope} [data-for]:not([data-for="{revision}"])'
     rules = [
-        f"{stale} {{ opacity: .45 }}",
+        f"{stale} {{ opacity: .45; --unless-stale: none }}",
         f"{stale} .if-stale {{ display: inline !important }}",
         f"{stale} .unless-stale {{ display: none }}",
     ]
@@ -73,9 +73,9 @@ def _history_buttons(state: State) -> list[Markup]:
     shown = state.current.revision
     buttons = []
     if state.undos:
-        buttons.append(_button(f"↶ Undo {truncated(state.undos[-1].label, 40)}", actions.Undo(shown)))
+        buttons.append(_button(f"↶ Undo {truncated(state.undos[-1].label, 40)}", actions.Undo(shown, len(state.undos))))
     if state.redos:
-        buttons.append(_button("↷ Redo", actions.Redo(shown), f"Redo {state.redos[-1].label}"))
+        buttons.append(_button("↷ Redo", actions.Redo(shown, len(state.redos)), f"Redo {state.redos[-1].label}"))
     return buttons
 
 

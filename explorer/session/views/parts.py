@@ -38,12 +38,12 @@ def waiting_html(label: str) -> Markup:
     return view(line(*_progress(Step(label))))
 
 
-def job_html(job: Job) -> Markup:
-    """Its progress while it runs, and then the view that it returned or its failure."""
+def job_html(job: Job, revision: str = "") -> Markup:
+    """Its progress while it runs, and then the view that it returned. A failure dims once `revision` is stale."""
     if not job.outcome.done():
         return view(line(*_progress(job.step), action("Cancel", Cancel("", job.id).to_json())))
     if error := job.outcome.exception():
-        return until_changed(job.revision, failure_html(error))
+        return tag("div", failure_html(error), class_="failure", data_for=revision)
     return job.outcome.result() or Markup()
 
 
@@ -54,7 +54,7 @@ def _progress(step: Step) -> list[Markup]:
 
 def failure_html(error: BaseException) -> Markup:
     if isinstance(error, Cancelled):
-        return view(tag("div", f"Cancelled. {error}".strip(), role="status"))
+        return view(tag("div", str(error) or "Cancelled.", role="status"))
     if isinstance(error, ExplorerError):
         return error_html(str(error))
     logging.getLogger("explorer").error("A request failed", exc_info=error)
