@@ -8,7 +8,7 @@ def test_only_an_error_fails_the_check(trained, capsys):
     files = files_of(trained("gpt2"))
     folder = str(files.folder())
     assert main(["check", folder]) == 0
-    assert "Healthy" in capsys.readouterr().out
+    assert "checks passed" in capsys.readouterr().out
     assert main(["check", folder, "--add", "he"]) == 0
     assert "warning added-token-cuts-words" in capsys.readouterr().out
     assert main(["check", folder, "--add", "café", "--json"]) == 1
