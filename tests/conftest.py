@@ -4,13 +4,16 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from playwright.sync_api import expect, sync_playwright
 
 import explorer
 from tests.examples import tokenizer_of
+from tests.page.serving import launch_chromium
 from tests.shapes import SHAPES
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+expect.set_options(timeout=60_000)
 
 SAMPLE = Path(explorer.__file__).parent / "samples" / "corpus.txt"
 
@@ -54,6 +57,16 @@ def from_example(trained, stock, shaped):
         return stock(name) if "/" in name else trained(name)
 
     return lambda example: tokenizer_of(example, base(example.tokenizer))
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    with sync_playwright() as playwright:
+        # At a person's pace: Gradio wipes what is typed into a box in the instant that its fold opens.
+        if not (browser := launch_chromium(playwright, slow_mo=300)):
+            pytest.skip("No browser: install Chromium, or run `.venv/bin/playwright install chromium`.")
+        yield browser
+        browser.close()
 
 
 def pytest_sessionfinish(session):

@@ -9,6 +9,7 @@ from markupsafe import Markup
 from explorer.core import hosting
 from explorer.core.errors import ExplorerError
 from explorer.core.tables import Tabular
+from explorer.engines.table import ENGINES
 from explorer.features.export.export import export
 from explorer.features.export.push import TokenizerExists, push
 from explorer.features.export.result import Export
@@ -34,9 +35,9 @@ class Destination:
 
 
 def findings_html(session: Session) -> Markup:
-    """The check runs once for each tokenizer, whichever tab asks."""
-    item = session.state.current
-    result = session.answered("health", item, None, lambda: check(item.tokenizer))
+    """The check runs once for each tokenizer, whichever tab asks, and again when more engines can take part."""
+    item, installed = session.state.current, [name for name, engine in ENGINES.items() if engine.installed]
+    result = session.answered("health", item, installed, lambda: check(item.tokenizer))
     return drawn(result, health_html(result.value, buttons=True), python_html(result.value.snippet))
 
 

@@ -3,7 +3,6 @@ from playwright.sync_api import expect
 from transformers import AutoTokenizer
 
 from tests.notebook.jupyter import command, jupyterlab, run_cell
-from tests.page.conftest import chromium  # noqa: F401
 
 CELLS = (
     """
@@ -18,7 +17,7 @@ display(w, other)""",
 )
 
 
-def test_a_fix_is_clicked_together_and_the_next_cell_exports_it(chromium, tmp_path):  # noqa: F811
+def test_a_fix_is_clicked_together_and_the_next_cell_exports_it(chromium, tmp_path):
     with jupyterlab(tmp_path, *CELLS) as url, chromium.new_context(viewport={"width": 1200, "height": 2400}) as context:
         page = context.new_page()
         page.set_default_timeout(120_000)

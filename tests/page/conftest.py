@@ -1,19 +1,7 @@
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from tests.page.serving import launch_chromium, serving
-
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="session")
-def chromium():
-    with sync_playwright() as playwright:
-        # At a person's pace: Gradio wipes what is typed into a box in the instant that its fold opens.
-        if not (browser := launch_chromium(playwright, slow_mo=300)):
-            pytest.skip("No browser: install Chromium, or run `.venv/bin/playwright install chromium`.")
-        yield browser
-        browser.close()
+from tests.page.serving import serving
 
 
 @pytest.fixture(scope="session")

@@ -186,6 +186,6 @@ def test_a_visit_in_format_version_1_opens_whole(start, tmp_path):
     assert session.state.form == Form("low <t>", engines=("5-fast",), kind="Pair", pair="lower", max_length=9)
     assert session.state.choices == {"tab": "Train"} and session.tokenizer.report.documents == 1
     assert session.tokenizer.encode("low <t>", add_special_tokens=False).tokens == ["Ġlow", "<t>"]
+    assert "mine" in opened(start())[1].state.named
     click(session, bench(session), "Undo")
     assert session.tokenizer.name == "bart-265"
-    assert "mine" in opened(start())[1].state.named
