@@ -6,8 +6,8 @@ const VERBATIM = 'spellcheck="false" autocorrect="off" autocapitalize="off" auto
 const FRAME = `
   <div class="bench">
     <div class="shows-view" data-panel="_bench"></div>
-    <form class="add"><input name="token" aria-label="Add a token" placeholder="A token, such as <sep>" ${VERBATIM}>
-      <button>Add</button></form>
+    <div class="add"><input name="token" aria-label="Add a token" placeholder="A token, such as <sep>" ${VERBATIM}>
+      <button type="button">Add</button></div>
     <details><summary>Load options</summary><div class="shows-view" data-panel="_options"></div></details>
   </div>
   <div class="shows-view" data-panel="_refusal"></div>
@@ -32,6 +32,7 @@ function render({ model, el }) {
 
   let filled, view, pause;
   let width = 100;
+  let isAdding = false;
   let isAsking = false;
   let isWaiting = false; // something was typed since the last question
 
@@ -71,6 +72,10 @@ function render({ model, el }) {
       el.classList.add("live");
       el.querySelector("style").textContent = `.${scope}-picture { display: none }`;
     }
+    if (to === "_Acted" && isAdding) {
+      isAdding = false;
+      if (!model.get("_refusal")) field("token").value = "";
+    }
     if (to !== "_Typed" || !isAsking) return;
     isAsking = false;
     if (isWaiting) typed();
@@ -91,12 +96,14 @@ function render({ model, el }) {
   fill();
 
   for (const name of ["text", "add_special_tokens", "escapes"]) field(name).addEventListener("input", typed);
-  el.querySelector(".add").addEventListener("submit", (event) => {
-    event.preventDefault();
+  function add() {
     const shown = el.querySelector("[data-panel=_options] [data-for]").dataset.for;
     act(JSON.stringify({ type: "AddToken", shown, typed: field("token").value }));
-    field("token").select();
-  });
+    isAdding = true;
+  }
+  el.querySelector(".add button").addEventListener("click", add);
+  // Not a form, since JupyterLab cancels what Enter would do by itself.
+  field("token").addEventListener("keydown", ({ key, isComposing }) => key === "Enter" && !isComposing && add());
   el.querySelector(".views").addEventListener("click", ({ target }) => {
     if (!target.value) return;
     showView(target.value);

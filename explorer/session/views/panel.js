@@ -28,6 +28,9 @@ function listen(element, send) {
     // Without the query string, in which a private Space carries its access token.
     else if (button?.dataset.link !== undefined) copy(button, location.origin + location.pathname + button.dataset.link);
   });
+  element.addEventListener("keydown", ({ key, target }) => {
+    if (key === "Enter" && target.matches("input[data-action]")) target.blur(); // JupyterLab cancels its default
+  });
   element.addEventListener("change", ({ target }) => {
     if (target.matches("input[data-action]")) act(target, { typed: target.value });
   });
