@@ -8,6 +8,7 @@ from transformers import AutoTokenizer
 
 import explorer
 from explorer.core.rules import Example
+from explorer.features.compare.causes.catalogue import CAUSES
 from explorer.formats.pipeline import portable
 from explorer.formats.styles import MARK_SPACES
 from explorer.tokenizer.value import files_of, running_pipeline
@@ -100,3 +101,19 @@ def test_a_hunt_leaves_nothing_unexplained(shaped, shape):
     examples = explorer.hunt(shaped(shape), SLOW_FAST).all_examples
     assert examples
     assert [str(each) for each in examples if "unexplained" in [cause.kind for cause in each.causes]] == []
+
+
+def test_type_ids_that_5_leaves_out_are_explained_and_brought_back(from_example):
+    generic = {"tokenizer_class": "PreTrainedTokenizerFast", "model_input_names": None}
+    tokenizer = from_example(Example("bert", patches={"tokenizer_config.json": generic}))
+    [cause] = explorer.compare(tokenizer, "a", UPGRADE, pair="b").causes
+    assert (cause.kind, cause.affects) == ("type-ids-not-returned", "type_ids")
+    assert cause.fix.tokenizer.encode("a", pair="b").type_ids == [0, 0, 0, 1, 1]
+
+
+def test_different_offsets_are_traced_to_the_setting(from_example):
+    tokenizer = from_example(CAUSES.by_code["stages-differ"].example)
+    [cause] = explorer.compare(tokenizer, "a b", ["file", "4.57-fast"]).causes
+    assert cause.affects == "offsets"
+    assert "4.57-fast does not run" in cause.explanation and "`trim_offsets=True`" in cause.explanation
+    assert cause.fix.tokenizer.encode("a b", "4.57-fast", add_special_tokens=False).offsets == [(0, 1), (1, 3)]

@@ -156,6 +156,24 @@ def class_reads_suffix(case: Disagreement, reader: Encoding, other: Encoding) ->
         )
 
 
+@CAUSES.register(
+    "decode-whisper-drops-timestamps",
+    order=1070,
+    affects=[DECODED],
+    example=Example("openai/whisper-tiny", text="a<|1.00|>", engines=["file", "fast"], has_fix=False),
+)
+def whisper_drops_timestamps(case: Disagreement, first: Encoding, second: Encoding) -> Iterator[Hypothesis]:
+    """Whisper's class removes all that looks like a timestamp from the decoded text."""
+    timestamps = list(dict.fromkeys(re.findall(r"<\|\d+\.\d+\|>", case.text)))
+    for dropper, keeper in (case.pair, case.pair[::-1]):
+        if timestamps and timestamps[0] in keeper.decoded and timestamps[0] not in dropper.decoded:
+            yield Hypothesis(
+                f"On decoding, {dropper.implementation} in {dropper.engine} removes {quoted(timestamps[0])}, as it "
+                f"does every timestamp; {keeper.engine} keeps it.",
+                experiments=[leave_out(*timestamps)],
+            )
+
+
 def _at_the_difference(case: Disagreement) -> str:
     """The words around the first difference, as in 'slow gives `a␣,␣b` and fast gives `a,␣b`'."""
     first, second = (encoding.decoded for encoding in case.pair)

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from explorer.core.aspects import IDS, OFFSETS
-from explorer.core.encodings import FLAGS, Encoding
+from explorer.core.encodings import FLAGS, Encoding, Json
 from explorer.core.rules import Example
 from explorer.core.wording import keywords, quoted
 from explorer.features.compare.causes.catalogue import (
@@ -20,7 +21,9 @@ from explorer.features.compare.causes.changes import (
     set_option,
 )
 from explorer.features.compare.causes.disagreement import Disagreement, matches
+from explorer.features.compare.causes.outcomes import Outcome
 
+_MOST_TOKENS = 4
 _PADDING = {"strategy": {"Fixed": 9}, "direction": "Right", "pad_id": 0, "pad_type_id": 0, "pad_token": "[PAD]"}
 _TRUNCATION = {"max_length": 4, "strategy": "LongestFirst", "stride": 0, "direction": "Right"}
 
@@ -100,9 +103,8 @@ def config_token_not_in_file(case: Disagreement, reader: Encoding, other: Encodi
 
 
 @CAUSES.register(
-    "config-flags-not-in-file",
-    order=58,
-    applies_to=[TOKENIZERS],
+    "token-flags-differ",
+    order=890,
     affects=[IDS, OFFSETS],
     example=Example(
         "roberta",
@@ -111,17 +113,16 @@ def config_token_not_in_file(case: Disagreement, reader: Encoding, other: Encodi
         patches={"tokenizer_config.json": {"added_tokens_decoder": {"1": {"content": "<pad>", "lstrip": True}}}},
     ),
 )
-def config_flags_not_in_file(case: Disagreement, reader: Encoding, other: Encoding) -> Iterator[Hypothesis]:
-    """transformers takes a token's flags from tokenizer_config.json or its class, and not from tokenizer.json."""
-    stored = {token["content"]: token for token in case.stored.get("added_tokens", [])}
-    for token in case.tokens:
-        own = stored.get(token["content"], token)
-        flags = {flag: token[flag] for flag in FLAGS if token[flag] != own[flag]}
-        if flags and not case.was_added(token):
-            change = set_flags(token, **flags)
-            yield Hypothesis(
-                f"{other.engine} gives {quoted(token['content'])} `{keywords(flags)}`. {reader.engine} reads only "
-                "tokenizer.json, which says otherwise.",
-                experiments=[change],
-                fixes=[change],
-            )
+def token_flags_differ(case: Disagreement, first: Encoding, second: Encoding) -> Iterator[Hypothesis]:
+    """A token's flags come from tokenizer.json, from tokenizer_config.json or from the class, and those can differ."""
+    for token in [token for token in case.tokens if not case.was_added(token)][:_MOST_TOKENS]:
+        change = set_flags(token, **{flag: token[flag] for flag in FLAGS})
+        yield Hypothesis(partial(_flags_effect, token), experiments=[change], fixes=[change], is_last_resort=True)
+
+
+def _flags_effect(token: Json, outcome: Outcome) -> str:
+    return (
+        f"In {listed(each.engine for each in outcome.moved)}, {quoted(token['content'])} does not act as a token with "
+        f"`{keywords({flag: token[flag] for flag in FLAGS})}` until it is added again with those flags. An engine "
+        "takes them from tokenizer.json, from tokenizer_config.json or from its class."
+    )
