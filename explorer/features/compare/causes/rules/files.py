@@ -7,7 +7,7 @@ from functools import partial
 from explorer.core.aspects import IDS, OFFSETS
 from explorer.core.encodings import FLAGS, Encoding, Json
 from explorer.core.rules import Example
-from explorer.core.wording import keywords, quoted
+from explorer.core.wording import keywords, listed, quoted
 from explorer.features.compare.causes.catalogue import (
     CAUSES,
     TIKTOKEN,
