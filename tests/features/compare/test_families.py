@@ -117,3 +117,8 @@ def test_different_offsets_are_traced_to_the_setting(from_example):
     assert cause.affects == "offsets"
     assert "4.57-fast does not run" in cause.explanation and "`trim_offsets=True`" in cause.explanation
     assert cause.fix.tokenizer.encode("a b", "4.57-fast", add_special_tokens=False).offsets == [(0, 1), (1, 3)]
+
+
+def test_the_experiment_on_the_merges_brings_in_no_cause_of_its_own(llama):
+    result = explorer.compare(llama.with_options(legacy=False), "  the", UPGRADE)
+    assert kinds_for_ids(result) == ["merges-ordered-by-id"]

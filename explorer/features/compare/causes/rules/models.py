@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import accumulate
 
 from rapidfuzz.distance import Levenshtein, Prefix
@@ -147,11 +147,11 @@ def merges_ordered_by_id(case: Disagreement, first: Encoding, second: Encoding) 
     """transformers 5 ranks the merges of a SentencePiece BPE model by id, where SentencePiece goes by score."""
     if case.profile.model != "BPE" or case.spelling != "metaspace" or _unmarked(first) != _unmarked(second):
         return
-    if first.tokens == second.tokens or not _in_score_order(files_of(case.trial.tokenizer)):
+    in_order = partial(_in_score_order, is_legacy=case.setting("legacy") is not False)
+    if first.tokens == second.tokens or not in_order(files_of(case.trial.tokenizer)):
         return
-    reordered = edit_file(
-        "a tokenizer.json with the merges in the order of their scores", lambda files: _in_score_order(files) or files
-    )
+    label = "a tokenizer.json with the merges in the order of their scores"
+    reordered = edit_file(label, lambda files: in_order(files) or files)
 
     def explanation(outcome: Outcome) -> str:
         at = Prefix.similarity(first.ids, second.ids)
@@ -169,12 +169,12 @@ def _unmarked(encoding: Encoding) -> str:
 
 
 @lru_cache(maxsize=4)
-def _in_score_order(files: Files) -> Files | None:
+def _in_score_order(files: Files, is_legacy: bool) -> Files | None:
     """None if they are in that order already, or if there are no scores."""
     models = [data for name, data in files.items() if name.endswith(".model")]
     if not models or not (scores := piece_scores(models[0])):
         return None
-    pipeline = files.json("tokenizer.json") or _converted(files, models[0])
+    pipeline = files.json("tokenizer.json") or _converted(files, models[0], is_legacy)
     merges = merge_pairs(pipeline["model"])
     ordered = sorted(merges, key=lambda pair: -scores.get("".join(pair), -math.inf))
     if ordered == merges and "tokenizer.json" in files:
@@ -183,9 +183,10 @@ def _in_score_order(files: Files) -> Files | None:
     return with_pipeline(files, portable(pipeline))
 
 
-def _converted(files: Files, model: bytes) -> Json:
-    """The vocabulary as transformers 5 converts it, with the model's own way to mark words."""
-    own = read_model(model, "").pipeline
-    return running_pipeline(Tokenizer(files, Origin(""))) | {
-        name: own[name] for name in ("normalizer", "pre_tokenizer")
-    }
+def _converted(files: Files, model: bytes, is_legacy: bool) -> Json:
+    """The vocabulary as transformers 5 converts it. Words are marked as 4 does it, since 4 goes by this file."""
+    pipeline = running_pipeline(Tokenizer(files, Origin("")))
+    if is_legacy:
+        own = read_model(model, "").pipeline
+        pipeline |= {name: own[name] for name in ("normalizer", "pre_tokenizer")}
+    return pipeline
