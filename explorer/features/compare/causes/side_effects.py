@@ -10,7 +10,7 @@ from operator import and_
 import regex
 
 from explorer.core.aspects import DECODED, IDS
-from explorer.core.encodings import Encoding
+from explorer.core.encodings import Encoding, Token
 from explorer.core.errors import WorkerDied
 from explorer.core.inputs import Input
 from explorer.core.wording import counted, quoted
@@ -176,16 +176,19 @@ def _own_ids(encoding: Encoding) -> list[int]:
 
 def _kept(encoding: Encoding, flagged: dict[int, str]) -> Characters:
     """What is both in the tokens and in the decoded text. Either alone has spaces that the other lacks."""
-    spelled = []
-    for piece in encoding.pieces:
-        # A normalizer can turn a line break that was added as a token into one that matches every space.
-        is_mistaken = flagged.get(piece.id, piece.raw) != piece.raw
-        if not (piece.automatic or is_mistaken or (piece.kind == "unknown" and piece.raw not in encoding.text)):
-            spelled.append(piece.data)
+    own = [piece for piece in encoding.pieces if not piece.automatic]
+    known = [piece for piece in own if piece.kind != "unknown" or piece.raw in encoding.text]
     decoded = encoding.decoded
     for raw in encoding.tokens[: encoding.automatic[0]]:
         decoded = decoded.removeprefix(raw)
-    return characters_of(b"".join(spelled).decode(errors="ignore")) & characters_of(decoded)
+    # A normalizer can turn a line break that was added as a token into one that matches every space.
+    meant = _spelled([piece for piece in known if flagged.get(piece.id, piece.raw) == piece.raw])
+    mistaken = _spelled(known) - meant
+    return meant & (characters_of(decoded) - mistaken)
+
+
+def _spelled(pieces: list[Token]) -> Characters:
+    return characters_of(b"".join(piece.data for piece in pieces).decode(errors="ignore"))
 
 
 def _closed_up(text: str, tokens: Sequence[str]) -> str:
