@@ -137,7 +137,7 @@ def fast_matches_in_two_passes(case: Disagreement, slow: Encoding, fast: Encodin
     "fast-normalizes-added-token",
     order=230,
     applies_to=[SLOW],
-    example=Example("bert", [AddedToken("Señorío")], "el senorio viejo"),
+    example=Example("bert", [AddedToken("señorío")], "el senorio viejo"),
 )
 def fast_normalizes_added_token(case: Disagreement, slow: Encoding, fast: Encoding) -> Iterator[Hypothesis]:
     """Fast engines normalize both the text and a `normalized` token before they match; slow ones do not."""
