@@ -57,7 +57,7 @@ def cause_html(cause: Cause, apply_action: str = "") -> Markup:
     if cause.fix:
         button = action("Apply", apply_action, primary=True) if apply_action else ""
         tried = join([tag("b", "✓ Tried and works: "), prose(cause.fix.description), " ", button])
-        parts += [tag("div", tried, style="margin-top:6px"), muted(cause.fix.cost)]
+        parts += [tag("div", tried, style="margin-top:6px"), muted(prose(cause.fix.cost))]
     elif cause.kind != UNEXPLAINED:
         parts.append(tag("div", NO_FIX, style="margin-top:6px"))
     evidence = [muted("Cause ", code(cause.kind), ", confirmed by ", prose(cause.confirmed_by), ".")]
