@@ -108,7 +108,7 @@ def test_thousands_of_tokens_print_in_a_few_lines(trained):
     tokenizer = trained("gpt2").with_tokens(f"<t{number}>" for number in range(3000))
     assert "2,980 earlier edits" in str(tokenizer) and "<t2999>" in str(tokenizer)
     assert "&lt;t0&gt;" not in tokenizer._repr_html_()
-    _, adding = explorer_lines(tokenizer)
+    *_, adding = explorer_lines(tokenizer)
     assert eval(adding.removeprefix("tok = "), {"tok": trained("gpt2")}) == tokenizer
     assert transformers_code(tokenizer, Input("a")).count("add_tokens") == 1
 

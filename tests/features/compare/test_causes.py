@@ -169,7 +169,8 @@ def test_a_cause_outside_the_catalogue_is_called_unexplained(stock, monkeypatch)
     monkeypatch.delitem(CAUSES.by_code, "bert-slow-drops-unassigned")
     (cause,) = explorer.compare(stock(UNCASED), nfd("café and \U0001faea too"), OLD).causes
     assert (cause.kind, cause.minimal_text, cause.fix) == ("unexplained", "\U0001faea", None)
-    assert cause.ruled_out == ("bert-slow-composes-unicode",)  # uncased BERT strips the accent either way
+    # Uncased BERT strips the accent either way.
+    assert cause.ruled_out == ("bert-slow-composes-unicode", "token-flags-differ")
 
 
 @pytest.mark.parametrize(
