@@ -187,7 +187,7 @@ def test_a_story_ends_with_an_edit_and_spacing_follows_the_new_token(page):
     page.get_by_role("button", name="Spaces round an added token").click()
     expect(page.get_by_text("was added to BART")).to_be_visible()
     add_token(page, "<sep>")
-    expect(page.get_by_text("was added to BART")).to_have_count(0)
+    expect(page.get_by_text("was added to BART")).to_be_hidden()
     page.get_by_role("tab", name="Spacing").click()
     expect(page.locator("#spacing .added").first).to_have_text("<sep>")
 

@@ -42,7 +42,7 @@ def test_a_broken_file_is_repaired_proven_and_downloaded(page, trained, tmp_path
     expect(health).to_contain_text("Healthy")
 
     page.get_by_role("button", name="Export and prove").click()
-    expect(page.locator("#proof")).to_contain_text("The same ids in all")
+    expect(page.locator("#proof")).to_contain_text("The same ids for single texts in all")
     with page.expect_download() as download:
         page.get_by_text("Download the zip").click()
     zipfile.ZipFile(download.value.path()).extractall(tmp_path / "out")
