@@ -60,14 +60,15 @@ class _Pool:
         self._counting = threading.Lock()
         self._idle_watcher: threading.Thread | None = None
 
-    def ask(self, engine: Engine, message: Json) -> Any:
+    @contextmanager
+    def connection(self, engine: Engine) -> Iterator[Connection]:
         slot = self._acquire(engine)
         try:
             if not (slot.connection and slot.connection.process.alive):
                 slot.stop()
                 self._wait_for_room(slot)
                 slot.connection = Connection(engine)
-            return slot.connection.ask(message)
+            yield slot.connection
         finally:
             slot.is_starting = False
             slot.last_used = time.monotonic()
@@ -126,7 +127,14 @@ def ask(engine: Engine, message: Json) -> Any:
     if engine.environment and _workload.get() == "typing" and not engine.installed:
         engine.environment.install_in_background()
         raise StillInstalling(f"{engine.environment.name} is being installed, once. It will answer shortly.")
-    return _pool().ask(engine, message)
+    with _pool().connection(engine) as connection:
+        return connection.ask(message)
+
+
+def start_worker(engine: Engine) -> None:
+    """Returns once it has imported its library."""
+    with _pool().connection(engine):
+        pass
 
 
 def worker_pids() -> dict[tuple[str, str], int]:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 from explorer.core import hosting
 from explorer.core.errors import ExplorerError
+from explorer.core.garbage import collection_paused
 from explorer.session.demos import OPENING_FORM, opening_tokenizer
 from explorer.session.opening import Opening
 from explorer.session.sessions import Sessions
@@ -60,13 +61,14 @@ def launch(
     host = host or os.environ.get("GRADIO_SERVER_NAME", "127.0.0.1")
     mark_stopped = hosting.serve_on("0.0.0.0" if share else host)
     opening = Opening(lambda: chosen or opening_tokenizer(), OPENING_FORM)
-    threading.Thread(target=opening.prepare, daemon=True).start()
-    # Only now, so that the engines start during the seconds that Gradio takes to import.
-    from explorer.page.layout import build_page
-    from explorer.page.server import serve
-
+    opening.prepare()
     sessions = Sessions(opening.item, opening.form, data_folder(), hosted=hosting.is_hosted())
-    blocks = build_page(sessions, digest_of(chosen) if chosen else "")
+    with collection_paused():
+        # Only now, so that the engines start during the seconds that Gradio takes to import.
+        from explorer.page.layout import build_page
+        from explorer.page.server import serve
+
+        blocks = build_page(sessions, digest_of(chosen) if chosen else "")
     stopped = threading.Event()
     threading.Thread(target=_keep_tidy, args=(sessions, stopped), daemon=True).start()
 

@@ -1,5 +1,6 @@
 """What a page opens on. It is worked out while the server starts, and once for all visitors."""
 
+import os
 import threading
 import time
 from collections.abc import Callable
@@ -8,9 +9,10 @@ from contextlib import suppress
 
 from explorer.core import progress
 from explorer.core.errors import ExplorerError
+from explorer.engines.engine import Engine
 from explorer.engines.parallel import on_each
-from explorer.engines.pool import workload
-from explorer.engines.table import find_engine
+from explorer.engines.pool import start_worker, workload
+from explorer.engines.table import CURRENT, find_engine
 from explorer.features.compare.result import Comparison
 from explorer.features.compare.work import compare_input
 from explorer.session import comparing
@@ -34,7 +36,24 @@ class Opening:
             return self._item
 
     def prepare(self) -> None:
-        """Install and start the engines, and find the cause. A visitor is told of any failure when they meet it."""
+        """In the background. A visitor is told of any failure when they meet it."""
+        for work in (self._start_engines, self._find_cause):
+            threading.Thread(target=work, daemon=True).start()
+
+    def _start_engines(self) -> None:
+        """While the tokenizer is still being fetched, and leaving one core to the server."""
+        spare_cores = threading.Semaphore(max(1, (os.cpu_count() or 1) - 1))
+
+        def start(engine: Engine) -> None:
+            with spare_cores:
+                start_worker(engine)
+
+        engines = [CURRENT, *map(find_engine, self.form.engines)]  # the first is the one that loads a tokenizer
+        with suppress(RuntimeError):  # Python is exiting
+            on_each([engine for engine in engines if engine.installed], start)
+
+    def _find_cause(self) -> None:
+        """This installs the engines that are missing."""
         engines = list(self.form.engines)
         comparison: Future[Comparison | None] = Future()
         try:

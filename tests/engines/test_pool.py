@@ -35,3 +35,12 @@ def test_no_more_workers_run_than_the_limit_allows(trained, monkeypatch):
         tokenizer.encode("a", name)
     assert {name for name, _ in pool.worker_pids()} == {"file-0", "file-2"}
     pool.stop_workers()
+
+
+def test_a_worker_that_was_started_ahead_answers_the_first_request(trained):
+    tokenizer = trained("gpt2")
+    pool.stop_workers()
+    pool.start_worker(FILE)
+    started = pool.worker_pids()["file", "main"]
+    tokenizer.encode("the ferry", "file")
+    assert pool.worker_pids()["file", "main"] == started

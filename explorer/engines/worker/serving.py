@@ -9,6 +9,7 @@ from typing import Any, BinaryIO
 
 from explorer.core.encodings import Json
 from explorer.core.errors import NotApplicable
+from explorer.core.garbage import collection_paused
 from explorer.engines import protocol
 from explorer.engines.start import end_with_parent
 from explorer.engines.wire import frame, read_frame
@@ -40,8 +41,9 @@ def serve(requests: BinaryIO, replies: BinaryIO) -> None:
     greeting, _ = read_frame(requests)
     _bound_memory(greeting["memory"])
     adapter = ADAPTERS[greeting["adapter"]]
-    adapter.import_library()
-    gc.freeze()  # or each full collection walks the whole library
+    with collection_paused():
+        adapter.import_library()
+        gc.freeze()  # or each full collection walks the whole library
     cache = Cache(adapter)
     reply = frame({"status": "ok", "value": None})
     while True:
