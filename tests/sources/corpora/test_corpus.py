@@ -220,7 +220,7 @@ def test_other_encodings_must_be_named(read, name, encoding):
         ("a.jsonl", '{"text": "a"}\n{"text": b}\n{"text": "c"}', "Line 2 of a.jsonl"),
         ("a.json", '["a", "b"', "not valid JSON"),
         ("a.json", '{"a":' * 100_000, "nested too deeply"),
-        ("a.txt.gz", gzip.compress(b"text" * 99)[:-9], "a.txt.gz could not be read"),
+        ("a.txt.gz", gzip.compress(b"text" * 99, mtime=0)[:-9], "a.txt.gz could not be read"),
         ("a.parquet", "PAR1", "Parquet"),
         ("a.xlsx", "PK", "Save it as CSV"),
         ("a.csv", "version https://git-lfs.github.com/spec/v1\n", "LFS"),
