@@ -57,12 +57,13 @@ def test_a_signal_leaves_no_temporary_folder(tmp_path, ending):
         "from explorer.core.files import Files; files = Files({'a': b''}); print(files.folder(), flush=True); input()"
     )
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "start_new_session": True}
+    as_in_a_terminal = partial(signal.signal, signal.SIGHUP, signal.SIG_DFL)  # under nohup it is ignored
     with subprocess.Popen(
-        [sys.executable, "-c", script], env=os.environ | {"TMPDIR": str(tmp_path)}, **pipes
+        [sys.executable, "-c", script], env=os.environ | {"TMPDIR": str(tmp_path)}, preexec_fn=as_in_a_terminal, **pipes
     ) as program:
         assert program.stdout.readline().startswith(str(tmp_path))
         os.killpg(program.pid, getattr(signal, ending))
-        assert program.wait() == -getattr(signal, ending)
+        assert program.wait(timeout=30) == -getattr(signal, ending)
     assert eventually(lambda: not list(tmp_path.iterdir()))
 
 
