@@ -9,6 +9,7 @@ import pytest
 import tokenizers
 
 from explorer.cli import main
+from tests.signals import restore_signals
 
 
 def vocabulary(folder):
@@ -60,11 +61,7 @@ def test_refusals(arguments, message, tmp_path, monkeypatch, capsys):
 def test_ctrl_c_leaves_nothing(tmp_path):
     (tmp_path / "numbers.txt").write_text(" ".join(map(str, range(1_000_000))))
     command = [sys.executable, "-m", "explorer", "train", "numbers.txt", "--style", "t5", "-o", "out"]
-
-    def hear_ctrl_c():  # a test run in the background ignores it, and so would its children
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-    with psutil.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, preexec_fn=hear_ctrl_c) as process:
+    with psutil.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, preexec_fn=restore_signals) as process:
         next(line for line in process.stderr if line.startswith(b"Fitting"))
         (learner,) = process.children()
         process.send_signal(signal.SIGINT)

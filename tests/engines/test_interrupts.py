@@ -6,12 +6,12 @@ import socket
 import subprocess
 import sys
 import time
-from functools import partial
 
 import psutil
 import pytest
 
 from explorer.tokenizer.value import files_of
+from tests.signals import restore_signals
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
 
@@ -34,8 +34,7 @@ def test_ctrl_c_ends_a_comparison_while_a_stalled_mirror_holds_up_the_install(tr
         }
         folder = files_of(trained("gpt2")).folder()
         command = [sys.executable, "-m", "explorer", "compare", folder, "a", "--engines", "4.57-slow,4.57-fast,file"]
-        as_in_a_terminal = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job ignores Ctrl-C
-        program = psutil.Popen(command, env=variables, stderr=subprocess.DEVNULL, preexec_fn=as_in_a_terminal)
+        program = psutil.Popen(command, env=variables, stderr=subprocess.DEVNULL, preexec_fn=restore_signals)
         try:
             mirror.settimeout(120)
             with mirror.accept()[0]:  # and never answer
@@ -57,9 +56,8 @@ def test_a_signal_leaves_no_temporary_folder(tmp_path, ending):
         "from explorer.core.files import Files; files = Files({'a': b''}); print(files.folder(), flush=True); input()"
     )
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "start_new_session": True}
-    as_in_a_terminal = partial(signal.signal, signal.SIGHUP, signal.SIG_DFL)  # under nohup it is ignored
     with subprocess.Popen(
-        [sys.executable, "-c", script], env=os.environ | {"TMPDIR": str(tmp_path)}, preexec_fn=as_in_a_terminal, **pipes
+        [sys.executable, "-c", script], env=os.environ | {"TMPDIR": str(tmp_path)}, preexec_fn=restore_signals, **pipes
     ) as program:
         assert program.stdout.readline().startswith(str(tmp_path))
         os.killpg(program.pid, getattr(signal, ending))
