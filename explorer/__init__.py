@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from explorer.core.errors import ExplorerError
+    from explorer.features.chat.work import chat
     from explorer.features.compare.hunt.work import hunt
     from explorer.features.compare.work import compare
     from explorer.features.export.export import export
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "ExplorerError": "core.errors",
     "Tokenizer": "tokenizer.value",
+    "chat": "features.chat.work",
     "check": "features.health.work",
     "compare": "features.compare.work",
     "export": "features.export.export",

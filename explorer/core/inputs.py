@@ -89,5 +89,14 @@ class Input:
         return options
 
 
+@dataclass(frozen=True)
+class Conversation:
+    """What a chat template is given."""
+
+    messages: list[Json]
+    tools: list[Json] | None = None
+    add_generation_prompt: bool = False
+
+
 def _has_text(message: Json) -> bool:
     return isinstance(message.get("content"), str)

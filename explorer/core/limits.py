@@ -36,8 +36,9 @@ ENGINE_TIME = Limit(
     "engine time",
     30,
     "seconds",
-    "Try a shorter text or fewer special tokens, or look for an endless regex or chat template.",
+    "Try a shorter text or fewer special tokens, or look for an endless regex.",
 )
+TEMPLATE_TIME = Limit("chat template time", 3, "seconds", "Look for a loop that does not end.")
 ENGINE_MEMORY = Limit("engine memory", 4 * GB, "bytes", "Try a shorter text or a smaller tokenizer.")
 WORKERS = Limit("running workers", 16, "processes", "The one unused for longest ends, and starts again when needed.")
 WORKER_IDLE_TIME = Limit("worker idle time", 1800, "seconds", "The worker ends, and starts again when needed.")

@@ -8,7 +8,7 @@ from numbers import Integral
 from explorer.core import limits
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
-from explorer.core.inputs import Input
+from explorer.core.inputs import Conversation, Input
 
 _EXAMPLE = "[{'role': 'user', 'content': 'Hello'}]"
 
@@ -21,7 +21,7 @@ def checked_input(
     >>> checked_input(["New", "York"]).words
     ('New', 'York')
     """
-    specials, length = bool(add_special_tokens), _checked_length(max_length)
+    specials, length = bool(add_special_tokens), checked_length(max_length)
     if isinstance(text, str | bytes | Mapping | set | frozenset) or not isinstance(text, Iterable):
         if pair is not None and not isinstance(pair, str):
             raise ExplorerError(f"The pair must be a string, not {type(pair).__name__}.")
@@ -41,7 +41,7 @@ def checked_input(
     return Input(words=tuple(map(str, items)), add_special_tokens=specials, max_length=length)
 
 
-def _checked_length(max_length: object) -> int | None:
+def checked_length(max_length: object) -> int | None:
     if max_length is None:
         return None
     if isinstance(max_length, bool) or not isinstance(max_length, Integral) or int(max_length) < 1:
@@ -70,11 +70,34 @@ def checked_messages(messages: object) -> list[Json]:
             f"A conversation is a list of messages with a role each, as in {_EXAMPLE}. "
             "For two plain texts, give the second as pair=."
         )
+    return _plain([dict(message) for message in messages], f"Messages take plain values, as in {_EXAMPLE}")
+
+
+def checked_conversation(messages: object, tools: object = None, add_generation_prompt: object = False) -> Conversation:
+    """The arguments of `chat`."""
+    if not (isinstance(messages, list | tuple) and messages and all(map(_is_message, messages))):
+        raise ExplorerError(f"A conversation is a list of messages with a role each, as in {_EXAMPLE}.")
+    if tools is not None:
+        advice = "The tools are a list of JSON schemas"
+        if not (isinstance(tools, list | tuple) and all(isinstance(tool, Mapping) for tool in tools)):
+            raise ExplorerError(f"{advice}. For a Python function, give transformers.utils.get_json_schema(function).")
+        tools = _plain([dict(tool) for tool in tools], advice)
+    return Conversation(checked_messages(messages), tools, bool(add_generation_prompt))
+
+
+def _plain(records: list[Json], advice: str) -> list[Json]:
     try:
-        written = json.dumps([dict(message) for message in messages], ensure_ascii=False)
-    except (TypeError, ValueError) as error:
-        raise ExplorerError(f"Messages take plain values, as in {_EXAMPLE} ({error}).") from None
+        written = json.dumps(records, ensure_ascii=False, default=_as_list)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise ExplorerError(f"{advice} ({error}).") from None
     return json.loads(checked_text(written))
+
+
+def _as_list(value: object) -> object:
+    """pandas holds the lists of a Parquet file as arrays."""
+    if not hasattr(value, "tolist"):
+        raise TypeError(f"{type(value).__name__} is not JSON")
+    return value.tolist()
 
 
 def _is_message(value: object) -> bool:

@@ -7,7 +7,6 @@ from typing import Any, TypeVar, get_args
 
 import msgspec
 
-from explorer.core import limits
 from explorer.core.aspects import COMPARED, DECODED, IDS, Aspect
 from explorer.core.encodings import Encoding
 from explorer.core.errors import ExplorerError, NotApplicable
@@ -128,7 +127,7 @@ class Client:
         return None
 
     def _encode(self, inputs: list[Input], aspects: Iterable[Aspect], *, goes_on: bool) -> list[Answer]:
-        reply = self.ask(Encode(inputs, [aspect.name for aspect in aspects], limits.TEXT.value + 1, goes_on))
+        reply = self.ask(Encode(inputs, [aspect.name for aspect in aspects], goes_on))
         answers: list[Answer] = []
         for index, (given, encoded) in enumerate(zip(inputs, reply.encoded, strict=True)):
             if encoded is not None:
@@ -142,8 +141,7 @@ class Client:
     def _encoding(self, given: Input, encoded: Encoded, table: TokenTable) -> Encoding:
         text = given.text if given.words is None else " ".join(given.words)
         if encoded.rendered is not None:
-            limits.TEXT.enforce(len(encoded.rendered), "What the chat template wrote")
-            text = checked_text(encoded.rendered)
+            text = encoded.rendered
         description = table.description
         return Encoding(
             text=text,

@@ -12,7 +12,7 @@ from enum import Flag, auto
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 from explorer.core.encodings import Json, Kind, Spelling
-from explorer.core.inputs import Input
+from explorer.core.inputs import Conversation, Input
 from explorer.core.setup import Setup
 
 Reply = TypeVar("Reply")
@@ -120,7 +120,6 @@ class EncodedBatch:
 class Encode(Request[EncodedBatch]):
     inputs: list[Input]
     aspects: list[str]
-    longest_chat: int  # a conversation that is rendered to this many characters is cut there, and not encoded
     goes_on: bool = False  # after an input on which the library raises
 
     @classmethod
@@ -155,15 +154,32 @@ class FindUnassigned(Request[Unassigned]):
     text: str
 
 
+@dataclass
+class RenderedChat:
+    text: str = ""
+    error: str | None = None  # why the template wrote nothing, with its line
+    ids: list[int] = field(default_factory=list)
+    offsets: list[tuple[int, int]] | None = None
+    mask: list[int] | None = None  # the library's assistant mask, if the template has generation marks
+
+
 @dataclass(frozen=True)
-class RenderChat(Request[str]):
-    """What the chat template writes, cut after `longest` characters."""
+class RenderedChats:
+    table: TokenTable
+    chats: list[RenderedChat]
+
+
+@dataclass(frozen=True)
+class RenderChats(Request[RenderedChats]):
+    """What `apply_chat_template` gives. A template that passes its time limit fails the whole request."""
 
     needs = Capability.CHAT
-    messages: list[Json]
-    add_generation_prompt: bool
-    longest: int
-    template: str | None = None  # in place of the tokenizer's own
+    conversations: list[Conversation]
+    encodes: bool = False
+
+    @classmethod
+    def from_json(cls, arguments: Json) -> Self:
+        return replace(cls(**arguments), conversations=[Conversation(**each) for each in arguments["conversations"]])
 
 
 @dataclass(frozen=True)

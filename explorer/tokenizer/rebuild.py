@@ -16,7 +16,7 @@ from explorer.core.options import names_a_path
 from explorer.core.wording import keywords, listed
 from explorer.engines.protocol import GetProfile
 from explorer.engines.table import CURRENT, FILE
-from explorer.formats.definition import GENERIC_CLASSES, MODEL_CONFIG, Definition
+from explorer.formats.definition import GENERIC_CLASSES, MODEL_CONFIG, MODEL_FILES, Definition
 from explorer.formats.families import pipeline_settings
 from explorer.formats.folder import folder_files, json_bytes, special_tokens_map, template_files, tokenizer_config
 from explorer.formats.pipeline import steps, vocabulary
@@ -91,7 +91,7 @@ def from_definition(definition: Definition, origin: Origin) -> Tokenizer:
 def rebuild(source: Tokenizer, definition: Definition | None = None, *, model_config: bool = True) -> Tokenizer:
     """A tokenizer with no edits left, from the source's definition or a changed one.
 
-    Its notes say what could not be carried. `model_config=False` leaves out config.json, which is the model's.
+    Its notes say what could not be carried. `model_config=False` leaves out the model's own configs.
     """
     origin = Origin(source.name, origin_of(source).made)
     notes = tuple(_left_behind(source))
@@ -99,7 +99,7 @@ def rebuild(source: Tokenizer, definition: Definition | None = None, *, model_co
         return Tokenizer(Files(_python_class_files(source, model_config)), origin, notes=notes)
     definition = definition or definition_of(source)
     if not model_config:
-        definition = definition.without_files(MODEL_CONFIG)
+        definition = definition.without_files(*MODEL_FILES)
 
     if definition.class_name not in (None, *GENERIC_CLASSES):
         # config.json may have had transformers choose another class than the one that the source names.
@@ -226,7 +226,7 @@ def _python_class_files(tokenizer: Tokenizer, model_config: bool) -> dict[str, b
     profile, own = profile_of(tokenizer), files_of(tokenizer)
     files = {name: data for name, data in own.items() if not name.startswith(_SETTINGS_FILES)}
     if not model_config:
-        files.pop(MODEL_CONFIG, None)
+        files = {name: data for name, data in files.items() if name not in MODEL_FILES}
     config = tokenizer_config(profile.class_name, _settings(tokenizer), profile.roles, profile.added)
     files["tokenizer_config.json"] = json_bytes(config)
     files["special_tokens_map.json"] = json_bytes(special_tokens_map(profile.roles, profile.added))

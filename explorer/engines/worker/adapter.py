@@ -9,7 +9,7 @@ from importlib.metadata import version
 from typing import Any, NamedTuple, Self
 
 from explorer.core.encodings import Json, Kind, Spelling
-from explorer.core.errors import NotApplicable
+from explorer.core.errors import ExplorerError, NotApplicable
 from explorer.core.inputs import Input
 from explorer.core.setup import NewToken
 from explorer.engines.protocol import Description, Source
@@ -169,7 +169,7 @@ class Adapter:
 
 
 def reason_of(error: BaseException) -> str:
-    if isinstance(error, NotApplicable):
+    if isinstance(error, ExplorerError):
         return str(error)
     return f"{type(error).__name__}: {' '.join(str(error).split())[:400]}"
 

@@ -4,9 +4,10 @@ from itertools import chain, groupby
 from typing import Any
 
 from explorer.core.errors import NotApplicable
-from explorer.core.inputs import Input
-from explorer.engines.protocol import Decode, Encode, Encoded, EncodedBatch, EncodeIds, RenderChat, TokenTable
+from explorer.core.inputs import Conversation, Input
+from explorer.engines.protocol import Decode, Encode, Encoded, EncodedBatch, EncodeIds, TokenTable
 from explorer.engines.worker.adapter import Adapter, Output, reason_of
+from explorer.engines.worker.templates import render
 
 
 def encode(adapter: Adapter, request: Encode) -> EncodedBatch:
@@ -49,10 +50,7 @@ def _encoded_alike(adapter: Adapter, inputs: list[Input], request: Encode) -> li
     first = inputs[0]
     rendered = None
     if first.messages is not None:
-        rendering = RenderChat(list(first.messages), first.add_generation_prompt, request.longest_chat)
-        rendered = render_chat(adapter, rendering)
-        if len(rendered) == request.longest_chat:
-            return [Encoded([], rendered=rendered)]
+        rendered = render(adapter, Conversation(list(first.messages), None, first.add_generation_prompt))
     if len(inputs) == 1:
         outputs = [adapter.call(first)]
     else:
@@ -109,18 +107,3 @@ def _ids(adapter: Adapter, texts: list[str], add_special_tokens: bool) -> list[l
 
 def decode(adapter: Adapter, request: Decode) -> str:
     return adapter.decode(request.ids)
-
-
-def render_chat(adapter: Adapter, request: RenderChat) -> str:
-    if not getattr(adapter.native, "chat_template", None):
-        raise NotApplicable(
-            "This tokenizer has no chat template in this engine. Load an instruction-tuned model's "
-            "tokenizer, such as HuggingFaceTB/SmolLM2-135M-Instruct, or give plain text."
-        )
-    text = adapter.native.apply_chat_template(
-        request.messages,
-        chat_template=request.template,
-        add_generation_prompt=request.add_generation_prompt,
-        tokenize=False,
-    )
-    return text[: request.longest]

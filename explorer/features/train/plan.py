@@ -11,7 +11,7 @@ from explorer.core.arguments import argument
 from explorer.core.encodings import BYTE_PIECE, Json
 from explorer.core.errors import ExplorerError
 from explorer.core.validation import checked_text
-from explorer.formats.definition import MODEL_CONFIG, ROLES, Definition
+from explorer.formats.definition import MODEL_FILES, ROLES, Definition
 from explorer.formats.families import marks_spaces
 from explorer.formats.pipeline import added_token, model_type, model_vocabulary, steps, vocabulary
 from explorer.formats.styles import find_style
@@ -150,7 +150,7 @@ def make_plan(style: str | None, like: TokenizerSource | None, special_tokens: S
         label = label.lower()
     else:
         tokenizer = load(like)
-        source = definition_of(tokenizer).without_files(MODEL_CONFIG)  # no model has learned the new ids
+        source = definition_of(tokenizer).without_files(*MODEL_FILES)  # no model has learned the new ids
         old_ids, label = vocabulary(source.pipeline), tokenizer.name.rpartition("/")[2]
     size = len(old_ids) if len(old_ids) > 256 else _DEFAULT_SIZE  # an untrained tokenizer has no size to keep
 

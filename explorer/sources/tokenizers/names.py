@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from explorer.core.errors import ExplorerError
 
 _EXACT = re.compile(
-    r"config\.json|tokenizer_config\.json|special_tokens_map\.json|added_tokens\.json|normalizer\.json"
+    r"(generation_)?config\.json|tokenizer_config\.json|special_tokens_map\.json|added_tokens\.json|normalizer\.json"
     r"|chat_template\.(jinja|json)|additional_chat_templates/[\w.-]+\.jinja|tiktoken\.json|tekken\.json"
     r"|emoji\.json|dict\.txt|bpe\.codes|(entity_|target_)vocab\.json|vocab-\w+\.json|[\w.-]+\.(model|spm|tiktoken)"
     r"|tokenizer\.json|vocab\.json|vocab\.txt|merges\.txt"

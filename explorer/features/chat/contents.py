@@ -1,0 +1,168 @@
+"""Where a conversation's own texts stand in what the chat template wrote.
+
+Searching for them would find "user" in the template's own words. So the conversation is rendered a second time,
+with a numbered sentinel on each side of each text.
+"""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NamedTuple
+
+from rapidfuzz.distance import Indel, Postfix, Prefix
+
+from explorer.core.encodings import Json
+from explorer.core.inputs import Conversation
+
+FieldKind = Literal["content", "reasoning", "tool call", "tool"]
+_REASONING = ("reasoning_content", "thinking", "reasoning")
+
+
+class Field(NamedTuple):
+    message: int | None  # None for a tool's definition
+    kind: FieldKind
+    text: str
+
+
+class Place(NamedTuple):
+    """What the template kept of a field, without the whitespace at its ends."""
+
+    start: int
+    end: int
+    field: Field
+
+
+@dataclass(frozen=True)
+class WithSentinels:
+    conversation: Conversation
+    fields: list[Field]
+    prefix: str  # of each sentinel
+
+    def places(self, rendered: str) -> tuple[str, list[Place]]:
+        """What was rendered from this, without the sentinels, and where its fields stand in that.
+
+        >>> asked = with_sentinels(Conversation([{"role": "user", "content": "user"}]), "")
+        >>> asked.conversation.messages[0]["content"]
+        'qzj0ouserqzj0c'
+        >>> text, [place] = asked.places("user: qzj0ouserqzj0c.")
+        >>> text, place.start, place.end
+        ('user: user.', 6, 10)
+        """
+        parts = re.split(rf"{self.prefix}(\d+)([oc])", rendered, flags=re.IGNORECASE)
+        texts, numbers, sides = parts[::3], list(map(int, parts[1::3])), [side.lower() for side in parts[2::3]]
+        sentinels = list(zip(numbers, sides, strict=True))
+        places = []
+        position = 0
+        for at, (number, side) in enumerate(sentinels):
+            before, after, field = texts[at], texts[at + 1], self.fields[number]
+            position += len(before)
+            if side == "o" and sentinels[at + 1 : at + 2] == [(number, "c")]:
+                places.append(Place(position, position + len(after), field))
+            elif side == "o":  # the template cut the end off
+                kept = after[: Prefix.similarity(after, field.text.strip())].rstrip()
+                places.append(Place(position, position + len(kept), field))
+            elif sentinels[at - 1 : at] != [(number, "o")]:  # or the start, as Qwen3 does with `<think>`
+                kept = before[len(before) - Postfix.similarity(before, field.text.strip()) :].lstrip()
+                places.append(Place(position - len(kept), position, field))
+        return "".join(texts), places
+
+
+def with_sentinels(conversation: Conversation, rendered: str) -> WithSentinels:
+    """They are letters and digits, which `tojson` leaves alone, and stand inside any whitespace that `trim` takes."""
+    prefix = "qzj"
+    while prefix in rendered.lower():
+        prefix += "x"
+    fields: list[Field] = []
+
+    def surround(message: int | None, kind: FieldKind, value: Any) -> Any:
+        def one(text: str) -> str:
+            if not (bare := text.strip()):
+                return text
+            fields.append(Field(message, kind, text))
+            return text.replace(bare, f"{prefix}{len(fields) - 1}o{bare}{prefix}{len(fields) - 1}c", 1)
+
+        return _with_strings_changed(value, one)
+
+    def function(message: int | None, kind: FieldKind, holder: Any, keys: tuple[str, ...]) -> Any:
+        if not isinstance(holder, dict):
+            return holder
+        if "function" in holder:
+            return holder | {"function": function(message, kind, holder["function"], keys)}
+        return holder | {key: surround(message, kind, holder[key]) for key in keys if key in holder}
+
+    def part(message: int, value: Any) -> Any:
+        is_typed = isinstance(value, dict) and "type" in value
+        return function(message, "content", value, ("text",)) if is_typed else surround(message, "content", value)
+
+    def changed(number: int, message: Json) -> Json:
+        new = {key: surround(number, "reasoning", message[key]) for key in _REASONING if key in message}
+        if content := message.get("content"):
+            is_list = isinstance(content, list)
+            new["content"] = [part(number, each) for each in content] if is_list else part(number, content)
+        if isinstance(calls := message.get("tool_calls"), list):
+            new["tool_calls"] = [function(number, "tool call", call, ("name", "arguments")) for call in calls]
+        return message | new
+
+    messages = [changed(number, message) for number, message in enumerate(conversation.messages)]
+    tools = conversation.tools and [function(None, "tool", tool, ("name",)) for tool in conversation.tools]
+    return WithSentinels(replace(conversation, messages=messages, tools=tools), fields, prefix)
+
+
+def _with_strings_changed(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _with_strings_changed(inner, change) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_with_strings_changed(inner, change) for inner in value]
+    return change(value) if isinstance(value, str) else value
+
+
+def located(asked: WithSentinels, rendered: str | None, text: str) -> list[Place]:
+    """The places in `text`, in its order. `rendered` is None if the template refused the sentinels."""
+    if rendered is None:
+        return _searched(asked.fields, text)
+    cleaned, places = asked.places(rendered)
+    if cleaned == text:
+        return places
+    # The template looked into a text, as with `startswith`, and so wrote something else this time.
+    blocks = Indel.opcodes(cleaned, text).as_matching_blocks()
+    starts = [block.a for block in blocks]
+
+    def moved(position: int) -> int:
+        at = bisect_right(starts, position) - 1
+        return 0 if at < 0 else blocks[at].b + min(position - blocks[at].a, blocks[at].size)
+
+    found = []
+    for start, end, field in places:
+        kept = cleaned[start:end]
+        if (at := text.find(kept, max(0, moved(start) - len(kept)), moved(end) + len(kept))) >= 0:
+            at = moved(start) if text.startswith(kept, moved(start)) else at
+            found.append(Place(at, at + len(kept), field))
+    return sorted(found, key=lambda place: place.start)
+
+
+def _searched(fields: list[Field], text: str) -> list[Place]:
+    places = []
+    position = 0
+    for field in fields:
+        if field.message is not None and (at := text.find(field.text.strip(), position)) >= 0:
+            position = at + len(field.text.strip())
+            places.append(Place(at, position, field))
+    return places
+
+
+def dropped(fields: list[Field], places: list[Place], text: str) -> list[Field]:
+    """Each with the part of its text that is missing. A part that was only moved or spaced anew is not."""
+    kept: dict[int, Place] = {id(place.field): place for place in places}
+    missing = []
+    for field in fields:
+        place = kept.get(id(field))
+        if place is None:
+            # A message may hold its reasoning under two names, of which a template reads one.
+            if field not in [each.field for each in places]:
+                missing.append(field)
+        elif (part := text[place.start : place.end]) in field.text:
+            lost = field.text.replace(part, "", 1).strip()
+            if lost and "".join(lost.split()) not in "".join(text.split()):
+                missing.append(field._replace(text=lost))
+    return missing

@@ -1,0 +1,118 @@
+"""Which characters of a rendered conversation belong to which turn, and which the assistant is to learn."""
+
+from bisect import bisect_left, bisect_right
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+from explorer.core.inputs import Conversation
+from explorer.features.chat.contents import Field, Place, WithSentinels, dropped
+from explorer.features.chat.template import Template, of_messages
+
+
+class Answer(NamedTuple):
+    """An assistant's turn, from the end of its generation prompt to the end of its end token."""
+
+    message: int
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Layout:
+    template: Template
+    conversation: Conversation
+    asked: WithSentinels
+    text: str
+    all_places: list[Place]
+    offsets: list[tuple[int, int]]
+
+    @cached_property
+    def places(self) -> list[Place]:
+        """Of the messages' texts. A tool's definition is no part of a turn."""
+        return of_messages(self.all_places)
+
+    @cached_property
+    def dropped(self) -> list[Field]:
+        return dropped(self.asked.fields, self.all_places, self.text)
+
+    @cached_property
+    def gaps(self) -> list[tuple[int, int]]:
+        """What the template wrote before each place, and after the last."""
+        edges = [0, *(edge for place in self.places for edge in (place.start, place.end)), len(self.text)]
+        return list(zip(edges[::2], edges[1::2], strict=True))
+
+    @cached_property
+    def answers(self) -> list[Answer]:
+        found = []
+        for number, message in enumerate(self.conversation.messages):
+            if message["role"] == "assistant" and (start := self._answer_start(number)) is not None:
+                found.append(Answer(number, start, self._answer_end(number, start)))
+        return found
+
+    def gap_before(self, message: int) -> tuple[int, int]:
+        """The gap in which that message's turn starts."""
+        if own := self._places_of.get(message):
+            return self.gaps[own[0]]
+        earlier = [own[-1] for number, own in self._places_of.items() if number < message]
+        return self.gaps[max(earlier, default=-1) + 1]
+
+    def turn_start(self, message: int) -> int:
+        start, end = self.gap_before(message)
+        return start + (self.template.length_before(self.asked, message, self.text[start:end]) or 0)
+
+    def tokens_over(self, start: int, end: int) -> range:
+        """Those that overlap these characters, which is the rule by which the library makes its mask."""
+        return range(bisect_right(self._token_ends, start), bisect_left(self._token_starts, end))
+
+    @cached_property
+    def _places_of(self) -> dict[int, list[int]]:
+        indices: dict[int, list[int]] = {}
+        for index, place in enumerate(self.places):
+            indices.setdefault(place.field.message or 0, []).append(index)
+        return indices
+
+    @cached_property
+    def _token_starts(self) -> list[int]:
+        return [start for start, _ in self.offsets]
+
+    @cached_property
+    def _token_ends(self) -> list[int]:
+        return [end for _, end in self.offsets]
+
+    def _answer_start(self, message: int) -> int | None:
+        """None if the template wrote no turn for it."""
+        start, end = self.gap_before(message)
+        gap, prompt = self.text[start:end], self.template.generation_prompt
+        length = self.template.length_before(self.asked, message, gap, prompted=True)
+        if length is None:  # a conversation that starts with the assistant has no prompt
+            length = gap.rfind(prompt) + len(prompt) if prompt in gap else len(gap)
+        is_written = message in self._places_of or start + length < self.turn_start(message + 1)
+        return start + length if is_written else None
+
+    def _answer_end(self, message: int, start: int) -> int:
+        own = self._places_of.get(message)
+        after, limit = self.gaps[own[-1] + 1] if own else (start, self.gap_before(message)[1])
+        if ending := self.template.endings.search(self.text, after, limit):
+            return ending.end()
+        return after + len(self.text[after : self.turn_start(message + 1)].rstrip())
+
+    @cached_property
+    def turns(self) -> list[tuple[str, range]]:
+        """Each with its tokens. Beside the messages' roles there are "template" and "prompt", for what they lack."""
+        roles = [str(message["role"]) for message in self.conversation.messages]
+        starts = [0, *map(self.turn_start, range(1, len(roles) + 1))]
+        for answer in self.answers:
+            starts[answer.message + 1] = max(starts[answer.message + 1], answer.end)
+        roles.append("prompt" if self.conversation.add_generation_prompt else "template")
+        # A default system prompt is a turn that no message stands for.
+        opening, marker = self.text[: self.gaps[0][1]], self.template.end_marker
+        if marker and marker in opening and 0 in self._places_of:
+            roles.insert(0, "template")
+            starts.insert(1, len(opening) - len(opening.rpartition(marker)[2].lstrip()))
+        edges = [0]
+        for start in starts[1:]:
+            edges.append(max(edges[-1], bisect_left(self._token_starts, start)))
+        spans = [range(*pair) for pair in pairwise([*edges, len(self.offsets)])]
+        return [(role, span) for role, span in zip(roles, spans, strict=True) if span]
