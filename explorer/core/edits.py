@@ -188,6 +188,33 @@ class AddedToken(Edit):
         return [cls(**token) for token in section]
 
 
+class RenamedToken(_NamedValue):
+    """A token of the files, by its text there, and the text that it has instead."""
+
+    section = "renamed"
+
+    def __init__(self, name: str, value: str) -> None:
+        for text in (name, value):
+            if not isinstance(text, str) or text.splitlines() != [text]:
+                raise ExplorerError(f"Give the old and the new text, of one line each, not {text!r:.40}.")
+            limits.TOKEN.enforce(len(checked_text(text)), "The token")
+        super().__init__(name, value)
+
+    @property
+    def label(self) -> str:
+        return f"{visible(self.name)} → {visible(self.value)}"
+
+    @property
+    def python(self) -> str:
+        return call("with_renamed", self.name, self.value)
+
+    def apply(self, setup: Setup) -> None:
+        setup.renamed[self.name] = self.value
+
+    def after(self, earlier: Self | None) -> Self | None:
+        return None if self.value == self.name else self
+
+
 class StageEdit(_NamedValue):
     """A stage of the pipeline, as tokenizer.json spells it, to set after loading.
 

@@ -19,7 +19,7 @@ class Example:
     engines: Sequence[str] = ("slow", "fast")
     patches: dict[str, Json] = field(default_factory=dict)  # for its files, by name, as JSON merge patches (RFC 7396)
     has_fix: bool = True
-    call: Json = field(default_factory=dict)  # for a cause: other arguments of `compare`, or `words` in place of `text`
+    call: Json = field(default_factory=dict)  # other arguments of `check` or `compare`, or `words` in place of `text`
 
 
 Function = TypeVar("Function", bound=Callable[..., Any])

@@ -17,6 +17,7 @@ class NewToken(NamedTuple):
 class Setup:
     """Its fields stand in the order in which an engine applies them."""
 
+    renamed: dict[str, str] = field(default_factory=dict)  # a worker is given files that have the new texts
     options: Json = field(default_factory=dict)  # for from_pretrained
     stages: dict[str, Json | None] = field(default_factory=dict)  # set on backend_tokenizer
     tokens: dict[str, NewToken] = field(default_factory=dict)  # for add_tokens, by their text
@@ -29,7 +30,7 @@ class Setup:
 
     def as_loaded(self) -> "Setup":
         """Without what is done after `from_pretrained`."""
-        return Setup(self.options)
+        return Setup(self.renamed, self.options)
 
     def token_calls(self) -> list[tuple[bool, list[NewToken]]]:
         """The fewest calls of `add_tokens` that keep the order, each with its `special_tokens`.

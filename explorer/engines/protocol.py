@@ -167,15 +167,17 @@ class RenderedChat:
 class RenderedChats:
     table: TokenTable
     chats: list[RenderedChat]
+    timeout: str | None = None  # the template passed its time limit, and so there are no chats
 
 
 @dataclass(frozen=True)
 class RenderChats(Request[RenderedChats]):
-    """What `apply_chat_template` gives. A template that passes its time limit fails the whole request."""
+    """What `apply_chat_template` gives."""
 
     needs = Capability.CHAT
     conversations: list[Conversation]
     encodes: bool = False
+    template: str | dict[str, str] | None = None  # in place of the tokenizer's own
 
     @classmethod
     def from_json(cls, arguments: Json) -> Self:

@@ -1,6 +1,7 @@
 """SentencePiece's model file, to and from a pipeline."""
 
 import base64
+from collections.abc import Mapping
 from operator import itemgetter
 from typing import Any
 
@@ -101,6 +102,18 @@ def model_pieces(data: bytes) -> list[str]:
         return [piece.piece for piece in proto.ModelProto.FromString(data).pieces]
     except (DecodeError, UnicodeDecodeError):
         return []
+
+
+def renamed_pieces(data: bytes, names: Mapping[str, str]) -> bytes:
+    if names.keys().isdisjoint(model_pieces(data)):
+        return data
+    model = proto.ModelProto.FromString(data)
+    for piece in model.pieces:
+        piece.piece = names.get(piece.piece, piece.piece)
+    for role in ("unk_piece", "bos_piece", "eos_piece", "pad_piece"):
+        if new := names.get(getattr(model.trainer_spec, role)):
+            setattr(model.trainer_spec, role, new)
+    return model.SerializeToString(deterministic=True)
 
 
 def piece_scores(data: bytes) -> dict[str, float]:

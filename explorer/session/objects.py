@@ -11,7 +11,7 @@ import msgspec
 from explorer.core.files import Files
 from explorer.session.state import Item
 from explorer.session.stored import StoredItem, decoded, restored_item, stored_item
-from explorer.tokenizer.value import files_of
+from explorer.tokenizer.value import source_files_of
 
 
 def write_atomically(path: Path, data: bytes) -> None:
@@ -44,7 +44,7 @@ class Objects:
 
     def put(self, item: Item) -> str:
         """Writes whatever is missing, which may have been written before and cleared away since."""
-        files = files_of(item.tokenizer)
+        files = source_files_of(item.tokenizer)
         names = self._file_names.get(files) or {path: _name(data) for path, data in files.items()}
         self._remember(files, names)
         for path, name in names.items():

@@ -9,7 +9,7 @@ from explorer.core.encodings import Json
 from explorer.core.inputs import Input
 from explorer.core.setup import NewToken
 from explorer.core.wording import call
-from explorer.tokenizer.value import Tokenizer, edits_of, origin_of, setup_of
+from explorer.tokenizer.value import Tokenizer, edits_of, origin_of, setup_of, unedited
 
 _STAGE_MODULES = {
     "normalizer": "normalizers",
@@ -32,13 +32,18 @@ def _loading(function: str, tokenizer: Tokenizer, variable: str) -> list[str]:
     ]
 
 
+def _needs_export(tokenizer: Tokenizer) -> bool:
+    return bool(origin_of(tokenizer).paths or setup_of(tokenizer).renamed)
+
+
 def _loading_in_transformers(tokenizer: Tokenizer) -> list[str]:
-    if not origin_of(tokenizer).paths:
+    if not _needs_export(tokenizer):
         return _loading("AutoTokenizer.from_pretrained", tokenizer, "tokenizer")
     from_folder = call("AutoTokenizer.from_pretrained", Variable("folder"), **setup_of(tokenizer).options)
     return [
-        "# transformers cannot load these files as they are, so they are first written as a complete folder.",
+        "# transformers cannot load this from the files as they are, so it is first written as a complete folder.",
         *_loading("explorer.load", tokenizer, "tok"),
+        *(f"tok = tok.{edit.python}" for edit in edits_of(unedited(tokenizer))),
         "folder = explorer.export(tok, tempfile.mkdtemp(), engines=[]).path",
         f"tokenizer = {from_folder}",
     ]
@@ -68,7 +73,7 @@ class Variable(str):
 def transformers_code(tokenizer: Tokenizer, given: Input) -> str:
     """The same tokenizer and call in plain transformers."""
     setup = setup_of(tokenizer)
-    lines = ["import tempfile", "import explorer"] if origin_of(tokenizer).paths else []
+    lines = ["import tempfile", "import explorer"] if _needs_export(tokenizer) else []
     if setup.stages:
         lines.append("import tokenizers")
     if any(token.flags for token in setup.tokens.values()):

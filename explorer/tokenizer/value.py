@@ -13,7 +13,7 @@ from functools import cached_property
 from typing import Any
 
 from explorer.core.display import Displayed
-from explorer.core.edits import AddedToken, DecodeOption, Edit, EditKey, LoadOption, StageEdit, edits_to_json
+from explorer.core.edits import AddedToken, DecodeOption, Edit, EditKey, LoadOption, RenamedToken, StageEdit, edits_to_json
 from explorer.core.encodings import Encoding, Json
 from explorer.core.errors import ExplorerError, LoadFailed, NotApplicable
 from explorer.core.files import Files
@@ -25,6 +25,8 @@ from explorer.engines.client import Client
 from explorer.engines.engine import Engine
 from explorer.engines.protocol import GetPipeline, GetProfile, Profile
 from explorer.engines.table import CURRENT, FILE, find_engine
+from explorer.formats.renaming import renamed_files
+from explorer.tokenizer.renaming import confirm_rename, edits_with_rename
 
 
 @dataclass(frozen=True)
@@ -151,6 +153,21 @@ class Tokenizer(Displayed):
             raise ExplorerError(f"{token!r} was not added with with_token, so it cannot be taken back.")
         return without_edit(self, (AddedToken.section, token))
 
+    def with_renamed(self, token: str, new_text: str) -> Tokenizer:
+        """Give a spare or special token another text in every file. It keeps its id, so no model needs resizing.
+
+        The roles and the chat template follow it.
+
+        >>> import explorer
+        >>> tok = explorer.train(["low lower lowest"], vocab_size=261, special_tokens=["<|reserved_3|>"])
+        >>> tok.with_renamed("<|reserved_3|>", "<|tool|>").encode("<|tool|>").ids == tok.encode("<|reserved_3|>").ids
+        True
+        """
+        rename = RenamedToken(token, new_text)
+        renamed = with_edits(_holding(self, {}), edits_with_rename(client(self._unedited), edits_of(self), rename))
+        confirm_rename(client(self), client(renamed, self._reference_engine), rename)
+        return renamed
+
     def with_options(self, /, **options: OptionValue) -> Tokenizer:
         """Set options for `from_pretrained`. That includes `pad_token`, `eos_token` and `chat_template`.
 
@@ -204,6 +221,11 @@ class Tokenizer(Displayed):
         # Options that add tokens give them ids in turn, and the order of edits must not matter.
         return replace(setup, options=dict(sorted(setup.options.items())))
 
+    @cached_property
+    def _renamed_files(self) -> Files:
+        names = self._setup.renamed
+        return renamed_files(self._files, tuple(names.items())) if names else self._files
+
     @property
     def _hub_name(self) -> str | None:
         return self._origin.location if self._origin.chooses_class else None
@@ -232,10 +254,17 @@ class Tokenizer(Displayed):
 
     @cached_property
     def _unedited(self) -> Tokenizer:
-        return Tokenizer(self._files, self._origin)
+        renames = {key: edit for key, edit in self._edits.items() if isinstance(edit, RenamedToken)}
+        return Tokenizer(self._files, self._origin, renames)
 
 
 def files_of(tokenizer: Tokenizer) -> Files:
+    """As the engines read them, with its renames made."""
+    return tokenizer._renamed_files
+
+
+def source_files_of(tokenizer: Tokenizer) -> Files:
+    """Those to which its edits apply."""
     return tokenizer._files
 
 
@@ -270,10 +299,11 @@ def running_pipeline(tokenizer: Tokenizer, engine: Engine | None = None) -> Json
 def client(tokenizer: Tokenizer, engine: str | Engine | None = None, *, is_trial: bool = False) -> Client:
     """For that engine, or else the reference engine. `is_trial` says that these edits are only being tried."""
     chosen = reference_engine(tokenizer) if engine is None else find_engine(engine)
-    return Client(chosen, tokenizer._files, tokenizer._setup, tokenizer._hub_name, is_trial)
+    return Client(chosen, files_of(tokenizer), tokenizer._setup, tokenizer._hub_name, is_trial)
 
 
 def unedited(tokenizer: Tokenizer) -> Tokenizer:
+    """What `files_of` gives, with nothing done to it on or after loading."""
     return tokenizer._unedited
 
 

@@ -9,7 +9,8 @@ from explorer.core.wording import counted, first_few, listed, quoted
 from explorer.features.chat.contents import Field
 from explorer.features.chat.layout import Answer
 from explorer.features.chat.result import Chat, ChatFault
-from explorer.features.chat.template import MARKER, Template
+from explorer.features.chat.stopping import named_ids
+from explorer.features.chat.template import MARKER
 
 Ids = Mapping[str, list[int] | None]  # of the texts that `texts_to_encode` names
 _MARKER_WITH_BARS = re.compile(r"<[|｜][^<>\s]+[|｜]>")
@@ -37,22 +38,25 @@ def _tokens(chat: Chat, positions: Iterable[int]) -> str:
     return first_few((quoted(chat.piece(at).text) for at in positions), 10)
 
 
-def named_ids(template: Template, ids: Iterable[int]) -> str:
-    known = template.added
-    return listed(f"{quoted(known[each]['content'])} ({each})" if each in known else f"id {each}" for each in ids)
-
-
 def _never_stops(chat: Chat, ids: Ids) -> ChatFault | None:
+    template = chat.layout.template
+    stop_ids, source = template.stop_tokens
     for answer, stop in zip(chat.layout.answers, chat.stops, strict=True):
         if stop is None:
-            template = chat.layout.template
-            stop_ids, source = template.stop_tokens
-            stopping = f"`{source}` stops at {named_ids(template, stop_ids)}" if stop_ids else "no `eos_token` is set"
-            ending = _tokens(chat, chat.layout.tokens_over(answer.start, answer.end)[-1:]) or "nothing"
+            stopping = named_ids(template.tokenizer, stop_ids) or "no stop token"
+            turn = chat.layout.tokens_over(answer.start, answer.end)
+            ending = _tokens(chat, turn[-1:]) or "nothing"
             return ChatFault(
                 "turn-never-stops",
                 "The assistant's turn does not end with a token that stops generation, so the model would run on.",
-                f"The turn of {_message(chat, answer.message)} ends with {ending}, but {stopping}.",
+                f"The turn of {_message(chat, answer.message)} ends with {ending}, but `{source}` names {stopping}.",
+            )
+        if template.end_id is not None and template.end_id not in stop_ids:
+            return ChatFault(
+                "turn-never-stops",
+                f"The assistant's turn does not end with `eos_token`, so it stops only where {source} is read.",
+                f"The turn of {_message(chat, answer.message)} ends with {_tokens(chat, [stop])}, "
+                f"but `eos_token` is {named_ids(template.tokenizer, [template.end_id])}.",
             )
     return None
 
@@ -91,7 +95,7 @@ def _nothing_to_learn(chat: Chat, ids: Ids) -> ChatFault | None:
 
 
 def _truncated(chat: Chat, ids: Ids) -> ChatFault | None:
-    learned, left = sum(chat.mask), sum(chat.mask[chat.kept.start : chat.kept.stop])
+    learned, left = sum(chat.mask), chat.learned_and_kept
     if learned == left:
         return None
     return ChatFault(
@@ -159,7 +163,7 @@ def _control_token(chat: Chat, ids: Ids) -> ChatFault | None:
 
 def _double_bos(chat: Chat, ids: Ids) -> ChatFault | None:
     template = chat.layout.template
-    start = template.role_id("bos_token")
+    start = template.start_id
     opening = [at for at in range(min(4, len(chat.ids))) if chat.ids[at] == start or chat.piece(at).text != " "][:2]
     is_start = [chat.ids[at] == start for at in opening]
     if is_start == [True, True]:

@@ -51,6 +51,15 @@ class Layout:
                 found.append(Answer(number, start, self._answer_end(number, start)))
         return found
 
+    @property
+    def answer_mask(self) -> list[int]:
+        """1 for each token of an answer."""
+        mask = [0] * len(self.offsets)
+        for answer in self.answers:
+            tokens = self.tokens_over(answer.start, answer.end)
+            mask[tokens.start : tokens.stop] = [1] * len(tokens)
+        return mask
+
     def gap_before(self, message: int) -> tuple[int, int]:
         """The gap in which that message's turn starts."""
         if own := self._places_of.get(message):

@@ -52,6 +52,13 @@ class Chat(Displayed, Tabular):
     def conversation(self) -> Conversation:
         return self.layout.conversation
 
+    def fault(self, code: str) -> ChatFault | None:
+        return next((fault for fault in self.faults if fault.code == code), None)
+
+    @property
+    def learned_and_kept(self) -> int:
+        return sum(self.mask[self.kept.start : self.kept.stop])
+
     @cached_property
     def pieces(self) -> list[Token]:
         return list(map(self.piece, range(len(self.ids))))
@@ -66,6 +73,12 @@ class Chat(Displayed, Tabular):
         stop_ids = set(self.layout.template.stop_tokens.ids)
         turns = (self.layout.tokens_over(answer.start, answer.end) for answer in self.layout.answers)
         return [next((at for at in turn if self.ids[at] in stop_ids), None) for turn in turns]
+
+    @property
+    def last_ids(self) -> list[int]:
+        """The one with which each of the assistant's turns ends."""
+        turns = (self.layout.tokens_over(answer.start, answer.end) for answer in self.layout.answers)
+        return [self.ids[turn[-1]] for turn in turns if turn]
 
     @cached_property
     def is_content(self) -> list[bool]:
@@ -113,7 +126,9 @@ class Chat(Displayed, Tabular):
         options: Json = {} if given.tools is None else {"tools": given.tools}
         if given.add_generation_prompt:
             options["add_generation_prompt"] = True
-        return explorer_code(self.tokenizer, "chat", given.messages, **options)
+        draft = self.layout.template.draft
+        tokenizer = self.tokenizer.with_options(chat_template=draft) if draft else self.tokenizer
+        return explorer_code(tokenizer, "chat", given.messages, **options)
 
     def to_dict(self) -> Json:
         names = ("text", "ids", "mask", "has_generation_marks", "stops", "response_marker", "response_marker_ids")

@@ -12,79 +12,61 @@ from explorer.core.errors import ExplorerError
 from explorer.core.inputs import Conversation
 from explorer.engines.protocol import RenderChats, RenderedChats
 from explorer.features.chat.contents import Place, WithSentinels, with_sentinels
-from explorer.formats.definition import MODEL_FILES
+from explorer.features.chat.samples import TWO_EXCHANGES
+from explorer.features.chat.stopping import role_id, stop_tokens
 from explorer.tokenizer.value import Tokenizer, client, files_of, profile_of
 
 MARKER = re.compile(r"<[^<>\s]+>|\[/?[A-Z_]+\]")  # as `<|im_end|>` and `[INST]` are spelled
 _MARKER_OR_CHARACTER = re.compile(rf"{MARKER.pattern}|.", re.DOTALL)
 _MOST_REMEMBERED = 1000
-TWO_EXCHANGES = Conversation(
-    [
-        {"role": "user", "content": "Hello"},
-        {"role": "assistant", "content": "Hi there."},
-        {"role": "user", "content": "Name a colour."},
-        {"role": "assistant", "content": "Green."},
-    ]
-)
 
 
-class StopTokens(NamedTuple):
-    ids: list[int]
-    source: str  # the file that names them, or "eos_token"
+Source = str | dict[str, str]  # a tokenizer may have several templates, by name
 
 
-def configured_ids(tokenizer: Tokenizer, file: str, key: str) -> list[int]:
-    """Such as `eos_token_id` in config.json, which may be one id or a list."""
-    config = files_of(tokenizer).json(file)
-    inner = config.get("text_config")
-    value = config.get(key, inner.get(key) if isinstance(inner, dict) else None)
-    return [each for each in (value if isinstance(value, list) else [value]) if type(each) is int]
+def template_of(tokenizer: Tokenizer) -> Source | None:
+    return profile_of(tokenizer).settings.get("chat_template") or None
 
 
 class Template:
     """It remembers what it has learned by rendering, so that a data set is read at the template's own speed."""
 
-    def __init__(self, tokenizer: Tokenizer) -> None:
+    def __init__(self, tokenizer: Tokenizer, draft: Source | None = None) -> None:
+        """A `draft` runs in place of the tokenizer's own template."""
+        self.draft = draft
         self.tokenizer = tokenizer
         self.client = client(tokenizer)
         self.profile = profile_of(tokenizer)
-        sources = self.profile.settings.get("chat_template")
+        sources = draft or template_of(tokenizer)
         if not sources:
             advice = for_python("Set one with with_options(chat_template=...)", "Set one")
             raise ExplorerError(
                 f"{tokenizer.name} has no chat template. {advice}, or load an instruction-tuned model's tokenizer, "
                 "such as HuggingFaceTB/SmolLM2-135M-Instruct."
             )
-        self.source: str = "\n".join(sources.values()) if isinstance(sources, dict) else sources
+        self.source = "\n".join(sources.values()) if isinstance(sources, dict) else str(sources)
         self.added: dict[int, Json] = {token["id"]: token for token in self.profile.added}
         self.added_ids: dict[str, int] = {token["content"]: token["id"] for token in self.profile.added}
         self.stripping = [token for token in self.profile.added if token["lstrip"] or token["rstrip"]]
+        self.start_id, self.end_id = role_id(tokenizer, "bos_token"), role_id(tokenizer, "eos_token")
+        self.stop_tokens = stop_tokens(tokenizer)
         self._left_over: dict[tuple[object, ...], int | None] = {}
 
     def render(self, conversations: Sequence[Conversation], *, encodes: bool = False) -> RenderedChats:
-        return self.client.ask(RenderChats(list(conversations), encodes))
+        reply = self.client.ask(RenderChats(list(conversations), encodes, self.draft))
+        if reply.timeout:
+            raise ExplorerError(reply.timeout)
+        return reply
 
     def texts(self, conversations: Sequence[Conversation]) -> list[str | None]:
         """None stands for one that the template refuses."""
         return [None if chat.error else chat.text for chat in self.render(conversations).chats]
-
-    def role_id(self, role: str) -> int | None:
-        return self.added_ids.get(self.profile.roles.get(role, ""))
 
     @cached_property
     def automatic_start(self) -> list[int]:
         """The ids that `add_special_tokens` puts before a text."""
         [encoding] = self.client.encode_texts(["a"], True)
         return encoding.ids[: encoding.automatic[0]]
-
-    @cached_property
-    def stop_tokens(self) -> StopTokens:
-        """Those at which `generate` stops. Without the model's files, only the tokenizer's end token is known."""
-        for file in MODEL_FILES:
-            if ids := configured_ids(self.tokenizer, file, "eos_token_id"):
-                return StopTokens(ids, file)
-        end = self.role_id("eos_token")
-        return StopTokens([] if end is None else [end], "eos_token")
 
     @cached_property
     def end_marker(self) -> str | None:
@@ -105,7 +87,7 @@ class Template:
     @cached_property
     def endings(self) -> re.Pattern[str]:
         """Finds what ends an answer: the end marker, or a token that stops generation."""
-        stops = [*self.stop_tokens.ids, self.role_id("eos_token")]
+        stops = [*self.stop_tokens.ids, self.end_id]
         spelled = [self.end_marker, *(self.added[each]["content"] for each in stops if each in self.added)]
         return re.compile("|".join(map(re.escape, filter(None, spelled))) or "(?!)")
 

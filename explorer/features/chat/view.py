@@ -12,7 +12,7 @@ from explorer.core.display import as_html, as_text
 from explorer.core.encodings import Encoding, provenance
 from explorer.core.visible import visible
 from explorer.core.wording import counted, first_few, indented, quoted, truncated
-from explorer.features.chat.faults import named_ids
+from explorer.features.chat.stopping import named_ids
 from explorer.features.chat.result import Chat
 from explorer.render.chips import chip_html, chip_markup, chip_text, legend_html
 from explorer.render.layout import CELL, LABEL, Look, Paint, unpainted
@@ -46,10 +46,12 @@ def _drawn(chat: Chat) -> dict[int, list[_Drawn]]:
         registered=table.registered,
     )
     found: dict[int, list[_Drawn]] = {}
+    if not chat.ids:
+        return found
     at = last = 0
     for each in marked_chips(encoding):
         if not each.tokens:
-            found.setdefault(last, []).append(_Drawn(each, is_content=True, is_learned=False, stops=False))
+            found.setdefault(last, []).append(_Drawn(each, chat.is_content[last], is_learned=False, stops=False))
             continue
         if at in chat.kept:
             drawn = _Drawn(each, chat.is_content[at], bool(chat.mask[at]), at in chat.stops)
@@ -84,7 +86,7 @@ def verdict(chat: Chat) -> tuple[Tone, str]:
     if None in chat.stops:
         return "bad", f"{sentence}. Generation would not stop."
     if stopping:
-        sentence += f". Generation stops at {named_ids(template, stopping)}, as `{template.stop_tokens.source}` says"
+        sentence += f". Generation stops at {named_ids(template.tokenizer, stopping)}, as `{template.stop_tokens.source}` says"
     if chat.faults:
         return "warning", f"{sentence}."
     return "good" if stopping else "neutral", f"{sentence}."
@@ -120,7 +122,7 @@ def _marked(drawn: Markup, *, of_template: bool = False, is_learned: bool = Fals
     return tag("span", drawn, style=";".join(styles), class_="learned" if is_learned else "")
 
 
-def _turns_html(chat: Chat, look: Look) -> Markup:
+def turns_html(chat: Chat, look: Look = Look()) -> Markup:
     rows = list(_rows(chat))
     lines = []
     for role, row in rows:
@@ -147,7 +149,7 @@ def chat_html(chat: Chat, look: Look = Look()) -> Markup:
     ]
     return view(
         banner(tone, prose(sentence)),
-        _turns_html(chat, look),
+        turns_html(chat, look),
         *warnings,
         folded("The rendered text, and the response marker's ids" if marker else "The rendered text", *details),
     )
@@ -155,23 +157,21 @@ def chat_html(chat: Chat, look: Look = Look()) -> Markup:
 
 def _turn_lines(row: list[_Drawn | str], look: Look, paint: Paint, width: int) -> Iterator[tuple[str, str]]:
     """Each line of chips, with the line of marks under it."""
+    of_template = [False, *(isinstance(each, _Drawn) and not each.is_content for each in row), False]
     chips = marks = ""
-    for each in row:
+    for at, each in enumerate(row, 1):
+        opening = "⟦" if of_template[at] and not of_template[at - 1] else ""
+        closing = "⟧" if of_template[at] and not of_template[at + 1] else ""
         if isinstance(each, str):
-            label, shown, mark = each, each, " "
+            label, shown, mark, stop = each, each, " ", ""
         else:
             label = chip_text(each.chip, raw=look.raw)
-            shown, mark = paint(label, each.chip), "^" if each.is_learned else " "
-            if not each.is_content:
-                label, shown = f"⟦{label}⟧", f"⟦{shown}⟧"
+            shown, mark, stop = paint(label, each.chip), "^" if each.is_learned else " ", "■" if each.stops else ""
         if marks and len(marks) + cell_len(label) > width:
             yield chips, marks
             chips = marks = ""
-        chips += f"{shown} "
-        marks += mark * cell_len(label) + " "
-        if isinstance(each, _Drawn) and each.stops:
-            chips += f"{_STOP} "
-            marks += " " * (len(_STOP) + 1)
+        chips += f"{opening}{shown}{stop}{closing} "
+        marks += " " * len(opening) + mark * cell_len(label) + " " * len(f"{stop}{closing} ")
     yield chips, marks
 
 
@@ -180,15 +180,15 @@ def chat_text(chat: Chat, look: Look = Look(), paint: Paint = unpainted) -> str:
     tone, sentence = verdict(chat)
     rows = list(_rows(chat))
     margin = max((cell_len(role) for role, _ in rows), default=0) + 2
-    lines = [f"{SIGNS[tone]} {sentence}", ""]
+    lines = [indented(f"{SIGNS[tone]} {sentence}", 0), ""]
     for role, row in rows:
         for number, (chips, marks) in enumerate(_turn_lines(row, look, paint, look.width - margin)):
             lines.append(((role if number == 0 else "").ljust(margin) + chips).rstrip())
             if marks.strip():
                 lines.append((" " * margin + marks).rstrip())
-    lines += ["", "⟦ ⟧ from the template, ^ learned"]
+    lines += ["", "⟦ ⟧ from the template   ^ learned   ■ generation stops"]
     if marker := _response_marker(chat):
-        lines.append(marker)
+        lines.append(indented(marker, 0))
     for fault in chat.faults:
-        lines += ["", f"! {fault.message}", indented(fault.evidence, 2)]
+        lines += ["", f"! {indented(fault.message, 2).lstrip()}", indented(fault.evidence, 2)]
     return "\n".join(lines)

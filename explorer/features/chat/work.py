@@ -6,10 +6,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from explorer.core.encodings import Json
-from explorer.core.errors import ExplorerError
+from explorer.core.errors import ExplorerError, NotApplicable
 from explorer.core.inputs import Conversation
 from explorer.core.validation import checked_conversation
-from explorer.engines.protocol import RenderedChat
 from explorer.features.chat.contents import located, with_sentinels
 from explorer.features.chat.faults import faults_of, texts_to_encode
 from explorer.features.chat.layout import Layout
@@ -60,24 +59,15 @@ def read_chats(
             results.append(ExplorerError(rendered.error))
             continue
         if rendered.offsets is None:
-            raise ExplorerError(
+            raise NotApplicable(
                 f"{template.profile.class_name} gives no offsets here, and a loss mask needs them. "
                 "Use a tokenizer that has a tokenizer.json."
             )
         places = located(own, second, rendered.text)
         layout = Layout(template, conversation, own, rendered.text, places, rendered.offsets)
         has_marks = rendered.mask is not None
-        results.append(Chat(rendered.ids, _mask(rendered, layout), has_marks, layout, reply.table, max_length))
+        mask = layout.answer_mask if rendered.mask is None else rendered.mask
+        results.append(Chat(rendered.ids, mask, has_marks, layout, reply.table, max_length))
     texts = list({text: None for each in results if isinstance(each, Chat) for text in texts_to_encode(each)})
     ids = dict(zip(texts, template.client.ids(texts, False), strict=True))
     return [replace(each, faults=faults_of(each, ids)) if isinstance(each, Chat) else each for each in results]
-
-
-def _mask(rendered: RenderedChat, layout: Layout) -> list[int]:
-    if rendered.mask is not None:
-        return rendered.mask
-    mask = [0] * len(rendered.ids)
-    for answer in layout.answers:
-        tokens = layout.tokens_over(answer.start, answer.end)
-        mask[tokens.start : tokens.stop] = [1] * len(tokens)
-    return mask

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from explorer.core.errors import ExplorerError
+from explorer.features.chat.result import Chat
 from explorer.features.health.checks.catalogue import CheckRule, Severity
 from explorer.features.health.checks.checked import CheckedTokenizer
 from explorer.features.health.checks.repairs import ProposedRepair
@@ -28,6 +29,10 @@ class Finding:
     message: str
     evidence: str
     fix: Repair | None
+    snippet: str | None = None  # Python that mends what is not the tokenizer's to mend
+    count: int | None = None  # of the user's conversations that have this fault, if they were checked for it
+    where: str | None = None  # the first of them
+    example: Chat | None = None  # that one as the model sees it, unless the template refuses it
 
 
 def run_check(rule: CheckRule, checked: CheckedTokenizer) -> Finding | None:
@@ -36,23 +41,29 @@ def run_check(rule: CheckRule, checked: CheckedTokenizer) -> Finding | None:
         return None
     severity = fault.severity or rule.severity
     proposals = [fault.repair] if isinstance(fault.repair, ProposedRepair) else fault.repair or []
-    repairs = (_try_repair(proposed, rule, severity, checked.tokenizer) for proposed in proposals)
-    return Finding(rule.code, severity, fault.message, fault.evidence, next(filter(None, repairs), None))
+    repairs = (_try_repair(proposed, rule, severity, checked) for proposed in proposals)
+    finding = Finding(rule.code, severity, fault.message, fault.evidence, next(filter(None, repairs), None), fault.snippet)
+    if not checked.survey or rule.code not in checked.survey.firsts:
+        return finding
+    where, conversation = checked.survey.firsts[rule.code]
+    example = checked.read(conversation)
+    count = checked.survey.counts[rule.code]
+    return replace(finding, count=count, where=where, example=example if isinstance(example, Chat) else None)
 
 
-def _is_mended(rebuilt: Tokenizer, rule: CheckRule, severity: Severity) -> bool:
+def _is_mended(checked: CheckedTokenizer, rule: CheckRule, severity: Severity) -> bool:
     """Of a graver fault, a note may remain."""
-    checked = CheckedTokenizer(rebuilt)
     if not rule.applies_to(checked):
         return False
     remaining = rule.function(checked)
     return remaining is None or (severity != "note" and (remaining.severity or rule.severity) == "note")
 
 
-def _try_repair(proposed: ProposedRepair, rule: CheckRule, severity: Severity, source: Tokenizer) -> Repair | None:
+def _try_repair(proposed: ProposedRepair, rule: CheckRule, severity: Severity, checked: CheckedTokenizer) -> Repair | None:
+    source = checked.tokenizer
     try:
         rebuilt = proposed.make()
-        if rebuilt is None or not _is_mended(rebuilt, rule, severity):
+        if rebuilt is None or not _is_mended(CheckedTokenizer(rebuilt, checked.survey), rule, severity):
             return None
     except ExplorerError:  # the repaired files do not load
         return None

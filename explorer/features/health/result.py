@@ -8,6 +8,7 @@ from explorer.core.display import Displayed
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
 from explorer.core.tables import Tabular
+from explorer.features.chat.survey import Survey
 from explorer.features.health.checks.catalogue import CHECKS
 from explorer.features.health.checks.checked import CheckedTokenizer
 from explorer.features.health.findings import Finding, run_check
@@ -24,6 +25,12 @@ class Health(Displayed, Tabular):
     findings: list[Finding]  # the gravest first
     checks_run: int
     not_checked: str | None = None  # which checks could not run, and why
+    survey: Survey | None = None  # of the user's chats
+
+    @property
+    def conversations(self) -> int | None:
+        """How many were checked, or None if no chats were given."""
+        return self.survey.total if self.survey else None
 
     @property
     def ok(self) -> bool:
@@ -44,7 +51,7 @@ class Health(Displayed, Tabular):
         [260]
         """
         named = None if codes is None else self._repairable(codes)
-        checked = CheckedTokenizer(self.tokenizer)
+        checked = CheckedTokenizer(self.tokenizer, self.survey)
         # One repair can mend a later fault or lay one bare, so each check runs on the result so far.
         for rule in CHECKS:
             is_wanted = named is None or rule.code in named
@@ -52,7 +59,7 @@ class Health(Displayed, Tabular):
                 continue
             finding = run_check(rule, checked)
             if finding and finding.fix and (named or not finding.fix.optional):
-                checked = CheckedTokenizer(finding.fix.tokenizer)
+                checked = CheckedTokenizer(finding.fix.tokenizer, self.survey)
         return checked.tokenizer
 
     def _repairable(self, codes: Iterable[str] | str) -> set[str]:
@@ -72,10 +79,13 @@ class Health(Displayed, Tabular):
     def to_dict(self) -> Json:
         rows = []
         for finding in self.findings:
-            rows.append(vars(finding) | {"fix": finding.fix.description if finding.fix else None})
-        return {"ok": self.ok, "checks_run": self.checks_run, "not_checked": self.not_checked, "findings": rows}
+            fix = finding.fix.description if finding.fix else None
+            rows.append(vars(finding) | {"fix": fix, "example": finding.example.to_dict() if finding.example else None})
+        summary = {name: getattr(self, name) for name in ("ok", "checks_run", "not_checked", "conversations")}
+        return summary | {"findings": rows}
 
     def to_frame(self) -> "pd.DataFrame":
         import pandas as pd
 
-        return pd.DataFrame(self.to_dict()["findings"], columns=["code", "severity", "message", "evidence", "fix"])
+        columns = ["code", "severity", "message", "evidence", "fix"]
+        return pd.DataFrame(self.to_dict()["findings"], columns=[*columns, "count", "where"] if self.survey else columns)

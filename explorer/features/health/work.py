@@ -5,18 +5,35 @@ from __future__ import annotations  # so that help() shows the types by their sh
 from typing import get_args
 
 from explorer.core import progress
+from explorer.core.arguments import argument
+from explorer.core.errors import ExplorerError
+from explorer.core.validation import checked_length
+from explorer.features.chat.survey import survey
+from explorer.features.chat.template import Template
 from explorer.features.health.checks.catalogue import CHECKS, Severity
 from explorer.features.health.checks.checked import CheckedTokenizer
 from explorer.features.health.findings import Finding, run_check
 from explorer.features.health.result import Health
+from explorer.sources.conversations import Conversations
 from explorer.sources.tokenizers import TokenizerSource, load
+from explorer.sources.types import CorpusSource
 
 
-def check(tokenizer: TokenizerSource) -> Health:
+def check(
+    tokenizer: TokenizerSource,
+    chats: CorpusSource | None = None,
+    max_length: int | None = None,
+    *,
+    column: str | None = None,
+    encoding: str = "utf-8",
+) -> Health:
     """Run every health check. The result is `ok` unless one of its `findings` is an error.
 
     A finding has a `code`, a `severity`, a `message`, its `evidence`, and a `fix` where one was tried and worked.
     `repaired()` makes those fixes. If transformers 4.57 is installed, the findings say how it differs from 5.
+
+    `chats` is a data set of conversations, which is read as a stream, and `max_length` is where a training would cut
+    them. A finding then has the `count` of those with its fault, and the first as its `example`.
 
     >>> import explorer
     >>> tok = explorer.train(["low lower lowest"], vocab_size=260).with_stage("decoder", None)
@@ -26,7 +43,11 @@ def check(tokenizer: TokenizerSource) -> Health:
     >>> health.repaired().encode("low lower").decoded
     'low lower'
     """
-    checked = CheckedTokenizer(load(tokenizer))
+    loaded, longest = load(tokenizer), checked_length(max_length)
+    if chats is None and longest is not None:
+        raise ExplorerError(f"{argument('max_length')} is for conversations. Give them as {argument('chats=')}.")
+    surveyed = None if chats is None else survey(Template(loaded), Conversations(chats, column, encoding), longest)
+    checked = CheckedTokenizer(loaded, surveyed)
     findings: list[Finding] = []
     hidden: set[str] = set()
     checks_run = 0
@@ -41,7 +62,7 @@ def check(tokenizer: TokenizerSource) -> Health:
                 if finding.severity == rule.severity:  # a milder case does not account for the other symptoms
                     hidden.update(rule.hides)
     findings.sort(key=lambda finding: get_args(Severity).index(finding.severity))
-    return Health(checked.tokenizer, findings, checks_run, _not_checked(checked))
+    return Health(checked.tokenizer, findings, checks_run, _not_checked(checked), surveyed)
 
 
 def _not_checked(checked: CheckedTokenizer) -> str | None:

@@ -14,6 +14,10 @@ _HEAD_LINES = 200
 
 
 def read(stream: IO[str], name: str, context: Context) -> Iterator[str]:
+    return columns.from_rows(rows(stream, name, context), name, context)
+
+
+def rows(stream: IO[str], name: str, context: Context) -> Iterator[dict[str, str]]:
     csv.field_size_limit(2**31 - 1)
     lines = _lines(stream, name, context)
     head = columns.take_sample(lines, _HEAD_LINES)
@@ -22,7 +26,7 @@ def read(stream: IO[str], name: str, context: Context) -> Iterator[str]:
         context.note(f"Skipped {layout.title_rows} title or empty row(s) above the table in {name}.")
     if layout.header is None and head:
         context.note(f"{name} seems to have no header, so its first row was read as text.")
-    yield from columns.from_rows(_rows(chain(head, lines), layout, name, context), name, context)
+    yield from _rows(chain(head, lines), layout, name, context)
 
 
 def _lines(stream: IO[str], name: str, context: Context) -> Iterator[str]:

@@ -5,18 +5,21 @@ import glob
 import gzip
 import io
 import lzma
+import sys
 import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path, PurePath
-from typing import IO, Any
+from typing import IO, Any, Generic, NamedTuple, TypeVar
 
 from explorer.core.arguments import argument, for_python
 from explorer.core.errors import ExplorerError
 from explorer.sources.corpora import delimited, json_values, layouts, parquet, text
 from explorer.sources.corpora.context import Context, limit_corpus
 
+Item = TypeVar("Item")
 _HEAD_BYTES = 1 << 16
 _TABLES = {".csv", ".tsv", ".tab", ".psv"}
 _JSON = {".json", ".jsonl", ".ndjson"}
@@ -44,7 +47,41 @@ class _NotText(ExplorerError):
     """An error for a file that was asked for, and a note for one that only lay in the folder."""
 
 
+class TextFile(NamedTuple):
+    lines: IO[str]
+    head: str
+    suffix: str
+
+    @property
+    def is_table(self) -> bool:
+        return self.suffix in _TABLES
+
+
+@dataclass(frozen=True)
+class Readers(Generic[Item]):
+    """What to make of a file once it is unpacked. Each is given the file, its name and the context."""
+
+    parquet: Callable[[IO[bytes], str, Context], Iterator[Item]]
+    text: Callable[[TextFile, str, Context], Iterator[Item]]
+
+
 def read(paths: Sequence[Path], context: Context) -> Iterator[str]:
+    return read_with(Readers(parquet.read, _documents), paths, context)
+
+
+def _documents(file: TextFile, name: str, context: Context) -> Iterator[str]:
+    if context.document == "file":
+        return text.read(file.lines, "file")
+    if file.suffix in _JSON:
+        return json_values.read(file.lines, name, context)
+    if file.is_table or (context.column and layouts.has_column(file.head.splitlines(), context.column)):
+        return delimited.read(file.lines, name, context)
+    if context.column:
+        context.note(f"{name} has no column {context.column!r}, and was read as plain text.")
+    return text.read(file.lines, context.document)
+
+
+def read_with(readers: Readers[Item], paths: Sequence[Path], context: Context) -> Iterator[Item]:
     files = []
     for path in paths:
         files += [(file, file == path) for file in _files_at(path.expanduser())]
@@ -53,11 +90,11 @@ def read(paths: Sequence[Path], context: Context) -> Iterator[str]:
     for file, was_named in files:
         try:
             with file.open("rb") as raw:
-                documents = _read_stream(raw, file.name, context)
+                documents = _read_stream(readers, raw, file.name, context)
                 if not was_named:
                     documents = _skipped_if_not_text(documents, context)
                 for number, document in enumerate(documents):
-                    if total and (number % 256 == 0 or len(document) > 10_000) and not raw.closed:
+                    if total and (number % 256 == 0 or sys.getsizeof(document) > 10_000) and not raw.closed:
                         context.share_read = (done + raw.tell()) / total
                     yield document
         except _READ_ERRORS as error:
@@ -87,30 +124,30 @@ def _is_hidden(path: PurePath) -> bool:
     return any(part.startswith(".") or part in ("__MACOSX", "__pycache__") for part in path.parts)
 
 
-def _skipped_if_not_text(documents: Iterator[str], context: Context) -> Iterator[str]:
+def _skipped_if_not_text(documents: Iterator[Item], context: Context) -> Iterator[Item]:
     try:
         yield from documents
     except _NotText as error:
         context.note(f"Skipped a file: {error}")
 
 
-def _read_stream(stream: IO[bytes], name: str, context: Context, unpacked: str = "") -> Iterator[str]:
+def _read_stream(readers: Readers[Item], stream: IO[bytes], name: str, context: Context, unpacked: str = "") -> Iterator[Item]:
     """`unpacked` is what is left of the name once `.gz` and the like are dealt with."""
     path = PurePath(unpacked or name.lower())
     if path.suffix in _DECOMPRESSORS:
-        yield from _read_stream(_DECOMPRESSORS[path.suffix](stream), name, context, path.stem)
+        yield from _read_stream(readers, _DECOMPRESSORS[path.suffix](stream), name, context, path.stem)
     elif path.suffix in (".zip", ".tar", ".tgz"):
         for member, member_name in _members(stream, path.suffix):
             if not _is_hidden(PurePath(member_name)):
-                yield from _skipped_if_not_text(_read_stream(member, member_name, context), context)
+                yield from _skipped_if_not_text(_read_stream(readers, member, member_name, context), context)
     elif path.suffix in _PARQUET:
-        yield from parquet.read(stream, name, context)
+        yield from readers.parquet(stream, name, context)
     elif path.suffix in _OFFICE:
         raise _NotText(f"{name} is not a kind of file that can be read. Save it as CSV or plain text.")
     else:
         buffered: io.BufferedReader = io.BufferedReader(_CountingReader(stream, context), _HEAD_BYTES)
         try:
-            yield from _read_text(buffered, name, path.suffix, context)
+            yield from readers.text(_text_file(buffered, name, path.suffix, context), name, context)
         except UnicodeError as error:
             raise _not_decodable(name, context, getattr(error, "reason", str(error))) from None
 
@@ -127,7 +164,7 @@ def _members(archive: IO[bytes], suffix: str) -> Iterator[tuple[IO[bytes], str]]
                     yield member, entry.name
 
 
-def _read_text(stream: io.BufferedReader, name: str, suffix: str, context: Context) -> Iterator[str]:
+def _text_file(stream: io.BufferedReader, name: str, suffix: str, context: Context) -> TextFile:
     encoding = "utf-8-sig" if context.encoding == "utf-8" else context.encoding
     start = stream.peek(_HEAD_BYTES)
     head = start.decode(encoding, errors="replace")
@@ -140,18 +177,7 @@ def _read_text(stream: io.BufferedReader, name: str, suffix: str, context: Conte
         raise _NotText(f"{name} is not a text file.")
     if head.startswith("version https://git-lfs"):
         raise ExplorerError(f"{name} is a Git LFS pointer, not the data. Fetch it with `git lfs pull`.")
-
-    lines = io.TextIOWrapper(stream, encoding)
-    if context.document == "file":
-        yield from text.read(lines, "file")
-    elif suffix in _JSON:
-        yield from json_values.read(lines, name, context)
-    elif suffix in _TABLES or (context.column and layouts.has_column(head.splitlines(), context.column)):
-        yield from delimited.read(lines, name, context)
-    else:
-        if context.column:
-            context.note(f"{name} has no column {context.column!r}, and was read as plain text.")
-        yield from text.read(lines, context.document)
+    return TextFile(io.TextIOWrapper(stream, encoding), head, suffix)
 
 
 def _not_decodable(name: str, context: Context, reason: str) -> ExplorerError:

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from itertools import groupby
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from explorer.core.errors import ExplorerError
 from explorer.sources.corpora import columns
@@ -25,37 +25,45 @@ def read(stream: IO[str], name: str, context: Context) -> Iterator[str]:
 
 
 def _items(stream: IO[str], name: str, context: Context) -> Iterator[Any]:
-    for value, is_whole_file in _values(stream, name, context):
+    for value, is_whole_file, _ in values(stream, name, context, _DECODER):
         if is_whole_file and isinstance(value, dict):
-            yield from _unwrapped(value, context)
+            yield from unwrapped(value, context)
         else:
             yield value
 
 
-def _values(stream: IO[str], name: str, context: Context) -> Iterator[tuple[Any, bool]]:
-    """Each value at the top or in an array at the top, and whether it is all that the file holds.
+class Value(NamedTuple):
+    value: Any
+    is_whole_file: bool
+    arrays: int  # how many have begun at the top so far
+
+
+def values(stream: IO[str], name: str, context: Context, decoder: json.JSONDecoder) -> Iterator[Value]:
+    """Each value at the top or in an array at the top.
 
     >>> from io import StringIO
-    >>> list(_values(StringIO('["a", {"text": "b"}]'), "a.json", Context()))
-    [('a', False), ({'text': 'b'}, False)]
+    >>> [tuple(each) for each in values(StringIO('["a", {"text": "b"}] ["c"]'), "a.json", Context(), _DECODER)]
+    [('a', False, 1), ({'text': 'b'}, False, 1), ('c', False, 2)]
     """
     buffer = ""
     position = 0
     lines_before = 0  # how many lines precede the buffer
     in_array = False
+    arrays = 0
     is_first = True
     stream_ended = False
     while True:
         position = _BETWEEN_VALUES.match(buffer, position).end()  # type: ignore[union-attr]
         if buffer.startswith("]" if in_array else "[", position):
             in_array = not in_array
+            arrays += in_array
             is_first = False
             position += 1
             continue
         if stream_ended and position == len(buffer) and not in_array:
             return
         try:
-            value, end = _DECODER.raw_decode(buffer, position)
+            value, end = decoder.raw_decode(buffer, position)
         except RecursionError:
             raise ExplorerError(f"{name} is nested too deeply to be a corpus. Give one record a line.") from None
         except json.JSONDecodeError as error:
@@ -68,7 +76,7 @@ def _values(stream: IO[str], name: str, context: Context) -> Iterator[tuple[Any,
         else:
             is_last = _BETWEEN_VALUES.fullmatch(buffer, end) is not None
             if stream_ended or not is_last:
-                yield value, is_first and is_last
+                yield Value(value, is_first and is_last, arrays)
                 position = end
                 is_first = False
                 continue
@@ -84,12 +92,12 @@ def _values(stream: IO[str], name: str, context: Context) -> Iterator[tuple[Any,
         stream_ended = len(block) < wanted
 
 
-def _unwrapped(whole: dict[str, Any], context: Context) -> list[Any]:
+def unwrapped(whole: dict[str, Any], context: Context) -> list[Any]:
     """The rows of `{"data": [row, …]}`, and of the shapes that pandas writes.
 
-    >>> _unwrapped({"columns": ["id", "text"], "data": [[1, "a"]]}, Context())
+    >>> unwrapped({"columns": ["id", "text"], "data": [[1, "a"]]}, Context())
     [{'id': 1, 'text': 'a'}]
-    >>> _unwrapped({"text": {"0": "a", "1": "b"}}, Context())
+    >>> unwrapped({"text": {"0": "a", "1": "b"}}, Context())
     [{'text': ['a', 'b']}]
     """
     if isinstance(whole.get("columns"), list) and isinstance(whole.get("data"), list):

@@ -8,6 +8,7 @@ from explorer.core import limits
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError, MissingCompanion
 from explorer.core.options import names_a_path
+from explorer.formats.definition import GENERATION_CONFIG
 from explorer.formats.folder import json_bytes
 from explorer.sources.tokenizers.names import holds_vocabulary
 
@@ -17,6 +18,7 @@ _CONFIGS = ("tokenizer_config.json", "special_tokens_map.json", "config.json")
 
 def validated(found: dict[str, bytes], source: str) -> tuple[dict[str, bytes], list[str]]:
     """The files without what editors add to them, and notes on anything left out."""
+    found, notes = _without_damaged_generation_config(found)
     files = {name: _cleaned(name, data) for name, data in found.items()}
     parsed = {name: _parsed(name, data) for name, data in files.items() if name.endswith(".json")}
     if not any(map(holds_vocabulary, files)) and "tokenizer_class" not in parsed.get("tokenizer_config.json", {}):
@@ -34,7 +36,6 @@ def validated(found: dict[str, bytes], source: str) -> tuple[dict[str, bytes], l
 
     _check_config(parsed.get("tokenizer_config.json", {}))
 
-    notes = []
     if strays := _stray_models(files):
         files = {name: data for name, data in files.items() if name not in strays}
         notes.append(f"Left out {', '.join(strays)}: that is no SentencePiece model.")
@@ -44,6 +45,16 @@ def validated(found: dict[str, bytes], source: str) -> tuple[dict[str, bytes], l
             files[name] = json_bytes({key: value for key, value in config.items() if key not in paths})
             notes.append(f"Left out {', '.join(paths)} of {name}: only the tokenizer's own files are read.")
     return files, notes
+
+
+def _without_damaged_generation_config(found: dict[str, bytes]) -> tuple[dict[str, bytes], list[str]]:
+    """No library needs it to load a tokenizer."""
+    try:
+        _parsed(GENERATION_CONFIG, _cleaned(GENERATION_CONFIG, found.get(GENERATION_CONFIG, b"{}")))
+    except ExplorerError as error:
+        others = {name: data for name, data in found.items() if name != GENERATION_CONFIG}
+        return others, [f"The model's stop tokens are not known. {error}"]
+    return found, []
 
 
 def _stray_models(files: dict[str, bytes]) -> list[str]:

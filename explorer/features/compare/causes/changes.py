@@ -16,7 +16,7 @@ from explorer.core.inputs import Input
 from explorer.core.setup import NewToken
 from explorer.core.wording import keywords, quoted
 from explorer.features.compare.causes.trials import Trial
-from explorer.tokenizer.value import Origin, Tokenizer, edits_of, files_of, setup_of, unedited, with_edits, without_edit
+from explorer.tokenizer.value import Origin, Tokenizer, edits_of, source_files_of, setup_of, unedited, with_edits, without_edit
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,7 +112,7 @@ def edit_file(label: str, edit: Callable[[Files], Files]) -> Change:
 
     def change(tokenizer: Tokenizer) -> Tokenizer:
         origin = Origin(tokenizer.name)  # with no location, since the files there are not these
-        return with_edits(Tokenizer(edit(files_of(tokenizer)), origin), edits_of(tokenizer))
+        return with_edits(Tokenizer(edit(source_files_of(tokenizer)), origin), edits_of(tokenizer))
 
     return _of_tokenizer(label, change, "It changes tokenizer.json, so export the result.")
 

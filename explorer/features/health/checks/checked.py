@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
 from functools import cached_property
 
 from explorer.core.encodings import Encoding, Json
 from explorer.core.errors import ExplorerError
 from explorer.core.files import Files
-from explorer.core.inputs import Input
-from explorer.engines.protocol import RenderChat
+from explorer.core.inputs import Conversation
 from explorer.engines.table import FILE
+from explorer.features.chat.result import Chat
+from explorer.features.chat.survey import Survey
+from explorer.features.chat.template import Template, template_of
+from explorer.features.chat.work import read_chat
 from explorer.features.health.checks.repairs import ProposedRepair
 from explorer.features.health.checks.upgrade import Upgrade, last_releases_of_4, upgrade_of
 from explorer.formats.definition import Definition
@@ -20,22 +22,17 @@ from explorer.tokenizer.rebuild import definition_of, rebuild
 from explorer.tokenizer.value import Origin, Tokenizer, client, files_of, profile_of
 
 BRACKETED = re.compile(r"<.+>|\[.+\]")  # as special and spare tokens are spelled
-
-
-@dataclass(frozen=True)
-class EncodedChat:
-    """A chat of one message, as the template writes it. It has no ids if there is no template, or if that fails."""
-
-    ids: list[int] = field(default_factory=list)
-    bare_ids: list[int] = field(default_factory=list)  # with add_special_tokens=False
-    error: str | None = None
+_ONLY_FOR_ENCODERS = ("CLIP", "Siglip")  # how the names of those tokenizer classes start
+_HEADS_THAT_ONLY_SCORE = ("Classification", "ForMaskedLM", "ForMultipleChoice", "EncoderModel")
 
 
 class CheckedTokenizer:
     """A tokenizer with the facts that checks ask about. Each is worked out once, and shared by all checks."""
 
-    def __init__(self, tokenizer: Tokenizer) -> None:
+    def __init__(self, tokenizer: Tokenizer, survey: Survey | None = None) -> None:
         self.tokenizer = tokenizer
+        self.survey = survey  # of the user's chats. A repair is tried on its examples.
+        self._chats: dict[str, Chat | ExplorerError] = {}
         self.profile = profile_of(tokenizer)
         self.has_pipeline = self.profile.model != "Python"
         self.has_release_4 = all(engine.installed for engine in last_releases_of_4())
@@ -84,21 +81,44 @@ class CheckedTokenizer:
         return upgrade_of(self.tokenizer) if self.has_release_4 else None
 
     @cached_property
-    def chat(self) -> EncodedChat:
-        templates = self.profile.settings.get("chat_template")
-        if not templates:
-            return EncodedChat()
-        chosen = None
-        if isinstance(templates, dict):
-            chosen = templates.get("default", next(iter(templates.values())))
-        messages = [{"role": "user", "content": "Hello"}]
-        running = client(self.tokenizer)
-        try:
-            text = running.ask(RenderChat(messages, add_generation_prompt=False, longest=200, template=chosen))
-            with_specials, bare = running.encode([Input(text), Input(text, add_special_tokens=False)])
-        except ExplorerError as error:
-            return EncodedChat(error=str(error))
-        return EncodedChat(with_specials.ids, bare.ids)
+    def generates_nothing(self) -> bool:
+        """As far as the files say. Such a model need not learn to stop."""
+        if self.profile.class_name.startswith(_ONLY_FOR_ENCODERS):
+            return True
+        architectures = files_of(self.tokenizer).json("config.json").get("architectures")
+        names = architectures if isinstance(architectures, list) else []
+        return bool(names) and all(str(name).endswith(_HEADS_THAT_ONLY_SCORE) for name in names)
+
+    @cached_property
+    def template(self) -> Template | None:
+        """None if there is no chat template."""
+        if not (sources := template_of(self.tokenizer)):
+            return None
+        if isinstance(sources, dict) and "default" not in sources:
+            return Template(self.tokenizer, next(iter(sources.values())))
+        return Template(self.tokenizer)
+
+    @cached_property
+    def own_conversations(self) -> list[Conversation]:
+        """Those of the user's that stand for a fault."""
+        return [first.conversation for first in self.survey.firsts.values()] if self.survey else []
+
+    def read(self, conversation: Conversation) -> Chat | ExplorerError:
+        """In place of a chat there may be the reason why there is none."""
+        key = repr(conversation)
+        if key not in self._chats:
+            max_length = self.survey.max_length if self.survey else None
+            try:
+                self._chats[key] = read_chat(self.template or Template(self.tokenizer), conversation, max_length)
+            except ExplorerError as error:
+                self._chats[key] = error
+        return self._chats[key]
+
+    def chats_with(self, code: str, *samples: Conversation) -> list[Chat]:
+        """Those that have this fault, of the samples and then of the user's first such conversation."""
+        own = [self.survey.firsts[code].conversation] if self.survey and code in self.survey.firsts else []
+        results = map(self.read, [*samples, *own])
+        return [result for result in results if isinstance(result, Chat) and result.fault(code)]
 
     def encode_ids(self, texts: Iterable[str]) -> list[list[int] | None]:
         """With no special tokens around them. None stands for a text on which the library raises."""

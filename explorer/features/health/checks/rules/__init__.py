@@ -3,14 +3,16 @@
 Repairs are made from the lowest `order`. Each writes all files anew, so a check that reads the old files comes early.
 """
 
-from explorer.features.health.checks.rules import (
+from explorer.features.health.checks.rules import (  # noqa: F401 - each registers its rules
     added_tokens,
+    chat_data,
+    chat_template,
     coverage,
     decoding,
     folder,
+    model_files,
     ordinary_pieces,
     releases,
+    renaming,
     special_tokens,
 )
-
-__all__ = ["added_tokens", "coverage", "decoding", "folder", "ordinary_pieces", "releases", "special_tokens"]

@@ -3,10 +3,10 @@
 import re
 from itertools import count
 
-from explorer.core.edits import AddedToken
+from explorer.core.edits import AddedToken, RenamedToken
 from explorer.core.encodings import BYTE_LETTERS, BYTE_PIECE, LETTER_BYTES, Json, token_bytes
 from explorer.core.rules import Example
-from explorer.core.wording import counted, quoted
+from explorer.core.wording import counted, listed, quoted
 from explorer.features.health.checks.catalogue import CHECKS, Fault
 from explorer.features.health.checks.checked import BRACKETED, CheckedTokenizer
 from explorer.features.health.checks.evidence import comes_back, gives, some
@@ -21,10 +21,11 @@ from explorer.features.health.checks.repairs import (
 from explorer.formats.definition import Definition
 from explorer.formats.pipeline import added_token, model_vocabulary, step_types, steps
 from explorer.tokenizer.rebuild import rebuild
-from explorer.tokenizer.value import client, files_of
+from explorer.formats.renaming import SPARE, renamed_files
+from explorer.tokenizer.value import Tokenizer, client, edits_of, files_of, origin_of, with_edits
 
 _MOST_TRIED = 200
-_HALF_RENAMED = [added_token("<|begin_of_text|>", 0), added_token("<|tool|>", 1)]
+
 
 
 def _ids(checked: CheckedTokenizer, texts: list[str]) -> list[list[int]]:
@@ -39,61 +40,6 @@ def _unnormalize(checked: CheckedTokenizer, tokens: list[str]) -> ProposedRepair
                 token["normalized"] = False
 
     return checked.rewrite(f"Set `normalized=False` on {some(tokens)}.", match_as_written)
-
-
-@CHECKS.register(
-    "half-renamed-token",
-    order=115,  # any other repair would write the wrong id into the files
-    severity="error",
-    example=Example("llama3", patches={"tokenizer.json": {"added_tokens": _HALF_RENAMED}}),
-    hides=["files-disagree", "added-id-collision", "unregistered-special", "stale-post-processor", "beyond-the-model"],
-)
-def half_renamed(checked: CheckedTokenizer) -> Fault | None:
-    """A spare token was renamed among the added tokens, but not in the model's vocabulary."""
-    stated = {token["content"]: token["id"] for token in checked.stored.get("added_tokens", [])}
-    outside = {token_id: token for token, token_id in stated.items() if token not in checked.entries}
-    renamed = {}  # the new names, by the old
-    for old, token_id in checked.entries.items():
-        if token_id in outside and old not in stated and _is_spare(checked, old):
-            renamed[old] = outside[token_id]
-    if not renamed:
-        return None
-    old, new = next(iter(renamed.items()))
-    return Fault(
-        f"{some(renamed)} was renamed in `added_tokens`, but not in `model.vocab`. On loading, the new name gets "
-        "an id of its own, which no model has learned, and the vocabulary grows.",
-        f"tokenizer.json gives both {quoted(old)} and {quoted(new)} the id {stated[new]:,}; "
-        f"once loaded, {quoted(new)} has {checked.ids.get(new, stated[new]):,}.",
-        checked.rewrite(
-            f"Rename it in the model's vocabulary too, so that {quoted(new)} has the id {stated[new]:,}.",
-            lambda draft: _rename_entries(draft, renamed),
-        ),
-    )
-
-
-def _is_spare(checked: CheckedTokenizer, entry: str) -> bool:
-    """Whether no ordinary text needs it. Tokens that were added before training collide with entries that text does."""
-    is_needed = entry in checked.in_merges or BYTE_PIECE.fullmatch(entry)
-    return bool(BRACKETED.search(entry)) and not is_needed and entry != checked.pipeline["model"].get("unk_token")
-
-
-def _rename_entries(draft: Definition, renamed: dict[str, str]) -> None:
-    model = draft.pipeline["model"]
-    if isinstance(model["vocab"], dict):
-        model["vocab"] = {renamed.get(token, token): token_id for token, token_id in model["vocab"].items()}
-    else:
-        model["vocab"] = [[renamed.get(token, token), score] for token, score in model["vocab"]]
-    entries = model_vocabulary(model)
-    free_ids = count(max(entries.values()) + 1)
-    added = [token for token in draft.pipeline["added_tokens"] if token["content"] not in renamed]
-    for token in added:
-        token["id"] = entries[token["content"]] if token["content"] in entries else next(free_ids)
-    draft.pipeline["added_tokens"] = sorted(added, key=lambda token: token["id"])
-    draft.roles.update({role: renamed.get(token, token) for role, token in draft.roles.items()})
-    for old, new in renamed.items():
-        rename_in_post_processor(draft, old, new)
-    renumber_post_processor(draft)
-    drop_sentencepiece_model(draft)
 
 
 @CHECKS.register(

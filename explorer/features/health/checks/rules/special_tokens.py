@@ -28,8 +28,6 @@ from explorer.tokenizer.value import client, files_of, setup_of
 _MARKER = re.compile(r"<\|[^|\s]+\|>")
 _TAG = re.compile(r"<(?!0x|unused)/?\w+>|\[/?[A-Z_]+\]")
 _END = "<|end_of_text|>"
-_ONLY_FOR_ENCODERS = ("CLIP", "Siglip")  # how the names of those tokenizer classes start
-_HEADS_THAT_ONLY_SCORE = ("Classification", "ForMaskedLM", "ForMultipleChoice", "EncoderModel")
 
 
 @CHECKS.register(
@@ -218,9 +216,9 @@ def _swap(checked: CheckedTokenizer, description: str, old: str, new: str) -> Pr
 def padding_is_end(checked: CheckedTokenizer) -> Fault | None:
     """The padding token is the end token."""
     roles = checked.profile.roles
-    if "pad_token" not in roles or roles["pad_token"] != roles.get("eos_token") or _generates_nothing(checked):
+    if "pad_token" not in roles or roles["pad_token"] != roles.get("eos_token") or checked.generates_nothing:
         return None
-    token = usual_token("pad_token", checked.ids) or "<pad>"
+    token = usual_token("pad_token", checked.ids) or _unused_in_chats(checked) or "<pad>"
     is_new = token not in checked.ids
 
     def pad_apart(draft: Definition) -> None:
@@ -236,13 +234,13 @@ def padding_is_end(checked: CheckedTokenizer) -> Fault | None:
     )
 
 
-def _generates_nothing(checked: CheckedTokenizer) -> bool:
-    """As far as the files say. Such a model need not learn to stop."""
-    if checked.profile.class_name.startswith(_ONLY_FOR_ENCODERS):
-        return True
-    architectures = files_of(checked.tokenizer).json("config.json").get("architectures")
-    names = architectures if isinstance(architectures, list) else []
-    return bool(names) and all(str(name).endswith(_HEADS_THAT_ONLY_SCORE) for name in names)
+def _unused_in_chats(checked: CheckedTokenizer) -> str | None:
+    """A chat model that ends its turns with a marker has no more use for its base model's end token."""
+    template, token = checked.template, usual_token("eos_token", checked.ids)
+    if not (template and token) or token in template.source or checked.ids[token] in template.stop_tokens.ids:
+        return None
+    has_other_role = token in (checked.profile.roles.get(role) for role in ("bos_token", "eos_token"))
+    return None if has_other_role else token
 
 
 @CHECKS.register(
@@ -275,41 +273,4 @@ def bare_pair(checked: CheckedTokenizer) -> Fault | None:
         evidence,
         checked.rewrite(f"Encode a pair as {quoted(' '.join(pair), 80)}.", add_pair, optional=not after),
         severity=None if after else "note",  # a model that has only a start token seldom takes pairs
-    )
-
-
-@CHECKS.register(
-    "chat-template-fails",
-    order=300,
-    severity="warning",
-    example=Example("llama3", [LoadOption("chat_template", "{% for %}")], has_fix=False),
-    needs_pipeline=False,
-)
-def chat_template_fails(checked: CheckedTokenizer) -> Fault | None:
-    """The chat template fails on a simple chat."""
-    if checked.chat.error is None:
-        return None
-    return Fault("The chat template fails on a single message from the user.", checked.chat.error)
-
-
-@CHECKS.register(
-    "double-bos",
-    order=290,
-    severity="warning",
-    example=Example("llama3", [LoadOption("chat_template", "{{ bos_token }}{{ messages[0].content }}")], has_fix=False),
-    needs_pipeline=False,
-)
-def double_start(checked: CheckedTokenizer) -> Fault | None:
-    """The chat template and the post-processor both add the start token."""
-    ids, bare = checked.chat.ids, checked.chat.bare_ids
-    if not ids:
-        return None
-    start, opening = ids[0], bare[:2]  # a space token may stand before the template's own start token
-    if start not in opening or ids[:3] != [start, *opening]:
-        return None
-    return Fault(
-        "The chat template and the post-processor each add the start token, so a chat that is rendered and "
-        "then encoded has two. Encode it with `add_special_tokens=False`, "
-        "or let `apply_chat_template` tokenize.",
-        f"A chat of one message starts with {some(checked.tokens.get(i, '?') for i in ids[:4])}.",
     )

@@ -1,0 +1,47 @@
+"""The tokens at which `generate` stops, and the other ids that a model's own files name."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from explorer.core.encodings import Json
+from explorer.core.wording import listed, quoted
+from explorer.formats.definition import GENERATION_CONFIG, MODEL_CONFIG
+from explorer.tokenizer.value import Tokenizer, files_of, profile_of
+
+
+class StopTokens(NamedTuple):
+    ids: list[int]
+    source: str  # the file that names them, or "eos_token"
+
+
+def stop_tokens(tokenizer: Tokenizer) -> StopTokens:
+    """`generate` reads config.json only if there is no generation_config.json. With neither, the tokenizer's counts."""
+    if GENERATION_CONFIG in files_of(tokenizer):
+        return StopTokens(configured_ids(tokenizer, GENERATION_CONFIG, "eos_token_id"), GENERATION_CONFIG)
+    if ids := configured_ids(tokenizer, MODEL_CONFIG, "eos_token_id"):
+        return StopTokens(ids, MODEL_CONFIG)
+    end = role_id(tokenizer, "eos_token")
+    return StopTokens([] if end is None else [end], "eos_token")
+
+
+def role_id(tokenizer: Tokenizer, role: str) -> int | None:
+    profile = profile_of(tokenizer)
+    return next((token["id"] for token in profile.added if token["content"] == profile.roles.get(role)), None)
+
+
+def configured_ids(tokenizer: Tokenizer, file: str, key: str) -> list[int]:
+    """Such as `eos_token_id` in config.json, which may be one id or a list."""
+    config = files_of(tokenizer).json(file)
+    value = (config["text_config"] if is_nested(config, key) else config).get(key)
+    return [each for each in (value if isinstance(value, list) else [value]) if type(each) is int]
+
+
+def is_nested(config: Json, key: str) -> bool:
+    """A multimodal model keeps its language model's ids in `text_config`."""
+    inner = config.get("text_config")
+    return config.get(key) is None and isinstance(inner, dict) and key in inner
+
+
+def named_ids(tokenizer: Tokenizer, ids: Iterable[int]) -> str:
+    known = {token["id"]: token["content"] for token in profile_of(tokenizer).added}
+    return listed(f"{quoted(known[each])} ({each})" if each in known else f"the id {each}" for each in ids)
