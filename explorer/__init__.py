@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from explorer.features.export.export import export
     from explorer.features.export.push import push
     from explorer.features.health.work import check
+    from explorer.features.ids.work import show
     from explorer.features.measure.work import measure
     from explorer.features.side_by_side.work import side_by_side
     from explorer.features.spacing.work import spacing
@@ -41,6 +42,7 @@ _HOMES = {
     "load": "sources.tokenizers",
     "measure": "features.measure.work",
     "push": "features.export.push",
+    "show": "features.ids.work",
     "side_by_side": "features.side_by_side.work",
     "spacing": "features.spacing.work",
     "sweep": "features.train.sweep.work",

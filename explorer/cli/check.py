@@ -1,6 +1,7 @@
 """Look for faults in a tokenizer. Fails if one is an error."""
 
 import argparse
+from pathlib import Path
 
 from explorer.cli import shared
 from explorer.features.health.work import check
@@ -9,10 +10,14 @@ from explorer.features.health.work import check
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "To make the repairs: tokenizer-explorer export TOKENIZER FOLDER --repair"
     shared.add_tokenizer(parser)
+    parser.add_argument("--chats", nargs="+", type=Path, metavar="PATH", help="conversations to check, such as JSON Lines")
+    parser.add_argument("--max-length", type=int, metavar="TOKENS", help="where the training would cut them")
+    shared.add_reading(parser)
     shared.add_json(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    health = check(shared.tokenizer_from(arguments))
+    tokenizer = shared.tokenizer_from(arguments)
+    health = check(tokenizer, arguments.chats, arguments.max_length, column=arguments.column, encoding=arguments.encoding)
     shared.show(health, arguments)
     return 0 if health.ok else 1

@@ -2,8 +2,11 @@
 
 import argparse
 import json
+import os
+import re
 import sys
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Protocol
 
 from explorer.core.encodings import FLAGS, Json
@@ -14,9 +17,10 @@ from explorer.core.options import parse_option
 from explorer.sources.tokenizers import load
 from explorer.tokenizer.value import Tokenizer
 
+_FILE_NAME = re.compile(r"[^\s\[{]+\.(jsonl?|txt)", re.IGNORECASE)  # so that a mistyped name is not read as the text
 _NAMED_AS_IN_PYTHON = (
     *("column", "encoding", "document", "style", "like", "vocab_size", "new_tokens", "min_frequency"),
-    *("max_token_length", "max_memory", "held_out", "reference", "limit", "overwrite"),
+    *("max_token_length", "max_memory", "held_out", "reference", "limit", "overwrite", "chats", "max_length"),
 )
 # What messages call each argument.
 LABELS = {name: "--" + name.replace("_", "-") for name in _NAMED_AS_IN_PYTHON} | {
@@ -72,20 +76,43 @@ def add_tokenizer(parser: argparse.ArgumentParser) -> None:
     edits.add_argument(
         "--option", action="append", default=[], metavar="NAME=VALUE", help="an option for from_pretrained"
     )
+    edits.add_argument(
+        "--rename", nargs=2, action="append", default=[], metavar=("TOKEN", "TEXT"), help="rename a spare token"
+    )
+    edits.add_argument("--chat-template", metavar="PATH", help="a file with the chat template to use")
 
 
 def tokenizer_from(arguments: argparse.Namespace) -> Tokenizer:
     options: Json = {}
     for typed in arguments.option:
         options |= parse_option(typed)
+    if arguments.chat_template:
+        options["chat_template"] = _read(arguments.chat_template)
     tokenizer = load(arguments.tokenizer, **options)
     for note in option_notes(options):
         print(note, file=sys.stderr)
+    for old, new in arguments.rename:
+        tokenizer = tokenizer.with_renamed(old, new)
     for token in arguments.tokens:
         flags = _parsed_flags(token.flags)
         content = unescape(token.content) if getattr(arguments, "escapes", False) else token.content
         tokenizer = tokenizer.with_token(content, token.special, **flags)
     return tokenizer
+
+
+def typed_or_read(typed: str) -> str:
+    """The argument itself, unless it is - or names a file."""
+    is_file = os.path.isfile(typed) or _FILE_NAME.fullmatch(typed)  # noqa: PTH113 (this never raises)
+    return _read(typed) if typed == "-" or is_file else typed
+
+
+def _read(path: str) -> str:
+    try:
+        return (sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()).decode("utf-8-sig")
+    except OSError as error:
+        raise ExplorerError(f"Could not read {path} ({error.strerror}). Check the path.") from None
+    except UnicodeError:
+        raise ExplorerError(f"{'The input' if path == '-' else path} is not UTF-8 text. Save it as UTF-8.") from None
 
 
 def _parsed_flags(typed_flags: list[str]) -> dict[str, bool]:

@@ -12,6 +12,9 @@ from explorer.core.encodings import Encoding
 from explorer.core.errors import ExplorerError, NotApplicable
 from explorer.core.files import Files
 from explorer.core.inputs import Input
+from explorer.core.arguments import for_python
+from explorer.core.rows import IGNORED
+from explorer.core.wording import first_few
 from explorer.core.setup import Setup
 from explorer.core.validation import checked_text
 from explorer.engines import pool
@@ -24,6 +27,7 @@ from explorer.engines.protocol import (
     Encode,
     Encoded,
     EncodeIds,
+    FindTokens,
     Reply,
     Request,
     Source,
@@ -105,8 +109,16 @@ class Client:
         inputs = [Input(text, add_special_tokens=add_special_tokens) for text in texts]
         return [aspect.of(encoding) for encoding in self.encode(inputs, [aspect])]
 
-    def decode(self, ids: Sequence[int]) -> str:
-        return self.ask(Decode(list(ids)))
+    def decode(self, ids: Sequence[int], skip_special_tokens: bool = False) -> str:
+        """Raises if an id has no token, which some libraries would leave out without a word."""
+        known = self.ask(FindTokens(list(set(ids)))).raws
+        if outside := [each for each in dict.fromkeys(ids) if each not in known]:
+            advice = f"{IGNORED} marks a masked label" if IGNORED in outside else "They may be another tokenizer's"
+            raise ExplorerError(
+                f"These ids are outside the vocabulary in {self.engine.name}: {first_few(outside, 8)}. {advice}. "
+                + for_python("explorer.show reads the row all the same.")
+            )
+        return self.ask(Decode(list(ids), skip_special_tokens))
 
     def check(self, given: Input) -> None:
         """Raises if the engine cannot take it."""

@@ -4,7 +4,7 @@ The client sends {"request": a class name below, "arguments": its fields, "sourc
 The worker answers {"status": "ok", "value": the reply}, or gives the reason as the value of the status
 "not-applicable", "out-of-memory", "load-failed" or "failed".
 
-Every worker answers Describe, Encode, EncodeIds and Decode. Any other request `needs` a capability.
+A request that not every worker answers `needs` a capability.
 """
 
 from dataclasses import dataclass, field, replace
@@ -137,6 +137,27 @@ class EncodeIds(Request[list[list[int] | None]]):
 
 @dataclass(frozen=True)
 class Decode(Request[str]):
+    ids: list[int]
+    skip_special_tokens: bool = False
+
+
+@dataclass(frozen=True)
+class FindTokens(Request[TokenTable]):
+    """The table leaves out the ids that have no token."""
+
+    ids: list[int]
+
+
+@dataclass(frozen=True)
+class DecodedInSteps:
+    """Each list has one text for each id."""
+
+    stream: list[str]
+    id_by_id: list[str]
+
+
+@dataclass(frozen=True)
+class DecodeInSteps(Request[DecodedInSteps]):
     ids: list[int]
 
 

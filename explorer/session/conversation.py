@@ -1,43 +1,39 @@
-"""A conversation as people type or hold it, as the list of messages that a chat template takes."""
+"""A conversation as people type or paste it, as what a chat template takes."""
 
-import ast
-import json
 import re
-from typing import Any
+from dataclasses import replace
 
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
-from explorer.core.validation import checked_messages, checked_text
+from explorer.core.inputs import Conversation
+from explorer.core.literals import parsed_literal
+from explorer.core.validation import checked_conversation, checked_text
+from explorer.sources.conversations import conversation_in
+from explorer.sources.corpora.context import Context
 
 _TURN = re.compile(r"^[ \t]*(system|developer|user|assistant|tool)[ \t]*: ?", re.IGNORECASE | re.MULTILINE)
 
 
 def typed_messages(typed: str) -> list[Json]:
-    """From JSON, or from turns that each start a line.
-
+    """
     >>> typed_messages("user: Hi")
     [{'role': 'user', 'content': 'Hi'}]
     """
+    return typed_conversation(typed).messages
+
+
+def typed_conversation(typed: str, add_generation_prompt: bool = False) -> Conversation:
+    """From turns that each start a line, or from JSON: a message, a list of them, or a row that may have tools."""
     if checked_text(typed).lstrip().startswith(("[", "{")):
-        value = _parsed(typed.strip())
-        if isinstance(value, dict):  # a row of a data set, or a single message
-            value = value.get("messages", [value])
-        return checked_messages(value)
+        value = parsed_literal(typed, "The conversation")
+        is_one_message = isinstance(value, dict) and "role" in value
+        pasted = conversation_in([value] if is_one_message else value, Context()) or checked_conversation([])
+        return replace(pasted, add_generation_prompt=add_generation_prompt)
     before, *turns = _TURN.split(typed)
     if before.strip() or not turns:
         raise ExplorerError(
             "Start each message on a new line with its role (system:, user: or assistant:), or paste JSON."
         )
-    roles, contents = turns[::2], turns[1::2]
-    return [{"role": role.lower(), "content": text.rstrip("\r\n")} for role, text in zip(roles, contents, strict=True)]
-
-
-def _parsed(typed: str) -> Any:
-    """JSON, or a list copied from Python code."""
-    try:
-        return json.loads(typed)
-    except (ValueError, RecursionError) as error:
-        try:
-            return ast.literal_eval(typed)
-        except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
-            raise ExplorerError(f"The conversation starts like JSON but is not: {error}.") from None
+    pairs = zip(turns[::2], turns[1::2], strict=True)
+    messages = [{"role": role.lower(), "content": text.rstrip("\r\n")} for role, text in pairs]
+    return Conversation(messages, add_generation_prompt=add_generation_prompt)

@@ -19,6 +19,7 @@ from explorer.core.errors import ExplorerError, LoadFailed, NotApplicable
 from explorer.core.files import Files
 from explorer.core.option_names import option_notes
 from explorer.core.options import OptionValue
+from explorer.core.rows import Ids, checked_ids
 from explorer.core.setup import Setup
 from explorer.core.validation import checked_input
 from explorer.engines.client import Client
@@ -92,6 +93,18 @@ class Tokenizer(Displayed):
         [(0, 3), (3, 7)]
         """
         return client(self, engine).encode_one(checked_input(text, add_special_tokens, pair, max_length))
+
+    def decode(self, ids: Ids, engine: str = "fast", skip_special_tokens: bool = False) -> str:
+        """The text that one engine makes of a list, an array or a tensor of ids, or of what Python prints for one.
+
+        An id outside the vocabulary is an error.
+
+        >>> import explorer
+        >>> tok = explorer.train(["low lower lowest"], vocab_size=260)
+        >>> tok.decode(tok.encode("low<|endoftext|>").ids, skip_special_tokens=True)
+        'low'
+        """
+        return client(self, engine).decode(checked_ids(ids), bool(skip_special_tokens))
 
     def with_token(
         self,

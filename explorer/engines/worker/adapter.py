@@ -97,8 +97,16 @@ class Adapter:
     def encode_many(self, texts: list[str], add_special_tokens: bool) -> list[list[int]]:
         return [self.encode(text, add_special_tokens) for text in texts]
 
-    def decode(self, ids: list[int]) -> str:
+    def decode(self, ids: list[int], skip_special_tokens: bool = False) -> str:
+        if skip_special_tokens:
+            ids = [each for each in ids if self.registered.get(each) != "special"]
         return self.native.decode(ids)
+
+    def has_id(self, token_id: int) -> bool:
+        try:
+            return self.raw_tokens([token_id])[0] is not None
+        except LookupError:
+            return False
 
     def tokens(self, ids: list[int]) -> list[str]:
         raws = zip(ids, self.raw_tokens(ids), strict=True)

@@ -127,8 +127,13 @@ class Transformers(Adapter):
     def raw_tokens(self, ids: list[int]) -> Sequence[str | None]:
         return self.native.convert_ids_to_tokens(ids)
 
-    def decode(self, ids: list[int]) -> str:
-        return self.native.decode(ids, **self.decoding)
+    def decode(self, ids: list[int], skip_special_tokens: bool = False) -> str:
+        return self.native.decode(ids, skip_special_tokens=skip_special_tokens, **self.decoding)
+
+    def has_id(self, token_id: int) -> bool:
+        if self.backend is not None:
+            return super().has_id(token_id)
+        return token_id in self.registered or token_id < self.native.vocab_size  # a slow class makes up the others
 
     def find_registered(self) -> dict[int, Kind]:
         native = self.native
@@ -225,8 +230,8 @@ class Tokenizers(Adapter):
     def raw_tokens(self, ids: list[int]) -> Sequence[str | None]:
         return [self.native.id_to_token(token_id) for token_id in ids]
 
-    def decode(self, ids: list[int]) -> str:
-        return self.native.decode(ids, skip_special_tokens=False)
+    def decode(self, ids: list[int], skip_special_tokens: bool = False) -> str:
+        return self.native.decode(ids, skip_special_tokens=skip_special_tokens)
 
     def find_registered(self) -> dict[int, Kind]:
         kinds: dict[int, Kind] = {}

@@ -1,11 +1,11 @@
-"""Encoding, decoding and rendering a conversation."""
+"""Inputs to ids, with the other aspects of their encodings."""
 
 from itertools import chain, groupby
 from typing import Any
 
 from explorer.core.errors import NotApplicable
 from explorer.core.inputs import Conversation, Input
-from explorer.engines.protocol import Decode, Encode, Encoded, EncodedBatch, EncodeIds, TokenTable
+from explorer.engines.protocol import Encode, Encoded, EncodedBatch, EncodeIds, TokenTable
 from explorer.engines.worker.adapter import Adapter, Output, reason_of
 from explorer.engines.worker.templates import render
 
@@ -103,7 +103,3 @@ def _ids(adapter: Adapter, texts: list[str], add_special_tokens: bool) -> list[l
             return [None for _ in texts]
     half = len(texts) // 2
     return _ids(adapter, texts[:half], add_special_tokens) + _ids(adapter, texts[half:], add_special_tokens)
-
-
-def decode(adapter: Adapter, request: Decode) -> str:
-    return adapter.decode(request.ids)

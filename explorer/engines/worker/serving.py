@@ -13,7 +13,7 @@ from explorer.core.garbage import collection_paused
 from explorer.engines import protocol
 from explorer.engines.start import end_with_parent
 from explorer.engines.wire import frame, read_frame
-from explorer.engines.worker import chats, counting, describing, encoding, entries, splitting, tracing
+from explorer.engines.worker import chats, counting, decoding, describing, encoding, entries, splitting, tracing
 from explorer.engines.worker.adapter import reason_of
 from explorer.engines.worker.adapters import ADAPTERS
 from explorer.engines.worker.cache import Cache
@@ -26,7 +26,9 @@ HANDLERS: dict[type, Callable[[Any, Any], Any]] = {
     protocol.FindUnassigned: describing.unassigned,
     protocol.Encode: encoding.encode,
     protocol.EncodeIds: encoding.encode_ids,
-    protocol.Decode: encoding.decode,
+    protocol.Decode: decoding.decode,
+    protocol.DecodeInSteps: decoding.decode_in_steps,
+    protocol.FindTokens: decoding.find_tokens,
     protocol.RenderChats: chats.render_chats,
     protocol.ListEntries: entries.list_entries,
     protocol.FindUnreachable: entries.find_unreachable,

@@ -1,11 +1,15 @@
 """The options of one pass over a corpus, and what was noticed on the way."""
 
+import codecs
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from explorer.core import hosting, limits
-from explorer.core.arguments import argument, for_python
+from explorer.core.arguments import argument, for_python, given
 from explorer.core.errors import ExplorerError
+from explorer.core.wording import counted
+
+_MOST_NOTES = 6
 
 
 @dataclass
@@ -26,6 +30,16 @@ class Context:
         if message not in self.notes:
             self.notes.append(message)
 
+    @property
+    def summary(self) -> list[str]:
+        """The first notes, and how many rows were skipped."""
+        notes = self.notes[:_MOST_NOTES]
+        if more := len(self.notes) - len(notes):
+            notes.append(f"There were {more:,} more notes like these.")
+        if self.skipped:
+            notes.append(f"Skipped {counted(self.skipped, 'empty row')}.")
+        return notes
+
     def limit_record(self, length: int, file_name: str) -> None:
         if length > self.longest_record:
             raise ExplorerError(
@@ -37,6 +51,14 @@ class Context:
 
 class Unfinished(str):
     """A part of a long document, which the next string continues."""
+
+
+def checked_encoding(encoding: str) -> str:
+    try:
+        "".encode(encoding)  # refuses a codec that is not for text, such as "hex"
+    except (LookupError, TypeError, ValueError):
+        raise ExplorerError(f"{given('encoding', encoding)} is not known. Try 'utf-8', 'utf-16' or 'cp1252'.") from None
+    return codecs.lookup(encoding).name
 
 
 def empty_corpus(notes: Sequence[str] = ()) -> ExplorerError:

@@ -43,7 +43,7 @@ _DECOMPRESSORS: dict[str, Callable[[Any], Any]] = {
 }
 
 
-class _NotText(ExplorerError):
+class NotText(ExplorerError):
     """An error for a file that was asked for, and a note for one that only lay in the folder."""
 
 
@@ -55,6 +55,10 @@ class TextFile(NamedTuple):
     @property
     def is_table(self) -> bool:
         return self.suffix in _TABLES
+
+    @property
+    def is_json(self) -> bool:
+        return self.suffix in _JSON
 
 
 @dataclass(frozen=True)
@@ -72,7 +76,7 @@ def read(paths: Sequence[Path], context: Context) -> Iterator[str]:
 def _documents(file: TextFile, name: str, context: Context) -> Iterator[str]:
     if context.document == "file":
         return text.read(file.lines, "file")
-    if file.suffix in _JSON:
+    if file.is_json:
         return json_values.read(file.lines, name, context)
     if file.is_table or (context.column and layouts.has_column(file.head.splitlines(), context.column)):
         return delimited.read(file.lines, name, context)
@@ -127,7 +131,7 @@ def _is_hidden(path: PurePath) -> bool:
 def _skipped_if_not_text(documents: Iterator[Item], context: Context) -> Iterator[Item]:
     try:
         yield from documents
-    except _NotText as error:
+    except NotText as error:
         context.note(f"Skipped a file: {error}")
 
 
@@ -143,7 +147,7 @@ def _read_stream(readers: Readers[Item], stream: IO[bytes], name: str, context: 
     elif path.suffix in _PARQUET:
         yield from readers.parquet(stream, name, context)
     elif path.suffix in _OFFICE:
-        raise _NotText(f"{name} is not a kind of file that can be read. Save it as CSV or plain text.")
+        raise NotText(f"{name} is not a kind of file that can be read. Save it as CSV or plain text.")
     else:
         buffered: io.BufferedReader = io.BufferedReader(_CountingReader(stream, context), _HEAD_BYTES)
         try:
@@ -172,9 +176,9 @@ def _text_file(stream: io.BufferedReader, name: str, suffix: str, context: Conte
         error = _not_decodable(name, context, "it is full of NUL bytes")
         if suffix in _SURELY_TEXT:  # most likely UTF-16, which must not be skipped
             raise error
-        raise _NotText(str(error))
+        raise NotText(str(error))
     if "\0" in head and "\ufffd" in head and suffix not in _SURELY_TEXT:
-        raise _NotText(f"{name} is not a text file.")
+        raise NotText(f"{name} is not a text file.")
     if head.startswith("version https://git-lfs"):
         raise ExplorerError(f"{name} is a Git LFS pointer, not the data. Fetch it with `git lfs pull`.")
     return TextFile(io.TextIOWrapper(stream, encoding), head, suffix)

@@ -25,7 +25,7 @@ def read(stream: IO[str], name: str, context: Context) -> Iterator[str]:
 
 
 def _items(stream: IO[str], name: str, context: Context) -> Iterator[Any]:
-    for value, is_whole_file, _ in values(stream, name, context, _DECODER):
+    for value, is_whole_file, _ in values(stream, name, context, _DECODER, "Mend it, or name the file .txt to read its lines."):
         if is_whole_file and isinstance(value, dict):
             yield from unwrapped(value, context)
         else:
@@ -38,7 +38,7 @@ class Value(NamedTuple):
     arrays: int  # how many have begun at the top so far
 
 
-def values(stream: IO[str], name: str, context: Context, decoder: json.JSONDecoder) -> Iterator[Value]:
+def values(stream: IO[str], name: str, context: Context, decoder: json.JSONDecoder, advice: str = "Mend it.") -> Iterator[Value]:
     """Each value at the top or in an array at the top.
 
     >>> from io import StringIO
@@ -71,7 +71,7 @@ def values(stream: IO[str], name: str, context: Context, decoder: json.JSONDecod
             if stream_ended or not may_continue:
                 raise ExplorerError(
                     f"Line {lines_before + error.lineno:,} of {name} is not valid JSON "
-                    f"({error.msg.removesuffix(' at')}). Mend it, or name the file .txt to read its lines."
+                    f"({error.msg.removesuffix(' at')}). {advice}"
                 ) from None
         else:
             is_last = _BETWEEN_VALUES.fullmatch(buffer, end) is not None

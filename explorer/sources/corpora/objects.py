@@ -25,14 +25,14 @@ def read(source: Any, context: Context) -> Iterator[str]:
         if source == "":
             raise empty_corpus()
         return files.read([Path(source)], context)
-    if isinstance(source, list | tuple) and source and all(map(_is_path, source)):
+    if isinstance(source, list | tuple) and source and all(map(is_path, source)):
         if isinstance(source[0], str):
             context.note(f"Every string in the list names a file, so those {len(source):,} files were read.")
         return files.read(list(map(Path, source)), context)
     return _read_object(source, context, is_whole_corpus=True)
 
 
-def _is_path(item: object) -> bool:
+def is_path(item: object) -> bool:
     if isinstance(item, str) and not hosting.is_hosted():  # a visitor's text never names a file of ours
         is_file = ("." in item or os.sep in item) and os.path.isfile(item)  # noqa: PTH113 (this never raises)
         return is_file or bool(_FILE_NAME.fullmatch(item))  # so that a mistyped name is an error, and no document
@@ -51,21 +51,21 @@ def _read_object(source: Any, context: Context, *, is_whole_corpus: bool = False
     if hasattr(source, "iter_rows"):  # polars
         return columns.from_rows(source.iter_rows(named=True), "The table", context)
     if hasattr(source, "to_pylist"):  # pyarrow
-        return _read_items(_arrow_items(source), context)
+        return _read_items(arrow_items(source), context)
     if hasattr(source, "fetchmany") and hasattr(source, "description"):
-        return columns.from_rows(_cursor_rows(source), "The query", context)
+        return columns.from_rows(cursor_rows(source), "The query", context)
     if isinstance(source, Iterable) and not isinstance(source, bytes):
         return _read_items(_with_progress(source, context) if is_whole_corpus else source, context)
     advice = "Decode it first." if isinstance(source, bytes) else "Give a path, a DataFrame, or an iterable of strings."
     raise ExplorerError(f"A corpus cannot be or hold {type(source).__name__}, such as {source!r:.60}. {advice}")
 
 
-def _arrow_items(table: Any) -> Iterator[Any]:
+def arrow_items(table: Any) -> Iterator[Any]:
     for start in range(0, len(table), _ROWS_AT_ONCE):
         yield from table.slice(start, _ROWS_AT_ONCE).to_pylist()
 
 
-def _cursor_rows(cursor: Any) -> Iterator[dict[str, Any]]:
+def cursor_rows(cursor: Any) -> Iterator[dict[str, Any]]:
     names = [column[0] for column in cursor.description or ()]
     while batch := list(cursor.fetchmany(_ROWS_AT_ONCE)):
         for row in batch:
@@ -89,13 +89,20 @@ def _read_items(items: Iterable[Any], context: Context) -> Iterator[str]:
 
 def _read_mapping(source: Mapping[Any, Any], context: Context) -> Iterator[str]:
     """A row, a batch of columns, or a data set's splits."""
+    if (split := training_split(source, context)) is not None:
+        return _read_dataset(split, context)
+    return columns.from_rows([source], "The table", context)
+
+
+def training_split(source: Mapping[Any, Any], context: Context) -> Any:
+    """None if these are not a data set's splits."""
     if not any(hasattr(value, "select_columns") for value in source.values()):
-        return columns.from_rows([source], "The table", context)
+        return None
     if "train" not in source:
         raise ExplorerError(f"This data set has the splits {list(source)}. Give one of them, as in data[name].")
     if len(source) > 1:
         context.note("Read the split 'train'.")
-    return _read_dataset(source["train"], context)
+    return source["train"]
 
 
 def _read_pandas(frame: Any, context: Context, is_whole_corpus: bool) -> Iterator[str]:

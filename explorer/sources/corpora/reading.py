@@ -1,6 +1,5 @@
 """One pass over a corpus, in batches that depend on its text alone and not on what it was kept in."""
 
-import codecs
 import time
 from collections.abc import Iterator
 from itertools import chain, pairwise
@@ -8,13 +7,11 @@ from typing import Any
 
 from explorer.core.arguments import for_python, given
 from explorer.core.errors import ExplorerError
-from explorer.core.wording import counted
 from explorer.sources.corpora import objects, text
-from explorer.sources.corpora.context import Context, Unfinished, empty_corpus, limit_corpus
+from explorer.sources.corpora.context import Context, Unfinished, checked_encoding, empty_corpus, limit_corpus
 
 DOCUMENTS = ("line", "paragraph", "file")
 _BATCH_SIZE = 250_000  # characters
-_MOST_NOTES = 6
 _YIELD_INTERVAL = 0.2  # seconds
 
 
@@ -24,25 +21,13 @@ class Corpus:
     ) -> None:
         if document not in DOCUMENTS:
             raise ExplorerError(f"{given('document', document)} is not known. Use 'line', 'paragraph' or 'file'.")
-        try:
-            encoding = codecs.lookup(encoding).name
-            "".encode(encoding)  # refuses a codec that is not for text, such as "hex"
-        except (LookupError, TypeError):
-            raise ExplorerError(
-                f"{given('encoding', encoding)} is not known. Try 'utf-8', 'utf-16' or 'cp1252'."
-            ) from None
         self._source = source
-        self.context = Context(None if column is None else str(column), encoding, document)
+        self.context = Context(None if column is None else str(column), checked_encoding(encoding), document)
         self.documents = 0
 
     @property
     def notes(self) -> list[str]:
-        notes = self.context.notes[:_MOST_NOTES]
-        if more := len(self.context.notes) - len(notes):
-            notes.append(f"There were {more:,} more notes like these.")
-        if skipped := self.context.skipped:
-            notes.append(f"Skipped {counted(skipped, 'empty row')}.")
-        return notes
+        return self.context.summary
 
     def batches(self) -> Iterator[list[str]]:
         """Lists of documents, the long ones in parts, of which all but the last are `Unfinished`.

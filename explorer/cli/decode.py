@@ -1,0 +1,36 @@
+"""Read a row of ids, with its padding and labels."""
+
+import argparse
+import json
+
+from explorer.cli import shared
+from explorer.core.errors import ExplorerError
+from explorer.features.ids.work import show
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    shared.add_tokenizer(parser)
+    parser.add_argument(
+        "ids", nargs="+", help="numbers, or a list, tensor or dict as Python prints it; a file; or - for standard input"
+    )
+    parser.add_argument("--labels", help="one for each id, written in the same ways")
+    parser.add_argument("--strict", action="store_true", help="exit with 1 on any warning")
+    alone = parser.add_argument_group("to print the decoded text alone, any of")
+    alone.add_argument("--text", action="store_true", help="as tok.decode(ids)")
+    alone.add_argument("--engine", help="the engine that decodes (default: fast)")
+    alone.add_argument("--skip-special-tokens", action="store_true", help="as skip_special_tokens=True")
+    shared.add_json(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    ids = shared.typed_or_read(" ".join(arguments.ids))
+    if arguments.text or arguments.engine or arguments.skip_special_tokens:
+        if arguments.labels:
+            raise ExplorerError("The decoded text alone shows no labels. Leave out --labels, or the other flags.")
+        text = shared.tokenizer_from(arguments).decode(ids, arguments.engine or "fast", arguments.skip_special_tokens)
+        print(json.dumps({"text": text}) if arguments.json else text)
+        return 0
+    labels = shared.typed_or_read(arguments.labels) if arguments.labels else None
+    row = show(shared.tokenizer_from(arguments), ids, labels)
+    shared.show(row, arguments)
+    return 1 if arguments.strict and row.warnings else 0

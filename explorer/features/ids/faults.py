@@ -1,0 +1,132 @@
+"""What can be wrong with a row of a training batch. Positions count from 0, as in Python."""
+
+from collections.abc import Callable
+
+from explorer.core.rows import IGNORED
+from explorer.core.wording import counted, first_few, quoted
+from explorer.features.chat.stopping import role_id, stop_tokens
+from explorer.features.ids.result import DecodedRow
+
+
+def warnings_of(row: DecodedRow) -> list[str]:
+    return [warning for find in _FINDERS if (warning := find(row))]
+
+
+def masked_ends(row: DecodedRow) -> list[int]:
+    """The positions of the end tokens that should have been learned. Those that end a user's turn need not be."""
+    if all(row.is_masked) or _is_for_masked_modelling(row):
+        return []
+    ends = {role_id(row.tokenizer, "eos_token"), *stop_tokens(row.tokenizer).ids}
+    found = []
+    is_open = False  # learned text has come, and no learned end token since
+    for at, (piece, is_masked) in enumerate(zip(row.pieces, row.is_masked, strict=True)):
+        if piece.id in ends and is_masked and is_open:
+            found.append(at)
+        if piece.data.strip():
+            is_open = not is_masked and piece.id not in ends
+    masked = [at for at, each in enumerate(row.ids) if each in ends and row.is_masked[at]]
+    are_all_masked = len(masked) == sum(each in ends for each in row.ids)
+    return found or (masked[-1:] if are_all_masked else [])
+
+
+def _is_for_masked_modelling(row: DecodedRow) -> bool:
+    return role_id(row.tokenizer, "mask_token") in row.ids
+
+
+def _masked_end(row: DecodedRow) -> str | None:
+    if not (positions := masked_ends(row)):
+        return None
+    first = row.pieces[positions[0]]
+    warning = (
+        f"The EOS token {quoted(first.text)} is masked at position {first_few(positions, 5, ', ')}: its label is "
+        f"{IGNORED}, so the model does not learn to stop."
+    )
+    if role_id(row.tokenizer, "pad_token") in (first.id, None):
+        warning += " A collator that pads with this token masks it too. Give the padding a token of its own."
+    return warning
+
+
+def _outside(row: DecodedRow, values: list[int], name: str) -> str | None:
+    positions = [at for at, each in enumerate(values) if each not in row.table.raws and each != IGNORED]
+    if not positions:
+        return None
+    distinct = dict.fromkeys(values[at] for at in positions)
+    return (
+        f"The row has {counted(len(positions), name)} outside the vocabulary of {row.tokenizer.vocab_size:,} tokens, "
+        f"first at position {positions[0]}: {first_few(distinct, 8)}. It may be from another tokenizer."
+    )
+
+
+def _ids_outside(row: DecodedRow) -> str | None:
+    return _outside(row, row.ids, "id")
+
+
+def _labels_outside(row: DecodedRow) -> str | None:
+    own = [IGNORED if label == each else label for label, each in zip(row.labels or [], row.ids, strict=False)]
+    return _outside(row, own, "label")
+
+
+def _labels_as_ids(row: DecodedRow) -> str | None:
+    if IGNORED not in row.ids:
+        return None
+    return (
+        f"The ids hold {IGNORED}, which is outside the vocabulary: it marks a masked label. "
+        "If these are a row's labels, the text is what is learned."
+    )
+
+
+def _nothing_learned(row: DecodedRow) -> str | None:
+    return f"Every label is {IGNORED}, so nothing is learned from this row." if all(row.is_masked) else None
+
+
+def _other_labels(row: DecodedRow) -> str | None:
+    if row.labels_are_shifted:
+        return (
+            "Each label is the next id. The models of transformers shift the labels themselves, "
+            "and would learn to skip a token."
+        )
+    pairs = enumerate(zip(row.labels or [], row.ids, strict=False))
+    positions = [at for at, (label, each) in pairs if label not in (each, IGNORED)]
+    if not positions or _is_for_masked_modelling(row):
+        return None
+    return (
+        f"The label is neither the id nor {IGNORED} at position {first_few(positions, 5, ', ')}. "
+        "For a causal model, the labels may belong to another row."
+    )
+
+
+def _padding_learned(row: DecodedRow) -> str | None:
+    count = sum(padding and not masked for padding, masked in zip(row.is_padding, row.is_masked, strict=True))
+    if row.labels is None or not count:
+        return None
+    return f"The loss counts {counted(count, 'padding token')}. Set their labels to {IGNORED}."
+
+
+def _double_start(row: DecodedRow) -> str | None:
+    start = role_id(row.tokenizer, "bos_token")
+    opening = [piece for piece, padding in zip(row.pieces, row.is_padding, strict=True) if not padding][:2]
+    if [piece.id for piece in opening] != [start, start]:
+        return None
+    return (
+        f"The BOS token {quoted(opening[0].text)} is doubled. "
+        "A text that has it already must be encoded with `add_special_tokens=False`."
+    )
+
+
+def _cannot_stream(row: DecodedRow) -> str | None:
+    if "".join(row.stream) == row.text:
+        return None
+    return "The stream does not add up to the text: later ids change text that was emitted already."
+
+
+_FINDERS: list[Callable[[DecodedRow], str | None]] = [  # the gravest first
+    _ids_outside,
+    _labels_outside,
+    _labels_as_ids,
+    _nothing_learned,
+    _masked_end,
+    _other_labels,
+    _padding_learned,
+    _double_start,
+    _cannot_stream,
+]

@@ -1,0 +1,46 @@
+"""Streamed readers: anything that people keep conversations in."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from explorer.core.errors import ExplorerError
+from explorer.core.inputs import Conversation
+from explorer.sources.conversations.messages import conversation_in
+from explorer.sources.conversations.rows import numbered_rows
+from explorer.sources.corpora.columns import ColumnNeeded
+from explorer.sources.corpora.context import Context, checked_encoding
+
+__all__ = ["Conversations", "conversation_in"]
+
+
+class Conversations:
+    """One pass over a data set. Each conversation comes with where it stands, counted from 1.
+
+    >>> [(where, each.messages) for where, each in Conversations([{"messages": [{"role": "user", "content": "Hi"}]}])]
+    [('row 1', [{'role': 'user', 'content': 'Hi'}])]
+    """
+
+    def __init__(self, source: Any, column: str | None = None, encoding: str = "utf-8") -> None:
+        self._source = source
+        self._context = Context(None if column is None else str(column), checked_encoding(encoding))
+
+    @property
+    def notes(self) -> list[str]:
+        return self._context.summary
+
+    def __iter__(self) -> Iterator[tuple[str, Conversation]]:
+        is_empty = True
+        for where, row in numbered_rows(self._source, self._context):
+            try:
+                conversation = conversation_in(row, self._context)
+            except ColumnNeeded as error:
+                raise ColumnNeeded(f"In {where}: {error.problem}", error.columns) from None
+            except ExplorerError as error:
+                raise ExplorerError(f"In {where}: {error}") from None
+            if conversation is None:
+                self._context.skipped += 1
+            else:
+                is_empty = False
+                yield where, conversation
+        if is_empty:
+            raise ExplorerError(" ".join(["There is no conversation in the chats.", *self.notes]))

@@ -1,0 +1,109 @@
+"""Which cells of a row hold its conversation and its tools."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from explorer.core.errors import ExplorerError
+from explorer.core.inputs import Conversation
+from explorer.core.literals import parsed_literal
+from explorer.core.validation import checked_conversation
+from explorer.sources.corpora.columns import ColumnNeeded, is_missing, normalized_name
+from explorer.sources.corpora.context import Context
+
+USUAL_COLUMNS = ("messages", "conversations", "conversation")
+_SHAREGPT_ROLES = {"human": "user", "gpt": "assistant", "observation": "tool"}
+
+
+def is_message(value: object) -> bool:
+    return isinstance(value, Mapping) and ("role" in value or _is_sharegpt(value))
+
+
+def is_conversation(value: object) -> bool:
+    return isinstance(value, list | tuple) and bool(value) and is_message(value[0])
+
+
+def conversation_in(row: Any, context: Context) -> Conversation | None:
+    """None for an empty row.
+
+    >>> conversation_in({"id": 7, "Conversations": '[{"from": "human", "value": "Hi"}]'}, Context()).messages
+    [{'role': 'user', 'content': 'Hi'}]
+    """
+    row = _value(row, "The row")
+    if not isinstance(row, Mapping):
+        return None if _is_empty(row) else checked_conversation(_with_roles(row, context))
+    if all(map(_is_empty, row.values())):
+        return None
+    if is_message(row):
+        raise ExplorerError("The row is a single message. Put the messages of each conversation in one list.")
+    column = _column(row, context)
+    messages = _with_roles(_cell(row, column), context)
+    if _is_empty(messages):
+        return None
+    others = {normalized_name(name): name for name in row if name != column}
+    is_completion = is_conversation(messages) and messages[0]["role"] == "assistant"
+    if is_completion and "prompt" in others and _holds_conversation(row, others["prompt"]):
+        context.note(f"Put {others['prompt']!r} before {column!r}.")
+        messages = [*_with_roles(_cell(row, others["prompt"]), context), *messages]
+    tools = _cell(row, others["tools"]) if "tools" in others else None
+    return checked_conversation(messages, None if _is_empty(tools) else tools)
+
+
+def _column(row: Mapping[Any, Any], context: Context) -> Any:
+    """Rows with the same names all use the column that was chosen for the first."""
+    if chosen := context.chosen_columns.get(frozenset(row)):
+        return chosen[0]
+    wanted = [normalized_name(context.column)] if context.column is not None else USUAL_COLUMNS
+    found = [name for name in row if normalized_name(name) in wanted]
+    if context.column is not None:
+        found = [context.column] if context.column in row else found
+        problem = f"There is {'more than one' if found else 'no'} column {context.column!r}."
+    else:
+        found = found or [name for name in row if _holds_conversation(row, name)]
+        found = [name for name in found if normalized_name(name) != "prompt"] or found
+        problem = f"{'More than one' if found else 'No'} column holds a list of messages with a role each."
+    if len(found) != 1:
+        raise ColumnNeeded(problem, list(map(str, row)))
+    if context.column is None and len(row) > 1:
+        context.note(f"Read the column {found[0]!r}, out of {len(row)}.")
+    context.chosen_columns[frozenset(row)] = (found[0],)
+    return found[0]
+
+
+def _holds_conversation(row: Mapping[Any, Any], column: Any) -> bool:
+    with suppress(ExplorerError):  # a text may start with a bracket
+        return is_conversation(_cell(row, column))
+    return False
+
+
+def _cell(row: Mapping[Any, Any], column: Any) -> Any:
+    return _value(row[column], f"The column {column!r}")
+
+
+def _value(cell: Any, subject: str) -> Any:
+    """A CSV file holds a list as text, and pandas as an array."""
+    if isinstance(cell, str) and cell.lstrip().startswith(("[", "{")):
+        return parsed_literal(cell, subject)
+    return cell.tolist() if hasattr(cell, "tolist") else cell
+
+
+def _is_empty(cell: Any) -> bool:
+    if isinstance(cell, str):
+        return not cell.strip()
+    return is_missing(cell) or (isinstance(cell, list | tuple) and not cell)
+
+
+def _is_sharegpt(message: Any) -> bool:
+    return isinstance(message, Mapping) and "role" not in message and {"from", "value"} <= message.keys()
+
+
+def _with_roles(messages: Any, context: Context) -> Any:
+    if not (isinstance(messages, list | tuple) and any(map(_is_sharegpt, messages))):
+        return messages
+    context.note("Read ShareGPT's 'from' and 'value' as 'role' and 'content'. Convert them for the training too.")
+    return [
+        {"role": _SHAREGPT_ROLES.get(str(each["from"]), each["from"]), "content": each["value"]}
+        if _is_sharegpt(each)
+        else each
+        for each in messages
+    ]
