@@ -10,7 +10,9 @@ from explorer.features.health.work import check
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "To make the repairs: tokenizer-explorer export TOKENIZER FOLDER --repair"
     shared.add_tokenizer(parser)
-    parser.add_argument("--chats", nargs="+", type=Path, metavar="PATH", help="conversations to check, such as JSON Lines")
+    parser.add_argument(
+        "--chats", nargs="+", type=Path, metavar="PATH", help="conversations to check, such as JSON Lines"
+    )
     parser.add_argument("--max-length", type=int, metavar="TOKENS", help="where the training would cut them")
     shared.add_reading(parser)
     shared.add_json(parser)
@@ -18,6 +20,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     tokenizer = shared.tokenizer_from(arguments)
-    health = check(tokenizer, arguments.chats, arguments.max_length, column=arguments.column, encoding=arguments.encoding)
+    health = check(
+        tokenizer, arguments.chats, arguments.max_length, column=arguments.column, encoding=arguments.encoding
+    )
     shared.show(health, arguments)
     return 0 if health.ok else 1

@@ -106,7 +106,7 @@ class LoadOption(_NamedValue):
 
     @property
     def label(self) -> str:
-        return keywords({self.name: self.value})
+        return truncated(keywords({self.name: self.value}), 60)  # a chat template is a whole program
 
     @property
     def python(self) -> str:

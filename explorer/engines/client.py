@@ -7,16 +7,16 @@ from typing import Any, TypeVar, get_args
 
 import msgspec
 
+from explorer.core.arguments import for_python
 from explorer.core.aspects import COMPARED, DECODED, IDS, Aspect
 from explorer.core.encodings import Encoding
 from explorer.core.errors import ExplorerError, NotApplicable
 from explorer.core.files import Files
 from explorer.core.inputs import Input
-from explorer.core.arguments import for_python
 from explorer.core.rows import IGNORED
-from explorer.core.wording import first_few
 from explorer.core.setup import Setup
 from explorer.core.validation import checked_text
+from explorer.core.wording import first_few
 from explorer.engines import pool
 from explorer.engines.engine import Engine
 from explorer.engines.protocol import (

@@ -11,7 +11,9 @@ from explorer.core.wording import quoted
 from explorer.formats.definition import MODEL_FILES
 
 # How families spell the tokens that they keep for later use.
-SPARE = re.compile(r"[<\[].*(reserved|unused|placeholder|extra_id|dummy|control_\d|special_\d).*[>\]]|madeupword\d+", re.I)
+SPARE = re.compile(
+    r"[<\[].*(reserved|unused|placeholder|extra_id|dummy|control_\d|special_\d).*[>\]]|madeupword\d+", re.I
+)
 _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
 _JINJA = re.compile(r"\{[{%]")
 _MEANS_SOMETHING_IN_JINJA = re.compile(r"""['"\\{}]""")

@@ -1,11 +1,14 @@
 """What the widget shows in each of its views, and the picture that a saved notebook keeps of it."""
 
+import json
+
 from markupsafe import Markup
 
 from explorer.core.display import as_html
 from explorer.core.errors import ExplorerError
-from explorer.render.markup import empty_html
-from explorer.session import comparing
+from explorer.render.markup import empty_html, muted, view
+from explorer.session import chatting, comparing
+from explorer.session.conversation import is_typed_conversation
 from explorer.session.session import Session
 from explorer.session.spacing import grid_html, last_added
 from explorer.session.tracing import stages_html
@@ -32,10 +35,22 @@ def second_view(session: Session) -> Markup | None:
             return empty_html("Add a token above, to see what each of its flags does to the spaces.")
         case "Trace":
             return stages_html(session, given)
+        case "Chat":
+            return _chat_view(session, given.text)
     result = comparing.explained(session)
     if result is None:
         return None
     return comparing.causes_html(result) + comparing.details_html(session, result, with_link=False)
+
+
+def _chat_view(session: Session, text: str) -> Markup:
+    """The text box holds the messages. Any other text is shown as the user's."""
+    roles = chatting.roles_html(session.state.current)
+    if is_typed_conversation(text):
+        return roles + chatting.conversation_html(session, text)
+    exchange = [{"role": "user", "content": text}, {"role": "assistant", "content": "I see."}]
+    hint = view(muted("For a conversation of your own, start lines with user: and assistant:, or paste JSON."))
+    return roles + hint + chatting.conversation_html(session, json.dumps(exchange))
 
 
 def picture(session: Session) -> dict[str, str]:

@@ -1,7 +1,7 @@
 
 // The widget in the browser. The session's script stands before this one.
 const PAUSE_MS = 300;
-const VIEWS = ["Compare", "Spacing", "Trace"];
+const VIEWS = ["Compare", "Spacing", "Trace", "Chat"];
 const VERBATIM = 'spellcheck="false" autocorrect="off" autocapitalize="off" autocomplete="off"';
 const FRAME = `
   <div class="bench">

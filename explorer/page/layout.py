@@ -6,7 +6,7 @@ from functools import partial
 import gradio as gr
 import msgspec
 
-from explorer.page import api, bench, compare, export, following, inspect, spacing, train
+from explorer.page import api, bench, chat, compare, export, following, inspect, spacing, train
 from explorer.page.controls import QUIET, hidden, panel
 from explorer.page.fields import Fields
 from explorer.page.page import Click, Page, Updates
@@ -23,7 +23,7 @@ from explorer.session.sessions import Sessions
 from explorer.session.views.parts import DOWNLOAD, failure_html
 
 _PURPOSE = "See where Hugging Face tokenizers disagree and why, try the fix, and export files that load."
-_TABS = {"Compare": compare, "Spacing": spacing, "Train": train, "Inspect": inspect, "Export": export}
+_TABS = {"Compare": compare, "Spacing": spacing, "Chat": chat, "Train": train, "Inspect": inspect, "Export": export}
 _HOUR = 3600
 _WATCH_WIDTH = """listen(element, sendAction);
 watchWidth(element, (width) => fieldValue("key") && trigger("input", { width }))"""

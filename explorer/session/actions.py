@@ -50,6 +50,16 @@ class SetOption(Action, frozen=True):
     typed: str  # name=value
 
 
+class SetRole(Action, frozen=True):
+    role: str  # such as "pad_token"
+    typed: str = ""  # none gives it back to the token that the files name
+
+
+class RenameToken(Action, frozen=True):
+    token: str
+    typed: str
+
+
 class RemoveEdit(Action, frozen=True):
     section: str
     subject: str
@@ -92,8 +102,8 @@ class Choose(Action, frozen=True):
 
 
 AnyAction = (
-    AddToken | ReadEscapes | RemoveToken | StepFlag | StepOption | SetOption | RemoveEdit
-    | Take | Rename | Discard | Undo | Redo | Cancel | OpenExample | Choose
+    AddToken | ReadEscapes | RemoveToken | StepFlag | StepOption | SetOption | SetRole | RenameToken
+    | RemoveEdit | Take | Rename | Discard | Undo | Redo | Cancel | OpenExample | Choose
 )  # fmt: skip
 
 

@@ -14,6 +14,15 @@ from explorer.sources.corpora.context import Context
 _TURN = re.compile(r"^[ \t]*(system|developer|user|assistant|tool)[ \t]*: ?", re.IGNORECASE | re.MULTILINE)
 
 
+def is_typed_conversation(typed: str) -> bool:
+    """Whether it is meant as one.
+
+    >>> is_typed_conversation("User: Hi"), is_typed_conversation('[{"role"'), is_typed_conversation("[CLS] Hi")
+    (True, True, False)
+    """
+    return bool(_TURN.match(typed.lstrip()) or re.match(r"\s*(\[\s*)?\{", typed))
+
+
 def typed_messages(typed: str) -> list[Json]:
     """
     >>> typed_messages("user: Hi")

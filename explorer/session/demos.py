@@ -1,4 +1,4 @@
-"""The one-click examples: five common problems, and how each is solved here."""
+"""The one-click examples: common problems, and how each is solved here."""
 
 import sqlite3
 from collections.abc import Callable, Mapping
@@ -9,7 +9,10 @@ from pathlib import Path
 
 from explorer.core.errors import ExplorerError
 from explorer.core.temporary import scratch_folder
+from explorer.features.chat.samples import CHATML
+from explorer.features.chat.template import template_of
 from explorer.features.train.train import train
+from explorer.session.chatting import DRAFT
 from explorer.session.form import Form
 from explorer.session.state import Choice
 from explorer.sources.tokenizers import load, load_from_hub
@@ -29,6 +32,7 @@ class Demo:
     tab: str = "Compare"
     form: Form | None = None  # None leaves the person's own text alone
     choices: Mapping[str, Choice] = field(default_factory=dict)
+    repairs: bool = False  # the health check's repairs are then made, as a step that can be undone
 
 
 @cache
@@ -73,6 +77,14 @@ def _from_two_files() -> Tokenizer:
         return with_origin(load(paths, add_prefix_space=True), name="two-files")
 
 
+def _stock_chat_model() -> Tokenizer:
+    tokenizer = _from_hub_or_sample("HuggingFaceTB/SmolLM2-135M-Instruct")
+    if template_of(tokenizer):
+        return tokenizer
+    with_markers = tokenizer.with_tokens(["<|im_start|>", "<|im_end|>"], special=True)
+    return with_markers.with_options(chat_template=CHATML, eos_token="<|im_end|>")
+
+
 DEMOS = (
     Demo(
         "Retrain RoBERTa from SQL",
@@ -110,5 +122,14 @@ DEMOS = (
         "`<NEW_TOKEN>` was added to BART. One engine eats the spaces beside it, and the others keep them.",
         opening_tokenizer,
         form=OPENING_FORM,
+    ),
+    Demo(
+        "Ready for fine-tuning",
+        "As it comes, SmolLM2 pads with its end token, and its template gives a loss mask of zeros. Both are "
+        "repaired here, and Undo shows the stock one. “Before training” checks your own conversations.",
+        _stock_chat_model,
+        tab="Chat",
+        choices={"chat.view": "Conversation", DRAFT: None},
+        repairs=True,
     ),
 )

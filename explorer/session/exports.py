@@ -34,11 +34,19 @@ class Destination:
     is_public: bool
 
 
-def findings_html(session: Session) -> Markup:
+def findings_html(session: Session, chats: Documents = Documents(), max_length: int | None = None) -> Markup:
     """The check runs once for each tokenizer, whichever tab asks, and again when more engines can take part."""
     item, installed = session.state.current, [name for name, engine in ENGINES.items() if engine.installed]
-    result = session.answered("health", item, installed, lambda: check(item.tokenizer))
-    return drawn(result, health_html(result.value, buttons=True), python_html(result.value.snippet))
+    options = chats.reading | ({"max_length": max_length} if chats.corpus and max_length else {})
+    result = session.answered(
+        "health of chats" if chats.corpus else "health",
+        item,
+        (installed, chats.corpus, options),
+        lambda: check(item.tokenizer, chats.corpus, **options),
+    )
+    names = [path.name for path in chats.paths]  # as for whoever has the files in their working folder
+    code = explorer_code(item.tokenizer, "check", **({"chats": names} if names else {}), **options)
+    return drawn(result, health_html(result.value, buttons=True), python_html(code))
 
 
 def start_zip(session: Session, shown: str, documents: Documents, *, every_engine: bool = False) -> Job:

@@ -23,6 +23,7 @@ _FIELDS = {
     "with_token": "Add a token",
     "reference": "The files are translations of",
     "max_length": "Max. length",
+    "chats": "Conversations",
     "pair": "Second text",
     "limit": "Length limit",
     "overwrite": "Overwrite a tokenizer that is there",

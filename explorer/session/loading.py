@@ -6,13 +6,14 @@ from markupsafe import Markup
 
 from explorer.core import hosting
 from explorer.core.errors import MissingCompanion
+from explorer.features.health.work import check
 from explorer.render.markup import banner, prose, view
 from explorer.session.demos import DEMOS
 from explorer.session.documents import Documents
 from explorer.session.exports import start_zip
 from explorer.session.links import open_link
 from explorer.session.session import Session, Stale
-from explorer.session.state import Item
+from explorer.session.state import Item, editing
 from explorer.session.views.parts import until_changed
 from explorer.sources.tokenizers import load, load_from_hub
 from explorer.tokenizer.value import Tokenizer
@@ -67,7 +68,11 @@ def start_example(session: Session, title: str) -> None:
 
     def show() -> Markup:
         item = Item.of(demo.make_tokenizer())
+        repair = editing(item, check(item.tokenizer).repaired(), "the repairs") if demo.repairs else None
         session.put(item, demo.form, {"tab": demo.tab, **demo.choices})
+        if repair and repair.current:
+            session.change(item.revision, repair)
+            item = repair.current
         if demo.tab == "Export":
             start_zip(session, item.revision, Documents())
         return until_changed(item.revision, view(banner("neutral", prose(demo.explanation))))

@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 
+from explorer.core.edits import RenamedToken
 from explorer.core.errors import ExplorerError
 from explorer.core.escapes import unescape
 from explorer.core.options import parse_option
@@ -29,12 +30,15 @@ from explorer.session.actions import (
     RemoveEdit,
     RemoveToken,
     Rename,
+    RenameToken,
     SetOption,
+    SetRole,
     StepFlag,
     StepOption,
     Take,
     Undo,
 )
+from explorer.session.chatting import ShownTemplate
 from explorer.session.comparing import is_asked
 from explorer.session.form import form_for
 from explorer.session.loading import start_example
@@ -102,6 +106,15 @@ def _edit(item: Item, action: Action) -> Change:
         case SetOption(typed=typed):
             option = parse_option(typed)
             return editing(item, tokenizer.with_options(**option), f"setting {next(iter(option))}")
+        case SetRole(role=role, typed="") if role not in setup_of(tokenizer).options:
+            raise ExplorerError(f"The tokenizer's files name its {role}, so it cannot be unset. Type another token.")
+        case SetRole(role=role, typed=token):
+            return editing(item, tokenizer.with_options(**{role: token or None}), f"setting {role}")
+        case RenameToken(token=token, typed=typed):
+            return editing(item, tokenizer.with_renamed(token, typed), f"renaming {_short(token)}")
+        case RemoveEdit(section=RenamedToken.section, subject=subject) if subject in setup_of(tokenizer).renamed:
+            renamed_back = tokenizer.with_renamed(setup_of(tokenizer).renamed[subject], subject)
+            return editing(item, renamed_back, f"giving {_short(subject)} its text back")
         case RemoveEdit(section=section, subject=subject):
             return editing(item, without_edit(tokenizer, (section, subject)), f"unsetting {subject}")
     raise Stale
@@ -152,6 +165,8 @@ def _choose(session: Session, result: Result, value: str) -> None:
             session.change(shown, Change("opening the example", form=form_for(example.input, example.engines)))
         case Trace(words=words):
             session.choose({WORD: words[int(value)]})
+        case ShownTemplate() as template:
+            session.change(shown, template.change(state.current, value))
         case Health() as health:
 
             def repair() -> None:

@@ -13,7 +13,16 @@ from functools import cached_property
 from typing import Any
 
 from explorer.core.display import Displayed
-from explorer.core.edits import AddedToken, DecodeOption, Edit, EditKey, LoadOption, RenamedToken, StageEdit, edits_to_json
+from explorer.core.edits import (
+    AddedToken,
+    DecodeOption,
+    Edit,
+    EditKey,
+    LoadOption,
+    RenamedToken,
+    StageEdit,
+    edits_to_json,
+)
 from explorer.core.encodings import Encoding, Json
 from explorer.core.errors import ExplorerError, LoadFailed, NotApplicable
 from explorer.core.files import Files

@@ -16,7 +16,9 @@ def decode(adapter: Adapter, request: Decode) -> str:
 
 
 def find_tokens(adapter: Adapter, request: FindTokens) -> TokenTable:
-    return token_table(adapter, {each for each in set(request.ids) if 0 <= each <= _LARGEST_ID and adapter.has_id(each)})
+    return token_table(
+        adapter, {each for each in set(request.ids) if 0 <= each <= _LARGEST_ID and adapter.has_id(each)}
+    )
 
 
 def decode_in_steps(adapter: Adapter, request: DecodeInSteps) -> DecodedInSteps:

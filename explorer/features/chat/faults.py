@@ -106,7 +106,10 @@ def _truncated(chat: Chat, ids: Ids) -> ChatFault | None:
 
 
 def _content_dropped(chat: Chat, ids: Ids) -> ChatFault | None:
-    missing = [*(field for field in chat.layout.dropped if field.kind in ("content", "reasoning")), *_unseen_parts(chat)]
+    missing = [
+        *(field for field in chat.layout.dropped if field.kind in ("content", "reasoning")),
+        *_unseen_parts(chat),
+    ]
     if not missing:
         return None
     return ChatFault("content-dropped", "The template drops content, which the model never sees.", _lost(chat, missing))

@@ -17,7 +17,9 @@ from explorer.features.chat.template import Source, Template, template_of
 from explorer.features.chat.work import read_chats
 from explorer.tokenizer.value import Tokenizer
 
-_LOOP_TAG = re.compile(r"\{%(?P<before>[-+]?)\s*(?:endfor|for\s+(?P<variable>[^%]+?)\s+in\b.*?)\s*(?P<after>[-+]?)%\}", re.S)
+_LOOP_TAG = re.compile(
+    r"\{%(?P<before>[-+]?)\s*(?:endfor|for\s+(?P<variable>[^%]+?)\s+in\b.*?)\s*(?P<after>[-+]?)%\}", re.S
+)
 _OUTPUT = """
     {{%- if {message}['role'] == 'assistant' %}}
 {assistant}

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
 
 from explorer.core.arguments import for_python
 from explorer.core.encodings import Json
@@ -14,7 +13,7 @@ from explorer.engines.protocol import RenderChats, RenderedChats
 from explorer.features.chat.contents import Place, WithSentinels, with_sentinels
 from explorer.features.chat.samples import TWO_EXCHANGES
 from explorer.features.chat.stopping import role_id, stop_tokens
-from explorer.tokenizer.value import Tokenizer, client, files_of, profile_of
+from explorer.tokenizer.value import Tokenizer, client, profile_of
 
 MARKER = re.compile(r"<[^<>\s]+>|\[/?[A-Z_]+\]")  # as `<|im_end|>` and `[INST]` are spelled
 _MARKER_OR_CHARACTER = re.compile(rf"{MARKER.pattern}|.", re.DOTALL)

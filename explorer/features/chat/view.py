@@ -12,8 +12,8 @@ from explorer.core.display import as_html, as_text
 from explorer.core.encodings import Encoding, provenance
 from explorer.core.visible import visible
 from explorer.core.wording import counted, first_few, indented, quoted, truncated
-from explorer.features.chat.stopping import named_ids
 from explorer.features.chat.result import Chat
+from explorer.features.chat.stopping import named_ids
 from explorer.render.chips import chip_html, chip_markup, chip_text, legend_html
 from explorer.render.layout import CELL, LABEL, Look, Paint, unpainted
 from explorer.render.markup import LINE, SIGNS, Tone, banner, code_block, folded, join, muted, prose, tag, tint, view
@@ -86,7 +86,9 @@ def verdict(chat: Chat) -> tuple[Tone, str]:
     if None in chat.stops:
         return "bad", f"{sentence}. Generation would not stop."
     if stopping:
-        sentence += f". Generation stops at {named_ids(template.tokenizer, stopping)}, as `{template.stop_tokens.source}` says"
+        sentence += (
+            f". Generation stops at {named_ids(template.tokenizer, stopping)}, as `{template.stop_tokens.source}` says"
+        )
     if chat.faults:
         return "warning", f"{sentence}."
     return "good" if stopping else "neutral", f"{sentence}."
@@ -128,13 +130,17 @@ def turns_html(chat: Chat, look: Look = Look()) -> Markup:
     for role, row in rows:
         label = tag("div", role, style=f"{LABEL};flex:0 0 76px")
         chips = tag("div", *_chips_html(row, look), style=f"{CELL};flex:1 1 240px;min-width:0")
-        lines.append(tag("div", label, chips, style=f"display:flex;flex-wrap:wrap;border-top:1px solid {LINE};padding:4px 0 0"))
+        lines.append(
+            tag("div", label, chips, style=f"display:flex;flex-wrap:wrap;border-top:1px solid {LINE};padding:4px 0 0")
+        )
     key = [
         _marked(chip_markup("from the template"), of_template=True),
         _marked(chip_markup("learned"), is_learned=True),
     ]
     chips_drawn = [each.chip for _, row in rows for each in row if isinstance(each, _Drawn)]
-    return join([tag("div", *lines, dir="ltr", style="margin:8px 0"), muted(join(key, " &ensp; ")), legend_html(chips_drawn)])
+    return join(
+        [tag("div", *lines, dir="ltr", style="margin:8px 0"), muted(join(key, " &ensp; ")), legend_html(chips_drawn)]
+    )
 
 
 @as_html.register

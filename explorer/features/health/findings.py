@@ -42,7 +42,9 @@ def run_check(rule: CheckRule, checked: CheckedTokenizer) -> Finding | None:
     severity = fault.severity or rule.severity
     proposals = [fault.repair] if isinstance(fault.repair, ProposedRepair) else fault.repair or []
     repairs = (_try_repair(proposed, rule, severity, checked) for proposed in proposals)
-    finding = Finding(rule.code, severity, fault.message, fault.evidence, next(filter(None, repairs), None), fault.snippet)
+    finding = Finding(
+        rule.code, severity, fault.message, fault.evidence, next(filter(None, repairs), None), fault.snippet
+    )
     if not checked.survey or rule.code not in checked.survey.firsts:
         return finding
     where, conversation = checked.survey.firsts[rule.code]
@@ -59,7 +61,9 @@ def _is_mended(checked: CheckedTokenizer, rule: CheckRule, severity: Severity) -
     return remaining is None or (severity != "note" and (remaining.severity or rule.severity) == "note")
 
 
-def _try_repair(proposed: ProposedRepair, rule: CheckRule, severity: Severity, checked: CheckedTokenizer) -> Repair | None:
+def _try_repair(
+    proposed: ProposedRepair, rule: CheckRule, severity: Severity, checked: CheckedTokenizer
+) -> Repair | None:
     source = checked.tokenizer
     try:
         rebuilt = proposed.make()

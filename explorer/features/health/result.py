@@ -12,7 +12,7 @@ from explorer.features.chat.survey import Survey
 from explorer.features.health.checks.catalogue import CHECKS
 from explorer.features.health.checks.checked import CheckedTokenizer
 from explorer.features.health.findings import Finding, run_check
-from explorer.tokenizer.snippets import explorer_code
+from explorer.tokenizer.snippets import Variable, explorer_code
 from explorer.tokenizer.value import Tokenizer
 
 if TYPE_CHECKING:
@@ -74,7 +74,11 @@ class Health(Displayed, Tabular):
 
     @property
     def snippet(self) -> str:
-        return explorer_code(self.tokenizer, "check")
+        if not self.survey:
+            return explorer_code(self.tokenizer, "check")
+        options = {"max_length": self.survey.max_length} if self.survey.max_length else {}
+        script = explorer_code(self.tokenizer, "check", chats=Variable("chats"), **options)
+        return f"# `chats` stands for your conversations, or their path.\n{script}"
 
     def to_dict(self) -> Json:
         rows = []
@@ -88,4 +92,6 @@ class Health(Displayed, Tabular):
         import pandas as pd
 
         columns = ["code", "severity", "message", "evidence", "fix"]
-        return pd.DataFrame(self.to_dict()["findings"], columns=[*columns, "count", "where"] if self.survey else columns)
+        return pd.DataFrame(
+            self.to_dict()["findings"], columns=[*columns, "count", "where"] if self.survey else columns
+        )

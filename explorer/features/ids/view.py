@@ -16,7 +16,21 @@ from explorer.features.ids.faults import masked_ends
 from explorer.features.ids.result import DecodedRow
 from explorer.render.chips import chip, chip_html, chip_markup, chip_text, legend_html
 from explorer.render.layout import Look
-from explorer.render.markup import SIGNS, Tone, banner, code_block, folded, join, muted, prose, table, tag, text_table, tint, view
+from explorer.render.markup import (
+    SIGNS,
+    Tone,
+    banner,
+    code_block,
+    folded,
+    join,
+    muted,
+    prose,
+    table,
+    tag,
+    text_table,
+    tint,
+    view,
+)
 
 _MOST_CHIPS = 160  # of one stretch
 _MOST_STRETCHES = 40
@@ -92,7 +106,9 @@ def _marked(drawn: Markup, use: Use) -> Markup:
 def row_html(row: DecodedRow, look: Look = Look()) -> Markup:
     stretches = _stretches(row)
     drawn = [
-        tag("small", f" {part} ") if isinstance(part, str) else _marked(chip_html(part, raw=look.raw, ids=look.ids), use)
+        tag("small", f" {part} ")
+        if isinstance(part, str)
+        else _marked(chip_html(part, raw=look.raw, ids=look.ids), use)
         for use, parts in stretches
         for part in parts
     ]
@@ -134,5 +150,4 @@ def row_text(row: DecodedRow, look: Look = Look()) -> str:
         lines.append(text_table([("position", "id", "stream", "id by id"), *rows]))
     for warning in row.warnings:
         lines += ["", f"! {indented(warning, 2).lstrip()}"]
-    return "
-".join(lines)
+    return "\n".join(lines)

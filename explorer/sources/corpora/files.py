@@ -135,7 +135,9 @@ def _skipped_if_not_text(documents: Iterator[Item], context: Context) -> Iterato
         context.note(f"Skipped a file: {error}")
 
 
-def _read_stream(readers: Readers[Item], stream: IO[bytes], name: str, context: Context, unpacked: str = "") -> Iterator[Item]:
+def _read_stream(
+    readers: Readers[Item], stream: IO[bytes], name: str, context: Context, unpacked: str = ""
+) -> Iterator[Item]:
     """`unpacked` is what is left of the name once `.gz` and the like are dealt with."""
     path = PurePath(unpacked or name.lower())
     if path.suffix in _DECOMPRESSORS:

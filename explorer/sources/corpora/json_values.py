@@ -25,7 +25,9 @@ def read(stream: IO[str], name: str, context: Context) -> Iterator[str]:
 
 
 def _items(stream: IO[str], name: str, context: Context) -> Iterator[Any]:
-    for value, is_whole_file, _ in values(stream, name, context, _DECODER, "Mend it, or name the file .txt to read its lines."):
+    for value, is_whole_file, _ in values(
+        stream, name, context, _DECODER, "Mend it, or name the file .txt to read its lines."
+    ):
         if is_whole_file and isinstance(value, dict):
             yield from unwrapped(value, context)
         else:
@@ -38,7 +40,9 @@ class Value(NamedTuple):
     arrays: int  # how many have begun at the top so far
 
 
-def values(stream: IO[str], name: str, context: Context, decoder: json.JSONDecoder, advice: str = "Mend it.") -> Iterator[Value]:
+def values(
+    stream: IO[str], name: str, context: Context, decoder: json.JSONDecoder, advice: str = "Mend it."
+) -> Iterator[Value]:
     """Each value at the top or in an array at the top.
 
     >>> from io import StringIO

@@ -16,7 +16,16 @@ from explorer.core.inputs import Input
 from explorer.core.setup import NewToken
 from explorer.core.wording import keywords, quoted
 from explorer.features.compare.causes.trials import Trial
-from explorer.tokenizer.value import Origin, Tokenizer, edits_of, source_files_of, setup_of, unedited, with_edits, without_edit
+from explorer.tokenizer.value import (
+    Origin,
+    Tokenizer,
+    edits_of,
+    setup_of,
+    source_files_of,
+    unedited,
+    with_edits,
+    without_edit,
+)
 
 
 @dataclass(frozen=True, eq=False)

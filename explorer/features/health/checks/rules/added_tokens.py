@@ -1,31 +1,25 @@
 """Added tokens that do something other than what they were added for."""
 
 import re
-from itertools import count
 
-from explorer.core.edits import AddedToken, RenamedToken
-from explorer.core.encodings import BYTE_LETTERS, BYTE_PIECE, LETTER_BYTES, Json, token_bytes
+from explorer.core.edits import AddedToken
+from explorer.core.encodings import BYTE_LETTERS, LETTER_BYTES, Json, token_bytes
 from explorer.core.rules import Example
-from explorer.core.wording import counted, listed, quoted
+from explorer.core.wording import counted, quoted
 from explorer.features.health.checks.catalogue import CHECKS, Fault
-from explorer.features.health.checks.checked import BRACKETED, CheckedTokenizer
+from explorer.features.health.checks.checked import CheckedTokenizer
 from explorer.features.health.checks.evidence import comes_back, gives, some
 from explorer.features.health.checks.repairs import (
     RESIZE,
     ProposedRepair,
-    drop_sentencepiece_model,
     no_change,
-    rename_in_post_processor,
-    renumber_post_processor,
 )
 from explorer.formats.definition import Definition
-from explorer.formats.pipeline import added_token, model_vocabulary, step_types, steps
+from explorer.formats.pipeline import added_token, step_types, steps
 from explorer.tokenizer.rebuild import rebuild
-from explorer.formats.renaming import SPARE, renamed_files
-from explorer.tokenizer.value import Tokenizer, client, edits_of, files_of, origin_of, with_edits
+from explorer.tokenizer.value import client, files_of
 
 _MOST_TRIED = 200
-
 
 
 def _ids(checked: CheckedTokenizer, texts: list[str]) -> list[list[int]]:

@@ -130,9 +130,7 @@ def _eaten(checked: CheckedTokenizer, chat: Chat) -> list[tuple[str, str]]:
     "turn-never-stops",
     order=276,  # before the padding is told apart from the end token
     severity="error",
-    example=chatml(
-        LoadOption("eos_token", "<|endoftext|>"), patches={"generation_config.json": {"eos_token_id": 0}}
-    ),
+    example=chatml(LoadOption("eos_token", "<|endoftext|>"), patches={"generation_config.json": {"eos_token_id": 0}}),
     needs_template=True,
 )
 def turn_never_stops(checked: CheckedTokenizer) -> Fault | None:

@@ -61,7 +61,9 @@ def _unheeded_turn_ends(checked: CheckedTokenizer) -> list[int]:
     if not isinstance(chat, Chat) or None not in chat.stops or stop_tokens(checked.tokenizer).source == "eos_token":
         return []
     template = chat.layout.template
-    return [each for each in dict.fromkeys(chat.last_ids) if each in template.added and each not in template.stop_tokens.ids]
+    return [
+        each for each in dict.fromkeys(chat.last_ids) if each in template.added and each not in template.stop_tokens.ids
+    ]
 
 
 def _mismatches(tokenizer: Tokenizer, file: str, turn_ends: list[int]) -> Iterator[_Mismatch]:

@@ -1,0 +1,98 @@
+"""The Chat tab: a conversation as the model sees it, the checks before a training, and a row of ids."""
+
+from functools import partial
+from typing import Any
+
+import gradio as gr
+from markupsafe import Markup
+
+from explorer.page.controls import changes, commits, corpus_upload, encoding_box, hidden, panel, switch, text_box
+from explorer.page.fields import Fields
+from explorer.page.page import Page, Tab
+from explorer.render.layout import Look
+from explorer.session import chatting
+from explorer.session.actions import RenameToken
+from explorer.session.documents import Documents
+from explorer.session.exports import findings_html
+from explorer.session.numbers import whole_number
+from explorer.session.perform import perform
+from explorer.session.session import Session
+
+_MESSAGES = "Messages, as role: text or as JSON"
+
+
+def build(page: Page, tab: Tab, fields: Fields) -> None:
+    views = {"Conversation": _conversation, "Before training": _checks, "Read ids": _ids}
+    open_view = hidden(next(iter(views)))
+    builders = {name: partial(build_view, page, fields=fields) for name, build_view in views.items()}
+    fields.remember_tab("chat.view", page.tabs(builders, open_view, tab.refresh, elem_id="chat"), open_view)
+
+
+def _conversation(page: Page, tab: Tab, fields: Fields) -> None:
+    with gr.Row(equal_height=True):
+        box: dict[str, Any] = {"lines": 6, "max_lines": 6, "min_width": 300, "autoscroll": False}
+        messages = text_box(chatting.OPENING_MESSAGES, label=_MESSAGES, elem_id="chat-messages", **box)
+        template = text_box(label="Chat template", elem_id="chat-template", **box)
+    with gr.Row(elem_classes="switches"):
+        prompt, ids = switch("Add the generation prompt"), switch("Show ids")
+    roles = panel(elem_id="roles")
+    turns = panel(elem_id="turns")
+    filled_for = hidden()  # the session's `changed_at` when the template's box was last filled in
+    fields.remember("chat", messages=messages, prompt=prompt, ids=ids)
+
+    def draw(session: Session, filled: str, source: str, typed: str, prompted: bool, with_ids: bool) -> dict[Any, Any]:
+        updates: dict[Any, Any] = {}
+        if filled == (now := str(session.changed_at)):
+            chatting.type_template(session, source)
+        else:
+            updates = {template: chatting.typed_template(session.state), filled_for: now}
+            updates[roles] = chatting.roles_html(session.state.current)
+        drawn = chatting.conversation_html(session, typed, prompted=prompted, look=Look(ids=with_ids), has_boxes=True)
+        return updates | {turns: drawn}
+
+    controls = [template, messages, prompt, ids]
+    outputs = [template, filled_for, roles, turns]
+    page.draw([tab.refresh, *changes(*controls)], draw, [filled_for, *controls], outputs, errors=turns)
+    _renaming(page)
+
+
+def _renaming(page: Page) -> None:
+    with gr.Accordion("Rename a spare token, and keep its id", open=False), gr.Row():
+        token = text_box(label="Spare token", placeholder="such as <|reserved_special_token_3|>", max_lines=1)
+        text = text_box(label="New text", placeholder="such as <|tool|>", max_lines=1, submit_btn="Rename")
+
+    def rename(session: Session, shown: str, old: str, new: str) -> tuple[str, str]:
+        perform(session, RenameToken(shown, old, new))
+        return "", ""
+
+    page.act([text.submit], rename, [token, text], [token, text])
+
+
+def _checks(page: Page, tab: Tab, fields: Fields) -> None:
+    with gr.Row(equal_height=True):
+        uploads = corpus_upload("Conversations: JSON Lines, Parquet or CSV", elem_id="chat-files", min_width=300)
+        with gr.Column(min_width=300), gr.Row():
+            length = gr.Textbox("", label="Max. length", placeholder="no limit", max_lines=1, min_width=110)
+            column = gr.Textbox("", label="Text column", placeholder="if not evident", max_lines=1, min_width=130)
+            encoding = encoding_box()
+    status = panel()
+    page.job_panel("repair")
+    findings = panel(elem_id="chat-health")
+    fields.remember("chats", uploads=uploads, column=column, encoding=encoding, length=length)
+
+    def draw(session: Session, longest: str, *reading: Any) -> Markup:
+        return findings_html(session, Documents(*reading), whole_number(longest, "max_length"))
+
+    triggers = [tab.refresh, uploads.change, *commits(length, column, encoding)]
+    page.draw_slowly(triggers, draw, [length, uploads, column, encoding], [findings], status=status, label="Checking")
+
+
+def _ids(page: Page, tab: Tab, fields: Fields) -> None:
+    with gr.Row(equal_height=True):
+        box: dict[str, Any] = {"lines": 3, "max_lines": 6, "min_width": 300}
+        ids = text_box(label="Ids", placeholder="tensor([ 1, 4093, 198, 2])", elem_id="row-ids", **box)
+        labels = text_box(label="Labels, if any", placeholder="[-100, -100, 198, 2]", elem_id="row-labels", **box)
+    row = panel(elem_id="row")
+    fields.remember("row", ids=ids, labels=labels)
+    draw = partial(chatting.pasted_row_html, look=Look(ids=True))
+    page.draw([tab.refresh, *changes(ids, labels)], draw, [ids, labels], [row], errors=row)
