@@ -6,6 +6,7 @@ from typing import Any
 import gradio as gr
 from markupsafe import Markup
 
+from explorer.core.arguments import argument
 from explorer.page.controls import changes, commits, corpus_upload, encoding_box, hidden, panel, switch, text_box
 from explorer.page.fields import Fields
 from explorer.page.page import Page, Tab
@@ -81,7 +82,7 @@ def _checks(page: Page, tab: Tab, fields: Fields) -> None:
     fields.remember("chats", uploads=uploads, column=column, encoding=encoding, length=length)
 
     def draw(session: Session, longest: str, *reading: Any) -> Markup:
-        return findings_html(session, Documents(*reading), whole_number(longest, "max_length"))
+        return findings_html(session, Documents(*reading), whole_number(longest, argument("max_length")))
 
     triggers = [tab.refresh, uploads.change, *commits(length, column, encoding)]
     page.draw_slowly(triggers, draw, [length, uploads, column, encoding], [findings], status=status, label="Checking")

@@ -31,6 +31,10 @@ def tint(colour: str, alpha: float) -> str:
     return f"rgba({RGB[colour]},{alpha})"
 
 
+def hatching(colour: str, alpha: float) -> str:
+    return f"background:repeating-linear-gradient(135deg,{tint(colour, alpha)} 0 2px,transparent 2px 6px)"
+
+
 def tag(name: str, *children: object, style: str = "", **attributes: object) -> Markup:
     """Escapes every child that is not Markup already, and leaves out empty attributes.
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from markupsafe import Markup
 
 from explorer.core import hosting
+from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
 from explorer.core.tables import Tabular
 from explorer.engines.table import ENGINES
@@ -34,10 +35,10 @@ class Destination:
     is_public: bool
 
 
-def findings_html(session: Session, chats: Documents = Documents(), max_length: int | None = None) -> Markup:
+def findings_html(session: Session, chats: Documents, max_length: int | None = None) -> Markup:
     """The check runs once for each tokenizer, whichever tab asks, and again when more engines can take part."""
     item, installed = session.state.current, [name for name, engine in ENGINES.items() if engine.installed]
-    options = chats.reading | ({"max_length": max_length} if chats.corpus and max_length else {})
+    options: Json = chats.reading | ({"max_length": max_length} if chats.corpus and max_length else {})
     result = session.answered(
         "health of chats" if chats.corpus else "health",
         item,

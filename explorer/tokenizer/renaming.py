@@ -60,8 +60,9 @@ def _with_new_text(edit: Edit, names: dict[str, str]) -> Edit:
 
     if isinstance(edit, AddedToken):
         return replace(edit, content=names.get(edit.content, edit.content))
-    is_about_tokens = isinstance(edit, LoadOption) or (isinstance(edit, StageEdit) and edit.name == "post_processor")
-    return replace(edit, value=inside(edit.value)) if is_about_tokens else edit  # type: ignore[call-arg]
+    if isinstance(edit, LoadOption) or (isinstance(edit, StageEdit) and edit.name == "post_processor"):
+        return replace(edit, value=inside(edit.value))
+    return edit
 
 
 def confirm_rename(before: Client, after: Client, rename: RenamedToken) -> None:

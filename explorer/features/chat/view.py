@@ -16,12 +16,26 @@ from explorer.features.chat.result import Chat
 from explorer.features.chat.stopping import named_ids
 from explorer.render.chips import chip_html, chip_markup, chip_text, legend_html
 from explorer.render.layout import CELL, LABEL, Look, Paint, unpainted
-from explorer.render.markup import LINE, SIGNS, Tone, banner, code_block, folded, join, muted, prose, tag, tint, view
+from explorer.render.markup import (
+    LINE,
+    SIGNS,
+    Tone,
+    banner,
+    code_block,
+    folded,
+    hatching,
+    join,
+    muted,
+    prose,
+    tag,
+    tint,
+    view,
+)
 
 _MOST_TURNS = 40
 _MOST_CHIPS = 120  # of one turn
 _MOST_CHARACTERS = 5000
-_OF_TEMPLATE = f"background:repeating-linear-gradient(135deg,{tint('blue', 0.28)} 0 2px,transparent 2px 6px)"
+_OF_TEMPLATE = hatching("blue", 0.28)
 _STOP = "■ stop"
 
 

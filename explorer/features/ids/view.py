@@ -22,6 +22,7 @@ from explorer.render.markup import (
     banner,
     code_block,
     folded,
+    hatching,
     join,
     muted,
     prose,
@@ -43,7 +44,7 @@ _STYLES: dict[Use, str] = {
     "learned": f"border-bottom:3px solid {tint('good', 1)}",
     "masked": f"background:{tint('neutral', 0.3)};opacity:.7",
     "masked EOS": f"background:{tint('neutral', 0.3)};outline:2px solid {tint('bad', 1)}",
-    "padding": f"background:repeating-linear-gradient(135deg,{tint('neutral', 0.5)} 0 2px,transparent 2px 6px);opacity:.7",
+    "padding": f"{hatching('neutral', 0.5)};opacity:.7",
 }
 _MEANINGS: dict[Use, str] = {"masked": f"label {IGNORED}"}
 
