@@ -12,9 +12,11 @@ from explorer.features.health.checks.catalogue import CHECKS, CheckRule
 from tests.examples import assert_fix_works
 
 
-@cache
-def findings_of(tokenizer):
-    return {finding.code: finding for finding in explorer.check(tokenizer).findings}
+def findings_of(tokenizer, **options):
+    return {finding.code: finding for finding in explorer.check(tokenizer, **options).findings}
+
+
+findings_of_the_base = cache(findings_of)
 
 
 def assert_cause_is_named(rule, from_example):
@@ -32,8 +34,8 @@ def assert_fault_is_found(rule, from_example):
     example = rule.example
     if rule.compares_releases:
         from_example(Example(example.tokenizer)).encode("a", "4.57-fast")  # installs it
-    assert rule.code not in findings_of(from_example(Example(example.tokenizer)))
-    findings = findings_of(from_example(example))
+    assert rule.code not in findings_of_the_base(from_example(Example(example.tokenizer)))
+    findings = findings_of(from_example(example), **example.call)
     assert rule.code in findings
     repair = findings[rule.code].fix
     assert (repair is not None) == example.has_fix

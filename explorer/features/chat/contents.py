@@ -75,14 +75,14 @@ def with_sentinels(conversation: Conversation, rendered: str) -> WithSentinels:
         prefix += "x"
     fields: list[Field] = []
 
-    def surround(message: int | None, kind: FieldKind, value: Any) -> Any:
-        def one(text: str) -> str:
-            if not (bare := text.strip()):
-                return text
-            fields.append(Field(message, kind, text))
-            return text.replace(bare, f"{prefix}{len(fields) - 1}o{bare}{prefix}{len(fields) - 1}c", 1)
+    def one(message: int | None, kind: FieldKind, text: str) -> str:
+        before, bare, after = around_whitespace(text)
+        fields.append(Field(message, kind, text))
+        return f"{before}{prefix}{len(fields) - 1}o{bare}{prefix}{len(fields) - 1}c{after}"
 
-        return _with_strings_changed(value, one)
+    def surround(message: int | None, kind: FieldKind, value: Any) -> Any:
+        """A blank text stays blank, as templates ask whether there is one."""
+        return _with_strings_changed(value, lambda text: one(message, kind, text) if text.strip() else text)
 
     def function(message: int | None, kind: FieldKind, holder: Any, keys: tuple[str, ...]) -> Any:
         if not isinstance(holder, dict):
@@ -97,7 +97,10 @@ def with_sentinels(conversation: Conversation, rendered: str) -> WithSentinels:
 
     def changed(number: int, message: Json) -> Json:
         new = {key: surround(number, "reasoning", message[key]) for key in _REASONING if key in message}
-        if content := message.get("content"):
+        content = message.get("content")
+        if isinstance(content, str) and not message.get("tool_calls"):  # even a blank one, to show where the turn is
+            new["content"] = one(number, "content", content)
+        elif content:
             is_list = isinstance(content, list)
             new["content"] = [part(number, each) for each in content] if is_list else part(number, content)
         if isinstance(calls := message.get("tool_calls"), list):
@@ -107,6 +110,15 @@ def with_sentinels(conversation: Conversation, rendered: str) -> WithSentinels:
     messages = [changed(number, message) for number, message in enumerate(conversation.messages)]
     tools = conversation.tools and [function(None, "tool", tool, ("name",)) for tool in conversation.tools]
     return WithSentinels(replace(conversation, messages=messages, tools=tools), fields, prefix)
+
+
+def around_whitespace(text: str) -> tuple[str, str, str]:
+    """
+    >>> around_whitespace(" a b  "), around_whitespace(" ")
+    ((' ', 'a b', '  '), (' ', '', ''))
+    """
+    start, bare = len(text) - len(text.lstrip()), text.strip()
+    return text[:start], bare, text[start + len(bare) :]
 
 
 def _with_strings_changed(value: Any, change: Callable[[str], str]) -> Any:
@@ -135,7 +147,7 @@ def located(asked: WithSentinels, rendered: str | None, text: str) -> list[Place
     found = []
     for start, end, field in places:
         kept = cleaned[start:end]
-        if (at := text.find(kept, max(0, moved(start) - len(kept)), moved(end) + len(kept))) >= 0:
+        if kept and (at := text.find(kept, max(0, moved(start) - len(kept)), moved(end) + len(kept))) >= 0:
             at = moved(start) if text.startswith(kept, moved(start)) else at
             found.append(Place(at, at + len(kept), field))
     return sorted(found, key=lambda place: place.start)
@@ -145,8 +157,9 @@ def _searched(fields: list[Field], text: str) -> list[Place]:
     places = []
     position = 0
     for field in fields:
-        if field.message is not None and (at := text.find(field.text.strip(), position)) >= 0:
-            position = at + len(field.text.strip())
+        bare = field.text.strip()
+        if bare and field.message is not None and (at := text.find(bare, position)) >= 0:
+            position = at + len(bare)
             places.append(Place(at, position, field))
     return places
 
@@ -159,7 +172,7 @@ def dropped(fields: list[Field], places: list[Place], text: str) -> list[Field]:
         place = kept.get(id(field))
         if place is None:
             # A message may hold its reasoning under two names, of which a template reads one.
-            if field not in [each.field for each in places]:
+            if field.text.strip() and field not in [each.field for each in places]:
                 missing.append(field)
         elif (part := text[place.start : place.end]) in field.text:
             lost = field.text.replace(part, "", 1).strip()

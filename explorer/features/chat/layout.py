@@ -96,7 +96,7 @@ class Layout:
         gap, prompt = self.text[start:end], self.template.generation_prompt
         length = self.template.length_before(self.asked, message, gap, prompted=True)
         if length is None:  # a conversation that starts with the assistant has no prompt
-            length = gap.rfind(prompt) + len(prompt) if prompt in gap else len(gap)
+            length = gap.rfind(prompt) + len(prompt) if prompt and prompt in gap else len(gap.rstrip(" "))
         is_written = message in self._places_of or start + length < self.turn_start(message + 1)
         return start + length if is_written else None
 

@@ -9,6 +9,7 @@ from explorer.core.encodings import Json, Token, read_token
 from explorer.core.inputs import Conversation
 from explorer.core.tables import Tabular
 from explorer.engines.protocol import TokenTable
+from explorer.features.chat.contents import around_whitespace
 from explorer.features.chat.layout import Layout
 from explorer.tokenizer.snippets import explorer_code
 from explorer.tokenizer.value import Tokenizer
@@ -85,7 +86,7 @@ class Chat(Displayed, Tabular):
         """For each token, whether it comes from a message and not from the template."""
         found = [False] * len(self.ids)
         for start, end, source in self.layout.places:
-            before, _, after = source.text.partition(source.text.strip())
+            before, _, after = around_whitespace(source.text)
             start -= len(before) if self.text.endswith(before, 0, start) else 0
             end += len(after) if self.text.startswith(after, end) else 0
             for at in self.layout.tokens_over(start, end):
