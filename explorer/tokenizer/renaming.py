@@ -13,6 +13,7 @@ from explorer.engines.protocol import GetProfile, ListEntries
 from explorer.formats.renaming import SPARE, renamed_value
 
 _MARKER = re.compile(r"<.+>|\[.+\]")
+_SENTINEL = re.compile(r"<extra_id_\d+>")
 
 
 def edits_with_rename(in_files: Client, edits: list[Edit], rename: RenamedToken) -> list[Edit]:
@@ -38,6 +39,9 @@ def edits_with_rename(in_files: Client, edits: list[Edit], rename: RenamedToken)
     followed.append(RenamedToken(original, new))
     if not is_registered and old not in added:  # as BERT's [unused0], which no text is encoded to
         followed.append(AddedToken(new, special=True))
+    if _SENTINEL.fullmatch(old) or _SENTINEL.fullmatch(new):  # T5's classes load only if this is their number
+        texts = (ids.keys() - {old}) | {new}
+        followed.append(LoadOption("extra_ids", sum(bool(_SENTINEL.fullmatch(text)) for text in texts)))
     # A role that no file states would be given the class's own token again.
     stated = {edit.name for edit in edits if isinstance(edit, LoadOption)}
     roles = in_files.ask(GetProfile()).roles

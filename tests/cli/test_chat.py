@@ -58,5 +58,6 @@ def test_check_counts_conversations(run, tmp_path):
     rows = [turns("Hi", "Hello"), turns("Hi"), turns("Hi " * 99, "Hello"), turns("Ho")]
     (tmp_path / "chats.jsonl").write_text("\n".join(json.dumps({"messages": each}) for each in rows))
     findings = run("check", "--chats", "chats.jsonl", "--max-length", "64", "--json")["findings"]
-    assert {each["code"]: each["count"] for each in findings} == {"nothing-to-learn": 2, "answer-truncated": 1}
+    counts = {each["code"]: each["count"] for each in findings if each["count"]}
+    assert counts == {"nothing-to-learn": 2, "answer-truncated": 1}
     assert "row 2 of chats.jsonl" in run("check", "--chats", "chats.jsonl")

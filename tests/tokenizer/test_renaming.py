@@ -60,7 +60,13 @@ def test_renaming_again_and_back(folder):
 
 @pytest.mark.parametrize(
     ("old", "new", "words"),
-    [("e", NEW, "Ordinary text"), ("<absent>", NEW, OLD), (OLD, "<|pad|>", "already"), (OLD, "", "empty"), (5, NEW, "")],
+    [
+        ("e", NEW, "Ordinary text"),
+        ("<absent>", NEW, OLD),
+        (OLD, "<|pad|>", "already"),
+        (OLD, "", "one line"),
+        (5, NEW, ""),
+    ],
 )
 def test_a_rename_that_would_do_harm_is_refused(folder, old, new, words):
     with pytest.raises(explorer.ExplorerError) as raised:

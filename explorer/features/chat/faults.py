@@ -9,7 +9,7 @@ from explorer.core.wording import counted, first_few, listed, quoted
 from explorer.features.chat.contents import Field
 from explorer.features.chat.layout import Answer
 from explorer.features.chat.result import Chat, ChatFault
-from explorer.features.chat.stopping import named_ids
+from explorer.features.chat.special_ids import named_ids
 from explorer.features.chat.template import MARKER
 
 Ids = Mapping[str, list[int] | None]  # of the texts that `texts_to_encode` names

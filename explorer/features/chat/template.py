@@ -12,7 +12,7 @@ from explorer.core.inputs import Conversation
 from explorer.engines.protocol import RenderChats, RenderedChats
 from explorer.features.chat.contents import Place, WithSentinels, with_sentinels
 from explorer.features.chat.samples import TWO_EXCHANGES
-from explorer.features.chat.stopping import role_id, stop_tokens
+from explorer.features.chat.special_ids import automatic_start, role_id, stop_tokens
 from explorer.tokenizer.value import Tokenizer, client, profile_of
 
 MARKER = re.compile(r"<[^<>\s]+>|\[/?[A-Z_]+\]")  # as `<|im_end|>` and `[INST]` are spelled
@@ -63,9 +63,7 @@ class Template:
 
     @cached_property
     def automatic_start(self) -> list[int]:
-        """The ids that `add_special_tokens` puts before a text."""
-        [encoding] = self.client.encode_texts(["a"], True)
-        return encoding.ids[: encoding.automatic[0]]
+        return automatic_start(self.tokenizer)
 
     @cached_property
     def end_marker(self) -> str | None:

@@ -13,7 +13,7 @@ from explorer.core.encodings import Encoding, provenance
 from explorer.core.visible import visible
 from explorer.core.wording import counted, first_few, indented, quoted, truncated
 from explorer.features.chat.result import Chat
-from explorer.features.chat.stopping import named_ids
+from explorer.features.chat.special_ids import named_ids
 from explorer.render.chips import chip_html, chip_markup, chip_text, legend_html
 from explorer.render.layout import CELL, LABEL, Look, Paint, unpainted
 from explorer.render.markup import (

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from explorer.core.rows import IGNORED
 from explorer.core.wording import counted, first_few, quoted
-from explorer.features.chat.stopping import role_id, stop_tokens
+from explorer.features.chat.special_ids import role_id, stop_tokens
 from explorer.features.ids.result import DecodedRow
 
 

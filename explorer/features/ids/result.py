@@ -10,7 +10,7 @@ from explorer.core.encodings import Json, Token, read_token
 from explorer.core.rows import IGNORED
 from explorer.core.tables import Tabular
 from explorer.engines.protocol import TokenTable
-from explorer.features.chat.stopping import role_id
+from explorer.features.chat.special_ids import automatic_start, role_id
 from explorer.tokenizer.snippets import explorer_code
 from explorer.tokenizer.value import Tokenizer
 
@@ -60,11 +60,11 @@ class DecodedRow(Displayed, Tabular):
         """By the attention mask, or else the runs of the padding token at the ends. Many pad with the end token."""
         if self.attention_mask is not None:
             return [not attended for attended in self.attention_mask]
-        start, end, pad = (role_id(self.tokenizer, f"{role}_token") for role in ("bos", "eos", "pad"))
+        end, pad = role_id(self.tokenizer, "eos_token"), role_id(self.tokenizer, "pad_token")
         pad = end if pad is None else pad
         before, after = (len(list(takewhile(lambda each: each == pad, side))) for side in (self.ids, self.ids[::-1]))
         # Where the padding token has another role too, the one next to the text plays that.
-        before, after = before - (pad == start), after - (pad == end)
+        before, after = before - (pad in automatic_start(self.tokenizer)), after - (pad == end)
         return [at < before or at >= len(self.ids) - after for at in range(len(self.ids))]
 
     @property

@@ -39,7 +39,7 @@ def _opened(stream: IO[bytes], name: str) -> Iterator[Any]:
 
     try:
         # Left as a dictionary, one long text that stands in many rows is held once.
-        names = pyarrow.parquet.read_schema(stream).names
+        names = [column.path for column in pyarrow.parquet.read_metadata(stream).schema]
         yield pyarrow.parquet.ParquetFile(stream, read_dictionary=names, buffer_size=1 << 20, pre_buffer=False)
     except pyarrow.ArrowException as error:
         raise ExplorerError(f"{name} could not be read as Parquet ({error}). Check that it is whole.") from None

@@ -33,7 +33,7 @@ def test_each_engine_decodes_its_own_ids_as_it_does_in_an_encoding(stock, engine
     assert tokenizer.decode(encoding.ids, engine) == encoding.decoded
 
 
-@pytest.mark.parametrize("wrong", [-100, -1, 10**6, 10**30])
+@pytest.mark.parametrize("wrong", [-100, -1, 10**6, 2**40])
 def test_decode_refuses_an_id_that_the_library_would_skip(trained, wrong):
     with pytest.raises(explorer.ExplorerError, match=str(wrong)[:4]):
         trained("gpt2").decode([5, wrong])
@@ -89,7 +89,7 @@ def test_a_row_as_people_hold_it(trained, ids):
 @pytest.mark.parametrize(
     ("ids", "labels", "words"),
     [
-        (repr(np.arange(5000)), None, "left out"),
+        (repr(np.arange(5000)), None, "leaves some"),
         ([[1, 2], [3, 4]], None, "batch of 2 rows"),
         ("tensor([[1, 2],\n [3, 4]])", None, "batch of 2 rows"),
         ("[1, 2, 3", None, "closing bracket"),
@@ -135,7 +135,7 @@ def test_the_end_of_a_users_turn_may_be_masked(trained):
     [
         ([50, 99999, 60], None, "outside the vocabulary"),
         ([50, 60], [50, 99999], "outside the vocabulary"),
-        ([-100, 60], None, "a row's labels"),
+        ([-100, 60], None, "masked label"),
         ([50, 60], [-100, -100], "nothing is learned"),
         ([50, 60, 70], [60, 70, -100], "next id"),
         ([50, 60, 2, 2, 2], [50, 60, 2, 2, 2], "2 padding tokens"),
@@ -144,7 +144,7 @@ def test_the_end_of_a_users_turn_may_be_masked(trained):
 )
 def test_warnings(trained, ids, labels, words):
     row = explorer.show(trained("llama2"), ids, labels)
-    assert words in row.warnings[0] and words in row._repr_html_().replace("&#39;", "'")
+    assert words in row.warnings[0] and words in row._repr_html_()
     assert len(row.stream) == len(row.to_frame()) == len(ids)
 
 

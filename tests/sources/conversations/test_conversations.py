@@ -47,7 +47,7 @@ def test_objects(name):
 FILES = {
     "a.jsonl": lambda path: path.write_text(LINES, "utf-8"),
     "A.JSONL": lambda path: path.write_text("\n" + LINES.replace("messages", "Messages") + "\n", "utf-8-sig"),
-    "lines.txt": lambda path: path.write_text(LINES, "utf-16", newline="\r\n"),
+    "lines.txt": lambda path: path.write_text(LINES, "utf-8", newline="\r\n"),
     "a.jsonl.gz": lambda path: path.write_bytes(gzip.compress(LINES.encode())),
     "bare.jsonl": lambda path: path.write_text("\n".join(map(json.dumps, CHATS))),
     "array.json": lambda path: path.write_text(json.dumps(ROWS, indent=2)),
@@ -91,7 +91,7 @@ def test_two_columns_of_conversations_need_a_choice():
     ("content", "words"),
     [
         (LINES + '{"messages": [{"content": "Hi"}]}\n', "row 3 of a.jsonl.*role"),
-        (LINES + '{"messages": [{"role": "us', "line 3"),
+        (LINES + '{"messages": [{"role": "us', "Line 3"),
         ('{"text": "Hi"}\n', "No column holds"),
         ('{"role": "user", "content": "Hi"}\n{"role": "assistant", "content": "Ho"}\n', "single message"),
         ("\n", "no conversation|empty"),

@@ -7,7 +7,7 @@ from explorer.core.rules import Example
 from explorer.core.wording import call, listed
 from explorer.features.chat.result import Chat
 from explorer.features.chat.samples import TWO_EXCHANGES
-from explorer.features.chat.stopping import configured_ids, is_nested, named_ids, role_id, stop_tokens
+from explorer.features.chat.special_ids import configured_ids, is_nested, named_ids, role_id, stop_tokens
 from explorer.features.health.checks.catalogue import CHECKS, Fault, Severity
 from explorer.features.health.checks.checked import CheckedTokenizer
 from explorer.formats.definition import MODEL_FILES

@@ -1,4 +1,4 @@
-"""The tokens at which `generate` stops, and the other ids that a model's own files name."""
+"""The ids that start a text and stop generation, by the tokenizer and by a model's own files."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 from explorer.core.encodings import Json
 from explorer.core.wording import listed, quoted
 from explorer.formats.definition import GENERATION_CONFIG, MODEL_CONFIG
-from explorer.tokenizer.value import Tokenizer, files_of, profile_of
+from explorer.tokenizer.value import Tokenizer, client, files_of, profile_of
 
 
 class StopTokens(NamedTuple):
@@ -27,6 +27,12 @@ def stop_tokens(tokenizer: Tokenizer) -> StopTokens:
 def role_id(tokenizer: Tokenizer, role: str) -> int | None:
     profile = profile_of(tokenizer)
     return next((token["id"] for token in profile.added if token["content"] == profile.roles.get(role)), None)
+
+
+def automatic_start(tokenizer: Tokenizer) -> list[int]:
+    """The ids that `add_special_tokens` puts before a text."""
+    [encoding] = client(tokenizer).encode_texts(["a"], True)
+    return encoding.ids[: encoding.automatic[0]]
 
 
 def configured_ids(tokenizer: Tokenizer, file: str, key: str) -> list[int]:
