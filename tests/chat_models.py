@@ -49,7 +49,7 @@ _THINKING = r"""
             {%- if loop.index0 > state.asked and (loop.last or thought) %}
                 {{- '<think>\n' + thought.strip() + '\n</think>\n\n' + said.lstrip('\n') }}
             {%- else %}{{ said }}{% endif %}
-            {%- for call in m.tool_calls or [] %}{{ '<tool_call>' + call.function | tojson + '</tool_call>' }}{% endfor %}
+            {%- for c in m.tool_calls or [] %}{{ '<tool_call>' + c.function | tojson + '</tool_call>' }}{% endfor %}
             {{- '<|im_end|>' }}
         {%- endgeneration %}
         {{- '\n' }}

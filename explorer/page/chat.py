@@ -1,5 +1,6 @@
 """The Chat tab: a conversation as the model sees it, the checks before a training, and a row of ids."""
 
+import hashlib
 from functools import partial
 from typing import Any
 
@@ -38,23 +39,27 @@ def _conversation(page: Page, tab: Tab, fields: Fields) -> None:
         prompt, ids = switch("Add the generation prompt"), switch("Show ids")
     roles = panel(elem_id="roles")
     turns = panel(elem_id="turns")
-    filled_for = hidden()  # the session's `changed_at` when the template's box was last filled in
+    seen = hidden()  # the session's `changed_at` and a hash of its template, when this view was last drawn
     fields.remember("chat", messages=messages, prompt=prompt, ids=ids)
 
-    def draw(session: Session, filled: str, source: str, typed: str, prompted: bool, with_ids: bool) -> dict[Any, Any]:
-        updates: dict[Any, Any] = {}
-        if filled == (now := str(session.changed_at)):
-            chatting.type_template(session, source)
-        else:
-            updates = {template: chatting.typed_template(session.state), filled_for: now}
-            updates[roles] = chatting.roles_html(session.state.current)
+    def draw(session: Session, last: str, source: str, typed: str, prompted: bool, with_ids: bool) -> dict[Any, Any]:
+        changed_at, _, last_hash = last.partition(" ")
+        has_changed, known = changed_at != str(session.changed_at), chatting.typed_template(session.state)
+        updates: dict[Any, Any] = {roles: chatting.roles_html(session.state.current)} if has_changed else {}
+        if has_changed and last_hash != _hash(known):  # any other change leaves alone what is being typed
+            updates[template] = source = known
+        chatting.type_template(session, source)
         drawn = chatting.conversation_html(session, typed, prompted=prompted, look=Look(ids=with_ids), has_boxes=True)
-        return updates | {turns: drawn}
+        return updates | {turns: drawn, seen: f"{session.changed_at} {_hash(source)}"}
 
     controls = [template, messages, prompt, ids]
-    outputs = [template, filled_for, roles, turns]
-    page.draw([tab.refresh, *changes(*controls)], draw, [filled_for, *controls], outputs, errors=turns)
+    outputs = [template, seen, roles, turns]
+    page.draw([tab.refresh, *changes(*controls)], draw, [seen, *controls], outputs, errors=turns)
     _renaming(page)
+
+
+def _hash(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
 def _renaming(page: Page) -> None:

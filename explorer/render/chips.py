@@ -101,8 +101,8 @@ def unstyled(html: str) -> str:
     return html
 
 
-def legend_html(chips: Iterable[Chip]) -> Markup:
-    """A key to the marks that these chips use, and to no others."""
+def legend_html(chips: Iterable[Chip], *first: Markup) -> Markup:
+    """A key to the marks that these chips use, and to no others. A view's own entries come `first`."""
     used = set()
     for drawn in chips:
         used.add(drawn.kind)
@@ -114,4 +114,5 @@ def legend_html(chips: Iterable[Chip]) -> Markup:
         "cut": join([chip("✂", "cut"), " ", _MEANINGS["cut"]]),
     }
     entries = [samples.get(mark) or chip_markup(_MEANINGS[mark], kind=mark) for mark in _MEANINGS if mark in used]
+    entries = [*first, *entries]
     return muted(tag("span", join(entries, " &ensp; "), style="line-height:26px")) if entries else Markup()

@@ -87,7 +87,7 @@ def _stock_chat_model() -> Tokenizer:
 
 DEMOS = (
     Demo(
-        "Retrain RoBERTa from SQL",
+        "Retrain from SQL",
         "RoBERTa's tokenizer was retrained on a column read from SQL, with "
         "`explorer.train(pd.read_sql(query, database, chunksize=50), like=roberta)`. "
         "That works whether you hold a slow or a fast one. The style below does the same with your own text.",
@@ -103,7 +103,7 @@ DEMOS = (
         tab="Export",
     ),
     Demo(
-        "Train inside a memory budget",
+        "Train in little memory",
         "This one was trained on the built-in sample with a budget of 500 MB. A corpus of any size stays inside "
         "the budget that you set under More settings, with progress and Cancel.",
         _inside_a_budget,

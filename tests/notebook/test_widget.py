@@ -1,5 +1,6 @@
 """The widget from Python, with the messages that its script sends."""
 
+import json
 import time
 
 import pytest
@@ -7,7 +8,8 @@ from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.capture import capture_output
 
 import explorer
-from tests.session.clicking import button
+from explorer.features.chat.samples import CHATML
+from tests.session.clicking import button, buttons
 
 ENGINES = ["fast", "file"]
 
@@ -38,6 +40,15 @@ def test_what_is_clicked_together_is_the_next_cells_tokenizer(trained):
     assert widget.tokenizer == trained("bart").with_token("<t>")
     settled(widget, type="_Acted", action=button(grid, "Apply no flags").to_json())
     assert "out of date" in widget._refusal
+
+
+def test_the_chat_view_draws_what_is_typed_and_sets_a_role(trained):
+    widget = explorer.widget(trained("gpt2").with_options(chat_template=CHATML), "user: a\nassistant: b", ENGINES)
+    drawn = settled(widget, type="_Paused", view="Chat", width=100)
+    assert "would not stop" in drawn
+    [setting] = [each.action for each in buttons(drawn) if getattr(each.action, "role", "") == "eos_token"]
+    typed = json.loads(setting.to_json()) | {"typed": "<|im_end|>"}
+    assert "Generation stops at" in settled(widget, type="_Acted", action=json.dumps(typed))
 
 
 @pytest.mark.parametrize("text", ["", "a\r\nb", "C:\\new <b>", "\0\u2028"])

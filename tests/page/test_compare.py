@@ -146,11 +146,12 @@ def test_a_reload_keeps_a_trained_tokenizer(page):
 @pytest.mark.parametrize(
     ("story", "place", "ending"),
     [
-        ("Retrain RoBERTa from SQL", "#held b >> nth=0", "from-sql"),
+        ("Retrain from SQL", "#held b >> nth=0", "from-sql"),
         ("Get files that load", "#proof", "Download the zip"),
-        ("Train inside a memory budget", "#report", "of a budget of 500 MB"),
+        ("Train in little memory", "#report", "of a budget of 500 MB"),
         ("A stray space before <s>", "#causes", "puts one space before the whole text"),
         ("Spaces round an added token", "#causes", "Tried and works"),
+        ("Ready for fine-tuning", "#turns", "learned by the template's marks"),
     ],
 )
 def test_each_story_is_one_click(page, story, place, ending):

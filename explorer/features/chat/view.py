@@ -35,7 +35,7 @@ from explorer.render.markup import (
 _MOST_TURNS = 40
 _MOST_CHIPS = 120  # of one turn
 _MOST_CHARACTERS = 5000
-_OF_TEMPLATE = hatching("blue", 0.28)
+_OF_TEMPLATE = hatching("blue", 0.2)
 _STOP = "■ stop"
 
 
@@ -152,9 +152,7 @@ def turns_html(chat: Chat, look: Look = Look()) -> Markup:
         _marked(chip_markup("learned"), is_learned=True),
     ]
     chips_drawn = [each.chip for _, row in rows for each in row if isinstance(each, _Drawn)]
-    return join(
-        [tag("div", *lines, dir="ltr", style="margin:8px 0"), muted(join(key, " &ensp; ")), legend_html(chips_drawn)]
-    )
+    return join([tag("div", *lines, dir="ltr", style="margin:8px 0"), legend_html(chips_drawn, *key)])
 
 
 @as_html.register

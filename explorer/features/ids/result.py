@@ -37,7 +37,7 @@ class DecodedRow(Displayed, Tabular):
     def _piece(self, token_id: int) -> Token:
         table = self.table
         if token_id not in table.raws:
-            return Token(token_id, f"<id {token_id}>", f"<id {token_id}>".encode(), "unknown")
+            return Token(token_id, f"<id:{token_id}>", f"<id:{token_id}>".encode(), "unknown")
         return read_token(token_id, table.raws[token_id], table.description.spelling, table.registered)
 
     @cached_property

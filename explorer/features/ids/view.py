@@ -123,8 +123,7 @@ def row_html(row: DecodedRow, look: Look = Look()) -> Markup:
     return view(
         banner(*_verdict(row)),
         tag("div", *drawn, dir="ltr", style="margin:8px 0"),
-        muted(join(key, " &ensp; ")) if key else "",
-        legend_html(part for _, parts in stretches for part in parts if isinstance(part, Chip)),
+        legend_html((part for _, parts in stretches for part in parts if isinstance(part, Chip)), *key),
         *(banner("warning", prose(warning)) for warning in row.warnings),
         folded(
             "The decoded text",

@@ -82,7 +82,7 @@ def test_it_is_read_as_a_stream():
 
 def test_two_columns_of_conversations_need_a_choice():
     rows = [{"chosen": CHATS[0], "rejected": CHATS[1]}]
-    with pytest.raises(ExplorerError, match="More than one column.*chosen.*rejected"):
+    with pytest.raises(ExplorerError, match=r"More than one column.*chosen.*rejected"):
         read(rows)
     assert read(rows, column="Rejected") == CHATS[1:]
 
