@@ -6,18 +6,16 @@ have loaded the tokenizer before the clock starts, and take turns; the best of t
 is the peak of the resident sizes of a new process and its worker, added up.
 """
 
-import subprocess
 import sys
 import time
-from contextlib import suppress
 from itertools import cycle
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import psutil
 import tokenizers
 
 import explorer
+from benchmarks.memory import peak_memory
 from explorer.core import progress
 from explorer.core.wording import MB
 from explorer.engines.protocol import GetPipeline
@@ -56,19 +54,6 @@ def seconds(name: str, corpus: Path) -> tuple[float, float]:
     return min(ours), min(theirs)
 
 
-def peak_memory(name: str, corpus: Path) -> float:
-    script = "import sys, explorer; explorer.measure(*sys.argv[1:])"
-    process = psutil.Popen([sys.executable, "-c", script, name, str(corpus)], stderr=subprocess.DEVNULL)
-    peak = 0
-    while process.poll() is None:
-        with suppress(psutil.Error):
-            processes = [process, *process.children(recursive=True)]
-            peak = max(peak, sum(each.memory_info().rss for each in processes))
-        time.sleep(0.05)
-    assert process.returncode == 0, "measure failed"
-    return peak / MB
-
-
 def main(folder: str, *names: str) -> None:
     print("| Tokenizer | `measure`, 10 MB | `encode_batch` | Ratio | Memory, 10 MB | 100 MB | Ratio |")
     print("|---|---|---|---|---|---|---|")
@@ -78,7 +63,7 @@ def main(folder: str, *names: str) -> None:
         large = write_corpus(source, Path(scratch, "large.txt"), 10 * SIZE)
         for name in names or TOKENIZERS:
             ours, theirs = seconds(name, small)
-            little, much = peak_memory(name, small), peak_memory(name, large)
+            little, much = (peak_memory("measure", name, corpus) for corpus in (small, large))
             print(
                 f"| {name} | {ours:.1f} s | {theirs:.1f} s | {ours / theirs:.2f} "
                 f"| {little:.0f} MB | {much:.0f} MB | {much / little:.2f} |",
