@@ -51,7 +51,7 @@ def speed(name: str, path: Path) -> Row:
             best[number] = min(best[number], time.perf_counter() - start)
     ours, loop, batch = best
     measured = f"{ours / batch:.1f} times ({ours:.1f} s against {batch:.1f} s), and {ours / loop:.1f} times a loop"
-    return Row(f"{COUNT:,} conversations, {name}", "5 times one batch", measured, ours <= 5 * batch)
+    return f"{COUNT:,} conversations, {name}", "5 times one batch", measured, ours <= 5 * batch
 
 
 def main(*names: str) -> None:
@@ -62,7 +62,7 @@ def main(*names: str) -> None:
             rows.append(speed(name, small))
             little, much = peak_memory("check", name, small), peak_memory("check", name, large)
             measured = f"{much / little:.2f} times ({much:.0f} MB against {little:.0f} MB)"
-            rows.append(Row("Ten times as many", "flat memory", measured, much <= 1.1 * little))
+            rows.append(("Ten times as many", "flat memory", measured, much <= 1.1 * little))
     print_table(rows)
 
 
