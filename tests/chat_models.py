@@ -86,12 +86,24 @@ _INSTRUCTIONS = r"""
     {%- else %}{{ '[INST] ' + m.content + '[/INST]' }}{% endif %}
 {%- endfor %}"""
 
+# As in DeepSeek-R1, the prompt opens a block of reasoning, and no answer keeps its own.
+_NO_THOUGHTS = r"""
+{%- for m in messages %}
+    {%- if m.role == 'assistant' %}
+        {{- '<|bot|>' }}{%- generation %}{{ m.content.split('</think>')[-1] + '<|stop|>' }}{%- endgeneration %}
+    {%- else %}{{ '<|human|>' + m.content }}{% endif %}
+{%- endfor %}
+{%- if add_generation_prompt %}{{ '<|bot|><think>\n' }}{% endif %}"""
+
 _CHATML = ["<|im_start|>", "<|im_end|>"]
 FAMILIES = {
     "smollm": Family("gpt2", _CHATML, "<|im_end|>", _DEFAULT_SYSTEM),
     "qwen": Family("gpt2", _CHATML, "<|im_end|>", _THINKING, ("<think>", "</think>", "<tool_call>", "</tool_call>")),
     "phi": Family("llama2", ["<|system|>", "<|user|>", "<|assistant|>", "<|end|>"], "<|end|>", _ROLE_MARKERS),
     "llama": Family("llama3", ["<|head|>", "<|body|>", "<|eot|>"], "<|eot|>", _HEADERS),
+    "r1": Family("gpt2", ["<|bot|>", "<|human|>", "<|stop|>"], "<|stop|>", _NO_THOUGHTS, ("<think>", "</think>")),
+    "never prompted": Family("gpt2", _CHATML, "<|im_end|>", _DEFAULT_SYSTEM.replace("add_generation_prompt", "false")),
+    "always prompted": Family("gpt2", _CHATML, "<|im_end|>", _DEFAULT_SYSTEM.replace("add_generation_prompt", "true")),
     "mistral": Family("llama2", ["[INST]", "[/INST]"], "</s>", _INSTRUCTIONS),
 }
 

@@ -13,7 +13,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "ids", nargs="+", help="numbers, or a list, tensor or dict as Python prints it; a file; or - for standard input"
     )
-    parser.add_argument("--labels", help="one for each id, written in the same ways")
+    parser.add_argument("--labels", help="one for each id, written in the same ways, as in '[-100, 28]'")
     parser.add_argument("--strict", action="store_true", help="exit with 1 on any warning")
     alone = parser.add_argument_group("to print the decoded text alone, any of")
     alone.add_argument("--text", action="store_true", help="as tok.decode(ids)")

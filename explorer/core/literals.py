@@ -18,4 +18,6 @@ def parsed_literal(typed: str, subject: str) -> Any:
         try:
             return ast.literal_eval(typed.strip())
         except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
+            if "Extra data" in str(error):
+                raise ExplorerError(f"{subject} holds more than one JSON value. Give one, such as one line.") from None
             raise ExplorerError(f"{subject} starts like JSON but is not: {error}.") from None

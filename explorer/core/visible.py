@@ -1,13 +1,12 @@
 """Every character drawn, however invisible."""
 
-import regex
+from functools import cache
+from typing import Any
 
 _SYMBOLS = {" ": "␣", "\n": "↵", "\t": "⇥", "\r": "␍", "\xa0": "⍽"}
 # Joiners and selectors inside an emoji are part of its picture.
 _EMOJI = r"\p{Extended_Pictographic}[\ufe0f\p{Emoji_Modifier}]?"
-_HIDDEN = regex.compile(
-    rf"(?P<emoji>{_EMOJI}(?:\u200d{_EMOJI})*)|(?P<mark>^\p{{M}})(?<!\p{{DI}})|[\p{{Z}}\p{{C}}\p{{DI}}␣↵⇥␍⍽]"
-)
+_HIDDEN = rf"(?P<emoji>{_EMOJI}(?:\u200d{_EMOJI})*)|(?P<mark>^\p{{M}})(?<!\p{{DI}})|[\p{{Z}}\p{{C}}\p{{DI}}␣↵⇥␍⍽]"
 
 
 def visible(text: str) -> str:
@@ -15,10 +14,17 @@ def visible(text: str) -> str:
     >>> visible(" a\n\u200b")
     '␣a↵⟨200B⟩'
     """
-    return _HIDDEN.sub(_drawn, text)
+    return _hidden().sub(_drawn, text)
 
 
-def _drawn(match: regex.Match[str]) -> str:
+@cache
+def _hidden() -> Any:
+    import regex  # every worker imports this module, and not all have that library
+
+    return regex.compile(_HIDDEN)
+
+
+def _drawn(match: Any) -> str:
     if match["emoji"]:
         return match[0]
     if match["mark"]:  # with no letter to sit on, a combining mark would be drawn on the chip's border

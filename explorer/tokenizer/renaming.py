@@ -69,8 +69,8 @@ def _with_new_text(edit: Edit, names: dict[str, str]) -> Edit:
     return edit
 
 
-def confirm_rename(before: Client, after: Client, rename: RenamedToken) -> None:
-    """A class may put a token of its own back on loading."""
+def confirm_rename(before: Client, after: Client, rename: RenamedToken) -> list[str]:
+    """A class may put a token of its own back on loading. Returns notes on what is less than an error."""
     old, new = rename.name, rename.value
     was = before.ask(ListEntries())
     expected = {token_id: new if raw == old else raw for token_id, raw in zip(was.ids, was.raws, strict=True)}
@@ -84,3 +84,5 @@ def confirm_rename(before: Client, after: Client, rename: RenamedToken) -> None:
             f"{before.describe().implementation} does not let {quoted(old)} become {quoted(new)}. {problem} "
             "Rename another token, or add a new one."
         )
+    decoded = after.decode([token_id for token_id, raw in expected.items() if raw == new])
+    return [] if decoded.strip() == new.strip() else [f"{quoted(new)} decodes as {quoted(decoded)}. ASCII is safe."]

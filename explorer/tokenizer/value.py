@@ -187,8 +187,8 @@ class Tokenizer(Displayed):
         """
         rename = RenamedToken(token, new_text)
         renamed = with_edits(_holding(self, {}), edits_with_rename(client(self._unedited), edits_of(self), rename))
-        confirm_rename(client(self), client(renamed, self._reference_engine), rename)
-        return renamed
+        notes = confirm_rename(client(self), client(renamed, self._reference_engine), rename)
+        return replace(renamed, notes=(*renamed.notes, *notes))
 
     def with_options(self, /, **options: OptionValue) -> Tokenizer:
         """Set options for `from_pretrained`. That includes `pad_token`, `eos_token` and `chat_template`.

@@ -16,6 +16,8 @@ from explorer.core.encodings import Json
 from explorer.core.inputs import Conversation
 
 FieldKind = Literal["content", "reasoning", "tool call", "tool"]
+MARKER = re.compile(r"<[^<>\s]+>|\[/?[A-Z_]+\]")  # as `<|im_end|>` and `[INST]` are spelled
+_NO_TEXTS = ("role", "name", "id", "tool_call_id")
 _REASONING = ("reasoning_content", "thinking", "reasoning")
 
 
@@ -63,7 +65,9 @@ class WithSentinels:
                 kept = after[: Prefix.similarity(after, field.text.strip())].rstrip()
                 places.append(Place(position, position + len(kept), field))
             elif sentinels[at - 1 : at] != [(number, "o")]:  # or the start, as Qwen3 does with `<think>`
-                kept = before[len(before) - Postfix.similarity(before, field.text.strip()) :].lstrip()
+                start = len(before) - Postfix.similarity(before, field.text.strip())
+                start = max([start, *(each.end() for each in MARKER.finditer(before) if each.start() < start)])
+                kept = before[start:].lstrip()
                 places.append(Place(position - len(kept), position, field))
         return "".join(texts), places
 
@@ -105,6 +109,11 @@ def with_sentinels(conversation: Conversation, rendered: str) -> WithSentinels:
             new["content"] = [part(number, each) for each in content] if is_list else part(number, content)
         if isinstance(calls := message.get("tool_calls"), list):
             new["tool_calls"] = [function(number, "tool call", call, ("name", "arguments")) for call in calls]
+        if call := message.get("function_call"):
+            new["function_call"] = function(number, "tool call", call, ("name", "arguments"))
+        if not any(map(message.get, ("content", "tool_calls", "function_call"))):  # its text may be under another key
+            others = [key for key in message if key not in (*new, *_NO_TEXTS)]
+            new |= {key: surround(number, "content", message[key]) for key in others}
         return message | new
 
     messages = [changed(number, message) for number, message in enumerate(conversation.messages)]

@@ -6,14 +6,14 @@ from dataclasses import replace
 
 from explorer.core.encodings import Json
 from explorer.core.wording import counted, first_few, listed, quoted
-from explorer.features.chat.contents import Field
+from explorer.features.chat.contents import MARKER, Field
 from explorer.features.chat.layout import Answer
 from explorer.features.chat.result import Chat, ChatFault
 from explorer.features.chat.special_ids import named_ids
-from explorer.features.chat.template import MARKER
 
 Ids = Mapping[str, list[int] | None]  # of the texts that `texts_to_encode` names
 _MARKER_WITH_BARS = re.compile(r"<[|｜][^<>\s]+[|｜]>")
+_ROLES = ("system", "user", "assistant", "tool", "developer", "function", "ipython")
 _CONTEXT = 24  # characters on each side of the start of an answer
 
 
@@ -42,7 +42,7 @@ def _never_stops(chat: Chat, ids: Ids) -> ChatFault | None:
     template = chat.layout.template
     stop_ids, source = template.stop_tokens
     for answer, stop in zip(chat.layout.answers, chat.stops, strict=True):
-        if stop is None:
+        if answer in chat.unstopped:
             stopping = named_ids(template.tokenizer, stop_ids) or "no stop token"
             turn = chat.layout.tokens_over(answer.start, answer.end)
             ending = _tokens(chat, turn[-1:]) or "nothing"
@@ -51,7 +51,7 @@ def _never_stops(chat: Chat, ids: Ids) -> ChatFault | None:
                 "The assistant's turn does not end with a token that stops generation, so the model would run on.",
                 f"The turn of {_message(chat, answer.message)} ends with {ending}, but `{source}` names {stopping}.",
             )
-        if template.end_id is not None and template.end_id not in stop_ids:
+        if stop is not None and template.end_id is not None and template.end_id not in stop_ids:
             return ChatFault(
                 "turn-never-stops",
                 f"The assistant's turn does not end with `eos_token`, so it stops only where {source} is read.",
@@ -73,18 +73,54 @@ def _stop_not_learned(chat: Chat, ids: Ids) -> ChatFault | None:
     return None
 
 
+def _marks_misplaced(chat: Chat, ids: Ids) -> ChatFault | None:
+    """A template may well mark only the last answer."""
+    layout = chat.layout
+    if not chat.has_generation_marks or not layout.answers:
+        return None
+    if not any(ours and theirs for ours, theirs in zip(layout.answer_mask, chat.mask, strict=True)):
+        evidence = f"The mask is 0 for all of {_message(chat, layout.answers[-1].message)}."
+        return ChatFault("marks-misplaced", "The generation marks hold none of the assistant's answers.", evidence)
+    for start, end, field in layout.places:
+        number, tokens = field.message or 0, layout.tokens_over(start, end)
+        is_learned = len(tokens) > 0 and all(chat.mask[tokens.start : tokens.stop])
+        if is_learned and end > start and chat.conversation.messages[number]["role"] in ("system", "user", "tool"):
+            evidence = f"In {_message(chat, number)}, the mask is 1 for {quoted(field.text)}."
+            return ChatFault("marks-misplaced", "The generation marks hold text that is not the assistant's.", evidence)
+    return None
+
+
+def _unknown_role(chat: Chat, ids: Ids) -> ChatFault | None:
+    source = chat.layout.template.source
+    for number, message in enumerate(chat.conversation.messages):
+        role = message["role"]
+        if role not in _ROLES and f"'{role}'" not in source and f'"{role}"' not in source:
+            return ChatFault(
+                "unknown-role",
+                "A message has a role that is neither a usual one nor named in the template, so it is not learned.",
+                f"That is {_message(chat, number)}. The usual roles are {listed(map(quoted, _ROLES[:4]))}.",
+            )
+    return None
+
+
 def _no_marks(chat: Chat, ids: Ids) -> ChatFault | None:
     if chat.has_generation_marks or not chat.layout.answers:
         return None
     return ChatFault(
         "no-generation-marks",
         "The template has no `{% generation %}` marks, so the assistant mask from transformers is all zeros.",
-        f"Worked out from the turns, it should have {counted(sum(chat.mask), 'learned token')} here.",
+        f"Worked out from the turns, it should have {counted(sum(chat.mask), 'learned token')} here: "
+        "each answer and its end token.",
     )
 
 
 def _nothing_to_learn(chat: Chat, ids: Ids) -> ChatFault | None:
-    if any(chat.mask) or chat.conversation.add_generation_prompt:
+    if chat.conversation.add_generation_prompt:
+        return None
+    if any(chat.mask):
+        answers = [chat.conversation.messages[answer.message] for answer in chat.layout.answers]
+        if answers and not any(str(each[key] or "").strip() for each in answers for key in each if key != "role"):
+            return ChatFault("nothing-to-learn", "No text is learned.", "Each of the assistant's messages is empty.")
         return None
     roles = listed(dict.fromkeys(quoted(str(message["role"]), 20) for message in chat.conversation.messages))
     if chat.layout.answers:
@@ -133,6 +169,8 @@ def _unseen_parts(chat: Chat) -> Iterator[Field]:
     messages = chat.conversation.messages
     for number, message in enumerate(messages):
         parts = message.get("content")
+        if isinstance(parts, int | float) and str(parts) not in chat.text:
+            yield Field(number, "content", str(parts))
         if isinstance(parts, list) and (others := list(filter(_is_no_text, parts))):
             texts_only = message | {"content": [part for part in parts if not _is_no_text(part)]}
             without = replace(chat.conversation, messages=[*messages[:number], texts_only, *messages[number + 1 :]])
@@ -261,7 +299,9 @@ def _eats_newline(chat: Chat, ids: Ids) -> ChatFault | None:
 _FINDERS: list[Callable[[Chat, Ids], ChatFault | None]] = [  # the gravest first
     _never_stops,
     _stop_not_learned,
+    _marks_misplaced,
     _nothing_to_learn,
+    _unknown_role,
     _truncated,
     _no_marks,
     _content_dropped,

@@ -97,6 +97,8 @@ class Layout:
         length = self.template.length_before(self.asked, message, gap, prompted=True)
         if length is None:  # a conversation that starts with the assistant has no prompt
             length = gap.rfind(prompt) + len(prompt) if prompt and prompt in gap else len(gap.rstrip(" "))
+        elif gap[length:].lstrip().startswith(prompt) and prompt and not gap[:length].endswith(prompt):
+            length = gap.index(prompt, length) + len(prompt)  # the template ignores `add_generation_prompt`
         is_written = message in self._places_of or start + length < self.turn_start(message + 1)
         return start + length if is_written else None
 

@@ -10,7 +10,7 @@ from explorer.core.inputs import Conversation
 from explorer.core.tables import Tabular
 from explorer.engines.protocol import TokenTable
 from explorer.features.chat.contents import around_whitespace
-from explorer.features.chat.layout import Layout
+from explorer.features.chat.layout import Answer, Layout
 from explorer.tokenizer.snippets import explorer_code
 from explorer.tokenizer.value import Tokenizer
 
@@ -74,6 +74,14 @@ class Chat(Displayed, Tabular):
         stop_ids = set(self.layout.template.stop_tokens.ids)
         turns = (self.layout.tokens_over(answer.start, answer.end) for answer in self.layout.answers)
         return [next((at for at in turn if self.ids[at] in stop_ids), None) for turn in turns]
+
+    @cached_property
+    def unstopped(self) -> list[Answer]:
+        """The turns after which generation would go on."""
+        found = [answer for answer, stop in zip(self.layout.answers, self.stops, strict=True) if stop is None]
+        if found and self.layout.template.stops_only_the_last_turn:
+            return [answer for answer in found if answer.message == len(self.conversation.messages) - 1]
+        return found
 
     @property
     def last_ids(self) -> list[int]:

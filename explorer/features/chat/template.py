@@ -10,14 +10,14 @@ from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
 from explorer.core.inputs import Conversation
 from explorer.engines.protocol import RenderChats, RenderedChats
-from explorer.features.chat.contents import Place, WithSentinels, with_sentinels
+from explorer.features.chat.contents import MARKER, Place, WithSentinels, with_sentinels
 from explorer.features.chat.samples import TWO_EXCHANGES
 from explorer.features.chat.special_ids import automatic_start, role_id, stop_tokens
 from explorer.tokenizer.value import Tokenizer, client, profile_of
 
-MARKER = re.compile(r"<[^<>\s]+>|\[/?[A-Z_]+\]")  # as `<|im_end|>` and `[INST]` are spelled
 _MARKER_OR_CHARACTER = re.compile(rf"{MARKER.pattern}|.", re.DOTALL)
 _MOST_REMEMBERED = 1000
+_SAMPLE = with_sentinels(TWO_EXCHANGES, "")
 
 
 Source = str | dict[str, str]  # a tokenizer may have several templates, by name
@@ -68,18 +68,30 @@ class Template:
     @cached_property
     def end_marker(self) -> str | None:
         """The one that closes the assistant's turn in the middle of a conversation, if any does."""
-        asked = with_sentinels(TWO_EXCHANGES, "")
-        [rendered] = self.texts([asked.conversation])
-        text, places = asked.places(rendered or "")
-        if len(places) != len(TWO_EXCHANGES.messages):
+        if not self._sample_gaps:
             return None
-        question, answer, following, _ = places
-        gap = text[answer.end : following.start]
-        if closing := MARKER.findall(gap[: self.length_before(asked, 2, gap) or 0]):
-            return closing[-1]
-        # gpt-oss closes its last turn with another marker than all the others.
-        after_question, after_answer = MARKER.match(text, question.end), MARKER.match(gap)
-        return after_answer[0] if after_question and after_answer and after_question[0] == after_answer[0] else None
+        after_question, after_answer, *_ = self._sample_gaps
+        closing = MARKER.findall(after_answer[: self.length_before(_SAMPLE, 2, after_answer) or 0])
+        if closing:
+            return next((each for each in closing if self.added_ids.get(each) in self.stop_tokens.ids), closing[-1])
+        marker = MARKER.match(after_answer)
+        return marker[0] if marker and after_question.startswith(marker[0]) else None
+
+    @cached_property
+    def stops_only_the_last_turn(self) -> bool:
+        """As gpt-oss does on purpose: a stop token closes the last answer, in place of the others' end marker."""
+        last = MARKER.match(self._sample_gaps[-1]) if self.end_marker else None
+        return bool(last and last[0] != self.end_marker and self.added_ids.get(last[0]) in self.stop_tokens.ids)
+
+    @cached_property
+    def _sample_gaps(self) -> list[str]:
+        """What follows each of the texts of two exchanges. Empty if the template does not write all four."""
+        [rendered] = self.texts([_SAMPLE.conversation])
+        text, places = _SAMPLE.places(rendered or "")
+        if len(places) != len(TWO_EXCHANGES.messages):
+            return []
+        ends = [*(place.start for place in places[1:]), len(text)]
+        return [text[place.end : end] for place, end in zip(places, ends, strict=True)]
 
     @cached_property
     def endings(self) -> re.Pattern[str]:
@@ -117,9 +129,13 @@ class Template:
     @cached_property
     def generation_prompt(self) -> str:
         """What the template writes, after the user's turn has ended, to start the assistant's."""
-        asked = with_sentinels(TWO_EXCHANGES, "")
-        plain, prompted = (self.ending(asked, 1, each) or "" for each in (False, True))
-        return prompted[_shared_start(plain, prompted) :]
+        plain, prompted = (self.ending(_SAMPLE, 1, each) or "" for each in (False, True))
+        if plain != prompted or not self._sample_gaps:
+            return prompted[_shared_start(plain, prompted) :]
+        # It ignores `add_generation_prompt`, so this is read from a turn that has its answer.
+        gap = self._sample_gaps[0]
+        start = len(self.end_marker or "") if gap.startswith(self.end_marker or "\0") else _shared_start(plain, gap)
+        return gap[start:].lstrip().rstrip(" ")
 
 
 def of_messages(places: list[Place]) -> list[Place]:

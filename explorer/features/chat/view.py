@@ -97,7 +97,7 @@ def verdict(chat: Chat) -> tuple[Tone, str]:
         sentence += " by the template's marks" if chat.has_generation_marks else " by a mask worked out here"
     template = chat.layout.template
     stopping = dict.fromkeys(chat.ids[at] for at in chat.stops if at is not None)
-    if None in chat.stops:
+    if chat.unstopped:
         return "bad", f"{sentence}. Generation would not stop."
     if stopping:
         sentence += (

@@ -16,7 +16,7 @@ def masked_ends(row: DecodedRow) -> list[int]:
     """The positions of the end tokens that should have been learned. Those that end a user's turn need not be."""
     if all(row.is_masked) or _is_for_masked_modelling(row):
         return []
-    ends = {role_id(row.tokenizer, "eos_token"), *stop_tokens(row.tokenizer).ids}
+    ends = _end_ids(row)
     found = []
     is_open = False  # learned text has come, and no learned end token since
     for at, (piece, is_masked) in enumerate(zip(row.pieces, row.is_masked, strict=True)):
@@ -26,7 +26,11 @@ def masked_ends(row: DecodedRow) -> list[int]:
             is_open = not is_masked and piece.id not in ends
     masked = [at for at, each in enumerate(row.ids) if each in ends and row.is_masked[at]]
     are_all_masked = len(masked) == sum(each in ends for each in row.ids)
-    return found or (masked[-1:] if are_all_masked else [])
+    return found or [at for at in masked[-1:] if are_all_masked and at > row.is_masked.index(False)]
+
+
+def _end_ids(row: DecodedRow) -> set[int | None]:
+    return {role_id(row.tokenizer, "eos_token"), *stop_tokens(row.tokenizer).ids}
 
 
 def _is_for_masked_modelling(row: DecodedRow) -> bool:
@@ -44,6 +48,18 @@ def _masked_end(row: DecodedRow) -> str | None:
     if role_id(row.tokenizer, "pad_token") in (first.id, None):
         warning += " A collator that pads with this token masks it too. Give the padding a token of its own."
     return warning
+
+
+def _no_end(row: DecodedRow) -> str | None:
+    """Only where a prompt is masked: a row of plain text may end anywhere."""
+    own = [at for at, is_padding in enumerate(row.is_padding) if not is_padding]
+    learned = [at for at in own if not row.is_masked[at]]
+    if not learned or len(learned) >= len(own) - 1 or _is_for_masked_modelling(row):
+        return None
+    ends = _end_ids(row)
+    if ends.isdisjoint(row.ids[learned[0] :]) and not ends.isdisjoint(row.ids):
+        return "No EOS token follows the learned text, so the model does not learn to stop. Was the row truncated?"
+    return None
 
 
 def _outside(row: DecodedRow, values: list[int], name: str) -> str | None:
@@ -125,6 +141,7 @@ _FINDERS: list[Callable[[DecodedRow], str | None]] = [  # the gravest first
     _labels_as_ids,
     _nothing_learned,
     _masked_end,
+    _no_end,
     _other_labels,
     _padding_learned,
     _double_start,

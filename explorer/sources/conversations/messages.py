@@ -12,6 +12,8 @@ from explorer.sources.corpora.columns import ColumnNeeded, is_missing, normalize
 from explorer.sources.corpora.context import Context
 
 USUAL_COLUMNS = ("messages", "conversations", "conversation")
+# A column's name, the role of its text, and the roles before which it belongs.
+_LEADING_COLUMNS = (("prompt", "user", ("assistant",)), ("system", "system", ("user", "assistant")))
 _SHAREGPT_ROLES = {"human": "user", "gpt": "assistant", "observation": "tool"}
 
 
@@ -41,10 +43,13 @@ def conversation_in(row: Any, context: Context) -> Conversation | None:
     if _is_empty(messages):
         return None
     others = {normalized_name(name): name for name in row if name != column}
-    is_completion = is_conversation(messages) and messages[0]["role"] == "assistant"
-    if is_completion and "prompt" in others and _holds_conversation(row, others["prompt"]):
-        context.note(f"Put {others['prompt']!r} before {column!r}.")
-        messages = [*_with_roles(_cell(row, others["prompt"]), context), *messages]
+    for name, role, before in _LEADING_COLUMNS:
+        if name in others and is_conversation(messages) and messages[0].get("role") in before:
+            cell = _cell(row, others[name]) if _holds_conversation(row, others[name]) else row[others[name]]
+            if not _is_empty(cell):
+                context.note(f"Put {others[name]!r} before {column!r}.")
+                leading = _with_roles(cell, context) if is_conversation(cell) else [{"role": role, "content": cell}]
+                messages = [*leading, *messages]
     tools = _cell(row, others["tools"]) if "tools" in others else None
     return checked_conversation(messages, None if _is_empty(tools) else tools)
 

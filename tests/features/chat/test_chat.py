@@ -100,6 +100,19 @@ def test_reasoning_is_dropped_only_from_earlier_answers(family):
     assert "drops content" in warning and "moon" in warning and "message 2" in warning
 
 
+@pytest.mark.parametrize(
+    ("answer", "code"),
+    [
+        ({"content": " "}, "nothing-to-learn"),
+        ({"content": "", "text": "Yes."}, "content-dropped"),
+        ({"content": "", "function_call": {"name": "tide", "arguments": "{}"}}, "tools-dropped"),
+        ({"role": "Assistant", "content": "Yes."}, "unknown-role"),
+    ],
+)
+def test_an_answer_that_is_not_learned(family, answer, code):
+    assert code in codes(family("qwen")[1], [*turns("Well?"), {"role": "assistant"} | answer])
+
+
 def test_a_response_marker_has_other_ids_in_context(family):
     library, marked, _ = family("phi")
     template = "{% for m in messages %}{{ '### ' + m.role + ': ' + m.content + eos_token + '\n' }}{% endfor %}"
@@ -112,7 +125,7 @@ def test_a_response_marker_has_other_ids_in_context(family):
     assert "finds no answer" in " ".join(str(chat).split())
 
 
-@pytest.mark.parametrize("name", FAMILIES)
+@pytest.mark.parametrize("name", ["smollm", "qwen", "phi", "llama", "mistral"])
 @settings(max_examples=25)
 @given(messages=conversations())
 def test_prompt_and_completion_differ_exactly_when_the_library_says(family, name, messages):

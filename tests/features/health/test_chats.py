@@ -138,6 +138,39 @@ def test_marks_that_leave_out_the_end_token(model, tmp_path):
     assert learned(reloaded(finding.fix.tokenizer, tmp_path / "out")) == learned(make())
 
 
+@pytest.mark.parametrize("condition", ["m.role == 'user'", "m.role == 'gpt'", "true"])
+def test_marks_round_the_wrong_turns(trained, tmp_path, condition):
+    sound, tokenizer = (in_transformers(FAMILIES["smollm"], trained) for _ in range(2))
+    tokenizer.chat_template = tokenizer.chat_template.replace("m.role == 'assistant'", condition)
+    [finding] = found(saved(tokenizer, tmp_path / "model")).values()
+    assert finding.code == "marks-misplaced"
+    assert learned(reloaded(finding.fix.tokenizer, tmp_path / "out")) == learned(sound)
+
+
+@pytest.mark.parametrize("name", ["never prompted", "always prompted"])
+def test_marks_for_a_template_that_ignores_the_generation_prompt(trained, tmp_path, name):
+    marked = in_transformers(FAMILIES[name], trained)
+    unmarked = explorer.load(saved(marked, tmp_path / "model"), chat_template=FAMILIES[name].unmarked)
+    assert learned(reloaded(found(unmarked)["no-generation-marks"].fix.tokenizer, tmp_path / "out")) == learned(marked)
+
+
+def test_a_stop_token_for_the_last_turn_alone_is_no_fault(trained, tmp_path):
+    tokenizer = in_transformers(FAMILIES["smollm"], trained)
+    ending = "m.content + (eos_token if loop.last else '<|im_end|>')"
+    tokenizer.chat_template = tokenizer.chat_template.replace("m.content + '<|im_end|>'", ending, 1)
+    tokenizer.eos_token = "<|reserved_0|>"
+    folder = saved(tokenizer, tmp_path, generation_config={"eos_token_id": tokenizer.eos_token_id})
+    assert not found(folder, chats=[EXCHANGES, EXCHANGES[:3]])
+
+
+def test_another_end_token_leaves_the_rendered_text_alone(trained, tmp_path):
+    tokenizer = in_transformers(FAMILIES["phi"], trained)
+    tokenizer.eos_token, tokenizer.chat_template = "</s>", tokenizer.chat_template.replace("'</s>'", "eos_token")
+    repaired = reloaded(found(saved(tokenizer, tmp_path / "model"))["turn-never-stops"].fix.tokenizer, tmp_path / "out")
+    assert repaired.eos_token == "<|end|>"
+    assert repaired.apply_chat_template(EXCHANGES) == tokenizer.apply_chat_template(EXCHANGES)
+
+
 def test_a_doubled_start_token(model, tmp_path):
     family, make = model
     tokenizer = make()

@@ -139,6 +139,7 @@ def test_the_end_of_a_users_turn_may_be_masked(trained):
         ([50, 60], [-100, -100], "nothing is learned"),
         ([50, 60, 70], [60, 70, -100], "next id"),
         ([50, 60, 2, 2, 2], [50, 60, 2, 2, 2], "2 padding tokens"),
+        ([50, 2, 60, 70], [-100, -100, 60, 70], "No EOS token follows"),
         ([1, 1, 60], None, "doubled"),
     ],
 )

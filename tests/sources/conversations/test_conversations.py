@@ -35,6 +35,7 @@ OBJECTS = {
     "streamed splits": lambda: {"train": datasets.Dataset.from_list(ROWS).to_iterable_dataset()},
     "sharegpt": lambda: [{"conversations": each} for each in SHAREGPT],
     "prompt and completion": lambda: [{"prompt": each[:-1], "completion": each[-1:]} for each in CHATS],
+    "a prompt as text": lambda: [{"prompt": each[0]["content"], "chosen": each[1:]} for each in CHATS],
     "another name": lambda: [{"title": "[draft] a", "dialogue": each} for each in CHATS],
 }
 
@@ -73,6 +74,11 @@ def test_tools_as_a_list_or_as_json_and_the_nulls_that_arrow_fills_in():
         assert (conversation.messages, conversation.tools) == (WITH_A_CALL, TOOLS)
     table = datasets.Dataset.from_list([{"messages": WITH_A_CALL}])
     assert read(table) == [table[0]["messages"]]  # what the training will hand to the template
+
+
+def test_a_system_column_comes_first():
+    rows = [{"system": "[Be] brief.", "conversations": SHAREGPT[0]}, {"system": "", "conversations": SHAREGPT[1]}]
+    assert read(rows) == [[{"role": "system", "content": "[Be] brief."}, *CHATS[0]], CHATS[1]]
 
 
 def test_it_is_read_as_a_stream():

@@ -115,9 +115,9 @@ class CheckedTokenizer:
         return self._chats[key]
 
     def chats_with(self, code: str, *samples: Conversation) -> list[Chat]:
-        """Those that have this fault, of the samples and then of the user's first such conversation."""
+        """Those that have this fault, the user's first such conversation before the samples."""
         own = [self.survey.firsts[code].conversation] if self.survey and code in self.survey.firsts else []
-        results = map(self.read, [*samples, *own])
+        results = map(self.read, [*own, *samples])
         return [result for result in results if isinstance(result, Chat) and result.fault(code)]
 
     def encode_ids(self, texts: Iterable[str]) -> list[list[int] | None]:

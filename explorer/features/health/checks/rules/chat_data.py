@@ -28,6 +28,18 @@ def nothing_to_learn(checked: CheckedTokenizer) -> Fault | None:
 
 
 @CHECKS.register(
+    "unknown-role",
+    order=505,
+    severity="warning",
+    example=_on(_QUESTION, _ANSWER | {"role": "Assistant"}),
+    needs_chats=True,
+)
+def unknown_role(checked: CheckedTokenizer) -> Fault | None:
+    """A message has a role that the chat template does not know, as when it is misspelled."""
+    return _found(checked, "unknown-role")
+
+
+@CHECKS.register(
     "answer-truncated", order=510, severity="warning", example=_on(_QUESTION, _ANSWER, max_length=8), needs_chats=True
 )
 def answer_truncated(checked: CheckedTokenizer) -> Fault | None:

@@ -1,9 +1,12 @@
 """What a chat template and its tokenizer would do to any fine-tuning. The chat feature finds these faults."""
 
+import json
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from explorer.core.edits import AddedToken, Edit, LoadOption
+from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError, NotApplicable
 from explorer.core.inputs import Conversation
 from explorer.core.rules import Example
@@ -13,7 +16,7 @@ from explorer.features.chat.result import Chat
 from explorer.features.chat.rewriting import with_end_token, with_generation_marks
 from explorer.features.chat.samples import CHATML, ONE_QUESTION, TWO_EXCHANGES, VARIED
 from explorer.features.chat.survey import REFUSED
-from explorer.features.chat.template import Source
+from explorer.features.chat.template import Source, template_of
 from explorer.features.health.checks.catalogue import CHECKS, Fault, fault_in
 from explorer.features.health.checks.checked import CheckedTokenizer
 from explorer.features.health.checks.evidence import some
@@ -25,6 +28,9 @@ _START, _END = AddedToken("<|im_start|>", special=True), AddedToken("<|im_end|>"
 _MARKS_TOO_SHORT = "{% for m in messages %}{% if m.role == 'user' %}{{ m.content }}\n{% else %}" + (
     "{% generation %}{{ m.content }}{% endgeneration %}{{ eos_token }}{% endif %}{% endfor %}"
 )
+_MARKS_ROUND_ALL = "{% for m in messages %}{% generation %}{{ m.content + eos_token }}{% endgeneration %}{% endfor %}"
+_MOVING_MARKS = "Put the marks round each whole answer, its end token included. The rendered text stays the same."
+_END_VARIABLE = re.compile(r"\beos_token\b")
 
 
 def chatml(*edits: Edit, **fields: object) -> Example:
@@ -143,16 +149,35 @@ def turn_never_stops(checked: CheckedTokenizer) -> Fault | None:
     template = chats[0].layout.template
     repairs = [_template_repair(checked, "Have the template end each answer with `eos_token`.", with_end_token)]
     if (marker := template.end_marker) in template.added_ids:
-        making = ProposedRepair(
-            f"Set `eos_token` to {quoted(marker)}.", lambda: checked.tokenizer.with_options(eos_token=marker)
-        )
-        repairs.insert(0, making)
+        repairs.insert(0, _as_end_token(checked, marker))
     _, message, evidence = next(fault for fault in chats[0].faults if fault.code == "turn-never-stops")
     has_model_files = template.stop_tokens.source != "eos_token"
     if not has_model_files:
         evidence += " The model's generation_config.json may name more, but there is none here."
-    is_certain = has_model_files and None in chats[0].stops
+    is_certain = has_model_files and bool(chats[0].unstopped)
     return Fault(message, evidence, repairs, severity=None if is_certain else "warning")
+
+
+def _as_end_token(checked: CheckedTokenizer, marker: str) -> ProposedRepair:
+    """Where the template writes `eos_token`, it goes on writing the former one."""
+    options: Json = {"eos_token": marker}
+    source, former = template_of(checked.tokenizer), checked.profile.roles.get("eos_token")
+    if isinstance(source, str) and former and _END_VARIABLE.search(source):
+        options["chat_template"] = _END_VARIABLE.sub(lambda _: json.dumps(former, ensure_ascii=False), source)
+    return ProposedRepair(f"Set `eos_token` to {quoted(marker)}.", lambda: checked.tokenizer.with_options(**options))
+
+
+@CHECKS.register(
+    "marks-misplaced",
+    order=301,
+    severity="warning",
+    example=Example("gpt2", [LoadOption("chat_template", _MARKS_ROUND_ALL)]),
+    needs_template=True,
+)
+def marks_misplaced(checked: CheckedTokenizer) -> Fault | None:
+    """The generation marks miss the assistant's answers, or hold the text of another role."""
+    repair = _template_repair(checked, _MOVING_MARKS, with_generation_marks)
+    return fault_in(checked.chats_with("marks-misplaced", TWO_EXCHANGES), "marks-misplaced", repair)
 
 
 @CHECKS.register(
@@ -164,8 +189,7 @@ def turn_never_stops(checked: CheckedTokenizer) -> Fault | None:
 )
 def stop_token_not_learned(checked: CheckedTokenizer) -> Fault | None:
     """The generation marks leave out the token that ends the assistant's turn."""
-    description = "Put the marks round each whole answer, its end token included. The rendered text stays the same."
-    repair = _template_repair(checked, description, with_generation_marks)
+    repair = _template_repair(checked, _MOVING_MARKS, with_generation_marks)
     return fault_in(checked.chats_with("stop-token-not-learned", TWO_EXCHANGES), "stop-token-not-learned", repair)
 
 

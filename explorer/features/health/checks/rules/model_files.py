@@ -58,7 +58,7 @@ def model_names_other_ids(checked: CheckedTokenizer) -> Fault | None:
 def _unheeded_turn_ends(checked: CheckedTokenizer) -> list[int]:
     """The added tokens that end an assistant's turn, and at which the model's files have `generate` go on."""
     chat = checked.read(TWO_EXCHANGES) if checked.template else None
-    if not isinstance(chat, Chat) or None not in chat.stops or stop_tokens(checked.tokenizer).source == "eos_token":
+    if not isinstance(chat, Chat) or not chat.unstopped or stop_tokens(checked.tokenizer).source == "eos_token":
         return []
     template = chat.layout.template
     return [
