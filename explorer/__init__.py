@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from explorer.core.errors import ExplorerError
     from explorer.features.chat.work import chat
+    from explorer.features.compare.bisect.work import bisect
     from explorer.features.compare.hunt.work import hunt
     from explorer.features.compare.work import compare
+    from explorer.features.diff.work import diff
     from explorer.features.export.export import export
     from explorer.features.export.push import push
     from explorer.features.health.work import check
@@ -32,9 +34,11 @@ if TYPE_CHECKING:
 _HOMES = {
     "ExplorerError": "core.errors",
     "Tokenizer": "tokenizer.value",
+    "bisect": "features.compare.bisect.work",
     "chat": "features.chat.work",
     "check": "features.health.work",
     "compare": "features.compare.work",
+    "diff": "features.diff.work",
     "export": "features.export.export",
     "extend": "features.train.extend",
     "hunt": "features.compare.hunt.work",

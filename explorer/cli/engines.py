@@ -4,7 +4,7 @@ import argparse
 import json
 
 from explorer.cli import shared
-from explorer.engines.environments import cache_folder
+from explorer.engines.cache import cache_folder
 from explorer.engines.table import ENGINES, find_engine
 from explorer.render.markup import text_table
 

@@ -38,3 +38,7 @@ class WorkerDied(ExplorerError):
 
 class StillInstalling(ExplorerError):
     """An engine is being installed, and the caller would rather not wait for it."""
+
+
+class InstallFailed(ExplorerError):
+    """An engine could not be installed for a reason that any other would meet too, such as no network."""

@@ -41,6 +41,13 @@ ENGINE_TIME = Limit(
 )
 TEMPLATE_TIME = Limit("chat template time", 3, "seconds", "Look for a loop that does not end.")
 ENGINE_MEMORY = Limit("engine memory", 4 * GB, "bytes", "Try a shorter text or a smaller tokenizer.")
+LLAMA_CPP_TIME = Limit("llama.cpp time", 180, "seconds", "Name a preset, as in the engine llama.cpp:gpt-2.")
+ENGINE_CACHE = Limit(
+    "engine cache",
+    3 * GB,
+    "bytes",
+    "The engine unused for longest is removed. TOKENIZER_EXPLORER_CACHE_SIZE sets another size, such as 10GB.",
+)
 WORKERS = Limit("running workers", 16, "processes", "The one unused for longest ends, and starts again when needed.")
 WORKER_IDLE_TIME = Limit("worker idle time", 1800, "seconds", "The worker ends, and starts again when needed.")
 HUB_ANSWER_TIME = Limit("Hub answer time", 30, "seconds", "Try again later, or export a zip.")

@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass, field, replace
 from itertools import groupby
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple
 
 from explorer.core.encodings import Json
+
+if TYPE_CHECKING:
+    from typing import Self  # a worker may run in Python 3.10
 
 
 class NewToken(NamedTuple):
@@ -24,7 +27,7 @@ class Setup:
     decoding: Json = field(default_factory=dict)  # for every call of decode
 
     @classmethod
-    def from_json(cls, fields: Json) -> Self:
+    def from_json(cls, fields: Json) -> "Self":
         tokens = {content: NewToken(*token) for content, token in fields.get("tokens", {}).items()}
         return replace(cls(**fields), tokens=tokens)
 

@@ -6,6 +6,7 @@ from typing import Any
 from explorer.core import limits
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError, LoadFailed, NotApplicable, WorkerDied
+from explorer.core.temporary import temporary_folder
 from explorer.engines.engine import Engine
 from explorer.engines.process import Process, ProcessEnded
 
@@ -23,11 +24,23 @@ _VARIABLES = {
 class Connection:
     def __init__(self, engine: Engine) -> None:
         self._subject = f"The {engine.name} engine"
-        self.process = Process(engine.install(), "explorer.engines.worker.serving", _VARIABLES)
-        self._exchange({"adapter": engine.adapter, "memory": limits.ENGINE_MEMORY.value}, _STARTUP_SECONDS)
+        self._engine = engine
+        python, settings = engine.install()
+        variables = _VARIABLES | {"TMPDIR": str(temporary_folder(self))}  # a worker that is killed cannot tidy up
+        self.process = Process(python, "explorer.engines.worker.serving", variables)
+        greeting = {"adapter": engine.adapter, "settings": settings, "memory": limits.ENGINE_MEMORY.value}
+        try:
+            self._exchange(greeting, _STARTUP_SECONDS)
+        except ExplorerError:
+            self.process.stop()
+            raise
+
+    @property
+    def _time_limit(self) -> limits.Limit:
+        return self._engine.time_limit or limits.ENGINE_TIME
 
     def ask(self, message: Json) -> Any:
-        seconds = limits.ENGINE_TIME.value
+        seconds = self._time_limit.value
         return self._exchange(message | {"seconds": seconds}, seconds)
 
     def _exchange(self, message: Json, seconds: float) -> Any:
@@ -36,7 +49,7 @@ class Connection:
         def enforce_limits() -> None:
             limits.ENGINE_MEMORY.enforce(self.process.memory(), self._subject)
             if time.monotonic() > deadline:
-                raise limits.ENGINE_TIME.error(self._subject)
+                raise self._time_limit.error(self._subject)
 
         try:
             self.process.send(message)

@@ -8,12 +8,15 @@ from typing import Literal
 
 from packaging.specifiers import SpecifierSet
 
+from explorer.core import limits
+from explorer.core.encodings import Json
 from explorer.core.errors import NotApplicable
 from explorer.core.files import Files
 from explorer.engines.environments import Environment
+from explorer.engines.programs import Program
 from explorer.engines.protocol import Capability
 
-Library = Literal["transformers", "tokenizers", "sentencepiece", "tiktoken"]
+Library = Literal["transformers", "tokenizers", "sentencepiece", "tiktoken", "transformers.js", "llama.cpp"]
 Flavour = Literal["slow", "fast"]
 
 
@@ -24,23 +27,32 @@ class Engine:
     name: str = field(compare=False)
     description: str = field(compare=False)
     library: Library
-    version: str
+    version: str  # empty if only its worker can tell
     flavour: Flavour | None  # only transformers has two
     capabilities: Capability
     adapter: str  # the class in `worker.adapters` that calls the library
-    environment: Environment | None = None  # None: the Python that runs this package
+    environment: Environment | None = None  # what has to be installed for it
+    python: str | None = None  # an interpreter of the user's, for its worker
+    program: Program | None = None  # what its worker hands the work to
+    preset: str | None = None  # llama.cpp's pre-tokenizer; None has the worker find one
+    time_limit: limits.Limit | None = None  # in place of the usual one
     convert: Callable[[Files], Files] | None = None  # for a library that reads other files than a tokenizer has
     caveat: str = field(default="", compare=False)
 
     @property
     def installed(self) -> bool:
-        return self.environment is None or self.environment.ready
+        has_program = self.program is None or self.program.path is not None
+        return has_program and (self.environment is None or self.environment.ready)
 
-    def install(self) -> list[str]:
-        """Install it unless that is done, and return the command that starts its Python."""
-        if self.environment is None:
-            return [sys.executable]
-        return [str(self.environment.install()), "-I"]
+    def install(self) -> tuple[list[str], Json]:
+        """Install it unless that is done. Returns the command that starts its Python, and its adapter's settings."""
+        program = self.program and self.program.require()
+        entry = self.environment and str(self.environment.install())
+        if program:
+            return [sys.executable], {"program": program, "module": entry, "preset": self.preset}
+        if self.python:
+            return [self.python, "-B"], {}  # which leaves no bytecode there
+        return [entry, "-I"] if entry else [sys.executable], {}
 
     def can(self, capability: Capability) -> bool:
         return capability in self.capabilities
@@ -75,4 +87,4 @@ class Releases:
 
 @cache
 def _is_within(version: str, versions: str) -> bool:
-    return SpecifierSet(versions).contains(version, prereleases=True)
+    return not versions or SpecifierSet(versions).contains(version, prereleases=True)

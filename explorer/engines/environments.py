@@ -1,67 +1,75 @@
-"""Locked environments for the releases that cannot be installed beside this package."""
+"""What an engine needs that cannot be installed beside this package. Each is built in the cache on first use."""
 
 import hashlib
+import json
 import os
-import shutil
-import subprocess
 import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-import filelock
-import platformdirs
-import uv
+from packaging.version import Version
 
 from explorer.core import progress
-from explorer.core.errors import ExplorerError
+from explorer.core.errors import ExplorerError, InstallFailed
+from explorer.core.wording import truncated
+from explorer.engines import cache
+from explorer.engines.programs import NPM, ProgramFailed, run, run_uv
+from explorer.engines.releases import nearest_releases
 
-_PYTHON = Path("Scripts/python.exe" if os.name == "nt" else "bin/python")
+PYTHON = Path("Scripts/python.exe" if os.name == "nt" else "bin/python")
+_LOCKS = Path(__file__).parent / "locks"
 _RETRY_AFTER_SECONDS = 60  # or a page with no network would try again on every keystroke
-_recent_failures: dict[Path, tuple[float, str]] = {}
+_recent_failures: dict[Path, tuple[float, ExplorerError]] = {}
 _background_installs: dict[Path, threading.Thread] = {}
-
-
-def cache_folder() -> Path:
-    chosen = os.environ.get("TOKENIZER_EXPLORER_CACHE")
-    return Path(chosen or platformdirs.user_cache_dir("tokenizer-explorer")).absolute() / "engines"
 
 
 @dataclass(frozen=True)
 class Environment:
     name: str
-    python: str | None = None  # None: any Python that runs this package will do
 
     @property
-    def lock_file(self) -> Path:
-        return Path(__file__).parent / "locks" / f"{self.name}.txt"
+    def requirements(self) -> str:
+        raise NotImplementedError
+
+    @property
+    def entry(self) -> Path:
+        """What an engine runs of it, inside its folder."""
+        raise NotImplementedError
+
+    def _fill(self, folder: Path) -> None:
+        raise NotImplementedError
+
+    def _failure(self, reason: str) -> ExplorerError:
+        raise NotImplementedError
 
     @cached_property
-    def _lock_digest(self) -> str:
-        return hashlib.sha256(self.lock_file.read_bytes()).hexdigest()[:10]
+    def _digest(self) -> str:
+        return hashlib.sha256(self.requirements.encode()).hexdigest()[:10]
 
     @property
     def folder(self) -> Path:
-        return cache_folder() / f"{self.name}-{self._lock_digest}"
+        return cache.cache_folder() / f"{self.name}-{self._digest}"
 
     @property
     def ready(self) -> bool:
-        # The folder appears whole or not at all. Its Python is a link, which an upgrade can break.
-        return (self.folder / _PYTHON).exists()
+        # The folder appears whole or not at all. A Python in it is a link, which an upgrade can break.
+        return (self.folder / self.entry).exists()
 
     def install(self) -> Path:
-        """Build the environment unless it is there, and return its Python."""
+        """Build it unless it is there, and return its entry."""
+        cache.mark_used(self.folder)
         if not self.ready:
             self._raise_recent_failure()
-            with progress.phase(f"Installing {self.name}, once") as advance, self._locked(advance):
+            with progress.phase(f"Installing {self.name}, once"), cache.locked(self.name):
                 if not self.ready:
-                    self._build(advance)
-        return self.folder / _PYTHON
+                    self._build()
+                    cache.trim()
+        return self.folder / self.entry
 
     def install_in_background(self) -> None:
         self._raise_recent_failure()
@@ -76,73 +84,125 @@ class Environment:
             _background_installs[self.folder].start()
 
     def remove(self) -> None:
-        with self._locked(lambda _: None):
-            self._discard(f"{self.name}-*")
+        with cache.locked(self.name):
+            cache.discard(self.name, [each for each in cache.installed_folders() if cache.name_of(each) == self.name])
 
-    @contextmanager
-    def _locked(self, advance: Callable[[float], None]) -> Iterator[None]:
-        try:
-            cache_folder().mkdir(parents=True, exist_ok=True)
-            lock = filelock.FileLock(cache_folder() / f"{self.name}.lock")
-            while not _acquired(lock):
-                advance(0)
-            try:
-                yield
-            finally:
-                lock.release()
-        except OSError as error:
-            raise ExplorerError(
-                f"Could not write the engine cache ({error}). "
-                "Set TOKENIZER_EXPLORER_CACHE to a folder that you can write."
-            ) from error
-
-    def _discard(self, pattern: str) -> None:
-        """Rename first, so that an interrupted removal leaves nothing that looks installed."""
-        for folder in list(cache_folder().glob(pattern)):
-            folder.rename(folder.with_name(f".{self.name}-{time.time_ns()}"))
-        for leftover in cache_folder().glob(f".{self.name}-*"):
-            shutil.rmtree(leftover, ignore_errors=True)
-
-    def _build(self, advance: Callable[[float], None]) -> None:
-        self._discard(self.folder.name)
-        running = f"{sys.version_info.major}.{sys.version_info.minor}"
-        python = sys.executable if self.python in (None, running) else str(self.python)
-        with tempfile.TemporaryDirectory(prefix=f".{self.name}-", dir=cache_folder()) as scratch:
+    def _build(self) -> None:
+        cache.discard(self.name, [self.folder])
+        with tempfile.TemporaryDirectory(prefix=f".{self.name}-", dir=cache.cache_folder()) as scratch:
             draft = Path(scratch, "environment")
-            self._uv(advance, "venv", "--no-project", "--relocatable", "--python", python, draft)
-            self._uv(advance, "pip", "sync", "--require-hashes", "--python", draft / _PYTHON, self.lock_file)
+            try:
+                self._fill(draft)
+            except ProgramFailed as failed:
+                error = self._failure(" ".join(str(failed).split()))
+                _recent_failures[self.folder] = (time.monotonic(), error)
+                raise error from None
             draft.rename(self.folder)
 
-    def _uv(self, advance: Callable[[float], None], *arguments: str | Path) -> None:
-        with tempfile.TemporaryFile("w+", errors="replace") as log:
-            command = [uv.find_uv_bin(), "--quiet", *arguments]
-            process = subprocess.Popen(command, cwd=cache_folder(), stdin=subprocess.DEVNULL, stdout=log, stderr=log)
-            try:
-                while process.poll() is None:
-                    advance(0)
-                    time.sleep(0.05)
-            finally:
-                process.kill()
-                process.wait()
-            if process.returncode:
-                log.seek(0)
-                needs = f" and Python {self.python}" if self.python else ""
-                message = (
-                    f"Could not install {self.name}: {' '.join(log.read().split())[:300]} "
-                    f"It needs the network once{needs}; name a package mirror with UV_DEFAULT_INDEX."
-                )
-                _recent_failures[self.folder] = (time.monotonic(), message)
-                raise ExplorerError(message)
-
     def _raise_recent_failure(self) -> None:
-        when, message = _recent_failures.get(self.folder, (0.0, ""))
-        if message and time.monotonic() - when < _RETRY_AFTER_SECONDS:
-            raise ExplorerError(message)
+        when, error = _recent_failures.get(self.folder, (0.0, None))
+        if error and time.monotonic() - when < _RETRY_AFTER_SECONDS:
+            raise error
 
 
-def _acquired(lock: filelock.BaseFileLock) -> bool:
-    try:
-        lock.acquire(timeout=0.2)
-    except filelock.Timeout:
-        return False
-    return True
+@dataclass(frozen=True)
+class LockedPackages(Environment):
+    """A virtual environment with pinned versions and hashes."""
+
+    newest_python: str | None = None  # that its packages have wheels for
+
+    @property
+    def requirements(self) -> str:
+        return (_LOCKS / f"{self.name}.txt").read_text("utf-8")
+
+    @property
+    def entry(self) -> Path:
+        return PYTHON
+
+    @property
+    def _python(self) -> str:
+        """Our own, or else a version for uv to find or download."""
+        own = Version(f"{sys.version_info.major}.{sys.version_info.minor}")
+        return self.newest_python if self.newest_python and own > Version(self.newest_python) else sys.executable
+
+    def _fill(self, folder: Path) -> None:
+        run_uv("venv", "--no-project", "--relocatable", "--python", self._python, folder)
+        self._install_packages(folder / PYTHON)
+
+    def _install_packages(self, python: Path) -> None:
+        run_uv("pip", "sync", "--require-hashes", "--python", python, "-", given=self.requirements)
+
+    def _failure(self, reason: str) -> ExplorerError:
+        needs = "" if self._python == sys.executable else f" and Python {self._python}"
+        return InstallFailed(
+            f"Could not install {self.name}: {truncated(reason, 300)} "
+            f"It needs the network once{needs}; name a package mirror with UV_DEFAULT_INDEX."
+        )
+
+
+@dataclass(frozen=True)
+class TransformersRelease(LockedPackages):
+    """With the dependencies that pip would give it today. Only wheels are taken, so no code runs in a build."""
+
+    @classmethod
+    def of(cls, version: Version) -> "TransformersRelease":
+        # Before 4.47 it needs a release of tokenizers that has a wheel for each Python.
+        pythons = {"4.34": "3.11", "4.45": "3.12", "4.47": "3.13"}
+        return cls(f"transformers-{version}", next((pythons[at] for at in pythons if version < Version(at)), None))
+
+    @property
+    def version(self) -> Version:
+        return Version(self.name.removeprefix("transformers-"))
+
+    @property
+    def requirements(self) -> str:
+        return f"transformers[sentencepiece]=={self.version}\njinja2\n"
+
+    def _install_packages(self, python: Path) -> None:
+        run_uv("pip", "install", "--only-binary", ":all:", "--python", python, "-r", "-", given=self.requirements)
+
+    def _failure(self, reason: str) -> ExplorerError:
+        if "No solution found" not in reason and self._python == sys.executable:
+            return super()._failure(reason)
+        others = (TransformersRelease.of(version) for version in nearest_releases(self.version))
+        nearest = next((other for other in others if other.ready or other._resolves()), None)
+        if nearest is None:
+            return super()._failure(reason)
+        return ExplorerError(
+            f"transformers {self.version} cannot be installed on this machine: {truncated(reason, 300)} "
+            f"The nearest release that can is {nearest.version}."
+        )
+
+    def _resolves(self) -> bool:
+        try:
+            run_uv("pip", "compile", "--only-binary", ":all:", "--python", sys.executable, "-", given=self.requirements)
+        except ProgramFailed:
+            return False
+        return True
+
+
+@dataclass(frozen=True)
+class NodePackage(Environment):
+    """One npm package, with its pinned version and hash."""
+
+    module: str
+
+    @property
+    def requirements(self) -> str:
+        return (_LOCKS / f"{self.name}.json").read_text("utf-8")
+
+    @property
+    def entry(self) -> Path:
+        return Path("node_modules", self.module)
+
+    def _fill(self, folder: Path) -> None:
+        folder.mkdir()
+        (folder / "package-lock.json").write_text(self.requirements, "utf-8")
+        (folder / "package.json").write_text(json.dumps(json.loads(self.requirements)["packages"][""]), "utf-8")
+        run(NPM.require(), "ci", "--ignore-scripts", "--no-audit", "--no-fund", "--prefer-offline", folder=folder)
+
+    def _failure(self, reason: str) -> ExplorerError:
+        return InstallFailed(
+            f"Could not install {self.name}: {truncated(reason, 300)} "
+            "It needs the network once; name a mirror with `npm config set registry`."
+        )

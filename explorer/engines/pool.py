@@ -124,6 +124,8 @@ def _pool() -> _Pool:
 
 
 def ask(engine: Engine, message: Json) -> Any:
+    if engine.program:
+        engine.program.require()
     if engine.environment and _workload.get() == "typing" and not engine.installed:
         engine.environment.install_in_background()
         raise StillInstalling(f"{engine.environment.name} is being installed, once. It will answer shortly.")
@@ -135,6 +137,18 @@ def start_worker(engine: Engine) -> None:
     """Returns once it has imported its library."""
     with _pool().connection(engine):
         pass
+
+
+@contextmanager
+def used_once(engine: Engine) -> Iterator[None]:
+    """A worker that starts in this block ends with it."""
+    running = [slot for slot in list(_pool().slots.values()) if slot.connection]
+    try:
+        yield
+    finally:
+        for (own, _), slot in list(_pool().slots.items()):
+            if own == engine and not any(slot is other for other in running):
+                slot.stop_unless_busy()
 
 
 def worker_pids() -> dict[tuple[str, str], int]:

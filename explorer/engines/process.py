@@ -41,7 +41,7 @@ class Process:
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 - lasts as long as the process
         self._outbox: queue.Queue[bytes | None] = queue.Queue(maxsize=1)
         self._inbox: queue.SimpleQueue[Json | None] = queue.SimpleQueue()
-        command = [*python, "-P", "-W", "ignore", str(_START), module]
+        command = [*python, "-W", "ignore", str(_START), module]
         started: Future[subprocess.Popen[bytes]] = Future()
         threading.Thread(target=self._start_and_read, args=(command, variables, started), daemon=True).start()
         try:
@@ -115,10 +115,13 @@ class Process:
             self._input.close()
 
     def _kill(self) -> None:
+        """With any program that it has started."""
         if self.alive:
             with suppress(psutil.Error):
-                for process in self._processes():
-                    process.kill()
+                own = psutil.Process(self.pid)
+                for process in [own, *own.children(recursive=True)]:
+                    with suppress(psutil.NoSuchProcess):
+                        process.kill()
         self._popen.wait()
 
     def _processes(self) -> list[psutil.Process]:

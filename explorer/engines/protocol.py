@@ -9,11 +9,14 @@ A request that not every worker answers `needs` a capability.
 
 from dataclasses import dataclass, field, replace
 from enum import Flag, auto
-from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from explorer.core.encodings import Json, Kind, Spelling
 from explorer.core.inputs import Conversation, Input
 from explorer.core.setup import Setup
+
+if TYPE_CHECKING:
+    from typing import Self  # a worker may run in Python 3.10
 
 Reply = TypeVar("Reply")
 REQUESTS: dict[str, type["Request[Any]"]] = {}  # by class name; a subclass adds itself
@@ -31,6 +34,7 @@ class Capability(Flag):
     PIPELINE = auto()  # has the stages of a tokenizer.json, which can be run one by one
     PYTHON = auto()  # tokenizes in Python, and so by Python's Unicode tables
     INSPECTION = auto()  # can list a tokenizer's settings and vocabulary, and count a corpus
+    PRESETS = auto()  # splits text by one of a fixed list of pre-tokenizers
 
     @property
     def noun(self) -> str:
@@ -50,7 +54,7 @@ class Source:
     is_trial: bool = False  # these edits are only being tried, so the worker need not keep the result
 
     @classmethod
-    def from_json(cls, fields: Json) -> Self:
+    def from_json(cls, fields: Json) -> "Self":
         return replace(cls(**fields), setup=Setup.from_json(fields["setup"]))
 
     def as_loaded(self) -> "Source":
@@ -65,7 +69,7 @@ class Request(Generic[Reply]):
         REQUESTS[cls.__name__] = cls
 
     @classmethod
-    def from_json(cls, arguments: Json) -> Self:
+    def from_json(cls, arguments: Json) -> "Self":
         return cls(**arguments)
 
 
@@ -123,7 +127,7 @@ class Encode(Request[EncodedBatch]):
     goes_on: bool = False  # after an input on which the library raises
 
     @classmethod
-    def from_json(cls, arguments: Json) -> Self:
+    def from_json(cls, arguments: Json) -> "Self":
         return replace(cls(**arguments), inputs=[Input(**each) for each in arguments["inputs"]])
 
 
@@ -159,6 +163,22 @@ class DecodedInSteps:
 @dataclass(frozen=True)
 class DecodeInSteps(Request[DecodedInSteps]):
     ids: list[int]
+
+
+@dataclass(frozen=True)
+class Preset:
+    """The one that runs: the first that splits the probes as the tokenizer does, or else the closest."""
+
+    name: str
+    is_exact: bool
+    tried: int  # how many presets
+
+
+@dataclass(frozen=True)
+class GetPreset(Request[Preset | None]):
+    """Only a byte-level BPE has one."""
+
+    needs = Capability.PRESETS
 
 
 @dataclass(frozen=True)
@@ -201,7 +221,7 @@ class RenderChats(Request[RenderedChats]):
     template: str | dict[str, str] | None = None  # in place of the tokenizer's own
 
     @classmethod
-    def from_json(cls, arguments: Json) -> Self:
+    def from_json(cls, arguments: Json) -> "Self":
         return replace(cls(**arguments), conversations=[Conversation(**each) for each in arguments["conversations"]])
 
 
@@ -323,7 +343,7 @@ class TraceStages(Request[TracedStages]):
     input: Input
 
     @classmethod
-    def from_json(cls, arguments: Json) -> Self:
+    def from_json(cls, arguments: Json) -> "Self":
         return cls(Input(**arguments["input"]))
 
 

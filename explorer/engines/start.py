@@ -36,6 +36,7 @@ def _import_this_package() -> None:
 
 
 if __name__ == "__main__":
+    sys.path = [folder for folder in sys.path if Path(folder).resolve() != Path(__file__).resolve().parent]
     end_with_parent()
     streams = _private_streams()
     _import_this_package()

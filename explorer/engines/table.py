@@ -1,24 +1,35 @@
-"""The engines, and the one place that reads an engine's name. A new engine is one entry in ENGINES."""
+"""The engines, and the one place that reads an engine's name. A new library is one entry in ENGINES."""
 
+import re
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import lru_cache
 from importlib.metadata import version
 from typing import TypeVar
 
+from packaging.version import Version
+
+from explorer.core import limits
 from explorer.core.errors import ExplorerError
 from explorer.core.files import Files
 from explorer.engines.engine import Engine, Flavour
-from explorer.engines.environments import Environment
+from explorer.engines.environments import Environment, LockedPackages, NodePackage, TransformersRelease
+from explorer.engines.own_python import interpreter, release_in
+from explorer.engines.programs import LLAMA_SERVER, NODE
 from explorer.engines.protocol import Capability
+from explorer.engines.releases import find_release
 from explorer.formats.ranks import tiktoken_files
 
 EngineNames = Iterable[str] | str | None
 Value = TypeVar("Value")
 
-TRANSFORMERS_4_57 = Environment("transformers-4.57")
-TRANSFORMERS_4_33 = Environment("transformers-4.33", python="3.11")  # tokenizers 0.13 has no later wheels
-TOKENIZERS_1 = Environment("tokenizers-1")
+TRANSFORMERS_4_57 = LockedPackages("transformers-4.57")
+TRANSFORMERS_4_33 = LockedPackages("transformers-4.33", newest_python="3.11")
+TOKENIZERS_1 = LockedPackages("tokenizers-1")
 
+_RELEASE_NAME = re.compile(r"(?P<number>[0-9]{1,3}(?:\.[0-9]{1,3}){0,2})(?:-(?P<flavour>slow|fast))?")
+_OWN_PYTHON_NAME = re.compile(r"python(?P<slow>-slow)?:(?P<path>.*)", re.IGNORECASE)
+_PRESET_NAME = re.compile(r"llama\.cpp:(?P<preset>[a-z0-9][a-z0-9._-]{0,40})")
 _TOKENS = Capability.SPECIAL_TOKENS | Capability.ADDED_TOKENS | Capability.TOKEN_FLAGS
 _INPUTS = Capability.PAIRS | Capability.WORDS | Capability.TRUNCATION
 _FILE_ONLY = "Reads tokenizer.json alone, so load options and tokenizer_config.json have no effect."
@@ -29,8 +40,6 @@ def _transformers(
 ) -> Engine:
     capabilities = _TOKENS | _INPUTS | Capability.LOAD_OPTIONS | Capability.CHAT
     capabilities |= Capability.PIPELINE if flavour == "fast" else Capability.PYTHON
-    if environment is None:
-        capabilities |= Capability.INSPECTION
     return Engine(name, description, "transformers", release, flavour, capabilities, flavour, environment)
 
 
@@ -43,6 +52,7 @@ def _with_ranks(files: Files) -> Files:
 
 
 CURRENT = _transformers("5-fast", "AutoTokenizer of the installed transformers 5", version("transformers"), "fast")
+CURRENT = replace(CURRENT, capabilities=CURRENT.capabilities | Capability.INSPECTION)
 FILE = Engine(
     "file",
     "tokenizer.json as it stands, in the installed tokenizers",
@@ -52,6 +62,18 @@ FILE = Engine(
     capabilities=_TOKENS | _INPUTS | Capability.PIPELINE | Capability.INSPECTION,
     adapter="file",
     caveat=_FILE_ONLY,
+)
+LLAMA_CPP = Engine(
+    "llama.cpp",
+    "a GGUF of the vocabulary, in your llama-server",
+    library="llama.cpp",
+    version="",
+    flavour=None,
+    capabilities=Capability.SPECIAL_TOKENS | Capability.ADDED_TOKENS | Capability.PRESETS,
+    adapter="llama.cpp",
+    program=LLAMA_SERVER,
+    time_limit=limits.LLAMA_CPP_TIME,
+    caveat="llama.cpp runs no tokenizer.json: it has steps of its own, and reads no token flags or load options.",
 )
 _ALL = (
     CURRENT,
@@ -98,6 +120,19 @@ _ALL = (
         caveat="tiktoken matches added tokens exactly as written, with no lstrip, rstrip, single_word "
         "or prefix space, and adds no special tokens.",
     ),
+    Engine(
+        "transformers.js",
+        "tokenizer.json in @huggingface/tokenizers, in your Node",
+        library="transformers.js",
+        version="0.2.0",
+        flavour=None,
+        capabilities=_TOKENS | Capability.PAIRS,
+        adapter="transformers.js",
+        environment=NodePackage("transformers.js", "@huggingface/tokenizers/dist/tokenizers.mjs"),
+        program=NODE,
+        caveat="Transformers.js runs tokenizer.json in JavaScript, and reads no load options.",
+    ),
+    LLAMA_CPP,
 )
 ENGINES = {engine.name: engine for engine in _ALL}
 ALIASES = {"fast": "5-fast", "slow": "4.57-slow"}
@@ -110,7 +145,41 @@ def find_engine(name: str | Engine) -> Engine:
     typed = str(name).strip().lower()
     if engine := ENGINES.get(ALIASES.get(typed, typed)):
         return engine
-    raise ExplorerError(f"There is no engine {name!r}. Choose from: {', '.join([*ALIASES, *ENGINES])}.")
+    if match := _RELEASE_NAME.fullmatch(typed):
+        return release_engine(find_release(match["number"]), "slow" if match["flavour"] == "slow" else "fast")
+    if match := _PRESET_NAME.fullmatch(typed):
+        return replace(LLAMA_CPP, name=typed, preset=match["preset"])
+    if match := _OWN_PYTHON_NAME.fullmatch(str(name).strip()):
+        return _own_python(interpreter(match["path"].strip()), "slow" if match["slow"] else "fast")
+    raise ExplorerError(
+        f"There is no engine {name!r}. Choose from: {', '.join([*ALIASES, *ENGINES])}, "
+        "or name a release of transformers, as in 4.44.2-fast."
+    )
+
+
+def names_an_interpreter(name: str) -> bool:
+    """`find_engine` would run it, so such a name must come from the user's own program."""
+    return bool(_OWN_PYTHON_NAME.fullmatch(str(name).strip()))
+
+
+def release_engine(release: Version, flavour: Flavour) -> Engine:
+    """
+    >>> release_engine(Version("4.44.2"), "slow").name, release_engine(Version("4.57.6"), "slow").name
+    ('4.44.2-slow', '4.57-slow')
+    """
+    if flavour == "slow" and release.major >= 5:
+        raise ExplorerError(f"transformers {release} has no slow classes. The nearest that has is 4.57-slow.")
+    for engine in _ALL:
+        if (engine.version, engine.flavour) == (str(release), flavour):
+            return engine
+    description = f"transformers {release}, {flavour}"
+    return _transformers(f"{release}-{flavour}", description, str(release), flavour, TransformersRelease.of(release))
+
+
+def _own_python(python: str, flavour: Flavour) -> Engine:
+    name = f"python-slow:{python}" if flavour == "slow" else f"python:{python}"
+    engine = _transformers(name, f"AutoTokenizer in {python}", release_in(python), flavour)
+    return replace(engine, python=python, adapter="slow" if flavour == "slow" else "auto")
 
 
 def engine_names(names: EngineNames) -> list[str]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from explorer.core.encodings import STAGES, Json
+from explorer.core.wording import keywords, listed
 
 _SEQUENCE_KEYS = ("normalizers", "pretokenizers", "processors", "decoders")
 
@@ -177,3 +178,25 @@ def portable(pipeline: Json) -> Json:
     if pairs and not any(" " in left or " " in right for left, right in pairs):
         model["merges"] = [f"{left} {right}" for left, right in pairs]
     return pipeline | {name: portable_stage(pipeline.get(name)) for name in STAGES} | {"model": model}
+
+
+def how_stage_differs(stage: Json | None, original: Json | None, whose: str) -> str:
+    """
+    >>> how_stage_differs({"type": "Strip", "left": True}, {"type": "Strip", "left": False}, "the")
+    'sets `left=True` on the Strip step'
+    """
+    ours, theirs = steps(stage), steps(original)
+    lost = [step for step in theirs if step not in ours]
+    added = {step["type"]: step for step in ours if step not in theirs}
+    effects = []
+    for step in lost:
+        if twin := added.pop(step["type"], None):
+            settings = {key: value for key, value in twin.items() if value != step.get(key)}
+            is_short = all(isinstance(value, bool | int | str) and len(str(value)) < 20 for value in settings.values())
+            setting = f"`{keywords(settings)}`" if is_short else f"another {listed(f'`{key}`' for key in settings)}"
+            effects.append(f"sets {setting} on {whose} {step['type']} step")
+        else:
+            effects.append(f"drops {whose} {step['type']} step")
+    if added:
+        effects.append(f"adds {listed(added)}")
+    return listed(effects) or "has the steps in another order"

@@ -6,13 +6,16 @@ from contextlib import contextmanager
 from functools import cached_property
 from importlib import import_module
 from importlib.metadata import version
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from explorer.core.encodings import Json, Kind, Spelling
 from explorer.core.errors import ExplorerError, NotApplicable
 from explorer.core.inputs import Input
 from explorer.core.setup import NewToken
-from explorer.engines.protocol import Description, Source
+from explorer.engines.protocol import Description, Preset, Source
+
+if TYPE_CHECKING:
+    from typing import Self  # a worker may run in Python 3.10
 
 _SPELLING_SIGNS: dict[str, Spelling] = {
     "ByteLevel": "bytes",
@@ -34,6 +37,7 @@ class Adapter:
     native: Any  # the library's own object
     backend: Any = None  # the tokenizers.Tokenizer inside it, if there is one
     class_by_name = False
+    preset: Preset | None = None
     decoding: Json
 
     def __init__(self, source: Source) -> None:
@@ -55,7 +59,7 @@ class Adapter:
         raise NotImplementedError
 
     @classmethod
-    def import_library(cls) -> None:
+    def import_library(cls, settings: Json) -> None:
         import_module(cls.libraries[0])
         cls.versions = {name: version(name) for name in cls.libraries}
 
@@ -63,7 +67,7 @@ class Adapter:
     def chooses_class_by(cls, hub_name: str | None) -> bool:
         return False
 
-    def edited(self, source: Source) -> Self:
+    def edited(self, source: Source) -> "Self":
         """Changes this adapter in place."""
         for cached in ("registered", "template", "spelling"):
             self.__dict__.pop(cached, None)

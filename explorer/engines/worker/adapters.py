@@ -8,7 +8,7 @@ from functools import cached_property
 from importlib import import_module
 from itertools import compress
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any
 
 from explorer.core.encodings import BYTE_LETTERS, Json, Kind, Spelling
 from explorer.core.errors import NotApplicable
@@ -16,6 +16,9 @@ from explorer.core.inputs import Input
 from explorer.core.setup import NewToken
 from explorer.engines.protocol import Source
 from explorer.engines.worker.adapter import Adapter, Output
+
+if TYPE_CHECKING:
+    from typing import Self  # a worker may run in Python 3.10
 
 _AUTO = "transformers.models.auto.tokenization_auto"
 # The attribute by which a class that is written in Python shows how it spells a space.
@@ -54,14 +57,14 @@ def _count_off(special_tokens_mask: list[int], first_length: int) -> list[int | 
     return numbers
 
 
-def _read_json(folder: str, name: str) -> Json:
+def read_json(folder: str, name: str) -> Json:
     path = Path(folder, name)
     return json.loads(path.read_bytes()) if path.exists() else {}
 
 
 def _model_unknown(folder: str, backend: Any) -> dict[int, Kind]:
     """The id that the model gives to unseen text, which need not be a registered token."""
-    model = _read_json(folder, "tokenizer.json").get("model", {})
+    model = read_json(folder, "tokenizer.json").get("model", {})
     token_id = backend.token_to_id(model["unk_token"]) if model.get("unk_token") else model.get("unk_id")
     return {} if token_id is None else {token_id: "unknown"}
 
@@ -72,8 +75,8 @@ class Transformers(Adapter):
     _folder: str
 
     @classmethod
-    def import_library(cls) -> None:
-        super().import_library()
+    def import_library(cls, settings: Json) -> None:
+        super().import_library(settings)
         import_module(_AUTO)
 
     def add_tokens(self, tokens: list[NewToken], special: bool) -> None:
@@ -88,9 +91,10 @@ class Transformers(Adapter):
         if given.max_length is not None:
             options |= {"truncation": True, "max_length": given.max_length}
         if given.messages is not None:
-            return self.native.apply_chat_template(
+            answer = self.native.apply_chat_template(
                 list(given.messages), add_generation_prompt=given.add_generation_prompt, return_dict=True, **options
             )
+            return {"input_ids": answer} if isinstance(answer, list) else answer  # before 4.38
         options["add_special_tokens"] = given.add_special_tokens
         if given.words is not None:
             return self.native(list(given.words), is_split_into_words=True, **options)
@@ -159,19 +163,19 @@ class Transformers(Adapter):
         return next((spelling for sign, spelling in _SLOW_SPELLINGS.items() if hasattr(self.native, sign)), "plain")
 
 
-class Fast(Transformers):
+class Auto(Transformers):
+    """Whatever class AutoTokenizer gives."""
+
     libraries = ("transformers", "tokenizers")
 
     def __init__(self, source: Source) -> None:
         auto = import_module(_AUTO)
-        has_own_code = "auto_map" in _read_json(source.folder, "tokenizer_config.json")
+        has_own_code = "auto_map" in read_json(source.folder, "tokenizer_config.json")
         self.class_by_name = self.chooses_class_by(source.hub_name) and not has_own_code
         loader = auto.TokenizersBackend if self.class_by_name else auto.AutoTokenizer
         self.native = loader.from_pretrained(source.folder, trust_remote_code=False, **source.setup.options)
         self._folder = source.folder
         self.backend = getattr(self.native, "backend_tokenizer", None)
-        if self.backend is None and self.versions["transformers"].startswith("4."):
-            raise NotApplicable(f"{type(self.native).__name__} has no fast class in this release.")
 
     @classmethod
     def chooses_class_by(cls, hub_name: str | None) -> bool:
@@ -182,11 +186,18 @@ class Fast(Transformers):
         return any(fnmatch(hub_name.lower(), pattern) for pattern in patterns)
 
 
+class Fast(Auto):
+    def __init__(self, source: Source) -> None:
+        super().__init__(source)
+        if self.backend is None and self.versions["transformers"].startswith("4."):
+            raise NotApplicable(f"{type(self.native).__name__} has no fast class in this release.")
+
+
 class Slow(Transformers):
     libraries = ("transformers",)
 
     def __init__(self, source: Source) -> None:
-        config = _read_json(source.folder, "tokenizer_config.json")
+        config = read_json(source.folder, "tokenizer_config.json")
         named = config.get("explorer_slow_class")
         if not named and config.get("tokenizer_class") in ("PreTrainedTokenizerFast", "TokenizersBackend"):
             raise NotApplicable("This tokenizer has no slow class: its tokenizer_class is PreTrainedTokenizerFast.")
@@ -265,7 +276,7 @@ class File(Tokenizers):
 class Compiled(Tokenizers):
     """tokenizers 1.0, which encodes only after `compile`."""
 
-    def edited(self, source: Source) -> Self:
+    def edited(self, source: Source) -> "Self":
         super().edited(source)
         self.native = self.backend.compile()
         return self
@@ -301,13 +312,13 @@ class Tiktoken(Adapter):
     spelling = "bytes"
 
     def __init__(self, source: Source) -> None:
-        settings = _read_json(source.folder, "tiktoken.json")
+        settings = read_json(source.folder, "tiktoken.json")
         lines = Path(source.folder, "ranks.tiktoken").read_bytes().splitlines()
         self._ranks = {base64.b64decode(token): int(rank) for token, rank in map(bytes.split, lines)}
         self._pattern = settings["pat_str"]
         self._added: dict[str, int] = settings["special_tokens"]
 
-    def edited(self, source: Source) -> Self:
+    def edited(self, source: Source) -> "Self":
         from tiktoken import Encoding
 
         super().edited(source)
@@ -333,13 +344,3 @@ class Tiktoken(Adapter):
 
     def find_registered(self) -> dict[int, Kind]:
         return dict.fromkeys(self._added.values(), "special")
-
-
-ADAPTERS: dict[str, type[Adapter]] = {
-    "fast": Fast,
-    "slow": Slow,
-    "file": File,
-    "compiled": Compiled,
-    "sentencepiece": SentencePiece,
-    "tiktoken": Tiktoken,
-}

@@ -9,8 +9,10 @@ from explorer.engines.protocol import (
     Description,
     FindUnassigned,
     GetPipeline,
+    GetPreset,
     GetProfile,
     GetStages,
+    Preset,
     Profile,
     Unassigned,
 )
@@ -52,6 +54,10 @@ def running_stages(adapter: Adapter, request: GetStages) -> dict[str, Json | Non
 def stages_of(adapter: Adapter) -> dict[str, Json | None]:
     stages = {name: getattr(adapter.backend, name, None) for name in STAGES}
     return {name: None if stage is None else json.loads(stage_text(stage)) for name, stage in stages.items()}
+
+
+def preset(adapter: Adapter, request: GetPreset) -> Preset | None:
+    return adapter.preset
 
 
 def unassigned(adapter: Adapter, request: FindUnassigned) -> Unassigned:

@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any, BinaryIO
 
 from explorer.core.encodings import Json
@@ -13,16 +14,28 @@ from explorer.core.garbage import collection_paused
 from explorer.engines import protocol
 from explorer.engines.start import end_with_parent
 from explorer.engines.wire import frame, read_frame
-from explorer.engines.worker import chats, counting, decoding, describing, encoding, entries, splitting, tracing
+from explorer.engines.worker import chats, child, counting, decoding, describing, encoding, entries, splitting, tracing
 from explorer.engines.worker.adapter import reason_of
-from explorer.engines.worker.adapters import ADAPTERS
 from explorer.engines.worker.cache import Cache
 
+# By module and class, since each module imports what only its own engines have.
+ADAPTERS = {
+    "auto": ("adapters", "Auto"),
+    "fast": ("adapters", "Fast"),
+    "slow": ("adapters", "Slow"),
+    "file": ("adapters", "File"),
+    "compiled": ("adapters", "Compiled"),
+    "sentencepiece": ("adapters", "SentencePiece"),
+    "tiktoken": ("adapters", "Tiktoken"),
+    "transformers.js": ("transformers_js", "TransformersJs"),
+    "llama.cpp": ("llama_cpp", "LlamaCpp"),
+}
 HANDLERS: dict[type, Callable[[Any, Any], Any]] = {
     protocol.Describe: describing.describe,
     protocol.GetProfile: describing.profile,
     protocol.GetPipeline: describing.pipeline,
     protocol.GetStages: describing.running_stages,
+    protocol.GetPreset: describing.preset,
     protocol.FindUnassigned: describing.unassigned,
     protocol.Encode: encoding.encode,
     protocol.EncodeIds: encoding.encode_ids,
@@ -42,10 +55,16 @@ HANDLERS: dict[type, Callable[[Any, Any], Any]] = {
 def serve(requests: BinaryIO, replies: BinaryIO) -> None:
     greeting, _ = read_frame(requests)
     _bound_memory(greeting["memory"])
-    adapter = ADAPTERS[greeting["adapter"]]
-    with collection_paused():
-        adapter.import_library()
-        gc.freeze()  # or each full collection walks the whole library
+    module, name = ADAPTERS[greeting["adapter"]]
+    try:
+        with collection_paused():
+            adapter = getattr(import_module(f"explorer.engines.worker.{module}"), name)
+            adapter.import_library(greeting["settings"])
+            gc.freeze()  # or each full collection walks the whole library
+    except Exception as error:
+        replies.write(frame({"status": "failed", "value": f"its library does not start. {reason_of(error)}"}))
+        replies.flush()
+        return
     cache = Cache(adapter)
     reply = frame({"status": "ok", "value": None})
     while True:
@@ -54,6 +73,7 @@ def serve(requests: BinaryIO, replies: BinaryIO) -> None:
         try:
             message, _ = read_frame(requests)
         except EOFError:
+            child.stop()
             os._exit(0)
         _set_alarm(message["seconds"])
         reply = _answer(message, cache)
@@ -97,8 +117,8 @@ def _failure(error: BaseException, status: str) -> bytes:
 
 def _reply_from_a_fork(work: Callable[[], Any], seconds: int) -> bytes:
     readable, writable = os.pipe()
-    child = os.fork()
-    if child == 0:
+    fork = os.fork()
+    if fork == 0:
         try:
             end_with_parent()
             _set_alarm(seconds)
@@ -107,11 +127,12 @@ def _reply_from_a_fork(work: Callable[[], Any], seconds: int) -> bytes:
             with os.fdopen(writable, "wb") as pipe:
                 pipe.write(_reply(work))
         finally:
+            child.stop()
             os._exit(0)
     os.close(writable)
     with os.fdopen(readable, "rb") as pipe:
         reply = pipe.read()
-    _, status = os.waitpid(child, 0)
+    _, status = os.waitpid(fork, 0)
     if status or not reply:
         return frame({"status": "failed", "value": "it crashed on this edit."})
     return reply

@@ -44,6 +44,8 @@ def template_source(adapter: Adapter, conversation: Conversation) -> str:
             "This tokenizer has no chat template in this engine. Load an instruction-tuned model's "
             "tokenizer, such as HuggingFaceTB/SmolLM2-135M-Instruct, or give plain text."
         )
+    if not hasattr(adapter.native, "get_chat_template"):  # before 4.43. Only an error's line is taken from this.
+        return str(adapter.native.chat_template)
     try:
         return adapter.native.get_chat_template(tools=conversation.tools)
     except ValueError as error:  # several templates, and no default

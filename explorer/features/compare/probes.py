@@ -1,32 +1,16 @@
-"""Probes: inputs on which two engines are likely to differ. On random strings they almost never do."""
+"""The probes for one tokenizer: texts round its own tokens, pairs, lists of words and conversations."""
 
 import random
-import string
-import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 
 from explorer.core.encodings import FLAGS
 from explorer.core.inputs import Input
+from explorer.core.probes import WORDS, text_probes
 from explorer.tokenizer.value import Tokenizer, profile_of, setup_of
 
-PROBES = 5200
 _MOST_TOKENS = 12
-
-_SPACES = ("", " ", "  ", "\n", "\t", "\r\n", " \n", "\xa0", "\u3000")
-_RARE_SPACES = "\r\x0b\x0c\x1c\x1f\x85\u1680\u2002\u2009\u2028\u2029\u202f\u205f"
-_INVISIBLE = "\0\x01\x08\x1b\x7f\x80\xad\u200b\u200c\u200d\u200e\u202e\u2060\ue000\ufe0f\ufeff\ufffd"
-_ACCENTED = "éèêëñçöüåãőšžąęğйёΐάộếữặǖḉがパ한글क़"
-_COMPATIBLE = "ﬁﬃ²½™…№℃ÅKΩµſẛǅĳＡ１ｶﾞ㍿㈱①ⅷ𝐀𝟗İıßẞΣςﷺำ"
-# From Unicode 6 to 17: each Python's tables end somewhere among these.
-_EMOJI = (*"😀🤗🥺🥲🫠🫨🩷🪿", "\U0001fae9", "\U0001faea", "❤️", "👍🏽", "🇯🇵", "👩‍💻", "1️⃣")
-_WORDS = (
-    *("the", "The", "THE", "tokenizer", "don't", "DON'T", "we'll", "it’s", "e-mail", "a.b", "x_y", "C++"),
-    *("3.14", "1,000", "2026", "100%", "$5", "#1", "(a)", '"a"', "--", "...", "?!", "\\n", "http://a.b/c"),
-    *("▁", "Ġ", "##", "<0x41>", "Straße", "naïve", "Привет", "ΟΔΟΣ", "مرحبا", "שלום", "नमस्ते", "สวัสดี"),
-    *("日本語", "中文", "한국어", "٣٤", "𠮷"),
-)
 
 
 def input_probes(tokenizer: Tokenizer, seed: int = 0) -> list[Input]:
@@ -42,7 +26,7 @@ def structured_probes(tokenizer: Tokenizer, seed: int = 0) -> list[Input]:
     chance = random.Random(seed)
     tokens = representative_tokens(tokenizer)[:6]
     parts = ["a", " a", "a ", "\n", "Hello world.", "naïve 😀", *tokens]
-    mixed = [*parts, *_WORDS]
+    mixed = [*parts, *WORDS]
     probes = [*_pairs(parts, mixed, chance), *_word_lists(parts, mixed, chance), *_truncated()]
     if profile_of(tokenizer).settings.get("chat_template"):
         probes += _conversations(parts)
@@ -81,16 +65,7 @@ def _conversations(parts: list[str]) -> Iterator[Input]:
 
 
 def build_probes(tokenizer: Tokenizer, seed: int = 0) -> list[str]:
-    """At least PROBES distinct texts: every planned one, then seeded mixtures of their parts."""
-    tokens = representative_tokens(tokenizer)
-    planned = (_around_tokens(tokens), _ends(), _whitespace_runs(), _characters(), _repeats())
-    probes = dict.fromkeys(text for family in planned for text in family)
-    chance = random.Random(seed)
-    pools = [_WORDS, _WORDS, _SPACES, (" ",), string.digits, string.punctuation, _ACCENTED, tokens or _WORDS]
-    wanted = max(PROBES, len(probes) + 1000)
-    while len(probes) < wanted:
-        probes["".join(chance.choice(pool) for pool in chance.choices(pools, k=chance.randint(2, 6)))] = None
-    return list(probes)
+    return text_probes(representative_tokens(tokenizer), seed)
 
 
 def representative_tokens(tokenizer: Tokenizer) -> list[str]:
@@ -104,41 +79,3 @@ def representative_tokens(tokenizer: Tokenizer) -> list[str]:
     own = list(setup_of(tokenizer).tokens)
     tokens = list(dict.fromkeys([*own[:_MOST_TOKENS], *profile.roles.values(), *kinds.values()]))
     return tokens[: 2 * _MOST_TOKENS]
-
-
-def _around_tokens(tokens: list[str]) -> Iterator[str]:
-    for token in tokens:
-        for before, after in product(_SPACES, repeat=2):
-            yield f"a{before}{token}{after}b"
-        for space in _SPACES:
-            yield from (space + token, token + space, f"a{space}{token}", f"{token}{space}b")
-        for mark in ",.-_1é(":
-            yield from (token + mark, mark + token)
-        accented = token.translate(str.maketrans("aeou", "àéöü"))
-        for spelling in (token.lower(), token.upper(), accented, token[:-1], unicodedata.normalize("NFD", token)):
-            yield from (spelling, f"a {spelling} b")
-    for first, space, second in product(tokens[:6], ("", " ", "\n"), tokens[:6]):
-        yield first + space + second
-
-
-def _ends() -> Iterator[str]:
-    for before, word, after in product(_SPACES, ("", "a", "Hi.", "1"), _SPACES):
-        yield before + word + after
-
-
-def _whitespace_runs() -> Iterator[str]:
-    for space, length, following in product((" ", "\n", "\t", "\n "), (1, 2, 3, 4, 5, 9), ("1", "42", "b", "!")):
-        yield f"a{space * length}{following}"
-
-
-def _characters() -> Iterator[str]:
-    decomposed = [unicodedata.normalize("NFD", letter) for letter in _ACCENTED]
-    unusual = (*_ACCENTED, *decomposed, *_COMPATIBLE, *_EMOJI, *_INVISIBLE, *_RARE_SPACES, "\u0301", *_WORDS)
-    for part in unusual:
-        yield from (part, f"a{part}b", f"a {part}", f"{part} b")
-
-
-def _repeats() -> Iterator[str]:
-    for unit, times in product((*"0189aoz.-=*_#!", "ha", "ab"), (2, 3, 4, 5, 6, 7, 9, 13)):
-        yield from (unit * times, f"a {unit * times}")
-    yield from ("a" * 101, "7" * 101)  # WordPiece gives up on a word of over 100 characters

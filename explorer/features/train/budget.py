@@ -1,7 +1,6 @@
 """How `max_memory` is shared out. Nothing here looks at the memory in use, so a run can be repeated."""
 
 import math
-import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,6 +9,7 @@ import psutil
 from explorer.core import hosting, limits
 from explorer.core.arguments import argument, given
 from explorer.core.errors import ExplorerError
+from explorer.core.sizes import parsed_size
 from explorer.core.wording import MB, format_bytes
 from explorer.features.train.messages import TrainingRequest
 
@@ -22,27 +22,19 @@ _PER_OLD_TOKEN = 1500
 _PER_WORD_BYTE = {"BPE": 40, "WordPiece": 40, "WordLevel": 40, "Unigram": 330}
 _LEAST_FOR_WORDS = 33 * MB  # holds the longest word that the readers hand on
 _MOST_WORDS = 700 * MB  # three times this must fit the 32-bit positions in `merging`
-_UNIT_POWERS = {"k": 1, "m": 2, "g": 3, "t": 4}
 
 
 def total(max_memory: int | str | None) -> int:
-    """The budget in bytes. The default is half of the machine's memory.
-
-    >>> total("500MB"), total("1 KiB")
-    (500000000, 1024)
-    """
+    """The budget in bytes. The default is half of the machine's memory."""
     hosted_limit = limits.HOSTED_TRAINING_MEMORY
     if max_memory is None:
         half = _machine_memory() // 2 // (100 * MB) * (100 * MB)  # rounded down
         return min(half, hosted_limit.value) if hosting.is_hosted() else half
-    written = re.fullmatch(r"(\d+\.?\d*|\.\d+) *(?:([kmgt])(i?))?b?", str(max_memory).strip().lower())
-    if not written:
+    amount = parsed_size(max_memory)
+    if amount is None:
         raise ExplorerError(
             f"{given('max_memory', max_memory)} is not an amount of memory. Write it like '2GB' or '500MB'."
         )
-    number, unit, binary = written.groups()
-    base = 1024 if binary else 1000
-    amount = int(float(number) * base ** _UNIT_POWERS.get(unit, 0))
     if hosting.is_hosted():
         hosted_limit.enforce(amount, f"A budget of {format_bytes(amount)}")
     return amount

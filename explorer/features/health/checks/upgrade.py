@@ -13,9 +13,9 @@ from explorer.engines.engine import Engine, Releases
 from explorer.engines.parallel import on_each
 from explorer.engines.table import CURRENT, ENGINES
 from explorer.features.compare.differences import Comparer
-from explorer.features.compare.hunt.survey import refusals
 from explorer.features.compare.probes import build_probes, structured_probes
 from explorer.features.compare.shrink import size_of
+from explorer.features.compare.survey import refusals
 from explorer.tokenizer.value import Tokenizer, client, reference_engine
 
 ORDINARY = (

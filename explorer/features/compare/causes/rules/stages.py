@@ -6,9 +6,9 @@ from rapidfuzz.distance import Prefix
 
 from explorer.core.aspects import COMPARED, DECODED, IDS, OFFSETS, TYPE_IDS, WORD_IDS
 from explorer.core.edits import StageEdit
-from explorer.core.encodings import STAGES, Encoding, Json
+from explorer.core.encodings import STAGES, Encoding
 from explorer.core.rules import Example
-from explorer.core.wording import keywords, listed, quoted
+from explorer.core.wording import listed, quoted
 from explorer.features.compare.causes.catalogue import (
     CAUSES,
     RUN_THE_FILE,
@@ -21,7 +21,7 @@ from explorer.features.compare.causes.changes import (
     undo_stage,
 )
 from explorer.features.compare.causes.disagreement import Disagreement
-from explorer.formats.pipeline import steps
+from explorer.formats.pipeline import how_stage_differs
 from explorer.tokenizer.value import profile_of, setup_of, unedited
 
 
@@ -77,7 +77,7 @@ def _stage_dropped(case: Disagreement, name: str, reader: Encoding, other: Encod
     if case.stages_of(reader).get(name, stored) == case.stages_of(other).get(name, built):
         return
     stage = name.replace("_", "-")
-    effect = _how_it_differs(built, stored, "the file's")
+    effect = how_stage_differs(built, stored, "the file's")
     cost = "transformers 5 then does what the file says, as when the model was trained."
     yield Hypothesis(
         f"{reader.engine} runs the {stage} in tokenizer.json. {other.engine} uses the one built into "
@@ -117,7 +117,7 @@ def stages_differ(case: Disagreement, first: Encoding, second: Encoding) -> Iter
             f"the {nouns} of {model.engine} in every engine", [set_stage("", name, wanted[name]) for name in group]
         )
         effects = (
-            f"Its {name.replace('_', '-')} {_how_it_differs(present[name], wanted[name], 'the')}." for name in group
+            f"Its {name.replace('_', '-')} {how_stage_differs(present[name], wanted[name], 'the')}." for name in group
         )
         yield Hypothesis(
             f"{other.engine} does not run the {nouns} that {model.engine} runs. {' '.join(effects)} "
@@ -126,28 +126,6 @@ def stages_differ(case: Disagreement, first: Encoding, second: Encoding) -> Iter
             fixes=[change],
             is_last_resort=True,
         )
-
-
-def _how_it_differs(stage: Json | None, original: Json | None, whose: str) -> str:
-    """
-    >>> _how_it_differs({"type": "Strip", "left": True}, {"type": "Strip", "left": False}, "the")
-    'sets `left=True` on the Strip step'
-    """
-    ours, theirs = steps(stage), steps(original)
-    lost = [step for step in theirs if step not in ours]
-    added = {step["type"]: step for step in ours if step not in theirs}
-    effects = []
-    for step in lost:
-        if twin := added.pop(step["type"], None):
-            settings = {key: value for key, value in twin.items() if value != step.get(key)}
-            is_short = all(isinstance(value, bool | int | str) and len(str(value)) < 20 for value in settings.values())
-            setting = f"`{keywords(settings)}`" if is_short else f"another {listed(f'`{key}`' for key in settings)}"
-            effects.append(f"sets {setting} on {whose} {step['type']} step")
-        else:
-            effects.append(f"drops {whose} {step['type']} step")
-    if added:
-        effects.append(f"adds {listed(added)}")
-    return listed(effects) or "has the steps in another order"
 
 
 def _effect(case: Disagreement) -> str:

@@ -2,15 +2,26 @@
 
 import heapq
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
+from itertools import islice
 
+from explorer.core import progress
 from explorer.core.aspects import COMPARED, IDS, Aspect, differing_aspects, given_by
 from explorer.core.encodings import Encoding
 from explorer.core.errors import ExplorerError
 from explorer.core.inputs import Input
 from explorer.engines.client import Answer
 from explorer.features.compare.differences import Comparer
+from explorer.features.compare.minimal import minimal_inputs, one_of_each_kind
 from explorer.features.compare.shrink import Kinds, size_of
+
+_PROBES_AT_ONCE = 1000
+_DOCUMENTS_AT_ONCE = 200
+_PARTS_AT_ONCE = 100
+_LONGEST_PART = 20_000  # of a document, in characters
+_KEPT_PARTS = 200
+_EXAMPLES_OF_AN_ASPECT = 3  # other than the ids
 
 
 class Survey:
@@ -85,3 +96,45 @@ def plainest_suspects(comparer: Comparer, aspect: Aspect, suspects: dict[Input, 
     differing = observed(comparer, aspect, [text for own in texts.values() for text in own])
     kept = {given: kinds for given, kinds in suspects.items() if differing.keys().isdisjoint(texts.get(given, ()))}
     return kept | differing
+
+
+def smallest_inputs(comparer: Comparer, aspect: Aspect, suspects: dict[Input, Kinds], tokens: list[str]) -> list[Input]:
+    observe = comparer.observer(aspect)
+    if aspect is not IDS:
+        return one_of_each_kind(suspects, observe, _EXAMPLES_OF_AN_ASPECT)
+    found = []
+    if Input("a") in suspects and not observed(comparer, IDS, [Input("a", add_special_tokens=False)]):
+        # The special tokens differ around every text, which would hide all else.
+        found.append(Input("a"))
+        suspects = observed(comparer, IDS, [replace(given, add_special_tokens=False) for given in suspects])
+    return found + minimal_inputs(plainest_suspects(comparer, IDS, suspects), observe, tokens)
+
+
+def survey_probes(probes: list[Input], comparer: Comparer) -> Survey:
+    survey = Survey(comparer)
+    with progress.phase("Trying probes", total=len(probes)) as advance:
+        for start in range(0, len(probes), _PROBES_AT_ONCE):
+            advance(start)
+            survey.add(probes[start : start + _PROBES_AT_ONCE])
+    return survey
+
+
+def survey_corpus(texts: Iterable[str], comparer: Comparer) -> tuple[int, int, Survey]:
+    """How many documents there are, in how many the ids differ, and a survey that holds the shortest parts."""
+    total = affected = 0
+    survey = Survey(comparer)
+    stream = iter(texts)
+    with progress.phase("Trying your documents", unit="documents") as advance:
+        while batch := [_parts(text) for text in islice(stream, _DOCUMENTS_AT_ONCE)]:
+            parts = [part for document in batch for part in document]
+            for start in range(0, len(parts), _PARTS_AT_ONCE):
+                survey.add(parts[start : start + _PARTS_AT_ONCE])
+            total += len(batch)
+            affected += sum(not survey.suspects[IDS].keys().isdisjoint(document) for document in batch)
+            survey.keep_shortest(_KEPT_PARTS)
+            advance(total)
+    return total, affected, survey
+
+
+def _parts(document: str) -> list[Input]:
+    return [Input(document[start : start + _LONGEST_PART]) for start in range(0, len(document), _LONGEST_PART)]

@@ -1,0 +1,55 @@
+"""The one program, such as Node, that a worker runs at a time. It ends with the worker."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Hashable, Mapping
+from typing import Any, TypeVar
+
+from explorer.core.errors import ExplorerError
+from explorer.engines.start import end_with_parent
+
+
+class Child:
+    def __init__(self, command: list[str], variables: Mapping[str, str] | None = None, **pipes: Any) -> None:
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115 - lasts as long as the process
+        self.process = subprocess.Popen(
+            command,
+            **{"stdin": subprocess.DEVNULL, "stdout": self._log} | pipes,
+            stderr=self._log,
+            env=variables,
+            preexec_fn=end_with_parent if sys.platform == "linux" else None,
+        )
+
+    def why_it_ended(self) -> ExplorerError:
+        """By the first line of its log that speaks of an error, since the later ones only repeat that it failed."""
+        self.process.kill()
+        self.process.wait()
+        self._log.seek(0)
+        lines = self._log.read().decode(errors="replace").splitlines() or ["It stopped without a word."]
+        return ExplorerError(next((line for line in lines if "error" in line.lower()), lines[-1]).strip()[:300])
+
+    def stop(self) -> None:
+        with self.process, self._log:
+            self.process.kill()
+
+
+Started = TypeVar("Started", bound=Child)
+_running: dict[int, tuple[Hashable, Any]] = {}  # by our process id, since a fork must leave its parent's alone
+
+
+def running(key: Hashable, start: Callable[[], Started]) -> Started:
+    """The child that was started for this key. It takes the place of any other."""
+    own, child = _running.get(os.getpid(), (None, None))
+    if own != key or child.process.poll() is not None:
+        stop()
+        child = start()
+        _running[os.getpid()] = (key, child)
+    return child
+
+
+def stop() -> None:
+    _, child = _running.pop(os.getpid(), (None, None))
+    if child:
+        child.stop()

@@ -1,0 +1,104 @@
+"""llama.cpp, on a GGUF that is written here. `tokenizers` makes the edits, names the ids and judges the presets."""
+
+import json
+import random
+import re
+import subprocess
+from dataclasses import replace
+from pathlib import Path
+from typing import Self
+
+from explorer.core.encodings import Json
+from explorer.core.errors import ExplorerError
+from explorer.core.probes import text_probes
+from explorer.engines.protocol import Description, Preset, Source
+from explorer.engines.worker import child
+from explorer.engines.worker.adapters import Tokenizers
+from explorer.engines.worker.llama_server import Server
+from explorer.formats.gguf_file import gguf_bytes
+from explorer.formats.pipeline import is_byte_level
+from explorer.formats.presets import likeliest_first
+
+_FIRST_PROBES = 500  # the presets are ranked on these, and only one that passes gets the rest
+_MOST_ENTRIES = 500
+_found: dict[str, Preset] = {}  # by the vocabulary and the pre-tokenizer, so that an added token starts no search
+
+
+class LlamaCpp(Tokenizers):
+    settings: Json
+
+    @classmethod
+    def import_library(cls, settings: Json) -> None:
+        cls.settings = settings
+        said = subprocess.run([settings["program"], "--version"], capture_output=True, text=True, check=True)
+        build = re.search(r"version: (.+)", said.stderr + said.stdout)
+        cls.versions = {"llama.cpp": build[1].strip() if build else "of an unknown version"}
+
+    def edited(self, source: Source) -> Self:
+        super().edited(source)
+        pipeline = json.loads(self.backend.to_str())
+        self._model = gguf_bytes(pipeline, Path(source.folder))
+        if is_byte_level(pipeline):
+            key = json.dumps([source.digest, pipeline["pre_tokenizer"]])
+            self.preset = _found[key] = _found.get(key) or self._best_preset(pipeline)
+        self._own_server()  # so that a file which it refuses fails as a load
+        return self
+
+    def _own_server(self) -> Server:
+        return self._server(self.preset.name if self.preset else None)
+
+    def _server(self, preset: str | None) -> Server:
+        return child.running((self._model, preset), lambda: Server(self.settings["program"], self._model, preset))
+
+    def _best_preset(self, pipeline: Json) -> Preset:
+        # No preset has a normalizer or knows a token's flags, so those are kept out of the choice.
+        bare = pipeline | {"normalizer": None, "truncation": None, "padding": None}
+        reference = self.backend.from_str(json.dumps(bare))
+        texts = self._probes(pipeline)
+        encodings = reference.encode_batch(texts, add_special_tokens=False)
+        expected = [(text, each.ids) for text, each in zip(texts, encodings, strict=True)]
+        expected = [(text, ids) for text, ids in expected if self.registered.keys().isdisjoint(ids)]
+
+        def passes(server: Server, text: str, ids: list[int]) -> bool:
+            try:
+                return server.tokenize(text, False) == ids
+            except ExplorerError:
+                return False
+
+        differing: dict[str, int] = {}
+        refusals = []
+        for name in [self.settings["preset"]] if self.settings["preset"] else likeliest_first(pipeline):
+            try:
+                server = self._server(name)
+            except ExplorerError as error:
+                if "pre-tokenizer" not in str(error):
+                    raise
+                refusals.append(error)  # an older build lacks some presets
+                continue
+            differing[name] = sum(not passes(server, *each) for each in expected[:_FIRST_PROBES])
+            if differing[name] == 0 and all(passes(server, *each) for each in expected[_FIRST_PROBES:]):
+                return Preset(name, True, len(differing))
+        if not differing:
+            raise refusals[0]
+        return Preset(min(differing, key=differing.__getitem__), False, len(differing))
+
+    def _probes(self, pipeline: Json) -> list[str]:
+        """With entries of the vocabulary, which a wrong preset cuts apart."""
+        chance, ids = random.Random(0), sorted(pipeline["model"]["vocab"].values())
+        entries = [self.backend.decode([each]) for each in chance.sample(ids, min(len(ids), _MOST_ENTRIES))]
+        texts = [*text_probes([]), *entries]
+        chance.shuffle(texts)
+        return texts
+
+    def encode(self, text: str, add_special_tokens: bool) -> list[int]:
+        return self._own_server().tokenize(text, add_special_tokens)
+
+    def decode(self, ids: list[int], skip_special_tokens: bool = False) -> str:
+        if skip_special_tokens:
+            ids = [each for each in ids if self.registered.get(each) != "special"]
+        return self._own_server().detokenize(ids)
+
+    @property
+    def description(self) -> Description:
+        preset = f" with the preset {self.preset.name}" if self.preset else ""
+        return replace(super().description, implementation=f"llama-server{preset}")

@@ -1,0 +1,87 @@
+"""The tokenizer of Transformers.js, in Node. `tokenizers` only makes the edits and names the ids."""
+
+import json
+import subprocess
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self
+
+from explorer.core.encodings import Json
+from explorer.core.errors import ExplorerError
+from explorer.core.inputs import Input
+from explorer.engines.protocol import Description, Source
+from explorer.engines.worker import child
+from explorer.engines.worker.adapter import Output
+from explorer.engines.worker.adapters import Tokenizers, read_json
+
+
+class _Node(child.Child):
+    def __init__(self, settings: Json) -> None:
+        script = Path(__file__).with_name("transformers.mjs")
+        command = [settings["program"], str(script), settings["module"]]
+        super().__init__(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self.holder: object = None  # the adapter whose tokenizer it has loaded
+
+    def ask(self, *message: object) -> Any:
+        assert self.process.stdin and self.process.stdout
+        with suppress(BrokenPipeError):
+            self.process.stdin.write(json.dumps(message).encode() + b"\n")
+            self.process.stdin.flush()
+        if not (line := self.process.stdout.readline()):
+            raise self.why_it_ended()
+        answer = json.loads(line)
+        if "error" in answer:
+            raise ExplorerError(answer["error"])
+        return answer["value"]
+
+
+class TransformersJs(Tokenizers):
+    settings: Json
+
+    @classmethod
+    def import_library(cls, settings: Json) -> None:
+        cls.settings = settings
+        package = read_json(str(Path(settings["module"]).parents[1]), "package.json")
+        node = subprocess.run([settings["program"], "--version"], capture_output=True, text=True, check=True).stdout
+        cls.versions = {package["name"]: package["version"], "node": node.strip().removeprefix("v")}
+
+    def edited(self, source: Source) -> Self:
+        super().edited(source)
+        is_edited = source.setup.stages or source.setup.tokens
+        self._file = self.backend.to_str() if is_edited else Path(source.folder, "tokenizer.json").read_text("utf-8")
+        self._node().holder = None
+        self._ask("decode", [], {})  # so that a file which it refuses fails as a load
+        return self
+
+    def _node(self) -> _Node:
+        return child.running("node", lambda: _Node(self.settings))
+
+    def _ask(self, *message: object) -> Any:
+        node = self._node()
+        if node.holder is not self:
+            node.ask("load", self._file, read_json(self._folder, "tokenizer_config.json"))
+            node.holder = self
+        return node.ask(*message)
+
+    def call(self, given: Input) -> Output:
+        options = {"add_special_tokens": given.add_special_tokens, "text_pair": given.pair}
+        [(ids, type_ids)] = self._ask("encode", [given.text], options)
+        return Output(ids, type_ids if given.pair is not None else None)
+
+    def call_on_texts(self, texts: list[str], add_special_tokens: bool) -> list[Output]:
+        return list(map(Output, self.encode_many(texts, add_special_tokens)))
+
+    def encode_many(self, texts: list[str], add_special_tokens: bool) -> list[list[int]]:
+        return [ids for ids, _ in self._ask("encode", texts, {"add_special_tokens": add_special_tokens})]
+
+    def encode(self, text: str, add_special_tokens: bool) -> list[int]:
+        return self.encode_many([text], add_special_tokens)[0]
+
+    def decode(self, ids: list[int], skip_special_tokens: bool = False) -> str:
+        text = self._ask("decode", ids, {"skip_special_tokens": skip_special_tokens} | self.decoding)
+        return text.encode(errors="replace").decode()  # a string of JavaScript may hold half a character
+
+    @property
+    def description(self) -> Description:
+        return replace(super().description, implementation="Tokenizer of Transformers.js")

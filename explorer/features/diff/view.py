@@ -1,0 +1,77 @@
+"""A diff: the verdict, the changes in words, and the smallest inputs that show them."""
+
+from textwrap import indent
+
+from markupsafe import Markup
+
+from explorer.core.aspects import ASPECTS, IDS
+from explorer.core.display import as_html, as_text
+from explorer.core.encodings import Encoding
+from explorer.core.wording import counted, indented, listed, quoted_input
+from explorer.features.diff.result import Diff, Example
+from explorer.render.encodings import tokens_html, tokens_text
+from explorer.render.layout import Look, Paint, unpainted
+from explorer.render.markup import SIGNS, Tone, banner, card, folded, heading, prose, tag, view
+
+_MOST_EXAMPLES = 4
+
+
+def verdict(result: Diff) -> tuple[Tone, str]:
+    probes, documents = counted(result.probes, "probe"), counted(result.documents, "document")
+    tried = f"{probes} and {documents}" if result.documents else probes
+    if result.same:
+        return "good", f"They are the same: nothing in their definitions differs, and they encode {tried} alike."
+    opening = f"They differ in {counted(len(result.changes), 'way')}." if result.changes else "They differ."
+    aspects = list(dict.fromkeys(ASPECTS[example.aspect] for example in result.examples))
+    if IDS not in aspects:
+        others = f", but not the same {listed(each.noun for each in aspects)}" if aspects else ""
+        return "warning", f"{opening} They give the same ids on {tried}{others}."
+    share = ""
+    if result.documents:
+        share = f", and on {result.affected_documents:,} of {documents} ({result.affected_share:.1%})"
+    return "bad", f"{opening} The ids differ on {result.affected_probes:,} of {probes}{share}."
+
+
+def _title(example: Example) -> str:
+    raising = "" if example.old and example.new else f", on which the {'new' if example.old else 'old'} one raises"
+    return f"{ASPECTS[example.aspect].title} of {quoted_input(example.input)}{raising}"
+
+
+def _encodings(example: Example) -> dict[str, Encoding]:
+    return {name: side for name, side in (("old", example.old), ("new", example.new)) if side}
+
+
+def _shown_first(result: Diff) -> tuple[list[Example], list[Example]]:
+    """And the others. Each aspect has at least its first among those shown."""
+    firsts = {example.aspect: example for example in reversed(result.examples)}.values()
+    shown = [each for at, each in enumerate(result.examples) if at < _MOST_EXAMPLES or each in firsts]
+    return shown, [each for each in result.examples if each not in shown]
+
+
+@as_html.register
+def diff_html(result: Diff, look: Look = Look(ids=True)) -> Markup:
+    def drawn(example: Example) -> Markup:
+        return card(tag("div", prose(_title(example))), tokens_html(_encodings(example), look))
+
+    shown, others = _shown_first(result)
+    changes = (tag("li", prose(change)) for change in result.changes)
+    return view(
+        banner(*verdict(result)),
+        tag("ul", *changes, style="margin:8px 0;padding-left:24px;list-style:disc"),
+        heading("The smallest inputs that show it") if shown else "",
+        *map(drawn, shown),
+        folded(f"{len(others)} more", *map(drawn, others)) if others else "",
+    )
+
+
+@as_text.register
+def diff_text(result: Diff, look: Look = Look(ids=True), paint: Paint = unpainted) -> str:
+    tone, sentence = verdict(result)
+    shown, others = _shown_first(result)
+    parts = [
+        indented(f"{SIGNS[tone]} {sentence}", 0),
+        "\n".join(f"- {indented(change, 2).lstrip()}" for change in result.changes),
+        *(f"{_title(each)}:\n{indent(tokens_text(_encodings(each), look, paint), '  ')}" for each in shown),
+        f"{counted(len(others), 'more example')} not shown." if others else "",
+    ]
+    return "\n\n".join(filter(None, parts))

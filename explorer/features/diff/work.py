@@ -1,0 +1,63 @@
+"""Compare two tokenizers' definitions, and then what they do."""
+
+from __future__ import annotations  # so that help() shows the types by their short names
+
+from dataclasses import replace
+
+from explorer.core import progress
+from explorer.core.aspects import COMPARED, IDS
+from explorer.core.encodings import Encoding
+from explorer.core.inputs import Input
+from explorer.features.compare.differences import Comparer
+from explorer.features.compare.probes import input_probes, representative_tokens
+from explorer.features.compare.survey import Survey, refusals, smallest_inputs, survey_corpus, survey_probes
+from explorer.features.diff.changes import Side, changes_between
+from explorer.features.diff.result import Diff, Example
+from explorer.sources.corpora import documents
+from explorer.sources.tokenizers import TokenizerSource, load
+from explorer.sources.types import CorpusSource
+from explorer.tokenizer.value import client
+
+
+def diff(
+    old: TokenizerSource,
+    new: TokenizerSource,
+    corpus: CorpusSource | None = None,
+    *,
+    column: str | None = None,
+    encoding: str = "utf-8",
+) -> Diff:
+    """What changed from one tokenizer to another, as transformers 5 loads them.
+
+    `changes` has a sentence for each change in the vocabulary, merges, added tokens, roles, stages, chat template and
+    settings. `examples` are the smallest inputs that they encode differently, and `affected_share` is the share of the
+    documents of `corpus` whose ids differ. `same` is True if there is neither a change nor an example.
+
+    >>> import explorer
+    >>> tok = explorer.train(["low lower lowest"], vocab_size=260)
+    >>> found = explorer.diff(tok, tok.with_token("<T>"))
+    >>> found.same, found.changes, found.examples[0].text
+    (False, ['The vocabulary gained 1 added token: `<T>` (260).'], '<T>')
+    """
+    before, after = load(old), load(new)
+    with progress.shown():
+        changes = changes_between(Side(before), Side(after))
+        telling = [Input(text) for change in changes for text in change.texts]
+        probes = list(dict.fromkeys([*input_probes(before), *input_probes(after), *telling]))
+        comparer = Comparer([client(before), client(after)])
+        comparer = replace(comparer, skipped=refusals(comparer, probes))
+        probed = survey_probes(probes, comparer)
+        total, affected, read = 0, 0, Survey(comparer)
+        if corpus is not None:
+            total, affected, read = survey_corpus(documents(corpus, column=column, encoding=encoding), comparer)
+
+        examples = []
+        tokens = [*representative_tokens(before), *representative_tokens(after)]
+        for aspect in COMPARED:
+            if suspects := read.suspects[aspect] | probed.suspects[aspect]:
+                inputs = smallest_inputs(comparer, aspect, suspects, tokens)
+                for given, answers in zip(inputs, comparer.answers(inputs), strict=True):
+                    encodings = (each if isinstance(each, Encoding) else None for each in answers)
+                    examples.append(Example(given, aspect.name, *encodings))
+    sentences = [change.sentence for change in changes]
+    return Diff(before, after, sentences, examples, probed.compared, probed.counts[IDS], total, affected)

@@ -1,0 +1,46 @@
+"""The pre-tokenizer presets of llama.cpp, one of which a GGUF of a byte-level BPE names."""
+
+from explorer.core.encodings import Json
+from explorer.formats.pipeline import steps
+from explorer.formats.styles import GPT2_PATTERN, LLAMA3_PATTERN, byte_level
+
+# For the common ones, the patterns by which they split a text, one after the other.
+_PATTERNS = {
+    "gpt-2": [GPT2_PATTERN],
+    "llama-bpe": [LLAMA3_PATTERN],
+    "dbrx": [LLAMA3_PATTERN],  # without `ignore_merges`
+    "qwen2": [LLAMA3_PATTERN.replace("{1,3}", "")],
+    "smollm": [r"\p{N}", GPT2_PATTERN],
+}
+# Of presets that split alike, only one is listed.
+_OTHERS = (
+    *("gpt-4o", "tekken", "deepseek-v3", "qwen35", "falcon", "bloom", "deepseek-llm", "deepseek-coder", "default"),
+    *("viking", "kimi-k2", "seed-coder", "bailingmoe", "superbpe", "afmoe", "exaone-moe", "youtu", "jais-2"),
+    *("tiny_aya", "chameleon"),
+)
+
+
+def pre_tokenizer_of(preset: str) -> Json | None:
+    """As a stage of tokenizer.json; None if it is not known here."""
+    if preset not in _PATTERNS:
+        return None
+    splits = [
+        {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated", "invert": False}
+        for pattern in _PATTERNS[preset]
+    ]
+    return {"type": "Sequence", "pretokenizers": [*splits, byte_level(use_regex=False)]}
+
+
+def likeliest_first(pipeline: Json) -> list[str]:
+    """A small vocabulary may get its ids from several presets, and then that with its own patterns should win.
+
+    >>> likeliest_first({"pre_tokenizer": pre_tokenizer_of("qwen2")})[:2]
+    ['qwen2', 'gpt-2']
+    """
+    own = []
+    for step in steps(pipeline["pre_tokenizer"]):
+        if step["type"] == "ByteLevel":
+            own += [GPT2_PATTERN] if step.get("use_regex", True) else []
+        else:
+            own.append(r"\p{N}" if step.get("individual_digits") else step.get("pattern", {}).get("Regex"))
+    return sorted([*_PATTERNS, *_OTHERS], key=lambda preset: _PATTERNS.get(preset) != own)
