@@ -6,11 +6,26 @@ import json
 import sys
 from collections.abc import Sequence
 
-from explorer.cli import app, chat, check, compare, decode, engines, export, hunt, measure, push, shared, train
+from explorer.cli import (
+    app,
+    bisect,
+    chat,
+    check,
+    compare,
+    decode,
+    diff,
+    engines,
+    export,
+    hunt,
+    measure,
+    push,
+    shared,
+    train,
+)
 from explorer.core.arguments import labelled
 from explorer.core.errors import ExplorerError
 
-VERBS = (app, compare, hunt, chat, decode, train, check, measure, export, push, engines)
+VERBS = (app, compare, hunt, bisect, diff, chat, decode, train, check, measure, export, push, engines)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -21,6 +21,7 @@ _FILE_NAME = re.compile(r"[^\s\[{]+\.(jsonl?|txt)", re.IGNORECASE)  # so that a 
 _NAMED_AS_IN_PYTHON = (
     *("column", "encoding", "document", "style", "like", "vocab_size", "new_tokens", "min_frequency"),
     *("max_token_length", "max_memory", "held_out", "reference", "limit", "overwrite", "chats", "max_length"),
+    *("aspect", "bad"),
 )
 # What messages call each argument.
 LABELS = {name: "--" + name.replace("_", "-") for name in _NAMED_AS_IN_PYTHON} | {

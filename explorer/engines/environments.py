@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import sys
 import tempfile
 import threading
@@ -149,6 +150,12 @@ class TransformersRelease(LockedPackages):
         # Before 4.47 it needs a release of tokenizers that has a wheel for each Python.
         pythons = {"4.34": "3.11", "4.45": "3.12", "4.47": "3.13"}
         return cls(f"transformers-{version}", next((pythons[at] for at in pythons if version < Version(at)), None))
+
+    @classmethod
+    def installed(cls) -> list["TransformersRelease"]:
+        names = (cache.name_of(folder) for folder in cache.installed_folders())
+        found = [cls(name) for name in names if re.fullmatch(r"transformers-\d+\.\d+\.\d+", name)]
+        return sorted(found, key=lambda release: release.version)
 
     @property
     def version(self) -> Version:

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from explorer.core.errors import ExplorerError
-from explorer.core.wording import truncated
 from explorer.engines.environments import PYTHON
 from explorer.engines.programs import ProgramFailed, run
 
@@ -51,9 +50,8 @@ def release_in(python: str) -> str:
 def _ask(python: str) -> _Seen:
     try:
         version, release, folders = json.loads(run(python, "-B", "-c", _QUESTION).splitlines()[-1])
-    except (ProgramFailed, ValueError, IndexError, TypeError) as error:
-        reason = f" ({truncated(str(error), 200)})" if isinstance(error, ProgramFailed) and str(error) else ""
-        raise ExplorerError(f"{python} does not run as a Python{reason}. Name the interpreter itself.") from None
+    except (ProgramFailed, ValueError, IndexError, TypeError):
+        raise ExplorerError(f"{python} does not run as a Python. Name the interpreter itself.") from None
     if tuple(version) < OLDEST_PYTHON:
         own, oldest = (".".join(map(str, each)) for each in (version, OLDEST_PYTHON))
         same = f" The engine '{release}-fast' runs the same release of transformers." if release else ""

@@ -126,11 +126,11 @@ _ALL = (
         library="transformers.js",
         version="0.2.0",
         flavour=None,
-        capabilities=_TOKENS | Capability.PAIRS,
+        capabilities=_TOKENS,
         adapter="transformers.js",
         environment=NodePackage("transformers.js", "@huggingface/tokenizers/dist/tokenizers.mjs"),
         program=NODE,
-        caveat="Transformers.js runs tokenizer.json in JavaScript, and reads no load options.",
+        caveat="Transformers.js runs tokenizer.json in JavaScript, and reads neither load options nor single_word.",
     ),
     LLAMA_CPP,
 )

@@ -11,6 +11,7 @@ from explorer.core.validation import checked_text
 from explorer.features.compare.hunt.work import hunt
 from explorer.features.compare.work import compare
 from explorer.features.health.work import check
+from explorer.session.engines import offered
 from explorer.session.jobs import Job
 from explorer.session.loading import load_typed
 from explorer.tokenizer.value import Tokenizer, with_edits
@@ -36,12 +37,14 @@ def _compare(
     edits: dict | None = None,
 ) -> dict:
     """Encode a text with several engines, and explain where they differ."""
-    return _answer(tokenizer, edits, lambda loaded: compare(loaded, text, engines, add_special_tokens).to_dict())
+    return _answer(
+        tokenizer, edits, lambda loaded: compare(loaded, text, offered(engines), add_special_tokens).to_dict()
+    )
 
 
 def _hunt(tokenizer: str, engines: list[str] | None = None, seed: int = 0, edits: dict | None = None) -> dict:
     """Look for texts on which engines give different ids."""
-    return _answer(tokenizer, edits, lambda loaded: hunt(loaded, engines, seed=seed).to_dict())
+    return _answer(tokenizer, edits, lambda loaded: hunt(loaded, offered(engines), seed=seed).to_dict())
 
 
 def _check(tokenizer: str, edits: dict | None = None) -> dict:

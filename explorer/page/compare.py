@@ -25,6 +25,7 @@ from explorer.page.page import Page, Tab, Updates
 from explorer.session import comparing
 from explorer.session.actions import SetOption
 from explorer.session.demos import OPENING_TEXT
+from explorer.session.engines import offered
 from explorer.session.form import TEXT_LABELS, Kind
 from explorer.session.labels import answering
 from explorer.session.numbers import whole_number
@@ -48,6 +49,7 @@ def build(page: Page, tab: Tab, fields: Fields) -> None:
         raw, escapes = switch("Raw spelling (Ġ)"), escapes_switch()
     chips = _typing_panel(page)
     causes = panel(elem_id="causes")
+    page.job_panel("bisect", elem_id="bisect")
     details = panel(elem_id="details")
     unexplained = hidden()  # changes when a comparison needs explaining
     _load_options(page, tab)
@@ -75,16 +77,17 @@ def build(page: Page, tab: Tab, fields: Fields) -> None:
             if not session.has_set("form", filled):
                 _edit_form(session, dict(zip(form, values, strict=True)))
             session.choose({"compare.ids": with_ids, "compare.raw": is_raw})
+            offered(session.state.form.engines)  # a stored visit may be older than the owner's list
             result = comparing.compared(session)
         except ExplorerError as error:
             return {chips: failure_html(error), causes: "", details: ""}
         if pending := comparing.pending_html(result):
             return drawn(session, result) | {causes: pending, unexplained: secrets.token_hex(4)}
-        return drawn(session, result) | {causes: comparing.causes_html(result)}
+        return drawn(session, result) | {causes: comparing.causes_html(result, with_bisect=True)}
 
     def explain(session: Session) -> Updates | None:
         result = comparing.explained(session)
-        return drawn(session, result) | {causes: comparing.causes_html(result)} if result else None
+        return drawn(session, result) | {causes: comparing.causes_html(result, with_bisect=True)} if result else None
 
     def show_fields(session: Session, chosen: Kind) -> Updates:
         return {text: gr.update(label=TEXT_LABELS[chosen]), pair: gr.update(visible=chosen == "Pair")}
@@ -101,7 +104,7 @@ def build(page: Page, tab: Tab, fields: Fields) -> None:
 
 def _edit_form(session: Session, typed: dict[str, Any]) -> None:
     max_length = whole_number(typed["max_length"], argument("max_length"))
-    session.edit_form(**typed | {"engines": tuple(typed["engines"]), "max_length": max_length})
+    session.edit_form(**typed | {"engines": tuple(offered(typed["engines"])), "max_length": max_length})
     session.save()
 
 

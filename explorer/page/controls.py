@@ -5,8 +5,9 @@ from typing import Any
 
 import gradio as gr
 
-from explorer.engines.table import ENGINES
+from explorer.core import hosting
 from explorer.session.demos import OPENING_FORM
+from explorer.session.engines import listed_engines, within_offer
 
 Trigger = Any  # such as `button.click`, which Gradio makes at run time
 QUIET: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "private"}
@@ -72,7 +73,13 @@ def encoding_box() -> gr.Textbox:
 
 
 def engine_picker(**options: Any) -> gr.Dropdown:
-    chosen = list(OPENING_FORM.engines)
+    is_open = not hosting.is_hosted()
     return gr.Dropdown(
-        list(ENGINES), value=chosen, multiselect=True, label="Engines", elem_classes="engines", **options
+        [engine.name for engine in listed_engines()],
+        value=list(within_offer(OPENING_FORM).engines),
+        multiselect=True,
+        allow_custom_value=True,  # `offered` judges them, in better words
+        label="Engines, or type a release such as 4.44.2-fast" if is_open else "Engines",
+        elem_classes="engines",
+        **options,
     )

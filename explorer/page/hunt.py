@@ -11,6 +11,7 @@ from explorer.page.page import Page
 from explorer.render.markup import heading, muted, view
 from explorer.session.comparing import start_hunt
 from explorer.session.documents import Documents
+from explorer.session.engines import offered
 from explorer.session.session import Session
 
 _CHOSEN = "The engines above"
@@ -35,6 +36,6 @@ def build(page: Page, fields: Fields, engines: gr.Dropdown) -> None:
     page.job_panel("hunt", on_load=_LISTEN, elem_id="hunt")
 
     def search(session: Session, shown: str, choice: str, chosen: list[str], *reading: Any) -> None:
-        start_hunt(session, shown, PRESETS.get(choice, chosen), Documents(*reading))
+        start_hunt(session, shown, offered(PRESETS.get(choice, chosen)), Documents(*reading))
 
     page.act([start.click], search, [preset, engines, *documents.values()])

@@ -11,6 +11,7 @@ from explorer.core import hosting
 from explorer.core.errors import ExplorerError
 from explorer.core.garbage import collection_paused
 from explorer.session.demos import OPENING_FORM, opening_tokenizer
+from explorer.session.engines import within_offer
 from explorer.session.opening import Opening
 from explorer.session.sessions import Sessions
 from explorer.session.store import data_folder
@@ -60,7 +61,7 @@ def launch(
     chosen = None if tokenizer is None else load(tokenizer)
     host = host or os.environ.get("GRADIO_SERVER_NAME", "127.0.0.1")
     mark_stopped = hosting.serve_on("0.0.0.0" if share else host)
-    opening = Opening(lambda: chosen or opening_tokenizer(), OPENING_FORM)
+    opening = Opening(lambda: chosen or opening_tokenizer(), within_offer(OPENING_FORM))
     opening.prepare()
     sessions = Sessions(opening.item, opening.form, data_folder(), hosted=hosting.is_hosted())
     with collection_paused():

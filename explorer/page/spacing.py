@@ -8,6 +8,7 @@ from explorer.page.controls import changes, engine_picker, escapes_switch, panel
 from explorer.page.fields import Fields
 from explorer.page.page import Page, Tab
 from explorer.session.demos import NEW_TOKEN, OPENING_TEXT
+from explorer.session.engines import offered
 from explorer.session.session import Session
 from explorer.session.spacing import grid_html, newly_added
 
@@ -26,7 +27,7 @@ def build(page: Page, tab: Tab, fields: Fields) -> None:
     def draw(session: Session, content: str, typed: str, has_escapes: bool, names: list[str]) -> Markup:
         if has_escapes:
             content, typed = unescape(content), unescape(typed)
-        return grid_html(session, content, typed, names)
+        return grid_html(session, content, typed, offered(names))
 
     def follow_new_token(session: Session, content: str, typed: str, has_escapes: bool) -> tuple[str, str, bool] | None:
         added = newly_added(session)

@@ -4,10 +4,12 @@ from concurrent.futures import Future
 
 from markupsafe import Markup
 
-from explorer.core import progress
+from explorer.core import hosting, progress
 from explorer.core.errors import Cancelled, ExplorerError, StillInstalling
 from explorer.core.inputs import Input
 from explorer.engines.pool import workload
+from explorer.features.compare.bisect.view import bisection_html
+from explorer.features.compare.bisect.work import bisect_input, ends_to_bisect
 from explorer.features.compare.hunt.view import hunt_html
 from explorer.features.compare.hunt.work import hunt
 from explorer.features.compare.result import Comparison, any_broke
@@ -15,15 +17,16 @@ from explorer.features.compare.view import DETAILS, causes_part, chips_part, det
 from explorer.features.compare.work import compare_input
 from explorer.render.chips import unstyled
 from explorer.render.encodings import Look
-from explorer.render.markup import folded, view
+from explorer.render.markup import action, folded, muted, view
 from explorer.session.documents import Documents
 from explorer.session.links import link_to
 from explorer.session.results import Result
-from explorer.session.session import Session
+from explorer.session.session import Session, Stale
 from explorer.session.state import State
-from explorer.session.views.parts import drawn, drawn_for, python_html, share_html, waiting_html
+from explorer.session.views.parts import drawn, drawn_for, line, python_html, share_html, waiting_html
 
 Question = tuple[str, Input, tuple[str, ...]]  # a revision, the input and the engines
+BISECT = "bisect"  # the value of its button
 _NARROWEST, _WIDEST = 30, 200
 
 # The comparison that a page opens on, made once for all visitors. It is None if it could not be made.
@@ -97,8 +100,27 @@ def pending_html(result: Result[Comparison]) -> Markup | None:
     return None
 
 
-def causes_html(result: Result[Comparison]) -> Markup:
-    return drawn(result, causes_part(result.value.causes, buttons=True)) if result.value.differences else Markup()
+def causes_html(result: Result[Comparison], *, with_bisect: bool = False) -> Markup:
+    if not result.value.differences:
+        return Markup()
+    parts = [causes_part(result.value.causes, buttons=True)]
+    if with_bisect and not hosting.is_hosted() and (ends := ends_to_bisect(result.value)):
+        about = muted(f"It installs and tries a few of the releases between {ends[0].name} and {ends[1].name}.")
+        parts.append(view(line(action("Which release changed this?", BISECT), about)))
+    return drawn(result, *parts)
+
+
+def start_bisect(session: Session, comparison: Comparison) -> None:
+    state, ends = session.state, ends_to_bisect(comparison)
+    if hosting.is_hosted() or not ends:
+        raise Stale
+
+    def search() -> Markup:
+        found = bisect_input(comparison.tokenizer, comparison.input, *ends)
+        result = session.keep("bisect", found, state.current)
+        return drawn_for(state.current_name, result, bisection_html(found, look_of(state)), python_html(found.snippet))
+
+    session.start("bisect", "Bisecting", search)
 
 
 def details_html(session: Session, result: Result[Comparison], *, with_link: bool) -> Markup:

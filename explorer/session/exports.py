@@ -21,6 +21,7 @@ from explorer.features.health.work import check
 from explorer.render.markup import tag
 from explorer.session.actions import Choose
 from explorer.session.documents import Documents
+from explorer.session.engines import for_a_proof
 from explorer.session.jobs import Job
 from explorer.session.results import Answer, Result
 from explorer.session.session import Session, Stale
@@ -57,7 +58,7 @@ def start_zip(session: Session, shown: str, documents: Documents, *, every_engin
     def write() -> Markup:
         corpus = read(documents.corpus, **documents.reading) if documents.corpus else None
         path = session.download_path(_zip_name(tokenizer.name))
-        written = export(tokenizer, path, overwrite=True, engines="all" if every_engine else None, corpus=corpus)
+        written = export(tokenizer, path, overwrite=True, engines=for_a_proof(installs=every_engine), corpus=corpus)
         # The snippets are for the person's own disk, where the zip lies in the working folder.
         snippets = loading_snippets(written.contents, f"./{path.stem}", path.name)
         button = download_button(f"Download the zip ({path.name})", primary=True)
@@ -109,7 +110,14 @@ def start_push(session: Session, shown: str, to: Destination, token: str, confir
     def send() -> Markup:
         tokenizer, name = state.current.tokenizer, state.current_name
         try:
-            pushed = push(tokenizer, to.repository, private=not to.is_public, overwrite=bool(confirmation), token=token)
+            pushed = push(
+                tokenizer,
+                to.repository,
+                private=not to.is_public,
+                overwrite=bool(confirmation),
+                token=token,
+                engines=for_a_proof(),
+            )
         except TokenizerExists as error:
             question = confirm_html(error.repo, error.files, "replace", error.changes)
             return drawn_for(name, session.keep("push", to, state.current), question)

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from explorer.core.errors import ExplorerError
 from explorer.core.wording import call
+from explorer.features.diff.result import Diff
+from explorer.features.diff.work import diff
 from explorer.features.measure.result import Measurement
 from explorer.features.measure.work import measure
 from explorer.features.side_by_side.result import SideBySide
@@ -22,7 +24,7 @@ from explorer.session.session import Session
 from explorer.sources.naming import distinct
 from explorer.sources.tokenizers import load_from_hub
 from explorer.tokenizer.snippets import Variable, explorer_lines
-from explorer.tokenizer.value import Tokenizer
+from explorer.tokenizer.value import Tokenizer, without_edits
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -33,6 +35,7 @@ SUGGESTED = (
     "google-t5/t5-small",
     "FacebookAI/xlm-roberta-base",
 )
+ON_THE_BENCH, WITHOUT_EDITS = "The one on the bench", "The one on the bench, without its edits"
 _MOST_PICKED = 12
 _PICKED_AT_FIRST = 4
 _LISTS = ("unreachable", "unused")  # choices of what to show that are methods of a vocabulary, and not kinds
@@ -151,6 +154,23 @@ def overlapping(session: Session, name: str) -> Answer[Overlap]:
     lines = [*explorer_lines(tokenizer), *explorer_lines(other, "other")]
     code = _script(*lines, "print(explorer.vocabulary(tok).compare(other))")
     return Answer(vocabulary(tokenizer).compare(other), code)
+
+
+def diffed(session: Session, old: str, new: str, documents: Documents) -> Answer[Diff]:
+    def chosen(name: str) -> Tokenizer:
+        if name == ON_THE_BENCH:
+            return session.tokenizer
+        if name == WITHOUT_EDITS:
+            return without_edits(session.tokenizer)
+        return picked(session, [name])[name]
+
+    before, after = chosen(old), chosen(new)
+    question = (before, after, documents.corpus, documents.reading)
+    found = session.answered("diff", None, question, lambda: diff(before, after, documents.corpus, **documents.reading))
+    arguments = [Variable("old"), Variable("new"), *([Variable(documents.code)] if documents.corpus else [])]
+    last = f"print({call('explorer.diff', *arguments, **documents.reading)})"
+    lines = [*explorer_lines(before, "old"), *explorer_lines(after, "new"), last]
+    return Answer(found.value, _script(*lines, needs_pathlib=bool(documents.corpus)))
 
 
 def lined_up(session: Session, names: list[str], text: str) -> Answer[SideBySide]:

@@ -9,6 +9,7 @@ from explorer.core.errors import ExplorerError
 from explorer.core.validation import checked_input
 from explorer.engines.table import engine_names
 from explorer.features.compare.result import Comparison
+from explorer.session.engines import offered
 from explorer.session.form import Form, form_for
 from explorer.sources.tokenizers import load_from_hub
 from explorer.tokenizer.value import Tokenizer, edits_of, origin_of, with_edits
@@ -43,13 +44,14 @@ def is_link(fragment: str) -> bool:
 
 
 def open_link(fragment: str) -> tuple[Tokenizer, Form]:
-    """A link comes from anyone, so it names no path."""
+    """A link comes from anyone, so it names no path and no interpreter."""
     if re.match(r"#v\d+=", fragment) and not fragment.startswith(_PREFIX):
         raise ExplorerError(f"This link was made by a later release of Tokenizer Explorer. {_NOT_OPENED}")
     try:
         content = json.loads(unquote(fragment.removeprefix(_PREFIX)))
+        engines = engine_names(offered(content["engines"]))
         specials, pair, max_length = content["add_special_tokens"], content.get("pair"), content.get("max_length")
-        form = form_for(checked_input(content["text"], specials, pair, max_length), engine_names(content["engines"]))
+        form = form_for(checked_input(content["text"], specials, pair, max_length), engines)
         edits = edits_from_json({name: content[name] for name in EDIT_KINDS if name in content})
         loaded = load_from_hub(
             content["tokenizer"], revision=content.get("revision"), subfolder=content.get("subfolder")

@@ -1,20 +1,24 @@
 """Getting another tokenizer onto the bench: by name, from uploads, by a link or as an example."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from markupsafe import Markup
 
 from explorer.core import hosting
 from explorer.core.errors import MissingCompanion
+from explorer.core.wording import listed
+from explorer.engines.table import CURRENT
 from explorer.features.health.work import check
-from explorer.render.markup import banner, prose, view
+from explorer.render.markup import action, banner, prose, view
 from explorer.session.demos import DEMOS
 from explorer.session.documents import Documents
+from explorer.session.engines import need_consent, within_offer
 from explorer.session.exports import start_zip
 from explorer.session.links import open_link
 from explorer.session.session import Session, Stale
 from explorer.session.state import Item, editing
-from explorer.session.views.parts import until_changed
+from explorer.session.views.parts import drawn, until_changed
 from explorer.sources.tokenizers import load, load_from_hub
 from explorer.tokenizer.value import Tokenizer
 
@@ -54,9 +58,16 @@ def _from_uploads(uploads: list[str], earlier: list[str]) -> Tokenizer:
 
 
 def start_following(session: Session, link: str) -> None:
-    def follow() -> None:
+    def follow() -> Markup | None:
         tokenizer, form = open_link(link)
-        session.put(Item.of(tokenizer), form, {"tab": "Compare"})
+        item, waiting = Item.of(tokenizer), need_consent(form.engines)
+        at_once = tuple(name for name in form.engines if name not in waiting) or (CURRENT.name,)
+        session.put(item, replace(form, engines=at_once), {"tab": "Compare"})
+        if not waiting:
+            return None
+        question = f"This link also compares {listed(waiting)}, which would have to be installed on this machine. "
+        asking = view(banner("warning", question, action("Install and compare", "install", primary=True)))
+        return until_changed(item.revision, drawn(session.keep("example", form, item), asking))
 
     session.restart("example", "Opening the link", follow)
 
@@ -69,7 +80,7 @@ def start_example(session: Session, title: str) -> None:
     def show() -> Markup:
         item = Item.of(demo.make_tokenizer())
         repair = editing(item, check(item.tokenizer).repaired(), "the repairs") if demo.repairs else None
-        session.put(item, demo.form, {"tab": demo.tab, **demo.choices})
+        session.put(item, demo.form and within_offer(demo.form), {"tab": demo.tab, **demo.choices})
         if repair and repair.current:
             session.change(item.revision, repair)
             item = repair.current

@@ -39,8 +39,8 @@ from explorer.session.actions import (
     Undo,
 )
 from explorer.session.chatting import ShownTemplate
-from explorer.session.comparing import is_asked
-from explorer.session.form import form_for
+from explorer.session.comparing import BISECT, is_asked, start_bisect
+from explorer.session.form import Form, form_for
 from explorer.session.loading import start_example
 from explorer.session.results import Result
 from explorer.session.session import Session, Stale
@@ -153,6 +153,11 @@ def _choose(session: Session, result: Result, value: str) -> None:
     """`value` is what the result's view put in the button."""
     state, shown = session.state, result.revision
     match result.value:
+        case Comparison() as comparison if value == BISECT and is_asked(result, state):
+            start_bisect(session, comparison)
+        case Form() as shared:
+            session.change(shown, Change("adding the link's engines", form=replace(state.form, engines=shared.engines)))
+            session.jobs.pop("example", None)
         case Comparison(causes=causes) as comparison if is_asked(result, state) and (fix := causes[int(value)].fix):
             form = form_for(fix.input, comparison.engines) if fix.input else None
             session.change(shown, replace(editing(state.current, fix.tokenizer, "the fix"), form=form))

@@ -186,7 +186,7 @@ class Tokenizer(Displayed):
         True
         """
         rename = RenamedToken(token, new_text)
-        renamed = with_edits(_holding(self, {}), edits_with_rename(client(self._unedited), edits_of(self), rename))
+        renamed = with_edits(without_edits(self), edits_with_rename(client(self._unedited), edits_of(self), rename))
         notes = confirm_rename(client(self), client(renamed, self._reference_engine), rename)
         return replace(renamed, notes=(*renamed.notes, *notes))
 
@@ -342,6 +342,11 @@ def with_edits(tokenizer: Tokenizer, edits: Iterable[Edit]) -> Tokenizer:
 
 def without_edit(tokenizer: Tokenizer, key: EditKey) -> Tokenizer:
     return _holding(tokenizer, {other: edit for other, edit in tokenizer._edits.items() if other != key})
+
+
+def without_edits(tokenizer: Tokenizer) -> Tokenizer:
+    """Its renames are taken back too."""
+    return _holding(tokenizer, {})
 
 
 def _holding(tokenizer: Tokenizer, edits: Mapping[EditKey, Edit]) -> Tokenizer:

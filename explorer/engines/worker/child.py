@@ -1,6 +1,7 @@
 """The one program, such as Node, that a worker runs at a time. It ends with the worker."""
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -10,13 +11,16 @@ from typing import Any, TypeVar
 from explorer.core.errors import ExplorerError
 from explorer.engines.start import end_with_parent
 
+_TIME_STAMP = re.compile(r"^[0-9.]+ [A-Z] ")
+
 
 class Child:
-    def __init__(self, command: list[str], variables: Mapping[str, str] | None = None, **pipes: Any) -> None:
+    def __init__(self, command: list[str], variables: Mapping[str, str] | None = None, *, piped: bool = False) -> None:
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 - lasts as long as the process
         self.process = subprocess.Popen(
             command,
-            **{"stdin": subprocess.DEVNULL, "stdout": self._log} | pipes,
+            stdin=subprocess.PIPE if piped else subprocess.DEVNULL,
+            stdout=subprocess.PIPE if piped else self._log,
             stderr=self._log,
             env=variables,
             preexec_fn=end_with_parent if sys.platform == "linux" else None,
@@ -28,7 +32,8 @@ class Child:
         self.process.wait()
         self._log.seek(0)
         lines = self._log.read().decode(errors="replace").splitlines() or ["It stopped without a word."]
-        return ExplorerError(next((line for line in lines if "error" in line.lower()), lines[-1]).strip()[:300])
+        line = next((line for line in lines if "error" in line.lower()), lines[-1])
+        return ExplorerError(_TIME_STAMP.sub("", line).strip()[:300])
 
     def stop(self) -> None:
         with self.process, self._log:

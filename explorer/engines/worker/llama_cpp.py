@@ -21,7 +21,7 @@ from explorer.formats.presets import likeliest_first
 
 _FIRST_PROBES = 500  # the presets are ranked on these, and only one that passes gets the rest
 _MOST_ENTRIES = 500
-_found: dict[str, Preset] = {}  # by the vocabulary and the pre-tokenizer, so that an added token starts no search
+_found: dict[int, Preset] = {}  # by the vocabulary and the pre-tokenizer, so that an added token starts no search
 
 
 class LlamaCpp(Tokenizers):
@@ -39,7 +39,7 @@ class LlamaCpp(Tokenizers):
         pipeline = json.loads(self.backend.to_str())
         self._model = gguf_bytes(pipeline, Path(source.folder))
         if is_byte_level(pipeline):
-            key = json.dumps([source.digest, pipeline["pre_tokenizer"]])
+            key = hash(json.dumps([pipeline["model"], pipeline["pre_tokenizer"]]))
             self.preset = _found[key] = _found.get(key) or self._best_preset(pipeline)
         self._own_server()  # so that a file which it refuses fails as a load
         return self

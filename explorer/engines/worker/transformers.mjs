@@ -12,9 +12,9 @@ const methods = {
   },
   encode(texts, options) {
     return texts.map((text) => {
-      const { ids, token_type_ids } = tokenizer.encode(text, { ...options, return_token_type_ids: true });
+      const { ids } = tokenizer.encode(text, options);
       if (!ids.every(Number.isInteger)) throw new Error("it gives undefined in place of an id");
-      return [ids, token_type_ids];
+      return ids;
     });
   },
   decode(ids, options) {

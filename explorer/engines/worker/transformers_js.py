@@ -9,7 +9,6 @@ from typing import Any, Self
 
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
-from explorer.core.inputs import Input
 from explorer.engines.protocol import Description, Source
 from explorer.engines.worker import child
 from explorer.engines.worker.adapter import Output
@@ -20,7 +19,7 @@ class _Node(child.Child):
     def __init__(self, settings: Json) -> None:
         script = Path(__file__).with_name("transformers.mjs")
         command = [settings["program"], str(script), settings["module"]]
-        super().__init__(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        super().__init__(command, piped=True)
         self.holder: object = None  # the adapter whose tokenizer it has loaded
 
     def ask(self, *message: object) -> Any:
@@ -64,16 +63,11 @@ class TransformersJs(Tokenizers):
             node.holder = self
         return node.ask(*message)
 
-    def call(self, given: Input) -> Output:
-        options = {"add_special_tokens": given.add_special_tokens, "text_pair": given.pair}
-        [(ids, type_ids)] = self._ask("encode", [given.text], options)
-        return Output(ids, type_ids if given.pair is not None else None)
-
     def call_on_texts(self, texts: list[str], add_special_tokens: bool) -> list[Output]:
         return list(map(Output, self.encode_many(texts, add_special_tokens)))
 
     def encode_many(self, texts: list[str], add_special_tokens: bool) -> list[list[int]]:
-        return [ids for ids, _ in self._ask("encode", texts, {"add_special_tokens": add_special_tokens})]
+        return self._ask("encode", texts, {"add_special_tokens": add_special_tokens})
 
     def encode(self, text: str, add_special_tokens: bool) -> list[int]:
         return self.encode_many([text], add_special_tokens)[0]

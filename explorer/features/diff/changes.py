@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from os.path import commonprefix
 from typing import Any
+
+from rapidfuzz.distance import Prefix
 
 from explorer.core.encodings import FLAGS, STAGES, Json, token_bytes
 from explorer.core.wording import counted, first_few, keywords, quoted
@@ -113,12 +114,11 @@ def _flags(old: Side, new: Side) -> Iterator[Change]:
     for raw in old.added | new.added:
         if raw not in old.ids or raw not in new.ids:
             continue
-        if raw not in old.added or raw not in new.added:
-            what = "now an added token" if raw in new.added else "no longer an added token"
-            by_change.setdefault(f"Of the vocabulary, this is {what}", []).append(raw)
-        elif flags := {
-            flag: now for flag in (*FLAGS, "special") if (now := new.added[raw][flag]) != old.added[raw][flag]
-        }:
+        before, after = old.added.get(raw), new.added.get(raw)
+        if not before or not after:
+            what = "now" if after else "no longer"
+            by_change.setdefault(f"These entries are {what} matched as added tokens", []).append(raw)
+        elif flags := {flag: after[flag] for flag in (*FLAGS, "special") if after[flag] != before[flag]}:
             by_change.setdefault(f"The flags are now `{keywords(flags)}` on", []).append(raw)
     for sentence, raws in by_change.items():
         yield from _naming(sentence, new, raws)
@@ -131,11 +131,10 @@ def _roles(old: Side, new: Side) -> list[Change]:
 def _stages(old: Side, new: Side) -> Iterator[Change]:
     for name in STAGES:
         noun = name.replace("_", "-")
-        places = {f"The {noun}": (old.profile.stages, new.profile.stages)}
-        places[f"The {noun} in tokenizer.json, which transformers 5 does not run,"] = (
-            old.stored_stages,
-            new.stored_stages,
-        )
+        places = {
+            f"The {noun}": (old.profile.stages, new.profile.stages),
+            f"The {noun} in tokenizer.json, which the class replaces,": (old.stored_stages, new.stored_stages),
+        }
         for subject, (before, after) in places.items():
             if steps(before.get(name)) != steps(after.get(name)):
                 yield Change(f"{subject} now {how_stage_differs(after.get(name), before.get(name), 'the')}.")
@@ -150,7 +149,7 @@ def _template(old: Side, new: Side) -> Iterator[Change]:
         if name not in before or name not in after:
             yield Change(f"There is {'now a' if name in after else 'no longer a'} {noun}.")
         elif before[name] != after[name]:
-            shared = commonprefix([before[name], after[name]])
+            shared = before[name][: Prefix.similarity(before[name], after[name])]
             was, now = (quoted(each[name][max(0, len(shared) - _CONTEXT) :], 50) for each in (before, after))
             line = shared.count("\n") + 1
             yield Change(f"The {noun} changed, first at line {line}: {was} is now {now}.")

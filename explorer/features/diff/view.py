@@ -7,7 +7,7 @@ from markupsafe import Markup
 from explorer.core.aspects import ASPECTS, IDS
 from explorer.core.display import as_html, as_text
 from explorer.core.encodings import Encoding
-from explorer.core.wording import counted, indented, listed, quoted_input
+from explorer.core.wording import counted, first_few, indented, listed, quoted_input
 from explorer.features.diff.result import Diff, Example
 from explorer.render.encodings import tokens_html, tokens_text
 from explorer.render.layout import Look, Paint, unpainted
@@ -64,6 +64,14 @@ def diff_html(result: Diff, look: Look = Look(ids=True)) -> Markup:
     )
 
 
+def _example_text(example: Example, look: Look, paint: Paint) -> str:
+    encodings = _encodings(example)
+    lines = [tokens_text(encodings, look, paint)]
+    if example.aspect == IDS.name:
+        lines.append("ids  " + " → ".join(first_few(each.ids, 12) or "none" for each in encodings.values()))
+    return f"{_title(example)}:\n" + indent("\n".join(lines), "  ")
+
+
 @as_text.register
 def diff_text(result: Diff, look: Look = Look(ids=True), paint: Paint = unpainted) -> str:
     tone, sentence = verdict(result)
@@ -71,7 +79,7 @@ def diff_text(result: Diff, look: Look = Look(ids=True), paint: Paint = unpainte
     parts = [
         indented(f"{SIGNS[tone]} {sentence}", 0),
         "\n".join(f"- {indented(change, 2).lstrip()}" for change in result.changes),
-        *(f"{_title(each)}:\n{indent(tokens_text(_encodings(each), look, paint), '  ')}" for each in shown),
+        *(_example_text(each, look, paint) for each in shown),
         f"{counted(len(others), 'more example')} not shown." if others else "",
     ]
     return "\n\n".join(filter(None, parts))

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from explorer.core.encodings import FLAGS
 from explorer.core.wording import quoted, truncated
+from explorer.engines.table import names_an_interpreter
 from explorer.features.export.draft import Draft
 from explorer.features.export.ownership import with_checksum
 from explorer.features.export.proof.view import details, mismatch_lines, outcome, verdict
@@ -14,6 +15,7 @@ from explorer.tokenizer.view import shown_edits
 
 _FRONT_MATTER = "---\nlibrary_name: transformers\ntags:\n- tokenizer\n- tokenizer-explorer\n---"
 _FOLDER = "path/to/this/folder"
+_OWN_PYTHON = "the author's own Python"
 _MOST_TOKENS = 60
 _LONGEST_EDIT = 120  # a label may hold a whole chat template
 
@@ -45,7 +47,10 @@ def model_card(draft: Draft, repo: str | None = None, branch: str | None = None)
         sections.append(_bullets(examples))
     if on_files:
         sections += ["## Files for other libraries", _bullets(on_files)]
-    return with_checksum(("\n\n".join(sections) + "\n").encode(errors="backslashreplace"))
+    card = "\n\n".join(sections) + "\n"
+    for name in sorted(filter(names_an_interpreter, proof.rows), key=len, reverse=True):
+        card = card.replace(_escaped(name), _OWN_PYTHON).replace(name, _OWN_PYTHON)
+    return with_checksum(card.encode(errors="backslashreplace"))
 
 
 def _bullets(sentences: Iterable[str]) -> str:

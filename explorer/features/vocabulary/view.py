@@ -167,7 +167,8 @@ def _verdict(result: Overlap) -> tuple[Tone, str]:
     counts = result._table["status"].value_counts()
     same, moved = int(counts.get("same_id", 0)), int(counts.get("moved", 0))
     if same == len(result._table):
-        return "good", f"{both} have the same {counted(same, 'token')}, with the same ids."
+        others = "Their roles, stages and chat templates may still differ, which a diff shows."
+        return "neutral", f"{both} have the same {counted(same, 'token')}, with the same ids. {others}"
     shared = f"{both} share {counted(same + moved, 'token')}"
     if moved:
         how_many = f"{moved:,}" if same else "all"

@@ -65,10 +65,8 @@ def bisect_input(tokenizer: Tokenizer, given: Input, good: Engine, bad: Engine, 
         reasons: dict[Engine, str] = {}
 
         def is_good(engine: Engine) -> bool | None:
-            done = len(encodings) - 2
-            label = (
-                f"Trying {engine.version}, step {done + 1} of about {max(done + 1, math.ceil(math.log2(len(line))))}"
-            )
+            step = len(encodings) - 1
+            label = f"Trying {engine.version}, step {step} of about {max(step, math.ceil(math.log2(len(line))))}"
             try:
                 with progress.shown() as show, progress.watched_by(lambda _: show(progress.Step(label))):
                     encoding = _encoded_once(tokenizer, given, engine)

@@ -20,7 +20,9 @@ NEW_SLOW = Releases("transformers", ">=4.34", "slow")
 TOKENIZERS = Releases("tokenizers")
 SENTENCEPIECE = Releases("sentencepiece")
 TIKTOKEN = Releases("tiktoken")
-RUN_THE_FILE = (TOKENIZERS, Releases("transformers", "<5", "fast"), TIKTOKEN)
+TRANSFORMERS_JS = Releases("transformers.js")
+LLAMA_CPP = Releases("llama.cpp")
+RUN_THE_FILE = (TOKENIZERS, Releases("transformers", "<5", "fast"), TIKTOKEN, TRANSFORMERS_JS, LLAMA_CPP)
 
 
 @dataclass(frozen=True)

@@ -62,7 +62,12 @@ class Disagreement:
         engine = self.engine_of(encoding)
         if engine.can(Capability.PIPELINE):
             return _running_stages(self.trial.tokenizer, engine, self.trial.tokenizer != self.original)
-        return self.stored_stages | setup_of(self.trial.tokenizer).stages if engine.library == "tokenizers" else {}
+        return self.file_stages if engine.library in ("tokenizers", "transformers.js") else {}
+
+    @property
+    def file_stages(self) -> Json:
+        """Those of tokenizer.json, with the edits."""
+        return _running_stages(self.trial.tokenizer, FILE, self.trial.tokenizer != self.original) if self.stored else {}
 
     def is_unmoved(self, encoding: Encoding, change: Change) -> bool:
         """Whether this engine gives the same ids with that change."""

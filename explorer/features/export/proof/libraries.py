@@ -6,7 +6,7 @@ from explorer.core.errors import ExplorerError, LoadFailed, NotApplicable
 from explorer.core.files import Files
 from explorer.core.wording import counted
 from explorer.engines.engine import Engine, Releases
-from explorer.engines.protocol import Profile
+from explorer.engines.protocol import Preset, Profile
 from explorer.formats.definition import GENERIC_CLASSES
 from explorer.formats.folder import ranks_files
 from explorer.formats.pipeline import vocabulary
@@ -34,6 +34,22 @@ def class_to_name(engine: Engine, written: Tokenizer) -> str:
     if engine.flavour != "slow":
         return ""
     return files_of(written).json("tokenizer_config.json").get("explorer_slow_class", "")
+
+
+def preset_remark(preset: Preset, *, has_same_ids: bool) -> str:
+    name = preset.name
+    if not preset.is_exact and preset.tried == 1:
+        return f"The preset `{name}` does not split text as this tokenizer does."
+    if not preset.is_exact:
+        return f"None of the {preset.tried} presets that were tried gives the same ids. The closest is `{name}`."
+    found = f"The preset `{name}` gives the same ids."
+    if not has_same_ids:
+        found = f"No preset gives the same ids on every probe, but `{name}` splits text as this tokenizer does."
+    return (
+        f"{found} If convert_hf_to_gguf.py does not recognize the pre-tokenizer, have its `get_vocab_base_pre` "
+        f'return `"{name}"` for the chkhsh that it prints. '
+        f"For a GGUF that exists, pass `--override-kv tokenizer.ggml.pre=str:{name}`."
+    )
 
 
 def supported_texts(engine: Engine, written: Tokenizer, profile: Profile, texts: list[str]) -> tuple[list[str], str]:

@@ -10,11 +10,11 @@ from explorer.core.errors import ExplorerError, LoadFailed, NotApplicable
 from explorer.core.inputs import Input
 from explorer.engines.client import Answer, Client
 from explorer.engines.engine import Engine
-from explorer.engines.protocol import Capability
+from explorer.engines.protocol import Capability, GetPreset
 from explorer.features.compare.minimal import minimal_texts
 from explorer.features.compare.probes import representative_tokens, structured_probes
 from explorer.features.compare.work import compare
-from explorer.features.export.proof.libraries import class_to_name, release_of, supported_texts
+from explorer.features.export.proof.libraries import class_to_name, preset_remark, release_of, supported_texts
 from explorer.features.export.proof.mismatches import Mismatches
 from explorer.features.export.proof.result import FILES_DIFFER, Difference, ProofRow
 from explorer.tokenizer.value import Tokenizer, client, profile_of, reference_engine
@@ -89,6 +89,9 @@ class Reload:
         slow_class = class_to_name(engine, written)
         if slow_class:
             remark = f"Load it as `{slow_class}`: AutoTokenizer gives the fast class, even with `use_fast=False`."
+        preset = exported.ask(GetPreset()) if engine.can(Capability.PRESETS) else None
+        if preset:
+            remark = preset_remark(preset, has_same_ids=not differing)
         self._row = ProofRow(
             engine.name,
             "differs" if differing else "identical",
@@ -103,6 +106,7 @@ class Reload:
             source_ran=is_the_source or source is not None,
             as_in_source=bool(differing) and (is_the_source or source is not None) and is_unchanged,
             class_to_name=slow_class,
+            preset=preset.name if preset and preset.is_exact else None,
         )
 
     def row(self, explanations: Explanations) -> ProofRow:

@@ -57,6 +57,7 @@ class ProofRow:
     source_ran: bool = False
     as_in_source: bool = False  # the ids that differ were the same in the source
     class_to_name: str = ""  # the slow class that ran, if AutoTokenizer would not find it
+    preset: str | None = None  # llama.cpp's, if one splits text as the tokenizer does
     stopped: bool = False  # it failed for a reason such as a time limit, which says nothing of the files
 
     @property

@@ -176,7 +176,7 @@ def proof_text(proof: Proof) -> str:
     tone, conclusion = verdict(proof)
     lines = [f"{SIGNS[tone]} {conclusion}"]
     for row in _shown_rows(proof):
-        lines.append(f"  {row.engine:<14} {outcome(row)}")
-        lines += [indented(line, 21) for line in details(row)]
+        lines.append(f"  {row.engine:<15} {outcome(row)}")
+        lines += [indented(line, 22) for line in details(row)]
     examples = "\n".join(indented(line, 2) for line in mismatch_lines(proof))
     return "\n\n".join(filter(None, ["\n".join(lines), examples, *change_notes(proof)]))

@@ -56,7 +56,7 @@ def prove(
                 row = ProofRow(engine.name, "not run", remark="Not chosen.")
                 not_chosen.append(engine)
             else:
-                row = ProofRow(engine.name, "not run", remark="Not installed.")
+                row = ProofRow(engine.name, "not run", remark=_why_not_installed(engine))
             rows[engine.name] = row
     return Proof(rows, expected.engine, not_chosen)
 
@@ -73,6 +73,14 @@ def ids_only_row(tokenizer: Tokenizer, written: Tokenizer, engine: Engine) -> Pr
     found = [Difference(text, expected, got, "", "") for text, expected, got in results if expected != got]
     found.sort(key=lambda difference: (not difference.text.isascii(), len(difference.text)))
     return ProofRow(engine.name, "differs" if found else "identical", len(texts), len(found), found[:1], remark)
+
+
+def _why_not_installed(engine: Engine) -> str:
+    if engine.program is None:
+        return "Not installed."
+    if engine.program.path is None:
+        return engine.program.why_missing
+    return f"Not installed. Run `tokenizer-explorer engines install {engine.name}`."
 
 
 def _failed_row(engine: Engine, error: ExplorerError) -> ProofRow:

@@ -9,11 +9,13 @@ from explorer.features.compare.causes.rules import (
     decoding,
     files,
     libraries,
+    llama_cpp,
     load_options,
     models,
     pipelines,
     special_tokens,
     stages,
+    transformers_js,
     word_marks,
 )
 
@@ -23,10 +25,12 @@ __all__ = [
     "decoding",
     "files",
     "libraries",
+    "llama_cpp",
     "load_options",
     "models",
     "pipelines",
     "special_tokens",
     "stages",
+    "transformers_js",
     "word_marks",
 ]

@@ -10,8 +10,10 @@ from explorer.core.rules import Example
 from explorer.core.wording import keywords, listed, quoted
 from explorer.features.compare.causes.catalogue import (
     CAUSES,
+    LLAMA_CPP,
     TIKTOKEN,
     TOKENIZERS,
+    TRANSFORMERS_JS,
     Hypothesis,
 )
 from explorer.features.compare.causes.changes import (
@@ -75,7 +77,7 @@ def file_stores_truncation(case: Disagreement, reader: Encoding, other: Encoding
 @CAUSES.register(
     "config-token-not-in-file",
     order=56,
-    applies_to=[TOKENIZERS, TIKTOKEN],
+    applies_to=[TOKENIZERS, TIKTOKEN, TRANSFORMERS_JS, LLAMA_CPP],
     example=Example(
         "gpt2", text="the ferry", engines=["file", "fast"], patches={"tokenizer_config.json": {"pad_token": "e"}}
     ),

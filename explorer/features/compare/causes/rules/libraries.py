@@ -6,7 +6,15 @@ from explorer.core.edits import AddedToken, LoadOption
 from explorer.core.encodings import Encoding
 from explorer.core.rules import Example
 from explorer.core.wording import listed, quoted
-from explorer.features.compare.causes.catalogue import CAUSES, SENTENCEPIECE, TIKTOKEN, TOKENIZERS, Hypothesis
+from explorer.features.compare.causes.catalogue import (
+    CAUSES,
+    LLAMA_CPP,
+    SENTENCEPIECE,
+    TIKTOKEN,
+    TOKENIZERS,
+    TRANSFORMERS_JS,
+    Hypothesis,
+)
 from explorer.features.compare.causes.changes import BY_PIECES, NO_SPECIAL_TOKENS, leave_out, set_flags, set_option
 from explorer.features.compare.causes.disagreement import Disagreement, matches
 
@@ -30,7 +38,7 @@ def adds_no_special_tokens(case: Disagreement, plain: Encoding, other: Encoding)
 @CAUSES.register(
     "library-reads-no-options",
     order=20,
-    applies_to=[SENTENCEPIECE, TIKTOKEN, TOKENIZERS],
+    applies_to=[SENTENCEPIECE, TIKTOKEN, TOKENIZERS, TRANSFORMERS_JS, LLAMA_CPP],
     example=Example("gpt2", [LoadOption("add_prefix_space", True)], "the ferry", ["file", "fast"]),
 )
 def reads_no_options(case: Disagreement, plain: Encoding, other: Encoding) -> Iterator[Hypothesis]:
@@ -63,11 +71,11 @@ def matches_no_added_tokens(case: Disagreement, plain: Encoding, other: Encoding
 @CAUSES.register(
     "library-has-no-token-flags",
     order=40,
-    applies_to=[TIKTOKEN],
+    applies_to=[TIKTOKEN, LLAMA_CPP],
     example=Example("gpt2", [AddedToken("<k>", lstrip=True)], "a <k>", ["tiktoken", "fast"]),
 )
 def has_no_token_flags(case: Disagreement, plain: Encoding, other: Encoding) -> Iterator[Hypothesis]:
-    """tiktoken has no `lstrip`, `rstrip` or `single_word`."""
+    """tiktoken and llama.cpp read no `lstrip`, `rstrip` or `single_word`."""
     for token in case.tokens:
         if flags := [flag for flag in ("lstrip", "rstrip", "single_word") if token[flag]]:
             change = set_flags(token, "", **dict.fromkeys(flags, False))

@@ -9,7 +9,14 @@ from explorer.core.encodings import Encoding
 from explorer.core.rules import Example
 from explorer.core.wording import character_name, quoted
 from explorer.engines.protocol import FindUnassigned
-from explorer.features.compare.causes.catalogue import CAUSES, SENTENCEPIECE, SLOW, Hypothesis
+from explorer.features.compare.causes.catalogue import (
+    CAUSES,
+    LLAMA_CPP,
+    SENTENCEPIECE,
+    SLOW,
+    TRANSFORMERS_JS,
+    Hypothesis,
+)
 from explorer.features.compare.causes.changes import (
     leave_out,
     normalize_first,
@@ -67,7 +74,7 @@ def bert_slow_drops_unassigned(case: Disagreement, slow: Encoding, fast: Encodin
 @CAUSES.register(
     "whitespace-split-takes-more",
     order=280,
-    applies_to=[SLOW, SENTENCEPIECE],
+    applies_to=[SLOW, SENTENCEPIECE, LLAMA_CPP],
     example=Example("google-t5/t5-small", text="a\x85b"),
 )
 def whitespace_split_takes_more(case: Disagreement, original: Encoding, port: Encoding) -> Iterator[Hypothesis]:
@@ -85,7 +92,7 @@ def whitespace_split_takes_more(case: Disagreement, original: Encoding, port: En
 @CAUSES.register(
     "precompiled-normalizer-graphemes",
     order=290,
-    applies_to=[SLOW, SENTENCEPIECE],
+    applies_to=[SLOW, SENTENCEPIECE, LLAMA_CPP, TRANSFORMERS_JS],
     example=Example("FacebookAI/xlm-roberta-base", text=unicodedata.normalize("NFD", "한국어")),
 )
 def precompiled_normalizer_graphemes(case: Disagreement, original: Encoding, port: Encoding) -> Iterator[Hypothesis]:

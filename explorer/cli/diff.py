@@ -1,0 +1,21 @@
+"""Say what changed between two tokenizers. Fails if anything did."""
+
+import argparse
+from pathlib import Path
+
+from explorer.cli import shared
+from explorer.features.diff.work import diff
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("old", help="a Hub name or a path")
+    parser.add_argument("new", help="likewise")
+    parser.add_argument("--corpus", nargs="+", type=Path, metavar="PATH", help="count your documents that change")
+    shared.add_reading(parser)
+    shared.add_json(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    result = diff(arguments.old, arguments.new, arguments.corpus, column=arguments.column, encoding=arguments.encoding)
+    shared.show(result, arguments)
+    return 0 if result.same else 1

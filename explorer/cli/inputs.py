@@ -1,0 +1,36 @@
+"""The flags that say what to encode."""
+
+import argparse
+import json
+import sys
+
+from explorer.core.errors import ExplorerError
+from explorer.core.escapes import unescape
+from explorer.core.inputs import Input
+from explorer.core.validation import checked_input, checked_messages, checked_text
+
+
+def add_input(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("text", help="the text, or - to read it from standard input")
+    kinds = parser.add_mutually_exclusive_group()
+    kinds.add_argument("--pair", metavar="TEXT", help="a second text")
+    kinds.add_argument("--words", action="store_true", help="split the text at whitespace, and give a list of words")
+    kinds.add_argument("--chat", action="store_true", help="read the text as a list of messages in JSON")
+    parser.add_argument("--max-length", type=int, metavar="TOKENS", help="truncate to this many tokens")
+    parser.add_argument("--no-special-tokens", action="store_true", help="as add_special_tokens=False")
+    parser.add_argument("--escapes", action="store_true", help=r"read \n, \r or \u200b in the text and tokens")
+
+
+def input_from(arguments: argparse.Namespace) -> Input:
+    typed = sys.stdin.buffer.read().decode(errors="surrogateescape") if arguments.text == "-" else arguments.text
+    text = typed
+    if arguments.words:
+        text = typed.split()
+    elif arguments.chat:
+        try:
+            text = checked_messages(json.loads(typed))
+        except (ValueError, RecursionError) as error:
+            example = '[{"role": "user", "content": "Hello"}]'
+            raise ExplorerError(f"With --chat, the text is JSON such as {example} ({error}).") from None
+    given = checked_input(text, not arguments.no_special_tokens, arguments.pair, arguments.max_length)
+    return given.changed(lambda part: checked_text(unescape(part))) if arguments.escapes else given
