@@ -30,7 +30,7 @@ _WORDPIECE_HABITS = {
 
 @CAUSES.register(
     "llama-cpp-preset-splits-otherwise",
-    order=70,
+    order=12,
     applies_to=[LLAMA_CPP],
     even_if_both=True,
     example=Example("openai-community/gpt2", text="a 1", engines=["llama.cpp:llama-bpe", "file"], has_fix=False),
@@ -50,7 +50,7 @@ def preset_splits_otherwise(case: Disagreement, port: Encoding, other: Encoding)
 
 @CAUSES.register(
     "llama-cpp-runs-no-normalizer",
-    order=69,
+    order=11,
     applies_to=[LLAMA_CPP],
     example=Example("gpt2", [StageEdit("normalizer", {"type": "NFC"})], "e\u0301", _ENGINES),
 )
@@ -68,7 +68,7 @@ def runs_no_normalizer(case: Disagreement, port: Encoding, other: Encoding) -> I
 
 @CAUSES.register(
     "llama-cpp-wordpiece-lowercases",
-    order=71,
+    order=13,
     applies_to=[LLAMA_CPP],
     example=Example("google-bert/bert-base-cased", text="Hello", engines=_ENGINES, has_fix=False),
 )
@@ -83,7 +83,7 @@ def wordpiece_lowercases(case: Disagreement, port: Encoding, other: Encoding) ->
 
 @CAUSES.register(
     "llama-cpp-wordpiece-splits-otherwise",
-    order=72,
+    order=14,
     applies_to=[LLAMA_CPP],
     example=Example("bert", text="a\u0323", engines=_ENGINES, has_fix=False),
 )
@@ -99,7 +99,7 @@ def wordpiece_splits_otherwise(case: Disagreement, port: Encoding, other: Encodi
 
 @CAUSES.register(
     "llama-cpp-runs-no-decoder",
-    order=73,
+    order=15,
     applies_to=[LLAMA_CPP],
     affects=[DECODED],
     example=Example("t5", text="the ferry", engines=_ENGINES, has_fix=False),

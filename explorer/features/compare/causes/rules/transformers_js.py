@@ -35,7 +35,7 @@ def _replacing(case: Disagreement, label: str, stage: str, kind: str, replace: C
 
 @CAUSES.register(
     "js-digits-are-ascii",
-    order=60,
+    order=0,
     applies_to=[TRANSFORMERS_JS],
     example=Example("HuggingFaceTB/SmolLM2-135M-Instruct", text="a ½", engines=_ENGINES),
 )
@@ -60,7 +60,7 @@ def digits_are_ascii(case: Disagreement, port: Encoding, other: Encoding) -> Ite
 
 @CAUSES.register(
     "js-final-sigma",
-    order=61,
+    order=1,
     applies_to=[TRANSFORMERS_JS],
     example=Example("google-bert/bert-base-uncased", text="ΟΔΟΣ", engines=_ENGINES),
 )
@@ -78,7 +78,7 @@ def final_sigma(case: Disagreement, port: Encoding, other: Encoding) -> Iterator
 
 @CAUSES.register(
     "js-misses-rare-chinese",
-    order=62,
+    order=2,
     applies_to=[TRANSFORMERS_JS],
     example=Example("bert", text="a𠮷", engines=_ENGINES),
 )
@@ -96,7 +96,7 @@ def misses_rare_chinese(case: Disagreement, port: Encoding, other: Encoding) -> 
 
 @CAUSES.register(
     "js-whitespace-differs",
-    order=63,
+    order=3,
     applies_to=[TRANSFORMERS_JS],
     affects=[IDS, DECODED],
     example=Example("google-t5/t5-small", text="a\x85b", engines=_ENGINES),
@@ -116,7 +116,7 @@ def whitespace_differs(case: Disagreement, port: Encoding, other: Encoding) -> I
 
 @CAUSES.register(
     "js-approximates-precompiled",
-    order=64,
+    order=4,
     applies_to=[TRANSFORMERS_JS],
     example=Example("google-t5/t5-small", text="c\u0327\u0301", engines=_ENGINES, has_fix=False),
 )
@@ -133,7 +133,7 @@ def approximates_precompiled(case: Disagreement, port: Encoding, other: Encoding
 
 @CAUSES.register(
     "js-split-behaviour-unknown",
-    order=65,
+    order=5,
     applies_to=[TRANSFORMERS_JS],
     example=Example(
         "gpt2",
@@ -159,7 +159,7 @@ def split_behaviour_unknown(case: Disagreement, port: Encoding, other: Encoding)
 
 @CAUSES.register(
     "js-ignores-single-word",
-    order=66,
+    order=6,
     applies_to=[TRANSFORMERS_JS],
     example=Example("gpt2", [AddedToken("qq", single_word=True)], "aqqb", _ENGINES),
 )
