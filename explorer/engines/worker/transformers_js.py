@@ -47,8 +47,11 @@ class TransformersJs(Tokenizers):
 
     def edited(self, source: Source) -> Self:
         super().edited(source)
-        is_edited = source.setup.stages or source.setup.tokens
-        self._file = self.backend.to_str() if is_edited else Path(source.folder, "tokenizer.json").read_text("utf-8")
+        pipeline = read_json(source.folder, "tokenizer.json")
+        if source.setup.stages or source.setup.tokens:
+            edited = json.loads(self.backend.to_str())
+            pipeline |= {name: edited[name] for name in (*source.setup.stages, "added_tokens")}
+        self._file = json.dumps(pipeline)
         self._node().holder = None
         self._ask("decode", [], {})  # so that a file which it refuses fails as a load
         return self

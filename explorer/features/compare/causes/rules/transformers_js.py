@@ -35,7 +35,7 @@ def _replacing(case: Disagreement, label: str, stage: str, kind: str, replace: C
 
 @CAUSES.register(
     "js-digits-are-ascii",
-    order=0,
+    order=27,
     applies_to=[TRANSFORMERS_JS],
     example=Example("HuggingFaceTB/SmolLM2-135M-Instruct", text="a ½", engines=_ENGINES),
 )
@@ -60,7 +60,7 @@ def digits_are_ascii(case: Disagreement, port: Encoding, other: Encoding) -> Ite
 
 @CAUSES.register(
     "js-final-sigma",
-    order=1,
+    order=21,
     applies_to=[TRANSFORMERS_JS],
     example=Example("google-bert/bert-base-uncased", text="ΟΔΟΣ", engines=_ENGINES),
 )
@@ -78,7 +78,7 @@ def final_sigma(case: Disagreement, port: Encoding, other: Encoding) -> Iterator
 
 @CAUSES.register(
     "js-misses-rare-chinese",
-    order=2,
+    order=22,
     applies_to=[TRANSFORMERS_JS],
     example=Example("bert", text="a𠮷", engines=_ENGINES),
 )
@@ -96,7 +96,7 @@ def misses_rare_chinese(case: Disagreement, port: Encoding, other: Encoding) -> 
 
 @CAUSES.register(
     "js-whitespace-differs",
-    order=3,
+    order=23,
     applies_to=[TRANSFORMERS_JS],
     affects=[IDS, DECODED],
     example=Example("google-t5/t5-small", text="a\x85b", engines=_ENGINES),
@@ -116,13 +116,13 @@ def whitespace_differs(case: Disagreement, port: Encoding, other: Encoding) -> I
 
 @CAUSES.register(
     "js-approximates-precompiled",
-    order=4,
+    order=24,
     applies_to=[TRANSFORMERS_JS],
     example=Example("google-t5/t5-small", text="c\u0327\u0301", engines=_ENGINES, has_fix=False),
 )
 def approximates_precompiled(case: Disagreement, port: Encoding, other: Encoding) -> Iterator[Hypothesis]:
     """Transformers.js does not read the table of SentencePiece's normalizer, and runs NFKC in its place."""
-    if _steps(case, "normalizer", "Precompiled"):
+    if _steps(case, "normalizer", "Precompiled") and regex.search(r"[^ -~]", case.text):
         label = "NFKC in place of the Precompiled step"
         yield Hypothesis(
             f"{other.engine} normalizes by the table in the Precompiled step. {port.engine} does not read that table, "
@@ -133,7 +133,7 @@ def approximates_precompiled(case: Disagreement, port: Encoding, other: Encoding
 
 @CAUSES.register(
     "js-split-behaviour-unknown",
-    order=5,
+    order=25,
     applies_to=[TRANSFORMERS_JS],
     example=Example(
         "gpt2",
@@ -159,7 +159,7 @@ def split_behaviour_unknown(case: Disagreement, port: Encoding, other: Encoding)
 
 @CAUSES.register(
     "js-ignores-single-word",
-    order=6,
+    order=26,
     applies_to=[TRANSFORMERS_JS],
     example=Example("gpt2", [AddedToken("qq", single_word=True)], "aqqb", _ENGINES),
 )
