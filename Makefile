@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PARALLEL := --numprocesses auto --maxprocesses 4 --dist loadfile
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
 .PHONY: run test quick lint docs notebooks lock deploy
@@ -9,12 +10,14 @@ run: .venv/installed
 	-$(BIN)/tokenizer-explorer engines install 4.57-slow 4.33-slow
 	$(BIN)/python app.py
 
+# The tests in a browser run alone, since a starved browser passes its time limits.
 test: .venv/installed
 	$(BIN)/tokenizer-explorer engines install
-	$(BIN)/pytest
+	$(BIN)/pytest $(PARALLEL) --ignore tests/page --ignore tests/notebook
+	$(BIN)/pytest tests/page tests/notebook
 
 quick: lint
-	CI= $(BIN)/python -m pytest -p tests.quick --numprocesses auto --maxprocesses 4 --dist loadfile --quiet -r fE explorer tests
+	CI= $(BIN)/python -m pytest -p tests.quick $(PARALLEL) --quiet -r fE explorer tests
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -7,6 +7,7 @@ from hypothesis import settings
 from playwright.sync_api import expect, sync_playwright
 
 import explorer
+from explorer.engines.programs import LLAMA_SERVER, NODE
 from tests.examples import tokenizer_of
 from tests.page.serving import launch_chromium
 from tests.shapes import SHAPES
@@ -57,6 +58,15 @@ def from_example(trained, stock, shaped):
         return stock(name) if "/" in name else trained(name)
 
     return lambda example: tokenizer_of(example, base(example.tokenizer))
+
+
+@pytest.fixture
+def runtimes(monkeypatch):
+    """Node and llama-server, which `.ci/run` installs."""
+    monkeypatch.setenv("PATH", f"{os.environ['PATH']}{os.pathsep}{Path(__file__).parents[1] / '.llama.cpp' / 'bin'}")
+    for program in (NODE, LLAMA_SERVER):
+        if not program.path:
+            pytest.skip(program.why_missing)
 
 
 @pytest.fixture(scope="session")

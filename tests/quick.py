@@ -9,8 +9,8 @@ from huggingface_hub import constants
 from explorer.engines.environments import Environment
 from explorer.sources.tokenizers import hub
 
-# A browser, or a running page, which installs older releases as it starts.
-PAGE_FIXTURES = {"chromium", "in_browser", "server", "port"}
+# A browser, another runtime, or a running page, which installs older releases as it starts.
+PAGE_FIXTURES = {"chromium", "in_browser", "server", "port", "runtimes"}
 
 
 def pytest_collection_modifyitems(config, items):

@@ -7,6 +7,7 @@ import pytest
 import explorer
 from explorer.core.inputs import Input
 from explorer.core.rules import Example
+from explorer.engines.table import find_engine
 from explorer.features.compare.causes.catalogue import CAUSES, CauseRule
 from explorer.features.health.checks.catalogue import CHECKS, CheckRule
 from tests.examples import assert_fix_works
@@ -47,6 +48,8 @@ ASSERTIONS = {CauseRule: assert_cause_is_named, CheckRule: assert_fault_is_found
 
 
 @pytest.mark.parametrize("rule", [*CAUSES, *CHECKS], ids=lambda rule: f"{type(rule).__name__}-{rule.code}")
-def test_a_rule_fires_on_its_example(rule, from_example):
+def test_a_rule_fires_on_its_example(rule, from_example, request):
     assert rule.summary
+    if any(find_engine(name).program for name in rule.example.engines):
+        request.getfixturevalue("runtimes")
     ASSERTIONS[type(rule)](rule, from_example)

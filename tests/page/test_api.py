@@ -1,3 +1,5 @@
+import sys
+
 import httpx2
 import pytest
 from gradio_client import Client
@@ -31,6 +33,11 @@ def test_compare(client):
 def test_hunt(client):
     result = client.predict("HuggingFaceTB/SmolLM2-135M-Instruct", ["file", "fast"], api_name="/hunt")
     assert list(result["by_cause"]) == ["file-pre-tokenizer-dropped"]
+
+
+def test_an_endpoint_names_no_interpreter(client):
+    with pytest.raises(AppError, match="not in the page"):
+        client.predict(BART, "a", [f"python:{sys.executable}"], api_name="/compare")
 
 
 def test_check(client):

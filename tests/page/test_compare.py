@@ -209,3 +209,17 @@ def test_a_copied_link_leaves_out_the_query_string(visit, server):
     page = visit(f"{server}?__sign=secret", permissions=["clipboard-read", "clipboard-write"])
     page.get_by_role("button", name="Copy a link").click()
     assert page.evaluate("navigator.clipboard.readText()").startswith(f"{server}#v1=")
+
+
+def test_a_typed_release_is_bisected_against_another(page):
+    picker = page.locator("#engines input")
+    picker.fill("python:python3")
+    picker.press("Enter")
+    expect(page.locator("#chips")).to_contain_text("not in the page")
+    page.locator("#engines .remove-all").click()
+    for name in ("4.33.2-slow", "4.34-slow"):
+        picker.fill(name)
+        picker.press("Enter")
+    page.keyboard.press("Escape")
+    page.get_by_role("button", name="Which release changed this?").click(timeout=180_000)
+    expect(page.locator("#bisect")).to_contain_text("between transformers 4.33.3 and 4.34.0", timeout=180_000)

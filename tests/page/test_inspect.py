@@ -75,3 +75,11 @@ def test_measure_works_with_no_upload_and_with_one(page, tmp_path):
 def test_the_health_check_is_there(page):
     open_view(page, "Is it healthy?")
     expect(page.locator("#inspect-health .explorer").first).to_be_visible()
+
+
+def test_what_changed_follows_the_bench_and_takes_a_hub_name(page):
+    open_view(page, "What changed?")
+    expect(page.locator("#diff")).to_contain_text("gained 1 added token: <NEW_TOKEN>")
+    page.get_by_label("Old: from the shelf").fill("FacebookAI/roberta-base")
+    page.keyboard.press("Enter")
+    expect(page.locator("#diff")).to_contain_text("model_max_length was 512")

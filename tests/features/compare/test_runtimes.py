@@ -1,0 +1,76 @@
+"""Transformers.js and llama.cpp. The counts of differing probes were measured by calling those programs directly."""
+
+import pytest
+
+import explorer
+from explorer.formats.styles import byte_level
+
+pytestmark = pytest.mark.usefixtures("runtimes")
+SMOLLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+@pytest.mark.parametrize(
+    ("engine", "name", "differing", "kinds"),
+    [
+        ("transformers.js", "openai-community/gpt2", 0, set()),
+        ("transformers.js", "FacebookAI/roberta-base", 0, set()),
+        ("transformers.js", SMOLLM, 24, {"js-digits-are-ascii"}),
+        ("transformers.js", "google-bert/bert-base-uncased", 96, {"js-final-sigma", "js-misses-rare-chinese"}),
+        (
+            "transformers.js",
+            "google-t5/t5-small",
+            20,
+            {"js-approximates-precompiled", "js-whitespace-differs", "unigram-score-tie"},
+        ),
+        ("llama.cpp", "openai-community/gpt2", 0, set()),
+        ("llama.cpp:llama-bpe", "openai-community/gpt2", 465, {"llama-cpp-preset-splits-otherwise"}),
+        ("llama.cpp", SMOLLM, 0, set()),
+        ("llama.cpp", "FacebookAI/roberta-base", 161, {"library-has-no-token-flags"}),
+    ],
+)
+def test_a_hunt_finds_the_known_differences_and_their_causes(stock, engine, name, differing, kinds):
+    found = explorer.hunt(stock(name), [engine, "file"])
+    assert (found.findings["ids"].probes if differing else len(found.examples)) == differing
+    assert {cause.kind for each in found.examples for cause in each.causes if cause.affects == "ids"} == kinds
+
+
+@pytest.mark.parametrize(("style", "preset"), [("gpt2", "gpt-2"), ("llama3", "llama-bpe")])
+def test_a_retrained_vocabulary_gets_its_preset_in_the_report_and_the_card(trained, tmp_path, style, preset):
+    exported = explorer.export(trained(style).with_token("<new>"), tmp_path, engines=["llama.cpp", "transformers.js"])
+    assert exported.proof.ok and exported.proof.rows["llama.cpp"].preset == preset
+    for text in (" ".join(str(exported).split()), (tmp_path / "README.md").read_text("utf-8")):
+        assert f"The preset `{preset}` gives the same ids" in text and "get_vocab_base_pre" in text
+
+
+def test_where_no_preset_fits_the_closest_is_shown(trained, tmp_path):
+    pairs = {"type": "Split", "pattern": {"Regex": r" ?\p{L}{1,4}"}, "behavior": "Isolated", "invert": False}
+    tokenizer = trained("llama3").with_stage(
+        "pre_tokenizer", {"type": "Sequence", "pretokenizers": [pairs, byte_level()]}
+    )
+    row = explorer.export(tokenizer, tmp_path, engines=["llama.cpp"]).proof.rows["llama.cpp"]
+    assert (row.status, row.preset) == ("differs", None) and "The closest is" in row.remark
+    assert "llama-cpp-preset-splits-otherwise" in [each.kind for each in row.differences]
+
+
+@pytest.mark.parametrize("engine", ["llama.cpp", "transformers.js"])
+@pytest.mark.parametrize("style", ["llama2", "bert", "t5", "bart"])
+def test_each_kind_of_vocabulary_runs(trained, style, engine):
+    tokenizer = trained(style).with_token("<T>", special=True)
+    assert explorer.compare(tokenizer, "The ferry<T>, at 12", [engine, "fast"]).agree
+
+
+def test_what_llama_cpp_has_no_tokenizer_for_is_not_applicable(shaped, tmp_path):
+    assert (
+        explorer.export(shaped("clip"), tmp_path, engines=["llama.cpp"]).proof.rows["llama.cpp"].status
+        == "not applicable"
+    )
+
+
+def test_a_missing_program_says_how_to_get_it(trained, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    result = explorer.compare(trained("gpt2"), "a", ["llama.cpp", "transformers.js", "fast"])
+    assert not result.agree and "brew install llama.cpp" in str(result) and "nodejs.org" in str(result)
+    for engines in (["fast"], ["fast", "llama.cpp"]):
+        proof = explorer.export(trained("gpt2"), tmp_path / "out", engines=engines, overwrite=True).proof
+        assert proof.ok and proof.rows["llama.cpp"].status == "not run"
+        assert "brew install" in proof.rows["llama.cpp"].remark
