@@ -20,8 +20,8 @@ def causes(*aspects: str) -> str:
     rows = []
     for rule in rules:
         engines = " or ".join(f"`{releases}`" for releases in rule.applies_to) or "any"
-        rows.append((f"`{rule.code}`", rule.summary, engines))
-    return table(["Kind", "What happens", "Engines"], rows)
+        rows.append((f"`{rule.code}`", rule.summary, engines, ", ".join(rule.changed_in)))
+    return table(["Kind", "What happens", "Engines", "Changed in"], rows)
 
 
 def checks() -> str:
@@ -40,6 +40,10 @@ def pages() -> dict[str, str]:
 
 `compare` names a cause by its kind once an experiment has confirmed it: see [comparing](comparing.md).
 `check` names a fault by its code: see [export](export.md). Neither changes between releases.
+
+"Changed in" names each release of transformers in which the cause's own example gives another result than in the
+release before. Those were found by [bisecting](runtimes.md#which-release-changed-this) between nine releases from
+4.28.0 to 5.27.1. Another tokenizer class may have changed in another release.
 
 ## Causes of different ids
 

@@ -68,17 +68,39 @@ def model_in(hub, repo):
     return json.loads(hub.repos[repo].files["tokenizer.json"])["model"]["type"]
 
 
+def streams_of(page):
+    """Returns a function that waits until none is open. If a restart breaks one, Gradio reloads the page."""
+    open_now = set()
+    page.on("request", lambda request: "/queue/" in request.url and open_now.add(request))
+    for event in ("requestfinished", "requestfailed"):
+        page.on(event, lambda request: open_now.discard(request))
+
+    def wait():
+        quiet = 0
+        for _ in range(600):
+            page.wait_for_timeout(100)
+            quiet = 0 if open_now else quiet + 1
+            if quiet == 20:
+                return
+        pytest.fail(f"Still open: {open_now}")
+
+    return wait
+
+
 def test_after_a_restart_an_open_page_pushes_what_it_shows_or_nothing(restart, visit, hub, trained, tmp_path):
     page = visit(restart(tmp_path / "data"))
+    wait_until_idle = streams_of(page)
     upload(page, trained("bert"), tmp_path / "mine.json")
     open_push(page, "me/kept")
-    expect(page.locator("#export-health")).to_contain_text("checks")  # if a restart breaks a stream, Gradio reloads
+    expect(page.locator("#export-health")).to_contain_text("checks")
+    wait_until_idle()
     url = restart(tmp_path / "data")
     push(page)
     expect(page.locator("#pushed")).to_contain_text("Pushed to me/kept")
     assert model_in(hub, "me/kept") == "WordPiece"
     expect(visit(url).locator("#bench .shelf")).to_contain_text("mine")
 
+    wait_until_idle()
     restart(tmp_path / "another disk")
     page.get_by_label("Repository").fill("me/lost")
     push(page)

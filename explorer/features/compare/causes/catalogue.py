@@ -15,7 +15,6 @@ from explorer.features.compare.causes.outcomes import Outcome
 SLOW = Releases("transformers", flavour="slow")
 OLD = Releases("transformers", "<4.34")
 OLD_SLOW = Releases("transformers", "<4.34", "slow")
-OLD_FAST = Releases("transformers", "<4.34", "fast")
 NEW_SLOW = Releases("transformers", ">=4.34", "slow")
 TOKENIZERS = Releases("tokenizers")
 SENTENCEPIECE = Releases("sentencepiece")
@@ -41,6 +40,7 @@ class CauseRule(Rule[Callable[[Disagreement, Encoding, Encoding], Iterable[Hypot
 
     applies_to: Sequence[Releases] = ()  # none: any two engines, in the order in which they were named
     even_if_both: bool = False  # two of those releases can differ in this way too
+    changed_in: Sequence[str] = ()  # by a bisect of its example: engines that differ from the release before
     affects: Sequence[Aspect] = (IDS,)
 
     def hypotheses(self, case: Disagreement) -> Iterable[Hypothesis]:

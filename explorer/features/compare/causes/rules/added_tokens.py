@@ -9,6 +9,7 @@ from explorer.core.edits import AddedToken
 from explorer.core.encodings import Encoding, Json
 from explorer.core.rules import Example
 from explorer.core.wording import listed, quoted
+from explorer.engines.engine import Releases
 from explorer.features.compare.causes.catalogue import CAUSES, NEW_SLOW, OLD, OLD_SLOW, SLOW, Hypothesis
 from explorer.features.compare.causes.changes import do_not_add, leave_out, set_flags, spaces_lost, substitute, together
 from explorer.features.compare.causes.disagreement import Disagreement, matches
@@ -22,6 +23,7 @@ _MATCHES_AS_WRITTEN = "The token then matches only as it is written."
 @CAUSES.register(
     "existing-word-added",
     order=170,
+    changed_in=["4.34.0-fast"],
     applies_to=[OLD],
     example=Example("google-bert/bert-base-cased", [AddedToken("art")], "a quarter", ["4.33-fast", "fast"]),
 )
@@ -41,6 +43,7 @@ def existing_word_added(case: Disagreement, old: Encoding, new: Encoding) -> Ite
 @CAUSES.register(
     "old-slow-ignores-single-word",
     order=180,
+    changed_in=["4.34.0-slow"],
     applies_to=[OLD_SLOW],
     example=Example("gpt2", [AddedToken("qwop", single_word=True)], "the reqwopping game", ["4.33-slow", "fast"]),
 )
@@ -61,6 +64,7 @@ def old_slow_ignores_single_word(case: Disagreement, old: Encoding, other: Encod
 @CAUSES.register(
     "single-word-boundary",
     order=190,
+    changed_in=["4.34.0-slow"],
     applies_to=[NEW_SLOW],
     example=Example("gpt2", [AddedToken("qwop", single_word=True)], "play (qwop) now"),
 )
@@ -181,7 +185,8 @@ def slow_strips_separators(case: Disagreement, slow: Encoding, fast: Encoding) -
 @CAUSES.register(
     "old-slow-always-strips",
     order=250,
-    applies_to=[OLD_SLOW],
+    changed_in=["4.34.1-slow"],
+    applies_to=[Releases("transformers", "<4.34.1", "slow")],
     example=Example("roberta", [AddedToken("<T>")], "a <T> b", ["4.33-slow", "fast"]),
 )
 def old_slow_always_strips(case: Disagreement, old: Encoding, other: Encoding) -> Iterator[Hypothesis]:

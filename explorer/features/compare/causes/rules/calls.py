@@ -179,6 +179,7 @@ def _written(layout: list[tuple[str, int]], with_types: bool) -> str:
 @CAUSES.register(
     "type-ids-not-returned",
     order=2000,
+    changed_in=["5.0.0-fast"],
     affects=[TYPE_IDS],
     example=Example(
         "bert",

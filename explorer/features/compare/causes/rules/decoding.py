@@ -47,6 +47,7 @@ def bytelevel_added_token(case: Disagreement, first: Encoding, second: Encoding)
 @CAUSES.register(
     "decode-normalized-spelling",
     order=1020,
+    changed_in=["5.16.0-fast"],
     affects=[DECODED],
     example=Example("bert", [AddedToken("McDuff")], "ask McDuff", ["4.57-fast", "fast"]),
 )
@@ -98,6 +99,7 @@ def slow_pads_added_token(case: Disagreement, slow: Encoding, other: Encoding) -
 @CAUSES.register(
     "decode-cleanup-default",
     order=1040,
+    changed_in=["4.45.1-fast"],
     affects=[DECODED],
     example=Example("FacebookAI/roberta-base", text="I do n't know .", engines=["4.33-fast", "fast"]),
 )
@@ -116,6 +118,7 @@ def cleanup_default(case: Disagreement, first: Encoding, second: Encoding) -> It
 @CAUSES.register(
     "decode-file-decoder-dropped",
     order=1050,
+    changed_in=["5.0.0-fast"],
     affects=[DECODED],
     example=Example(
         "bert", text="tokenizing", engines=["file", "fast"], patches={"tokenizer.json": {"decoder": {"prefix": "@@"}}}
@@ -159,6 +162,7 @@ def class_reads_suffix(case: Disagreement, reader: Encoding, other: Encoding) ->
 @CAUSES.register(
     "decode-whisper-drops-timestamps",
     order=1070,
+    changed_in=["4.34.0-fast"],
     affects=[DECODED],
     example=Example("openai/whisper-tiny", text="a<|1.00|>", engines=["file", "fast"], has_fix=False),
 )

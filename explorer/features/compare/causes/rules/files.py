@@ -107,6 +107,7 @@ def config_token_not_in_file(case: Disagreement, reader: Encoding, other: Encodi
 @CAUSES.register(
     "token-flags-differ",
     order=890,
+    changed_in=["4.34.1-fast"],
     affects=[IDS, OFFSETS],
     example=Example(
         "roberta",

@@ -8,12 +8,13 @@ from explorer.core.encodings import Encoding, Json
 from explorer.core.rules import Example
 from explorer.core.wording import quoted
 from explorer.engines.engine import Releases
-from explorer.features.compare.causes.catalogue import CAUSES, OLD_FAST, SLOW, Hypothesis
+from explorer.features.compare.causes.catalogue import CAUSES, SLOW, Hypothesis
 from explorer.features.compare.causes.changes import leave_out, set_option
 from explorer.features.compare.causes.disagreement import Disagreement, matches
 from explorer.formats.pipeline import prefix_space
 
 _SLOW_ONLY_SETTINGS = {"never_split": [], "do_basic_tokenize": True}  # with the values that switch them off
+_IGNORE_SPLITTING = (Releases("transformers", "<4.42", "fast"), Releases("transformers", "<4.32", "slow"))
 _SPLIT_SPECIAL = LoadOption("split_special_tokens", True)
 _PREFIX_SPACE = LoadOption("add_prefix_space", True)
 
@@ -21,6 +22,7 @@ _PREFIX_SPACE = LoadOption("add_prefix_space", True)
 @CAUSES.register(
     "split-special-splits-all-added",
     order=100,
+    changed_in=["4.32.0-slow"],
     example=Example("roberta", [_SPLIT_SPECIAL, AddedToken("<w>")], "a <w> b"),
 )
 def splits_all_added(case: Disagreement, first: Encoding, second: Encoding) -> Iterator[Hypothesis]:
@@ -39,18 +41,21 @@ def splits_all_added(case: Disagreement, first: Encoding, second: Encoding) -> I
 @CAUSES.register(
     "split-special-unigram-rematches",
     order=110,
+    changed_in=["4.32.0-slow", "4.42.0-fast"],
     example=Example("FacebookAI/xlm-roberta-base", [_SPLIT_SPECIAL], "a <s> b"),
 )
 def unigram_rematches(case: Disagreement, first: Encoding, second: Encoding) -> Iterator[Hypothesis]:
     """A fast Unigram model holds special tokens as ordinary pieces, so it finds them despite the option."""
     if case.profile.model != "Unigram":
         return
-    one_ignores_it = case.is_from(first, OLD_FAST) != case.is_from(second, OLD_FAST)
+    one_ignores_it = case.is_from(first, *_IGNORE_SPLITTING) != case.is_from(second, *_IGNORE_SPLITTING)
     for token in _tokens_to_split(case):
         splitter, matcher = _by_matches(case, token)
         if token["special"] and (one_ignores_it or matches(first, token) != matches(second, token)):
             how = (
-                "ignores the option" if case.is_from(matcher, OLD_FAST) else "holds it as an ordinary Unigram piece too"
+                "ignores the option"
+                if case.is_from(matcher, *_IGNORE_SPLITTING)
+                else "holds it as an ordinary Unigram piece too"
             )
             yield _split_special_hypothesis(
                 case,
@@ -63,11 +68,12 @@ def unigram_rematches(case: Disagreement, first: Encoding, second: Encoding) -> 
 @CAUSES.register(
     "split-special-ignored-by-old-fast",
     order=120,
-    applies_to=[OLD_FAST],
+    changed_in=["4.42.0-fast"],
+    applies_to=_IGNORE_SPLITTING,
     example=Example("roberta", [_SPLIT_SPECIAL], "a </s> b", ["4.33-fast", "fast"]),
 )
 def split_special_ignored(case: Disagreement, old: Encoding, other: Encoding) -> Iterator[Hypothesis]:
-    """Old fast classes ignore `split_special_tokens`."""
+    """Old classes ignore `split_special_tokens`."""
     if case.profile.model == "Unigram":
         return
     for token in _tokens_to_split(case):
@@ -88,7 +94,9 @@ def _tokens_to_split(case: Disagreement) -> list[Json]:
 
 def _by_matches(case: Disagreement, token: Json) -> list[Encoding]:
     """The one that matches the token less often comes first. In a tie, one that ignores the option comes last."""
-    return sorted(case.pair, key=lambda encoding: (matches(encoding, token), case.is_from(encoding, OLD_FAST)))
+    return sorted(
+        case.pair, key=lambda encoding: (matches(encoding, token), case.is_from(encoding, *_IGNORE_SPLITTING))
+    )
 
 
 def _split_special_hypothesis(case: Disagreement, explanation: str, token: Json) -> Hypothesis:
@@ -157,20 +165,24 @@ def _leading_whitespace(encoding: Encoding) -> int:
 @CAUSES.register(
     "prefix-space-overwritten",
     order=145,
-    applies_to=[Releases("transformers", ">=4.48,<5", "fast")],
+    changed_in=["4.48.0-fast"],
+    applies_to=[Releases("transformers", "<5", "fast")],
+    even_if_both=True,
     example=Example(
         "gpt2",
         text="the ferry",
         engines=["4.57-fast", "file"],
         patches={
             "tokenizer.json": {"pre_tokenizer": {"add_prefix_space": True}},
-            "tokenizer_config.json": {"add_prefix_space": None},
+            "tokenizer_config.json": {"add_prefix_space": None, "tokenizer_class": "PreTrainedTokenizerFast"},
         },
     ),
 )
 def prefix_space_overwritten(case: Disagreement, new: Encoding, other: Encoding) -> Iterator[Hypothesis]:
-    """From 4.48 on, the option `add_prefix_space`, which is off by default, replaces the value in tokenizer.json."""
+    """The default of `add_prefix_space` replaces the value in tokenizer.json, in the generic class from 4.48 on."""
     stored = prefix_space(case.stored_stages)
+    if prefix_space(case.stages_of(new)) == stored and case.is_from(other, Releases("transformers", "<5", "fast")):
+        new = other
     if stored is not None and "add_prefix_space" not in case.options and prefix_space(case.stages_of(new)) != stored:
         change = replace(set_option("add_prefix_space", stored), cost="")
         yield Hypothesis(

@@ -90,6 +90,7 @@ def _score_alike(first: tuple[str, ...], second: tuple[str, ...], scores: dict[s
 @CAUSES.register(
     "ignore-merges-not-read",
     order=302,
+    changed_in=["4.40.0-fast", "5.0.0-fast"],
     example=Example(
         "gpt2",
         text=" zq",
@@ -141,6 +142,7 @@ def _has_in_pieces(encoding: Encoding, raw: str) -> bool:
 @CAUSES.register(
     "merges-ordered-by-id",
     order=304,
+    changed_in=["4.31.0-fast", "5.0.0-fast"],
     example=Example("llama-sentencepiece", text="a  the"),
 )
 def merges_ordered_by_id(case: Disagreement, first: Encoding, second: Encoding) -> Iterator[Hypothesis]:

@@ -8,6 +8,7 @@ import regex
 from explorer.core.encodings import Encoding
 from explorer.core.rules import Example
 from explorer.core.wording import character_name, quoted
+from explorer.engines.engine import Releases
 from explorer.engines.protocol import FindUnassigned
 from explorer.features.compare.causes.catalogue import (
     CAUSES,
@@ -33,7 +34,8 @@ _RARE_SPACE = r"[^\S \n\t\r]"
 @CAUSES.register(
     "bert-slow-composes-unicode",
     order=260,
-    applies_to=[SLOW],
+    changed_in=["4.31.0-slow"],
+    applies_to=[Releases("transformers", ">=4.31", "slow")],
     example=Example("google-bert/bert-base-cased", text="cafe\u0301"),
 )
 def bert_slow_composes_unicode(case: Disagreement, slow: Encoding, fast: Encoding) -> Iterator[Hypothesis]:

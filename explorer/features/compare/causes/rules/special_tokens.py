@@ -17,6 +17,7 @@ from explorer.formats.pipeline import single_template, template
 @CAUSES.register(
     "add-bos-ignored-by-old-fast",
     order=60,
+    changed_in=["5.0.0-fast"],
     example=Example("gpt2", [LoadOption("add_bos_token", True)], "Hello", ["4.57-fast", "fast"]),
 )
 def add_bos_ignored(case: Disagreement, first: Encoding, second: Encoding) -> Iterator[Hypothesis]:
@@ -33,6 +34,7 @@ def add_bos_ignored(case: Disagreement, first: Encoding, second: Encoding) -> It
 @CAUSES.register(
     "add-eos-new-in-5",
     order=70,
+    changed_in=["5.0.0-fast"],
     example=Example("gpt2", [LoadOption("add_eos_token", True)], "Hello"),
 )
 def add_eos_ignored(case: Disagreement, first: Encoding, second: Encoding) -> Iterator[Hypothesis]:
@@ -93,6 +95,7 @@ def eos_deduplicated(case: Disagreement, slow: Encoding, fast: Encoding) -> Iter
 @CAUSES.register(
     "stale-post-processor",
     order=90,
+    changed_in=["5.0.0-fast"],
     example=Example("roberta", [LoadOption("sep_token", "<end>")], "Hello", ["4.57-fast", "fast"]),
 )
 def stale_post_processor(case: Disagreement, first: Encoding, second: Encoding) -> Iterator[Hypothesis]:

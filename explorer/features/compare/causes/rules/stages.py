@@ -9,6 +9,7 @@ from explorer.core.edits import StageEdit
 from explorer.core.encodings import STAGES, Encoding
 from explorer.core.rules import Example
 from explorer.core.wording import listed, quoted
+from explorer.engines.engine import Releases
 from explorer.features.compare.causes.catalogue import (
     CAUSES,
     RUN_THE_FILE,
@@ -47,18 +48,24 @@ def slow_has_no_stages(case: Disagreement, slow: Encoding, fast: Encoding) -> It
 @CAUSES.register(
     "file-pre-tokenizer-dropped",
     order=320,
-    applies_to=RUN_THE_FILE,
+    changed_in=["5.3.0-fast"],
+    applies_to=[*RUN_THE_FILE, Releases("transformers", ">=5,<5.3")],  # those chose the generic class more often
+    even_if_both=True,
     affects=[IDS, OFFSETS, WORD_IDS],
     example=Example("HuggingFaceTB/SmolLM2-135M-Instruct", text="a  1", engines=["file", "fast"]),
 )
 def file_pre_tokenizer_dropped(case: Disagreement, reader: Encoding, other: Encoding) -> Iterator[Hypothesis]:
     """Slow classes and transformers 5 use their own pre-tokenizer, not the one in tokenizer.json."""
-    return _stage_dropped(case, "pre_tokenizer", reader, other)
+    if case.is_from(other, *RUN_THE_FILE):
+        reader, other = other, reader
+    if not case.is_from(other, *RUN_THE_FILE):
+        yield from _stage_dropped(case, "pre_tokenizer", reader, other)
 
 
 @CAUSES.register(
     "file-normalizer-dropped",
     order=330,
+    changed_in=["5.0.0-fast"],
     applies_to=RUN_THE_FILE,
     affects=[IDS, OFFSETS, WORD_IDS],
     example=Example(

@@ -34,6 +34,7 @@ _NO_SPLITTING = {"type": "Sequence", "pretokenizers": []}  # tokenizers 0.13 can
 @CAUSES.register(
     "sentencepiece-prefix-space-off",
     order=150,
+    changed_in=["4.48.0-fast", "5.0.0-fast"],
     example=Example("google-t5/t5-small", [LoadOption("add_prefix_space", False)], "window", ["4.57-fast", "fast"]),
 )
 def sentencepiece_prefix_space_off(case: Disagreement, first: Encoding, second: Encoding) -> Iterator[Hypothesis]:
@@ -53,6 +54,7 @@ def sentencepiece_prefix_space_off(case: Disagreement, first: Encoding, second: 
 @CAUSES.register(
     "legacy-false-slow-only",
     order=160,
+    changed_in=["4.31.0-slow"],
     example=Example("google-t5/t5-small", [LoadOption("legacy", False)], "Hi</s>there"),
 )
 def legacy_false(case: Disagreement, first: Encoding, second: Encoding) -> Iterator[Hypothesis]:
@@ -65,6 +67,7 @@ def legacy_false(case: Disagreement, first: Encoding, second: Encoding) -> Itera
 @CAUSES.register(
     "legacy-default-changed",
     order=162,
+    changed_in=["5.0.0-fast"],
     applies_to=[Releases("transformers", ">=5")],
     example=Example("llama-sentencepiece", text="<s>the"),
 )
@@ -92,6 +95,7 @@ def _legacy_effect(case: Disagreement, subject: str, outcome: Outcome) -> str:
 @CAUSES.register(
     "metaspace-reuses-leading-space",
     order=164,
+    changed_in=["5.0.0-fast"],
     example=Example("llama-sentencepiece", text=" the"),
 )
 def metaspace_reuses_leading_space(case: Disagreement, first: Encoding, second: Encoding) -> Iterator[Hypothesis]:
@@ -132,6 +136,7 @@ def _metaspace(case: Disagreement, encoding: Encoding) -> Json:
 @CAUSES.register(
     "metaspace-keeps-dangling-space",
     order=210,
+    changed_in=["5.0.0-fast"],
     example=Example("google/flan-t5-small", text="Say it  ", engines=["4.57-fast", "fast"]),
 )
 def metaspace_keeps_dangling_space(case: Disagreement, first: Encoding, second: Encoding) -> Iterator[Hypothesis]:
