@@ -41,9 +41,7 @@ def without_types(function):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if "```pycon" in PAGES[page]], ids=lambda page: page.name)
 @pytest.mark.slow
-def test_the_recipes_print_what_the_page_shows(page, tmp_path, monkeypatch, request):
-    if page.name == "runtimes.md":
-        request.getfixturevalue("runtimes")
+def test_the_recipes_print_what_the_page_shows(page, tmp_path, monkeypatch, runtimes):
     monkeypatch.chdir(tmp_path)
     session = doctest.DocTestParser().get_doctest(session_of(PAGES[page]), {}, page.name, str(page), 0)
     report = []

@@ -46,7 +46,7 @@ ENGINE_CACHE = Limit(
     "engine cache",
     3 * GB,
     "bytes",
-    "The engine unused for longest is removed. TOKENIZER_EXPLORER_CACHE_SIZE sets another size, such as 10GB.",
+    "The release unused for longest is removed. TOKENIZER_EXPLORER_CACHE_SIZE sets another size, such as 10GB.",
 )
 WORKERS = Limit("running workers", 16, "processes", "The one unused for longest ends, and starts again when needed.")
 WORKER_IDLE_TIME = Limit("worker idle time", 1800, "seconds", "The worker ends, and starts again when needed.")

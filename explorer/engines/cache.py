@@ -1,6 +1,7 @@
 """The folder that holds the installed engines. Each appears whole or not at all, and the least used make way."""
 
 import os
+import re
 import shutil
 import time
 from collections.abc import Iterator
@@ -16,6 +17,7 @@ from explorer.core import limits, progress
 from explorer.core.errors import ExplorerError
 from explorer.core.sizes import parsed_size
 
+ANY_RELEASE = re.compile(r"transformers-\d+\.\d+\.\d+")  # the name of one that is built on demand
 _JUST_USED_SECONDS = 60  # its worker may be about to start
 
 
@@ -80,13 +82,14 @@ def discard(name: str, folders: list[Path]) -> None:
 
 
 def trim() -> None:
-    """To the size limit, as far as that spares what any process is running."""
+    """To the size limit, as far as that spares the standard engines, and what any process is running."""
     for leftover in cache_folder().glob(".*/"):
         _discard_unless_locked(name_of(leftover), [])
     sizes = {folder: size_of(folder) for folder in installed_folders()}
     excess = sum(sizes.values()) - size_limit().value
     for folder, size in sizes.items():
-        if excess > 0 and not _is_in_use(folder) and _discard_unless_locked(name_of(folder), [folder]):
+        may_go = excess > 0 and ANY_RELEASE.fullmatch(name_of(folder)) and not _is_in_use(folder)
+        if may_go and _discard_unless_locked(name_of(folder), [folder]):
             excess -= size
 
 

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import re
 import sys
 import tempfile
 import threading
@@ -154,7 +153,7 @@ class TransformersRelease(LockedPackages):
     @classmethod
     def installed(cls) -> list["TransformersRelease"]:
         names = (cache.name_of(folder) for folder in cache.installed_folders())
-        found = [cls(name) for name in names if re.fullmatch(r"transformers-\d+\.\d+\.\d+", name)]
+        found = [cls(name) for name in names if cache.ANY_RELEASE.fullmatch(name)]
         return sorted(found, key=lambda release: release.version)
 
     @property
