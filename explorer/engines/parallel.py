@@ -1,8 +1,9 @@
-"""The same work for several engines at once."""
+"""Work that waits for engines, on several threads."""
 
 import threading
-from collections.abc import Callable, Hashable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import copy_context
 from typing import TypeVar
 
@@ -10,7 +11,9 @@ from explorer.core import progress
 from explorer.core.errors import ExplorerError
 
 Key = TypeVar("Key", bound=Hashable)
+Item = TypeVar("Item")
 Answer = TypeVar("Answer")
+_AT_ONCE = 3
 
 
 def on_each(
@@ -37,3 +40,22 @@ def on_each(
     finally:
         threads.shutdown(wait=False)
     return answers, failures
+
+
+def overlapped(work: Callable[[Item], Answer], items: Iterable[Item]) -> Iterator[Answer]:
+    """As `map`, but the next items are begun early, so that an engine works on one while Python works on another.
+
+    >>> list(overlapped(str.upper, "abcde"))
+    ['A', 'B', 'C', 'D', 'E']
+    """
+    threads = ThreadPoolExecutor(_AT_ONCE)
+    running: deque[Future[Answer]] = deque()
+    try:
+        for item in items:
+            running.append(threads.submit(copy_context().run, work, item))
+            if len(running) == _AT_ONCE:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        threads.shutdown(wait=False, cancel_futures=True)

@@ -200,7 +200,9 @@ class RenderedChat:
     text: str = ""
     error: str | None = None  # why the template wrote nothing, with its line
     ids: list[int] = field(default_factory=list)
-    offsets: list[tuple[int, int]] | None = None
+    # Where each token starts and ends. A pair for each would keep the garbage collector busy on a data set.
+    starts: list[int] | None = None
+    ends: list[int] = field(default_factory=list)
     mask: list[int] | None = None  # the library's assistant mask, if the template has generation marks
 
 

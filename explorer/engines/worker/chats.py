@@ -61,5 +61,7 @@ def _encode(adapter: Adapter, alike: list[Rendered]) -> None:
     )
     for number, (_, chat) in enumerate(alike):
         chat.ids = answer["input_ids"][number]
-        chat.offsets = answer.encodings[number].offsets if answer.encodings else None
+        if answer.encodings:
+            offsets = answer.encodings[number].offsets
+            chat.starts, chat.ends = [start for start, _ in offsets], [end for _, end in offsets]
         chat.mask = answer["assistant_masks"][number] if wants_mask else None

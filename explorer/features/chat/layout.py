@@ -26,7 +26,8 @@ class Layout:
     asked: WithSentinels
     text: str
     all_places: list[Place]
-    offsets: list[tuple[int, int]]
+    token_starts: list[int]
+    token_ends: list[int]
 
     @cached_property
     def places(self) -> list[Place]:
@@ -54,7 +55,7 @@ class Layout:
     @property
     def answer_mask(self) -> list[int]:
         """1 for each token of an answer."""
-        mask = [0] * len(self.offsets)
+        mask = [0] * len(self.token_starts)
         for answer in self.answers:
             tokens = self.tokens_over(answer.start, answer.end)
             mask[tokens.start : tokens.stop] = [1] * len(tokens)
@@ -73,7 +74,7 @@ class Layout:
 
     def tokens_over(self, start: int, end: int) -> range:
         """Those that overlap these characters, which is the rule by which the library makes its mask."""
-        return range(bisect_right(self._token_ends, start), bisect_left(self._token_starts, end))
+        return range(bisect_right(self.token_ends, start), bisect_left(self.token_starts, end))
 
     @cached_property
     def _places_of(self) -> dict[int, list[int]]:
@@ -81,14 +82,6 @@ class Layout:
         for index, place in enumerate(self.places):
             indices.setdefault(place.field.message or 0, []).append(index)
         return indices
-
-    @cached_property
-    def _token_starts(self) -> list[int]:
-        return [start for start, _ in self.offsets]
-
-    @cached_property
-    def _token_ends(self) -> list[int]:
-        return [end for _, end in self.offsets]
 
     def _answer_start(self, message: int) -> int | None:
         """None if the template wrote no turn for it."""
@@ -124,6 +117,6 @@ class Layout:
             starts.insert(1, len(opening) - len(opening.rpartition(marker)[2].lstrip()))
         edges = [0]
         for start in starts[1:]:
-            edges.append(max(edges[-1], bisect_left(self._token_starts, start)))
-        spans = [range(*pair) for pair in pairwise([*edges, len(self.offsets)])]
+            edges.append(max(edges[-1], bisect_left(self.token_starts, start)))
+        spans = [range(*pair) for pair in pairwise([*edges, len(self.token_starts)])]
         return [(role, span) for role, span in zip(roles, spans, strict=True) if span]

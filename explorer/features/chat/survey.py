@@ -8,6 +8,7 @@ from typing import NamedTuple
 from explorer.core import progress
 from explorer.core.errors import ExplorerError
 from explorer.core.inputs import Conversation
+from explorer.engines.parallel import overlapped
 from explorer.features.chat.result import Chat
 from explorer.features.chat.template import Template
 from explorer.features.chat.work import read_chats
@@ -41,11 +42,13 @@ class Survey:
 
 
 def survey(template: Template, conversations: Conversations, max_length: int | None) -> Survey:
+    def read(batch: list[Occurrence]) -> Iterable[tuple[Occurrence, Chat | ExplorerError]]:
+        return zip(batch, read_chats(template, [each.conversation for each in batch], max_length), strict=True)
+
     found = Survey(max_length)
     with progress.phase("Reading the chats", unit="conversations") as advance:
-        for batch in _batches(Occurrence(*each) for each in conversations):
-            results = read_chats(template, [each.conversation for each in batch], max_length)
-            for occurrence, result in zip(batch, results, strict=True):
+        for results in overlapped(read, _batches(Occurrence(*each) for each in conversations)):
+            for occurrence, result in results:
                 found.add(occurrence, result)
             advance(found.total)
     found.notes = conversations.notes

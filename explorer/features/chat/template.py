@@ -109,12 +109,13 @@ class Template:
         messages = asked.conversation.messages
         roles = tuple(str(message["role"]) for message in messages[max(0, count - 2) : count + 1])
         key = (roles, prompted, re.sub(r"\d+", "0", gap))  # a tool call's numbers stand in the gap too
-        if key not in self._left_over:
-            if len(self._left_over) == _MOST_REMEMBERED:
-                self._left_over.clear()
+        remembered = self._left_over  # other threads use it too, so a full one is replaced and not emptied
+        if key not in remembered:
+            if len(remembered) >= _MOST_REMEMBERED:
+                self._left_over = {}
             ending = self.ending(asked, count, prompted)
-            self._left_over[key] = None if ending is None else len(gap) - _shared_start(ending, gap)
-        left_over = self._left_over[key]
+            remembered[key] = None if ending is None else len(gap) - _shared_start(ending, gap)
+        left_over = remembered[key]
         return None if left_over is None else max(0, len(gap) - left_over)
 
     def ending(self, asked: WithSentinels, count: int, prompted: bool) -> str | None:

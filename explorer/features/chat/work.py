@@ -58,13 +58,13 @@ def read_chats(
         if rendered.error:
             results.append(ExplorerError(rendered.error))
             continue
-        if rendered.offsets is None:
+        if rendered.starts is None:
             raise NotApplicable(
                 f"{template.profile.class_name} gives no offsets here, and a loss mask needs them. "
                 "Use a tokenizer that has a tokenizer.json."
             )
         places = located(own, second, rendered.text)
-        layout = Layout(template, conversation, own, rendered.text, places, rendered.offsets)
+        layout = Layout(template, conversation, own, rendered.text, places, rendered.starts, rendered.ends)
         has_marks = rendered.mask is not None
         mask = layout.answer_mask if rendered.mask is None else rendered.mask
         results.append(Chat(rendered.ids, mask, has_marks, layout, reply.table, max_length))
