@@ -1,7 +1,11 @@
-PYTHON ?= python3
+IS_NEW_ENOUGH := -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null
+# The first of these that is new enough, unless PYTHON names one.
+CANDIDATES := python3 python3.13 python3.12 python3.11 python3.14 python
+PYTHON ?= $(or $(shell for each in $(CANDIDATES); do $$each $(IS_NEW_ENOUGH) && echo $$each && break; done),python3)
 BIN := .venv/bin
+UV := $(BIN)/python -I explorer/engines/mirrors.py $(BIN)/uv
 PARALLEL := --numprocesses auto --maxprocesses 4 --dist loadfile
-COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
+COMPILE := $(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
 .PHONY: run test quick lint docs notebooks lock deploy
 
@@ -41,9 +45,15 @@ deploy: .venv/installed
 	folder=$$(mktemp -d) && trap 'rm -r "$$folder"' EXIT && git archive HEAD | tar -x -C "$$folder" && \
 	$(BIN)/hf upload "$(SPACE)" "$$folder" . --repo-type space --private
 
+# An environment that was left half-made, or by another Python than PYTHON, is made anew.
 .venv/installed: requirements.lock pyproject.toml
-	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	@if ! { $(BIN)/python $(IS_NEW_ENOUGH) && $(BIN)/python -m pip --version >/dev/null 2>&1 \
+		&& { [ -f $@ ] || [ "$$($(BIN)/python -V)" = "$$($(PYTHON) -V)" ]; }; }; then \
+		$(PYTHON) $(IS_NEW_ENOUGH) || { echo "This needs Python 3.11 or later, and $(PYTHON) is not that." \
+			"Install one, or name it: make run PYTHON=/path/to/python3.12" >&2; exit 2; }; \
+		$(PYTHON) -m venv --clear .venv; \
+	fi
 	$(BIN)/python -m pip install --quiet --constraint requirements.lock uv
-	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --requirements requirements.lock --editable .
+	$(UV) pip install --quiet --compile-bytecode --python $(BIN)/python --requirements requirements.lock --editable .
 	$(BIN)/python -m compileall -q explorer
 	touch $@

@@ -105,8 +105,8 @@ def ready_to_train(browser: Browser, url: str, corpus: Path) -> Page:
     expect(page.locator("#causes")).to_contain_text("Tried and works")
     page.get_by_role("tab", name="Train").click()
     page.get_by_label("Upload", exact=True).click()
-    page.locator("#corpus input[type=file]").set_input_files(corpus)
-    expect(page.locator("#preview")).to_contain_text("noise")
+    page.locator("#corpus-files input[type=file]").set_input_files(corpus)
+    expect(page.locator("#corpus-preview")).to_contain_text("noise")
     page.get_by_label("Style").click()
     page.get_by_role("option", name="t5").click()
     return page

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from explorer.features.vocabulary.work import vocabulary
     from explorer.notebook.widget import widget
     from explorer.page.launch import launch
+    from explorer.sources.corpora import corpus
     from explorer.sources.tokenizers import load
     from explorer.tokenizer.value import Tokenizer
 
@@ -38,6 +39,7 @@ _HOMES = {
     "chat": "features.chat.work",
     "check": "features.health.work",
     "compare": "features.compare.work",
+    "corpus": "sources.corpora",
     "diff": "features.diff.work",
     "export": "features.export.export",
     "extend": "features.train.extend",

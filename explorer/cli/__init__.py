@@ -1,10 +1,13 @@
 """The command line. A verb is a module here with `configure(parser)` and `run(arguments)`."""
 
 import argparse
+import errno
 import io
 import json
+import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 
 from explorer.cli import (
     app,
@@ -24,8 +27,11 @@ from explorer.cli import (
 )
 from explorer.core.arguments import labelled
 from explorer.core.errors import ExplorerError
+from explorer.core.visible import without_controls
+from explorer.core.wording import truncated
 
 VERBS = (app, compare, hunt, bisect, diff, chat, decode, train, check, measure, export, push, engines)
+_DEBUG = "TOKENIZER_EXPLORER_DEBUG"
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -45,12 +51,46 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = parser.parse_args(argv)
     try:
         with labelled(shared.LABELS):
-            return arguments.run(arguments)
-    except ExplorerError as error:
-        if getattr(arguments, "json", False):
-            print(json.dumps({"error": str(error)}))
-        print(f"error: {error}", file=sys.stderr)
-        return 2
+            status = arguments.run(arguments)
+        sys.stdout.flush()  # here, or a closed pipe would be found only at exit
+        return status
     except KeyboardInterrupt as stop:
         print(str(stop) or "Cancelled.", file=sys.stderr)
         return 130
+    except BrokenPipeError:  # the reader has seen enough, as `head` does
+        _drop_output()
+    except Exception as error:
+        if os.environ.get(_DEBUG):
+            raise
+        _report(_message(error), as_json=getattr(arguments, "json", False))
+    return 2
+
+
+def _message(error: Exception) -> str:
+    if isinstance(error, ExplorerError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        advice = " Free some space, or name another temporary folder in TMPDIR." if is_full else ""
+        return f"The system refused: {error.strerror.partition(' found in ')[0]}.{advice}"
+    if isinstance(error, MemoryError):
+        return "The machine ran out of memory. Close other programs, or give less at once."
+    said = truncated(" ".join(str(error).split()), 300)
+    return f"This is a fault of Tokenizer Explorer ({type(error).__name__}: {said}). Set {_DEBUG}=1 to see where."
+
+
+def _report(message: str, as_json: bool) -> None:
+    try:
+        if as_json:
+            print(json.dumps({"error": message}))
+        sys.stdout.flush()
+    except OSError:
+        _drop_output()
+    with suppress(OSError):
+        print(f"error: {without_controls(message)}", file=sys.stderr)
+
+
+def _drop_output() -> None:
+    """Python would try once more at exit to write what is left, and fail."""
+    with suppress(OSError):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

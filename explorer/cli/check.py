@@ -20,8 +20,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     tokenizer = shared.tokenizer_from(arguments)
-    health = check(
-        tokenizer, arguments.chats, arguments.max_length, column=arguments.column, encoding=arguments.encoding
-    )
+    health = check(tokenizer, shared.corpus_from(arguments.chats, arguments), arguments.max_length)
     shared.show(health, arguments)
     return 0 if health.ok else 1

@@ -7,6 +7,7 @@ from rich.style import Style
 
 from explorer.cli import inputs, shared
 from explorer.core.chips import Chip
+from explorer.core.visible import without_controls
 from explorer.features.compare.view import comparison_text
 from explorer.features.compare.work import compare_input
 from explorer.render.encodings import Look
@@ -20,6 +21,7 @@ _STYLES = {
     "swallowed": "strike red",
     "cut": "dim",
 }
+_OUR_ESCAPE = "\udbff"  # half a character, which no text holds, tells our colours from an ESC in a token
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -42,9 +44,10 @@ def run(arguments: argparse.Namespace) -> int:
 
         def paint(label: str, chip: Chip) -> str:
             coloured = console.is_terminal and not console.no_color
-            return Style.parse(_STYLES[chip.kind]).render(label) if coloured else label
+            return Style.parse(_STYLES[chip.kind]).render(label).replace("\x1b", _OUR_ESCAPE) if coloured else label
 
-        print(comparison_text(result, Look(raw=arguments.raw, width=console.width), paint, grids=arguments.offsets))
+        text = comparison_text(result, Look(raw=arguments.raw, width=console.width), paint, grids=arguments.offsets)
+        print(without_controls(text).replace(_OUR_ESCAPE, "\x1b"))
     if result.ids_differ or (arguments.strict and result.differences):
         return 1
     return 0 if result.agree else 2

@@ -2,9 +2,11 @@
 
 import argparse
 import json
+import sys
 
 from explorer.cli import shared
 from explorer.core.errors import ExplorerError
+from explorer.core.visible import without_controls
 from explorer.features.ids.work import show
 
 
@@ -28,7 +30,8 @@ def run(arguments: argparse.Namespace) -> int:
         if arguments.labels:
             raise ExplorerError("The decoded text alone shows no labels. Leave out --labels, or the other flags.")
         text = shared.tokenizer_from(arguments).decode(ids, arguments.engine or "fast", arguments.skip_special_tokens)
-        print(json.dumps({"text": text}) if arguments.json else text)
+        shown = without_controls(text) if sys.stdout.isatty() else text  # a file or a pipe gets the very text
+        print(json.dumps({"text": text}) if arguments.json else shown)
         return 0
     labels = shared.typed_or_read(arguments.labels) if arguments.labels else None
     row = show(shared.tokenizer_from(arguments), ids, labels)

@@ -16,6 +16,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    result = diff(arguments.old, arguments.new, arguments.corpus, column=arguments.column, encoding=arguments.encoding)
+    result = diff(arguments.old, arguments.new, shared.corpus_from(arguments.corpus, arguments))
     shared.show(result, arguments)
     return 0 if result.same else 1

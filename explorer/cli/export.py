@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from explorer.cli import shared
+from explorer.core.visible import without_controls
 from explorer.features.export.export import export
 from explorer.features.export.proof.result import Proof
 from explorer.features.health.work import check
@@ -32,12 +33,16 @@ def add_export_options(parser: argparse.ArgumentParser) -> None:
     )
     shared.add_engines(parser, "those installed; 'all' installs the others")
     parser.add_argument("--corpus", nargs="+", type=Path, metavar="PATH", help="prove it on your documents too")
-    parser.add_argument("--column", help="the corpus' text column, where it is not evident")
+    shared.add_reading(parser)
     shared.add_json(parser)
 
 
 def export_options(arguments: argparse.Namespace) -> dict[str, Any]:
-    return {name: getattr(arguments, name) for name in ("overwrite", "engines", "corpus", "column")}
+    return {
+        "overwrite": arguments.overwrite,
+        "engines": arguments.engines,
+        "corpus": shared.corpus_from(arguments.corpus, arguments),
+    }
 
 
 def checked_tokenizer(arguments: argparse.Namespace) -> tuple[Tokenizer, bool]:
@@ -47,7 +52,7 @@ def checked_tokenizer(arguments: argparse.Namespace) -> tuple[Tokenizer, bool]:
         repaired = health.repaired(arguments.repair or None)
         for note in repaired.notes:
             if note not in health.tokenizer.notes:
-                print(note, file=sys.stderr)
+                print(without_controls(note), file=sys.stderr)
         health = check(repaired)
     print(health, end="\n\n", file=sys.stderr)
     return health.tokenizer, health.ok

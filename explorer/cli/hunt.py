@@ -19,14 +19,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    result = hunt(
-        shared.tokenizer_from(arguments),
-        arguments.engines,
-        arguments.corpus,
-        arguments.seed,
-        column=arguments.column,
-        encoding=arguments.encoding,
-    )
+    corpus = shared.corpus_from(arguments.corpus, arguments)
+    result = hunt(shared.tokenizer_from(arguments), arguments.engines, corpus, arguments.seed)
     shared.show(result, arguments)
     if not result.agree or (arguments.strict and result.differences):
         return 1

@@ -7,7 +7,7 @@ from explorer.cli import shared
 from explorer.core.errors import ExplorerError
 from explorer.features.measure.result import PLOTS, Measurement
 from explorer.features.measure.work import measure
-from explorer.sources.corpora.reading import DOCUMENTS
+from explorer.sources.corpora.options import DOCUMENTS
 from explorer.sources.naming import distinct
 
 
@@ -35,10 +35,8 @@ def run(arguments: argparse.Namespace) -> int:
     name_by_path = {path: name for name, path in (corpora or {}).items()}
     result = measure(
         arguments.tokenizers,
-        corpora,
+        corpora and {name: shared.as_read(path, arguments) for name, path in corpora.items()},
         reference=name_by_path.get(arguments.reference, arguments.reference),
-        column=arguments.column,
-        encoding=arguments.encoding,
         document=arguments.document,
     )
     shared.show(result, arguments)

@@ -9,20 +9,39 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
+from explorer.core.decoding import decoded
 from explorer.core.encodings import FLAGS, Json
 from explorer.core.errors import ExplorerError
 from explorer.core.escapes import unescape
-from explorer.core.option_names import option_notes
 from explorer.core.options import parse_option
+from explorer.core.visible import without_controls
+from explorer.sources.corpora import corpus
+from explorer.sources.corpora.options import ERRORS, QUOTES
 from explorer.sources.tokenizers import load
+from explorer.sources.tokenizers.ranks import PATTERNS, typed_special_tokens
+from explorer.sources.types import CorpusSource
 from explorer.tokenizer.value import Tokenizer
 
 _FILE_NAME = re.compile(r"[^\s\[{]+\.(jsonl?|txt)", re.IGNORECASE)  # so that a mistyped name is not read as the text
 _NAMED_AS_IN_PYTHON = (
     *("column", "encoding", "document", "style", "like", "vocab_size", "new_tokens", "min_frequency"),
     *("max_token_length", "max_memory", "held_out", "reference", "limit", "overwrite", "chats", "max_length"),
-    *("aspect", "bad"),
+    *(
+        "aspect",
+        "bad",
+        "header",
+        "quotes",
+        "separator",
+        "sheet",
+        "errors",
+        "subset",
+        "split",
+        "pattern",
+        "port",
+        "seed",
+    ),
 )
+_READING = ("column", "encoding", "errors", "header", "quotes", "separator", "sheet")
 # What messages call each argument.
 LABELS = {name: "--" + name.replace("_", "-") for name in _NAMED_AS_IN_PYTHON} | {
     "sizes": "--sweep",
@@ -70,6 +89,9 @@ class _SetFlags(argparse.Action):
 
 def add_tokenizer(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("tokenizer", help="a Hub name, a folder, a zip or a tokenizer file")
+    ranks = parser.add_argument_group("for tiktoken ranks")
+    ranks.add_argument("--pattern", metavar="REGEX", help=f"how text is split; or one of {', '.join(PATTERNS)}")
+    ranks.add_argument("--special", action="append", metavar="TOKEN[=ID]", help="one more special token")
     edits = parser.add_argument_group("edits to the tokenizer")
     edits.add_argument("--add", dest="tokens", action=_AddToken, default=[], metavar="TOKEN", help="add a token")
     edits.add_argument("--add-special", dest="tokens", action=_AddToken, metavar="TOKEN", help="add a special one")
@@ -89,9 +111,12 @@ def tokenizer_from(arguments: argparse.Namespace) -> Tokenizer:
         options |= parse_option(typed)
     if arguments.chat_template:
         options["chat_template"] = _read(arguments.chat_template)
-    tokenizer = load(arguments.tokenizer, **options)
-    for note in option_notes(options):
-        print(note, file=sys.stderr)
+    if "source" in options:
+        raise ExplorerError("The option source is not taken. The tokenizer is the first argument.")
+    ranks: Json = {"pattern": arguments.pattern, "special_tokens": typed_special_tokens(arguments.special or [])}
+    tokenizer = load(arguments.tokenizer, **ranks | options)
+    for note in tokenizer.notes:
+        print(without_controls(note), file=sys.stderr)
     for old, new in arguments.rename:
         tokenizer = tokenizer.with_renamed(old, new)
     for token in arguments.tokens:
@@ -109,7 +134,7 @@ def typed_or_read(typed: str) -> str:
 
 def _read(path: str) -> str:
     try:
-        return (sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()).decode("utf-8-sig")
+        return decoded(sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes())
     except OSError as error:
         raise ExplorerError(f"Could not read {path} ({error.strerror}). Check the path.") from None
     except UnicodeError:
@@ -137,8 +162,23 @@ def add_engines(parser: argparse.ArgumentParser, default: str = "slow,fast") -> 
 
 
 def add_reading(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--column", help="the corpus' text column, where it is not evident")
-    parser.add_argument("--encoding", default="utf-8", help="the corpus' encoding (default: utf-8)")
+    reading = parser.add_argument_group("how to read the corpus")
+    reading.add_argument("--column", action="append", help="the text column, where it is not evident; repeat for more")
+    reading.add_argument("--encoding", default="utf-8", help="where no byte order mark says it (default: utf-8)")
+    reading.add_argument("--errors", choices=ERRORS, default="strict", help="replace: read past damaged bytes")
+    reading.add_argument("--header", type=int, metavar="ROW", help="the header's row, counted from 1; 0 for none")
+    reading.add_argument("--quotes", choices=QUOTES, help="whether they hold a cell together, or are text")
+    reading.add_argument("--separator", metavar="CHARACTER", help="between cells; or tab, or none")
+    reading.add_argument("--sheet", metavar="NAME", help="of a workbook (default: all that show)")
+
+
+def as_read(source: CorpusSource, arguments: argparse.Namespace) -> CorpusSource:
+    """With the options of `add_reading`."""
+    return corpus(source, **{name: getattr(arguments, name) for name in _READING})
+
+
+def corpus_from(paths: list[Path] | None, arguments: argparse.Namespace) -> CorpusSource | None:
+    return as_read(paths, arguments) if paths else None
 
 
 def add_strict(parser: argparse.ArgumentParser) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from explorer.cli import shared
 from explorer.core.errors import ExplorerError
+from explorer.core.paths import user_path
 from explorer.features.export.export import export
 from explorer.features.export.writing import Destination
 from explorer.features.train.extend import extend
@@ -13,12 +14,12 @@ from explorer.features.train.sweep.work import sweep
 from explorer.features.train.train import train
 from explorer.formats.styles import STYLE_ALIASES, STYLES
 from explorer.sources.corpora import hub
-from explorer.sources.corpora.reading import DOCUMENTS
+from explorer.sources.corpora.options import DOCUMENTS
 
 # These arguments go to `train`, `extend` or `sweep` under their own names, where they were given.
 _PASSED_ON = (
     *("style", "like", "vocab_size", "new_tokens", "min_frequency", "max_token_length", "max_memory"),
-    *("held_out", "column", "encoding", "document"),
+    "document",
 )
 
 
@@ -27,7 +28,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         return [int(size) for size in typed.split(",")]
 
     corpus = parser.add_argument_group("the corpus")
-    corpus.add_argument("corpus", nargs="*", type=Path, help="files or folders: text, CSV, JSON Lines, Parquet")
+    corpus.add_argument("corpus", nargs="*", type=Path, help="files or folders: text, tables, JSON, Parquet, Arrow")
     corpus.add_argument("--dataset", metavar="NAME", help="a Hub data set, streamed, in place of files")
     corpus.add_argument("--subset", help="the data set's subset")
     corpus.add_argument("--split", default="train", help="the data set's split (default: train)")
@@ -56,15 +57,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     _refuse_contradictions(arguments)
-    corpus = arguments.corpus or hub.rows(arguments.dataset, subset=arguments.subset, split=arguments.split)
+    source = arguments.corpus or hub.rows(arguments.dataset, subset=arguments.subset, split=arguments.split)
+    corpus = shared.as_read(source, arguments)
     options = {name: value for name, value in vars(arguments).items() if name in _PASSED_ON and value is not None}
+    options["held_out"] = shared.corpus_from(arguments.held_out, arguments)
     if arguments.special:
         options["special_tokens"] = arguments.special
     if arguments.sweep:
         shared.show(sweep(corpus, sizes=arguments.sweep, **options), arguments)
         return 0
 
-    Destination(arguments.output.expanduser(), arguments.overwrite).refuse_if_taken()  # before the long part
+    Destination(user_path(arguments.output), arguments.overwrite).refuse_if_taken()  # before the long part
     tokenizer = extend(arguments.extend, corpus, **options) if arguments.extend else train(corpus, **options)
     written = export(tokenizer, arguments.output, overwrite=arguments.overwrite)
     if arguments.json:

@@ -6,6 +6,8 @@ A feature's `__init__.py` imports its view, so the two are always loaded togethe
 
 from functools import singledispatch
 
+from explorer.core.visible import without_controls
+
 
 @singledispatch
 def as_text(result: object) -> str:
@@ -21,7 +23,7 @@ class Displayed:
     """Prints as text, and draws itself in a notebook. A dataclass needs `repr=False`."""
 
     def __repr__(self) -> str:
-        return as_text(self)
+        return without_controls(as_text(self))
 
     def _repr_html_(self) -> str | None:
         return as_html(self)

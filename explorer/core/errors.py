@@ -3,9 +3,14 @@
 import copyreg
 from typing import Any
 
+from explorer.core.visible import without_controls
+
 
 class ExplorerError(Exception):
     """Something was refused or failed in a way that the user can act on."""
+
+    def __str__(self) -> str:
+        return without_controls(super().__str__())  # it may quote a file's name, and end up in a terminal
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Pickle would call the constructor with the finished message, and a subclass may take other arguments.

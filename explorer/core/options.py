@@ -12,11 +12,13 @@ OptionValue = str | float | bool | Sequence[object] | Mapping[str, object] | Non
 
 _PATH_SUFFIXES = ("_file", "_files", "_path", "_dir", "_spm", "_dic", "_kwargs")
 _PATH_NAMES = ("vocab", "merges", "init_inputs", "subfolder")
+_DEEPEST = 30
 _HARMLESS = ("name_or_path", "_name_or_path")
 _REFUSED = {
     "use_fast": "Choose the implementation per call instead, as in encode(text, engine='slow').",
     "trust_remote_code": "Code from a tokenizer's folder is never run here.",
     "token": "Give it to explorer.load, which uses it for the download and does not keep it.",
+    "source": "It is the first argument of explorer.load.",
     "use_auth_token": "Give token= to explorer.load instead.",
 }
 
@@ -32,6 +34,8 @@ def checked_option(name: str, value: Any) -> Any:
     """A copy of the value that shares nothing with the caller's."""
     if name in _REFUSED:
         raise ExplorerError(f"The option {name} is not taken. {_REFUSED[name]}")
+    if _is_nested_deeper(value, _DEEPEST):
+        raise ExplorerError(f"{name} is nested more than {_DEEPEST} levels deep. Give a plainer value.")
     if names_a_path(name, value):
         raise ExplorerError(f"The option {name} is not taken. Give the files to explorer.load itself.")
     try:
@@ -41,6 +45,11 @@ def checked_option(name: str, value: Any) -> Any:
             f"Options take plain values: text, numbers, True, False and lists of them ({error}). "
             "For a token with flags, use with_token."
         ) from None
+
+
+def _is_nested_deeper(value: Any, levels: int) -> bool:
+    inner = value.values() if isinstance(value, Mapping) else value if isinstance(value, list | tuple) else ()
+    return any(levels == 0 or _is_nested_deeper(each, levels - 1) for each in inner)
 
 
 def parse_option(typed: str) -> Json:

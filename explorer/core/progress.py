@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from explorer.core.errors import Cancelled
+from explorer.core.visible import without_controls
 from explorer.core.wording import format_bytes
 
 
@@ -122,10 +123,10 @@ class _StatusLine:
             return
         self._next_draw = time.monotonic() + 0.2
         if self._in_notebook or self._in_terminal:
-            self._draw(str(step))
+            self._draw(without_controls(str(step)))
         elif step.label != self._last_text:  # a log gets each phase once
             self._last_text = step.label
-            print(f"{step.label}…", file=sys.stderr, flush=True)
+            print(without_controls(f"{step.label}…"), file=sys.stderr, flush=True)
 
     def clear(self) -> None:
         if self._last_text and (self._in_notebook or self._in_terminal):

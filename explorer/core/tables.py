@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from explorer.core.errors import ExplorerError
+from explorer.core.paths import user_path
+from explorer.core.visible import without_controls
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -18,12 +20,15 @@ _NOT_READ_AS_TEXT = re.compile(
 
 
 def _guarded(cell: object) -> object:
-    """Taking one leading apostrophe off always gives the text back.
+    r"""Taking one leading apostrophe off gives the text back. A control character is drawn, as a NUL would end a cell.
 
-    >>> _guarded("=1+1"), _guarded("007"), _guarded("seven"), _guarded(7)
-    ("'=1+1", "'007", 'seven', 7)
+    >>> _guarded("=1+1"), _guarded("007"), _guarded("seven"), _guarded(7), _guarded("\0")
+    ("'=1+1", "'007", 'seven', 7, '⟨0000⟩')
     """
-    return f"'{cell}" if isinstance(cell, str) and _NOT_READ_AS_TEXT.match(cell) else cell
+    if not isinstance(cell, str):
+        return cell
+    text = without_controls(cell, keep="\t\n\r")
+    return f"'{text}" if _NOT_READ_AS_TEXT.match(text) else text
 
 
 class Tabular:
@@ -37,7 +42,7 @@ class Tabular:
         frame = self.to_frame()
         for name in frame.select_dtypes(exclude=["number", "bool"]):
             frame[name] = frame[name].map(_guarded)
-        target = Path(path).expanduser()
+        target = user_path(path)
         try:
             # Without the byte order mark, Excel reads UTF-8 as the system's code page.
             frame.to_csv(target, index=False, encoding="utf-8-sig", quoting=csv.QUOTE_NONNUMERIC)

@@ -102,3 +102,15 @@ def _as_list(value: object) -> object:
 
 def _is_message(value: object) -> bool:
     return isinstance(value, Mapping) and "role" in value
+
+
+def checked_regex(pattern: object, subject: str) -> str:
+    """One that `tokenizers` can compile."""
+    from tokenizers import Regex
+
+    try:
+        Regex(checked_text(pattern))
+    except Exception as error:  # tokenizers raises a bare Exception
+        reason = str(error).removeprefix("Oniguruma error: ").rstrip(".")
+        raise ExplorerError(f"{subject} is not a regex that `tokenizers` can use ({reason}).") from None
+    return str(pattern)

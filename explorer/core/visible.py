@@ -1,5 +1,6 @@
 """Every character drawn, however invisible."""
 
+import re
 from functools import cache
 from typing import Any
 
@@ -7,6 +8,7 @@ _SYMBOLS = {" ": "␣", "\n": "↵", "\t": "⇥", "\r": "␍", "\xa0": "⍽"}
 # Joiners and selectors inside an emoji are part of its picture.
 _EMOJI = r"\p{Extended_Pictographic}[\ufe0f\p{Emoji_Modifier}]?"
 _HIDDEN = rf"(?P<emoji>{_EMOJI}(?:\u200d{_EMOJI})*)|(?P<mark>^\p{{M}})(?<!\p{{DI}})|[\p{{Z}}\p{{C}}\p{{DI}}␣↵⇥␍⍽]"
+_CONTROL = re.compile(r"[\0-\x1f\x7f-\x9f]")
 
 
 def visible(text: str) -> str:
@@ -15,6 +17,15 @@ def visible(text: str) -> str:
     '␣a↵⟨200B⟩'
     """
     return _hidden().sub(_drawn, text)
+
+
+def without_controls(text: str, keep: str = "\t\n") -> str:
+    r"""For a terminal, which would obey them.
+
+    >>> without_controls("a\x1b[2J\n")
+    'a⟨001B⟩[2J\n'
+    """
+    return _CONTROL.sub(lambda control: control[0] if control[0] in keep else f"⟨{ord(control[0]):04X}⟩", text)
 
 
 @cache

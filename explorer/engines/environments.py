@@ -5,6 +5,7 @@ import json
 import os
 import sys
 import tempfile
+import textwrap
 import threading
 import time
 from contextlib import suppress
@@ -16,7 +17,6 @@ from packaging.version import Version
 
 from explorer.core import progress
 from explorer.core.errors import ExplorerError, InstallFailed
-from explorer.core.wording import truncated
 from explorer.engines import cache
 from explorer.engines.programs import NPM, ProgramFailed, run, run_uv
 from explorer.engines.releases import nearest_releases
@@ -24,8 +24,14 @@ from explorer.engines.releases import nearest_releases
 PYTHON = Path("Scripts/python.exe" if os.name == "nt" else "bin/python")
 _LOCKS = Path(__file__).parent / "locks"
 _RETRY_AFTER_SECONDS = 60  # or a page with no network would try again on every keystroke
+_NO_PYTHON = "no such Python"
 _recent_failures: dict[Path, tuple[float, ExplorerError]] = {}
 _background_installs: dict[Path, threading.Thread] = {}
+
+
+def _shortened(reason: str) -> str:
+    """Between words, so that no address is cut in two."""
+    return textwrap.shorten(reason, 400, placeholder=" …", break_on_hyphens=False)
 
 
 @dataclass(frozen=True)
@@ -126,17 +132,31 @@ class LockedPackages(Environment):
         return self.newest_python if self.newest_python and own > Version(self.newest_python) else sys.executable
 
     def _fill(self, folder: Path) -> None:
-        run_uv("venv", "--no-project", "--relocatable", "--python", self._python, folder)
+        try:
+            run_uv("venv", "--no-project", "--relocatable", "--python", self._python, folder)
+        except ProgramFailed:
+            if self._python == sys.executable:
+                raise
+            raise ProgramFailed(_NO_PYTHON) from None
         self._install_packages(folder / PYTHON)
 
     def _install_packages(self, python: Path) -> None:
         run_uv("pip", "sync", "--require-hashes", "--python", python, "-", given=self.requirements)
 
     def _failure(self, reason: str) -> ExplorerError:
-        needs = "" if self._python == sys.executable else f" and Python {self._python}"
+        if reason == _NO_PYTHON:
+            return InstallFailed(
+                f"Could not install {self.name}: it needs Python {self._python}. There is none on this machine, and "
+                f"none could be downloaded from GitHub. Install one so that `python{self._python}` is on the PATH."
+            )
+        if "certificate" in reason.lower():
+            return InstallFailed(
+                f"Could not install {self.name}: the package index's certificate is not trusted. Behind a company's "
+                "certificate authority, name its file in SSL_CERT_FILE, or set UV_SYSTEM_CERTS=1 to trust the system's."
+            )
         return InstallFailed(
-            f"Could not install {self.name}: {truncated(reason, 300)} "
-            f"It needs the network once{needs}; name a package mirror with UV_DEFAULT_INDEX."
+            f"Could not install {self.name}: {_shortened(reason)} "
+            "It needs the network once. Name a package mirror in pip's settings, or in UV_DEFAULT_INDEX."
         )
 
 
@@ -174,8 +194,9 @@ class TransformersRelease(LockedPackages):
         nearest = next((other for other in others if other.ready or other._resolves()), None)
         if nearest is None:
             return super()._failure(reason)
+        why = f"it needs Python {self._python}, and there is none." if reason == _NO_PYTHON else _shortened(reason)
         return ExplorerError(
-            f"transformers {self.version} cannot be installed on this machine: {truncated(reason, 300)} "
+            f"transformers {self.version} cannot be installed on this machine: {why} "
             f"The nearest release that can is {nearest.version}."
         )
 
@@ -209,6 +230,6 @@ class NodePackage(Environment):
 
     def _failure(self, reason: str) -> ExplorerError:
         return InstallFailed(
-            f"Could not install {self.name}: {truncated(reason, 300)} "
+            f"Could not install {self.name}: {_shortened(reason)} "
             "It needs the network once; name a mirror with `npm config set registry`."
         )

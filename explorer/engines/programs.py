@@ -12,6 +12,7 @@ import uv
 
 from explorer.core import progress
 from explorer.core.errors import ExplorerError
+from explorer.engines.mirrors import environment_for_uv
 
 
 class ProgramFailed(Exception):
@@ -45,7 +46,9 @@ LLAMA_SERVER = Program(
 )
 
 
-def run(*command: str | Path, folder: Path | None = None, given: str = "") -> str:
+def run(
+    *command: str | Path, folder: Path | None = None, given: str = "", environment: dict[str, str] | None = None
+) -> str:
     """What it prints. The task that runs it can be cancelled meanwhile."""
     with (
         tempfile.TemporaryFile("w+") as source,
@@ -55,7 +58,7 @@ def run(*command: str | Path, folder: Path | None = None, given: str = "") -> st
         source.write(given)
         source.seek(0)
         try:
-            process = subprocess.Popen(command, cwd=folder, stdin=source, stdout=output, stderr=log)
+            process = subprocess.Popen(command, cwd=folder, env=environment, stdin=source, stdout=output, stderr=log)
         except OSError as error:
             raise ProgramFailed(error.strerror) from None
         try:
@@ -74,4 +77,11 @@ def run(*command: str | Path, folder: Path | None = None, given: str = "") -> st
 
 def run_uv(*arguments: str | Path, given: str = "") -> str:
     """Away from the user's project, whose settings for uv are not meant for this."""
-    return run(uv.find_uv_bin(), "--quiet", *arguments, folder=Path(__file__).parent, given=given)
+    return run(
+        uv.find_uv_bin(),
+        "--quiet",
+        *arguments,
+        folder=Path(__file__).parent,
+        given=given,
+        environment=environment_for_uv(),
+    )

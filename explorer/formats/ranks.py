@@ -1,12 +1,18 @@
-"""The files that tiktoken needs: ranks, and beside them the regex and the special tokens."""
+"""tiktoken's files, to and from a pipeline: ranks, and beside them the regex and the special tokens."""
 
 import base64
 import json
+import re
+from collections.abc import Mapping
 
-from explorer.core.encodings import LETTER_BYTES, Json, token_bytes
-from explorer.core.errors import NotApplicable
-from explorer.formats.pipeline import merge_pairs, model_type, step_types, steps
-from explorer.formats.styles import GPT2_PATTERN
+from explorer.core.encodings import BYTE_LETTERS, LETTER_BYTES, Json, token_bytes
+from explorer.core.errors import ExplorerError, NotApplicable
+from explorer.formats.pipeline import added_token, merge_pairs, model_type, step_types, steps
+from explorer.formats.styles import GPT2_PATTERN, STYLES, byte_level, split_by
+
+RANKS = "ranks.tiktoken"
+RANKS_SETTINGS = "tiktoken.json"
+_REGEX_PART = re.compile(r"\\[pP]\{\w+\}|\\.|\[(?:\\.|[^\]])*\]|\{\d+(?:,\d*)?\}\+|\$", re.DOTALL)
 
 
 def tiktoken_files(pipeline: Json) -> dict[str, bytes]:
@@ -38,7 +44,7 @@ def tiktoken_files(pipeline: Json) -> dict[str, bytes]:
         "pat_str": _pattern(pre_tokenizers),
         "special_tokens": {token: token_id for token, token_id in added.items() if token_id not in needed},
     }
-    return {"ranks.tiktoken": b"".join(lines), "tiktoken.json": json.dumps(settings, indent=2).encode()}
+    return {RANKS: b"".join(lines), RANKS_SETTINGS: json.dumps(settings, indent=2).encode()}
 
 
 def _pattern(pre_tokenizers: list[Json]) -> str:
@@ -51,3 +57,70 @@ def _pattern(pre_tokenizers: list[Json]) -> str:
         if keeps_matches and not last.get("use_regex", True):
             return split["pattern"]["Regex"]
     raise NotApplicable("tiktoken splits with one regex, and this tokenizer splits in another way.")
+
+
+def read_ranks(data: bytes) -> dict[bytes, int]:
+    r"""
+    >>> read_ranks(b"YQ== 0\nYWI= 1\n")
+    {b'a': 0, b'ab': 1}
+    """
+    ranks: dict[bytes, int] = {}
+    taken: set[int] = set()
+    for number, line in enumerate(data.splitlines(), 1):
+        if not line.strip():
+            continue
+        try:
+            spelled, digits = line.split()
+            token, rank = b"" if spelled == b"=" else base64.b64decode(spelled, validate=True), int(digits)
+        except ValueError:
+            token, rank = b"", -1
+        if rank < 0 or rank in taken or token in ranks:
+            raise ExplorerError(
+                f"Line {number:,} of the ranks is not a new token in base64 with a new rank. "
+                "The file may be cut short: copy it again."
+            )
+        ranks[token] = rank
+        taken.add(rank)
+    return ranks
+
+
+def ranks_pipeline(ranks: Mapping[bytes, int], pattern: str, special_tokens: Mapping[str, int]) -> Json:
+    """As tiktoken does, it takes a whole word if that is a token, and else joins any two tokens that make one."""
+    if missing := [byte for byte in range(256) if bytes([byte]) not in ranks]:
+        raise ExplorerError(
+            f"The ranks lack {len(missing)} of the 256 bytes. The file may be cut short: copy it again."
+        )
+    in_order = sorted(ranks, key=ranks.__getitem__)
+    vocab = {"".join([BYTE_LETTERS[byte] for byte in token]): ranks[token] for token in in_order}
+    merges = []
+    for token in vocab:
+        cuts = [[token[:at], token[at:]] for at in range(1, len(token)) if token[:at] in vocab and token[at:] in vocab]
+        merges += sorted(cuts, key=lambda pair: vocab[pair[0]])
+    # An added token takes the next id whatever the file says, unless the model has it too.
+    ids = sorted(special_tokens.values())
+    if ids != list(range(len(vocab), len(vocab) + len(ids))):
+        vocab = dict(sorted((vocab | dict(special_tokens)).items(), key=lambda entry: entry[1]))
+    return {
+        "version": "1.0",
+        "truncation": None,
+        "padding": None,
+        "added_tokens": [added_token(*entry) for entry in sorted(special_tokens.items(), key=lambda entry: entry[1])],
+        "normalizer": None,
+        "pre_tokenizer": split_by(for_oniguruma(pattern)),
+        "post_processor": byte_level() | {"trim_offsets": False},
+        "decoder": byte_level(),
+        "model": STYLES["gpt2"].model | {"ignore_merges": True, "vocab": vocab, "merges": merges},
+    }
+
+
+def for_oniguruma(pattern: str) -> str:
+    r"""The regex engine of `tokenizers` reads {1,3}+ as a repeat of the repeat, and $ as the end of any line.
+
+    >>> print(for_oniguruma(r"\p{N}{1,3}+|\s++$|[$]\$"))
+    \p{N}{1,3}|\s++\z|[$]\$
+    """
+
+    def respelled(part: re.Match[str]) -> str:
+        return r"\z" if part[0] == "$" else part[0].removesuffix("+") if part[0].startswith("{") else part[0]
+
+    return _REGEX_PART.sub(respelled, pattern)

@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Mapping
+from contextlib import suppress
 from operator import itemgetter
 from typing import Any
 
@@ -124,15 +125,20 @@ def piece_scores(data: bytes) -> dict[str, float]:
         return {}
 
 
+def whole_model(data: bytes, name: str) -> Any:
+    """Its settings follow its pieces, so one that has them is not cut short."""
+    with suppress(DecodeError, UnicodeDecodeError):
+        model = proto.ModelProto.FromString(data)
+        has_unknown = any(piece.type == _Piece.UNKNOWN for piece in model.pieces)
+        if has_unknown and model.HasField("trainer_spec") and all(isinstance(each.piece, str) for each in model.pieces):
+            return model
+    raise ExplorerError(f"{name} is not a SentencePiece model, or it is cut short. Copy it again.")
+
+
 def read_model(data: bytes, name: str) -> Definition:
-    try:
-        source = proto.ModelProto.FromString(data)
-    except (DecodeError, UnicodeDecodeError):
-        source = proto.ModelProto()
+    source = whole_model(data, name)
     pieces = [piece.piece for piece in source.pieces]
     unknown = [piece.piece for piece in source.pieces if piece.type == _Piece.UNKNOWN]
-    if not unknown or not all(isinstance(piece, str) for piece in pieces):
-        raise ExplorerError(f"{name} is not a SentencePiece model, or it is cut short. Copy it again.")
     trainer = source.trainer_spec
     if trainer.model_type not in (proto.TrainerSpec.BPE, proto.TrainerSpec.UNIGRAM):
         raise ExplorerError(f"{name} is a word or character model. Only BPE and Unigram models can be loaded.")

@@ -20,6 +20,12 @@ def byte_level(*, use_regex: bool = True) -> Json:
     return {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": True, "use_regex": use_regex}
 
 
+def split_by(pattern: str) -> Json:
+    """A byte-level pre-tokenizer with another regex than GPT-2's."""
+    split = {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated", "invert": False}
+    return {"type": "Sequence", "pretokenizers": [split, byte_level(use_regex=False)]}
+
+
 def replace_step(old: str, new: str) -> Json:
     return {"type": "Replace", "pattern": {"String": old}, "content": new}
 
@@ -119,13 +125,7 @@ _STYLES = (
         model=_BPE,
         special_tokens=("<|begin_of_text|>", "<|end_of_text|>"),
         roles=_roles(bos="<|begin_of_text|>", eos="<|end_of_text|>"),
-        pre_tokenizer={
-            "type": "Sequence",
-            "pretokenizers": [
-                {"type": "Split", "pattern": {"Regex": LLAMA3_PATTERN}, "behavior": "Isolated", "invert": False},
-                byte_level(use_regex=False),
-            ],
-        },
+        pre_tokenizer=split_by(LLAMA3_PATTERN),
         post_processor=_starting_with("<|begin_of_text|>"),
         decoder=byte_level(),
     ),

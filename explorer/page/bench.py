@@ -8,7 +8,7 @@ from explorer.core import hosting
 from explorer.page.controls import text_box
 from explorer.page.page import Page
 from explorer.session.actions import AddToken
-from explorer.session.loading import start_loading, start_reading
+from explorer.session.loading import start_loading, start_reading, start_reading_ranks
 from explorer.session.perform import perform
 from explorer.session.session import Session
 
@@ -20,9 +20,17 @@ def build(page: Page) -> None:
         page.bench.render()
         with gr.Row():
             token = text_box(label="Add a token", placeholder="A token, such as <sep>", submit_btn="Add", **_ONE_LINE)
-            where = "A Hub name" if hosting.is_hosted() else "A Hub name or a path"
+            where = "A Hub name or address" if hosting.is_hosted() else "A Hub name, an address or a path"
             name = text_box(label="Load a tokenizer", placeholder=where, submit_btn="Load", **_ONE_LINE)
             upload = gr.UploadButton("Upload a tokenizer", file_count="multiple", size="md", min_width=200, scale=1)
+        with gr.Row(elem_id="ranks"):  # page.css shows it while the tokenizer is one from tiktoken ranks
+            pattern = text_box(
+                label="Split pattern", placeholder="a regex, or a name such as o200k", max_lines=1, scale=3
+            )
+            special = text_box(
+                label="More special tokens", placeholder="<|end|> or <|end|>=100257", max_lines=1, scale=3
+            )
+            again = gr.Button("Read the ranks again", size="md", min_width=200, scale=1)
         page.job_panel("load", elem_id="loading")
 
     def add(session: Session, shown: str, typed: str) -> str:
@@ -32,3 +40,4 @@ def build(page: Page) -> None:
     page.act([token.submit], add, [token], [token])
     page.act([name.submit], lambda session, _, typed: start_loading(session, typed), [name])
     page.act([upload.upload], lambda session, _, paths: start_reading(session, list(map(str, paths))), [upload])
+    page.act([again.click, pattern.submit, special.submit], start_reading_ranks, [pattern, special])

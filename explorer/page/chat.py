@@ -8,7 +8,8 @@ import gradio as gr
 from markupsafe import Markup
 
 from explorer.core.arguments import argument
-from explorer.page.controls import changes, commits, corpus_upload, encoding_box, hidden, panel, switch, text_box
+from explorer.page.controls import changes, commits, hidden, panel, switch, text_box
+from explorer.page.documents import document_fields
 from explorer.page.fields import Fields
 from explorer.page.page import Page, Tab
 from explorer.render.layout import Look
@@ -75,22 +76,18 @@ def _renaming(page: Page) -> None:
 
 
 def _checks(page: Page, tab: Tab, fields: Fields) -> None:
-    with gr.Row(equal_height=True):
-        uploads = corpus_upload("Conversations: JSON Lines, Parquet or CSV", elem_id="chat-files", min_width=300)
-        with gr.Column(min_width=300), gr.Row():
-            length = gr.Textbox("", label="Max. length", placeholder="no limit", max_lines=1, min_width=110)
-            column = gr.Textbox("", label="Text column", placeholder="if not evident", max_lines=1, min_width=130)
-            encoding = encoding_box()
+    documents = document_fields(page, tab.refresh, "Conversations", name="chat", previews=False)
+    length = gr.Textbox("", label="Max. length", placeholder="no limit", max_lines=1)
     status = panel()
     page.job_panel("repair")
     findings = panel(elem_id="chat-health")
-    fields.remember("chats", uploads=uploads, column=column, encoding=encoding, length=length)
+    fields.remember("chats", **documents.controls, length=length)
 
     def draw(session: Session, longest: str, *reading: Any) -> Markup:
         return findings_html(session, Documents(*reading), whole_number(longest, argument("max_length")))
 
-    triggers = [tab.refresh, uploads.change, *commits(length, column, encoding)]
-    page.draw_slowly(triggers, draw, [length, uploads, column, encoding], [findings], status=status, label="Checking")
+    triggers = [tab.refresh, *documents.changed, *commits(length)]
+    page.draw_slowly(triggers, draw, [length, *documents.inputs], [findings], status=status, label="Checking")
 
 
 def _ids(page: Page, tab: Tab, fields: Fields) -> None:

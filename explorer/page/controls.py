@@ -56,22 +56,6 @@ def escapes_switch() -> gr.Checkbox:
     return switch(r"Read escapes (\n, \u200b)")
 
 
-def document_fields(**upload_options: Any) -> dict[str, Any]:
-    """The fields of `Documents`, in its order."""
-    uploads = corpus_upload(**upload_options)
-    with gr.Row():
-        column = gr.Textbox("", label="Text column", placeholder="if it is not evident", max_lines=1)
-        return {"uploads": uploads, "column": column, "encoding": encoding_box()}
-
-
-def corpus_upload(label: str = "Text, CSV, JSON Lines or Parquet", **options: Any) -> gr.File:
-    return gr.File(label=label, file_count="multiple", height=130, **options)
-
-
-def encoding_box() -> gr.Textbox:
-    return gr.Textbox("utf-8", label="Encoding", max_lines=1, min_width=130)
-
-
 def engine_picker(**options: Any) -> gr.Dropdown:
     is_open = not hosting.is_hosted()
     return gr.Dropdown(

@@ -7,7 +7,8 @@ from typing import Any
 import gradio as gr
 
 from explorer.core import hosting
-from explorer.page.controls import QUIET, choosing_panel, document_fields, panel, text_box
+from explorer.page.controls import QUIET, choosing_panel, panel, text_box
+from explorer.page.documents import document_fields
 from explorer.page.fields import Fields
 from explorer.page.health import health_panel
 from explorer.page.page import Click, Page, Tab
@@ -34,9 +35,9 @@ def _download(page: Page, fields: Fields) -> None:
     with gr.Row():
         start = gr.Button("Export and prove", variant="primary", size="md", scale=0, min_width=200)
     proof = page.job_panel("export", choosing_panel, elem_id="proof")
-    with gr.Accordion("Prove it on my own documents too", open=False):
-        documents = document_fields()
-    fields.remember("export", **documents)
+    with gr.Accordion("Prove it on my own documents too", open=False) as fold:
+        documents = document_fields(page, fold.expand, "Documents", name="proven")
+    fields.remember("export", **documents.controls)
 
     def write(session: Session, shown: str, *reading: Any) -> None:
         start_zip(session, shown, Documents(*reading))
@@ -44,8 +45,8 @@ def _download(page: Page, fields: Fields) -> None:
     def write_with_every_engine(session: Session, click: Click, *reading: Any) -> None:
         start_zip(session, click.choice.shown, Documents(*reading), every_engine=True)
 
-    page.act([start.click], write, list(documents.values()))
-    page.respond_to([proof.submit], write_with_every_engine, list(documents.values()))
+    page.act([start.click], write, documents.inputs)
+    page.respond_to([proof.submit], write_with_every_engine, documents.inputs)
 
 
 def _folder(page: Page, fields: Fields) -> None:

@@ -64,6 +64,8 @@ def _restorable(control: Any, value: Any) -> Any:
     """Uploads are deleted after a while."""
     if isinstance(control, gr.File) and value:
         return [path for path in value if Path(path).exists()] or None
+    if getattr(control, "multiselect", False) and not isinstance(value, list):  # stored when it took only one
+        return [value] if value else []
     return value
 
 

@@ -5,7 +5,8 @@ from typing import Any
 import gradio as gr
 
 from explorer.features.compare.hunt.work import PRESETS
-from explorer.page.controls import document_fields, panel
+from explorer.page.controls import panel
+from explorer.page.documents import document_fields
 from explorer.page.fields import Fields
 from explorer.page.page import Page
 from explorer.render.markup import heading, muted, view
@@ -30,12 +31,12 @@ def build(page: Page, fields: Fields, engines: gr.Dropdown) -> None:
             [_CHOSEN, *PRESETS], value=_CHOSEN, label="Between", show_label=False, container=False, scale=4
         )
         start = gr.Button("Hunt for disagreements", variant="primary", size="md", scale=1, min_width=220)
-    with gr.Accordion("Try my own documents too", open=False):
-        documents = document_fields()
-    fields.remember("hunt", preset=preset, **documents)
+    with gr.Accordion("Try my own documents too", open=False) as fold:
+        documents = document_fields(page, fold.expand, "Documents", name="hunted")
+    fields.remember("hunt", preset=preset, **documents.controls)
     page.job_panel("hunt", on_load=_LISTEN, elem_id="hunt")
 
     def search(session: Session, shown: str, choice: str, chosen: list[str], *reading: Any) -> None:
         start_hunt(session, shown, offered(PRESETS.get(choice, chosen)), Documents(*reading))
 
-    page.act([start.click], search, [preset, engines, *documents.values()])
+    page.act([start.click], search, [preset, engines, *documents.inputs])

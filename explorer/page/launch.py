@@ -6,8 +6,10 @@ import os
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from numbers import Integral
 
 from explorer.core import hosting
+from explorer.core.arguments import given
 from explorer.core.errors import ExplorerError
 from explorer.core.garbage import collection_paused
 from explorer.session.demos import OPENING_FORM, opening_tokenizer
@@ -19,6 +21,7 @@ from explorer.sources.tokenizers import TokenizerSource, load
 from explorer.tokenizer.value import Tokenizer, digest_of
 
 _TIDY_SECONDS = 60
+_HIGHEST_PORT = 65535
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,8 @@ def launch(
     * Running on local URL:  http://127.0.0.1:...
     >>> server.close()  # doctest: +SKIP
     """
+    if port is not None and not (isinstance(port, Integral) and 0 <= port <= _HIGHEST_PORT):
+        raise ExplorerError(f"{given('port', port)} is no port. Give a number up to {_HIGHEST_PORT}, such as 7860.")
     chosen = None if tokenizer is None else load(tokenizer)
     host = host or os.environ.get("GRADIO_SERVER_NAME", "127.0.0.1")
     mark_stopped = hosting.serve_on("0.0.0.0" if share else host)

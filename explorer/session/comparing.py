@@ -134,7 +134,7 @@ def start_hunt(session: Session, shown: str, engines: list[str], documents: Docu
     state = session.showing(shown)
 
     def search() -> Markup:
-        found = hunt(state.current.tokenizer, engines, documents.corpus, **documents.reading)
+        found = hunt(state.current.tokenizer, engines, documents.corpus())
         picture = hunt_html(found, Look(width=width_of(state) - 4), buttons=True)
         result = session.keep("hunt", found, state.current)
         return drawn_for(state.current_name, result, picture, python_html(found.snippet))

@@ -1,34 +1,142 @@
-"""A corpus that was uploaded, with the fields that say how to read it."""
+"""The fields in which every tab takes a corpus, as that corpus and as the Python for it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from markupsafe import Markup
+
+from explorer.core import hosting
+from explorer.core.arguments import argument
+from explorer.core.errors import ExplorerError
+from explorer.core.paths import user_path
 from explorer.core.wording import call
+from explorer.features.train.view import preview_html
+from explorer.render.markup import banner, error_html, view
+from explorer.session.demos import SAMPLE
+from explorer.session.numbers import whole_number
+from explorer.sources.corpora import Corpus, corpus, hub
+from explorer.sources.corpora.columns import ColumnNeeded
+from explorer.sources.corpora.options import FileInMemory
+from explorer.sources.types import CorpusSource
+from explorer.tokenizer.snippets import Variable
+
+BUILT_IN, FILES, PASTED, HUB, PATH = SOURCES = ("Sample", "Upload", "Paste", "Hub data set", "Path")
+_PASTED_FILE = "pasted.txt"
+_PREVIEWED = 5
 
 
 @dataclass(frozen=True)
 class Documents:
     uploads: list[str] | None = None
-    column: str = ""
+    kind: str = FILES
+    pasted: str = ""
+    dataset: str = ""
+    subset: str = ""
+    split: str = "train"
+    path: str = ""
+    column: list[str] | None = None
+    document: str = "line"
     encoding: str = "utf-8"
+    errors: str = "strict"
+    header: str = ""
+    quotes: str = ""
+    separator: str = ""
+    sheet: str = ""
 
     @property
-    def paths(self) -> list[Path]:
-        return [Path(upload) for upload in self.uploads or []]
+    def is_given(self) -> bool:
+        given = {FILES: self.uploads, PASTED: self.pasted, HUB: self.dataset.strip(), PATH: self.path.strip()}
+        return bool(given.get(self.kind, True))
 
     @property
-    def corpus(self) -> Path | list[Path] | None:
-        return self.paths[0] if len(self.paths) == 1 else self.paths or None
+    def identity(self) -> object:
+        """Equal for as long as the corpus is the same, so that a result can be kept."""
+        if self.kind != PATH or hosting.is_hosted() or not self.is_given:
+            return self if self.is_given else None
+        try:
+            return self, user_path(self._path).stat().st_mtime_ns
+        except (OSError, ValueError):
+            return self
+
+    def corpus(self) -> CorpusSource | None:
+        """A fresh one, since a stream can be read only once. None if nothing was given."""
+        return corpus(self._source(), **self._reading) if self.is_given else None
+
+    def each_file(self) -> list[tuple[str, "Documents"]]:
+        """Each upload on its own, with its name."""
+        if self.kind != FILES:
+            names = {PASTED: "pasted text", HUB: self.dataset.strip(), PATH: Path(self._path).name}
+            return [(names.get(self.kind) or "corpus", self)] if self.is_given else []
+        return [(Path(each).name, replace(self, uploads=[each])) for each in self.uploads or []]
 
     @property
-    def reading(self) -> dict[str, Any]:
-        """The reading options that are not at their defaults."""
-        chosen = {"column": self.column, "encoding": self.encoding.strip()}
-        return {name: value for name, value in chosen.items() if self.uploads and value not in ("", "utf-8")}
+    def imports(self) -> list[str]:
+        needed = {HUB: ["import datasets"], BUILT_IN: ["import importlib.resources"]}
+        return needed.get(self.kind, []) if self.is_given else []
 
     @property
-    def code(self) -> str:
-        """The corpus in Python, for whoever has the files in their working folder."""
-        paths = [call("pathlib.Path", path.name) for path in self.paths]
-        return paths[0] if len(paths) == 1 else f"[{', '.join(paths)}]"
+    def code(self) -> Variable:
+        """For whoever has the files in their working folder, and what they pasted in pasted.txt."""
+        source = self._source_code()
+        return Variable(call("explorer.corpus", Variable(source), **self._reading) if self._reading else source)
+
+    @property
+    def _path(self) -> str:
+        return self.path.strip().strip('"')
+
+    @property
+    def _reading(self) -> dict[str, Any]:
+        """The options that are not at their defaults."""
+        columns = self.column or []
+        chosen = {
+            "column": columns[0] if len(columns) == 1 else columns or None,
+            "document": None if self.document == "line" else self.document,
+            "encoding": None if self.encoding.strip() == "utf-8" else self.encoding.strip(),
+            "errors": None if self.errors == "strict" else self.errors,
+            "header": whole_number(self.header, argument("header")),
+            "quotes": self.quotes,
+            "separator": self.separator,
+            "sheet": self.sheet.strip(),
+        }
+        return {name: value for name, value in chosen.items() if value not in (None, "")}
+
+    def _source(self) -> Any:
+        if self.kind == FILES:
+            paths = [Path(upload) for upload in self.uploads or []]
+            return paths[0] if len(paths) == 1 else paths
+        if self.kind == PASTED:  # with a byte order mark, which wins over the encoding that was meant for a file
+            return FileInMemory(_PASTED_FILE, self.pasted.encode("utf-8-sig", "replace"))
+        if self.kind == HUB:
+            return hub.rows(self.dataset, subset=self.subset.strip(), split=self.split.strip() or "train")
+        if self.kind != PATH:
+            return SAMPLE
+        if hosting.is_hosted():
+            raise ExplorerError("A shared server does not read paths. Upload the files instead.")
+        return Path(self._path)
+
+    def _source_code(self) -> str:
+        if self.kind == HUB:
+            name, subset, split, options = hub.dataset_at(
+                self.dataset, self.subset.strip(), self.split.strip() or "train"
+            )
+            return call("datasets.load_dataset", *filter(None, [name, subset]), split=split, streaming=True, **options)
+        if self.kind == BUILT_IN:
+            return "importlib.resources.files('explorer') / 'samples' / 'corpus.txt'"
+        names = [Path(upload).name for upload in self.uploads or []]
+        return repr({PASTED: _PASTED_FILE, PATH: self._path}.get(self.kind, names[0] if len(names) == 1 else names))
+
+
+def preview(documents: Documents) -> tuple[Markup, dict[str, str]]:
+    """The first documents or what is in the way, and the columns to choose from, each with a sample."""
+    reader = Corpus(None)
+    try:
+        if source := documents.corpus():
+            reader = Corpus(source)
+            return preview_html(reader.first(_PREVIEWED), reader.context.remarks), reader.context.columns
+        return Markup(), {}
+    except ColumnNeeded as error:
+        asking = f"{error.problem} Choose one or several in {argument('column')}."
+        return view(banner("warning", asking)), dict.fromkeys(error.columns, "") | reader.context.columns
+    except ExplorerError as error:
+        return error_html(str(error)), reader.context.columns

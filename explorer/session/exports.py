@@ -26,7 +26,6 @@ from explorer.session.jobs import Job
 from explorer.session.results import Answer, Result
 from explorer.session.session import Session, Stale
 from explorer.session.views.parts import download_button, drawn, drawn_for, python_html
-from explorer.sources.corpora import documents as read
 from explorer.tokenizer.snippets import explorer_code
 
 
@@ -39,15 +38,15 @@ class Destination:
 def findings_html(session: Session, chats: Documents, max_length: int | None = None) -> Markup:
     """The check runs once for each tokenizer, whichever tab asks, and again when more engines can take part."""
     item, installed = session.state.current, [name for name, engine in ENGINES.items() if engine.installed]
-    options: Json = chats.reading | ({"max_length": max_length} if chats.corpus and max_length else {})
+    options: Json = {"max_length": max_length} if chats.is_given and max_length else {}
     result = session.answered(
-        "health of chats" if chats.corpus else "health",
+        "health of chats" if chats.is_given else "health",
         item,
-        (installed, chats.corpus, options),
-        lambda: check(item.tokenizer, chats.corpus, **options),
+        (installed, chats.identity, options),
+        lambda: check(item.tokenizer, chats.corpus(), **options),
     )
-    names = [path.name for path in chats.paths]  # as for whoever has the files in their working folder
-    code = explorer_code(item.tokenizer, "check", **({"chats": names} if names else {}), **options)
+    checking = explorer_code(item.tokenizer, "check", **({"chats": chats.code} if chats.is_given else {}), **options)
+    code = "\n".join([*chats.imports, checking])
     return drawn(result, health_html(result.value, buttons=True), python_html(code))
 
 
@@ -56,7 +55,7 @@ def start_zip(session: Session, shown: str, documents: Documents, *, every_engin
     tokenizer = state.current.tokenizer
 
     def write() -> Markup:
-        corpus = read(documents.corpus, **documents.reading) if documents.corpus else None
+        corpus = documents.corpus()
         path = session.download_path(_zip_name(tokenizer.name))
         written = export(tokenizer, path, overwrite=True, engines=for_a_proof(installs=every_engine), corpus=corpus)
         # The snippets are for the person's own disk, where the zip lies in the working folder.

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from explorer.core.errors import ExplorerError
@@ -17,8 +16,7 @@ from explorer.features.side_by_side.result import SideBySide
 from explorer.features.side_by_side.work import side_by_side
 from explorer.features.vocabulary.result import Overlap, Vocabulary, with_note
 from explorer.features.vocabulary.work import vocabulary
-from explorer.session.demos import SAMPLE
-from explorer.session.documents import Documents
+from explorer.session.documents import BUILT_IN, Documents
 from explorer.session.results import Answer
 from explorer.session.session import Session
 from explorer.sources.naming import distinct
@@ -39,13 +37,11 @@ ON_THE_BENCH, WITHOUT_EDITS = "The one on the bench", "The one on the bench, wit
 _MOST_PICKED = 12
 _PICKED_AT_FIRST = 4
 _LISTS = ("unreachable", "unused")  # choices of what to show that are methods of a vocabulary, and not kinds
-_SAMPLE_CODE = "pathlib.Path(explorer.__file__).parent / 'samples' / 'corpus.txt'"
 _from_hub = lru_cache(maxsize=8)(load_from_hub)
 
 
-def _script(*lines: str, needs_pathlib: bool = False) -> str:
-    imports = ["import pathlib", "import explorer"] if needs_pathlib else ["import explorer"]
-    return "\n".join([*imports, "", *lines])
+def _script(*lines: str, imports: Sequence[str] = ()) -> str:
+    return "\n".join([*imports, "import explorer", "", *lines])
 
 
 def _given(**options: object) -> dict[str, Any]:
@@ -103,15 +99,17 @@ class Query:
 def searched(session: Session, query: Query, documents: Documents) -> Answer[Vocabulary]:
     """With no upload, whatever needs counts takes them from the built-in sample."""
     item = session.state.current
-    tokenizer, reading = item.tokenizer, documents.reading
-    uses_sample = not documents.paths and (query.show == "unused" or query.order == "count")
-    corpus, corpus_code = (SAMPLE, _SAMPLE_CODE) if uses_sample else (documents.corpus, documents.code)
-    # Reading a corpus is slow, so it is not done again when only the search changes.
-    found = session.answered("counts", item, (corpus, reading), lambda: vocabulary(tokenizer, corpus, **reading)).value
+    tokenizer = item.tokenizer
+    uses_sample = not documents.is_given and (query.show == "unused" or query.order == "count")
     if uses_sample:
-        found = with_note(found, "That is the built-in, model-written sample. Upload your own corpus above.")
-    arguments = [Variable("tok"), Variable(corpus_code)] if corpus else [Variable("tok")]
-    code = call("explorer.vocabulary", *arguments, **reading)
+        documents = Documents(kind=BUILT_IN)
+    # Reading a corpus is slow, so it is not done again when only the search changes.
+    found = session.answered(
+        "counts", item, documents.identity, lambda: vocabulary(tokenizer, documents.corpus())
+    ).value
+    if uses_sample:
+        found = with_note(found, "That is the built-in, model-written sample. Give your own corpus above.")
+    code = call("explorer.vocabulary", Variable("tok"), *([documents.code] if documents.is_given else []))
 
     filters = _filters(query)
     if query.show in _LISTS:
@@ -119,7 +117,7 @@ def searched(session: Session, query: Query, documents: Documents) -> Answer[Voc
         code += f".{query.show}()"
     found = found.search(query.text, **filters)
     code += call(".search", query.text, **filters) if query.text else call(".search", **filters)
-    return Answer(found, _script(*explorer_lines(tokenizer), f"print({code})", needs_pathlib=bool(corpus)))
+    return Answer(found, _script(*explorer_lines(tokenizer), f"print({code})", imports=documents.imports))
 
 
 def _filters(query: Query) -> dict[str, Any]:
@@ -165,12 +163,12 @@ def diffed(session: Session, old: str, new: str, documents: Documents) -> Answer
         return picked(session, [name])[name]
 
     before, after = chosen(old), chosen(new)
-    question = (before, after, documents.corpus, documents.reading)
-    found = session.answered("diff", None, question, lambda: diff(before, after, documents.corpus, **documents.reading))
-    arguments = [Variable("old"), Variable("new"), *([Variable(documents.code)] if documents.corpus else [])]
-    last = f"print({call('explorer.diff', *arguments, **documents.reading)})"
+    question = (before, after, documents.identity)
+    found = session.answered("diff", None, question, lambda: diff(before, after, documents.corpus()))
+    arguments = [Variable("old"), Variable("new"), *([documents.code] if documents.is_given else [])]
+    last = f"print({call('explorer.diff', *arguments)})"
     lines = [*explorer_lines(before, "old"), *explorer_lines(after, "new"), last]
-    return Answer(found.value, _script(*lines, needs_pathlib=bool(documents.corpus)))
+    return Answer(found.value, _script(*lines, imports=documents.imports))
 
 
 def lined_up(session: Session, names: list[str], text: str) -> Answer[SideBySide]:
@@ -179,22 +177,21 @@ def lined_up(session: Session, names: list[str], text: str) -> Answer[SideBySide
     return Answer(side_by_side(tokenizers, text), _script(*_loading_lines(tokenizers), last))
 
 
-def uploaded_corpora(documents: Documents) -> dict[str, Path]:
-    return distinct((path.name, path) for path in documents.paths)
+def corpora_of(documents: Documents) -> dict[str, Documents]:
+    return distinct(documents.each_file())
 
 
 def measured(session: Session, names: list[str], documents: Documents, reference: str) -> Answer[Measurement]:
-    tokenizers = picked(session, names)
-    corpora = uploaded_corpora(documents)
-    arguments: list[object] = [Variable("tokenizers")]
-    options = {}
-    if corpora:
-        arguments.append({name: path.name for name, path in corpora.items()})
-        options = _given(reference=reference if reference in corpora else None) | documents.reading
-    question = (tokenizers, corpora, options)
-    result = session.answered("scores", None, question, lambda: measure(tokenizers, corpora or None, **options)).value
-    measuring = call("explorer.measure", *arguments, **options)
-    return Answer(result, _script(*_loading_lines(tokenizers), f"measured = {measuring}", "print(measured)"))
+    tokenizers, corpora = picked(session, names), corpora_of(documents)
+    options = _given(reference=reference if reference in corpora else None)
+
+    def work() -> Measurement:
+        return measure(tokenizers, {name: each.corpus() or [] for name, each in corpora.items()} or None, **options)
+
+    result = session.answered("scores", None, (tokenizers, documents.identity, options), work).value
+    given = [{name: each.code for name, each in corpora.items()}] if corpora else []
+    measuring = f"measured = {call('explorer.measure', Variable('tokenizers'), *given, **options)}"
+    return Answer(result, _script(*_loading_lines(tokenizers), measuring, "print(measured)", imports=documents.imports))
 
 
 def plotted(answer: Answer[Measurement], kind: str, corpus: str, limit: int | None) -> tuple["Figure", str]:

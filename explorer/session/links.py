@@ -28,6 +28,7 @@ def link_to(result: Comparison) -> str | None:
     content = {
         "tokenizer": origin.location,
         **origin.hub_arguments,
+        **({"ranks": origin.ranks_arguments} if origin.ranks_arguments else {}),
         **edits_to_json(edits_of(tokenizer)),
         "text": given.argument,
         "engines": result.engines,
@@ -53,9 +54,9 @@ def open_link(fragment: str) -> tuple[Tokenizer, Form]:
         specials, pair, max_length = content["add_special_tokens"], content.get("pair"), content.get("max_length")
         form = form_for(checked_input(content["text"], specials, pair, max_length), engines)
         edits = edits_from_json({name: content[name] for name in EDIT_KINDS if name in content})
-        loaded = load_from_hub(
-            content["tokenizer"], revision=content.get("revision"), subfolder=content.get("subfolder")
-        )
+        where = {name: content.get(name) for name in ("revision", "subfolder")}
+        ranks = {name: content.get("ranks", {}).get(name) for name in ("pattern", "special_tokens")}
+        loaded = load_from_hub(content["tokenizer"], **where, **ranks)
         return with_edits(loaded, edits), form
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise ExplorerError(f"This link is cut short or damaged. Ask for it again. {_NOT_OPENED}") from None

@@ -19,7 +19,8 @@ from explorer.session.links import open_link
 from explorer.session.session import Session, Stale
 from explorer.session.state import Item, editing
 from explorer.session.views.parts import drawn, until_changed
-from explorer.sources.tokenizers import load, load_from_hub
+from explorer.sources.tokenizers import from_ranks_again, load, load_from_hub
+from explorer.sources.tokenizers.ranks import typed_special_tokens
 from explorer.tokenizer.value import Tokenizer
 
 
@@ -46,6 +47,11 @@ def start_reading(session: Session, uploads: list[str]) -> None:
         return None
 
     session.restart("load", "Loading", read)
+
+
+def start_reading_ranks(session: Session, shown: str, pattern: str, special_tokens: str) -> None:
+    tokenizer, tokens = session.showing(shown).current.tokenizer, typed_special_tokens(special_tokens.split())
+    session.restart("load", "Loading", lambda: session.put(Item.of(from_ranks_again(tokenizer, pattern, tokens))))
 
 
 def _from_uploads(uploads: list[str], earlier: list[str]) -> Tokenizer:

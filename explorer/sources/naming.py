@@ -7,6 +7,7 @@ from typing import TypeVar, cast
 
 from explorer.core.arguments import for_python
 from explorer.core.errors import ExplorerError
+from explorer.sources.corpora.options import WithReading
 from explorer.sources.tokenizers import TokenizerSource, load
 from explorer.sources.types import CorpusSource
 from explorer.tokenizer.value import Tokenizer
@@ -73,7 +74,8 @@ def _under_its_own_name(source: TokenizerSource) -> tuple[object, Tokenizer | Ex
 def named_corpora(corpora: Mapping[str, CorpusSource] | CorpusSource) -> dict[str, CorpusSource]:
     """From a dict of corpora, or a single one."""
     if not isinstance(corpora, Mapping):
-        file_name = Path(corpora).name if isinstance(corpora, str | os.PathLike) else ""
+        source = corpora.source if isinstance(corpora, WithReading) else corpora
+        file_name = Path(source).name if isinstance(source, str | os.PathLike) else ""
         return {file_name or "corpus": corpora}
     if not corpora:
         raise ExplorerError("Give at least one corpus, as in {'news': 'news.txt'}.")

@@ -22,7 +22,7 @@ _STAGE_MODULES = {
 def _loading(function: str, tokenizer: Tokenizer, variable: str) -> list[str]:
     """The load options stand in this call, since some files load only with them."""
     origin = origin_of(tokenizer)
-    arguments = origin.hub_arguments | setup_of(tokenizer).options
+    arguments = origin.hub_arguments | (origin.ranks_arguments or {}) | setup_of(tokenizer).options
     if source := origin.location or list(origin.paths):
         return [f"{variable} = {call(function, source, **arguments)}"]
     folder = "./" + origin.name.rpartition("/")[2]  # never a Hub name, which would load the original without a word

@@ -47,7 +47,10 @@ class Origin:
     on_hub: bool = False
     hub_arguments: dict[str, str] = field(default_factory=dict)  # `revision` and `subfolder`, where given
     chooses_class: bool = False  # transformers goes by this Hub name, so the files alone would load otherwise
-    paths: tuple[str, ...] = ()  # what it was read from, unless that is a folder which transformers loads as it is
+    paths: tuple[str, ...] = ()  # what it was read from, unless transformers loads that as it is
+    ranks_arguments: Json | None = (
+        None  # if it was made from tiktoken ranks: `pattern` and `special_tokens`, where given
+    )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -214,8 +217,8 @@ class Tokenizer(Displayed):
         """
         return with_edits(self, DecodeOption.from_json(options))
 
-    def with_stage(self, name: str, stage: Json | None) -> Tokenizer:
-        """Replace a stage after loading, in the fast engines. It is spelled as in tokenizer.json.
+    def with_stage(self, name: str, stage: Json | object | None) -> Tokenizer:
+        """Replace a stage after loading, in the fast engines. It is an object of `tokenizers`, or its JSON.
 
         {"type": "First", "step": ...} puts a normalizer ahead of the present one.
 
@@ -224,7 +227,7 @@ class Tokenizer(Displayed):
         >>> tok.with_stage("normalizer", {"type": "Lowercase"}).encode("LOW").tokens
         ['low']
         """
-        return with_edits(self, [StageEdit(name, stage)])
+        return with_edits(self, [StageEdit(name, _as_json(stage))])
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Tokenizer) and self._digest == other._digest
@@ -278,6 +281,15 @@ class Tokenizer(Displayed):
     def _unedited(self) -> Tokenizer:
         renames = {key: edit for key, edit in self._edits.items() if isinstance(edit, RenamedToken)}
         return Tokenizer(self._files, self._origin, renames)
+
+
+def _as_json(stage: Any) -> Any:
+    if not type(stage).__module__.startswith("tokenizers"):
+        return stage
+    try:
+        return json.loads(stage.__getstate__())
+    except Exception:  # tokenizers raises a bare Exception
+        raise ExplorerError("That stage cannot be saved. Give a built-in one, such as normalizers.NFKC().") from None
 
 
 def files_of(tokenizer: Tokenizer) -> Files:

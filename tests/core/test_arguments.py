@@ -54,7 +54,7 @@ def test_each_front_gets_its_own_words(expected, trained, tmp_path, monkeypatch)
 def test_the_command_line_sets_its_words(tmp_path, capsys):
     (tmp_path / "two.csv").write_text("a,b\none two three,four five six\n")
     assert main(["train", str(tmp_path / "two.csv"), "-o", str(tmp_path / "out")]) == 2
-    assert "Name one with --column." in capsys.readouterr().err
+    assert "Name one or several with --column." in capsys.readouterr().err
 
 
 def test_blank_text_is_not_taken_for_a_used_generator():

@@ -62,7 +62,7 @@ def test_a_visitor_cannot_name_a_path(page, server, trained):
         Client(server, verbose=False, analytics_enabled=False).predict(folder, api_name="/check")
 
     page.get_by_role("tab", name="Train").click()
-    expect(page.locator("#source label")).to_have_text(["Sample", "Upload", "Paste", "Hub data set"])
+    expect(page.locator("#corpus-source label")).to_have_text(["Sample", "Upload", "Paste", "Hub data set"])
     page.get_by_role("tab", name="Export").click()
     expect(page.get_by_role("button", name="Push to the Hugging Face Hub")).to_be_visible()
     expect(page.get_by_role("button", name="Save to a folder")).to_have_count(0)

@@ -10,7 +10,7 @@ TABLE = "Title;Body\nA good day;It was a <b>good</b> day, ${1+1} times over.\nA 
 
 def open_tab(page):
     page.get_by_role("tab", name="Train").click()
-    expect(page.locator("#preview")).to_contain_text("The ferry left the harbour")
+    expect(page.locator("#corpus-preview")).to_contain_text("The ferry left the harbour")
 
 
 def choose(page, label, option):
@@ -22,10 +22,10 @@ def test_an_uploaded_table_is_previewed_then_trained_on(page, tmp_path):
     (tmp_path / "days.csv").write_text(TABLE)
     open_tab(page)
     page.get_by_label("Upload", exact=True).click()
-    page.locator("#corpus input[type=file]").set_input_files(tmp_path / "days.csv")
-    expect(page.locator("#preview")).to_contain_text("Choose the text column")
+    page.locator("#corpus-files input[type=file]").set_input_files(tmp_path / "days.csv")
+    expect(page.locator("#corpus-preview")).to_contain_text("Choose the text column")
     choose(page, "Text column", "Body")
-    expect(page.locator("#preview")).to_contain_text("It was a <b>good</b> day, ${1+1} times over.")
+    expect(page.locator("#corpus-preview")).to_contain_text("It was a <b>good</b> day, ${1+1} times over.")
 
     page.get_by_label("Vocabulary size").fill("0")
     page.locator("#train").click()

@@ -8,13 +8,13 @@ from hypothesis import strategies as st
 
 from explorer import ExplorerError
 from explorer.core import hosting
-from explorer.session import training
+from explorer.session import documents, training
 from explorer.session.labels import answering
 from explorer.session.numbers import whole_number, whole_numbers
 from explorer.session.session import Stale
 from tests.session.clicking import bench, click, finish, python_in, session_on
 
-SOURCE = training.CorpusFields(training.BUILT_IN, None, "", "", "", "train", "", None, "utf-8", "line")
+SOURCE = documents.Documents(kind=documents.BUILT_IN)
 SETTINGS = training.SettingsFields("gpt2", 300, 10, "<A>, <B>", 1, "", "", "1,000 300; 2k")
 
 
@@ -74,12 +74,12 @@ def test_one_number_is_one():
 
 
 def test_a_visitor_reads_no_path_and_has_a_capped_budget(trained, sample_path, monkeypatch):
-    by_path = replace(SOURCE, kind=training.PATH, path=str(sample_path))
-    pasted = replace(SOURCE, kind=training.PASTED, pasted=str(sample_path))
+    by_path = replace(SOURCE, kind=documents.PATH, path=str(sample_path))
+    pasted = replace(SOURCE, kind=documents.PASTED, pasted=str(sample_path))
     session = session_on(trained("gpt2"))
-    assert "ferry" in training.preview(by_path)[0]
+    assert "ferry" in documents.preview(by_path)[0]
     monkeypatch.setattr(hosting, "is_hosted", lambda: True)
-    assert "does not read paths" in training.preview(by_path)[0]
-    assert "ferry" not in training.preview(pasted)[0]
+    assert "does not read paths" in documents.preview(by_path)[0]
+    assert "ferry" not in documents.preview(pasted)[0]
     with pytest.raises(ExplorerError, match="hosted training memory"):
         run(training.start_training, session, max_memory="9GB")

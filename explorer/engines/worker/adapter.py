@@ -1,6 +1,7 @@
 """What the worker needs of a library, so that its handlers need not know which one they run on."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -23,6 +24,9 @@ _SPELLING_SIGNS: dict[str, Spelling] = {
     "WordPiece": "wordpiece",
     "BPEDecoder": "suffix",
 }
+
+# As core/temporary.py names them. Nobody has seen that folder, so it would tell them nothing.
+_TEMPORARY_FOLDER = re.compile(r"""[^\s'"(]*tokenizer-explorer-\w{8}[/\\]tmp\w{8}([/\\])?""")
 
 
 class Output(NamedTuple):
@@ -183,7 +187,10 @@ class Adapter:
 def reason_of(error: BaseException) -> str:
     if isinstance(error, ExplorerError):
         return str(error)
-    return f"{type(error).__name__}: {' '.join(str(error).split())[:400]}"
+    if "trust_remote_code" in str(error):
+        return "its class is code in its own repository, which is never run here. Save it with a tokenizer.json."
+    said = _TEMPORARY_FOLDER.sub(lambda path: "" if path[1] else "its folder", " ".join(str(error).split()))
+    return f"{type(error).__name__}: {said[:400]}"
 
 
 def stage_text(stage: Any) -> str:

@@ -34,6 +34,7 @@ class Diff(Displayed):
     affected_probes: int  # by their ids, as are the documents
     documents: int
     affected_documents: int
+    notes: list[str]  # on how the corpus was read
 
     @property
     def same(self) -> bool:
@@ -44,5 +45,7 @@ class Diff(Displayed):
         return self.affected_documents / self.documents if self.documents else None
 
     def to_dict(self) -> Json:
-        own = {name: getattr(self, name) for name in ("same", "changes", "probes", "documents", "affected_share")}
+        own = {
+            name: getattr(self, name) for name in ("same", "changes", "probes", "documents", "affected_share", "notes")
+        }
         return own | {"examples": [example.to_dict() for example in self.examples]}

@@ -11,7 +11,7 @@ from explorer.core.wording import counted, first_few, indented, listed, quoted_i
 from explorer.features.diff.result import Diff, Example
 from explorer.render.encodings import tokens_html, tokens_text
 from explorer.render.layout import Look, Paint, unpainted
-from explorer.render.markup import SIGNS, Tone, banner, card, folded, heading, prose, tag, view
+from explorer.render.markup import SIGNS, Tone, banner, card, folded, heading, muted, prose, tag, view
 
 _MOST_EXAMPLES = 4
 
@@ -57,6 +57,7 @@ def diff_html(result: Diff, look: Look = Look(ids=True)) -> Markup:
     changes = (tag("li", prose(change)) for change in result.changes)
     return view(
         banner(*verdict(result)),
+        *map(muted, result.notes),
         tag("ul", *changes, style="margin:8px 0;padding-left:24px;list-style:disc"),
         heading("The smallest inputs that show it") if shown else "",
         *map(drawn, shown),
@@ -77,7 +78,7 @@ def diff_text(result: Diff, look: Look = Look(ids=True), paint: Paint = unpainte
     tone, sentence = verdict(result)
     shown, others = _shown_first(result)
     parts = [
-        indented(f"{SIGNS[tone]} {sentence}", 0),
+        "\n".join(indented(line, 0) for line in [f"{SIGNS[tone]} {sentence}", *result.notes]),
         "\n".join(f"- {indented(change, 2).lstrip()}" for change in result.changes),
         *(_example_text(each, look, paint) for each in shown),
         f"{counted(len(others), 'more example')} not shown." if others else "",

@@ -13,9 +13,9 @@ from explorer.features.compare.probes import input_probes, representative_tokens
 from explorer.features.compare.survey import Survey, refusals, smallest_inputs, survey_corpus, survey_probes
 from explorer.features.diff.changes import Side, changes_between
 from explorer.features.diff.result import Diff, Example
-from explorer.sources.corpora import documents
+from explorer.sources.corpora import Corpus
 from explorer.sources.tokenizers import TokenizerSource, load
-from explorer.sources.types import CorpusSource
+from explorer.sources.types import Columns, CorpusSource
 from explorer.tokenizer.value import client
 
 
@@ -24,7 +24,7 @@ def diff(
     new: TokenizerSource,
     corpus: CorpusSource | None = None,
     *,
-    column: str | None = None,
+    column: Columns = None,
     encoding: str = "utf-8",
 ) -> Diff:
     """What changed from one tokenizer to another, as transformers 5 loads them.
@@ -40,6 +40,7 @@ def diff(
     (False, ['The vocabulary gained 1 added token: `<T>` (260).'], '<T>')
     """
     before, after = load(old), load(new)
+    reader = Corpus(corpus, column=column, encoding=encoding)
     with progress.shown():
         changes = changes_between(Side(before), Side(after))
         telling = [Input(text) for change in changes for text in change.texts]
@@ -49,7 +50,7 @@ def diff(
         probed = survey_probes(probes, comparer)
         total, affected, read = 0, 0, Survey(comparer)
         if corpus is not None:
-            total, affected, read = survey_corpus(documents(corpus, column=column, encoding=encoding), comparer)
+            total, affected, read = survey_corpus(reader, comparer)
 
         examples = []
         tokens = [*representative_tokens(before), *representative_tokens(after)]
@@ -60,4 +61,4 @@ def diff(
                     encodings = (each if isinstance(each, Encoding) else None for each in answers)
                     examples.append(Example(given, aspect.name, *encodings))
     sentences = [change.sentence for change in changes]
-    return Diff(before, after, sentences, examples, probed.compared, probed.counts[IDS], total, affected)
+    return Diff(before, after, sentences, examples, probed.compared, probed.counts[IDS], total, affected, reader.notes)

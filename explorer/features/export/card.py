@@ -10,6 +10,7 @@ from explorer.features.export.draft import Draft
 from explorer.features.export.ownership import with_checksum
 from explorer.features.export.proof.view import details, mismatch_lines, outcome, verdict
 from explorer.features.export.snippets import loading_snippets, transformers_snippet
+from explorer.sources.hub_address import Address
 from explorer.tokenizer.value import Tokenizer, origin_of, profile_of, setup_of
 from explorer.tokenizer.view import shown_edits
 
@@ -20,18 +21,18 @@ _MOST_TOKENS = 60
 _LONGEST_EDIT = 120  # a label may hold a whole chat template
 
 
-def model_card(draft: Draft, repo: str | None = None, branch: str | None = None) -> bytes:
+def model_card(draft: Draft, address: Address | None = None) -> bytes:
     tokenizer, proof = draft.tokenizer, draft.proof
     snippets = loading_snippets(draft.files, _FOLDER)
-    if repo:
-        snippets["transformers"] = transformers_snippet(repo, branch)
+    if address:
+        snippets["transformers"] = transformers_snippet(address.repo, address.revision, address.subfolder)
     on_files = [each.sentence for each in draft.side_files]
     notes = [note for note in draft.notes if note not in on_files]
     _, conclusion = verdict(proof)
     rows = [(row.engine, outcome(row), " ".join(details(row)), row.ran) for row in proof.rows.values()]
     sections = [
         _FRONT_MATTER,
-        f"# {_escaped(repo or tokenizer.name)}",
+        f"# {_escaped(address.repo if address else tokenizer.name)}",
         f"A {tokenizer.kind} tokenizer of {tokenizer.vocab_size:,} tokens, exported with Tokenizer Explorer.",
         "## How it was made",
         _bullets([*_history(tokenizer), *notes]),

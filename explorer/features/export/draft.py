@@ -10,7 +10,7 @@ from explorer.features.export.proof.result import Proof
 from explorer.features.export.proof.view import change_notes
 from explorer.features.export.proof.work import prove
 from explorer.features.export.side_files import SideFiles, side_files
-from explorer.sources.types import CorpusSource
+from explorer.sources.types import Columns, CorpusSource
 from explorer.tokenizer.rebuild import carried_settings, rebuild
 from explorer.tokenizer.value import Tokenizer, files_of, origin_of, setup_of
 
@@ -28,7 +28,7 @@ def prepared(
     tokenizer: Tokenizer,
     engines: list[Engine],
     corpus: CorpusSource | None,
-    column: str | None,
+    column: Columns,
     beside: Mapping[str, bytes] | None = None,
 ) -> Draft:
     """`beside` are the files that stay at the destination and have a say in what loads, such as config.json."""

@@ -3,11 +3,11 @@
 from __future__ import annotations  # so that help() shows the types by their short names
 
 import os
-from pathlib import Path
 
 from explorer.core import progress
 from explorer.core.errors import ExplorerError
 from explorer.core.files import Files
+from explorer.core.paths import user_path
 from explorer.engines.table import EngineNames
 from explorer.features.export.card import model_card
 from explorer.features.export.draft import prepared
@@ -15,7 +15,7 @@ from explorer.features.export.proof.work import chosen_engines
 from explorer.features.export.result import Export
 from explorer.features.export.writing import Destination
 from explorer.sources.tokenizers import TokenizerSource, load
-from explorer.sources.types import CorpusSource
+from explorer.sources.types import Columns, CorpusSource
 
 
 def export(
@@ -25,7 +25,7 @@ def export(
     overwrite: bool = False,
     engines: EngineNames = None,
     corpus: CorpusSource | None = None,
-    column: str | None = None,
+    column: Columns = None,
 ) -> Export:
     """Write every file that the libraries read to a folder, or to a zip if `path` ends in .zip.
 
@@ -45,7 +45,7 @@ def export(
     """
     if not isinstance(path, str | os.PathLike) or not os.fspath(path).strip():
         raise ExplorerError("Give the path of a folder or a .zip to write, such as 'my-tokenizer'.")
-    destination = Destination(Path(path).expanduser(), overwrite)
+    destination = Destination(user_path(path), overwrite)
     chosen = chosen_engines(engines)
     loaded = load(tokenizer)
     destination.refuse_if_taken()  # before the slow part
@@ -55,4 +55,5 @@ def export(
     files = existing.writable(draft.files) | {existing.card_name: model_card(draft)}
     progress.raise_if_interrupted()
     destination.write(files)
-    return Export(loaded, destination.path, Files(files), draft.proof, (*draft.notes, *existing.notes(draft.files)))
+    notes = (*draft.notes, *draft.proof.corpus_notes, *existing.notes(draft.files))
+    return Export(loaded, destination.path, Files(files), draft.proof, notes)

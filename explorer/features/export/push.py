@@ -16,9 +16,9 @@ from explorer.features.export.ownership import FileChanges
 from explorer.features.export.proof.work import chosen_engines
 from explorer.features.export.remote import Remote, Repository
 from explorer.features.export.result import Pushed
+from explorer.sources.hub_address import Address, checked_part, hub_address
 from explorer.sources.tokenizers import TokenizerSource, load
-from explorer.sources.tokenizers.hub import Address, hub_address
-from explorer.sources.types import CorpusSource
+from explorer.sources.types import Columns, CorpusSource
 
 
 class TokenizerExists(ExplorerError):
@@ -40,11 +40,12 @@ def push(
     token: str | None = None,
     engines: EngineNames = None,
     corpus: CorpusSource | None = None,
-    column: str | None = None,
+    column: Columns = None,
 ) -> Pushed:
     """Prove the files as `export` does, and commit them to `repo`, such as "me/my-tokenizer".
 
-    "me/my-tokenizer/tree/experiment" is the branch `experiment`, which is created if need be.
+    "me/my-tokenizer/tree/experiment" is the branch `experiment`, which is created if need be, and
+    "me/my-model/tree/main/tokenizer" is a subfolder.
     A new repository is private unless `private=False`, which a public one needs too. One that has a
     tokenizer needs `overwrite=True`. `token` is used for this call alone, in place of your login.
     The result has the `url`, the `files` and the `proof`.
@@ -68,7 +69,7 @@ def push(
         raise ExplorerError(f"Nothing was pushed, because the proof did not finish.\n{draft.proof}")
 
     branch = address.revision
-    remote = Remote(address.repo, branch, secret)
+    remote = Remote(address, secret)
     with progress.phase(f"Pushing to {address.repo}"), remote.connected():
         target = remote.open(private)
         if private and not target.private:
@@ -76,15 +77,15 @@ def push(
                 f"{target.name} exists and is public, so nothing was pushed. "
                 "Push as public to publish there, or choose another name."
             )
-        existing = target.existing
-        files = existing.writable(draft.files) | {existing.card_name: model_card(draft, target.name, branch)}
+        existing, pushed_to = target.existing, address._replace(repo=target.name)
+        files = existing.writable(draft.files) | {existing.card_name: model_card(draft, pushed_to)}
         changes = existing.changes(files)
         if changes.lost and not overwrite:
-            raise TokenizerExists(f"{target.name}/tree/{branch}" if branch else target.name, changes)
+            raise TokenizerExists(pushed_to.path, changes)
         remote.commit(target, files, changes.removed, "Replace the tokenizer" if changes.lost else "Add the tokenizer")
-    notes = (*draft.notes, *existing.notes(draft.files), *_notes_on(target, branch, private))
+    notes = (*draft.notes, *draft.proof.corpus_notes, *existing.notes(draft.files), *_notes_on(target, branch, private))
     sizes = {path: len(files[path]) for path in sorted(files)}
-    return Pushed(target.name, remote.url, target.private, sizes, draft.proof, notes, branch)
+    return Pushed(target.name, remote.url, target.private, sizes, draft.proof, notes, branch, address.subfolder)
 
 
 def _notes_on(target: Repository, branch: str | None, private: bool) -> Iterator[str]:
@@ -106,11 +107,12 @@ def _checked_address(typed: str) -> Address:
             f"{typed[:200]!r} is not a valid repository name. Write it as 'me/my-tokenizer', "
             "with letters, digits, '-', '_' and '.', in at most 96 characters."
         ) from None
-    if address.subfolder:
+    if address.file:
         raise ExplorerError(
-            f"That address names the folder {address.subfolder[:200]!r}, and a push goes to the top of a branch. "
-            "Leave the folder out. Write a slash in a branch's name as %2F."
+            f"That address names the file {address.file[:200]!r}. Give that of a repository or a folder."
         )
+    if checked_part(address.subfolder) and not re.fullmatch(r"\w[\w. +-]*(/\w[\w. +-]*)*", address.subfolder or ""):
+        raise ExplorerError(f"{address.subfolder!r:.200} is not a folder's name. One looks like 'tokenizer'.")
     if address.revision and not re.fullmatch(r"\w[\w./+-]*", address.revision):
         raise ExplorerError(f"{address.revision[:200]!r} is not a branch's name. One looks like 'experiment'.")
     return address

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import partial
 from urllib.parse import quote
 
-import httpx2
 import huggingface_hub as hub
 from huggingface_hub.errors import HfHubHTTPError, RevisionNotFoundError
 from huggingface_hub.utils import build_hf_headers, hf_raise_for_status
@@ -14,7 +13,9 @@ from huggingface_hub.utils import build_hf_headers, hf_raise_for_status
 from explorer.core import limits
 from explorer.core.errors import Cancelled, ExplorerError
 from explorer.features.export.ownership import ExistingFiles
+from explorer.sources.hub_address import Address
 from explorer.sources.hub_connection import HubConnection
+from explorer.sources.hub_failures import HUB_ERRORS, answer_behind, outage, status_of
 
 
 @dataclass(frozen=True)
@@ -29,8 +30,10 @@ class Repository:
 class Remote:
     """One push to one branch of a repository. Call its methods inside `connected`."""
 
-    def __init__(self, name: str, branch: str | None, token: str) -> None:
-        self._name, self._branch, self._token = name, branch, token
+    def __init__(self, address: Address, token: str) -> None:
+        self._address, self._token = address, token
+        self._name, self._branch = address.repo, address.revision
+        self._root = f"{address.subfolder}/" if address.subfolder else ""  # the other methods' paths are below it
         self._api = hub.HfApi(token=token)
         self._connection = HubConnection()
         self._created = False
@@ -38,8 +41,7 @@ class Remote:
 
     @property
     def url(self) -> str:
-        page = f"/tree/{quote(self._branch, safe='')}" if self._branch else ""
-        return f"{self._api.endpoint}/{self._name}{page}"
+        return f"{self._api.endpoint}/{self._address._replace(repo=self._name).path}"
 
     @contextmanager
     def connected(self) -> Iterator[None]:
@@ -51,9 +53,8 @@ class Remote:
             if left := self._left_behind(refused=False):
                 raise type(stop)(f"Cancelled. {left}") from None
             raise
-        # Xet raises RuntimeError, and an HTML error page arrives as a JSON ValueError.
-        except (httpx2.HTTPError, OSError, ValueError, RuntimeError, KeyError) as error:
-            refused = 400 <= (_status(error) or 0) < 500
+        except HUB_ERRORS as error:
+            refused = 400 <= (status_of(error) or 0) < 500
             reason = _reason(error, self._name).replace(self._token, "…")
             sentences = [reason, self._left_behind(refused), "Your tokenizer is unchanged."]
             raise ExplorerError(" ".join(filter(None, sentences))) from None
@@ -67,17 +68,18 @@ class Remote:
             return Repository(self._name, private, ExistingFiles((), self._read), lacks_branch=bool(self._branch))
         except HfHubHTTPError as refusal:
             # A token or a plan may allow writing to a repository, and not creating one.
-            if _status(refusal) not in (401, 402, 403, 409):
+            if status_of(refusal) not in (401, 402, 403, 409):
                 raise
             if "/" not in self._name:
                 self._name = f"{call(self._api.whoami)['name']}/{self._name}"
             try:
                 info, lacks_branch = self._info()
             except HfHubHTTPError as error:
-                if _status(error) in (401, 403, 404):
+                if status_of(error) in (401, 403, 404):
                     raise refusal from None
                 raise error from None
-        names = [file.rfilename for file in info.siblings or []]
+        paths = [file.rfilename for file in info.siblings or []]
+        names = [path.removeprefix(self._root) for path in paths if path.startswith(self._root)]
         existing = ExistingFiles(names, partial(self._read, revision=info.sha or "main"))
         return Repository(self._name, bool(info.private), existing, info.sha, lacks_branch)
 
@@ -86,10 +88,10 @@ class Remote:
         if branch and target.lacks_branch:
             call(self._api.create_branch, target.name, branch=branch, revision=target.head)
             self._branched = True
-        additions = [hub.CommitOperationAdd(path, data) for path, data in files.items()]
+        additions = [hub.CommitOperationAdd(self._root + path, data) for path, data in files.items()]
         for addition in additions:  # together they would be uploaded by threads that a cancel does not reach
             call(self._api.preupload_lfs_files, target.name, [addition], revision=branch, free_memory=False)
-        operations = [*map(hub.CommitOperationDelete, removed), *additions]
+        operations = [*(hub.CommitOperationDelete(self._root + path) for path in removed), *additions]
         # With the parent commit, the user's yes covers only what was there when we looked.
         commit = partial(self._api.create_commit, commit_message=message, revision=branch, parent_commit=target.head)
         call(commit, target.name, operations)
@@ -103,7 +105,7 @@ class Remote:
 
     def _read(self, name: str, revision: str = "main") -> bytes:
         """Not by hf_hub_download, which would leave a private file in the cache."""
-        url = f"{self._api.endpoint}/{self._name}/resolve/{revision}/{quote(name)}"
+        url = f"{self._api.endpoint}/{self._name}/resolve/{revision}/{quote(self._root + name)}"
         response = self._connection.call(hub.get_session().get, url, headers=build_hf_headers(token=self._token))
         if response.status_code == 404:
             return b""
@@ -126,14 +128,10 @@ class Remote:
         return ""
 
 
-def _status(error: Exception) -> int | None:
-    return getattr(getattr(error, "response", None), "status_code", None)
-
-
 def _reason(error: Exception, repo: str) -> str:
     if isinstance(error, TimeoutError):
         return f"{error} {limits.HUB_ANSWER_TIME.advice}"
-    status = _status(error)
+    status = status_of(error)
     if status == 401:
         return "The Hub refused the token: it is wrong, expired or revoked. Make a new one, or log in again."
     if status == 402:
@@ -145,10 +143,7 @@ def _reason(error: Exception, repo: str) -> str:
         )
     if status == 412:
         return f"Someone changed {repo} during the push, so nothing was committed. Look at it, and push again."
-    if status == 429:
-        return "The Hub is limiting your requests. Wait a few minutes, and push again."
-    if status and status < 500:
-        said = getattr(error, "server_message", None) or "no reason given"
-        return f"The Hub turned the push to {repo} down ({status}: {said[:300]})."
-    sign = status or type(error).__name__
-    return f"The Hub is unreachable or out of order ({sign}). Try again later, or export a zip."
+    if down := outage(answer_behind(error) or error):
+        return f"{down} Or export a zip."
+    said = getattr(error, "server_message", None) or "no reason given"
+    return f"The Hub turned the push to {repo} down ({status}: {said[:300]})."

@@ -13,7 +13,7 @@ from explorer.features.export.snippets import loading_snippets, transformers_sni
 from explorer.features.export.writing import is_zip
 from explorer.sources.tokenizers.disk import read_paths
 from explorer.sources.tokenizers.validation import validated
-from explorer.sources.types import CorpusSource
+from explorer.sources.types import Columns, CorpusSource
 from explorer.tokenizer.value import Origin, Tokenizer
 
 
@@ -42,7 +42,7 @@ class Export(Displayed):
         return self.snippets["transformers"]
 
     def prove(
-        self, *, engines: EngineNames = None, corpus: CorpusSource | None = None, column: str | None = None
+        self, *, engines: EngineNames = None, corpus: CorpusSource | None = None, column: Columns = None
     ) -> Proof:
         """Prove the files again, as they are on disk now. The arguments are those of `export`.
 
@@ -53,7 +53,7 @@ class Export(Displayed):
         ...     result.proof.ok, result.prove(engines=["file"]).ok
         (False, True)
         """
-        files, _ = validated(read_paths([self.path]), self.path.name)
+        files, _ = validated(read_paths([self.path]).files)
         written = Tokenizer(Files(files), Origin(self.tokenizer.name))
         return prove(self.tokenizer, written, chosen_engines(engines), corpus, column)
 
@@ -70,10 +70,11 @@ class Pushed(Displayed):
     proof: Proof
     notes: tuple[str, ...]
     branch: str | None = None  # None is main
+    subfolder: str | None = None
 
     @property
     def snippet(self) -> str:
-        return transformers_snippet(self.repo, self.branch)
+        return transformers_snippet(self.repo, self.branch, self.subfolder)
 
     def to_dict(self) -> Json:
         return vars(self) | {"notes": list(self.notes), "proof": self.proof.to_dict()}

@@ -9,8 +9,8 @@ from explorer.formats.definition import GENERIC_CLASSES
 _TEXT = "Hello, world!"
 
 
-def transformers_snippet(location: str, revision: str | None = None) -> str:
-    options = {"revision": revision} if revision else {}
+def transformers_snippet(location: str, revision: str | None = None, subfolder: str | None = None) -> str:
+    options = {name: value for name, value in (("revision", revision), ("subfolder", subfolder)) if value}
     return (
         "from transformers import AutoTokenizer\n\n"
         f"tokenizer = {call('AutoTokenizer.from_pretrained', location, **options)}\n"

@@ -16,7 +16,7 @@ from explorer.features.health.findings import Finding, run_check
 from explorer.features.health.result import Health
 from explorer.sources.conversations import Conversations
 from explorer.sources.tokenizers import TokenizerSource, load
-from explorer.sources.types import CorpusSource
+from explorer.sources.types import Columns, CorpusSource
 
 
 def check(
@@ -24,7 +24,7 @@ def check(
     chats: CorpusSource | None = None,
     max_length: int | None = None,
     *,
-    column: str | None = None,
+    column: Columns = None,
     encoding: str = "utf-8",
 ) -> Health:
     """Run every health check. The result is `ok` unless one of its `findings` is an error.

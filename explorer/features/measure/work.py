@@ -14,7 +14,7 @@ from explorer.features.measure.result import Measurement
 from explorer.features.measure.scores import Score, renyi_efficiency
 from explorer.sources.corpora import Corpus
 from explorer.sources.naming import SeveralTokenizers, named_corpora, named_tokenizers
-from explorer.sources.types import CorpusSource
+from explorer.sources.types import Columns, CorpusSource
 from explorer.tokenizer.value import Tokenizer, client, reference_engine
 
 _SAMPLE_PATH = Path(__file__).parents[2] / "samples" / "parallel.json"
@@ -27,7 +27,7 @@ def measure(
     corpora: Mapping[str, CorpusSource] | CorpusSource | None = None,
     *,
     reference: str | None = None,
-    column: str | None = None,
+    column: Columns = None,
     encoding: str = "utf-8",
     document: str = "line",
 ) -> Measurement:

@@ -14,7 +14,7 @@ from explorer.features.train.options import TrainingOptions, whole_number
 from explorer.features.train.run import run
 from explorer.formats.pipeline import model_type, vocabulary
 from explorer.sources.tokenizers import TokenizerSource, load
-from explorer.sources.types import CorpusSource
+from explorer.sources.types import Columns, CorpusSource
 from explorer.tokenizer.rebuild import definition_of
 from explorer.tokenizer.value import Tokenizer, origin_of, profile_of, with_origin
 
@@ -28,7 +28,7 @@ def extend(
     max_token_length: int | None = None,
     max_memory: int | str | None = None,
     held_out: CorpusSource | None = None,
-    column: str | None = None,
+    column: Columns = None,
     encoding: str = "utf-8",
     document: str = "line",
 ) -> Tokenizer:

@@ -11,7 +11,7 @@ from explorer.core.errors import ExplorerError
 from explorer.features.train import budget
 from explorer.features.train.messages import TrainingRequest
 from explorer.sources.corpora import Corpus
-from explorer.sources.types import CorpusSource
+from explorer.sources.types import Columns, CorpusSource
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class TrainingOptions:
     max_token_length: int | None
     max_memory: int | str | None
     held_out: CorpusSource | None
-    column: str | None
+    column: Columns
     encoding: str
     document: str
 

@@ -14,7 +14,7 @@ from explorer.features.train.result import Report
 from explorer.features.train.run import Run, run
 from explorer.formats.pipeline import model_vocabulary
 from explorer.sources.tokenizers import TokenizerSource
-from explorer.sources.types import CorpusSource
+from explorer.sources.types import Columns, CorpusSource
 from explorer.tokenizer.rebuild import from_definition
 from explorer.tokenizer.value import Origin, Tokenizer, origin_of, with_origin
 
@@ -30,7 +30,7 @@ def train(
     max_token_length: int | None = None,
     max_memory: int | str | None = None,
     held_out: CorpusSource | None = None,
-    column: str | None = None,
+    column: Columns = None,
     encoding: str = "utf-8",
     document: str = "line",
 ) -> Tokenizer:

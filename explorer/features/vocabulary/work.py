@@ -10,14 +10,14 @@ from explorer.features.vocabulary.result import Vocabulary, whole_vocabulary
 from explorer.sources.corpora import Corpus
 from explorer.sources.naming import named_corpora
 from explorer.sources.tokenizers import TokenizerSource, load
-from explorer.sources.types import CorpusSource
+from explorer.sources.types import Columns, CorpusSource
 
 
 def vocabulary(
     tokenizer: TokenizerSource,
     corpus: CorpusSource | None = None,
     *,
-    column: str | None = None,
+    column: Columns = None,
     encoding: str = "utf-8",
     document: str = "line",
 ) -> Vocabulary:

@@ -6,7 +6,8 @@ import gradio as gr
 from markupsafe import Markup
 
 from explorer.features.diff.view import diff_html
-from explorer.page.controls import changes, commits, document_fields, panel
+from explorer.page.controls import changes, panel
+from explorer.page.documents import document_fields
 from explorer.page.fields import Fields
 from explorer.page.inspect.controls import choices
 from explorer.page.page import Page, Tab
@@ -29,11 +30,11 @@ def build(page: Page, tab: Tab, fields: Fields) -> None:
             )
             for age, value in (("Old", WITHOUT_EDITS), ("New", ON_THE_BENCH))
         )
-    with gr.Accordion("Count the documents of mine that change", open=False):
-        documents = document_fields()
+    with gr.Accordion("Count the documents of mine that change", open=False) as fold:
+        documents = document_fields(page, fold.expand, "Documents", name="diffed")
     status = panel()
     found = panel(elem_id="diff")
-    fields.remember("diff", old=old, new=new, **documents)
+    fields.remember("diff", old=old, new=new, **documents.controls)
 
     def follow(session: Session) -> list[Any]:
         return [gr.update(choices=[*_OF_THE_BENCH, *choices(session)]) for _ in (old, new)]
@@ -45,7 +46,6 @@ def build(page: Page, tab: Tab, fields: Fields) -> None:
         picture = diff_html(answer.result, Look(ids=True, width=width_of(state) - 8))
         return drawn(session.keep("changes", answer, state.current), picture, python_html(answer.code))
 
-    uploads, *boxes = documents.values()
-    triggers = [tab.refresh, *changes(old, new, uploads), *commits(*boxes)]
+    triggers = [tab.refresh, *changes(old, new), *documents.changed]
     page.draw([tab.refresh], follow, outputs=[old, new])
-    page.draw_slowly(triggers, draw, [old, new, *documents.values()], [found], status=status, label="Comparing")
+    page.draw_slowly(triggers, draw, [old, new, *documents.inputs], [found], status=status, label="Comparing")

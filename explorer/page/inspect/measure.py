@@ -5,12 +5,13 @@ from typing import Any
 import gradio as gr
 
 from explorer.features.measure.view import measurement_html
-from explorer.page.controls import changes, commits, document_fields, panel
+from explorer.page.controls import changes, panel
+from explorer.page.documents import document_fields
 from explorer.page.fields import Fields
 from explorer.page.inspect.controls import table_html, tokenizer_picker
 from explorer.page.page import Page, Tab
 from explorer.session.documents import Documents
-from explorer.session.inspecting import measured, plotted, uploaded_corpora
+from explorer.session.inspecting import corpora_of, measured, plotted
 from explorer.session.session import Session
 
 _PLOTS = [("Compression", "compression"), ("Document lengths", "lengths"), ("Rank and frequency", "ranks")]
@@ -20,10 +21,8 @@ _NOT_PARALLEL = ("They are not translations", "")
 
 def build(page: Page, tab: Tab, fields: Fields) -> None:
     picker = tokenizer_picker(page, tab, "measured-tokenizers")
-    with gr.Accordion("Measure on my own text, and not the built-in sample", open=False):
-        documents = document_fields(
-            label="A corpus to a file: text, CSV, JSON Lines or Parquet", elem_id="measured-files"
-        )
+    with gr.Accordion("Measure on my own text, and not the built-in sample", open=False) as fold:
+        documents = document_fields(page, fold.expand, "Corpora: each uploaded file is one", name="measured")
         reference = gr.Dropdown(
             [_NOT_PARALLEL], value="", label="The files are translations of", allow_custom_value=True
         )
@@ -33,8 +32,8 @@ def build(page: Page, tab: Tab, fields: Fields) -> None:
         limit = gr.Number(512, label="Length limit", precision=0, visible=False, min_width=130)
     status = panel()
     figures = panel(elem_id="measure")
-    files, column, encoding = documents.values()
-    fields.remember("measure", picked=picker, plot=kind, limit=limit, reference=reference, **documents)
+    files = documents.controls["uploads"]
+    fields.remember("measure", picked=picker, plot=kind, limit=limit, reference=reference, **documents.controls)
 
     def draw(
         session: Session, plot: str, plotted_corpus: str, longest: int | None, names: list[str], of: str, *reading: Any
@@ -49,14 +48,14 @@ def build(page: Page, tab: Tab, fields: Fields) -> None:
         )
 
     def offer_references(session: Session, paths: list[str] | None, chosen: str) -> tuple[Any, str]:
-        names = uploaded_corpora(Documents(paths))
+        names = corpora_of(Documents(paths))
         return gr.update(choices=[_NOT_PARALLEL, *names], value=chosen if chosen in names else ""), ""
 
-    controls = [kind, corpus, limit, picker, reference, files]
+    controls = [kind, corpus, limit, picker, reference]
     page.draw_slowly(
-        [tab.refresh, *changes(*controls), *commits(column, encoding)],
+        [tab.refresh, *changes(*controls), *documents.changed],
         draw,
-        [*controls, column, encoding],
+        [*controls, *documents.inputs],
         [figures, corpus, limit],
         status=status,
         label="Measuring",

@@ -7,7 +7,8 @@ from markupsafe import Markup
 
 from explorer.features.vocabulary.entries import scripts
 from explorer.features.vocabulary.view import overlap_html, vocabulary_html
-from explorer.page.controls import changes, choosing_panel, commits, document_fields, panel, text_box
+from explorer.page.controls import changes, choosing_panel, panel, text_box
+from explorer.page.documents import document_fields
 from explorer.page.fields import Fields
 from explorer.page.inspect.controls import choices, table_html
 from explorer.page.page import Click, Page, Tab
@@ -38,21 +39,19 @@ def build(page: Page, tab: Tab, fields: Fields) -> None:
         show = gr.Dropdown(_SHOWN, value="", label="Show", filterable=False)
         script = gr.Dropdown([_ANY_SCRIPT], value="", label="Script", allow_custom_value=True)
         order = gr.Dropdown(_ORDERS, value="", label="Order", filterable=False)
-    with gr.Accordion("Filter by id or length; count in my corpus", open=False):
+    with gr.Accordion("Filter by id or length; count in my corpus", open=False) as fold:
         with gr.Row():
             ids = gr.Textbox("", label="Id", placeholder="50264, or 100-200", max_lines=1)
             lengths = gr.Textbox("", label="Length in characters", placeholder="3, 3-5 or 20-", max_lines=1)
-        documents = document_fields()
-    corpus, column, encoding = documents.values()
+        documents = document_fields(page, fold.expand, "Corpus", name="counted")
     status = panel()
     listing = choosing_panel(elem_id="vocabulary")
     query = {"text": text, "show": show, "script": script, "order": order, "ids": ids, "lengths": lengths}
-    fields.remember("vocabulary", **query, **documents)
+    fields.remember("vocabulary", **query, **documents.controls)
 
     def search(session: Session, *values: Any) -> Markup:
         item = session.state.current
-        *asked, uploads, column_name, codec = values
-        answer = searched(session, Query(*asked), Documents(uploads, column_name, codec))
+        answer = searched(session, Query(*values[: len(query)]), Documents(*values[len(query) :]))
         return page_html(session.keep("vocabulary", answer, item), 1)
 
     def turn(session: Session, click: Click) -> Markup:
@@ -64,8 +63,8 @@ def build(page: Page, tab: Tab, fields: Fields) -> None:
     def offer_scripts(session: Session) -> Any:
         return gr.update(choices=[_ANY_SCRIPT, *scripts(session.tokenizer)])
 
-    triggers = [tab.refresh, *changes(*query.values(), corpus), *commits(column, encoding)]
-    inputs = [*query.values(), corpus, column, encoding]
+    triggers = [tab.refresh, *changes(*query.values()), *documents.changed]
+    inputs = [*query.values(), *documents.inputs]
     page.draw_slowly(triggers, search, inputs, [listing], status=status, label="Reading")
     page.respond_to([listing.submit], turn, outputs=[listing])
     page.draw([tab.refresh], offer_scripts, outputs=[script], errors=status)

@@ -43,7 +43,9 @@ def bench_html(session: Session, state: State, scope: str = "") -> Markup:
     warnings = [
         tag("div", banner("warning", text), role="alert") for text in (session.notice, session.save_failure) if text
     ]
-    notes = map(muted, item.tokenizer.notes)
+    notes = list(map(muted, item.tokenizer.notes))
+    if origin_of(item.tokenizer).ranks_arguments is not None:
+        notes.append(tag("span", data_from_ranks="yes"))
     return view(heading, *warnings, *_edit_lines(item), *notes, _shelf(state), _stale_style(item.revision, scope))
 
 

@@ -3,12 +3,15 @@
 from collections.abc import Iterator
 from typing import Any
 
+from explorer.core.arguments import argument
 from explorer.core.errors import ExplorerError
 from explorer.core.inputs import Conversation
 from explorer.sources.conversations.messages import conversation_in
 from explorer.sources.conversations.rows import numbered_rows
 from explorer.sources.corpora.columns import ColumnNeeded
-from explorer.sources.corpora.context import Context, checked_encoding
+from explorer.sources.corpora.context import Context
+from explorer.sources.corpora.options import WithReading, checked_reading
+from explorer.sources.types import Columns
 
 __all__ = ["Conversations", "conversation_in"]
 
@@ -20,9 +23,14 @@ class Conversations:
     [('row 1', [{'role': 'user', 'content': 'Hi'}])]
     """
 
-    def __init__(self, source: Any, column: str | None = None, encoding: str = "utf-8") -> None:
+    def __init__(self, source: Any, column: Columns = None, encoding: str = "utf-8") -> None:
+        reading = checked_reading(column, encoding)
+        if isinstance(source, WithReading):
+            source, reading = source.source, source.reading.over(reading)
+        if len(reading.column) > 1:
+            raise ExplorerError(f"A conversation is in one column, and {argument('column=')} names several.")
         self._source = source
-        self._context = Context(None if column is None else str(column), checked_encoding(encoding))
+        self._context = Context(reading)
 
     @property
     def notes(self) -> list[str]:

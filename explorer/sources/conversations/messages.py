@@ -8,7 +8,8 @@ from explorer.core.errors import ExplorerError
 from explorer.core.inputs import Conversation
 from explorer.core.literals import parsed_literal
 from explorer.core.validation import checked_conversation
-from explorer.sources.corpora.columns import ColumnNeeded, is_missing, normalized_name
+from explorer.sources.corpora.cells import is_missing
+from explorer.sources.corpora.columns import ColumnNeeded, normalized_name
 from explorer.sources.corpora.context import Context
 
 USUAL_COLUMNS = ("messages", "conversations", "conversation")
@@ -56,22 +57,24 @@ def conversation_in(row: Any, context: Context) -> Conversation | None:
 
 def _column(row: Mapping[Any, Any], context: Context) -> Any:
     """Rows with the same names all use the column that was chosen for the first."""
-    if chosen := context.chosen_columns.get(frozenset(row)):
-        return chosen[0]
-    wanted = [normalized_name(context.column)] if context.column is not None else USUAL_COLUMNS
+    table = (frozenset(row), context.reading.column)
+    if chosen := context.chosen_columns.get(table):
+        return chosen[0][0]
+    named = next(iter(context.reading.column), None)
+    wanted = USUAL_COLUMNS if named is None else [normalized_name(named)]
     found = [name for name in row if normalized_name(name) in wanted]
-    if context.column is not None:
-        found = [context.column] if context.column in row else found
-        problem = f"There is {'more than one' if found else 'no'} column {context.column!r}."
+    if named is not None:
+        found = [named] if named in row else found
+        problem = f"There is {'more than one' if found else 'no'} column {named!r}."
     else:
         found = found or [name for name in row if _holds_conversation(row, name)]
         found = [name for name in found if normalized_name(name) != "prompt"] or found
         problem = f"{'More than one' if found else 'No'} column holds a list of messages with a role each."
     if len(found) != 1:
         raise ColumnNeeded(problem, list(map(str, row)))
-    if context.column is None and len(row) > 1:
+    if named is None and len(row) > 1:
         context.note(f"Read the column {found[0]!r}, out of {len(row)}.")
-    context.chosen_columns[frozenset(row)] = (found[0],)
+    context.chosen_columns[table] = [(found[0],)]
     return found[0]
 
 

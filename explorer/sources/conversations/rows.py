@@ -10,14 +10,20 @@ from typing import IO, Any
 
 from explorer.core.errors import ExplorerError
 from explorer.sources.conversations.messages import USUAL_COLUMNS, is_conversation, is_message
-from explorer.sources.corpora import delimited, files, json_values, objects, parquet
-from explorer.sources.corpora.context import Context
+from explorer.sources.corpora import arrow, files, json_values, objects
+from explorer.sources.corpora.context import Context, NotText
+from explorer.sources.corpora.options import FileInMemory
+from explorer.sources.corpora.text_files import TextFile
+from explorer.sources.corpora.text_layouts import table_rows
 
 NumberedRow = tuple[str, Any]  # such as "row 7 of chats.jsonl", and the row
 _DECODER = json.JSONDecoder(strict=False)
 
 
 def numbered_rows(source: Any, context: Context) -> Iterator[NumberedRow]:
+    readers = files.Readers(_of_arrow, lambda rows, name, _: _numbered(rows, name), _of_text)
+    if isinstance(source, FileInMemory):
+        return files.read_with(readers, source, context)
     given = source if isinstance(source, list | tuple) else [source]
     is_path = isinstance(source, str) or (given and all(map(objects.is_path, given)))
     if not is_path:
@@ -25,7 +31,7 @@ def numbered_rows(source: Any, context: Context) -> Iterator[NumberedRow]:
     if source == "":
         raise ExplorerError("The path of the chats is empty.")
     paths = [Path(os.fspath(each)) for each in given]
-    return files.read_with(files.Readers(_of_parquet, _of_text), paths, context)
+    return files.read_with(readers, paths, context)
 
 
 def _numbered(rows: Iterable[Any], name: str = "") -> Iterator[NumberedRow]:
@@ -33,16 +39,16 @@ def _numbered(rows: Iterable[Any], name: str = "") -> Iterator[NumberedRow]:
         yield f"row {number:,} of {name}" if name else f"row {number:,}", row
 
 
-def _of_parquet(stream: IO[bytes], name: str, context: Context) -> Iterator[NumberedRow]:
-    return _numbered(parquet.rows(stream, name), name)
+def _of_arrow(stream: IO[bytes], name: str, context: Context) -> Iterator[NumberedRow]:
+    return _numbered(arrow.rows(stream, name), name)
 
 
-def _of_text(file: files.TextFile, name: str, context: Context) -> Iterator[NumberedRow]:
+def _of_text(file: TextFile, name: str, context: Context) -> Iterator[NumberedRow]:
     if file.is_table:
-        with_header = replace(context, column=context.column or USUAL_COLUMNS[0])  # which shares the notes
-        return _numbered(delimited.rows(file.lines, name, with_header), name)
+        reading = replace(context.reading, column=context.reading.column or USUAL_COLUMNS)
+        return _numbered(table_rows(file, name, replace(context, reading=reading)), name)  # which shares the notes
     if not (file.is_json or file.head.lstrip().startswith(("[", "{"))):
-        raise files.NotText(f"{name} holds no conversations. Give JSON, JSON Lines, Parquet or CSV.")
+        raise NotText(name, "plain text with no conversations", "Give JSON, JSON Lines, Parquet or CSV.")
     return _numbered(_of_json(file.lines, name, context), name)
 
 

@@ -1,17 +1,23 @@
-"""Which column holds the text, and what a cell's text is."""
+"""Which columns hold the text."""
 
 import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
-from numbers import Number
 from typing import Any
 
 from explorer.core.arguments import argument
 from explorer.core.errors import ExplorerError
+from explorer.core.wording import first_few, truncated
+from explorer.sources.corpora.cells import is_missing, texts_in
 from explorer.sources.corpora.context import Context
 
+Row = Mapping[Any, Any]
+Keys = tuple  # those that lead from a row to a cell, through any records inside it
 SAMPLE_ROWS = 30
+_USUAL_NAMES = ("text", "messages", "conversations")
+_MOST_ROWS_SEARCHED = 10_000  # for a key that the first rows lack
+_ABSENT = object()
 _SAMPLE_BYTES = 2_000_000
 _LETTER = re.compile(r"[^\W\d_]")
 # Words with a space between them or in another script, but nothing short with a year in it.
@@ -21,7 +27,7 @@ _PHRASE = re.compile(r"(?!(?=.*\d{4}).{,24}$).*?(\S\s+\S|[^\0-\x7f])", re.DOTALL
 class ColumnNeeded(ExplorerError):
     def __init__(self, problem: str, columns: Sequence[str]) -> None:
         listed = ", ".join(map(repr, columns[:40])) + (", …" if len(columns) > 40 else "")
-        super().__init__(f"{problem} Its columns are {listed}. Name one with {argument('column=')}.")
+        super().__init__(f"{problem} Its columns are {listed}. Name one or several with {argument('column=')}.")
         self.problem, self.columns = problem, list(columns)
 
 
@@ -33,34 +39,59 @@ def normalized_name(name: object) -> str:
     return re.sub(r"[\s_\-\ufeff\u200b]", "", str(name)).casefold()
 
 
-def choose(sample: Sequence[Mapping[Any, Any]], subject: str, context: Context) -> tuple:
-    """The keys that lead to the text in rows like these.
+def choose(sample: Sequence[Row], subject: str, context: Context, *, has_schema: bool = True) -> list[Keys]:
+    """The keys that lead to the text in rows like these. Without a schema, later rows may have other keys.
 
     >>> choose([{"id": 1, "review": {"stars": 5, "body": "Very good."}}], "The table", Context())
-    ('review', 'body')
+    [('review', 'body')]
     """
-    values: dict[tuple, list[Any]] = {}
+    values: dict[Keys, list[Any]] = {}
     for row in sample:
         for keys, value in _leaves(row):
             values.setdefault(keys, []).append(value)
-    names = {".".join(map(str, keys)): keys for keys in values}
-    context.columns = list(names)
-    # The chunks of one table all use the column that was chosen for the first.
-    if keys := context.chosen_columns.get(frozenset(names), ()):
-        return keys
-    if context.column is not None:
-        found = [context.column] if context.column in names else _matching(context.column, names)
-        if len(found) != 1:
-            how_many = "more than one" if found else "no"
-            raise ColumnNeeded(f"{subject} has {how_many} column {context.column!r}.", list(names))
-    else:
-        found = _matching("text", names) or _text_candidates({name: values[keys] for name, keys in names.items()})
+    names = {_name(keys): keys for keys in values}
+    # The chunks of one table all use the columns that were chosen for the first.
+    table = (frozenset(names), context.reading.column)
+    if table in context.chosen_columns:
+        return context.chosen_columns[table]
+    context.columns = {name: _sample_of(values[keys]) for name, keys in names.items()}
+    chosen = [keys for wanted in context.reading.column for keys in _named(wanted, names, subject, has_schema)]
+    if not chosen:
+        usual = next(filter(None, (_matching(name, names) for name in _USUAL_NAMES)), None)
+        found = usual or _text_candidates({name: values[keys] for name, keys in names.items()})
         if len(found) != 1:
             raise ColumnNeeded(f"{subject} does not make clear which column holds the text.", list(names))
         if len(names) > 1:
             context.note(f"Read the column {found[0]!r}, out of {len(names)}.")
-    context.chosen_columns[frozenset(names)] = names[found[0]]
-    return names[found[0]]
+        chosen = [names[found[0]]]
+    context.chosen_columns[table] = list(dict.fromkeys(chosen))
+    return context.chosen_columns[table]
+
+
+def is_row(record: Row, context: Context) -> bool:
+    """Whether it has the text's column itself, and so is no wrapper around the rows."""
+    named = {normalized_name(name) for name in context.reading.column or _USUAL_NAMES}
+    return any(normalized_name(key) in named for key in record)
+
+
+def _named(wanted: str, names: Mapping[str, Keys], subject: str, has_schema: bool) -> list[Keys]:
+    """The name of a record stands for all the columns inside it."""
+    found = [wanted] if wanted in names else _matching(wanted, names)
+    inside = [keys for name, keys in names.items() if normalized_name(name).startswith(f"{normalized_name(wanted)}.")]
+    if len(found) == 1 or (inside and not found):
+        return [names[found[0]]] if found else inside
+    if found or has_schema:
+        raise ColumnNeeded(f"{subject} has {'more than one' if found else 'no'} column {wanted!r}.", list(names))
+    return [tuple(wanted.split("."))]
+
+
+def _name(keys: Keys) -> str:
+    return ".".join(map(str, keys))
+
+
+def _sample_of(values: Iterable[Any]) -> str:
+    filled = (str(value).strip() for value in values if not is_missing(value))
+    return truncated(" ".join(next(filter(None, filled), "")[:200].split()), 60)
 
 
 def take_sample(items: Iterator[Any], most: int) -> list[Any]:
@@ -75,39 +106,85 @@ def take_sample(items: Iterator[Any], most: int) -> list[Any]:
     return taken
 
 
-def from_rows(rows: Iterable[Mapping[Any, Any]], subject: str, context: Context) -> Iterator[str]:
+def from_rows(rows: Iterable[Row], subject: str, context: Context, *, has_schema: bool = True) -> Iterator[str]:
     rows = iter(rows)
     sample = take_sample(rows, SAMPLE_ROWS)
-    keys = choose(sample, subject, context) if any(sample) else ("text",)
-    return from_cells(chain(sample, rows), keys, subject)
+    while sample and not any(sample):
+        yield from [""] * len(sample)
+        sample = take_sample(rows, SAMPLE_ROWS)
+    if sample:
+        chosen = choose(sample, subject, context, has_schema=has_schema)
+        yield from texts_of_rows(chain(sample, rows), chosen, subject, context)
 
 
-def from_cells(cells: Iterable[Any], keys: tuple, subject: str) -> Iterator[str]:
-    """The text under `keys` in each cell, and "" for a cell with none. A list gives each of its items.
+def rows_of_mapping(mapping: Row) -> Iterator[Row]:
+    """Lists of one length are a batch of columns, and anything else is one row.
 
-    >>> list(from_cells([{"text": "a"}, {"text": None}, {"text": ["b", 3]}], ("text",), "The table"))
-    ['a', '', 'b', '3']
+    >>> list(rows_of_mapping({"id": [1, 2], "text": ["a", "b"]}))
+    [{'id': 1, 'text': 'a'}, {'id': 2, 'text': 'b'}]
     """
-    for cell in cells:
-        for key in keys:
-            cell = cell.get(key) if isinstance(cell, Mapping) else None
-        if isinstance(cell, str):
-            yield "" if cell.isspace() else cell
-        elif is_missing(cell):
-            yield ""
-        elif isinstance(cell, Number):
-            yield str(cell)
-        elif isinstance(cell, Mapping):  # such as a chat message
-            yield from from_cells([cell], _message_key(cell, subject), subject)
-        elif isinstance(cell, Iterable) and not isinstance(cell, bytes):
-            yield from from_cells(list(cell) or [""], (), subject)
-        else:
-            raise _not_text(subject, f"{type(cell).__name__} values")
+    lengths = {len(cells) if isinstance(cells, list) else None for cells in mapping.values()}
+    if (
+        len(lengths) != 1
+        or None in lengths
+        or any(isinstance(cell, Mapping) for cells in mapping.values() for cell in cells[:1])
+    ):
+        return iter([mapping])
+    return (dict(zip(mapping, cells, strict=True)) for cells in zip(*mapping.values(), strict=True))
 
 
-def is_missing(value: object) -> bool:
-    is_nan = isinstance(value, Number) and value != value
-    return value is None or is_nan or type(value).__name__ in ("NAType", "NaTType")
+def texts_of_rows(rows: Iterable[Row], chosen: Sequence[Keys], subject: str, context: Context) -> Iterator[str]:
+    """Each text of the chosen columns, row by row, and "" for a row that has none.
+
+    >>> list(texts_of_rows([{"q": "a", "r": "b"}, {"q": None, "r": " "}], [("q",), ("r",)], "The table", Context()))
+    ['a', 'b', '']
+    """
+    unseen, lacking, names = list(chosen), "", dict.fromkeys(context.columns)
+    only = chosen[0][0] if len(chosen) == len(chosen[0]) == 1 else _ABSENT
+    for number, row in enumerate(rows):
+        if not unseen and type(text := row.get(only)) is str:  # nearly every row of nearly every corpus
+            yield "" if text.isspace() else text
+            continue
+        cells = {keys: cell for keys in chosen if (cell := _cell_at(row, keys)) is not _ABSENT}
+        unseen = [keys for keys in unseen if keys not in cells]
+        if cells or not any(map(_is_filled, row.values())):
+            texts = [text for cell in cells.values() for text in texts_in(cell, subject, context) if text]
+            context.further_documents += max(len(texts) - 1, 0)
+            yield from texts or [""]
+            continue
+        lacking = lacking or _why_skipped(row, chosen)
+        context.left_out["row", lacking] += 1
+        if unseen and len(names) < 100:
+            names |= dict.fromkeys(_name(keys) for keys, _ in _leaves(row))
+        if number >= _MOST_ROWS_SEARCHED and len(unseen) == len(chosen):
+            subject = f"{subject}, in its first {_MOST_ROWS_SEARCHED:,} rows,"
+            break
+    if unseen:
+        raise ColumnNeeded(f"{subject} has no column {_name(unseen[0])!r}.", list(names))
+
+
+def _is_filled(cell: Any) -> bool:
+    return not is_missing(cell) and not (isinstance(cell, str) and not cell.strip())
+
+
+def _cell_at(row: Any, keys: Keys) -> Any:
+    for key in keys:
+        if not isinstance(row, Mapping):
+            return None
+        if key not in row:
+            key = next((other for other in row if normalized_name(other) == normalized_name(key)), _ABSENT)
+        if key is _ABSENT:
+            return _ABSENT
+        row = row[key]
+    return row
+
+
+def _why_skipped(row: Row, chosen: Sequence[Keys]) -> str:
+    wanted = " or ".join(repr(_name(keys)) for keys in chosen)
+    others = first_few((repr(_name(keys)) for keys, _ in _leaves(row)), 6)
+    return (
+        f"without the key {wanted}. The first of them has {others}. Name all that hold text with {argument('column=')}."
+    )
 
 
 def _leaves(row: Mapping[Any, Any]) -> Iterator[tuple[tuple, Any]]:

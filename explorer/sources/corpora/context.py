@@ -1,44 +1,67 @@
-"""The options of one pass over a corpus, and what was noticed on the way."""
+"""One pass over a corpus: how it is read, and what was noticed on the way."""
 
-import codecs
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from explorer.core import hosting, limits
-from explorer.core.arguments import argument, for_python, given
+from explorer.core.arguments import argument, for_python
 from explorer.core.errors import ExplorerError
-from explorer.core.wording import counted
+from explorer.core.wording import counted, first_few
+from explorer.sources.corpora.options import Reading
 
+Item = TypeVar("Item")
 _MOST_NOTES = 6
 
 
 @dataclass
 class Context:
-    column: str | None = None
-    encoding: str = "utf-8"
-    document: str = "line"
+    reading: Reading = field(default_factory=Reading)
     longest_record: int = 2**31 - 2  # characters; a row of a table has to be held whole
 
-    skipped: int = 0
+    documents: int = 0
+    further_documents: int = 0  # those of a row that gives several, after its first
+    skipped: int = 0  # empty rows
+    left_out: Counter[tuple[str, str]] = field(default_factory=Counter)  # by what it is, such as "row", and why
+    files_left_out: dict[str, list[str]] = field(default_factory=dict)  # by why
     bytes_unpacked: int = 0
     share_read: float | None = None
-    notes: list[str] = field(default_factory=list)
-    columns: list[str] = field(default_factory=list)  # of the latest table
-    chosen_columns: dict[frozenset[str], tuple] = field(default_factory=dict)
+    notes: dict[str, None] = field(default_factory=dict)  # in their order, and each once
+    columns: dict[str, str] = field(default_factory=dict)  # of the latest table, each with a sample
+    chosen_columns: dict[tuple[frozenset[str], tuple[str, ...]], list[tuple]] = field(default_factory=dict)
 
     def note(self, message: str) -> None:
-        if message not in self.notes:
-            self.notes.append(message)
+        self.notes[message] = None
+
+    def leave_out_file(self, name: str, why: str) -> None:
+        self.files_left_out.setdefault(why, []).append(name)
+
+    def read_as(self, reading: Reading, items: Iterable[Item]) -> Iterator[Item]:
+        """For a part of the corpus that has options of its own. `items` must not have begun to read."""
+        outer, self.reading = self.reading, reading.over(self.reading)
+        yield from items
+        self.reading = outer
+
+    @property
+    def remarks(self) -> list[str]:
+        """The choices that were made, and the files that were left out."""
+        notes = list(self.notes)[:_MOST_NOTES]
+        if more := len(self.notes) - len(notes):
+            notes.append(f"There were {more:,} more notes like these.")
+        return notes + [f"Skipped {first_few(names, 5)}: {why}" for why, names in self.files_left_out.items()]
 
     @property
     def summary(self) -> list[str]:
-        """The first notes, and how many rows were skipped."""
-        notes = self.notes[:_MOST_NOTES]
-        if more := len(self.notes) - len(notes):
-            notes.append(f"There were {more:,} more notes like these.")
-        if self.skipped:
-            notes.append(f"Skipped {counted(self.skipped, 'empty row')}.")
-        return notes
+        """With what became of every row. It is empty if all were read, and there was nothing to choose."""
+        skipped = [f"Skipped {counted(self.skipped, 'empty row')}."] if self.skipped else []
+        skipped += [f"Skipped {counted(count, noun)} {why}" for (noun, why), count in self.left_out.items()]
+        if not (self.documents and (self.remarks or skipped)):
+            return self.remarks + skipped
+        read = counted(self.documents, "document")
+        if self.further_documents:
+            read += f" from {counted(self.documents - self.further_documents, 'row')}"
+        return [*self.remarks, f"Read {read}.", *skipped]
 
     def limit_record(self, length: int, file_name: str) -> None:
         if length > self.longest_record:
@@ -53,12 +76,12 @@ class Unfinished(str):
     """A part of a long document, which the next string continues."""
 
 
-def checked_encoding(encoding: str) -> str:
-    try:
-        "".encode(encoding)  # refuses a codec that is not for text, such as "hex"
-    except (LookupError, TypeError, ValueError):
-        raise ExplorerError(f"{given('encoding', encoding)} is not known. Try 'utf-8', 'utf-16' or 'cp1252'.") from None
-    return codecs.lookup(encoding).name
+class NotText(ExplorerError):
+    """An error for a file that was asked for, and a note for one that only lay in the folder."""
+
+    def __init__(self, name: str, what_it_is: str, advice: str = "") -> None:
+        super().__init__(f"{name} is {what_it_is}, which is not read here. {advice}".strip())
+        self.name, self.why = name, f"{what_it_is} is not read here. {advice}".strip()
 
 
 def empty_corpus(notes: Sequence[str] = ()) -> ExplorerError:

@@ -19,9 +19,9 @@ _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
 def read(stream: IO[str], name: str, context: Context) -> Iterator[str]:
     for are_rows, items in groupby(_items(stream, name, context), lambda item: isinstance(item, dict)):
         if are_rows:
-            yield from columns.from_rows(items, name, context)
+            yield from columns.from_rows(items, name, context, has_schema=False)
         else:
-            yield from columns.from_cells(items, (), name)
+            yield from columns.texts_of_rows(({"": item} for item in items), [("",)], name, context)
 
 
 def _items(stream: IO[str], name: str, context: Context) -> Iterator[Any]:
@@ -102,12 +102,15 @@ def unwrapped(whole: dict[str, Any], context: Context) -> list[Any]:
     >>> unwrapped({"columns": ["id", "text"], "data": [[1, "a"]]}, Context())
     [{'id': 1, 'text': 'a'}]
     >>> unwrapped({"text": {"0": "a", "1": "b"}}, Context())
-    [{'text': ['a', 'b']}]
+    [{'text': 'a'}, {'text': 'b'}]
     """
     if isinstance(whole.get("columns"), list) and isinstance(whole.get("data"), list):
-        return [dict(zip(whole["columns"], row, strict=False)) for row in whole["data"]]
+        return [
+            dict(zip(map(str, whole["columns"]), row, strict=False)) if isinstance(row, list) else row
+            for row in whole["data"]
+        ]
     tables = [key for key, value in whole.items() if isinstance(value, list) and value and isinstance(value[0], dict)]
-    if len(tables) == 1:
+    if len(tables) == 1 and not columns.is_row(whole, context):
         if len(whole) > 1:
             context.note(f"Read the records under {tables[0]!r}.")
         return whole[tables[0]]
@@ -115,5 +118,6 @@ def unwrapped(whole: dict[str, Any], context: Context) -> list[Any]:
         if all(key.isdigit() for key in whole):  # rows by their number
             return list(whole.values())
         if all(key.isdigit() for column in whole.values() for key in column):  # columns by their name
-            return [{name: list(column.values()) for name, column in whole.items()}]
-    return [whole]
+            numbers = dict.fromkeys(number for column in whole.values() for number in column)
+            return [{name: column.get(number) for name, column in whole.items()} for number in numbers]
+    return list(columns.rows_of_mapping(whole))

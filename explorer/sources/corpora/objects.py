@@ -12,11 +12,14 @@ from typing import Any
 
 from explorer.core import hosting
 from explorer.core.errors import ExplorerError
-from explorer.sources.corpora import columns, files
+from explorer.sources.corpora import arrow, columns, files, text_layouts
+from explorer.sources.corpora.cells import is_missing
 from explorer.sources.corpora.context import Context, empty_corpus
+from explorer.sources.corpora.options import FileInMemory, WithReading
 
 _ROWS_AT_ONCE = 50
-_FILE_NAME = re.compile(r"\S{1,250}\.(txt|csv|tsv|jsonl?|parquet|gz|bz2|xz|zst|zip)", re.IGNORECASE)
+_FILE_NAME = re.compile(r"\S{1,250}\.(txt|csv|tsv|jsonl?|parquet|arrow|feather|xlsx|gz|bz2|xz|zst|zip)", re.IGNORECASE)
+_READERS = files.Readers(arrow.read, columns.from_rows, text_layouts.read)
 
 
 def read(source: Any, context: Context) -> Iterator[str]:
@@ -24,11 +27,11 @@ def read(source: Any, context: Context) -> Iterator[str]:
     if isinstance(source, str | os.PathLike):
         if source == "":
             raise empty_corpus()
-        return files.read([Path(source)], context)
+        return files.read_with(_READERS, [Path(source)], context)
     if isinstance(source, list | tuple) and source and all(map(is_path, source)):
         if isinstance(source[0], str):
             context.note(f"Every string in the list names a file, so those {len(source):,} files were read.")
-        return files.read(list(map(Path, source)), context)
+        return files.read_with(_READERS, list(map(Path, source)), context)
     return _read_object(source, context, is_whole_corpus=True)
 
 
@@ -41,7 +44,11 @@ def is_path(item: object) -> bool:
 
 def _read_object(source: Any, context: Context, *, is_whole_corpus: bool = False) -> Iterator[str]:
     if isinstance(source, os.PathLike):
-        return files.read([Path(source)], context)
+        return files.read_with(_READERS, [Path(source)], context)
+    if isinstance(source, FileInMemory):
+        return files.read_with(_READERS, source, context)
+    if isinstance(source, WithReading):
+        return context.read_as(source.reading, _read_later(source.source, context))
     if isinstance(source, Mapping):
         return _read_mapping(source, context)
     if hasattr(source, "iloc") and hasattr(source, "columns"):
@@ -55,9 +62,14 @@ def _read_object(source: Any, context: Context, *, is_whole_corpus: bool = False
     if hasattr(source, "fetchmany") and hasattr(source, "description"):
         return columns.from_rows(cursor_rows(source), "The query", context)
     if isinstance(source, Iterable) and not isinstance(source, bytes):
-        return _read_items(_with_progress(source, context) if is_whole_corpus else source, context)
+        total = len(source) if is_whole_corpus and isinstance(source, Sized) else 0
+        return _read_items(_with_progress(source, context, total) if total else source, context)
     advice = "Decode it first." if isinstance(source, bytes) else "Give a path, a DataFrame, or an iterable of strings."
     raise ExplorerError(f"A corpus cannot be or hold {type(source).__name__}, such as {source!r:.60}. {advice}")
+
+
+def _read_later(source: Any, context: Context) -> Iterator[str]:
+    yield from read(source, context)
 
 
 def arrow_items(table: Any) -> Iterator[Any]:
@@ -78,20 +90,28 @@ def _read_items(items: Iterable[Any], context: Context) -> Iterator[str]:
             yield from group
         elif kind is dict or (issubclass(kind, Mapping) and not issubclass(kind, dict)):
             # A subclass of dict may be a data set's splits, so it takes the way below.
-            yield from columns.from_rows(group, "The table", context)
+            yield from columns.from_rows(_rows_of_mappings(group), "The table", context, has_schema=False)
         else:
             for item in group:
-                if columns.is_missing(item):
+                if is_missing(item):
                     yield ""
                 else:
                     yield from _read_object(item, context)
+
+
+def _rows_of_mappings(mappings: Iterable[Mapping[Any, Any]]) -> Iterator[Mapping[Any, Any]]:
+    for mapping in mappings:
+        if isinstance(next(iter(mapping.values()), None), list):
+            yield from columns.rows_of_mapping(mapping)
+        else:
+            yield mapping
 
 
 def _read_mapping(source: Mapping[Any, Any], context: Context) -> Iterator[str]:
     """A row, a batch of columns, or a data set's splits."""
     if (split := training_split(source, context)) is not None:
         return _read_dataset(split, context)
-    return columns.from_rows([source], "The table", context)
+    return columns.from_rows(columns.rows_of_mapping(source), "The table", context)
 
 
 def training_split(source: Mapping[Any, Any], context: Context) -> Any:
@@ -110,9 +130,14 @@ def _read_pandas(frame: Any, context: Context, is_whole_corpus: bool) -> Iterato
         return iter(())
     if frame.columns.has_duplicates:
         raise ExplorerError("The DataFrame has two columns of one name. Give the text column alone, as a Series.")
-    column, *keys = columns.choose(frame.head(columns.SAMPLE_ROWS).to_dict("records"), "The DataFrame", context)
-    cells = _with_progress(frame[column], context) if is_whole_corpus else frame[column]
-    return columns.from_cells(cells, tuple(keys), "The DataFrame")
+    chosen = columns.choose(frame.head(columns.SAMPLE_ROWS).to_dict("records"), "The DataFrame", context)
+    needed = list(dict.fromkeys(keys[0] for keys in chosen))
+    cells = zip(*(frame[name] for name in needed), strict=True)
+    rows = (
+        dict(zip(needed, row, strict=True))
+        for row in _with_progress(cells, context, len(frame) if is_whole_corpus else 0)
+    )
+    return columns.texts_of_rows(rows, chosen, "The DataFrame", context)
 
 
 def _read_dataset(dataset: Any, context: Context) -> Iterator[str]:
@@ -121,15 +146,14 @@ def _read_dataset(dataset: Any, context: Context) -> Iterator[str]:
         yield from columns.from_rows(dataset, "The data set", context)
     elif len(dataset):
         sample = list(dataset.take(min(len(dataset), columns.SAMPLE_ROWS)))  # type: ignore[attr-defined]
-        column, *keys = columns.choose(sample, "The data set", context)
-        batches = dataset.select_columns([column]).iter(_ROWS_AT_ONCE)  # type: ignore[attr-defined]
-        for number, batch in enumerate(batches):
-            context.share_read = number * _ROWS_AT_ONCE / len(dataset)
-            yield from columns.from_cells(batch[column], tuple(keys), "The data set")
+        chosen = columns.choose(sample, "The data set", context)
+        narrow = dataset.select_columns(list(dict.fromkeys(keys[0] for keys in chosen)))  # type: ignore[attr-defined]
+        batches = narrow.iter(_ROWS_AT_ONCE)
+        rows = (dict(zip(batch, row, strict=True)) for batch in batches for row in zip(*batch.values(), strict=True))
+        yield from columns.texts_of_rows(_with_progress(rows, context, len(dataset)), chosen, "The data set", context)
 
 
-def _with_progress(items: Iterable[Any], context: Context) -> Iterator[Any]:
-    total = len(items) if isinstance(items, Sized) else 0
+def _with_progress(items: Iterable[Any], context: Context, total: int) -> Iterator[Any]:
     for number, item in enumerate(items):
         if total:
             context.share_read = number / total

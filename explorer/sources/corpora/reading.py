@@ -5,25 +5,29 @@ from collections.abc import Iterator
 from itertools import chain, pairwise
 from typing import Any
 
-from explorer.core.arguments import for_python, given
+from explorer.core.arguments import for_python
 from explorer.core.errors import ExplorerError
 from explorer.sources.corpora import objects, text
-from explorer.sources.corpora.context import Context, Unfinished, checked_encoding, empty_corpus, limit_corpus
+from explorer.sources.corpora.context import Context, Unfinished, empty_corpus, limit_corpus
+from explorer.sources.corpora.options import WithReading, checked_reading
+from explorer.sources.types import Columns
 
-DOCUMENTS = ("line", "paragraph", "file")
 _BATCH_SIZE = 250_000  # characters
 _YIELD_INTERVAL = 0.2  # seconds
 
 
 class Corpus:
-    def __init__(
-        self, source: Any, *, column: str | None = None, encoding: str = "utf-8", document: str = "line"
-    ) -> None:
-        if document not in DOCUMENTS:
-            raise ExplorerError(f"{given('document', document)} is not known. Use 'line', 'paragraph' or 'file'.")
+    def __init__(self, source: Any, *, column: Columns = None, encoding: str = "utf-8", document: str = "line") -> None:
         self._source = source
-        self.context = Context(None if column is None else str(column), checked_encoding(encoding), document)
-        self.documents = 0
+        self.context = Context(checked_reading(column, encoding, document))
+
+    def __iter__(self) -> Iterator[str]:
+        """Each document. One of over 200,000 characters comes in parts, cut before a space."""
+        return chain.from_iterable(self.batches())
+
+    @property
+    def documents(self) -> int:
+        return self.context.documents
 
     @property
     def notes(self) -> list[str]:
@@ -46,7 +50,7 @@ class Corpus:
                 self.context.skipped += 1
                 continue
             if type(document) is not Unfinished:
-                self.documents += 1
+                self.context.documents += 1
             has_text = has_text or not document.isspace()
             parts = _parts(document) if len(document) > text.LONGEST_PART else (document,)
             for part in parts:
@@ -68,6 +72,7 @@ class Corpus:
         for document in objects.read(self._source, self.context):
             if document.strip():
                 documents.append(document[: text.LONGEST_PART])
+                self.context.documents += type(document) is not Unfinished
             else:
                 self.context.skipped += 1
             if len(documents) == count:
@@ -77,7 +82,8 @@ class Corpus:
         return documents
 
     def _empty(self) -> ExplorerError:
-        if isinstance(self._source, Iterator) and not self.documents and not self.context.skipped:
+        source = self._source.source if isinstance(self._source, WithReading) else self._source
+        if isinstance(source, Iterator) and not self.documents and not self.context.skipped:
             used_up = (
                 "The corpus is empty: the iterator gave nothing. A generator can be read only once, "
                 "so if it was used before, make it again."

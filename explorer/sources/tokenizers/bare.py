@@ -12,11 +12,19 @@ from explorer.engines.table import FILE
 from explorer.formats.definition import ROLE_SPELLINGS, ROLES, Definition
 from explorer.formats.folder import folder_files
 from explorer.formats.pipeline import added_token, model_vocabulary, single_template, vocabulary
+from explorer.formats.ranks import RANKS
 from explorer.formats.styles import STYLES
+from explorer.formats.tekken import read_tekken
+from explorer.sources.tokenizers.names import TEKKEN, holds_vocabulary, is_sentencepiece, needs_converting
+from explorer.sources.tokenizers.ranks import RanksOptions, from_ranks
 from explorer.tokenizer.value import Origin, Tokenizer, running_pipeline
 
 _LOOKS_SPECIAL = re.compile(r"<[^<>\s]+>|\[[A-Z_]+\]")
 _MOST_PLACEHOLDERS = 128  # entries such as RoBERTa's madeupword0000, which pad a vocabulary to a round size
+_NO_CONFIG = (
+    "There is no tokenizer_config.json, so the class's own defaults apply, such as BERT's lower-casing. "
+    "If the original has that file, copy it too."
+)
 
 
 def names_its_class(found: dict[str, bytes]) -> bool:
@@ -25,26 +33,39 @@ def names_its_class(found: dict[str, bytes]) -> bool:
     return bool(config.get("tokenizer_class") or model_config.get("tokenizer_class") or model_config.get("model_type"))
 
 
-def completed(found: dict[str, bytes], origin: Origin) -> tuple[dict[str, bytes], list[str]]:
+def loads_as_it_is(found: dict[str, bytes]) -> bool:
+    """Whether transformers can tell how to load these files, and has a vocabulary there that it reads."""
+    vocabularies = list(filter(holds_vocabulary, found))
+    return names_its_class(found) and not (vocabularies and all(map(needs_converting, vocabularies)))
+
+
+def completed(found: dict[str, bytes], origin: Origin, options: RanksOptions) -> tuple[dict[str, bytes], list[str]]:
     """The files of a folder that transformers loads, and notes on what was assumed."""
-    if names_its_class(found):
-        return found, []
+    if loads_as_it_is(found):
+        lacks_config = "tokenizer_config.json" not in found
+        return found, [_NO_CONFIG] if lacks_config else []
     files = Files(found)
     config = files.json("tokenizer_config.json")
+    models = [data for name, data in found.items() if is_sentencepiece(name)]
 
     kept: dict[str, bytes] = {}  # the user's own files stand wherever an engine can use them as they are
     if "tokenizer.json" in files:
         definition, notes = _from_pipeline(Tokenizer(files, origin))
         kept = {name: data for name, data in found.items() if name not in ("config.json", "tokenizer_config.json")}
-    elif "vocab.json" in files:
+    elif "vocab.json" in files and ("merges.txt" in files or not models):
         definition, notes = _from_merges(files, config)
     elif "vocab.txt" in files:
         definition, notes = _from_word_list(files["vocab.txt"].decode(), config)
+    elif TEKKEN in files:
+        definition, notes = read_tekken(files.json(TEKKEN)), ["Read as Mistral's Tekken, which is byte-level BPE."]
+    elif RANKS in files:
+        pipeline, notes = from_ranks(files, options)
+        definition = Definition(pipeline, _roles_by_spelling(pipeline))
     else:
         definition, notes = _from_sentencepiece(files)
     definition = _with_declared(definition, files)
     written = folder_files(definition)
-    if not kept and (models := [data for name, data in found.items() if name.endswith((".model", ".spm"))]):
+    if not kept and models:
         model_name = next((name for name in written if name.endswith(".model")), "spiece.model")
         kept = {model_name: models[0]}
     templates = {name: data for name, data in found.items() if name.endswith(".jinja")}
@@ -56,6 +77,10 @@ def completed(found: dict[str, bytes], origin: Origin) -> tuple[dict[str, bytes]
 def _from_pipeline(tokenizer: Tokenizer) -> tuple[Definition, list[str]]:
     # Through the library, which refuses a malformed file and fills in what an old one leaves out.
     pipeline = running_pipeline(tokenizer, FILE)
+    return Definition(pipeline, _roles_by_spelling(pipeline)), []
+
+
+def _roles_by_spelling(pipeline: Json) -> dict[str, str]:
     special = {t["content"].lower(): t["content"] for t in pipeline["added_tokens"] if t["special"]}
     roles = {}
     for role, spellings in ROLE_SPELLINGS.items():
@@ -64,7 +89,7 @@ def _from_pipeline(tokenizer: Tokenizer) -> tuple[Definition, list[str]]:
     match [token for token, _ in single_template(pipeline["post_processor"])]:
         case [first, _, last] if first in special.values() and last in special.values():
             roles |= {"cls_token": first, "sep_token": last}
-    return Definition(pipeline, roles), []
+    return roles
 
 
 def _from_merges(files: Files, config: Json) -> tuple[Definition, list[str]]:
@@ -138,10 +163,10 @@ def _from_word_list(text: str, config: Json) -> tuple[Definition, list[str]]:
 def _from_sentencepiece(files: Files) -> tuple[Definition, list[str]]:
     from explorer.formats.sentencepiece_model import read_model
 
-    names = [name for name in files if name.endswith((".model", ".spm"))]
+    names = list(filter(is_sentencepiece, files))
     if len(names) != 1:
         raise ExplorerError(f"Could not tell which of {', '.join(files)} is the tokenizer. Name that file.")
-    definition = read_model(files[names[0]], names[0])
+    definition = read_model(files[names[0]], "This file" if len(files) == 1 else names[0])
     style = "BPE in the style of Llama 2" if "merges" in definition.pipeline["model"] else "Unigram in the style of T5"
     return definition, [f"Read as SentencePiece {style}."]
 

@@ -1,87 +1,129 @@
-"""A tokenizer's files from a folder, a zip or single paths, under their usual names."""
+"""A tokenizer's files from a folder, a zip or single paths."""
 
 import lzma
+import re
 import zipfile
 import zlib
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from explorer.core import limits
 from explorer.core.errors import ExplorerError
-from explorer.sources.tokenizers.names import holds_vocabulary, tokenizer_names, usual_name
+from explorer.sources.tokenizers.contents import name_by_content
+from explorer.sources.tokenizers.names import COPY_NUMBER, SENTENCEPIECE, holds_vocabulary, usual_name
+from explorer.sources.tokenizers.selection import Listing, Selection, select
 
-_PARTNERS = {"vocab.json": "merges.txt", "merges.txt": "vocab.json"}
+_CONFIGS = {"tokenizer_config.json", "config.json"}
+_BY_SUFFIX = {".json": "tokenizer.json", ".txt": "vocab.txt", ".model": SENTENCEPIECE, ".spm": SENTENCEPIECE}
+_HALF_OF_A_PAIR = re.compile(r"(?P<prefix>.*)(vocab|merges|encoder)(?P<copy> ?\(\d+\))?\.(json|txt|bpe)", re.IGNORECASE)
 
 
-def read_paths(paths: list[Path]) -> dict[str, bytes]:
+def meant_path(path: Path) -> Path:
+    """Any file of a tokenizer's folder means that folder, unless it is another tokenizer that only lies there."""
+    try:
+        if not path.is_file() or _is_zip(path):
+            return path
+        beside = {usual_name(other.name) for other in path.parent.iterdir() if other != path}
+        own = usual_name(path.name)
+        if holds_vocabulary(own) or own == "merges.txt":
+            # With no config to tie them together, the other vocabularies there may be other tokenizers.
+            is_one_tokenizer = beside & _CONFIGS or (beside - {None} and not any(map(holds_vocabulary, beside)))
+            return path.parent if is_one_tokenizer else path
+        if not own and path.stat().st_size <= limits.UNPACKED.value and name_by_content(path.read_bytes()):
+            is_stray_table = path.suffix == ".json" and name_by_content(path.read_bytes()) == "vocab.json"
+            if not (is_stray_table and beside & _CONFIGS and len(_with_partner(path)) == 1):
+                return path
+        return path.parent if own or any(map(holds_vocabulary, beside)) else path
+    except (OSError, ValueError):
+        return path
+
+
+def read_paths(paths: list[Path]) -> Selection:
     try:
         for path in paths:
             if not path.exists():
-                raise ExplorerError(f"There is no file or folder {str(path)!r}. Check the path.")
-        if len(paths) == 1 and paths[0].is_dir():
-            return _read_folder(paths[0])
-        if len(paths) == 1 and paths[0].suffix.lower() == ".zip":
-            return _read_zip(paths[0])
-        return _read_loose(paths if len(paths) > 1 else _with_partner(paths[0]))
+                raise ExplorerError(f"There is no file or folder {str(path)[:300]!r}. Check the path.")
+        if len(paths) > 1:
+            return _read_loose(paths, "The selection")
+        [path] = paths
+        if path.is_dir():
+            return _read_folder(path)
+        return _read_zip(path) if _is_zip(path) else _read_loose(_with_partner(path), path.name)
     except (OSError, ValueError) as error:
-        raise ExplorerError(f"Could not read {paths[0].name}: {error}. Check the path.") from error
+        reason = getattr(error, "strerror", None) or error
+        raise ExplorerError(f"Could not read {paths[0].name[:300]} ({reason}). Check the path.") from error
 
 
-def _read(paths: dict[str, Path], subject: str) -> dict[str, bytes]:
-    limits.UNPACKED.enforce(sum(path.stat().st_size for path in paths.values()), subject)
-    return {name: path.read_bytes() for name, path in paths.items()}
+def _listing(where: str, paths: Mapping[str, Path]) -> Listing:
+    return Listing(
+        where, {name: path.stat().st_size for name, path in paths.items()}, lambda name: paths[name].read_bytes()
+    )
 
 
-def _read_folder(folder: Path) -> dict[str, bytes]:
-    inside = [*folder.iterdir(), *folder.glob("additional_chat_templates/*")]
-    found = [path.relative_to(folder).as_posix() for path in inside if path.is_file()]
-    names = tokenizer_names(found, folder.name)
-    return _read({usual: folder / name for usual, name in names.items()}, folder.name)
+def _read_folder(folder: Path) -> Selection:
+    inside = [*folder.iterdir(), *folder.glob("additional_chat_templates/*"), *folder.glob("*/tokenizer.json")]
+    inside += folder.glob("*/vocab.*")  # with the line above, for a refusal to point to
+    paths = {path.relative_to(folder).as_posix(): path for path in inside}
+    if lost := [name for name, path in paths.items() if usual_name(name) and not path.exists()]:
+        raise ExplorerError(f"{lost[0]} is a link to a file that is gone. Download {folder.absolute().name} again.")
+    return select(_listing(folder.absolute().name, {name: path for name, path in paths.items() if path.is_file()}))
 
 
 def _with_partner(path: Path) -> list[Path]:
     """vocab.json and merges.txt are of use only together, so naming one names both."""
-    usual = usual_name(path.name) or ""
-    if usual not in _PARTNERS:
-        return [path]
-    for other in path.parent.iterdir():
-        if usual_name(other.name) == _PARTNERS[usual] and _prefix(other, _PARTNERS[usual]) == _prefix(path, usual):
-            return [path, other]
-    return [path]
+
+    def pair_of(file: Path) -> tuple[str, ...] | None:
+        half = _HALF_OF_A_PAIR.fullmatch(file.name.lower())
+        return half.group("prefix", "copy") if half and not file.name.lower().endswith("vocab.txt") else None
+
+    pair = pair_of(path)
+    return [other for other in path.parent.iterdir() if pair_of(other) == pair] if pair else [path]
 
 
-def _prefix(path: Path, usual: str) -> str:
-    """
-    >>> _prefix(Path("My-vocab.json"), "vocab.json")
-    'my-'
-    """
-    prefix, _, _ = path.name.lower().rpartition(Path(usual).stem)
-    return prefix
+def _read_loose(paths: list[Path], where: str) -> Selection:
+    named: dict[str, Path] = {}
+    for path in paths:
+        name = COPY_NUMBER.sub("", path.name)
+        if path.is_file() and named.setdefault(name, path) != path and usual_name(name):
+            raise ExplorerError(f"{where} holds {name} twice. Give the files of one tokenizer.")
+    selection = select(_listing(where, named))
+    others = {path.suffix.lower(): path for name, path in named.items() if not usual_name(name)}
+    if "vocab.json" in selection.files and "merges.txt" not in selection.files and ".txt" in others:
+        guessed = {"merges.txt": others[".txt"]}
+    elif selection.has_vocabulary or "merges.txt" in selection.files or selection.base_model:
+        return selection
+    else:  # the reader that a suffix suggests can say what is wrong with the file
+        guessed = {_BY_SUFFIX[suffix]: path for suffix, path in others.items() if suffix in _BY_SUFFIX}
+    limits.UNPACKED.enforce(sum(path.stat().st_size for path in guessed.values()), where)
+    return replace(selection, files=selection.files | {name: path.read_bytes() for name, path in guessed.items()})
 
 
-def _read_loose(paths: list[Path]) -> dict[str, bytes]:
-    names = tokenizer_names([path.name for path in paths], "The selection")
-    named = {usual: next(path for path in paths if path.name == name) for usual, name in names.items()}
-    if not any(map(holds_vocabulary, named)):  # then go by the endings
-        endings = {path.suffix.lower(): path for path in paths if not usual_name(path.name)}
-        if ".json" in endings:
-            has_merges = ".txt" in endings or "merges.txt" in named
-            named["vocab.json" if has_merges else "tokenizer.json"] = endings[".json"]
-        if ".txt" in endings:
-            named["merges.txt" if ".json" in endings else "vocab.txt"] = endings[".txt"]
-    return _read(named, paths[0].name)
-
-
-def _read_zip(path: Path) -> dict[str, bytes]:
-    """Nothing is unpacked to disk, and only the tokenizer's own files are read."""
+def _is_zip(path: Path) -> bool:
+    """PyTorch's checkpoints are zips too, with no vocabulary in them."""
+    if path.suffix.lower() == ".zip":
+        return True
     try:
         with zipfile.ZipFile(path) as archive:
-            members = {member.filename.replace("\\", "/"): member for member in archive.infolist()}
+            return any(holds_vocabulary(usual_name(PurePosixPath(name).name)) for name in archive.namelist())
+    except (zipfile.BadZipFile, NotImplementedError):
+        return False
+
+
+def _read_zip(path: Path) -> Selection:
+    """Nothing is unpacked to disk."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            members = {each.filename.replace("\\", "/"): each for each in archive.infolist() if not each.is_dir()}
+            members = {name: each for name, each in members.items() if not name.startswith("__MACOSX/")}
             root = _root_of(list(members), path.name)
-            inside = [name.removeprefix(root) for name in members if name.startswith(root)]
-            wanted = {usual: members[root + name] for usual, name in tokenizer_names(inside, path.name).items()}
-            limits.UNPACKED.enforce(sum(member.file_size for member in wanted.values()), path.name)
-            # Reading no more than the stated size keeps a member that lies about it harmless.
-            return {usual: archive.open(member).read(member.file_size + 1) for usual, member in wanted.items()}
+            inside = {name.removeprefix(root): each for name, each in members.items() if name.startswith(root)}
+
+            def read(name: str) -> bytes:
+                """No more than the stated size, which keeps a member that lies about it harmless."""
+                return archive.open(inside[name]).read(inside[name].file_size + 1)
+
+            return select(Listing(path.name, {name: each.file_size for name, each in inside.items()}, read))
     except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError) as error:
         raise ExplorerError(f"{path.name} is damaged, locked or no zip ({error}). Make it again.") from error
 
@@ -91,13 +133,11 @@ def _root_of(names: list[str], archive: str) -> str:
     paths = [PurePosixPath(name) for name in names]
     if outside := [path for path in paths if path.is_absolute() or ".." in path.parts]:
         raise ExplorerError(f"{archive} has a file outside its own folder ({outside[0]}). Make it again.")
-    roots = {
-        name[: name.rfind("/") + 1]
-        for name, path in zip(names, paths, strict=True)
-        if holds_vocabulary(usual_name(path.name) or "")
-    }
-    least_depth = min((root.count("/") for root in roots), default=0)
-    shallowest = sorted(root for root in roots if root.count("/") == least_depth)
-    if len(shallowest) > 1:
+    folders = {name: name[: name.rfind("/") + 1] for name in names}
+    roots = {folder for name, folder in folders.items() if holds_vocabulary(usual_name(name.removeprefix(folder)))}
+    candidates = roots or set(folders.values())
+    least_depth = min((root.count("/") for root in candidates), default=0)
+    shallowest = sorted(root for root in candidates if root.count("/") == least_depth)
+    if len(shallowest) > 1 and roots:
         raise ExplorerError(f"{archive} holds more than one tokenizer ({', '.join(shallowest)}). Zip just one.")
-    return shallowest[0] if shallowest else ""
+    return shallowest[0] if len(shallowest) == 1 else ""

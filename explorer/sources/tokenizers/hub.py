@@ -1,110 +1,71 @@
 """A tokenizer's files from the Hugging Face Hub, or from its cache when the Hub is out of reach."""
 
-import re
+import json
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
-from urllib.parse import unquote
 
-import httpx2
 import huggingface_hub as hub
-from huggingface_hub import errors, utils
+from huggingface_hub import constants, errors, utils
+from huggingface_hub.file_download import repo_folder_name
 
-from explorer.core import hosting, limits, progress
+from explorer.core import hosting, progress
 from explorer.core.errors import ExplorerError
+from explorer.sources.hub_address import Address, checked_part
 from explorer.sources.hub_connection import HubConnection
-from explorer.sources.tokenizers.disk import read_paths
-from explorer.sources.tokenizers.names import tokenizer_names
+from explorer.sources.hub_failures import HUB_ERRORS, answer_behind, outage, refusal
+from explorer.sources.tokenizers.selection import Listing, Selection, select
 
 _TIMEOUT_SECONDS = 15
-_PAGE = re.compile(r"(?P<repo>.+?)/(?P<kind>tree|blob)/(?P<revision>refs/pr/\d+|[^/]+)(?:/(?P<inside>.+))?")
+_CONFIG = "tokenizer_config.json"
 
 
-class Address(NamedTuple):
-    repo: str
-    revision: str | None = None  # None is the main branch
-    subfolder: str | None = None
-
-
-def hub_address(typed: str) -> Address:
-    """Takes a name, or the address of a page of the repository.
-
-    >>> hub_address("https://huggingface.co/me/tok/blob/try%2Fone/text/vocab.txt?download=true")
-    Address(repo='me/tok', revision='try/one', subfolder='text')
-    """
-    path = re.sub(r"^https://(huggingface|hf)\.co/([^?#]*).*", r"\2", typed.strip()).removesuffix("/")
-    page = _PAGE.fullmatch(path)
-    name = page["repo"] if page else path
+def download(address: Address, token: str | None) -> Selection:
+    repo, revision = address.repo, checked_part(address.revision)
+    root = f"{address.subfolder.strip('/')}/" if checked_part(address.subfolder) and address.subfolder else ""
     try:
-        utils.validate_repo_id(name)
-    except errors.HFValidationError:
-        raise ExplorerError(f"{typed[:200]!r} is not a Hub name. One looks like 'openai-community/gpt2'.") from None
-    if not page:
-        return Address(name)
-    revision, inside = unquote(page["revision"]), unquote(page["inside"] or "")
-    if page["kind"] == "blob":
-        inside, _, _ = inside.rpartition("/")
-    return Address(name, None if revision == "main" else revision, inside or None)
-
-
-def download(repo: str, revision: str | None, subfolder: str | None, token: str | None) -> dict[str, bytes]:
-    for part in (revision, subfolder):  # a link gives these too, and each becomes part of a path in the Hub's cache
-        if part and (".." in part or "\\" in part):
-            raise ExplorerError(f"{part[:200]!r} is no revision or subfolder. Write one like 'v1.0' or 'tokenizer'.")
+        with progress.phase(f"Downloading {repo}"), HubConnection() as connection:
+            return _download(connection, repo, revision, root, token or hosting.hub_token())
+    except HUB_ERRORS as error:
+        cause = answer_behind(error) or error
+        if not (reason := outage(cause)):
+            raise ExplorerError(refusal(cause, repo, revision)) from None
     try:
-        with progress.phase(f"Looking for {repo}"), HubConnection() as connection:
-            return _download(connection, repo, revision, subfolder, token or hosting.hub_token())
-    except errors.GatedRepoError:
-        raise ExplorerError(
-            f"{repo} is gated. Accept its terms at https://huggingface.co/{repo}, then log in with "
-            "`hf auth login`. On a shared server, upload its tokenizer files instead."
-        ) from None
-    except errors.RepositoryNotFoundError:
-        raise ExplorerError(
-            f"The Hub has no repository {repo}, or it is private, and there is no such folder here. "
-            "Check the spelling, or log in with `hf auth login`."
-        ) from None
-    except errors.RevisionNotFoundError:
-        raise ExplorerError(f"{repo} has no revision {revision!r}. Check its branches and tags.") from None
-    except (httpx2.HTTPError, OSError, ValueError) as error:
-        status = getattr(getattr(error, "response", None), "status_code", None)
-        if status in (401, 403):
-            raise ExplorerError(
-                f"The Hub refused access to {repo} ({status}), and there is no such folder here. "
-                "Check the name, and your token's rights."
-            ) from None
-        if cached := _cached(repo, revision, subfolder):
-            return cached
-        raise ExplorerError(
-            f"The Hub is unreachable ({status or type(error).__name__}), and {repo} is not in its cache. "
-            "Check the network, or load the tokenizer's files."
-        ) from None
+        cached = _cached(repo, revision, root)
+    except _NotCached as lacking:
+        raise ExplorerError(f"{reason} {repo} {lacking}.") from None
+    return replace(cached, notes=[f"This is the copy in the Hub's cache, which may be out of date. {reason}"])
 
 
 def _download(
-    connection: HubConnection, repo: str, revision: str | None, subfolder: str | None, token: str | bool | None
-) -> dict[str, bytes]:
+    connection: HubConnection, repo: str, revision: str | None, root: str, token: str | bool | None
+) -> Selection:
     api = hub.HfApi(token=token)
     info = connection.call(api.model_info, repo, revision=revision, files_metadata=True, timeout=_TIMEOUT_SECONDS)
     if info.gated and token is False:  # or the host's cache would hand over what the visitor may not read
         connection.call(api.auth_check, repo)
-    root = f"{subfolder.strip('/')}/" if subfolder else ""
-    sizes = {
-        file.rfilename.removeprefix(root): file.size or 0
-        for file in info.siblings or []
-        if file.rfilename.startswith(root)
-    }
-    names = tokenizer_names(sizes, repo)
-    limits.UNPACKED.enforce(sum(sizes[name] for name in names.values()), repo)
-    files = {}
-    with progress.phase(f"Downloading {repo}", total=len(names)) as advance:
-        for done, (usual, name) in enumerate(names.items()):
-            advance(done)
-            path = connection.call(
-                partial(api.hf_hub_download, repo, root + name, revision=revision, tqdm_class=_Silent)
-            )
-            files[usual] = Path(str(path)).read_bytes()
-    return files
+    sizes = {file.rfilename: file.size or 0 for file in info.siblings or []}
+
+    def read(name: str) -> bytes:
+        # By commit, since for a branch the library answers an outage with a file of any older commit.
+        fetch = partial(api.hf_hub_download, repo, name, revision=info.sha or revision, tqdm_class=_Silent)
+        path = Path(str(connection.call(fetch)))
+        if sizes[name] and path.stat().st_size != sizes[name]:
+            connection.call(fetch, force_download=True)
+        return path.read_bytes()
+
+    selection = select(_inside(root, Listing(repo, sizes, read)))
+    if info.sha:
+        _remember(repo, revision, info.sha, sizes)
+    return selection
+
+
+def _inside(root: str, whole: Listing) -> Listing:
+    sizes = {name.removeprefix(root): size for name, size in whole.sizes.items() if name.startswith(root)}
+    if root and not sizes:
+        raise ExplorerError(f"{whole.where} has no subfolder {root.rstrip('/')[:200]!r}. Check its list of files.")
+    return Listing(f"{whole.where}/{root}".rstrip("/"), sizes, lambda name: whole.read(root + name))
 
 
 class _Silent(utils.tqdm):
@@ -112,13 +73,57 @@ class _Silent(utils.tqdm):
         super().__init__(*args, **kwargs | {"disable": True})
 
 
-def _cached(repo: str, revision: str | None, subfolder: str | None) -> dict[str, bytes]:
-    if hosting.is_hosted():  # the cache may hold the host's private repositories
-        return {}
-    for name in ("tokenizer_config.json", "tokenizer.json", "config.json"):
-        path = hub.try_to_load_from_cache(
-            repo, f"{subfolder.strip('/')}/{name}" if subfolder else name, revision=revision
-        )
-        if isinstance(path, str):
-            return read_paths([Path(path).parent])
-    return {}
+class _NotCached(Exception):
+    """Its text follows the repository's name."""
+
+
+def _cache_of(repo: str) -> Path:
+    return Path(constants.HF_HUB_CACHE, repo_folder_name(repo_id=repo, repo_type="model"))
+
+
+def _listing_file(repo: str, commit: str) -> Path:
+    return _cache_of(repo) / "tokenizer-explorer" / f"{commit}.json"
+
+
+def _remember(repo: str, revision: str | None, commit: str, sizes: dict[str, int]) -> None:
+    """Which files the commit has, so that a copy in the cache can later be known to be whole."""
+    written = {_listing_file(repo, commit): json.dumps(sizes)}
+    if revision != commit:
+        written[_cache_of(repo) / "refs" / (revision or "main")] = commit
+    with suppress(OSError):
+        for path, text in written.items():
+            if _cache_of(repo).exists() and not (path.exists() and path.read_text("utf-8") == text):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_text(text, "utf-8")
+
+
+def _cached(repo: str, revision: str | None, root: str) -> Selection:
+    ref = _cache_of(repo) / "refs" / (revision or "main")
+    commit = ref.read_text("utf-8").strip() if ref.is_file() else revision or "main"
+    snapshot = _cache_of(repo) / "snapshots" / commit
+    if hosting.is_hosted() or not (snapshot / root).is_dir():  # a host's cache may hold its private repositories
+        raise _NotCached("is not in its cache")
+    sizes = _cached_sizes(repo, commit, snapshot, root)
+
+    def read(name: str) -> bytes:
+        path = snapshot / name
+        if not path.is_file() or (sizes[name] and path.stat().st_size != sizes[name]):
+            raise _NotCached(f"is only partly in its cache: {name} is missing or cut short")
+        return path.read_bytes()
+
+    selection = select(_inside(root, Listing(repo, sizes, read)))
+    if not (selection.has_vocabulary or selection.base_model or _listing_file(repo, commit).exists()):
+        raise _NotCached("is only partly in its cache: the vocabulary is missing")
+    return selection
+
+
+def _cached_sizes(repo: str, commit: str, snapshot: Path, root: str) -> dict[str, int]:
+    """Of the files that the commit has, as far as anyone has written that down."""
+    with suppress(OSError, ValueError):
+        return json.loads(_listing_file(repo, commit).read_text("utf-8"))
+    with suppress(errors.CachedRepoTreeNotFoundError):
+        return {file.path: file.size for file in hub.get_cached_repo_tree(repo, revision=commit)}
+    sizes = {path.relative_to(snapshot).as_posix(): 0 for path in snapshot.rglob("*") if not path.is_dir()}
+    if hub.try_to_load_from_cache(repo, root + _CONFIG, revision=commit) is None:  # neither there nor known absent
+        sizes[root + _CONFIG] = 0
+    return sizes

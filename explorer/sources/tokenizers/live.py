@@ -61,7 +61,7 @@ def _loaded_files(source: Any) -> dict[str, bytes]:
 def _saved_files(source: Any) -> dict[str, bytes]:
     with scratch_folder() as folder:
         source.save_pretrained(folder)
-        return read_paths([folder])
+        return read_paths([folder]).files
 
 
 def _serialized(backend: Any) -> str:

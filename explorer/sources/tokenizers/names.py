@@ -1,52 +1,46 @@
-"""Which files belong to a tokenizer, and their usual names. Weights and code never do."""
+"""The usual names of a tokenizer's files. Weights and code are never among them."""
 
 import re
-from collections.abc import Iterable
 
-from explorer.core.errors import ExplorerError
+from explorer.formats.ranks import RANKS
 
-_EXACT = re.compile(
-    r"(generation_)?config\.json|tokenizer_config\.json|special_tokens_map\.json|added_tokens\.json|normalizer\.json"
-    r"|chat_template\.(jinja|json)|additional_chat_templates/[\w.-]+\.jinja|tiktoken\.json|tekken\.json"
-    r"|emoji\.json|dict\.txt|bpe\.codes|(entity_|target_)vocab\.json|vocab-\w+\.json|[\w.-]+\.(model|spm|tiktoken)"
-    r"|tokenizer\.json|vocab\.json|vocab\.txt|merges\.txt"
+SENTENCEPIECE = "tokenizer.model"
+TEKKEN = "tekken.json"
+_VOCABULARIES = re.compile(
+    r"tokenizer\.json|vocab\.(json|txt)|vocab-(src|tgt)\.json|byte_maps\.json|prophetnet\.tokenizer|tekken\.json"
+    r"|(tokenizer|spiece|sentencepiece(\.bpe)?|spm(_char)?|tiktoken)\.model|(source|target)\.spm|ranks\.tiktoken"
 )
-# tokenizers writes "PREFIX-vocab.json", and a browser makes "vocab (1).json".
-_DECORATED = re.compile(r"(?:[^/]*[-_. ])?(?P<stem>tokenizer|vocab|merges)(?: \(\d+\))?(?P<suffix>\.json|\.txt)")
-_OLD_NAMES = {"encoder.json": "vocab.json", "vocab.bpe": "merges.txt"}
+_OTHER_PARTS = re.compile(
+    r"(generation_|tokenizer_)?config\.json|special_tokens_map\.json|added_tokens\.json|normalizer\.json"
+    r"|chat_template\.(jinja|json)|additional_chat_templates/[\w.-]+\.jinja|tiktoken\.json|merges\.txt|bpe\.codes"
+    r"|emoji\.json|dict\.txt|(entity|target)_vocab\.json|word_(shape|pronunciation)\.json"
+)
+_OTHER_SPELLINGS = {"encoder.json": "vocab.json", "vocab.bpe": "merges.txt"}
+_VERSION = re.compile(r"(?<=^tokenizer\.model)\..+")  # as Mistral adds
+COPY_NUMBER = re.compile(r" ?\(\d+\)(?=\.\w+$)")  # as a browser adds
 
 
 def usual_name(name: str) -> str | None:
-    """None for a file that is no part of a tokenizer.
+    """None for a file that no library looks for.
 
-    >>> usual_name("My-Vocab.JSON"), usual_name("model.safetensors")
-    ('vocab.json', None)
+    >>> [usual_name(name) for name in ("Vocab.JSON", "tokenizer.model.v3", "label_vocab.json", "model.safetensors")]
+    ['vocab.json', 'tokenizer.model', None, None]
     """
-    lower = _OLD_NAMES.get(name.lower(), name.lower())
-    if lower.startswith("."):
+    lower = _VERSION.sub("", name.lower())
+    usual = _OTHER_SPELLINGS.get(lower, lower)
+    if not (holds_vocabulary(usual) or _OTHER_PARTS.fullmatch(usual)):
         return None
-    if _EXACT.fullmatch(lower):
-        return name if "/" in name else lower
-    if decorated := _DECORATED.fullmatch(lower):
-        usual = decorated["stem"] + decorated["suffix"]
-        if _EXACT.fullmatch(usual):
-            return usual
-    return None
+    return name if "/" in name else usual
 
 
-def tokenizer_names(names: Iterable[str], where: str) -> dict[str, str]:
-    """{usual name: name as found}. A file that has the usual name wins over one with a prefix."""
-    candidates: dict[str, list[str]] = {}
-    for name in sorted(names):
-        if usual := usual_name(name):
-            candidates.setdefault(usual, []).append(name)
-    for usual, found in candidates.items():
-        if len(found) > 1 and usual not in found:
-            raise ExplorerError(
-                f"{where} holds more than one tokenizer ({', '.join(found)}). Name the file that you mean."
-            )
-    return {usual: usual if usual in found else found[0] for usual, found in candidates.items()}
+def holds_vocabulary(usual: str | None) -> bool:
+    return bool(usual and _VOCABULARIES.fullmatch(usual))
 
 
-def holds_vocabulary(name: str) -> bool:
-    return name.endswith(("tokenizer.json", "vocab.json", "vocab.txt", ".model", ".spm", "tekken.json"))
+def is_sentencepiece(usual: str) -> bool:
+    return usual.endswith((".model", ".spm"))
+
+
+def needs_converting(usual: str) -> bool:
+    """Whether it is a vocabulary that slow classes and older releases of transformers do not read."""
+    return usual in (RANKS, TEKKEN)

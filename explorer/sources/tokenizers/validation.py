@@ -5,29 +5,30 @@ import re
 from typing import Any
 
 from explorer.core import limits
+from explorer.core.decoding import decoded
 from explorer.core.encodings import Json
-from explorer.core.errors import ExplorerError, MissingCompanion
+from explorer.core.errors import ExplorerError, LoadFailed, MissingCompanion
 from explorer.core.options import names_a_path
 from explorer.formats.definition import GENERATION_CONFIG
 from explorer.formats.folder import json_bytes
-from explorer.sources.tokenizers.names import holds_vocabulary
+from explorer.sources.tokenizers.contents import name_by_content
+from explorer.sources.tokenizers.names import SENTENCEPIECE, holds_vocabulary, is_sentencepiece
 
 _LFS_POINTER = b"version https://git-lfs"
 _CONFIGS = ("tokenizer_config.json", "special_tokens_map.json", "config.json")
 
 
-def validated(found: dict[str, bytes], source: str) -> tuple[dict[str, bytes], list[str]]:
+def validated(found: dict[str, bytes]) -> tuple[dict[str, bytes], list[str]]:
     """The files without what editors add to them, and notes on anything left out."""
     found, notes = _without_damaged_generation_config(found)
     files = {name: _cleaned(name, data) for name, data in found.items()}
+    if strays := _strays(files):
+        files = {name: data for name, data in files.items() if name not in strays}
+        notes += [f"Left out {name}: that is no {kind}." for name, kind in strays.items()]
     parsed = {name: _parsed(name, data) for name, data in files.items() if name.endswith(".json")}
-    if not any(map(holds_vocabulary, files)) and "tokenizer_class" not in parsed.get("tokenizer_config.json", {}):
-        if "merges.txt" in files:
-            raise MissingCompanion("vocab.json", "merges.txt")
-        raise ExplorerError(
-            f"{source} has no vocabulary. Give a tokenizer.json, a vocab.json with its merges.txt, "
-            "a vocab.txt or a SentencePiece model, or a folder or zip that holds one."
-        )
+    vocabularies = list(filter(holds_vocabulary, files))
+    if "merges.txt" in files and not vocabularies:
+        raise MissingCompanion("vocab.json", "merges.txt")
     if "tokenizer.json" in parsed:
         _check_pipeline(parsed["tokenizer.json"])
     for name in ("vocab.json", "added_tokens.json"):
@@ -35,10 +36,12 @@ def validated(found: dict[str, bytes], source: str) -> tuple[dict[str, bytes], l
         _check_ids([i for i in parsed.get(name, {}).values() if not isinstance(i, dict)], name)
 
     _check_config(parsed.get("tokenizer_config.json", {}))
+    if vocabularies == ["vocab.json"]:
+        notes += _notes_on_merges(parsed["vocab.json"], files)
+    if len(vocabularies) == 1 and is_sentencepiece(vocabularies[0]):
+        from explorer.formats.sentencepiece_model import whole_model  # protobuf is slow to import
 
-    if strays := _stray_models(files):
-        files = {name: data for name, data in files.items() if name not in strays}
-        notes.append(f"Left out {', '.join(strays)}: that is no SentencePiece model.")
+        whole_model(files[vocabularies[0]], "This file" if len(files) == 1 else vocabularies[0])
     for name in _CONFIGS:
         config = parsed.get(name, {})
         if paths := [key for key, value in config.items() if names_a_path(key, value)]:
@@ -57,14 +60,53 @@ def _without_damaged_generation_config(found: dict[str, bytes]) -> tuple[dict[st
     return found, []
 
 
-def _stray_models(files: dict[str, bytes]) -> list[str]:
-    """Such as word2vec.model. One that stands alone is kept, so that its reader can say what is wrong."""
-    models = [name for name in files if name.endswith(".model")]
-    if not models or sum(map(holds_vocabulary, files)) == 1:
-        return []
-    from explorer.formats.sentencepiece_model import model_pieces  # protobuf is slow to import
+def _strays(files: dict[str, bytes]) -> dict[str, str]:
+    """Files that only share a vocabulary's name, with what they are not. A lone one is left to its reader."""
+    strays: dict[str, str] = {}
+    if sum(map(holds_vocabulary, files)) > 1:
+        for name in filter(is_sentencepiece, files):
+            if name_by_content(files[name]) != SENTENCEPIECE:
+                strays[name] = "whole SentencePiece model"
+        if files.get("vocab.json", b"").lstrip().startswith(b"["):
+            strays["vocab.json"] = "map from tokens to ids"
+    return strays
 
-    return [name for name in models if not model_pieces(files[name])]
+
+def _notes_on_merges(vocab: Json, files: dict[str, bytes]) -> list[str]:
+    """transformers would load a byte-level vocabulary with too few merges, and split each word further."""
+    words = [token for token in vocab if token.startswith("Ġ") and len(token) > 1 and type(vocab[token]) is int]
+    if not words:
+        return []
+    if "merges.txt" not in files:
+        raise MissingCompanion("merges.txt", "vocab.json")
+    made = {line.replace(" ", "") for line in files["merges.txt"].decode().split("\n")}
+    if max(words, key=vocab.__getitem__) in made:
+        return []
+    lost = sum(word not in made for word in words)
+    problem = f"no merge makes {lost:,} of the words in vocab.json"
+    if lost > max(len(words) // 10, 20) or lost == len(words):
+        raise ExplorerError(f"merges.txt is empty or cut short: {problem}. Copy it again.")
+    return [f"merges.txt may be cut short: {problem}."]
+
+
+def explain_merges(pipeline: Json) -> None:
+    """For a tokenizer.json that a library has refused, in words that say nothing. Raises if its merges are why."""
+    model = pipeline.get("model", {})
+    merges = model.get("merges")
+    for number, merge in enumerate(merges if isinstance(merges, list) else [], 1):
+        pair = merge.split(" ") if isinstance(merge, str) else merge
+        subject = f"Merge {number:,} of tokenizer.json, {merge!r:.60},"
+        if isinstance(merge, str) and len(pair) > 2:
+            raise LoadFailed(
+                f"{subject} has a token with a space in it, so nobody can tell where its first token ends. "
+                'Releases of tokenizers before 0.20 wrote such files. Write each merge as a pair, as in ["a", " "].'
+            )
+        if not (isinstance(pair, list) and len(pair) == 2 and all(isinstance(token, str) for token in pair)):
+            raise LoadFailed(f"{subject} is not two tokens. Mend it, or copy the file again.")
+        if type(merge) is not type(merges[0]):
+            raise LoadFailed(f"{subject} is not written as the first one is. Write them all as pairs.")
+        if unknown := [token for token in pair if token not in model["vocab"]]:
+            raise LoadFailed(f"{subject} needs {unknown[0]!r:.60}, which the vocabulary lacks. Mend or remove it.")
 
 
 def _check_config(config: Json) -> None:
@@ -76,10 +118,10 @@ def _check_config(config: Json) -> None:
 def _cleaned(name: str, data: bytes) -> bytes:
     if data.startswith(_LFS_POINTER):
         raise ExplorerError(f"{name} is a Git LFS pointer, not the file itself. Run `git lfs pull` there.")
-    if not name.endswith((".json", ".txt", ".jinja")):
+    if not name.endswith((".json", ".txt", ".jinja", ".tiktoken")):
         return data
     try:
-        text = data.decode("utf-8-sig")
+        text = decoded(data)
     except UnicodeDecodeError as error:
         raise ExplorerError(f"{name} is not UTF-8 (byte {error.start}). Save it as UTF-8.") from None
     if "\0" in text[:4]:

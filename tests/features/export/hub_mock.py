@@ -16,7 +16,7 @@ import threading
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import unquote
+from urllib.parse import parse_qs, unquote
 
 from huggingface_hub import constants
 
@@ -107,6 +107,8 @@ class Handler(BaseHTTPRequestHandler):
         if path.startswith("/upload/"):
             hub.large_files[path.removeprefix("/upload/")] = body
             return 200, {}
+        if "/datasets/" in path:
+            return self.dataset(path, body)
         if token not in (WRITER, READER):
             return 401, {"error": "Invalid credentials in Authorization header"}
         if path == "/api/whoami-v2":
@@ -141,12 +143,41 @@ class Handler(BaseHTTPRequestHandler):
         modes = {path: "lfs" if path.endswith(".model") else "regular" for path in paths}
         return 200, {"files": [{"path": p, "uploadMode": modes[p], "shouldIgnore": False} for p in paths]}
 
+    def dataset(self, path, body):
+        """The routes of the `datasets` client. A data set is public, and is in `repos` as datasets/owner/name."""
+        name, action, revision, inside = re.fullmatch(
+            r"(?:/api)?/(datasets/[^/]+/[^/]+)(?:/([\w-]+)/([^/]+)(?:/(.*))?)?", path
+        ).groups()
+        if not (main := self.server.repos.get(name)):
+            return 404, (b"{}", {"X-Error-Code": "RepoNotFound"})
+        revision, inside = unquote(revision or "main"), unquote(inside or "")
+        branches = {"main": main, **main.branches}
+        if not (repo := next((each for key, each in branches.items() if revision in (key, each.head)), None)):
+            return 404, (b"{}", {"X-Error-Code": "RevisionNotFound"})
+        if action == "resolve":
+            return self.download(name, revision, inside)
+        entries = {file: {"type": "file", "size": len(data)} for file, data in repo.files.items()}
+        entries |= {file.rpartition("/")[0]: {"type": "directory"} for file in repo.files if "/" in file}
+        listed = [entry | {"path": file, "oid": "0" * 40} for file, entry in entries.items()]
+        if action == "paths-info":
+            return 200, [entry for entry in listed if entry["path"] in parse_qs(body.decode()).get("paths", [])]
+        if action == "tree":
+            deep = "recursive=true" in self.path.lower()
+            below = [entry for entry in listed if entry["path"].startswith(f"{inside}/".lstrip("/"))]
+            found = [entry for entry in below if deep or entry["path"].rpartition("/")[0] == inside]
+            return (200, found) if found else (404, (b"{}", {"X-Error-Code": "EntryNotFound"}))
+        siblings = [{"rfilename": file} for file in repo.files]
+        return 200, {"id": name.removeprefix("datasets/"), "sha": repo.head, "siblings": siblings}
+
     def download(self, name, revision, file):
         main = self.server.repos.get(name, Repo())
         for branch, repo in {"main": main, **main.branches}.items():
             if revision in (branch, repo.head) and file in repo.files:
                 data = repo.files[file]
-                return 200, (data, {"X-Repo-Commit": repo.head, "ETag": hashlib.sha1(data).hexdigest()})
+                headers = {"X-Repo-Commit": repo.head, "ETag": hashlib.sha1(data).hexdigest()}
+                if part := re.fullmatch(r"bytes=(\d+)-(\d+)", self.headers.get("Range", "")):
+                    return 206, (data[int(part[1]) : int(part[2]) + 1], headers)
+                return 200, (data, headers)
         return 404, (b"{}", {"X-Error-Code": "EntryNotFound"})
 
     def create(self, asked, token):

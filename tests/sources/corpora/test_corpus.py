@@ -18,9 +18,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from explorer import ExplorerError
+from explorer import corpus as documents
 from explorer.core import hosting, limits
-from explorer.sources.corpora import Corpus, documents, hub, json_values, text
+from explorer.sources.corpora import Corpus, hub, json_values, text
 from explorer.sources.corpora.columns import ColumnNeeded
+from tests.sources.corpora.saving import saved
 
 TEXTS = ["First, a plain one.", 'She said "no"; twice', "NA", "null", "007", " café 字\nsecond line"]
 FRAME = pd.DataFrame({"id": range(len(TEXTS)), "text": TEXTS})
@@ -101,7 +103,7 @@ def test_whatever_the_csv_module_writes(tmp_path_factory, texts, separator):
     path = tmp_path_factory.getbasetemp() / "written.csv"
     with path.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file, delimiter=separator).writerows([("id", "text"), *enumerate(texts)])
-    assert list(documents(path)) == texts
+    assert list(documents(path, quotes="csv")) == texts
 
 
 def test_compressed_and_archived(read):
@@ -195,10 +197,10 @@ def test_an_unclear_column_is_asked_for():
 def test_empty_cells_are_counted():
     corpus = Corpus(pd.DataFrame({"text": ["a", None, "", np.nan, " ", pd.NA, "b"]}))
     assert list(filter(None, corpus.batches())) == [["a", "b"]]
-    assert (corpus.documents, corpus.notes) == (2, ["Skipped 5 empty rows."])
+    assert (corpus.documents, corpus.notes) == (2, ["Read 2 documents.", "Skipped 5 empty rows."])
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le"])
 @pytest.mark.parametrize("name", ["old.txt", "old.csv"])
 def test_other_encodings_must_be_named(read, name, encoding):
     content = "Un café, merci.\n".encode(encoding)
@@ -222,7 +224,7 @@ def test_other_encodings_must_be_named(read, name, encoding):
         ("a.json", '{"a":' * 100_000, "nested too deeply"),
         ("a.txt.gz", gzip.compress(b"text" * 99, mtime=0)[:-9], "a.txt.gz could not be read"),
         ("a.parquet", "PAR1", "Parquet"),
-        ("a.xlsx", "PK", "Save it as CSV"),
+        ("a.xlsx", "PK", "as a workbook does"),
         ("a.csv", "version https://git-lfs.github.com/spec/v1\n", "LFS"),
     ],
     ids=lambda value: str(value)[:20],
@@ -266,6 +268,9 @@ def test_damaged_files_give_text_or_a_clear_error(read):
         "a.parquet": FRAME.to_parquet(),
         "a.zip": zipped.getvalue(),
         "a.jsonl.zst": pa.compress(rows, "zstd", asbytes=True),
+        "a.tsv": FRAME.to_csv(sep="\t").encode("utf-16"),
+        "a.feather": saved(FRAME.to_feather, compression="uncompressed"),
+        "a.xlsx": saved(FRAME.to_excel),
     }
     for name, content in list(whole.items()) * 100:
         damaged = bytearray(content)
@@ -275,7 +280,7 @@ def test_damaged_files_give_text_or_a_clear_error(read):
         with suppress(ExplorerError):
             assert all(isinstance(document, str) for document in read(name, bytes(damaged)))
             refused -= 1
-    assert 0 < refused < 600
+    assert 0 < refused < 900
 
 
 def test_a_mistyped_name_in_a_list_of_files_is_no_document(tmp_path):

@@ -31,7 +31,7 @@ BAD_FILES = [
     ("tokenizer.json", b"[1, 2]", "not a tokenizer's"),
     ("tokenizer.json", b"version https://git-lfs.github.com/spec/v1\noid sha256:00", "git lfs pull"),
     ("tokenizer.json", pipeline(version="2.0"), "format 2.0"),
-    ("tokenizer.json", pipeline().decode().encode("utf-16"), "UTF-8"),
+    ("tokenizer.json", pipeline().decode().encode("utf-16-le"), "UTF-8"),
     ("tokenizer.json", pipeline(model={"vocab": {"a": 4_000_000_000}}), "vocabulary size limit"),
     ("tokenizer.json", pipeline(normalizer={"type": "Precompiled", "precompiled_charsmap": "AA=="}), "Panic"),
     ("vocab.json", b'{"a": 0}', "needs its merges.txt"),

@@ -48,6 +48,7 @@ class Hunt(Displayed):
     documents: int
     affected_documents: int
     failures: dict[str, ExplorerError]  # the engines that could not take part
+    notes: list[str]  # on how the corpus was read
 
     @cached_property
     def examples(self) -> list[Comparison]:
@@ -97,6 +98,7 @@ class Hunt(Displayed):
             "differences": sorted(self.differences),
             **{name: getattr(self, name) for name in counts},
             "failures": {name: str(error) for name, error in self.failures.items()},
+            "notes": self.notes,
             "by_cause": {kind: [example.text for example in found] for kind, found in self.by_cause.items()},
             "examples": [example.to_dict() for example in self.examples],
             "other_aspects": {

@@ -70,7 +70,7 @@ def _notes(result: Hunt) -> list[str]:
             untaken.setdefault(engine, []).append(inputs)
         else:
             notes.append(f"{engine} was left out for {inputs}, as it refuses even the plainest. {error}")
-    return notes + [f"{engine} was left out for {listed(inputs)}." for engine, inputs in untaken.items()]
+    return notes + [f"{engine} was left out for {listed(inputs)}." for engine, inputs in untaken.items()] + result.notes
 
 
 def _groups(result: Hunt) -> Iterator[_Group]:

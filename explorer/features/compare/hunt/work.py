@@ -3,8 +3,10 @@
 from __future__ import annotations  # so that help() shows the types by their short names
 
 from dataclasses import replace
+from numbers import Integral
 
 from explorer.core import progress
+from explorer.core.arguments import argument
 from explorer.core.aspects import COMPARED
 from explorer.core.errors import ExplorerError
 from explorer.engines.parallel import on_each
@@ -14,9 +16,9 @@ from explorer.features.compare.hunt.result import Coverage, Finding, Hunt
 from explorer.features.compare.probes import input_probes, representative_tokens
 from explorer.features.compare.survey import Survey, refusals, smallest_inputs, survey_corpus, survey_probes
 from explorer.features.compare.work import compare_input
-from explorer.sources.corpora import documents
+from explorer.sources.corpora import Corpus
 from explorer.sources.tokenizers import TokenizerSource, load
-from explorer.sources.types import CorpusSource
+from explorer.sources.types import Columns, CorpusSource
 from explorer.tokenizer.value import Tokenizer, client
 
 PRESETS = {"Slow against fast": ["slow", "fast"], "Upgrading from 4 to 5": ["4.57-fast", "fast"]}
@@ -28,7 +30,7 @@ def hunt(
     corpus: CorpusSource | None = None,
     seed: int = 0,
     *,
-    column: str | None = None,
+    column: Columns = None,
     encoding: str = "utf-8",
 ) -> Hunt:
     """Look for inputs on which the engines differ. The engines are slow and fast by default.
@@ -45,7 +47,11 @@ def hunt(
     >>> list(found.by_cause)
     ['library-has-no-token-flags']
     """
+    if not isinstance(seed, Integral | float | str | bytes | None):
+        raise ExplorerError(f"{argument('seed=')} takes a whole number, not {type(seed).__name__}.")
+    seed = int(seed) if isinstance(seed, Integral) else seed
     loaded = load(tokenizer)
+    reader = Corpus(corpus, column=column, encoding=encoding)
     with progress.shown():
         names, failures = _able_engines(loaded, engine_names(engines))
         running = distinct_engines(names)
@@ -56,7 +62,7 @@ def hunt(
         probed = survey_probes(probes, comparer)
         total, affected, read = 0, 0, Survey(comparer)
         if corpus is not None:
-            total, affected, read = survey_corpus(documents(corpus, column=column, encoding=encoding), comparer)
+            total, affected, read = survey_corpus(reader, comparer)
 
         findings, tokens = {}, representative_tokens(loaded)
         for aspect in COMPARED:
@@ -77,6 +83,7 @@ def hunt(
         documents=total,
         affected_documents=affected,
         failures=failures,
+        notes=reader.notes,
     )
 
 

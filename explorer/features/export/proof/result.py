@@ -71,6 +71,7 @@ class Proof(Displayed, Tabular):
     rows: dict[str, ProofRow]  # by engine
     reference_engine: Engine  # its ids for the tokenizer itself are the expected ones
     not_chosen: list[Engine]  # those that are installed, and that the caller left out
+    corpus_notes: list[str] = field(default_factory=list)  # they may quote the corpus, so no card has them
 
     @property
     def reference(self) -> str:

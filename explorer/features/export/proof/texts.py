@@ -2,13 +2,12 @@
 
 import random
 from importlib.resources import files as package_files
-from itertools import islice
 
 from explorer.core.encodings import token_bytes
 from explorer.features.compare.probes import build_probes
 from explorer.formats.pipeline import model_vocabulary
-from explorer.sources.corpora import documents
-from explorer.sources.types import CorpusSource
+from explorer.sources.corpora import Corpus
+from explorer.sources.types import Columns, CorpusSource
 from explorer.tokenizer.value import Tokenizer, profile_of, running_pipeline
 
 _DOCUMENTS = 500
@@ -17,10 +16,18 @@ _VOCABULARY_ENTRIES = 5000
 _ENTRIES_PER_TEXT = 10
 
 
-def probe_texts(tokenizer: Tokenizer, corpus: CorpusSource | None = None, column: str | None = None) -> list[str]:
-    """The hunt's probes, the start of the corpus (the built-in sample if none), and vocabulary entries."""
-    source = package_files("explorer") / "samples" / "corpus.txt" if corpus is None else corpus
-    parts = [text[:_LONGEST_DOCUMENT] for text in islice(documents(source, column=column), _DOCUMENTS)]
+def corpus_to_prove_on(corpus: CorpusSource | None = None, column: Columns = None) -> Corpus:
+    """The built-in sample if none is given."""
+    return (
+        Corpus(package_files("explorer") / "samples" / "corpus.txt")
+        if corpus is None
+        else Corpus(corpus, column=column)
+    )
+
+
+def probe_texts(tokenizer: Tokenizer, corpus: Corpus | None = None) -> list[str]:
+    """The hunt's probes, the start of the corpus, and vocabulary entries."""
+    parts = [text[:_LONGEST_DOCUMENT] for text in (corpus or corpus_to_prove_on()).first(_DOCUMENTS)]
     added = [token["content"] for token in profile_of(tokenizer).added]
     return list(dict.fromkeys([*build_probes(tokenizer), *parts, *_entry_texts(tokenizer), *added]))
 

@@ -12,8 +12,8 @@ from explorer.engines.table import ENGINES, EngineNames, distinct_engines, engin
 from explorer.features.export.proof.libraries import missing_class, release_of, supported_texts
 from explorer.features.export.proof.reload import Expected, Explanations, Reload, source_in
 from explorer.features.export.proof.result import Difference, Proof, ProofRow
-from explorer.features.export.proof.texts import probe_texts
-from explorer.sources.types import CorpusSource
+from explorer.features.export.proof.texts import corpus_to_prove_on, probe_texts
+from explorer.sources.types import Columns, CorpusSource
 from explorer.tokenizer.value import Tokenizer, client, profile_of
 
 
@@ -32,10 +32,11 @@ def chosen_engines(names: EngineNames) -> list[Engine]:
 
 
 def prove(
-    tokenizer: Tokenizer, written: Tokenizer, engines: list[Engine], corpus: CorpusSource | None, column: str | None
+    tokenizer: Tokenizer, written: Tokenizer, engines: list[Engine], corpus: CorpusSource | None, column: Columns
 ) -> Proof:
     """`written` holds the files alone, with no edits and no options."""
-    expected = Expected(tokenizer, probe_texts(tokenizer, corpus, column) if engines else [])
+    reader = corpus_to_prove_on(corpus, column)
+    expected = Expected(tokenizer, probe_texts(tokenizer, reader) if engines else [])
     explanations: Explanations = {}
     rows = {}
     not_chosen = []
@@ -58,7 +59,7 @@ def prove(
             else:
                 row = ProofRow(engine.name, "not run", remark=_why_not_installed(engine))
             rows[engine.name] = row
-    return Proof(rows, expected.engine, not_chosen)
+    return Proof(rows, expected.engine, not_chosen, [] if corpus is None else reader.notes)
 
 
 def ids_only_row(tokenizer: Tokenizer, written: Tokenizer, engine: Engine) -> ProofRow:

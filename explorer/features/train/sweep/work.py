@@ -15,7 +15,7 @@ from explorer.features.train.sweep.result import Point, Sweep
 from explorer.features.train.train import report_on, trained_tokenizer
 from explorer.formats.pipeline import model_vocabulary
 from explorer.sources.tokenizers import TokenizerSource
-from explorer.sources.types import CorpusSource
+from explorer.sources.types import Columns, CorpusSource
 from explorer.tokenizer.value import Tokenizer
 
 DEFAULT_SIZES = (1000, 2000, 4000, 8000, 16_000, 32_000)
@@ -33,7 +33,7 @@ def sweep(
     max_token_length: int | None = None,
     max_memory: int | str | None = None,
     held_out: CorpusSource | None = None,
-    column: str | None = None,
+    column: Columns = None,
     encoding: str = "utf-8",
     document: str = "line",
 ) -> Sweep:

@@ -1,0 +1,95 @@
+"""The fields in which every tab takes a corpus."""
+
+from dataclasses import dataclass, fields
+from typing import Any
+
+import gradio as gr
+
+from explorer.core import hosting
+from explorer.core.wording import truncated
+from explorer.page.controls import Trigger, changes, commits, panel, text_box
+from explorer.page.page import Page, Updates
+from explorer.session.documents import BUILT_IN, FILES, HUB, PASTED, PATH, SOURCES, Documents, preview
+from explorer.session.session import Session
+from explorer.sources.corpora.options import DOCUMENTS
+
+_NARROW: dict[str, Any] = {"min_width": 150}
+_QUOTES = [("As is evident", ""), ("Hold a cell together (csv)", "csv"), ("Are text", "text")]
+_SEPARATORS = [("As is evident", ""), ("Comma", ","), ("Semicolon", ";"), ("Tab", "\t"), ("None", "none")]
+_ERRORS = [("Stop there", "strict"), ("Replace them", "replace")]
+
+
+@dataclass(frozen=True)
+class DocumentFields:
+    controls: dict[str, Any]  # by the fields of Documents, in their order
+    changed: list[Trigger]
+
+    @property
+    def inputs(self) -> list[Any]:
+        return list(self.controls.values())
+
+
+def document_fields(
+    page: Page, opened: Trigger, label: str, *, name: str, has_sample: bool = False, previews: bool = True
+) -> DocumentFields:
+    """`opened` fires when they come into view. The elements' ids start with `name`."""
+    left_out = {BUILT_IN: not has_sample, PATH: hosting.is_hosted()}
+    sources = [source for source in SOURCES if not left_out.get(source)]
+    own: dict[str, Any] = {"kind": gr.Radio(sources, value=sources[0], label=label, elem_id=f"{name}-source")}
+    own["uploads"] = gr.File(
+        label="Text, tables, workbooks, JSON, Parquet or archives",
+        file_count="multiple",
+        height=130,
+        visible=not has_sample,
+        elem_id=f"{name}-files",
+    )
+    own["pasted"] = text_box(label="Your text", lines=4, max_lines=4, visible=False)
+    with gr.Row(visible=False) as hub:
+        own["dataset"] = text_box(label="Data set", placeholder="owner/name", max_lines=1, scale=2, min_width=200)
+        own["subset"] = text_box(label="Subset", max_lines=1, min_width=90)
+        own["split"] = text_box("train", label="Split", max_lines=1, min_width=90)
+    own["path"] = text_box(label="A file, a folder or a pattern on this machine", max_lines=1, visible=False)
+    column = gr.Dropdown([], value=[], label="Text column", multiselect=True, allow_custom_value=True, visible=False)
+    status, first_documents = panel(), panel(elem_id=f"{name}-preview")
+    own |= {"column": column} | _reading_fields()
+    controls = {field.name: own[field.name] for field in fields(Documents)}
+    by_source = {FILES: own["uploads"], PASTED: own["pasted"], HUB: hub, PATH: own["path"]}
+
+    def show_fields(session: Session, chosen: str) -> Updates:
+        return {control: gr.update(visible=source == chosen) for source, control in by_source.items()}
+
+    def show_preview(session: Session, *values: Any) -> tuple[str, dict[str, Any]]:
+        given = Documents(*values)
+        picture, columns = preview(given)
+        choices = [(f"{name}: {truncated(sample, 40)}" if sample else name, name) for name, sample in columns.items()]
+        return picture if previews else "", gr.update(choices=choices, visible=len(columns) > 1 or bool(given.column))
+
+    typed = [own[each] for each in ("dataset", "subset", "split", "path", "encoding", "header", "sheet")]
+    changed = [*changes(*(control for control in own.values() if control not in typed)), *commits(*typed)]
+    # Only what the person does: a restored form keeps its column.
+    anew = [own["kind"].input, own["uploads"].upload, own["uploads"].clear, own["dataset"].input, own["path"].input]
+    page.draw(anew, lambda _: {column: []}, [], [column])
+    page.draw([opened, own["kind"].change], show_fields, [own["kind"]], list(by_source.values()))
+    page.draw_slowly(
+        [opened, *changed],
+        show_preview,
+        list(controls.values()),
+        [first_documents, column],
+        status=status,
+        label="Reading",
+    )
+    return DocumentFields(controls, changed)
+
+
+def _reading_fields() -> dict[str, Any]:
+    choice: dict[str, Any] = {"filterable": False, **_NARROW}
+    with gr.Accordion("How to read it", open=False), gr.Row():
+        return {
+            "document": gr.Dropdown(DOCUMENTS, label="A document is a", **choice),
+            "encoding": gr.Textbox("utf-8", label="Encoding", max_lines=1, **_NARROW),
+            "errors": gr.Dropdown(_ERRORS, label="Damaged bytes", **choice),
+            "header": gr.Textbox("", label="Header row", placeholder="0 for none", max_lines=1, **_NARROW),
+            "quotes": gr.Dropdown(_QUOTES, label="Quotes", **choice),
+            "separator": gr.Dropdown(_SEPARATORS, label="Separator", allow_custom_value=True, **_NARROW),
+            "sheet": gr.Textbox("", label="Sheet", placeholder="all that show", max_lines=1, **_NARROW),
+        }

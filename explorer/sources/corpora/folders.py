@@ -1,0 +1,74 @@
+"""Which files of a folder or an archive are its data."""
+
+import glob
+import re
+from collections.abc import Collection
+from pathlib import Path, PurePath, PurePosixPath
+
+from explorer.core.arguments import for_python
+from explorer.core.errors import ExplorerError
+from explorer.sources.corpora.context import Context
+
+_DATA = re.compile(
+    r".+\.(txt|csv|tsv|jsonl?|ndjson|parquet|arrow|feather|xlsx?|ods|gz|bz2|xz|zst|zip|tar)", re.IGNORECASE
+)
+_ABOUT_DATA = re.compile(r"(readme|licen[cs]e|copying|citation|changelog)([._-].*)?", re.IGNORECASE)
+_OF_DATASETS = re.compile(r"dataset_(infos?|dict)\.json|cache-[0-9a-f]{16}.*\.arrow")  # the library's own files
+
+
+def files_at(path: Path, context: Context) -> list[Path]:
+    """A file, those of a folder, or those that a pattern matches."""
+    try:
+        if path.is_dir():
+            inside = {file.relative_to(path).as_posix(): file for file in sorted(path.rglob("*")) if file.is_file()}
+            data = DataFiles(inside, path.absolute().name)
+            return [file for name, file in inside.items() if data.takes(name, context)]
+        if path.exists():
+            return [path]
+        if matched := sorted(map(Path, glob.glob(str(path), recursive=True))):  # noqa: PTH207
+            return [file for file in matched if file.is_file()]
+    except (OSError, ValueError):
+        pass
+    advice = for_python("A bare string is a path: to use a text itself, put it in a list.", "Check the path.")
+    raise ExplorerError(f"There is no file or folder {str(path)[:200]!r}. {advice}")
+
+
+class DataFiles:
+    """`names` are those of all its files. A tar gives none in advance, and is then taken for a data set.
+
+    >>> data = DataFiles(["README.md", "reviews.py", "data/train.csv"], "reviews")
+    >>> [data.takes(name, Context()) for name in ("README.md", "reviews.py", "data/train.csv")]
+    [False, False, True]
+    """
+
+    def __init__(self, names: Collection[str], own_name: str) -> None:
+        paths = [path for path in map(PurePosixPath, names) if not _is_hidden(path)]
+        self._paths, self._own_name = set(paths), own_name
+        self._is_data_set = not paths or any(
+            _DATA.fullmatch(p.name) and not _ABOUT_DATA.fullmatch(p.name) for p in paths
+        )
+        folders = {path.parent for path in paths}
+        saved = [path.parent for path in paths if path.name == "dataset_dict.json"]
+        self._with_training_split = {folder for folder in saved if folder / "train" in folders}
+
+    def takes(self, name: str, context: Context) -> bool:
+        path = PurePosixPath(name)
+        if _is_hidden(path) or _OF_DATASETS.fullmatch(path.name):
+            return False
+        if path.name == "state.json" and (not self._paths or path.with_name("dataset_info.json") in self._paths):
+            return False
+        if path.parent.parent in self._with_training_split and path.parent.name != "train":
+            context.note("Read the split 'train'.")
+            return False
+        is_loading_script = (
+            path.name == f"{path.parent.name or self._own_name}.py" and path.with_name("README.md") in self._paths
+        )
+        if self._is_data_set and (is_loading_script or _ABOUT_DATA.fullmatch(path.name)):
+            context.leave_out_file(name, "such a file describes the data. To read it, give its own path.")
+            return False
+        return True
+
+
+def _is_hidden(path: PurePath) -> bool:
+    """Excel keeps a ~$ file beside a workbook that is open."""
+    return any(part.startswith((".", "~$")) or part in ("__MACOSX", "__pycache__") for part in path.parts)

@@ -1,0 +1,99 @@
+"""How a corpus is to be read."""
+
+import codecs
+from dataclasses import dataclass, fields, replace
+from numbers import Integral
+from typing import Any
+
+from explorer.core.arguments import argument, for_python, given
+from explorer.core.errors import ExplorerError
+
+DOCUMENTS = ("line", "paragraph", "file")
+QUOTES = ("csv", "text")
+ERRORS = ("strict", "replace")
+ONE_COLUMN = "\uffff"  # a separator that no text holds
+_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "none": ONE_COLUMN}
+
+
+@dataclass(frozen=True)
+class Reading:
+    """None leaves a choice to the reader, which then says what it took."""
+
+    column: tuple[str, ...] = ()
+    encoding: str = "utf-8"
+    document: str = "line"
+    header: int | None = None  # its row, counted from 1; 0 if there is none
+    quotes: str | None = None
+    separator: str | None = None
+    sheet: str | None = None
+    errors: str = "strict"
+
+    def over(self, other: "Reading") -> "Reading":
+        """Takes from the other what this one leaves at its default."""
+        own = {each.name: value for each in fields(self) if (value := getattr(self, each.name)) != each.default}
+        return replace(other, **own)
+
+
+@dataclass(frozen=True)
+class WithReading:
+    """Made by `explorer.corpus`."""
+
+    source: Any
+    reading: Reading
+
+
+@dataclass(frozen=True)
+class FileInMemory:
+    name: str
+    data: bytes
+
+
+def checked_reading(
+    column: Any = None,
+    encoding: Any = "utf-8",
+    document: Any = "line",
+    header: Any = None,
+    quotes: Any = None,
+    separator: Any = None,
+    sheet: Any = None,
+    errors: Any = "strict",
+) -> Reading:
+    for name, value, choices in (
+        ("document", document, DOCUMENTS),
+        ("quotes", quotes, QUOTES),
+        ("errors", errors, ERRORS),
+    ):
+        if not (isinstance(value, str) and value in choices) and (name, value) != ("quotes", None):
+            raise ExplorerError(f"{given(name, value)} is not known. Use {' or '.join(map(repr, choices))}.")
+    if header is not None and not (isinstance(header, Integral) and int(header) >= 0):
+        raise ExplorerError(f"{argument('header=')} takes the number of a row, counted from 1, or 0 for none.")
+    if separator is not None:
+        separator = _SEPARATOR_NAMES.get(str(separator).lower(), str(separator))
+        if len(separator) != 1 or separator in '"\r\n':
+            raise ExplorerError(f"{argument('separator=')} takes one character, 'tab', or 'none' for one column.")
+    header, sheet = None if header is None else int(header), None if sheet is None else str(sheet)
+    return Reading(
+        _checked_columns(column), _checked_encoding(encoding), document, header, quotes, separator, sheet, errors
+    )
+
+
+def _checked_columns(column: Any) -> tuple[str, ...]:
+    if column is None:
+        return ()
+    names = list(column) if hasattr(column, "__iter__") and not isinstance(column, str | bytes) else [column]
+    if not all(isinstance(name, str | Integral) for name in names) or isinstance(column, set | frozenset):
+        raise ExplorerError(f"{argument('column=')} takes a column's name, or a list of them.")
+    return tuple(dict.fromkeys(map(str, names)))
+
+
+def _checked_encoding(encoding: Any) -> str:
+    try:
+        "".encode(encoding)  # refuses a codec that is not for text, such as "hex"
+    except (LookupError, TypeError, ValueError):
+        raise ExplorerError(f"{given('encoding', encoding)} is not known. Try 'utf-8', 'utf-16' or 'cp1252'.") from None
+    return codecs.lookup(encoding).name
+
+
+def option(name: str) -> str:
+    """What a message calls one of those that, in Python, only `explorer.corpus` takes."""
+    return for_python(f"{name}= of explorer.corpus", argument(name))

@@ -1,0 +1,89 @@
+"""Rows of cells, from a CSV file or a sheet, as records under the names of their header."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import NamedTuple
+
+from explorer.core.errors import ExplorerError
+from explorer.core.wording import counted, first_few, truncated
+from explorer.sources.corpora.context import Context
+from explorer.sources.corpora.headers import find_header
+from explorer.sources.corpora.options import option
+
+_HEAD_ROWS = 100
+_HEAD_CHARACTERS = 2_000_000
+
+
+class Record(NamedTuple):
+    line: int  # where it starts, counted from 1
+    cells: list[str]
+
+
+def rows(records: Iterator[Record], name: str, context: Context, advice: str = "") -> Iterator[dict[str, str]]:
+    """`advice` is for a row that has too many cells."""
+    head = _head(records, max(_HEAD_ROWS, context.reading.header or 0))
+    if not head:
+        return
+    start, header = _start_and_header([record.cells for record in head], name, context)
+    width = len(header) if header else Counter(len(each.cells) for each in head).most_common(1)[0][0] or 1
+    names = _unique_names(header or [""] * width, context.reading.column)
+    for line, cells in chain(head[start:], records):
+        if len(cells) > width and "".join(cells[width:]).strip():
+            raise ExplorerError(
+                f"Line {line:,} of {name} has {len(cells)} cells, "
+                f"and the table has {counted(width, 'column')}. {advice}"
+            )
+        if cells == header:
+            context.left_out["row", "that repeated the header."] += 1
+        else:
+            yield dict(zip(names, cells, strict=False))
+
+
+def _head(records: Iterator[Record], most: int) -> list[Record]:
+    head, size = [], 0
+    for record in records:
+        head.append(record)
+        size += sum(map(len, record.cells))
+        if len(head) == most or (size > _HEAD_CHARACTERS and len(head) > 1):
+            break
+    return head
+
+
+def _start_and_header(head: list[list[str]], name: str, context: Context) -> tuple[int, list[str] | None]:
+    """How many rows come before the data."""
+    overrule = f"If that is wrong, set {option('header')} to the header's row, or to 0 for none."
+    if (given := context.reading.header) is not None:
+        if given > len(head) or (given and not "".join(head[given - 1]).strip()):
+            raise ExplorerError(f"Row {given:,} of {name} is empty or past its end. Set {option('header')} to another.")
+        if given > 1:
+            context.left_out["row", "above the header."] += given - 1
+        return given, head[given - 1] if given else None
+    found = find_header(head, context.reading.column)
+    if found is None:
+        context.note(f"{name} seems to have no header, so its first row was read as text. {overrule}")
+        return 0, None
+    if found.row or not found.is_named:
+        cells = first_few((repr(truncated(cell.strip(), 30)) for cell in head[found.row] if cell.strip()), 4)
+        context.note(f"Took row {found.row + 1} of {name} ({cells}) as the header. {overrule}")
+    if found.row:
+        context.left_out["title or empty row", "above the header."] += found.row
+    return found.row + 1, head[found.row]
+
+
+def _unique_names(header: Iterable[str], wanted: Sequence[str] = ()) -> list[str]:
+    """A column with no name is known by its number, and so is one that was asked for by it.
+
+    A repeated name gets spaces, so that both are listed.
+
+    >>> _unique_names(["", "text", "text", "label"], wanted=["4"])
+    ['1', 'text', 'text ', '4']
+    """
+    bare = [cell.strip().strip('"') for cell in header]
+    names: list[str] = []
+    for number, cell in enumerate(bare, 1):
+        is_numbered = not cell or (str(number) in wanted and str(number) not in bare)
+        name = f"#{number}" if is_numbered and str(number) in bare else str(number) if is_numbered else cell
+        repeats = sum(other.strip() == name for other in names)
+        names.append(name + " " * repeats)
+    return names

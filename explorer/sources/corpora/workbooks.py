@@ -1,0 +1,70 @@
+"""Excel and OpenDocument workbooks. Each sheet is a table."""
+
+from collections.abc import Iterator
+from typing import IO, Any
+
+from explorer.core.errors import ExplorerError
+from explorer.core.wording import first_few
+from explorer.sources.corpora import tables
+from explorer.sources.corpora.columns import normalized_name
+from explorer.sources.corpora.context import Context
+from explorer.sources.corpora.headers import find_header
+from explorer.sources.corpora.options import option
+
+_HEAD_ROWS = 100
+
+
+def sheets(stream: IO[bytes], name: str, context: Context) -> Iterator[tuple[str, Iterator[dict[str, str]]]]:
+    """Each with its name. Unless one is named, they are those that show and have the columns that were asked for."""
+    import python_calamine as calamine
+
+    try:
+        book = calamine.CalamineWorkbook.from_filelike(stream)
+        listed = [sheet for sheet in book.sheets_metadata if sheet.typ == calamine.SheetTypeEnum.WorkSheet]
+        titles = [sheet.name for sheet in listed]
+        shown = [sheet.name for sheet in listed if sheet.visible == calamine.SheetVisibleEnum.Visible]
+        wanted = shown if context.reading.sheet is None else [_named(context.reading.sheet, titles, name)]
+        filled = {title: sheet for title in wanted if (sheet := book.get_sheet_by_name(title)).height}
+    except calamine.PasswordError:
+        raise ExplorerError(f"{name} is locked with a password. Save it without one.") from None
+    except calamine.CalamineError as error:
+        raise ExplorerError(f"{name} could not be read as a workbook ({error}). Check it, or save it as CSV.") from None
+    chosen = [title for title, sheet in filled.items() if _has_columns(sheet, context)] or list(filled)
+    if context.reading.sheet is None and (len(filled) > 1 or len(shown) < len(titles)):
+        others = [title for title in titles if title not in chosen]
+        left_out = f", and not {first_few(map(repr, others), 5)}" if others else ""
+        context.note(
+            f"Of the sheets of {name}, read {first_few(map(repr, chosen), 5)}{left_out}. "
+            f"Name one with {option('sheet')}."
+        )
+    for title in chosen:
+        where = f"{name} ({title})" if len(titles) > 1 else name
+        yield where, tables.rows(_records(filled[title]), where, context)
+
+
+def _named(wanted: str, titles: list[str], name: str) -> str:
+    matching = [title for title in titles if title == wanted or normalized_name(title) == normalized_name(wanted)]
+    if not matching:
+        raise ExplorerError(f"{name} has no sheet {wanted!r}. Its sheets are {first_few(map(repr, titles), 20)}.")
+    return wanted if wanted in matching else matching[0]
+
+
+def _has_columns(sheet: Any, context: Context) -> bool:
+    head = [list(map(_text, row)) for row in sheet.to_python(nrows=_HEAD_ROWS)]
+    header = find_header(head, context.reading.column)
+    return bool(header and header.is_named)
+
+
+def _records(sheet: Any) -> Iterator[tables.Record]:
+    """The library leaves out the empty columns on the left."""
+    _, first_column = sheet.start
+    for number, row in enumerate(sheet.iter_rows(), 1):
+        yield tables.Record(number, [""] * first_column + list(map(_text, row)))
+
+
+def _text(cell: object) -> str:
+    """
+    >>> _text(2024.0), _text(2.5), _text("007")
+    ('2024', '2.5', '007')
+    """
+    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)

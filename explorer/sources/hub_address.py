@@ -1,0 +1,73 @@
+"""A Hub name, or the address of a page on the Hub."""
+
+import re
+from typing import NamedTuple
+from urllib.parse import quote, unquote
+
+from explorer.core.errors import ExplorerError
+
+_SITE = re.compile(r"(https?://)?(www\.)?(huggingface|hf)\.co/|hf://", re.IGNORECASE)
+_PAGE = re.compile(
+    r"(?P<repo>[^/]+(/[^/]+)?)/(?P<kind>tree|blob|resolve|raw|blame|commits?)"
+    r"/(?P<revision>refs/(pr|convert)/[^/]+|[^/]+)(/(?P<inside>.+))?"
+)
+_NAME = re.compile(r"(?!.*(--|\.\.|\.git$))(\b[\w.-]+\b/)?\b[\w.-]{1,96}\b")  # the Hub's own rule
+
+
+class Address(NamedTuple):
+    repo: str
+    revision: str | None = None  # None is the main branch
+    subfolder: str | None = None
+    file: str | None = None
+
+    @property
+    def path(self) -> str:
+        """
+        >>> Address("me/tok", subfolder="text").path
+        'me/tok/tree/main/text'
+        """
+        if not (self.revision or self.subfolder):
+            return self.repo
+        return f"{self.repo}/tree/{quote(self.revision or 'main', safe='')}/{quote(self.subfolder or '')}".rstrip("/")
+
+
+def is_hub_address(typed: str) -> bool:
+    """Whether it could be nothing else, unless such a path exists.
+
+    >>> [is_hub_address(typed) for typed in ("hf.co/me/tok", "me/tok/tree/v2", "my/own/folder")]
+    [True, True, False]
+    """
+    return bool("://" in typed or _SITE.match(typed) or (_PAGE.fullmatch(typed.rstrip("/")) and typed[0].isalnum()))
+
+
+def path_on_hub(typed: str) -> str:
+    """Without the site, a query or a last slash."""
+    path = typed.strip()
+    if site := _SITE.match(path):
+        path = re.split(r"[?#]", path[site.end() :])[0].removesuffix(".git")
+    return path.removesuffix("/")
+
+
+def hub_address(typed: str) -> Address:
+    """
+    >>> hub_address("https://huggingface.co/me/tok/blob/try%2Fone/text/vocab.txt?download=true")
+    Address(repo='me/tok', revision='try/one', subfolder='text', file='vocab.txt')
+    """
+    path = path_on_hub(typed)
+    page = _PAGE.fullmatch(path)
+    name = page["repo"] if page else path
+    if not _NAME.fullmatch(name):
+        raise ExplorerError(f"{typed[:200]!r} is not a Hub name. One looks like 'openai-community/gpt2'.")
+    if not page:
+        return Address(name)
+    revision, inside, file = unquote(page["revision"]), unquote(page["inside"] or ""), ""
+    if page["kind"] != "tree":
+        inside, _, file = inside.rpartition("/")
+    return Address(name, None if revision == "main" else revision, inside or None, file or None)
+
+
+def checked_part(part: str | None) -> str | None:
+    """A revision or a subfolder. A link gives these too, and each becomes part of a path in the Hub's cache."""
+    if part and (".." in part or "\\" in part):
+        raise ExplorerError(f"{part[:200]!r} is no revision or subfolder. Write one like 'v1.0' or 'tokenizer'.")
+    return part

@@ -1,0 +1,150 @@
+"""The one rule for a folder, a zip or a repository: find its vocabulary, and take the files that go with it."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+
+from explorer.core import limits
+from explorer.core.decoding import decoded
+from explorer.core.errors import ExplorerError
+from explorer.core.wording import MB, first_few
+from explorer.sources.tokenizers.contents import name_by_content
+from explorer.sources.tokenizers.names import SENTENCEPIECE, holds_vocabulary, is_sentencepiece, usual_name
+
+_ADAPTER_CONFIG = "adapter_config.json"
+_MOST_SEARCHED = 24  # files, of those with no usual name
+_LARGEST_SEARCHED = 40 * MB
+_NEVER_SEARCHED = (".safetensors", ".gguf", ".onnx", ".pt", ".pth", ".h5", ".md", ".py", ".png", ".jpg", ".pdf")
+_PROMISING = re.compile(r"token|vocab|merges|piece|spm|bpe|\.model", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Listing:
+    """What a source holds, before any of it is read."""
+
+    where: str
+    sizes: Mapping[str, int]  # by path, with a slash after each subfolder
+    read: Callable[[str], bytes]
+
+
+@dataclass(frozen=True)
+class Selection:
+    listing: Listing
+    files: dict[str, bytes]  # under their usual names
+    notes: list[str] = field(default_factory=list)
+    base_model: str | None = None  # that of an adapter which has no vocabulary of its own
+
+    @property
+    def has_vocabulary(self) -> bool:
+        return any(map(holds_vocabulary, self.files))
+
+    def refusal(self) -> ExplorerError:
+        """For when no vocabulary could be found or used."""
+        names = sorted(name for name in self.listing.sizes if not name.startswith("."))
+        held = f"It holds {first_few(names, 10)}." if names else "It is empty."
+        inner = {str(path.parent) for path in map(PurePosixPath, names) if holds_vocabulary(usual_name(path.name))}
+        if inner := inner - {"."}:
+            advice = f"There is one in the subfolder {first_few(map(repr, sorted(inner)), 5)}: load that."
+        elif any(name.lower().endswith(".gguf") for name in names):
+            advice = "A GGUF keeps its vocabulary in llama.cpp's own form. Load the model that it was converted from."
+        else:
+            advice = (
+                "Give a tokenizer.json, a vocab.json with its merges.txt, a vocab.txt, a SentencePiece model, "
+                "a tekken.json or tiktoken ranks, or a folder or zip that holds one."
+            )
+        return ExplorerError(f"{self.listing.where} has no vocabulary that can be loaded. {held} {advice}")
+
+
+def select(listing: Listing) -> Selection:
+    """Files with other names are looked into only if those with the usual ones are not enough."""
+    names = usual_names(listing.sizes, listing.where)
+    limits.UNPACKED.enforce(sum(listing.sizes[name] for name in names.values()), listing.where)
+    files = _under_true_names({usual: listing.read(name) for usual, name in names.items()})
+    if not _is_enough(files):
+        files = _found_by_content(listing, files) | files
+    if any(map(holds_vocabulary, files)) or _ADAPTER_CONFIG not in listing.sizes:
+        return Selection(listing, files)
+    return Selection(listing, files, base_model=_base_model(listing))
+
+
+def usual_names(names: Iterable[str], where: str) -> dict[str, str]:
+    """{usual name: name as found}. The usual spelling wins over any other."""
+    spellings: dict[str, list[str]] = {}
+    for name in sorted(names):
+        if usual := usual_name(name):
+            spellings.setdefault(usual, []).append(name)
+    if "tokenizer.json" in spellings:  # then none of several versions of a model is needed
+        spellings = {usual: found for usual, found in spellings.items() if usual in found or len(found) == 1}
+    return {usual: usual if usual in found else _only(found, where) for usual, found in spellings.items()}
+
+
+def _only(names: list[str], where: str) -> str:
+    if len(names) > 1:
+        raise ExplorerError(f"{where} holds more than one tokenizer ({', '.join(names)}). Name the file that you mean.")
+    return names[0]
+
+
+def _under_true_names(files: dict[str, bytes]) -> dict[str, bytes]:
+    """Meta's tokenizer.model holds tiktoken ranks, for one."""
+    true_names = {}
+    for name, data in files.items():
+        is_told_apart = name in ("tokenizer.json", "vocab.json", "vocab.txt") or is_sentencepiece(name)
+        held = name_by_content(data) if is_told_apart else None
+        is_right = held is None or held in files or (held == SENTENCEPIECE and is_sentencepiece(name))
+        true_names[name if is_right or held is None else held] = data
+    return true_names
+
+
+def _is_enough(files: Mapping[str, bytes]) -> bool:
+    vocabularies = set(filter(holds_vocabulary, files))
+    return bool(vocabularies - {"vocab.json"}) or {"vocab.json", "merges.txt"} <= files.keys()
+
+
+def _found_by_content(listing: Listing, files: Mapping[str, bytes]) -> dict[str, bytes]:
+    found: dict[str, dict[str, bytes]] = {}  # by usual name, and then by name
+    for name in _worth_searching(listing.sizes):
+        data = listing.read(name)
+        if (usual := name_by_content(data)) and usual not in files:
+            found.setdefault(usual, {})[name] = data
+    # A table of labels looks like a vocab.json, so that is taken only with its merges or for want of anything else.
+    has_pair = {"vocab.json", "merges.txt"} <= {*files, *found}
+    whole = [usual for usual in found if usual not in ("vocab.json", "merges.txt")]
+    if "tokenizer.json" in found:
+        wanted = ["tokenizer.json"]
+    elif has_pair or not whole:
+        wanted = [usual for usual in found if usual not in whole]
+    else:
+        _only([_likeliest(found[usual], listing.where) for usual in whole], listing.where)
+        wanted = whole
+    if not (has_pair or whole or len(listing.sizes) == 1):
+        wanted = [usual for usual in wanted if any(map(_PROMISING.search, found[usual]))]
+    return {usual: found[usual][_likeliest(found[usual], listing.where)] for usual in wanted}
+
+
+def _likeliest(names: Iterable[str], where: str) -> str:
+    return _only(list(filter(_PROMISING.search, names)) or list(names), where)
+
+
+def _worth_searching(sizes: Mapping[str, int]) -> list[str]:
+    names = [name for name in sizes if "/" not in name and not name.startswith(".") and not usual_name(name)]
+    if len(sizes) == 1:
+        return [name for name in names if sizes[name] <= limits.UNPACKED.value]
+    names = [name for name in names if sizes[name] <= _LARGEST_SEARCHED and not name.lower().endswith(_NEVER_SEARCHED)]
+    names.sort(key=lambda name: (not _PROMISING.search(name), sizes[name], name))
+    chosen, size = [], 0
+    for name in names[:_MOST_SEARCHED]:
+        size += sizes[name]
+        if size <= limits.UNPACKED.value:
+            chosen.append(name)
+    return chosen
+
+
+def _base_model(listing: Listing) -> str | None:
+    limits.UNPACKED.enforce(listing.sizes[_ADAPTER_CONFIG], listing.where)
+    try:
+        name = json.loads(decoded(listing.read(_ADAPTER_CONFIG)))["base_model_name_or_path"]
+    except (ValueError, KeyError, TypeError, RecursionError):
+        return None
+    return name if isinstance(name, str) and name.strip() else None
