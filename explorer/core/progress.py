@@ -99,12 +99,19 @@ def phase(label: str, total: float | None = None, unit: str = "") -> Iterator[Ca
             listener(Step(label, done, total, unit))
 
         advance(0)
-        outer = _repeat_step.get()
-        _repeat_step.set(lambda: advance(last))
-        try:
+        with while_waiting(lambda: advance(last)):
             yield advance
-        finally:
-            _repeat_step.set(outer)  # not `reset`: a generator's phase may end in another context
+
+
+@contextmanager
+def while_waiting(repeat: Callable[[], None]) -> Iterator[None]:
+    """Sets what `still_waiting` calls in the block."""
+    outer = _repeat_step.get()
+    _repeat_step.set(repeat)
+    try:
+        yield
+    finally:
+        _repeat_step.set(outer)  # not `reset`: a generator's phase may end in another context
 
 
 class _StatusLine:

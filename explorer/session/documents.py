@@ -6,7 +6,7 @@ from typing import Any
 
 from markupsafe import Markup
 
-from explorer.core import hosting
+from explorer.core import hosting, progress
 from explorer.core.arguments import argument
 from explorer.core.errors import ExplorerError
 from explorer.core.paths import user_path
@@ -133,7 +133,8 @@ def preview(documents: Documents) -> tuple[Markup, dict[str, str]]:
     try:
         if source := documents.corpus():
             reader = Corpus(source)
-            return preview_html(reader.first(_PREVIEWED), reader.context.remarks), reader.context.columns
+            with progress.phase("Reading"):
+                return preview_html(reader.first(_PREVIEWED), reader.context.remarks), reader.context.columns
         return Markup(), {}
     except ColumnNeeded as error:
         asking = f"{error.problem} Choose one or several in {argument('column')}."

@@ -23,13 +23,14 @@ def run(request: TrainingRequest, batches: Iterable[tuple[list[bytes], progress.
         job = _Training(budget.with_reader(request.memory), listener)
         try:
             job.process.send({"kind": "request", "request": request})
-            for documents, step in batches:
-                if not job.process.alive:
-                    break
-                job.step = step
-                job.watch()
-                if documents:
-                    job.process.enqueue({"kind": "documents"}, job.watch, END.join([b"", *documents, b""]))
+            with progress.while_waiting(job.watch):  # for a corpus on a Hub that has stalled
+                for documents, step in batches:
+                    if not job.process.alive:
+                        break
+                    job.step = step
+                    job.watch()
+                    if documents:
+                        job.process.enqueue({"kind": "documents"}, job.watch, END.join([b"", *documents, b""]))
             job.process.enqueue({"kind": "end"}, job.watch)
             return job.result(), job.peak_memory
         except ProcessEnded as ended:

@@ -1,5 +1,6 @@
 """A Hub data set by its name or address, streamed by `datasets`."""
 
+import os
 import re
 from collections.abc import Iterator
 from itertools import islice
@@ -67,7 +68,13 @@ def rows(name: str, *, subset: str | None = None, split: str = "train") -> Itera
 
 def _opened(dataset: Dataset) -> Iterator[dict[str, Any]]:
     import datasets  # slow to import
+    from huggingface_hub import HfApi
 
+    if not os.path.exists(dataset.name):  # noqa: PTH110 (this never raises)
+        # `datasets` would hide the Hub's reason for a refusal.
+        api = HfApi(token=hosting.hub_token())
+        if api.dataset_info(dataset.name, revision=dataset.options.get("revision")).gated:
+            api.auth_check(dataset.name, repo_type="dataset")
     options: dict[str, Any] = {"split": dataset.split, "streaming": True, "token": hosting.hub_token()}
     stream = datasets.load_dataset(dataset.name, dataset.subset, **options, **dataset.options)
     return iter(stream.decode(False) if stream.features else stream)  # pictures and sound stay undecoded
