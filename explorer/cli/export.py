@@ -31,7 +31,7 @@ def add_export_options(parser: argparse.ArgumentParser) -> None:
         metavar="CODE",
         help="first make the repairs that `check` offers: all but the optional ones, or those named",
     )
-    shared.add_engines(parser, "those installed; 'all' installs the others")
+    shared.add_engines(parser, "the standard ones that are installed; all,llama.cpp installs the others and adds that")
     parser.add_argument("--corpus", nargs="+", type=Path, metavar="PATH", help="prove it on your documents too")
     shared.add_reading(parser)
     shared.add_json(parser)

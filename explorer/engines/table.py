@@ -73,7 +73,8 @@ LLAMA_CPP = Engine(
     adapter="llama.cpp",
     program=LLAMA_SERVER,
     time_limit=limits.LLAMA_CPP_TIME,
-    caveat="llama.cpp runs no tokenizer.json: it has steps of its own, and reads no token flags or load options.",
+    caveat="llama.cpp runs no tokenizer.json: it has steps of its own. It reads no token flags, "
+    "and of the load options only the roles, add_bos_token and add_eos_token.",
 )
 _ALL = (
     CURRENT,
@@ -135,6 +136,7 @@ _ALL = (
     LLAMA_CPP,
 )
 ENGINES = {engine.name: engine for engine in _ALL}
+STANDARD = [engine for engine in _ALL if engine.program is None]  # they need no program of the user's
 ALIASES = {"fast": "5-fast", "slow": "4.57-slow"}
 DEFAULT_PAIR = ("slow", "fast")
 

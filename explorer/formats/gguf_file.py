@@ -20,8 +20,11 @@ _WIDTH = 8
 _LOOKS_SPECIAL = re.compile(r"<\|.*\|>|<｜.*｜>|<unused.*>|<pad>|<mask>", re.DOTALL)  # the converter's rule
 
 
-def gguf_bytes(pipeline: Json, folder: Path) -> bytes:
-    """`folder` has the tokenizer's other files. Raises NotApplicable if llama.cpp has no such kind of tokenizer."""
+def gguf_bytes(pipeline: Json, folder: Path, options: Json) -> bytes:
+    """`folder` has the tokenizer's other files, and `options` count as if they were saved in its config.
+
+    Raises NotApplicable if llama.cpp has no such kind of tokenizer.
+    """
     by_id = {token_id: token for token, token_id in vocabulary(pipeline).items()}
     tokens = [by_id.get(token_id, f"[PAD{token_id}]") for token_id in range(max(by_id) + 1)]
     types = [TokenType.NORMAL if token_id in by_id else TokenType.UNUSED for token_id in range(len(tokens))]
@@ -41,7 +44,7 @@ def gguf_bytes(pipeline: Json, folder: Path) -> bytes:
         _add_sentencepiece(writer, _sentencepiece_model(pipeline, folder), pipeline, tokens, types)
     writer.add_token_list(tokens)
     writer.add_token_types(types)
-    _add_special_tokens(writer, pipeline, folder, has_merges)
+    _add_special_tokens(writer, pipeline, folder, options, has_merges)
     _add_empty_model(writer, len(tokens))
     with TemporaryDirectory() as scratch:
         path = Path(scratch, "vocabulary.gguf")
@@ -93,14 +96,16 @@ def _add_sentencepiece(
             writer.add_precompiled_charsmap(spec.precompiled_charsmap)
 
 
-def _add_special_tokens(writer: gguf.GGUFWriter, pipeline: Json, folder: Path, with_merges: bool) -> None:
+def _add_special_tokens(
+    writer: gguf.GGUFWriter, pipeline: Json, folder: Path, options: Json, with_merges: bool
+) -> None:
     """By the converter's own code, which reads a folder."""
     logging.getLogger("gguf").setLevel(logging.ERROR)
     with TemporaryDirectory() as scratch:
         Path(scratch, "tokenizer.json").write_text(json.dumps(pipeline))
-        for name in ("tokenizer_config.json", "config.json"):
-            if (folder / name).exists():
-                Path(scratch, name).write_bytes((folder / name).read_bytes())
+        for name, more in (("tokenizer_config.json", options), ("config.json", {})):
+            own = json.loads((folder / name).read_bytes()) if (folder / name).exists() else {}
+            Path(scratch, name).write_text(json.dumps(own | more))
         special = gguf.SpecialVocab(scratch, load_merges=with_merges)
     special.chat_template = None  # llama-server does not start on one that it cannot parse
     special.add_to_gguf(writer, quiet=True)

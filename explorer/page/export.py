@@ -7,6 +7,7 @@ from typing import Any
 import gradio as gr
 
 from explorer.core import hosting
+from explorer.core.wording import listed
 from explorer.page.controls import QUIET, choosing_panel, panel, text_box
 from explorer.page.documents import document_fields
 from explorer.page.fields import Fields
@@ -14,6 +15,7 @@ from explorer.page.health import health_panel
 from explorer.page.page import Click, Page, Tab
 from explorer.render.markup import heading, muted, view
 from explorer.session.documents import Documents
+from explorer.session.engines import listed_engines
 from explorer.session.exports import Destination, start_push, start_saving, start_zip
 from explorer.session.session import Session
 
@@ -32,21 +34,25 @@ def build(page: Page, tab: Tab, fields: Fields) -> None:
 def _download(page: Page, fields: Fields) -> None:
     about = muted("Writes the files for every library, reloads them in each engine, and compares the encodings.")
     panel(view(heading("Give me files that load"), about))
-    with gr.Row():
+    with gr.Row(elem_classes="centred"):
         start = gr.Button("Export and prove", variant="primary", size="md", scale=0, min_width=200)
+        offered = [engine.name for engine in listed_engines() if engine.program]
+        runtimes = gr.Checkbox(
+            label=f"Prove it in {listed(offered or [''])} too", container=False, visible=bool(offered)
+        )
     proof = page.job_panel("export", choosing_panel, elem_id="proof")
     with gr.Accordion("Prove it on my own documents too", open=False) as fold:
         documents = document_fields(page, fold.expand, "Documents", name="proven")
-    fields.remember("export", **documents.controls)
+    fields.remember("export", runtimes=runtimes, **documents.controls)
 
-    def write(session: Session, shown: str, *reading: Any) -> None:
-        start_zip(session, shown, Documents(*reading))
+    def write(session: Session, shown: str, in_runtimes: bool, *reading: Any) -> None:
+        start_zip(session, shown, Documents(*reading), runtimes=in_runtimes)
 
-    def write_with_every_engine(session: Session, click: Click, *reading: Any) -> None:
-        start_zip(session, click.choice.shown, Documents(*reading), every_engine=True)
+    def write_with_every_engine(session: Session, click: Click, in_runtimes: bool, *reading: Any) -> None:
+        start_zip(session, click.choice.shown, Documents(*reading), every_engine=True, runtimes=in_runtimes)
 
-    page.act([start.click], write, documents.inputs)
-    page.respond_to([proof.submit], write_with_every_engine, documents.inputs)
+    page.act([start.click], write, [runtimes, *documents.inputs])
+    page.respond_to([proof.submit], write_with_every_engine, [runtimes, *documents.inputs])
 
 
 def _folder(page: Page, fields: Fields) -> None:

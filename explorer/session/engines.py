@@ -8,12 +8,11 @@ from explorer.core import hosting
 from explorer.core.errors import ExplorerError
 from explorer.core.wording import listed
 from explorer.engines.engine import Engine
-from explorer.engines.table import DEFAULT_PAIR, ENGINES, distinct_engines, find_engine, names_an_interpreter
+from explorer.engines.table import DEFAULT_PAIR, ENGINES, STANDARD, distinct_engines, find_engine, names_an_interpreter
 from explorer.session.form import Form
 
 _OWNERS_LIST = "TOKENIZER_EXPLORER_ENGINES"
 _MOST_AT_ONCE = 12
-_STANDARD = [engine for engine in ENGINES.values() if engine.program is None]
 
 
 def listed_engines() -> list[Engine]:
@@ -21,7 +20,7 @@ def listed_engines() -> list[Engine]:
     if not hosting.is_hosted():
         return list(ENGINES.values())
     names = os.environ.get(_OWNERS_LIST, "").replace(",", " ").split()
-    return distinct_engines(_without_interpreters(names)) or _STANDARD
+    return distinct_engines(_without_interpreters(names)) or STANDARD
 
 
 def offered(names: Iterable[str] | str | None) -> list[str]:
@@ -55,11 +54,10 @@ def within_offer(form: Form) -> Form:
 def need_consent(names: Iterable[str]) -> list[str]:
     """Those that a link must not install by being opened."""
     engines = {name: find_engine(name) for name in names}
-    return [name for name, each in engines.items() if each.environment and not each.installed and each not in _STANDARD]
+    return [name for name, each in engines.items() if each.environment and not each.installed and each not in STANDARD]
 
 
-def for_a_proof(*, installs: bool = False) -> list[str] | str | None:
-    """As `export` takes them."""
-    if hosting.is_hosted():
-        return [engine.name for engine in listed_engines() if installs or engine.installed]
-    return "all" if installs else None
+def for_a_proof(*, installs: bool = False, runtimes: bool = False) -> list[str]:
+    """`runtimes` are Transformers.js and llama.cpp."""
+    chosen = [engine for engine in listed_engines() if (runtimes if engine.program else installs or engine.installed)]
+    return [engine.name for engine in chosen]

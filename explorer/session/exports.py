@@ -50,18 +50,22 @@ def findings_html(session: Session, chats: Documents, max_length: int | None = N
     return drawn(result, health_html(result.value, buttons=True), python_html(code))
 
 
-def start_zip(session: Session, shown: str, documents: Documents, *, every_engine: bool = False) -> Job:
+def start_zip(
+    session: Session, shown: str, documents: Documents, *, every_engine: bool = False, runtimes: bool = False
+) -> Job:
     state = session.showing(shown)
     tokenizer = state.current.tokenizer
 
     def write() -> Markup:
         corpus = documents.corpus()
         path = session.download_path(_zip_name(tokenizer.name))
-        written = export(tokenizer, path, overwrite=True, engines=for_a_proof(installs=every_engine), corpus=corpus)
+        engines = for_a_proof(installs=every_engine, runtimes=runtimes)
+        written = export(tokenizer, path, overwrite=True, engines=engines, corpus=corpus)
         # The snippets are for the person's own disk, where the zip lies in the working folder.
         snippets = loading_snippets(written.contents, f"./{path.stem}", path.name)
         button = download_button(f"Download the zip ({path.name})", primary=True)
-        proof = button, download_html(written, snippets), python_html(explorer_code(tokenizer, "export", path.name))
+        code = explorer_code(tokenizer, "export", path.name, **({"engines": engines} if runtimes else {}))
+        proof = button, download_html(written, snippets), python_html(code)
         result = session.keep("export", written, state.current)
         return drawn_for(state.current_name, result, tag("div", *proof, class_="unless-stale"))
 

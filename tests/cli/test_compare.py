@@ -48,7 +48,7 @@ def test_engines_are_listed(tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("TOKENIZER_EXPLORER_CACHE", str(tmp_path))
     assert main(["engines", "--json"]) == 0
     installed = {entry["name"] for entry in json.loads(capsys.readouterr().out) if entry["installed"]}
-    assert installed == {"5-fast", "file", "sentencepiece", "tiktoken"}
+    assert installed - {"llama.cpp"} == {"5-fast", "file", "sentencepiece", "tiktoken"}
 
 
 def test_an_ascii_console_gets_escapes(trained):

@@ -116,9 +116,9 @@ def test_an_engine_refuses_an_input_that_it_cannot_take(trained, each, noun):
 
 
 @pytest.mark.parametrize("engine", ENGINES.values(), ids=list(ENGINES))
-def test_every_engine_describes_encodes_and_decodes(trained, engine):
+def test_every_engine_describes_encodes_and_decodes(trained, runtimes, engine):
     asked = client(trained("llama2" if engine.library == "sentencepiece" else "gpt2"), engine)
-    assert asked.describe().versions[engine.library] == engine.version
+    assert engine.version in asked.describe().versions.values() or not engine.version  # llama.cpp is of any build
     [ids] = asked.ids(["the ferry"], False)
     assert asked.encode_texts(["the ferry"], False)[0].ids == ids
     assert asked.decode(ids) == "the ferry"
@@ -137,7 +137,7 @@ def test_a_worker_can_be_spoken_to_in_plain_json(trained):
         "setup": {},
     }
     lines = [
-        {"adapter": "file", "memory": 4 * 10**9},
+        {"adapter": "file", "memory": 4 * 10**9, "settings": {}},
         {
             "request": "EncodeIds",
             "arguments": {"texts": ["the"], "add_special_tokens": True},

@@ -91,7 +91,7 @@ def test_options_as_typed(typed, value):
 
 def test_a_tokenizer_shows_only_its_documented_members(trained):
     edits = {"with_token", "with_tokens", "without_token", "with_options", "with_decoding", "with_stage"}
-    documented = {"name", "kind", "vocab_size", "notes", "report", "encode", *edits}
+    documented = {"name", "kind", "vocab_size", "notes", "report", "encode", "decode", "with_renamed", *edits}
     assert {name for name in dir(trained("gpt2")) if not name.startswith("_")} == documented
 
 

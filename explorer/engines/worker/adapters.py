@@ -4,8 +4,9 @@ import base64
 import json
 from collections.abc import Sequence
 from fnmatch import fnmatch
-from functools import cached_property
+from functools import cached_property, partial
 from importlib import import_module
+from inspect import signature
 from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -91,10 +92,12 @@ class Transformers(Adapter):
         if given.max_length is not None:
             options |= {"truncation": True, "max_length": given.max_length}
         if given.messages is not None:
-            answer = self.native.apply_chat_template(
-                list(given.messages), add_generation_prompt=given.add_generation_prompt, return_dict=True, **options
+            apply = partial(
+                self.native.apply_chat_template, add_generation_prompt=given.add_generation_prompt, **options
             )
-            return {"input_ids": answer} if isinstance(answer, list) else answer  # before 4.38
+            if "return_dict" in signature(self.native.apply_chat_template).parameters:
+                return apply(list(given.messages), return_dict=True)
+            return {"input_ids": apply(list(given.messages))}  # before 4.38
         options["add_special_tokens"] = given.add_special_tokens
         if given.words is not None:
             return self.native(list(given.words), is_split_into_words=True, **options)

@@ -37,7 +37,7 @@ class LlamaCpp(Tokenizers):
     def edited(self, source: Source) -> Self:
         super().edited(source)
         pipeline = json.loads(self.backend.to_str())
-        self._model = gguf_bytes(pipeline, Path(source.folder))
+        self._model = gguf_bytes(pipeline, Path(source.folder), source.setup.options)
         if is_byte_level(pipeline):
             key = hash(json.dumps([pipeline["model"], pipeline["pre_tokenizer"]]))
             self.preset = _found[key] = _found.get(key) or self._best_preset(pipeline)

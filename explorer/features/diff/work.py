@@ -56,9 +56,22 @@ def diff(
         tokens = [*representative_tokens(before), *representative_tokens(after)]
         for aspect in COMPARED:
             if suspects := read.suspects[aspect] | probed.suspects[aspect]:
-                inputs = smallest_inputs(comparer, aspect, suspects, tokens)
+                inputs = _without_repeats(smallest_inputs(comparer, aspect, suspects, tokens))
                 for given, answers in zip(inputs, comparer.answers(inputs), strict=True):
                     encodings = (each if isinstance(each, Encoding) else None for each in answers)
                     examples.append(Example(given, aspect.name, *encodings))
     sentences = [change.sentence for change in changes]
     return Diff(before, after, sentences, examples, probed.compared, probed.counts[IDS], total, affected, reader.notes)
+
+
+def _without_repeats(inputs: list[Input]) -> list[Input]:
+    """
+    >>> [each.text for each in _without_repeats([Input("<T>"), Input("<T>a<T>"), Input("b")])]
+    ['<T>', 'b']
+    """
+    texts = [each.text for each in inputs if each.is_plain and each.text]
+    return [
+        each
+        for each in inputs
+        if not (each.is_plain and any(text != each.text and text in each.text for text in texts))
+    ]

@@ -6,6 +6,7 @@ from markupsafe import Markup
 
 from explorer.core.display import as_html, as_text
 from explorer.core.wording import counted, format_bytes, listed
+from explorer.engines.table import STANDARD
 from explorer.features.export.ownership import FileChanges
 from explorer.features.export.proof.view import change_notes, proof_html, proof_text, verdict
 from explorer.features.export.result import Export, Pushed
@@ -59,7 +60,7 @@ def export_html(export: Export) -> Markup:
 
 def download_html(export: Export, snippets: Mapping[str, str]) -> Markup:
     """For the page, where the path is the server's and so of no use."""
-    waiting = export.proof.engines("not run")
+    waiting = [engine.name for engine in STANDARD if engine.name in export.proof.engines("not run")]
     return view(
         proof_html(export.proof),
         action(f"Install and run {listed(waiting)} too", "all") if waiting else "",

@@ -69,7 +69,7 @@ def test_the_prefix_space_was_lost_in_4_48(saved_by_4_44):
 @pytest.mark.slow
 def test_the_type_ids_were_lost_in_5(saved_by_4_44, capsys):
     command = ["bisect", str(saved_by_4_44("google-bert/bert-base-cased")), "a", "--pair", "b", "--json"]
-    assert main(command) == 2 and "Set --aspect" in capsys.readouterr().out
+    assert main(command) == 2 and "set --aspect" in capsys.readouterr().out
     assert main([*command, "--aspect", "type_ids"]) == 0
     found = json.loads(capsys.readouterr().out)
     assert (found["last_good"], found["first_bad"]) == ("4.57.6", "5.0.0")

@@ -12,7 +12,7 @@ import explorer
 from explorer import ExplorerError
 from explorer.core import progress
 from explorer.core.errors import Cancelled
-from explorer.engines.table import ENGINES
+from explorer.engines.table import ENGINES, STANDARD
 from explorer.features.export.proof.texts import probe_texts
 from explorer.tokenizer.value import client, files_of
 
@@ -258,7 +258,7 @@ def test_engines_that_are_not_installed_are_named_and_left_alone(trained, tmp_pa
     assert proof.engines("identical") == ["5-fast", "file", "tiktoken"]
     assert "Not run: 4.57-slow, 4.57-fast, 4.33-slow, 4.33-fast and tokenizers-1." in str(proof)
     assert not (tmp_path / "cache").exists()
-    assert list(proof.to_frame()["engine"]) == list(ENGINES)
+    assert list(proof.to_frame()["engine"]) == [engine.name for engine in STANDARD]
 
 
 @pytest.mark.parametrize(("style", "name"), [("roberta", 'it\'s "here"'), ("llama2", "out.zip")])

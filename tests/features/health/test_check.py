@@ -434,7 +434,9 @@ def faults(health):
 
 
 def test_every_check_has_a_planted_fault():
-    assert {code for code, _, _ in FAULTS.values()} == {rule.code for rule in CHECKS}
+    """Those of chats are planted in test_chats.py."""
+    of_chats = {rule.code for rule in CHECKS if rule.needs_template or rule.needs_chats}
+    assert {code for code, _, _ in FAULTS.values()} | of_chats == {rule.code for rule in CHECKS}
     assert {code for rule in CHECKS for code in rule.hides} <= {rule.code for rule in CHECKS}
 
 
@@ -486,7 +488,10 @@ def test_what_we_train_is_healthy(trained, style):
         ("facebook/bart-large-cnn", []),
         ("google-bert/bert-base-uncased", []),
         ("google-t5/t5-small", []),
-        ("HuggingFaceTB/SmolLM2-135M-Instruct", ["missing-bytes", "padding-is-eos", "rebuilt-pipeline"]),
+        (
+            "HuggingFaceTB/SmolLM2-135M-Instruct",
+            ["missing-bytes", "padding-is-eos", "no-generation-marks", "rebuilt-pipeline"],
+        ),
     ],
 )
 def test_stock_tokenizers_have_no_errors(stock, name, warnings):

@@ -135,7 +135,7 @@ def test_folders_lists_and_patterns(tmp_path):
         (tmp_path / name).write_bytes(content)
     corpus = Corpus(tmp_path)
     assert list(filter(None, corpus.batches())) == [["one", "two"]]
-    assert "d.png" in corpus.notes[0]
+    assert "d.png" in " ".join(corpus.notes)
     assert list(documents([str(tmp_path / "b.txt"), str(tmp_path / "a/a.py")])) == ["two", "one"]
     assert list(documents(tmp_path.glob("*.txt"))) == list(documents(str(tmp_path / "*.txt"))) == ["two"]
 

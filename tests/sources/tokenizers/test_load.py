@@ -26,7 +26,7 @@ def ids(tokenizer, engine="fast"):
 
 def test_the_hub_gives_tokenizer_files_only(stock):
     assert set(files_of(stock("openai-community/gpt2"))) == {
-        "config.json", "merges.txt", "tokenizer.json", "tokenizer_config.json", "vocab.json"
+        "config.json", "generation_config.json", "merges.txt", "tokenizer.json", "tokenizer_config.json", "vocab.json"
     }  # fmt: skip
 
 

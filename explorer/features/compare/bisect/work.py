@@ -131,10 +131,9 @@ def _require_difference(good: Encoding, bad: Encoding, aspect: Aspect) -> None:
         problem = f"{good.engine} and {bad.engine} do not both give {aspect.noun}."
     else:
         problem = f"{good.engine} and {bad.engine} give the same {aspect.noun} for this input."
+    advice = f"Behaviour can change and change back, so try a release between them as {argument('bad')}."
     if others := differing_aspects([good, bad]):
-        advice = f"Set {argument('aspect')} to one in which they differ: {listed(each.name for each in others)}."
-    else:
-        advice = f"Behaviour can change and change back, so try a release between them as {argument('bad')}."
+        advice += f" Or set {argument('aspect')} to one in which they differ: {listed(each.name for each in others)}."
     raise ExplorerError(f"{problem} {advice}")
 
 

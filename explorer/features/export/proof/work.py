@@ -8,7 +8,7 @@ from explorer.core import progress
 from explorer.core.errors import ExplorerError, LoadFailed, NotApplicable
 from explorer.engines.engine import Engine
 from explorer.engines.parallel import on_each
-from explorer.engines.table import ENGINES, EngineNames, distinct_engines, engine_names
+from explorer.engines.table import STANDARD, EngineNames, distinct_engines, engine_names
 from explorer.features.export.proof.libraries import missing_class, release_of, supported_texts
 from explorer.features.export.proof.reload import Expected, Explanations, Reload, source_in
 from explorer.features.export.proof.result import Difference, Proof, ProofRow
@@ -18,16 +18,16 @@ from explorer.tokenizer.value import Tokenizer, client, profile_of
 
 
 def chosen_engines(names: EngineNames) -> list[Engine]:
-    """None is those that are installed, 'all' installs the others, and an empty list is none.
+    """None is the standard ones that are installed, and 'all' installs the others. Any other engine must be named.
 
     >>> [engine.name for engine in chosen_engines(["fast", "5-fast", "file"])], chosen_engines([])
     (['5-fast', 'file'], [])
     """
     if names is None:
-        return [engine for engine in ENGINES.values() if engine.installed]
+        return [engine for engine in STANDARD if engine.installed]
     given = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
-    if given == ["all"]:
-        return list(ENGINES.values())
+    if "all" in given:
+        given = [*(engine.name for engine in STANDARD), *(name for name in given if name != "all")]
     return distinct_engines(engine_names(given)) if given else []
 
 
@@ -46,7 +46,7 @@ def prove(
                 supported_texts(engine, written, profile_of(tokenizer), [])
                 expected.of(expected.inputs_for(engine, expected.texts))
         reloads, failures = on_each(engines, lambda engine: Reload(expected, written, engine))
-        for engine in dict.fromkeys([*ENGINES.values(), *engines]):
+        for engine in dict.fromkeys([*STANDARD, *engines]):
             if engine in reloads:
                 row = reloads[engine].row(explanations)
             elif engine in failures:
@@ -57,7 +57,7 @@ def prove(
                 row = ProofRow(engine.name, "not run", remark="Not chosen.")
                 not_chosen.append(engine)
             else:
-                row = ProofRow(engine.name, "not run", remark=_why_not_installed(engine))
+                row = ProofRow(engine.name, "not run", remark="Not installed.")
             rows[engine.name] = row
     return Proof(rows, expected.engine, not_chosen, [] if corpus is None else reader.notes)
 
@@ -74,14 +74,6 @@ def ids_only_row(tokenizer: Tokenizer, written: Tokenizer, engine: Engine) -> Pr
     found = [Difference(text, expected, got, "", "") for text, expected, got in results if expected != got]
     found.sort(key=lambda difference: (not difference.text.isascii(), len(difference.text)))
     return ProofRow(engine.name, "differs" if found else "identical", len(texts), len(found), found[:1], remark)
-
-
-def _why_not_installed(engine: Engine) -> str:
-    if engine.program is None:
-        return "Not installed."
-    if engine.program.path is None:
-        return engine.program.why_missing
-    return f"Not installed. Run `tokenizer-explorer engines install {engine.name}`."
 
 
 def _failed_row(engine: Engine, error: ExplorerError) -> ProofRow:

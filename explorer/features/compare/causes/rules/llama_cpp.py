@@ -1,23 +1,25 @@
 """llama.cpp runs no tokenizer.json. It has steps of its own for each kind of vocabulary."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import regex
 
 from explorer.core.aspects import DECODED
-from explorer.core.edits import StageEdit
+from explorer.core.edits import LoadOption, StageEdit
 from explorer.core.encodings import Encoding
 from explorer.core.rules import Example
 from explorer.core.wording import listed, quoted
 from explorer.engines.protocol import GetPreset
 from explorer.features.compare.causes.catalogue import CAUSES, LLAMA_CPP, Hypothesis
-from explorer.features.compare.causes.changes import normalize_text, set_stage, substitute
+from explorer.features.compare.causes.changes import normalize_text, set_option, set_stage, substitute
 from explorer.features.compare.causes.disagreement import Disagreement
 from explorer.formats.pipeline import prefix_space, steps
 from explorer.formats.presets import pre_tokenizer_of
 from explorer.formats.styles import replace_step
 
 _ENGINES = ("llama.cpp", "file")
+_NO_BOS = LoadOption("add_bos_token", False)
 _UNCASED = {"type": "BertNormalizer", "clean_text": True, "handle_chinese_chars": True, "lowercase": True}
 # What its WordPiece does, each with the pattern of the texts where that shows, and a replacement that hides it.
 _WORDPIECE_HABITS = {
@@ -33,18 +35,37 @@ _WORDPIECE_HABITS = {
     order=12,
     applies_to=[LLAMA_CPP],
     even_if_both=True,
-    example=Example("openai-community/gpt2", text="a 1", engines=["llama.cpp:llama-bpe", "file"], has_fix=False),
+    example=Example("openai-community/gpt2", [_NO_BOS], "a 1", ["llama.cpp:llama-bpe", "file"], has_fix=False),
 )
 def preset_splits_otherwise(case: Disagreement, port: Encoding, other: Encoding) -> Iterator[Hypothesis]:
     """In place of a byte-level tokenizer's pre-tokenizer, llama.cpp runs one of a fixed list of presets."""
     preset = case.runner.client(case.trial, case.engine_of(port)).ask(GetPreset())
-    if preset and (stage := pre_tokenizer_of(preset.name)):
+    if preset:
+        # Where its patterns are not known here, any that llama.cpp has will show that the splitting is the cause.
+        stage = pre_tokenizer_of(preset.name) or pre_tokenizer_of("gpt-2")
         how = "puts no space before a text" if prefix_space(case.file_stages) else "splits this text elsewhere"
         tried = f" It is the closest of the {preset.tried} that were tried." if preset.tried > 1 else ""
         yield Hypothesis(
             f"{port.engine} runs the preset `{preset.name}` in place of the pre-tokenizer, and that {how}."
             + ("" if preset.is_exact else tried),
-            experiments=[set_stage("the preset's patterns in every engine", "pre_tokenizer", stage)],
+            experiments=[set_stage("a preset's patterns in every engine", "pre_tokenizer", stage)],
+        )
+
+
+@CAUSES.register(
+    "llama-cpp-adds-bos-by-default",
+    order=10,
+    applies_to=[LLAMA_CPP],
+    example=Example("openai-community/gpt2", text="a", engines=["llama.cpp:llama-bpe", "file"]),
+)
+def adds_bos_by_default(case: Disagreement, port: Encoding, other: Encoding) -> Iterator[Hypothesis]:
+    """Unless the GGUF says otherwise, llama.cpp starts a text with BOS for SentencePiece and for some presets."""
+    if port.automatic[0] > other.automatic[0] and case.setting("add_bos_token") is None:
+        stating = set_option("add_bos_token", False)
+        yield Hypothesis(
+            f"No file says whether a text starts with BOS, and {port.engine} then puts one there by its own default.",
+            experiments=[stating],
+            fixes=[replace(stating, cost="")],
         )
 
 
