@@ -64,6 +64,8 @@ def choose(sample: Sequence[Row], subject: str, context: Context, *, has_schema:
         if len(names) > 1:
             context.note(f"Read the column {found[0]!r}, out of {len(names)}.")
         chosen = [names[found[0]]]
+        if (first := context.columns[found[0]]) and not any(_LETTER.search(str(each)) for each in values[chosen[0]]):
+            context.note(f"The column {found[0]!r} of {subject} starts with no words, only such as {first!r}.")
     context.chosen_columns[table] = list(dict.fromkeys(chosen))
     return context.chosen_columns[table]
 

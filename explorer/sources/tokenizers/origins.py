@@ -21,7 +21,7 @@ def telling_name(path: Path) -> str | None:
     """
     if path.is_dir():
         return path.absolute().name
-    if not _GENERIC.fullmatch(path.stem):
+    if not _GENERIC.fullmatch(path.stem.removesuffix(".model")):  # as in tokenizer.model.v3
         return path.stem
     folder = path.parent  # as it was written: the working folder need have nothing to do with the tokenizer
     if _GENERIC.fullmatch(folder.name) or _MADE_UP.fullmatch(folder.name):

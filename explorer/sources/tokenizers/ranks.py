@@ -82,6 +82,8 @@ def from_ranks(files: Files, options: RanksOptions) -> tuple[Json, list[str]]:
             f"Ranks carry no split pattern. Assumed {pattern!r}, {why}. "
             f"Give {argument('pattern=')} a regex, or one of {', '.join(PATTERNS)}."
         )
+        if maker == "Qwen":
+            notes.append("Qwen's own tokenizer first normalizes a text to NFC. Ranks do not, so this does not either.")
     given = options.special_tokens or beside.get("special_tokens") or _declared(files)
     special = _numbered(given, ranks)
     if special:

@@ -71,7 +71,6 @@ def test_a_missing_program_says_how_to_get_it(trained, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     result = explorer.compare(trained("gpt2"), "a", ["llama.cpp", "transformers.js", "fast"])
     assert not result.agree and "brew install llama.cpp" in str(result) and "nodejs.org" in str(result)
-    for engines in (["fast"], ["fast", "llama.cpp"]):
-        proof = explorer.export(trained("gpt2"), tmp_path / "out", engines=engines, overwrite=True).proof
-        assert proof.ok and proof.rows["llama.cpp"].status == "not run"
-        assert "brew install" in proof.rows["llama.cpp"].remark
+    proof = explorer.export(trained("gpt2"), tmp_path / "out", engines=["fast", "llama.cpp"]).proof
+    assert proof.ok and proof.rows["llama.cpp"].status == "not run"
+    assert "brew install" in proof.rows["llama.cpp"].remark

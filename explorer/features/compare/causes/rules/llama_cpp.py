@@ -54,7 +54,7 @@ def preset_splits_otherwise(case: Disagreement, port: Encoding, other: Encoding)
 
 @CAUSES.register(
     "llama-cpp-adds-bos-by-default",
-    order=10,
+    order=9,
     applies_to=[LLAMA_CPP],
     example=Example("openai-community/gpt2", text="a", engines=["llama.cpp:llama-bpe", "file"]),
 )
