@@ -1,7 +1,10 @@
 """Paths as people type them."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
+
+from explorer.core.errors import ExplorerError
 
 
 def user_path(typed: str | os.PathLike[str]) -> Path:
@@ -11,3 +14,11 @@ def user_path(typed: str | os.PathLike[str]) -> Path:
     ('~nobody-has-this-name', 'a')
     """
     return Path(os.path.expanduser(os.fsdecode(typed)))  # noqa: PTH111 - Path.expanduser raises on such a one
+
+
+def uploaded(paths: Iterable[str]) -> list[Path]:
+    """A browser names these, and a folder or a pattern would reach other visitors' uploads."""
+    files = list(map(Path, paths))
+    if gone := [file.name for file in files if not os.path.isfile(file)]:  # noqa: PTH113 (this never raises)
+        raise ExplorerError(f"The upload {gone[0][:200]} is no longer there. Upload it again.")
+    return files

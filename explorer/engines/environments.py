@@ -188,7 +188,7 @@ class TransformersRelease(LockedPackages):
         run_uv("pip", "install", "--only-binary", ":all:", "--python", python, "-r", "-", given=self.requirements)
 
     def _failure(self, reason: str) -> ExplorerError:
-        if "No solution found" not in reason and self._python == sys.executable:
+        if "No solution found" not in reason and reason != _NO_PYTHON:
             return super()._failure(reason)
         others = (TransformersRelease.of(version) for version in nearest_releases(self.version))
         nearest = next((other for other in others if other.ready or other._resolves()), None)

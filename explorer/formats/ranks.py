@@ -12,7 +12,7 @@ from explorer.formats.styles import GPT2_PATTERN, STYLES, byte_level, split_by
 
 RANKS = "ranks.tiktoken"
 RANKS_SETTINGS = "tiktoken.json"
-_REGEX_PART = re.compile(r"\\[pP]\{\w+\}|\\.|\[(?:\\.|[^\]])*\]|\{\d+(?:,\d*)?\}\+|\$", re.DOTALL)
+_REGEX_PART = re.compile(r"\\[pP]\{\w+\}|\\.|\[(?:\\.|[^\]\\])*+\]|\{\d+(?:,\d*)?\}\+|\$", re.DOTALL)
 
 
 def tiktoken_files(pipeline: Json) -> dict[str, bytes]:

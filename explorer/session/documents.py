@@ -9,7 +9,7 @@ from markupsafe import Markup
 from explorer.core import hosting, progress
 from explorer.core.arguments import argument
 from explorer.core.errors import ExplorerError
-from explorer.core.paths import user_path
+from explorer.core.paths import uploaded, user_path
 from explorer.core.wording import call
 from explorer.features.train.view import preview_html
 from explorer.render.markup import banner, error_html, view
@@ -103,7 +103,7 @@ class Documents:
 
     def _source(self) -> Any:
         if self.kind == FILES:
-            paths = [Path(upload) for upload in self.uploads or []]
+            paths = uploaded(self.uploads or [])
             return paths[0] if len(paths) == 1 else paths
         if self.kind == PASTED:  # with a byte order mark, which wins over the encoding that was meant for a file
             return FileInMemory(_PASTED_FILE, self.pasted.encode("utf-8-sig", "replace"))

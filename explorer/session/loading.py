@@ -7,6 +7,7 @@ from markupsafe import Markup
 
 from explorer.core import hosting
 from explorer.core.errors import MissingCompanion
+from explorer.core.paths import uploaded
 from explorer.core.wording import listed
 from explorer.engines.table import CURRENT
 from explorer.features.health.work import check
@@ -56,11 +57,11 @@ def start_reading_ranks(session: Session, shown: str, pattern: str, special_toke
 
 def _from_uploads(uploads: list[str], earlier: list[str]) -> Tokenizer:
     try:
-        return load(uploads)
+        return load(uploaded(uploads))
     except MissingCompanion:
         if not earlier or Path(uploads[0]).suffix == Path(earlier[0]).suffix:
             raise
-    return load([*earlier, *uploads])
+    return load(uploaded([*earlier, *uploads]))
 
 
 def start_following(session: Session, link: str) -> None:

@@ -26,9 +26,10 @@ class Address(NamedTuple):
         >>> Address("me/tok", subfolder="text").path
         'me/tok/tree/main/text'
         """
-        if not (self.revision or self.subfolder):
+        if not (self.revision or self.subfolder or self.file):
             return self.repo
-        return f"{self.repo}/tree/{quote(self.revision or 'main', safe='')}/{quote(self.subfolder or '')}".rstrip("/")
+        page = [self.repo, "blob" if self.file else "tree", quote(self.revision or "main", safe="")]
+        return "/".join([*page, *(quote(part) for part in (self.subfolder, self.file) if part)])
 
 
 def is_hub_address(typed: str) -> bool:
@@ -68,6 +69,6 @@ def hub_address(typed: str) -> Address:
 
 def checked_part(part: str | None) -> str | None:
     """A revision or a subfolder. A link gives these too, and each becomes part of a path in the Hub's cache."""
-    if part and (".." in part or "\\" in part):
+    if part and (".." in part or "\\" in part or ":" in part or part.startswith("/")):
         raise ExplorerError(f"{part[:200]!r} is no revision or subfolder. Write one like 'v1.0' or 'tokenizer'.")
     return part

@@ -83,3 +83,9 @@ def test_a_visitor_reads_no_path_and_has_a_capped_budget(trained, sample_path, m
     assert "ferry" not in documents.preview(pasted)[0]
     with pytest.raises(ExplorerError, match="hosted training memory"):
         run(training.start_training, session, max_memory="9GB")
+
+
+def test_an_upload_is_one_file_and_no_folder_or_pattern(tmp_path):
+    (tmp_path / "theirs.txt").write_text("Another visitor's text.")
+    for named in (tmp_path, tmp_path / "*"):
+        assert "Upload it again" in documents.preview(documents.Documents([str(named)]))[0]

@@ -8,7 +8,8 @@ from explorer.core.arguments import argument
 from explorer.core.errors import ExplorerError
 from explorer.sources.corpora.context import Context
 
-_TEXT_KEYS = ("text", "content", "value", "parts")  # of a chat's message, or of one of its parts
+_TEXT_KEYS = ("text", "content", "value", "parts", "message", "thinking")  # of a chat's message, or of one of its parts
+_REASONING_KEYS = ("reasoning_content", "reasoning")
 _CALL_KEYS = ("tool_calls", "function_call")
 _CHAT_KEYS = {"role", "from", "type", "image", "image_url", "inline_data", *_CALL_KEYS}
 
@@ -46,12 +47,14 @@ def _texts_in_message(message: Mapping[Any, Any], subject: str, context: Context
     calls = next((message[key] for key in _CALL_KEYS if not is_missing(message.get(key))), ())
     if count := len(calls) if isinstance(calls, Sized) and not isinstance(calls, Mapping | str) else 1:
         context.left_out["tool call", "in the chats, where only the messages' content is read."] += count
+    if any(isinstance(message.get(key), str) for key in _REASONING_KEYS):
+        context.left_out["passage", "of reasoning in the chats, where only the messages' content is read."] += 1
     if content is not None:
         yield from texts_in(content, subject, context)
     elif not (_CHAT_KEYS.union(_TEXT_KEYS) & message.keys()):
         raise _not_text(subject, f"records with the keys {list(message)[:10]}")
     elif not count:
-        context.left_out["part", "of the chats with no text, such as an image."] += 1
+        context.left_out["part", "of the chats, such as an image, with nothing under 'text' or 'content'."] += 1
 
 
 def _not_text(subject: str, held: str) -> ExplorerError:

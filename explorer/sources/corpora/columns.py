@@ -64,10 +64,24 @@ def choose(sample: Sequence[Row], subject: str, context: Context, *, has_schema:
         if len(names) > 1:
             context.note(f"Read the column {found[0]!r}, out of {len(names)}.")
         chosen = [names[found[0]]]
+        if others := _filled_only_elsewhere(sample, chosen[0], names):
+            context.note(
+                f"{first_few(map(repr, others), 3)} was not read. In the first rows it is empty wherever {found[0]!r} "
+                f"is not, so it may hold the text of other rows. Name both with {argument('column=')}."
+            )
         if (first := context.columns[found[0]]) and not any(_LETTER.search(str(each)) for each in values[chosen[0]]):
             context.note(f"The column {found[0]!r} of {subject} starts with no words, only such as {first!r}.")
     context.chosen_columns[table] = list(dict.fromkeys(chosen))
     return context.chosen_columns[table]
+
+
+def _filled_only_elsewhere(sample: Sequence[Row], chosen: Keys, names: Mapping[str, Keys]) -> list[str]:
+    """A table made from records with different keys has such columns. One that has no name is only padding."""
+    filled = [row for row in sample if _is_filled(_cell_at(row, chosen))]
+    others = {name: keys for name, keys in names.items() if keys != chosen and len(keys) == 1 and not name.isdecimal()}
+    return [
+        name for name, keys in others.items() if filled and all(not _is_filled(row.get(keys[0], 0)) for row in filled)
+    ]
 
 
 def is_row(record: Row, context: Context) -> bool:
@@ -166,7 +180,7 @@ def texts_of_rows(rows: Iterable[Row], chosen: Sequence[Keys], subject: str, con
 
 
 def _is_filled(cell: Any) -> bool:
-    return not is_missing(cell) and not (isinstance(cell, str) and not cell.strip())
+    return cell is not _ABSENT and not is_missing(cell) and not (isinstance(cell, str) and not cell.strip())
 
 
 def _cell_at(row: Any, keys: Keys) -> Any:
@@ -230,14 +244,3 @@ def _holds_phrases(values: list[str]) -> bool:
     """
     phrases = [value for value in values if _PHRASE.match(value[:200])]
     return 3 * len(phrases) >= len(values)
-
-
-def _message_key(message: Mapping[Any, Any], subject: str) -> tuple:
-    for key in ("text", "content", "value"):
-        if key in message:
-            return (key,)
-    raise _not_text(subject, f"records with the keys {list(message)}")
-
-
-def _not_text(subject: str, held: str) -> ExplorerError:
-    return ExplorerError(f"{subject} holds {held}, not text. Choose another {argument('column=')}.")

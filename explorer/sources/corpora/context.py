@@ -27,12 +27,13 @@ class Context:
     files_left_out: dict[str, list[str]] = field(default_factory=dict)  # by why
     bytes_unpacked: int = 0
     share_read: float | None = None
-    notes: dict[str, None] = field(default_factory=dict)  # in their order, and each once
+    notes: dict[str, str] = field(default_factory=dict)  # by their subject
     columns: dict[str, str] = field(default_factory=dict)  # of the latest table, each with a sample
     chosen_columns: dict[tuple[frozenset[str], tuple[str, ...]], list[tuple]] = field(default_factory=dict)
 
-    def note(self, message: str) -> None:
-        self.notes[message] = None
+    def note(self, message: str, subject: str = "") -> None:
+        """It replaces an earlier one on that subject."""
+        self.notes[subject or message] = message
 
     def leave_out_file(self, name: str, why: str) -> None:
         self.files_left_out.setdefault(why, []).append(name)
@@ -46,7 +47,7 @@ class Context:
     @property
     def remarks(self) -> list[str]:
         """The choices that were made, and the files that were left out."""
-        notes = list(self.notes)[:_MOST_NOTES]
+        notes = list(self.notes.values())[:_MOST_NOTES]
         if more := len(self.notes) - len(notes):
             notes.append(f"There were {more:,} more notes like these.")
         return notes + [f"Skipped {first_few(names, 5)}: {why}" for why, names in self.files_left_out.items()]

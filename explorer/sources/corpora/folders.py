@@ -12,7 +12,9 @@ from explorer.sources.corpora.context import Context
 _DATA = re.compile(
     r".+\.(txt|csv|tsv|jsonl?|ndjson|parquet|arrow|feather|xlsx?|ods|gz|bz2|xz|zst|zip|tar)", re.IGNORECASE
 )
-_ABOUT_DATA = re.compile(r"(readme|licen[cs]e|copying|citation|changelog)([._-].*)?", re.IGNORECASE)
+_ABOUT_DATA = re.compile(
+    r"(readme|licen[cs]e|copying|citation|changelog)(([._-][\w-]+)?\.md|\.(txt|rst|cff|bib)|-\w+)?", re.IGNORECASE
+)
 _OF_DATASETS = re.compile(r"dataset_(infos?|dict)\.json|cache-[0-9a-f]{16}.*\.arrow")  # the library's own files
 
 
@@ -53,9 +55,10 @@ class DataFiles:
 
     def takes(self, name: str, context: Context) -> bool:
         path = PurePosixPath(name)
-        if _is_hidden(path) or _OF_DATASETS.fullmatch(path.name):
-            return False
-        if path.name == "state.json" and (not self._paths or path.with_name("dataset_info.json") in self._paths):
+        if not self._paths and path.name == "dataset_dict.json":
+            context.note("Every split in the tar was read. For the split 'train' alone, unpack it first.")
+        is_state = path.name == "state.json" and path.with_name("dataset_info.json") in self._paths
+        if _is_hidden(path) or _OF_DATASETS.fullmatch(path.name) or is_state:
             return False
         if path.parent.parent in self._with_training_split and path.parent.name != "train":
             context.note("Read the split 'train'.")
@@ -63,7 +66,8 @@ class DataFiles:
         is_loading_script = (
             path.name == f"{path.parent.name or self._own_name}.py" and path.with_name("README.md") in self._paths
         )
-        if self._is_data_set and (is_loading_script or _ABOUT_DATA.fullmatch(path.name)):
+        may_be_state = path.name == "state.json" and not self._paths
+        if self._is_data_set and (is_loading_script or may_be_state or _ABOUT_DATA.fullmatch(path.name)):
             context.leave_out_file(name, "such a file describes the data. To read it, give its own path.")
             return False
         return True

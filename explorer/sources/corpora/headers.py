@@ -9,6 +9,7 @@ from explorer.sources.corpora.columns import normalized_name
 
 Rows = Sequence[Sequence[str]]
 _MOST_TITLE_ROWS = 30
+_MOST_FACTS = 2
 _ROWS_COMPARED = 50
 _USUAL_NAMES = {
     *("text", "texts", "sentence", "sentences", "content", "body", "review", "comment", "message", "messages"),
@@ -59,7 +60,9 @@ def _evident_header(rows: Rows) -> Header | None:
     titled = [
         at for at in titled if at == first or _is_prose([row[used[0]] for row in rows[at + 1 :] if _spans(row, used)])
     ]
-    candidates = sorted({*starts[:1], *titled, *(at for at in starts if _evidence(rows, at) > 1)})
+    # Above a later header there may be a few facts, such as a date, but not a table of its own.
+    later = [at for at in starts if sum(spans[:at]) <= _MOST_FACTS and _evidence(rows, at) > 1]
+    candidates = sorted({*starts[:1], *titled, *later})
     if not candidates:
         return None
     row = max(candidates, key=lambda at: _evidence(rows, at))

@@ -38,8 +38,6 @@ def dataset_at(typed: str, subset: str | None = None, split: str = "train") -> D
     address = hub_address(name)
     inside = "/".join(filter(None, [address.subfolder, address.file]))
     options = {"revision": address.revision, "data_files" if address.file else "data_dir": inside}
-    if ":" in inside or inside.startswith("/"):  # `datasets` would take it for the address of another host, or a path
-        raise ExplorerError(f"{inside[:200]!r} is no file or folder of a data set.")
     return Dataset(
         address.repo,
         subset or None,

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import chain, groupby
 from typing import IO, Any, NamedTuple
 
 from explorer.core.errors import ExplorerError
@@ -11,6 +11,7 @@ from explorer.sources.corpora import columns
 from explorer.sources.corpora.context import Context
 
 _BLOCK = 1 << 20
+_NUMBER = re.compile(r"[-+.\de]*\d")
 _BETWEEN_VALUES = re.compile(r"[\s,\ufeff]*")
 # Numbers stay as they were written, and a raw tab inside a string is let through.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
@@ -21,7 +22,20 @@ def read(stream: IO[str], name: str, context: Context) -> Iterator[str]:
         if are_rows:
             yield from columns.from_rows(items, name, context, has_schema=False)
         else:
-            yield from columns.texts_of_rows(({"": item} for item in items), [("",)], name, context)
+            yield from _from_values(items, name, context)
+
+
+def _from_values(items: Iterator[Any], name: str, context: Context) -> Iterator[str]:
+    """Strings, lists of them, or the rows of a table as lists, which shows by a column of numbers."""
+    sample = columns.take_sample(items, columns.SAMPLE_ROWS)
+    is_grid = all(isinstance(item, list) and len(item) == len(sample[0]) for item in sample)
+    has_numbers = is_grid and any(
+        all(_NUMBER.fullmatch(str(cell)) for cell in cells) for cells in zip(*sample, strict=True)
+    )
+    if not (has_numbers or (is_grid and any(map(str.isdecimal, context.reading.column)))):
+        return columns.texts_of_rows(({"": item} for item in chain(sample, items)), [("",)], name, context)
+    lists = (item if isinstance(item, list) else [item] for item in chain(sample, items))
+    return columns.from_rows(({str(at): cell for at, cell in enumerate(row, 1)} for row in lists), name, context)
 
 
 def _items(stream: IO[str], name: str, context: Context) -> Iterator[Any]:

@@ -88,7 +88,7 @@ def _checked_columns(column: Any) -> tuple[str, ...]:
 
 def _checked_encoding(encoding: Any) -> str:
     try:
-        "".encode(encoding)  # refuses a codec that is not for text, such as "hex"
+        b"a".decode(encoding, "replace")  # refuses a codec that is not for files of text, such as "hex" or "idna"
     except (LookupError, TypeError, ValueError):
         raise ExplorerError(f"{given('encoding', encoding)} is not known. Try 'utf-8', 'utf-16' or 'cp1252'.") from None
     return codecs.lookup(encoding).name

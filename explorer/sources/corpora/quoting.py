@@ -84,12 +84,21 @@ def _quoted(
     is_open = context.reading.quotes is None
     quotes_often = sum(map(dialect.opens_a_quote, ahead)) > 2 or any('""' in each for each in ahead)
     if is_open and dialect.separator == "\t":
-        _note_quoting(name, context)
+        context.note(f"Quotes around a cell of {name} were read as in CSV, and are no part of it. {_overrule()}")
+    longest = 1
     try:
         for cells in dialect.reader(lines()):
             if len(taken) > 1:
-                if is_open and _could_be_rows(taken, width or len(cells), dialect):
-                    _settle_doubt(range(line, line + len(taken)), len(cells), quotes_often, dialect, name, context)
+                span = f"lines {line:,} to {line + len(taken) - 1:,}"
+                if is_open and _may_be_rows(taken, width or len(cells), quotes_often, dialect):
+                    raise ExplorerError(
+                        f"Quotes hold {span} of {name} together, but each of those lines could be a row. "
+                        f"Set {option('quotes')} to 'text' if they are rows, or to 'csv' if they are one cell."
+                    )
+                if is_open and len(taken) > longest:
+                    longest = len(taken)
+                    note = f"Quotes hold a cell of {name} together over several lines, at most over {span}."
+                    context.note(f"{note} {_overrule()}", subject=f"quotes of {name}")
                 if not taken[-1].endswith("\n") or taken[-1].endswith("\r\n"):  # the file's own line ends
                     cells = [re.sub(r"\r\n?", "\n", cell) for cell in cells]
             yield Record(line, cells)
@@ -102,25 +111,21 @@ def _quoted(
         ) from None
 
 
-def _could_be_rows(lines: list[str], width: int, dialect: Dialect) -> bool:
+def _may_be_rows(lines: list[str], width: int, quotes_often: bool, dialect: Dialect) -> bool:
+    """Whether these lines of one record are as likely to be several rows between two stray quotes.
+
+    Few texts hold tabs, and many hold commas. In a single column any line could be a row.
+    """
     widths = [len(dialect.split(line)) for line in lines if line.strip()]
-    return len(widths) > 1 and widths.count(width) >= 0.8 * len(widths) and not any('""' in line for line in lines)
+    is_tsv, is_long = dialect.separator == "\t", len(widths) >= _MANY_LINES
+    if width == 1:
+        return len(widths) > 1 and not quotes_often and (is_tsv or is_long)
+    if len(widths) < 2 or not (is_tsv or is_long):
+        return False
+    if is_tsv:
+        return widths.count(width) >= 0.8 * len(widths) and (is_long or not any('""' in line for line in lines))
+    return widths.count(width) >= 0.6 * len(widths) and min(widths) >= width
 
 
-def _settle_doubt(lines: range, width: int, quotes_often: bool, dialect: Dialect, name: str, context: Context) -> None:
-    """These lines are one record, or several rows between two stray quotes. Few texts hold tabs, and many commas."""
-    is_tsv, is_long = dialect.separator == "\t", len(lines) >= _MANY_LINES
-    if (width > 1 and (is_tsv or is_long)) or (not quotes_often and (is_tsv or is_long)):
-        raise ExplorerError(
-            f"A quote on line {lines[0]:,} of {name} closes on line {lines[-1]:,}, but each of those lines could be a "
-            f"row. Set {option('quotes')} to 'text' if they are rows, or to 'csv' if they are one cell."
-        )
-    if not quotes_often:
-        _note_quoting(name, context)
-
-
-def _note_quoting(name: str, context: Context) -> None:
-    context.note(
-        f"Quotes around a cell of {name} were read as in CSV: they hold it together, and are not a part of it. "
-        f"If they are text, set {option('quotes')} to 'text'."
-    )
+def _overrule() -> str:
+    return f"If they are text, set {option('quotes')} to 'text'."

@@ -12,6 +12,7 @@ from explorer.sources.corpora.headers import find_header
 from explorer.sources.corpora.options import option
 
 _HEAD_ROWS = 100
+_MOST_REPEATS = 100
 _HEAD_CHARACTERS = 2_000_000
 
 
@@ -80,10 +81,11 @@ def _unique_names(header: Iterable[str], wanted: Sequence[str] = ()) -> list[str
     ['1', 'text', 'text ', '4']
     """
     bare = [cell.strip().strip('"') for cell in header]
-    names: list[str] = []
+    names, taken = [], set(bare)
+    repeats: Counter[str] = Counter()
     for number, cell in enumerate(bare, 1):
-        is_numbered = not cell or (str(number) in wanted and str(number) not in bare)
-        name = f"#{number}" if is_numbered and str(number) in bare else str(number) if is_numbered else cell
-        repeats = sum(other.strip() == name for other in names)
-        names.append(name + " " * repeats)
+        is_numbered = not cell or (str(number) in wanted and str(number) not in taken)
+        name = f"#{number}" if is_numbered and str(number) in taken else str(number) if is_numbered else cell
+        names.append(name + " " * min(repeats[name], _MOST_REPEATS))
+        repeats[name] += 1
     return names

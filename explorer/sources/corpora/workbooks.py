@@ -24,13 +24,13 @@ def sheets(stream: IO[bytes], name: str, context: Context) -> Iterator[tuple[str
         titles = [sheet.name for sheet in listed]
         shown = [sheet.name for sheet in listed if sheet.visible == calamine.SheetVisibleEnum.Visible]
         wanted = shown if context.reading.sheet is None else [_named(context.reading.sheet, titles, name)]
-        filled = {title: sheet for title in wanted if (sheet := book.get_sheet_by_name(title)).height}
+        heads = {title: head for title in wanted if (head := _head(book.get_sheet_by_name(title)))}
     except calamine.PasswordError:
         raise ExplorerError(f"{name} is locked with a password. Save it without one.") from None
     except calamine.CalamineError as error:
         raise ExplorerError(f"{name} could not be read as a workbook ({error}). Check it, or save it as CSV.") from None
-    chosen = [title for title, sheet in filled.items() if _has_columns(sheet, context)] or list(filled)
-    if context.reading.sheet is None and (len(filled) > 1 or len(shown) < len(titles)):
+    chosen = [title for title, head in heads.items() if _has_columns(head, context)] or list(heads)
+    if context.reading.sheet is None and (len(heads) > 1 or len(shown) < len(titles)):
         others = [title for title in titles if title not in chosen]
         left_out = f", and not {first_few(map(repr, others), 5)}" if others else ""
         context.note(
@@ -39,7 +39,7 @@ def sheets(stream: IO[bytes], name: str, context: Context) -> Iterator[tuple[str
         )
     for title in chosen:
         where = f"{name} ({title})" if len(titles) > 1 else name
-        yield where, tables.rows(_records(filled[title]), where, context)
+        yield where, tables.rows(_records(book.get_sheet_by_name(title)), where, context)
 
 
 def _named(wanted: str, titles: list[str], name: str) -> str:
@@ -49,8 +49,11 @@ def _named(wanted: str, titles: list[str], name: str) -> str:
     return wanted if wanted in matching else matching[0]
 
 
-def _has_columns(sheet: Any, context: Context) -> bool:
-    head = [list(map(_text, row)) for row in sheet.to_python(nrows=_HEAD_ROWS)]
+def _head(sheet: Any) -> list[list[str]]:
+    return [list(map(_text, row)) for row in sheet.to_python(nrows=_HEAD_ROWS)]
+
+
+def _has_columns(head: list[list[str]], context: Context) -> bool:
     header = find_header(head, context.reading.column)
     return bool(header and header.is_named)
 

@@ -157,6 +157,9 @@ def _from_hub(name: str, request: _Request, revision: str | None = None, subfold
     where = f"{repo} ({keywords(arguments)})" if arguments else repo
     made = f"Loaded from {where} on the Hugging Face Hub."
     origin = Origin(repo, made, location=repo, on_hub=True, hub_arguments=arguments, chooses_class=True)
+    if selection.file:
+        made = f"Loaded from {selection.file} of {where} on the Hugging Face Hub."
+        origin = Origin(Path(selection.file).stem, made, location=address.path, on_hub=True)
     tokenizer = _from_files(selection, origin, request)
     # Where the name made no difference, the tokenizer equals any other with these files.
     return with_origin(tokenizer, chooses_class=client(tokenizer).describe().class_by_name)

@@ -25,16 +25,20 @@ def meant_path(path: Path) -> Path:
         if not path.is_file() or _is_zip(path):
             return path
         beside = {usual_name(other.name) for other in path.parent.iterdir() if other != path}
-        own = usual_name(path.name)
+        own, is_saved = usual_name(path.name), bool(beside & _CONFIGS)
+        has_others = any(map(holds_vocabulary, beside))
         if holds_vocabulary(own) or own == "merges.txt":
-            # With no config to tie them together, the other vocabularies there may be other tokenizers.
-            is_one_tokenizer = beside & _CONFIGS or (beside - {None} and not any(map(holds_vocabulary, beside)))
-            return path.parent if is_one_tokenizer else path
-        if not own and path.stat().st_size <= limits.UNPACKED.value and name_by_content(path.read_bytes()):
-            is_stray_table = path.suffix == ".json" and name_by_content(path.read_bytes()) == "vocab.json"
-            if not (is_stray_table and beside & _CONFIGS and len(_with_partner(path)) == 1):
+            if own in beside and own != path.name:  # such as another version of tokenizer.model
                 return path
-        return path.parent if own or any(map(holds_vocabulary, beside)) else path
+            # With no config to tie them together, the other vocabularies there may be other tokenizers.
+            return path.parent if is_saved or (beside - {None} and not has_others) else path
+        if own:
+            return path.parent
+        held = name_by_content(path.read_bytes()) if path.stat().st_size <= limits.UNPACKED.value else None
+        if held == "vocab.json" and len(_with_partner(path)) == 1:  # then it is rather a table of labels
+            held = None
+        may_be_damaged = path.suffix.lower() in _BY_SUFFIX and not is_saved
+        return path.parent if has_others and not (held or may_be_damaged) else path
     except (OSError, ValueError):
         return path
 

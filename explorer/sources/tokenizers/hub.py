@@ -15,7 +15,7 @@ from explorer.core.errors import ExplorerError
 from explorer.sources.hub_address import Address, checked_part
 from explorer.sources.hub_connection import HubConnection
 from explorer.sources.hub_failures import HUB_ERRORS, answer_behind, outage, refusal
-from explorer.sources.tokenizers.selection import Listing, Selection, select
+from explorer.sources.tokenizers.selection import Listing, Selection, select, select_alone
 
 _TIMEOUT_SECONDS = 15
 _CONFIG = "tokenizer_config.json"
@@ -23,24 +23,24 @@ _CONFIG = "tokenizer_config.json"
 
 def download(address: Address, token: str | None) -> Selection:
     repo, revision = address.repo, checked_part(address.revision)
-    root = f"{address.subfolder.strip('/')}/" if checked_part(address.subfolder) and address.subfolder else ""
+    subfolder = checked_part((address.subfolder or "").strip("/"))
+    root = f"{subfolder}/" if subfolder else ""
     try:
         with progress.phase(f"Downloading {repo}"), HubConnection() as connection:
-            return _download(connection, repo, revision, root, token or hosting.hub_token())
+            return _download(connection, address, root, token or hosting.hub_token())
     except HUB_ERRORS as error:
         cause = answer_behind(error) or error
         if not (reason := outage(cause)):
             raise ExplorerError(refusal(cause, repo, revision)) from None
     try:
-        cached = _cached(repo, revision, root)
+        cached = _cached(address, root)
     except _NotCached as lacking:
         raise ExplorerError(f"{reason} {repo} {lacking}.") from None
     return replace(cached, notes=[f"This is the copy in the Hub's cache, which may be out of date. {reason}"])
 
 
-def _download(
-    connection: HubConnection, repo: str, revision: str | None, root: str, token: str | bool | None
-) -> Selection:
+def _download(connection: HubConnection, address: Address, root: str, token: str | bool | None) -> Selection:
+    repo, revision = address.repo, address.revision
     api = hub.HfApi(token=token)
     info = connection.call(api.model_info, repo, revision=revision, files_metadata=True, timeout=_TIMEOUT_SECONDS)
     if info.gated and token is False:  # or the host's cache would hand over what the visitor may not read
@@ -55,17 +55,18 @@ def _download(
             connection.call(fetch, force_download=True)
         return path.read_bytes()
 
-    selection = select(_inside(root, Listing(repo, sizes, read)))
+    selection = _selected(Listing(repo, sizes, read), root, address.file)
     if info.sha:
         _remember(repo, revision, info.sha, sizes)
     return selection
 
 
-def _inside(root: str, whole: Listing) -> Listing:
+def _selected(whole: Listing, root: str, file: str | None) -> Selection:
     sizes = {name.removeprefix(root): size for name, size in whole.sizes.items() if name.startswith(root)}
     if root and not sizes:
         raise ExplorerError(f"{whole.where} has no subfolder {root.rstrip('/')[:200]!r}. Check its list of files.")
-    return Listing(f"{whole.where}/{root}".rstrip("/"), sizes, lambda name: whole.read(root + name))
+    inside = Listing(f"{whole.where}/{root}".rstrip("/"), sizes, lambda name: whole.read(root + name))
+    return select_alone(inside, file) or select(inside)
 
 
 class _Silent(utils.tqdm):
@@ -97,11 +98,14 @@ def _remember(repo: str, revision: str | None, commit: str, sizes: dict[str, int
                 path.write_text(text, "utf-8")
 
 
-def _cached(repo: str, revision: str | None, root: str) -> Selection:
-    ref = _cache_of(repo) / "refs" / (revision or "main")
-    commit = ref.read_text("utf-8").strip() if ref.is_file() else revision or "main"
+def _cached(address: Address, root: str) -> Selection:
+    repo, revision = address.repo, address.revision or "main"
+    if hosting.is_hosted():  # a host's cache may hold its private repositories
+        raise _NotCached("could not be loaded")
+    ref = _cache_of(repo) / "refs" / revision
+    commit = ref.read_text("utf-8").strip() if ref.is_file() else revision
     snapshot = _cache_of(repo) / "snapshots" / commit
-    if hosting.is_hosted() or not (snapshot / root).is_dir():  # a host's cache may hold its private repositories
+    if not (snapshot / root).is_dir():
         raise _NotCached("is not in its cache")
     sizes = _cached_sizes(repo, commit, snapshot, root)
 
@@ -111,7 +115,7 @@ def _cached(repo: str, revision: str | None, root: str) -> Selection:
             raise _NotCached(f"is only partly in its cache: {name} is missing or cut short")
         return path.read_bytes()
 
-    selection = select(_inside(root, Listing(repo, sizes, read)))
+    selection = _selected(Listing(repo, sizes, read), root, address.file)
     if not (selection.has_vocabulary or selection.base_model or _listing_file(repo, commit).exists()):
         raise _NotCached("is only partly in its cache: the vocabulary is missing")
     return selection

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
 from explorer.core import limits
@@ -35,6 +35,7 @@ class Selection:
     files: dict[str, bytes]  # under their usual names
     notes: list[str] = field(default_factory=list)
     base_model: str | None = None  # that of an adapter which has no vocabulary of its own
+    file: str | None = None  # the one that was taken alone, and not with its folder
 
     @property
     def has_vocabulary(self) -> bool:
@@ -67,6 +68,17 @@ def select(listing: Listing) -> Selection:
     if any(map(holds_vocabulary, files)) or _ADAPTER_CONFIG not in listing.sizes:
         return Selection(listing, files)
     return Selection(listing, files, base_model=_base_model(listing))
+
+
+def select_alone(listing: Listing, name: str | None) -> Selection | None:
+    """For a file that was named, if it is a whole vocabulary that `select` would pass over."""
+    if name not in listing.sizes or name is None or listing.sizes[name] > _LARGEST_SEARCHED:
+        return None
+    usual = usual_name(name)
+    if name.lower().endswith(_NEVER_SEARCHED) or (usual and (usual == name or usual not in listing.sizes)):
+        return None
+    alone = select(replace(listing, sizes={name: listing.sizes[name]}))
+    return replace(alone, file=name) if _is_enough(alone.files) else None
 
 
 def usual_names(names: Iterable[str], where: str) -> dict[str, str]:

@@ -157,3 +157,9 @@ def test_a_workbook_with_a_cell_in_its_far_corner_is_read_or_refused(tmp_path):
     book.active["A1"], book.active["A2"], book.active["XFD1048576"] = "text", "A day", "x"
     with pytest.raises(ExplorerError, match="xlsx"):
         read_with_notes(tmp_path / "a.xlsx", saved(book.save))
+
+
+def test_data_that_is_only_named_like_a_licence_is_read(tmp_path):
+    (tmp_path / "citation_intent.csv").write_text("text\nOne.\n")
+    (tmp_path / "license_plates.txt").write_text("Two.")
+    assert list(explorer.corpus(tmp_path)) == ["One.", "Two."]

@@ -25,7 +25,7 @@ def tsv(texts):
 @pytest.mark.parametrize("before", [0, 300])
 def test_two_stray_quotes_are_a_question(tmp_path, before, between):
     texts = [*PLAIN[:before], '"I opened a quote', *PLAIN[:between], 'and he closed it."', "The end."]
-    with pytest.raises(ExplorerError, match=f"line {before + 2} .* closes on line {before + between + 3}.*quotes="):
+    with pytest.raises(ExplorerError, match=f"lines {before + 2} to {before + between + 3} .*quotes="):
         read_with_notes(tmp_path / "a.tsv", tsv(texts))
     assert read_with_notes(tmp_path / "a.tsv", quotes="text")[0] == texts
     assert len(read_with_notes(tmp_path / "a.tsv", quotes="csv")[0]) == before + 2
@@ -220,3 +220,32 @@ def test_workbooks(tmp_path):
         read_with_notes(tmp_path / "a.xlsx", sheet="July")
     frame = pd.DataFrame({"text": ["One line\nand another", "007"]})
     assert read_with_notes(tmp_path / "a.ods", saved(frame.to_excel, engine="odf"))[0] == frame.text.tolist()
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "\n".join(["text", '"I opened', *PLAIN, 'and closed it."', '"a, b"', '"c, d"']),
+        'id,text\n1,"I opened\n2,Plain.\n3,and closed it."\n',
+    ],
+)
+def test_lines_that_quotes_hold_together_are_always_named(tmp_path, table):
+    assert "at most over lines 2 to" in read_with_notes(tmp_path / "a.csv", table)[1]
+
+
+def test_a_later_row_is_no_header_if_a_table_stands_above_it(tmp_path):
+    rows = "1,It was a fine day.\n2,It rained all day.\n3,It was far too cold.\n"
+    assert (
+        read_with_notes(tmp_path / "a.csv", f"No,Remarks\n{rows}Total,\nid,text\n{rows}")[0][0] == "It was a fine day."
+    )
+
+
+def test_a_column_that_fills_the_gaps_of_the_chosen_one_is_named(tmp_path):
+    frame = pd.DataFrame([{"text": "a"}] * 40 + [{"content": "b"}] * 400)
+    assert "'content' was not read" in read_with_notes(tmp_path / "a.parquet", frame.to_parquet())[1]
+
+
+def test_json_rows_as_lists_do_not_give_their_numbers(tmp_path):
+    frame = pd.DataFrame({"id": [0, 1], "text": PLAIN[:2]})
+    assert read_with_notes(tmp_path / "a.json", frame.to_json(orient="values"))[0] == PLAIN[:2]
+    assert read_with_notes(tmp_path / "a.json", json.dumps([PLAIN[:2], PLAIN[2:4]]))[0] == PLAIN[:4]

@@ -11,6 +11,7 @@ from transformers import AutoTokenizer
 import explorer
 from explorer import ExplorerError
 from explorer.core import limits
+from explorer.tokenizer.snippets import explorer_lines
 from explorer.tokenizer.value import files_of
 from tests.features.export.hub_mock import WRITER, Repo, hub_in_use
 
@@ -127,3 +128,13 @@ def test_a_cache_that_another_program_half_filled_is_refused(hub):
     hub.outages["/"] = 503
     with pytest.raises(ExplorerError, match=r"only partly.*tokenizer_config"):
         explorer.load("me/tok")
+
+
+def test_the_address_of_another_tokenizer_in_a_repository_means_that_file(hub, trained):
+    hub.repos["me/tok"].files["tokenizer_32k.json"] = files_of(trained("gpt2"))["tokenizer.json"]
+    loaded, namespace = (
+        explorer.load("https://huggingface.co/me/tok/blob/main/tokenizer_32k.json"),
+        {"explorer": explorer},
+    )
+    exec("\n".join(explorer_lines(loaded)), namespace)
+    assert loaded.kind == "byte-level BPE" and namespace["tok"] == loaded

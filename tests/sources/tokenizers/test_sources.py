@@ -299,3 +299,8 @@ def test_a_link_to_a_file_that_is_gone_is_refused(trained, tmp_path):
     (tmp_path / "tokenizer_config.json").symlink_to(tmp_path / "blob")
     with pytest.raises(ExplorerError, match="is gone"):
         explorer.load(tmp_path)
+
+
+def test_a_named_version_of_a_model_is_not_taken_for_the_folders_own(trained, tmp_path):
+    write(tmp_path, {**files_of(trained("llama2")), "tokenizer.model.v7": files_of(trained("t5"))["spiece.model"]})
+    assert explorer.load(tmp_path / "tokenizer.model.v7").kind == "Unigram"
