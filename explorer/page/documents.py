@@ -43,7 +43,7 @@ def document_fields(
         visible=not has_sample,
         elem_id=f"{name}-files",
     )
-    own["pasted"] = text_box(label="Your text", lines=4, max_lines=4, visible=False)
+    own["pasted"] = text_box(label="Your text, a document a line", lines=4, max_lines=4, visible=False)
     with gr.Row(visible=False) as hub:
         own["dataset"] = text_box(label="Data set", placeholder="owner/name", max_lines=1, scale=2, min_width=200)
         own["subset"] = text_box(label="Subset", max_lines=1, min_width=90)

@@ -137,7 +137,7 @@ def preview(documents: Documents) -> tuple[Markup, dict[str, str]]:
                 return preview_html(reader.first(_PREVIEWED), reader.context.remarks), reader.context.columns
         return Markup(), {}
     except ColumnNeeded as error:
-        asking = f"{error.problem} Choose one or several in {argument('column')}."
+        asking = f"{error.problem} Choose the text column, or several."
         return view(banner("warning", asking)), dict.fromkeys(error.columns, "") | reader.context.columns
     except ExplorerError as error:
         return error_html(str(error)), reader.context.columns

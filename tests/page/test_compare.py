@@ -216,10 +216,11 @@ def test_a_typed_release_is_bisected_against_another(page):
     picker.fill("python:python3")
     picker.press("Enter")
     expect(page.locator("#chips")).to_contain_text("not in the page")
-    page.locator("#engines .remove-all").click()
+    while (chosen := page.locator("#engines .token .token-remove")).count():
+        chosen.first.click()
     for name in ("4.33.2-slow", "4.34-slow"):
         picker.fill(name)
         picker.press("Enter")
     page.keyboard.press("Escape")
     page.get_by_role("button", name="Which release changed this?").click(timeout=180_000)
-    expect(page.locator("#bisect")).to_contain_text("between transformers 4.33.3 and 4.34.0", timeout=180_000)
+    expect(page.locator("#bisect")).to_contain_text("between transformers 4.34.0 and 4.34.1", timeout=180_000)

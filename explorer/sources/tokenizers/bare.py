@@ -42,7 +42,7 @@ def loads_as_it_is(found: dict[str, bytes]) -> bool:
 def completed(found: dict[str, bytes], origin: Origin, options: RanksOptions) -> tuple[dict[str, bytes], list[str]]:
     """The files of a folder that transformers loads, and notes on what was assumed."""
     if loads_as_it_is(found):
-        lacks_config = "tokenizer_config.json" not in found
+        lacks_config = "tokenizer_config.json" not in found and not origin.on_hub  # the Hub lists what there is
         return found, [_NO_CONFIG] if lacks_config else []
     files = Files(found)
     config = files.json("tokenizer_config.json")

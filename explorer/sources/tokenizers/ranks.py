@@ -88,7 +88,8 @@ def from_ranks(files: Files, options: RanksOptions) -> tuple[Json, list[str]]:
     special = _numbered(given, ranks)
     if special:
         notes.append(
-            f"Registered as special tokens: {first_few((f'{token} {at}' for token, at in special.items()), 6)}"
+            f"Registered as special tokens: {first_few((f'{token} {at}' for token, at in special.items()), 6)}. "
+            "None is added to a text by itself."
         )
     else:
         notes.append(
