@@ -96,7 +96,7 @@ def _named(wanted: str, names: Mapping[str, Keys], subject: str, has_schema: boo
     inside = [keys for name, keys in names.items() if normalized_name(name).startswith(f"{normalized_name(wanted)}.")]
     if len(found) == 1 or (inside and not found):
         return [names[found[0]]] if found else inside
-    if found or has_schema:
+    if found or (has_schema and wanted.partition(".")[0] not in names):
         raise ColumnNeeded(f"{subject} has {'more than one' if found else 'no'} column {wanted!r}.", list(names))
     return [tuple(wanted.split("."))]
 
@@ -184,7 +184,9 @@ def _is_filled(cell: Any) -> bool:
 
 
 def _cell_at(row: Any, keys: Keys) -> Any:
-    for key in keys:
+    for depth, key in enumerate(keys):
+        if isinstance(row, list):  # of records, each of which may have the key
+            return [cell for item in row if (cell := _cell_at(item, keys[depth:])) is not _ABSENT] or _ABSENT
         if not isinstance(row, Mapping):
             return None
         if key not in row:

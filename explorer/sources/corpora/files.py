@@ -20,7 +20,7 @@ from explorer.core.errors import ExplorerError
 from explorer.core.paths import user_path
 from explorer.sources.corpora import signatures, workbooks
 from explorer.sources.corpora.context import Context, NotText, limit_corpus
-from explorer.sources.corpora.folders import DataFiles, files_at
+from explorer.sources.corpora.folders import DataFiles, files_at, note_missing_shards
 from explorer.sources.corpora.options import FileInMemory
 from explorer.sources.corpora.text_files import HEAD_BYTES, LineCountingReader, TextFile, opened_as_text
 
@@ -123,6 +123,7 @@ def _read_seekable(
         with zipfile.ZipFile(stream) as archive:
             if not signatures.is_workbook(archive, name):
                 names = sorted(each for each in archive.namelist() if not each.endswith("/"))
+                note_missing_shards(names, context)
                 members = ((archive.open(each), each) for each in names)
                 yield from _read_members(readers, members, DataFiles(names, PurePath(name).stem), context, depth)
                 return

@@ -2,6 +2,7 @@
 
 import glob
 import re
+from collections import Counter
 from collections.abc import Collection
 from pathlib import Path, PurePath, PurePosixPath
 
@@ -15,6 +16,7 @@ _DATA = re.compile(
 _ABOUT_DATA = re.compile(
     r"(readme|licen[cs]e|copying|citation|changelog)(([._-][\w-]+)?\.md|\.(txt|rst|cff|bib)|-\w+)?", re.IGNORECASE
 )
+_SHARD = re.compile(r"(?P<start>.+)-\d{4,6}-of-(?P<total>\d{4,6})\b.*")
 _OF_DATASETS = re.compile(r"dataset_(infos?|dict)\.json|cache-[0-9a-f]{16}.*\.arrow")  # the library's own files
 
 
@@ -24,6 +26,7 @@ def files_at(path: Path, context: Context) -> list[Path]:
         if path.is_dir():
             inside = {file.relative_to(path).as_posix(): file for file in sorted(path.rglob("*")) if file.is_file()}
             data = DataFiles(inside, path.absolute().name)
+            note_missing_shards(inside, context)
             return [file for name, file in inside.items() if data.takes(name, context)]
         if path.exists():
             return [path]
@@ -33,6 +36,13 @@ def files_at(path: Path, context: Context) -> list[Path]:
         pass
     advice = for_python("A bare string is a path: to use a text itself, put it in a list.", "Check the path.")
     raise ExplorerError(f"There is no file or folder {str(path)[:200]!r}. {advice}")
+
+
+def note_missing_shards(names: Collection[str], context: Context) -> None:
+    sets = Counter(shard.group("start", "total") for name in names if (shard := _SHARD.fullmatch(name)))
+    for (start, total), count in sets.items():
+        if count < int(total):
+            context.note(f"Only {count:,} of the {int(total):,} files {start}-*-of-{total} are there. Copy the others.")
 
 
 class DataFiles:

@@ -61,7 +61,8 @@ def _evident_header(rows: Rows) -> Header | None:
         at for at in titled if at == first or _is_prose([row[used[0]] for row in rows[at + 1 :] if _spans(row, used)])
     ]
     # Above a later header there may be a few facts, such as a date, but not a table of its own.
-    later = [at for at in starts if sum(spans[:at]) <= _MOST_FACTS and _evidence(rows, at) > 1]
+    early = [at for at, does in enumerate(spans) if does and sum(spans[:at]) <= _MOST_FACTS]
+    later = [at for at in early if _evidence(rows, at) > (1 if at in starts else 4)]
     candidates = sorted({*starts[:1], *titled, *later})
     if not candidates:
         return None

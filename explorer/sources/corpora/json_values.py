@@ -128,6 +128,8 @@ def unwrapped(whole: dict[str, Any], context: Context) -> list[Any]:
         if len(whole) > 1:
             context.note(f"Read the records under {tables[0]!r}.")
         return whole[tables[0]]
+    if whole and all(key.isdigit() and isinstance(value, str | None) for key, value in whole.items()):  # a Series
+        return list(whole.values())
     if whole and all(isinstance(value, dict) for value in whole.values()):
         if all(key.isdigit() for key in whole):  # rows by their number
             return list(whole.values())

@@ -128,6 +128,8 @@ def training_split(source: Mapping[Any, Any], context: Context) -> Any:
 def _read_pandas(frame: Any, context: Context, is_whole_corpus: bool) -> Iterator[str]:
     if frame.empty:
         return iter(())
+    if columns.is_row(dict.fromkeys(frame.index.names), context) and not columns.is_row(frame, context):
+        frame = frame.reset_index()  # the text is in its index
     if frame.columns.has_duplicates:
         raise ExplorerError("The DataFrame has two columns of one name. Give the text column alone, as a Series.")
     chosen = columns.choose(frame.head(columns.SAMPLE_ROWS).to_dict("records"), "The DataFrame", context)

@@ -27,6 +27,8 @@ def rows(records: Iterator[Record], name: str, context: Context, advice: str = "
     if not head:
         return
     start, header = _start_and_header([record.cells for record in head], name, context)
+    if header and _has_row_names([each.cells for each in head[start:]], len(header)):
+        header = ["", *header]
     width = len(header) if header else Counter(len(each.cells) for each in head).most_common(1)[0][0] or 1
     names = _unique_names(header or [""] * width, context.reading.column)
     for line, cells in chain(head[start:], records):
@@ -35,10 +37,18 @@ def rows(records: Iterator[Record], name: str, context: Context, advice: str = "
                 f"Line {line:,} of {name} has {len(cells)} cells, "
                 f"and the table has {counted(width, 'column')}. {advice}"
             )
+        if len(cells) > width and len(head[-1].cells) <= width and f"commas of {name}" not in context.notes:
+            note = f"Line {line:,} of {name} has more cells than the header, so a separator may have cut its text."
+            context.note(note, subject=f"commas of {name}")
         if cells == header:
             context.left_out["row", "that repeated the header."] += 1
         else:
             yield dict(zip(names, cells, strict=False))
+
+
+def _has_row_names(rows: list[list[str]], width: int) -> bool:
+    """R numbers each row in a first cell that the header lacks."""
+    return len(rows) > 1 and all(len(row) == width + 1 and row[0].isdecimal() and row[-1] for row in rows)
 
 
 def _head(records: Iterator[Record], most: int) -> list[Record]:

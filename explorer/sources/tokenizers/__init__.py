@@ -16,6 +16,7 @@ from explorer.core.options import OptionValue
 from explorer.core.paths import user_path
 from explorer.core.wording import keywords, listed
 from explorer.engines.table import FILE
+from explorer.formats.definition import MODEL_FILES
 from explorer.formats.ranks import RANKS
 from explorer.sources.hub_address import hub_address, is_hub_address
 from explorer.sources.tokenizers.bare import completed, loads_as_it_is, names_its_class
@@ -196,6 +197,8 @@ def _from_base_model(adapter: Selection, request: _Request, *, may_be_path: bool
     except ExplorerError as error:
         raise ExplorerError(f"{subject}, and its base model {base[:200]} did not load. {error}") from None
     note = f"{subject}, so this is the tokenizer of its base model, {base}."
+    if unused := sorted(adapter.files.keys() - set(MODEL_FILES)):
+        note += f" The adapter's {listed(unused)} played no part. To use them, copy the base's vocabulary beside them."
     return replace(tokenizer, notes=(note, *adapter.notes, *tokenizer.notes))
 
 

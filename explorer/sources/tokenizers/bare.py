@@ -105,7 +105,7 @@ def _from_merges(files: Files, config: Json) -> tuple[Definition, list[str]]:
             "vocab.json and merges.txt are not those of a byte-level BPE, and do not say how text is split. "
             "Load the tokenizer.json, or the whole saved folder."
         )
-    style = STYLES["roberta" if {"<s>", "</s>"} <= vocab.keys() else "gpt2"]
+    style = STYLES["roberta" if {"<s>", "</s>"} <= vocab.keys() - made else "gpt2"]
     unmerged = [token for token in vocab if token not in made and _LOOKS_SPECIAL.fullmatch(token)]
     unreachable = sum(len(token) > 1 and token not in made for token in vocab) - len(unmerged)
     if unreachable > (_MOST_PLACEHOLDERS if merges else 0):

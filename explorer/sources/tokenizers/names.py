@@ -27,6 +27,8 @@ def usual_name(name: str) -> str | None:
     ['vocab.json', 'tokenizer.model', None, None]
     """
     lower = _VERSION.sub("", name.lower())
+    if lower.startswith(("tokenizer_config", "special_tokens_map", "added_tokens", "chat_template")):
+        lower = COPY_NUMBER.sub("", lower)  # a numbered vocabulary may be another tokenizer's, and is told by content
     usual = _OTHER_SPELLINGS.get(lower, lower)
     if not (holds_vocabulary(usual) or _OTHER_PARTS.fullmatch(usual)):
         return None

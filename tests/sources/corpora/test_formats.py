@@ -93,6 +93,8 @@ def test_what_datasets_saves(tmp_path, zipped):
     for name in ("one", "splits"):
         source = shutil.make_archive(tmp_path / name, "zip", tmp_path, name) if zipped else tmp_path / name
         assert list(explorer.corpus(source)) == TEXTS
+    (tmp_path / "one" / "data-00001-of-00002.arrow").unlink()
+    assert "Only 1 of the 2 files" in read_with_notes(tmp_path / "one")[1]
 
 
 def test_a_cloned_data_set_gives_its_data(tmp_path):

@@ -249,3 +249,24 @@ def test_json_rows_as_lists_do_not_give_their_numbers(tmp_path):
     frame = pd.DataFrame({"id": [0, 1], "text": PLAIN[:2]})
     assert read_with_notes(tmp_path / "a.json", frame.to_json(orient="values"))[0] == PLAIN[:2]
     assert read_with_notes(tmp_path / "a.json", json.dumps([PLAIN[:2], PLAIN[2:4]]))[0] == PLAIN[:4]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "options"),
+    [
+        ("r.tsv", '"text"\t"label"\n"1"\t"A day"\t"pos"\n"2"\t"A night"\t"neg"\n', {}),
+        ("title.csv", "Customer survey,2024,Q1\nid,comment,score\n1,A day,3\n2,A night,4\n", {}),
+        ("series.json", pd.Series(["A day", "A night"]).to_json(), {}),
+        ("lists.jsonl", '{"qa": [{"q": "A day"}]}\n{"qa": [{"q": "A night", "a": "No."}]}', {"column": "qa.q"}),
+    ],
+)
+def test_what_other_programs_write(tmp_path, name, content, options):
+    assert read_with_notes(tmp_path / name, content, **options)[0] == ["A day", "A night"]
+
+
+def test_text_in_a_frames_index_is_found():
+    assert list(Corpus(pd.DataFrame({"text": PLAIN[:2], "label": [0, 1]}).set_index("text"))) == PLAIN[:2]
+
+
+def test_a_comma_that_may_have_cut_a_text_is_named(tmp_path):
+    assert "Line 3" in read_with_notes(tmp_path / "a.csv", "id,text,label\n1,Hi,a\n2,Hi, there,\n3,Bye,b\n")[1]

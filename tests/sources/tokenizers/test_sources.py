@@ -304,3 +304,16 @@ def test_a_link_to_a_file_that_is_gone_is_refused(trained, tmp_path):
 def test_a_named_version_of_a_model_is_not_taken_for_the_folders_own(trained, tmp_path):
     write(tmp_path, {**files_of(trained("llama2")), "tokenizer.model.v7": files_of(trained("t5"))["spiece.model"]})
     assert explorer.load(tmp_path / "tokenizer.model.v7").kind == "Unigram"
+
+
+def test_a_config_that_a_browser_numbered_is_read(trained, tmp_path):
+    files = dict(files_of(trained("bert")))
+    files["tokenizer_config (1).json"] = files.pop("tokenizer_config.json")
+    assert explorer.load(write(tmp_path, files)) == trained("bert")
+
+
+def test_a_learned_token_that_looks_like_robertas_start_is_not_taken_for_it(tmp_path):
+    vocab = ["<", "/", "s", ">", "<s", "<s>", "</", "</s", "</s>"]
+    merges = b"< s\n<s >\n< /\n</ s\n</s >\n"
+    write(tmp_path, {"vocab.json": {token: at for at, token in enumerate(vocab)}, "merges.txt": merges})
+    assert explorer.load(tmp_path).encode("s").ids == [2]
