@@ -49,7 +49,7 @@ def outage(error: BaseException) -> str | None:
         )
     if isinstance(error, OSError) and error.strerror:
         return f"The Hub's cache on this machine cannot be used ({error.strerror}). Name another folder in HF_HOME."
-    return "The Hub is unreachable, or its answer was cut short or not its own. Check any proxy, and try again."
+    return "The Hub is unreachable or out of order: its answer made no sense. Check any proxy, and try again later."
 
 
 def refusal(error: BaseException, repo: str, revision: str | None) -> str:

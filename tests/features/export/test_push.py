@@ -200,9 +200,9 @@ def test_a_push_to_a_branch_leaves_main_alone(hub, push, exists):
     assert any("Created the branch" in note for note in pushed.notes) != exists
 
 
-def test_a_folder_in_the_address_is_refused(hub, push):
-    with pytest.raises(ExplorerError, match="names the folder 'text'"):
-        push("me/tok/tree/main/text")
+def test_a_file_in_the_address_is_refused(hub, push):
+    with pytest.raises(ExplorerError, match="names the file 'text'"):
+        push("me/tok/blob/main/text")
     assert not hub.requests
 
 

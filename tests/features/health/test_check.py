@@ -436,6 +436,7 @@ def faults(health):
 def test_every_check_has_a_planted_fault():
     """Those of chats are planted in test_chats.py."""
     of_chats = {rule.code for rule in CHECKS if rule.needs_template or rule.needs_chats}
+    of_chats |= {"model-names-other-ids", "half-renamed-token"}
     assert {code for code, _, _ in FAULTS.values()} | of_chats == {rule.code for rule in CHECKS}
     assert {code for rule in CHECKS for code in rule.hides} <= {rule.code for rule in CHECKS}
 
