@@ -13,11 +13,12 @@ from explorer.session.loading import start_following
 from explorer.sources.tokenizers import hub
 from explorer.tokenizer.value import files_of
 from tests.session.clicking import click, finish, session_on
+from tests.sources.tokenizers.downloads import downloaded
 
 
 @pytest.fixture
 def link(trained, monkeypatch):
-    monkeypatch.setattr(hub, "download", lambda *_: dict(files_of(trained("gpt2"))))
+    monkeypatch.setattr(hub, "download", lambda *_: downloaded(files_of(trained("gpt2"))))
     content = {"tokenizer": "someone/model", "text": "a", "add_special_tokens": True}
     return lambda engines: "#v1=" + quote(json.dumps(content | {"engines": engines}))
 

@@ -9,6 +9,7 @@ from explorer.session.form import Form, form_for
 from explorer.session.links import link_to, open_link
 from explorer.sources.tokenizers import hub
 from explorer.tokenizer.value import files_of
+from tests.sources.tokenizers.downloads import downloaded
 
 
 def test_a_link_holds_the_whole_comparison(stock, trained):
@@ -23,7 +24,7 @@ def test_a_link_holds_the_whole_comparison(stock, trained):
 
 def test_a_link_holds_the_revision_and_the_subfolder(trained, monkeypatch):
     on_hub = {(None, None): files_of(trained("gpt2")), ("v2", "text"): files_of(trained("bart"))}
-    monkeypatch.setattr(hub, "download", lambda repo, revision, subfolder, token: dict(on_hub[revision, subfolder]))
+    monkeypatch.setattr(hub, "download", lambda address, _: downloaded(on_hub[address.revision, address.subfolder]))
     link = link_to(explorer.compare(explorer.load("someone/model", revision="v2", subfolder="text"), "a", ["file"]))
     content = json.loads(unquote(link.removeprefix("#v1=")))
     assert (content["tokenizer"], content["revision"], content["subfolder"]) == ("someone/model", "v2", "text")
@@ -48,7 +49,7 @@ def test_a_version_1_link_opens(stock):
     [("a", {"pair": "b\r", "max_length": 4}), (["New York", "", "is"], {}), ([{"role": "user", "content": "hi"}], {})],
 )
 def test_a_link_holds_any_input(trained, monkeypatch, text, options):
-    monkeypatch.setattr(hub, "download", lambda *_: dict(files_of(trained("bart"))))
+    monkeypatch.setattr(hub, "download", lambda *_: downloaded(files_of(trained("bart"))))
     compared = explorer.compare(explorer.load("someone/model", chat_template="x"), text, ["file"], **options)
     _, form = open_link(link_to(compared))
     assert form.input() == compared.input

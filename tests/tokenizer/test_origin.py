@@ -11,6 +11,7 @@ from explorer.core.inputs import Input
 from explorer.sources.tokenizers import hub
 from explorer.tokenizer.snippets import explorer_lines, transformers_code
 from explorer.tokenizer.value import files_of
+from tests.sources.tokenizers.downloads import downloaded
 
 BY_NAME = MODEL_IDS_TO_TOKENIZERS_BACKEND[0].replace("*", "1b")  # transformers gives it the generic class
 
@@ -21,7 +22,7 @@ def files(trained, monkeypatch):
     own = files_of(trained("gpt2"))
     pipeline = own.json("tokenizer.json") | {"normalizer": {"type": "Lowercase"}}
     files = {**own, "tokenizer.json": json.dumps(pipeline).encode(), "config.json": b'{"model_type": "gpt2"}'}
-    monkeypatch.setattr(hub, "download", lambda *arguments: files)
+    monkeypatch.setattr(hub, "download", lambda *_: downloaded(files))
     return files
 
 

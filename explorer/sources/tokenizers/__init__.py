@@ -227,7 +227,9 @@ def _from_files(selection: Selection, origin: Origin, request: _Request) -> Toke
 def _notes_once_loaded(tokenizer: Tokenizer, selection: Selection) -> Iterator[str]:
     """A class that finds no file of its own makes an empty tokenizer without a word. ByT5's needs none."""
     profile = profile_of(tokenizer)
-    is_empty = profile.vocab_size - len(profile.added) <= (0 if "tokenizer.json" in selection.files else 1)
+    # A speech model's class lists its whole alphabet as added tokens.
+    extras = sum(token["special"] or profile.model != "Python" for token in profile.added)
+    is_empty = profile.vocab_size - extras <= (0 if "tokenizer.json" in selection.files else 1)
     if "tokenizer.json" not in selection.files:
         if is_empty or not (selection.has_vocabulary or profile.model == "Python"):
             raise selection.refusal()
