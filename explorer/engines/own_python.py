@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from explorer.core.errors import ExplorerError
+from explorer.core.paths import user_path
 from explorer.engines.environments import PYTHON
 from explorer.engines.programs import ProgramFailed, run
 
@@ -33,7 +34,7 @@ _seen: dict[str, _Seen] = {}
 
 def interpreter(typed: str) -> str:
     """From its path, its name on the PATH, or its environment's folder. A link is kept, as a venv's Python is one."""
-    path = Path(os.path.expanduser(typed))  # noqa: PTH111 (this never raises)
+    path = user_path(typed)
     if found := typed and (shutil.which(path / PYTHON) or shutil.which(typed) or shutil.which(path)):
         return os.path.abspath(found)  # noqa: PTH100
     raise ExplorerError(f"There is no Python at {typed!r}. Name one as in python:.venv/bin/python.")

@@ -2,7 +2,7 @@
 
 from explorer.core.encodings import Json
 from explorer.formats.pipeline import steps
-from explorer.formats.styles import GPT2_PATTERN, LLAMA3_PATTERN, byte_level
+from explorer.formats.styles import GPT2_PATTERN, LLAMA3_PATTERN, split_by
 
 # For the common ones, the patterns by which they split a text, one after the other.
 _PATTERNS = {
@@ -22,13 +22,7 @@ _OTHERS = (
 
 def pre_tokenizer_of(preset: str) -> Json | None:
     """As a stage of tokenizer.json; None if it is not known here."""
-    if preset not in _PATTERNS:
-        return None
-    splits = [
-        {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated", "invert": False}
-        for pattern in _PATTERNS[preset]
-    ]
-    return {"type": "Sequence", "pretokenizers": [*splits, byte_level(use_regex=False)]}
+    return split_by(*_PATTERNS[preset]) if preset in _PATTERNS else None
 
 
 def likeliest_first(pipeline: Json) -> list[str]:

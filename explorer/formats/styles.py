@@ -20,10 +20,13 @@ def byte_level(*, use_regex: bool = True) -> Json:
     return {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": True, "use_regex": use_regex}
 
 
-def split_by(pattern: str) -> Json:
-    """A byte-level pre-tokenizer with another regex than GPT-2's."""
-    split = {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated", "invert": False}
-    return {"type": "Sequence", "pretokenizers": [split, byte_level(use_regex=False)]}
+def split_step(pattern: str) -> Json:
+    return {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated", "invert": False}
+
+
+def split_by(*patterns: str) -> Json:
+    """A byte-level pre-tokenizer with other regexes than GPT-2's, which split one after the other."""
+    return {"type": "Sequence", "pretokenizers": [*map(split_step, patterns), byte_level(use_regex=False)]}
 
 
 def replace_step(old: str, new: str) -> Json:

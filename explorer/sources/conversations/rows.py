@@ -11,6 +11,7 @@ from typing import IO, Any
 from explorer.core.errors import ExplorerError
 from explorer.sources.conversations.messages import USUAL_COLUMNS, is_conversation, is_message
 from explorer.sources.corpora import arrow, files, json_values, objects
+from explorer.sources.corpora.columns import rows_of_columns
 from explorer.sources.corpora.context import Context, NotText
 from explorer.sources.corpora.options import FileInMemory
 from explorer.sources.corpora.text_files import TextFile
@@ -98,4 +99,4 @@ def _of_mapping(source: Mapping[Any, Any], context: Context) -> Iterable[Any]:
         return [source]
     if len(set(map(len, columns.values()))) > 1:
         raise ExplorerError(f"The columns {list(columns)} are not of one length. Give the conversations alone.")
-    return (dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True))
+    return rows_of_columns(columns)

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any
 
@@ -110,13 +110,16 @@ def _sample_of(values: Iterable[Any]) -> str:
     return truncated(" ".join(next(filter(None, filled), "")[:200].split()), 60)
 
 
-def take_sample(items: Iterator[Any], most: int) -> list[Any]:
+def _bytes_in(item: Any) -> int:
+    return sum(map(sys.getsizeof, item.values() if isinstance(item, Mapping) else [item]))
+
+
+def take_sample(items: Iterator[Any], most: int, size_of: Callable[[Any], int] = _bytes_in) -> list[Any]:
     """The next `most` items, or fewer if they are large: a row may be a whole book."""
     taken, size = [], 0
     for item in items:
         taken.append(item)
-        values = item.values() if isinstance(item, Mapping) else [item]
-        size += sum(map(sys.getsizeof, values))
+        size += size_of(item)
         if len(taken) == most or (size > _SAMPLE_BYTES and len(taken) > 1):
             break
     return taken
@@ -146,7 +149,11 @@ def rows_of_mapping(mapping: Row) -> Iterator[Row]:
         or any(isinstance(cell, Mapping) for cells in mapping.values() for cell in cells[:1])
     ):
         return iter([mapping])
-    return (dict(zip(mapping, cells, strict=True)) for cells in zip(*mapping.values(), strict=True))
+    return rows_of_columns(mapping)
+
+
+def rows_of_columns(columns: Mapping[Any, Iterable[Any]]) -> Iterator[Row]:
+    return (dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True))
 
 
 def texts_of_rows(rows: Iterable[Row], chosen: Sequence[Keys], subject: str, context: Context) -> Iterator[str]:

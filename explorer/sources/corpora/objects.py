@@ -6,7 +6,7 @@ Libraries are recognised by their methods, so that none has to be imported.
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sized
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
 
@@ -133,12 +133,8 @@ def _read_pandas(frame: Any, context: Context, is_whole_corpus: bool) -> Iterato
     if frame.columns.has_duplicates:
         raise ExplorerError("The DataFrame has two columns of one name. Give the text column alone, as a Series.")
     chosen = columns.choose(frame.head(columns.SAMPLE_ROWS).to_dict("records"), "The DataFrame", context)
-    needed = list(dict.fromkeys(keys[0] for keys in chosen))
-    cells = zip(*(frame[name] for name in needed), strict=True)
-    rows = (
-        dict(zip(needed, row, strict=True))
-        for row in _with_progress(cells, context, len(frame) if is_whole_corpus else 0)
-    )
+    rows = columns.rows_of_columns({keys[0]: frame[keys[0]] for keys in chosen})
+    rows = _with_progress(rows, context, len(frame) if is_whole_corpus else 0)
     return columns.texts_of_rows(rows, chosen, "The DataFrame", context)
 
 
@@ -150,8 +146,7 @@ def _read_dataset(dataset: Any, context: Context) -> Iterator[str]:
         sample = list(dataset.take(min(len(dataset), columns.SAMPLE_ROWS)))  # type: ignore[attr-defined]
         chosen = columns.choose(sample, "The data set", context)
         narrow = dataset.select_columns(list(dict.fromkeys(keys[0] for keys in chosen)))  # type: ignore[attr-defined]
-        batches = narrow.iter(_ROWS_AT_ONCE)
-        rows = (dict(zip(batch, row, strict=True)) for batch in batches for row in zip(*batch.values(), strict=True))
+        rows = chain.from_iterable(map(columns.rows_of_columns, narrow.iter(_ROWS_AT_ONCE)))
         yield from columns.texts_of_rows(_with_progress(rows, context, len(dataset)), chosen, "The data set", context)
 
 

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from explorer.core.errors import ExplorerError
 from explorer.core.wording import counted, first_few, truncated
+from explorer.sources.corpora.columns import take_sample
 from explorer.sources.corpora.context import Context
 from explorer.sources.corpora.headers import find_header
 from explorer.sources.corpora.options import option
 
 _HEAD_ROWS = 100
 _MOST_REPEATS = 100
-_HEAD_CHARACTERS = 2_000_000
 
 
 class Record(NamedTuple):
@@ -23,7 +23,7 @@ class Record(NamedTuple):
 
 def rows(records: Iterator[Record], name: str, context: Context, advice: str = "") -> Iterator[dict[str, str]]:
     """`advice` is for a row that has too many cells."""
-    head = _head(records, max(_HEAD_ROWS, context.reading.header or 0))
+    head = take_sample(records, max(_HEAD_ROWS, context.reading.header or 0), lambda each: sum(map(len, each.cells)))
     if not head:
         return
     start, header = _start_and_header([record.cells for record in head], name, context)
@@ -49,16 +49,6 @@ def rows(records: Iterator[Record], name: str, context: Context, advice: str = "
 def _has_row_names(rows: list[list[str]], width: int) -> bool:
     """R numbers each row in a first cell that the header lacks."""
     return len(rows) > 1 and all(len(row) == width + 1 and row[0].isdecimal() and row[-1] for row in rows)
-
-
-def _head(records: Iterator[Record], most: int) -> list[Record]:
-    head, size = [], 0
-    for record in records:
-        head.append(record)
-        size += sum(map(len, record.cells))
-        if len(head) == most or (size > _HEAD_CHARACTERS and len(head) > 1):
-            break
-    return head
 
 
 def _start_and_header(head: list[list[str]], name: str, context: Context) -> tuple[int, list[str] | None]:

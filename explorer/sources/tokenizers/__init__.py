@@ -25,7 +25,7 @@ from explorer.sources.tokenizers.live import live_files
 from explorer.sources.tokenizers.names import holds_vocabulary
 from explorer.sources.tokenizers.origins import as_the_user_knows_it, telling_name
 from explorer.sources.tokenizers.ranks import RanksOptions, SpecialTokens
-from explorer.sources.tokenizers.selection import Listing, Selection
+from explorer.sources.tokenizers.selection import Selection
 from explorer.sources.tokenizers.validation import explain_merges, validated
 from explorer.tokenizer.value import (
     Origin,
@@ -102,7 +102,7 @@ def load(
         return _from_disk(list(map(user_path, source)), request)
 
     files, origin, notes = live_files(source)
-    return _from_files(Selection(Listing(origin.name, {}, files.__getitem__), files, list(notes)), origin, request)
+    return _from_files(Selection.of(origin.name, files, notes), origin, request)
 
 
 def load_from_hub(
@@ -130,7 +130,7 @@ def from_ranks_again(tokenizer: Tokenizer, pattern: str | None, special_tokens: 
     given = origin.ranks_arguments | RanksOptions(pattern, special_tokens).given
     if special_tokens:
         del files["tokenizer_config.json"]  # its roles name the earlier ones
-    selection = Selection(Listing(origin.name, {}, files.__getitem__), files)
+    selection = Selection.of(origin.name, files)
     return with_edits(_from_files(selection, origin, _Request({}, RanksOptions(**given), None)), edits_of(tokenizer))
 
 
@@ -229,11 +229,11 @@ def _notes_once_loaded(tokenizer: Tokenizer, selection: Selection) -> Iterator[s
     profile = profile_of(tokenizer)
     # A speech model's class lists its whole alphabet as added tokens.
     extras = sum(token["special"] or profile.model != "Python" for token in profile.added)
-    is_empty = profile.vocab_size - extras <= (0 if "tokenizer.json" in selection.files else 1)
-    if "tokenizer.json" not in selection.files:
-        if is_empty or not (selection.has_vocabulary or profile.model == "Python"):
-            raise selection.refusal()
-    elif is_empty:
-        yield "This tokenizer's vocabulary is empty. It may have been saved before it was trained."
+    learned = profile.vocab_size - extras
+    if "tokenizer.json" in selection.files:
+        if learned <= 0:
+            yield "This tokenizer's vocabulary is empty. It may have been saved before it was trained."
+    elif learned <= 1 or not (selection.has_vocabulary or profile.model == "Python"):
+        raise selection.refusal()
     if reference_engine(tokenizer) == FILE:
         yield "transformers 5 cannot load this folder, so it is described by its tokenizer.json alone."

@@ -37,6 +37,11 @@ class Selection:
     base_model: str | None = None  # that of an adapter which has no vocabulary of its own
     file: str | None = None  # the one that was taken alone, and not with its folder
 
+    @classmethod
+    def of(cls, where: str, files: dict[str, bytes], notes: Iterable[str] = ()) -> "Selection":
+        """Of files that are in memory already, and so have no listing."""
+        return cls(Listing(where, {}, files.__getitem__), files, list(notes))
+
     @property
     def has_vocabulary(self) -> bool:
         return any(map(holds_vocabulary, self.files))

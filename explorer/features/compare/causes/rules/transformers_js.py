@@ -13,7 +13,7 @@ from explorer.features.compare.causes.catalogue import CAUSES, TRANSFORMERS_JS, 
 from explorer.features.compare.causes.changes import Change, leave_out, set_flags, set_stage, substitute
 from explorer.features.compare.causes.disagreement import Disagreement, matches
 from explorer.formats.pipeline import steps
-from explorer.formats.styles import byte_level
+from explorer.formats.styles import byte_level, split_step
 
 _ENGINES = ("transformers.js", "file")
 _ASTRAL_CHINESE = r"[\U00020000-\U0002FA1F]"
@@ -43,8 +43,7 @@ def digits_are_ascii(case: Disagreement, port: Encoding, other: Encoding) -> Ite
     """In Transformers.js, the Digits step splits at 0 to 9, and not at other numerals."""
 
     def as_split(step: Json) -> Json:
-        pattern = r"\p{N}" if step["individual_digits"] else r"\p{N}+"
-        return {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated", "invert": False}
+        return split_step(r"\p{N}" if step["individual_digits"] else r"\p{N}+")
 
     if _steps(case, "pre_tokenizer", "Digits") and (found := regex.search(r"(?![0-9])\p{N}", case.text)):
         change = _replacing(
