@@ -1,5 +1,6 @@
 """CSV and TSV as people save them."""
 
+import csv
 import re
 from collections.abc import Iterator
 from itertools import chain
@@ -17,6 +18,7 @@ _DECLARED = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*\s*', re.IGNORECASE)  # Excel'
 
 def rows(stream: IO[str], name: str, context: Context, *, is_tsv: bool = False) -> Iterator[dict[str, str]]:
     """The stream must keep its line ends."""
+    csv.field_size_limit(2**31 - 1)
     lines = _lines(stream, name, context)
     head = columns.take_sample(lines, HEAD_LINES)
     separator = context.reading.separator

@@ -34,7 +34,6 @@ class Dialect:
 
 def records(lines: Iterator[str], dialect: Dialect, name: str, context: Context) -> Iterator[Record]:
     """Both readings agree until a cell starts with a quote, so the choice is made there, however late that is."""
-    csv.field_size_limit(2**31 - 1)
     quotes, width = context.reading.quotes, 0
     for number, line in enumerate(lines, 1):
         if quotes != "text" and dialect.opens_a_quote(line):

@@ -270,3 +270,10 @@ def test_text_in_a_frames_index_is_found():
 
 def test_a_comma_that_may_have_cut_a_text_is_named(tmp_path):
     assert "Line 3" in read_with_notes(tmp_path / "a.csv", "id,text,label\n1,Hi,a\n2,Hi, there,\n3,Bye,b\n")[1]
+
+
+def test_a_long_cell_does_not_hide_the_separator_from_a_programs_first_read(tmp_path):
+    texts = ["\n".join(["A long line of a book. " * 200] * 30), "It rains today.", "It is late now."]
+    table = pd.DataFrame({"a": texts, "b": [1, 2, 3]}).to_csv(sep=";", index=False, header=False)
+    csv.field_size_limit(131_072)  # as Python starts
+    assert read_with_notes(tmp_path / "a.csv", table)[0] == texts
