@@ -13,7 +13,7 @@ import explorer
 from benchmarks.memory import peak_memory
 from benchmarks.table import Row, print_table
 from explorer.core import progress
-from explorer.session.demos import SAMPLE
+from explorer.core.paths import SAMPLE_CORPUS
 
 SMOLLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
 COUNT = 10_000
@@ -22,7 +22,7 @@ RUNS = 3
 
 def write_chats(path: Path, count: int) -> Path:
     """One to three exchanges, each message a random run of 5 to 120 words of the sample corpus."""
-    words, chance = SAMPLE.read_text("utf-8").split(), random.Random(0)
+    words, chance = SAMPLE_CORPUS.read_text("utf-8").split(), random.Random(0)
     with path.open("w", encoding="utf-8") as output:
         for _ in range(count):
             messages = []

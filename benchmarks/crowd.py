@@ -26,9 +26,10 @@ from playwright.sync_api import Browser, Page, expect, sync_playwright
 
 import explorer
 from benchmarks.table import Row, print_table
+from explorer.core.paths import SAMPLE_CORPUS
 from explorer.core.wording import MB
 from explorer.engines import pool
-from explorer.session.demos import NEW_TOKEN, SAMPLE
+from explorer.session.demos import NEW_TOKEN
 from tests.page.serving import launch_chromium, serving
 from tests.session.clicking import button
 
@@ -138,7 +139,7 @@ def crowd(browser: Browser, scratch: Path) -> Iterator[Row]:
 
 
 def killed() -> Iterator[Row]:
-    tokenizer, text = explorer.load("openai-community/gpt2"), SAMPLE.read_text("utf-8") * 45
+    tokenizer, text = explorer.load("openai-community/gpt2"), SAMPLE_CORPUS.read_text("utf-8") * 45
     expected = tokenizer.encode("after", "slow").ids
     lost = spoiled = 0
     for _ in range(5):

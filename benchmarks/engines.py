@@ -19,9 +19,10 @@ from benchmarks.table import Row, print_table
 from explorer.core import progress
 from explorer.core.aspects import COMPARED, DECODED, Aspect
 from explorer.core.inputs import Input
+from explorer.core.paths import SAMPLE_CORPUS
 from explorer.engines.table import DEFAULT_PAIR, find_engine
 from explorer.features.compare.differences import Comparer
-from explorer.session.demos import NEW_TOKEN, OPENING_TEXT, SAMPLE
+from explorer.session.demos import NEW_TOKEN, OPENING_TEXT
 from explorer.tokenizer.value import Tokenizer, files_of
 
 ROBERTA = "FacebookAI/roberta-base"
@@ -83,7 +84,7 @@ def timed(work: Callable[[Any], object], cases: Iterable[Any]) -> float:
 
 def compare() -> Iterator[Row]:
     tokenizer = explorer.load(ROBERTA).with_token(NEW_TOKEN)
-    prose = SAMPLE.read_text("utf-8")
+    prose = SAMPLE_CORPUS.read_text("utf-8")
     texts = [f"{OPENING_TEXT} {prose[at:]}"[:200] for at in range(0, 15_000, 50)]
     ours = timed(lambda text: explorer.compare(tokenizer, text), texts) * 1000
     theirs = sum(directly(tokenizer, "compare", texts)) * 1000
@@ -135,7 +136,7 @@ def hunt() -> Iterator[Row]:
 def long_text() -> Iterator[Row]:
     """The engines differ once in every 20,000 characters. The peer is the comparison without its causes."""
     tokenizer = explorer.load(ROBERTA).with_token(NEW_TOKEN)
-    prose = SAMPLE.read_text("utf-8")
+    prose = SAMPLE_CORPUS.read_text("utf-8")
     stretch = f"{(prose * (20_000 // len(prose) + 1))[:20_000]} I added a {NEW_TOKEN} here. "
     engines = ["4.33-slow", "fast"]
     assert explorer.compare(tokenizer, stretch[-40:], engines).causes

@@ -15,7 +15,8 @@ from tempfile import TemporaryDirectory
 from playwright.sync_api import Browser, Page, expect, sync_playwright
 
 from benchmarks.table import Row, print_table
-from explorer.session.demos import NEW_TOKEN, OPENING_TEXT, SAMPLE
+from explorer.core.paths import SAMPLE_CORPUS
+from explorer.session.demos import NEW_TOKEN, OPENING_TEXT
 from tests.notebook.jupyter import jupyterlab, run_cell
 from tests.page.serving import APP, launch_chromium, serving
 
@@ -50,7 +51,7 @@ FRAME_WATCH = """{
   });
 }"""
 WIDGET = f"import explorer; explorer.widget(explorer.load('facebook/bart-large-cnn').with_token({NEW_TOKEN!r}))"
-PROSE = " ".join(SAMPLE.read_text("utf-8").split())
+PROSE = " ".join(SAMPLE_CORPUS.read_text("utf-8").split())
 
 
 def opened(browser: Browser, url: str) -> Page:

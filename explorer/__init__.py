@@ -13,15 +13,18 @@ if TYPE_CHECKING:
     from explorer.features.compare.hunt.work import hunt
     from explorer.features.compare.work import compare
     from explorer.features.diff.work import diff
+    from explorer.features.embeddings.work import embedding_map
     from explorer.features.export.export import export
     from explorer.features.export.push import push
     from explorer.features.health.work import check
     from explorer.features.ids.work import show
     from explorer.features.measure.work import measure
+    from explorer.features.prune.work import prune
     from explorer.features.side_by_side.work import side_by_side
     from explorer.features.spacing.work import spacing
     from explorer.features.trace.work import trace
     from explorer.features.train.extend import extend
+    from explorer.features.train.preview import preview_split
     from explorer.features.train.sweep.work import sweep
     from explorer.features.train.train import train
     from explorer.features.vocabulary.work import vocabulary
@@ -41,12 +44,15 @@ _HOMES = {
     "compare": "features.compare.work",
     "corpus": "sources.corpora",
     "diff": "features.diff.work",
+    "embedding_map": "features.embeddings.work",
     "export": "features.export.export",
     "extend": "features.train.extend",
     "hunt": "features.compare.hunt.work",
     "launch": "page.launch",
     "load": "sources.tokenizers",
     "measure": "features.measure.work",
+    "preview_split": "features.train.preview",
+    "prune": "features.prune.work",
     "push": "features.export.push",
     "show": "features.ids.work",
     "side_by_side": "features.side_by_side.work",

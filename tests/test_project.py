@@ -51,8 +51,8 @@ def test_a_wheel_works_outside_the_checkout(tmp_path):
     script = """
 import explorer
 from explorer.page.layout import build_page
-from explorer.session.demos import SAMPLE
-tok = explorer.train(SAMPLE, style="bart", vocab_size=300)
+from explorer.core.paths import SAMPLE_CORPUS
+tok = explorer.train(SAMPLE_CORPUS, style="bart", vocab_size=300)
 build_page(None)
 explorer.widget(tok, engines=['fast'])
 print(explorer.__file__, explorer.compare(tok, "a b").agree, len(explorer.measure(tok).corpora), sep="|")

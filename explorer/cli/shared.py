@@ -26,20 +26,8 @@ _FILE_NAME = re.compile(r"[^\s\[{]+\.(jsonl?|txt)", re.IGNORECASE)  # so that a 
 _NAMED_AS_IN_PYTHON = (
     *("column", "encoding", "document", "style", "like", "vocab_size", "new_tokens", "min_frequency"),
     *("max_token_length", "max_memory", "held_out", "reference", "limit", "overwrite", "chats", "max_length"),
-    *(
-        "aspect",
-        "bad",
-        "header",
-        "quotes",
-        "separator",
-        "sheet",
-        "errors",
-        "subset",
-        "split",
-        "pattern",
-        "port",
-        "seed",
-    ),
+    *("aspect", "bad", "header", "quotes", "separator", "sheet", "errors", "subset", "split", "pattern", "port"),
+    *("seed", "digits", "lowercase", "normalizer", "split_regex", "weights"),
 )
 _READING = ("column", "encoding", "errors", "header", "quotes", "separator", "sheet")
 # What messages call each argument.

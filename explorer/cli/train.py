@@ -1,31 +1,39 @@
-"""Train a tokenizer on a corpus, extend one, or compare vocabulary sizes."""
+"""Train a tokenizer on a corpus, extend or prune one, or compare vocabulary sizes."""
 
 import argparse
 import json
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from explorer.cli import shared
 from explorer.core.errors import ExplorerError
 from explorer.core.paths import user_path
+from explorer.core.wording import listed
 from explorer.features.export.export import export
 from explorer.features.export.writing import Destination
+from explorer.features.prune.work import prune
+from explorer.features.train.choices import NORMALIZERS
 from explorer.features.train.extend import extend
+from explorer.features.train.preview import preview_split
 from explorer.features.train.sweep.work import sweep
 from explorer.features.train.train import train
 from explorer.formats.styles import STYLE_ALIASES, STYLES
 from explorer.sources.corpora import hub
 from explorer.sources.corpora.options import DOCUMENTS
 
-# These arguments go to `train`, `extend` or `sweep` under their own names, where they were given.
-_PASSED_ON = (
-    *("style", "like", "vocab_size", "new_tokens", "min_frequency", "max_token_length", "max_memory"),
-    "document",
-)
+# These arguments are passed on under their own names, where they were given.
+_SPLITTING = ("style", "like", "digits", "lowercase", "normalizer", "split_regex")
+_LEARNING = ("min_frequency", "max_token_length", "max_memory", "weights")
+_PASSED_ON = (*_SPLITTING, *_LEARNING, "vocab_size", "new_tokens", "document")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     def sizes(typed: str) -> list[int]:
         return [int(size) for size in typed.split(",")]
+
+    def weights(typed: str) -> list[float]:
+        return [float(weight) for weight in typed.split(",")]
 
     corpus = parser.add_argument_group("the corpus")
     corpus.add_argument("corpus", nargs="*", type=Path, help="files or folders: text, tables, JSON, Parquet, Arrow")
@@ -34,21 +42,33 @@ def configure(parser: argparse.ArgumentParser) -> None:
     corpus.add_argument("--split", default="train", help="the data set's split (default: train)")
     corpus.add_argument("--document", choices=DOCUMENTS, default="line", help="in a text file (default: line)")
     corpus.add_argument("--held-out", nargs="+", type=Path, metavar="PATH", help="measure on this text")
+    corpus.add_argument("--weights", type=weights, metavar="A,B", help="each path's share, whatever its size")
+    corpus.add_argument("--old-text", nargs="+", type=Path, metavar="PATH", help="for --extend: the old language")
     shared.add_reading(parser)
 
     settings = parser.add_argument_group("the tokenizer")
     kind = settings.add_mutually_exclusive_group()
     kind.add_argument("--style", help=f"{', '.join([*STYLES, *STYLE_ALIASES])} (default: gpt2)")
     kind.add_argument("--like", metavar="TOKENIZER", help="keep all of this one but its vocabulary")
-    kind.add_argument("--extend", metavar="TOKENIZER", help="continue this BPE's merges; its ids stay")
+    kind.add_argument("--extend", metavar="TOKENIZER", help="learn more tokens for this one; its ids stay")
+    kind.add_argument("--prune", metavar="TOKENIZER", help="remove the tokens of this one that the corpus needs least")
     size = settings.add_mutually_exclusive_group()
-    size.add_argument("--vocab-size", type=int, metavar="N", help="default: 32000, or the size of --like")
+    size.add_argument(
+        "--vocab-size", type=int, metavar="N", help="default: 32000, the size of --like, or all that --prune uses"
+    )
     size.add_argument("--new-tokens", type=int, metavar="N", help="for --extend (default: 1000)")
     size.add_argument("--sweep", type=sizes, metavar="A,B", help="print the compression at these sizes")
     settings.add_argument("--special", action="append", metavar="TOKEN", help="one more special token")
     settings.add_argument("--min-frequency", type=int, metavar="N")
     settings.add_argument("--max-token-length", type=int, metavar="N")
     settings.add_argument("--max-memory", metavar="SIZE", help="such as 2GB (default: half of the machine's)")
+
+    splitting = parser.add_argument_group("how text is split (default: as in the style)")
+    splitting.add_argument("--digits", type=int, metavar="N", help="the most digits in a token")
+    splitting.add_argument("--lowercase", action=argparse.BooleanOptionalAction)
+    splitting.add_argument("--normalizer", metavar="NAME", help=", ".join(NORMALIZERS))
+    splitting.add_argument("--split-regex", metavar="REGEX", help="each match, and what lies between, is a word")
+    splitting.add_argument("--preview", metavar="TEXT", help="only show how this text would be split")
 
     parser.add_argument("-o", "--output", type=Path, metavar="PATH", help="the folder or .zip to write")
     parser.add_argument("--overwrite", action="store_true", help="replace a tokenizer that is there")
@@ -57,9 +77,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     _refuse_contradictions(arguments)
+    if arguments.preview is not None:
+        shared.show(preview_split(arguments.preview, **_given(arguments, _SPLITTING)), arguments)
+        return 0
     source = arguments.corpus or hub.rows(arguments.dataset, subset=arguments.subset, split=arguments.split)
     corpus = shared.as_read(source, arguments)
-    options = {name: value for name, value in vars(arguments).items() if name in _PASSED_ON and value is not None}
+    options = _given(arguments, _PASSED_ON)
     options["held_out"] = shared.corpus_from(arguments.held_out, arguments)
     if arguments.special:
         options["special_tokens"] = arguments.special
@@ -68,7 +91,14 @@ def run(arguments: argparse.Namespace) -> int:
         return 0
 
     Destination(user_path(arguments.output), arguments.overwrite).refuse_if_taken()  # before the long part
-    tokenizer = extend(arguments.extend, corpus, **options) if arguments.extend else train(corpus, **options)
+    if arguments.extend:
+        tokenizer = extend(
+            arguments.extend, corpus, old_text=shared.corpus_from(arguments.old_text, arguments), **options
+        )
+    elif arguments.prune:
+        tokenizer = prune(arguments.prune, corpus, **options)
+    else:
+        tokenizer = train(corpus, **options)
     written = export(tokenizer, arguments.output, overwrite=arguments.overwrite)
     if arguments.json:
         outcome = {
@@ -83,11 +113,23 @@ def run(arguments: argparse.Namespace) -> int:
     return 1 if written.proof.broken else 0
 
 
+def _given(arguments: argparse.Namespace, names: Iterable[str]) -> dict[str, Any]:
+    return {name: value for name in names if (value := getattr(arguments, name)) is not None}
+
+
 def _refuse_contradictions(arguments: argparse.Namespace) -> None:
+    for_new_ones = (*_SPLITTING, "sweep", "special", "preview")
+    for mode, others in (("extend", (*for_new_ones, "vocab_size")), ("prune", (*for_new_ones, *_LEARNING))):
+        if getattr(arguments, mode) and (unfit := _given(arguments, others)):
+            size = "--new-tokens" if mode == "extend" else "--vocab-size"
+            flags = listed(f"--{name.replace('_', '-')}" for name in unfit)
+            raise ExplorerError(f"--{mode} takes {size}, and not {flags}.")
+    if arguments.preview is not None:
+        return
     if bool(arguments.corpus) == bool(arguments.dataset):
         raise ExplorerError("Give files to train on, or --dataset NAME, and not both.")
-    if arguments.extend and (arguments.vocab_size is not None or arguments.sweep or arguments.special):
-        raise ExplorerError("--extend takes --new-tokens, and not --vocab-size, --sweep or --special.")
+    if arguments.old_text and not arguments.extend:
+        raise ExplorerError("--old-text goes with --extend.")
     if arguments.new_tokens is not None and not arguments.extend:
         raise ExplorerError("--new-tokens goes with --extend. For a new tokenizer, use --vocab-size.")
     if arguments.sweep and arguments.output:

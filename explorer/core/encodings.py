@@ -41,8 +41,11 @@ def token_bytes(raw: str, spelling: Spelling) -> bytes:
     >>> token_bytes("ĠcafÃ©", "bytes").decode()
     ' café'
     """
-    if spelling == "bytes" and all(letter in LETTER_BYTES for letter in raw):
-        return bytes(LETTER_BYTES[letter] for letter in raw)
+    if spelling == "bytes":
+        try:
+            return bytes(map(LETTER_BYTES.__getitem__, raw))
+        except KeyError:  # an added token is spelled as it is
+            pass
     if byte_piece := BYTE_PIECE.fullmatch(raw):
         return bytes.fromhex(byte_piece[1])
     if spelling == "metaspace":

@@ -30,6 +30,7 @@ _AT_HOME = "Run Tokenizer Explorer on your own machine, where this limit does no
 TEXT = Limit("text length", 1_000_000, "characters", "Use a part of it, or give it as a corpus.")
 ROW = Limit("row length", 200_000, "ids", "Show a part of it, or only decode it.")
 TOKEN = Limit("added token length", 1000, "characters", "Add a shorter token.")
+PREVIEW = Limit("split preview", 2000, "characters", "Preview one line of it.")
 UPLOAD = Limit("upload size", 500 * MB, "bytes", "Give its path in Python or on the command line.")
 UNPACKED = Limit("unpacked size", 256 * MB, "bytes", "Keep only the tokenizer's own files.")
 VOCABULARY = Limit("vocabulary size", 2_000_000, "ids", "Use a smaller vocabulary.")

@@ -1,10 +1,12 @@
-"""Paths as people type them."""
+"""Paths as people type them, and that of the built-in corpus."""
 
 import os
 from collections.abc import Iterable
 from pathlib import Path
 
 from explorer.core.errors import ExplorerError
+
+SAMPLE_CORPUS = Path(__file__).parents[1] / "samples" / "corpus.txt"  # model-written English
 
 
 def user_path(typed: str | os.PathLike[str]) -> Path:

@@ -8,6 +8,7 @@ from explorer.core.encodings import Json
 GENERIC_CLASSES = ("PreTrainedTokenizerFast", "TokenizersBackend")
 MODEL_CONFIG = "config.json"
 GENERATION_CONFIG = "generation_config.json"
+EMBEDDING_MAP = "embedding_map.json"
 MODEL_FILES = (GENERATION_CONFIG, MODEL_CONFIG)  # they are read, and never exported
 ROLES = ("bos_token", "eos_token", "unk_token", "sep_token", "pad_token", "cls_token", "mask_token")
 # How each role's token is usually spelled, in lower case and the likeliest first.

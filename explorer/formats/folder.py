@@ -125,6 +125,8 @@ def _config(definition: Definition, family: Family | None, for_model_file: Json)
     own = {name: value for name, value in definition.settings.items() if value is not None or definition.has_source}
     if definition.has_source:
         settings = pipeline_settings(definition, declared=()) | for_model_file | own
+        if "extra_ids" in for_model_file:  # the model file has them as pieces, so the class must not add them again
+            settings["extra_ids"] = for_model_file["extra_ids"]
     else:
         settings = _first_settings(definition, family) | own | for_model_file
     # 4.57 overwrites the file's value with this one, and the classes of 5 read no other.

@@ -1,9 +1,10 @@
 """Reading and building the parts of a tokenizer.json."""
 
+import json
 from collections.abc import Sequence
 from typing import Any
 
-from explorer.core.encodings import STAGES, Json
+from explorer.core.encodings import STAGES, Json, Spelling
 from explorer.core.wording import keywords, listed
 
 _SEQUENCE_KEYS = ("normalizers", "pretokenizers", "processors", "decoders")
@@ -21,6 +22,13 @@ def steps(stage: Json | None) -> list[Json]:
         if key in stage:
             return [step for member in stage[key] for step in steps(member)]
     return [stage]
+
+
+def stage_of(name: str, members: Sequence[Json]) -> Json | None:
+    """The reverse of `steps`, for the normalizer or the pre_tokenizer."""
+    if len(members) > 1:
+        return {"type": "Sequence", f"{name.replace('_', '')}s": list(members)}
+    return members[0] if members else None
 
 
 def step_types(stage: Json | None) -> list[str]:
@@ -45,10 +53,52 @@ def model_vocabulary(model: Json) -> dict[str, int]:
     return vocab if isinstance(vocab, dict) else {piece: index for index, (piece, _) in enumerate(vocab)}
 
 
+def tokens_by_id(model: Json) -> list[str]:
+    """An id that has no token gets an empty one."""
+    vocab = model["vocab"]
+    if isinstance(vocab, list):
+        return [piece for piece, _ in vocab]
+    tokens = [""] * (max(vocab.values(), default=-1) + 1)
+    for token, token_id in vocab.items():
+        tokens[token_id] = token
+    return tokens
+
+
 def vocabulary(pipeline: Json) -> dict[str, int]:
     """The model's entries and the added tokens."""
     added = {token["content"]: token["id"] for token in pipeline.get("added_tokens", [])}
     return model_vocabulary(pipeline["model"]) | added
+
+
+def with_added_tokens(pipeline: Json) -> Json:
+    """The model, joined by the added tokens. It can then grow, where the library would move those to its new end."""
+    model = pipeline["model"] | {"type": model_type(pipeline["model"])}
+    known = model_vocabulary(model)
+    added = {token["content"]: token["id"] for token in pipeline["added_tokens"] if token["content"] not in known}
+    if model["type"] == "Unigram":
+        return with_entries(model, sorted(added, key=added.__getitem__))
+    return model | {"vocab": known | added}
+
+
+def with_entries(model: Json, tokens: Sequence[str]) -> Json:
+    """They take the next ids, and in a Unigram model the lowest score."""
+    if model_type(model) == "Unigram":
+        rarest = min((score for _, score in model["vocab"]), default=0.0)
+        return model | {"vocab": model["vocab"] + [[token, rarest] for token in tokens]}
+    first_id = max(model["vocab"].values(), default=-1) + 1
+    return model | {"vocab": model["vocab"] | {token: number for number, token in enumerate(tokens, first_id)}}
+
+
+def affixes(model: Json) -> tuple[str, str]:
+    """What marks a token that continues a word, and one that ends it."""
+    return model.get("continuing_subword_prefix") or "", model.get("end_of_word_suffix") or ""
+
+
+def unknown_token(model: Json) -> str | None:
+    if model.get("unk_id") is None:
+        return model.get("unk_token")
+    token, _score = model["vocab"][model["unk_id"]]
+    return token
 
 
 def has_gaps(model: Json) -> bool:
@@ -151,6 +201,18 @@ def before_model(pipeline: Json) -> list[Json]:
 
 def is_byte_level(pipeline: Json) -> bool:
     return any(step["type"] == "ByteLevel" for step in before_model(pipeline))
+
+
+def spelling_of(pipeline: Json) -> Spelling:
+    """From the file alone, since asking an engine would start one."""
+    prefix, suffix = affixes(pipeline["model"])
+    if is_byte_level(pipeline):
+        return "bytes"
+    if "▁" in json.dumps(before_model(pipeline), ensure_ascii=False):
+        return "metaspace"
+    if prefix == "##":
+        return "wordpiece"
+    return "suffix" if suffix == "</w>" else "plain"
 
 
 def prefix_space(pipeline: Json) -> bool | None:

@@ -1,8 +1,7 @@
 """The pre-tokenizer presets of llama.cpp, one of which a GGUF of a byte-level BPE names."""
 
 from explorer.core.encodings import Json
-from explorer.formats.pipeline import steps
-from explorer.formats.styles import GPT2_PATTERN, LLAMA3_PATTERN, split_by
+from explorer.formats.styles import GPT2_PATTERN, LLAMA3_PATTERN, split_by, split_patterns
 
 # For the common ones, the patterns by which they split a text, one after the other.
 _PATTERNS = {
@@ -25,16 +24,15 @@ def pre_tokenizer_of(preset: str) -> Json | None:
     return split_by(*_PATTERNS[preset]) if preset in _PATTERNS else None
 
 
+def has_common_preset(pipeline: Json) -> bool:
+    return split_patterns(pipeline["pre_tokenizer"]) in _PATTERNS.values()
+
+
 def likeliest_first(pipeline: Json) -> list[str]:
     """A small vocabulary may get its ids from several presets, and then that with its own patterns should win.
 
     >>> likeliest_first({"pre_tokenizer": pre_tokenizer_of("qwen2")})[:2]
     ['qwen2', 'gpt-2']
     """
-    own = []
-    for step in steps(pipeline["pre_tokenizer"]):
-        if step["type"] == "ByteLevel":
-            own += [GPT2_PATTERN] if step.get("use_regex", True) else []
-        else:
-            own.append(r"\p{N}" if step.get("individual_digits") else step.get("pattern", {}).get("Regex"))
+    own = split_patterns(pipeline["pre_tokenizer"])
     return sorted([*_PATTERNS, *_OTHERS], key=lambda preset: _PATTERNS.get(preset) != own)

@@ -1,7 +1,7 @@
 """SentencePiece's model file, to and from a pipeline."""
 
 import base64
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from contextlib import suppress
 from operator import itemgetter
 from typing import Any
@@ -114,6 +114,19 @@ def renamed_pieces(data: bytes, names: Mapping[str, str]) -> bytes:
     for role in ("unk_piece", "bos_piece", "eos_piece", "pad_piece"):
         if new := names.get(getattr(model.trainer_spec, role)):
             setattr(model.trainer_spec, role, new)
+    return model.SerializeToString(deterministic=True)
+
+
+def without_pieces(data: bytes, removed: Container[str]) -> bytes:
+    """The others keep their order, so each class numbers them as it does the rest of the vocabulary."""
+    if not model_pieces(data):
+        return data
+    model = proto.ModelProto.FromString(data)
+    kept = [piece for piece in model.pieces if piece.piece not in removed]
+    model.ClearField("pieces")
+    model.ClearField("self_test_data")  # SentencePiece refuses a model that splits those texts in another way
+    model.pieces.extend(kept)
+    model.trainer_spec.vocab_size = len(kept)
     return model.SerializeToString(deterministic=True)
 
 

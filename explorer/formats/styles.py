@@ -1,19 +1,42 @@
 """The styles that a tokenizer can be trained in. A new one is one entry."""
 
+import base64
+import re
 from collections.abc import Callable, Iterable
 from copy import deepcopy
 from dataclasses import dataclass, field
+from functools import cache
 
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
 from explorer.formats.definition import Definition
-from explorer.formats.pipeline import added_token, model_vocabulary, template
+from explorer.formats.pipeline import added_token, model_vocabulary, steps, template
 
 GPT2_PATTERN = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
 LLAMA3_PATTERN = (
     r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}"
     r"| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
 )
+# The alternative of a regex that takes digits, and nothing else.
+_DIGITS = re.compile(r"(?:^|(?<=\|))(?:\\p\{N\}|\[\\p\{N\}\])(?:\{1,(\d+)\})?(?=\||$)")
+
+
+def digits_pattern(digits: int) -> str:
+    return r"\p{N}" if digits == 1 else rf"\p{{N}}{{1,{digits}}}"
+
+
+def digits_of(pattern: str) -> int | None:
+    """The most digits in a word of this regex, if it sets a limit.
+
+    >>> digits_of(LLAMA3_PATTERN), digits_of(with_digits(LLAMA3_PATTERN, 1)), digits_of(GPT2_PATTERN)
+    (3, 1, None)
+    """
+    found = _DIGITS.search(pattern)
+    return int(found[1] or 1) if found else None
+
+
+def with_digits(pattern: str, digits: int) -> str:
+    return _DIGITS.sub(lambda _: digits_pattern(digits), pattern)
 
 
 def byte_level(*, use_regex: bool = True) -> Json:
@@ -27,6 +50,28 @@ def split_step(pattern: str) -> Json:
 def split_by(*patterns: str) -> Json:
     """A byte-level pre-tokenizer with other regexes than GPT-2's, which split one after the other."""
     return {"type": "Sequence", "pretokenizers": [*map(split_step, patterns), byte_level(use_regex=False)]}
+
+
+def split_patterns(pre_tokenizer: Json | None) -> list[str]:
+    """The regexes of a byte-level pre-tokenizer, in their order. A step of another kind gives an empty one."""
+    patterns = []
+    for step in steps(pre_tokenizer):
+        if step["type"] == "ByteLevel":
+            patterns += [GPT2_PATTERN] if step.get("use_regex", True) else []
+        else:
+            is_digits = step.get("individual_digits")
+            patterns.append(digits_pattern(1) if is_digits else step.get("pattern", {}).get("Regex", ""))
+    return patterns
+
+
+@cache
+def nmt_nfkc() -> Json:
+    """SentencePiece's default, and T5's: NFKC, with a plain space for any other and without control characters."""
+    from sentencepiece import SentencePieceNormalizer, sentencepiece_model_pb2  # protobuf is slow to import
+
+    serialized = SentencePieceNormalizer(rule_name="nmt_nfkc").serialized_normalizer_spec()
+    spec = sentencepiece_model_pb2.NormalizerSpec.FromString(serialized)  # type: ignore[attr-defined]
+    return {"type": "Precompiled", "precompiled_charsmap": base64.b64encode(spec.precompiled_charsmap).decode()}
 
 
 def replace_step(old: str, new: str) -> Json:
@@ -46,6 +91,7 @@ UNMARK_SPACES = {
         {"type": "Strip", "content": " ", "start": 1, "stop": 0},
     ],
 }
+_METASPACE = SPLIT_AT_MARKS | {"prepend_scheme": "always"}
 _BPE = {"type": "BPE", "dropout": None, "unk_token": None, "fuse_unk": False, "byte_fallback": False}
 
 
@@ -59,7 +105,10 @@ class Style:
     post_processor: Callable[[dict[str, int]], Json]
     decoder: Json
     pre_tokenizer: Json | None = None
-    normalizer: Json | None = None
+    normalizer: Callable[[], Json | None] = lambda: None
+    # SentencePiece's rules for what a token may hold. They are no step of the pipeline.
+    keeps_scripts_apart: bool = False
+    digits: int | None = None
     token_flags: dict[str, dict[str, bool]] = field(default_factory=dict)
 
     def definition(self, model: Json, more_special_tokens: Iterable[str] = ()) -> Definition:
@@ -73,7 +122,7 @@ class Style:
         for token in specials:
             ids.setdefault(token, len(ids))
         added = [added_token(token, ids[token], **self.token_flags.get(token, {})) for token in specials]
-        stages = {"normalizer": self.normalizer, "pre_tokenizer": self.pre_tokenizer, "decoder": self.decoder}
+        stages = {"normalizer": self.normalizer(), "pre_tokenizer": self.pre_tokenizer, "decoder": self.decoder}
         pipeline = {
             "version": "1.0",
             "truncation": None,
@@ -134,11 +183,13 @@ _STYLES = (
     ),
     Style(
         "llama2",
-        "BPE with byte fallback",
+        "BPE with byte fallback, single digits",
         model=_BPE | {"unk_token": "<unk>", "fuse_unk": True, "byte_fallback": True},
         special_tokens=("<unk>", "<s>", "</s>"),
         roles=_roles(bos="<s>", eos="</s>", unk="<unk>"),
-        normalizer=MARK_SPACES,
+        normalizer=lambda: MARK_SPACES,
+        keeps_scripts_apart=True,
+        digits=1,
         post_processor=_starting_with("<s>"),
         decoder=UNMARK_SPACES,
     ),
@@ -153,7 +204,7 @@ _STYLES = (
         },
         special_tokens=("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"),
         roles=_roles(unk="[UNK]", sep="[SEP]", pad="[PAD]", cls="[CLS]", mask="[MASK]"),
-        normalizer={
+        normalizer=lambda: {
             "type": "BertNormalizer",
             "clean_text": True,
             "handle_chinese_chars": True,
@@ -170,10 +221,11 @@ _STYLES = (
         model={"type": "Unigram", "unk_id": 2, "byte_fallback": False},
         special_tokens=("<pad>", "</s>", "<unk>"),
         roles=_roles(eos="</s>", unk="<unk>", pad="<pad>"),
-        normalizer=MARK_SPACES,
-        pre_tokenizer=SPLIT_AT_MARKS,
+        normalizer=nmt_nfkc,
+        pre_tokenizer={"type": "Sequence", "pretokenizers": [{"type": "WhitespaceSplit"}, _METASPACE]},
+        keeps_scripts_apart=True,
         post_processor=lambda ids: template(["$A", "</s>"], ["$A", "</s>", "$B", "</s>"], ids),
-        decoder=UNMARK_SPACES,
+        decoder=_METASPACE,
     ),
 )
 STYLES = {style.name: style for style in _STYLES}

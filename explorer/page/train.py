@@ -1,51 +1,59 @@
 """The Train tab."""
 
+from dataclasses import fields as fields_of
 from typing import Any
 
 import gradio as gr
 
+from explorer.features.train.choices import NORMALIZERS
 from explorer.features.train.sweep.work import DEFAULT_SIZES
 from explorer.formats.styles import STYLE_ALIASES, STYLES
-from explorer.page.controls import panel, text_box
+from explorer.page.controls import QUIET, Trigger, changes, hidden, panel, text_box
 from explorer.page.documents import document_fields
 from explorer.page.fields import Fields
 from explorer.page.page import Page, Tab, Updates
 from explorer.session import training
 from explorer.session.documents import Documents
 from explorer.session.session import Session
-from explorer.session.training import EXTEND, LIKE, SettingsFields
+from explorer.session.training import EXTEND, LIKE, PRUNE, SettingsFields, SplittingFields
 
 _STYLE_CHOICES = [
     *((f"{alias}: {STYLES[name].description}", alias) for alias, name in STYLE_ALIASES.items()),
     *((f"{name}: {style.description}", name) for name, style in STYLES.items()),
     ("Like the one on the bench, with a new vocabulary", LIKE),
     ("Extend the one on the bench, keeping its ids", EXTEND),
+    ("Prune the one on the bench", PRUNE),
 ]
+_AS_IT_IS = ("As in the style", "")
+_LETTER_CASES = [_AS_IT_IS, ("Make it lower case", "lower"), ("Keep it", "keep")]
+_PREVIEWED_LINE = "She didn't pay the €12,500 for Café №7… in 2024."
+_BUTTONS = {EXTEND: "Extend", PRUNE: "Prune"}
+_NARROW: dict[str, Any] = {"min_width": 130}
 
 
 def build(page: Page, tab: Tab, fields: Fields) -> None:
+    own: dict[str, Any] = {}
     with gr.Row():
         with gr.Column(scale=6, min_width=320):
             documents = document_fields(page, tab.refresh, "Text to train on", name="corpus", has_sample=True)
         with gr.Column(scale=5, min_width=320):
             with gr.Row():
-                style = gr.Dropdown(
+                style = own["style"] = gr.Dropdown(
                     _STYLE_CHOICES, value="bart", label="Style", filterable=False, scale=3, min_width=280
                 )
-                size = gr.Number(2000, label="Vocabulary size", precision=0, scale=1, min_width=130)
-                new_tokens = gr.Number(500, label="New tokens", precision=0, scale=1, min_width=130, visible=False)
-            with gr.Accordion("More settings", open=False):
-                special = text_box(label="More special tokens", placeholder="<user> <assistant>", max_lines=1)
-                with gr.Row():
-                    frequency = gr.Number(1, label="Min. frequency", precision=0, min_width=130)
-                    longest = gr.Textbox("", label="Longest token", placeholder="no limit", max_lines=1, min_width=130)
-                    memory = gr.Textbox(
-                        "", label="Memory budget", placeholder="such as 2GB", max_lines=1, min_width=130
-                    )
+                own["size"] = gr.Number(2000, label="Vocabulary size", precision=0, **_NARROW)
+                own["new_tokens"] = gr.Number(500, label="New tokens", precision=0, visible=False, **_NARROW)
+                own["kept_tokens"] = gr.Textbox(
+                    "", label="Vocabulary size", placeholder="all that it uses", max_lines=1, visible=False, **_NARROW
+                )
+            with gr.Accordion("How text is split", open=False) as splitting:
+                own |= _splitting_fields(page, style, splitting, tab.refresh)
+            with gr.Accordion("More settings", open=False) as learning:
+                own |= _learning_fields()
             start = gr.Button("Train", variant="primary", size="md", elem_id="train")
             page.job_panel("train", elem_id="training")
             with gr.Row(elem_classes="centred") as sweeping:
-                sizes = gr.Textbox(
+                sizes = own["sizes"] = gr.Textbox(
                     " ".join(map(str, DEFAULT_SIZES)), label="Sizes to compare", max_lines=1, scale=3, min_width=200
                 )
                 compare_sizes = gr.Button("Compare sizes", size="md", scale=1, min_width=140)
@@ -53,28 +61,25 @@ def build(page: Page, tab: Tab, fields: Fields) -> None:
     page.job_panel("size")
     report = panel(elem_id="report")
 
-    settings = {
-        "style": style,
-        "size": size,
-        "new_tokens": new_tokens,
-        "special_tokens": special,
-        "min_frequency": frequency,
-        "max_token_length": longest,
-        "max_memory": memory,
-        "sizes": sizes,
-    }
+    settings = {field.name: own[field.name] for field in fields_of(SettingsFields)}
     fields.remember("train", **documents.controls, **settings)
 
     def form(values: tuple[Any, ...]) -> tuple[Documents, SettingsFields]:
         return Documents(*values[: len(documents.inputs)]), SettingsFields(*values[len(documents.inputs) :])
 
-    def show_fields(session: Session, chosen_style: str) -> Updates:
-        visible = dict.fromkeys([size, special, sweeping], chosen_style != EXTEND) | {
-            new_tokens: chosen_style == EXTEND
+    def visibility(chosen: str) -> dict[Any, bool]:
+        return {
+            **dict.fromkeys([own["size"], own["special_tokens"], splitting, sweeping], chosen not in (EXTEND, PRUNE)),
+            **dict.fromkeys([own["new_tokens"], own["old_text"]], chosen == EXTEND),
+            own["kept_tokens"]: chosen == PRUNE,
+            learning: chosen != PRUNE,
         }
-        return {control: gr.update(visible=is_visible) for control, is_visible in visible.items()}
 
-    page.draw([tab.refresh, style.change], show_fields, [style], [size, special, sweeping, new_tokens])
+    def show_fields(session: Session, chosen: str) -> Updates:
+        updates: Updates = {control: gr.update(visible=shows) for control, shows in visibility(chosen).items()}
+        return updates | {start: _BUTTONS.get(chosen, "Train")}
+
+    page.draw([tab.refresh, style.change], show_fields, [style], [*visibility(""), start])
     page.draw([tab.refresh], training.report_html, outputs=[report], errors=report)
     inputs = [*documents.inputs, *settings.values()]
     page.act(
@@ -85,3 +90,39 @@ def build(page: Page, tab: Tab, fields: Fields) -> None:
         lambda session, shown, *values: training.start_sweep(session, shown, *form(values)),
         inputs,
     )
+
+
+def _splitting_fields(page: Page, style: gr.Dropdown, fold: gr.Accordion, refresh: Trigger) -> dict[str, Any]:
+    """With a preview, which starts a process and so waits until the fold is opened."""
+    with gr.Row():
+        own = {
+            "digits": gr.Textbox("", label="Digits in a token", placeholder="As in the style", max_lines=1, **_NARROW),
+            "letter_case": gr.Dropdown(_LETTER_CASES, label="Letter case", filterable=False, **_NARROW),
+            "normalizer": gr.Dropdown([_AS_IT_IS, *NORMALIZERS], label="Normalizer", filterable=False, **_NARROW),
+        }
+    own["split_regex"] = text_box(label="Split regex", placeholder="As in the style", max_lines=1)
+    line = text_box(_PREVIEWED_LINE, label="A line to try it on", max_lines=3)
+    status, preview, is_open = panel(), panel(elem_id="split-preview"), hidden()
+    fold.expand(None, outputs=is_open, js="() => 'open'", **QUIET)
+
+    def show_preview(session: Session, opened: str, text: str, *values: str) -> str:
+        return training.split_preview_html(session, text, SplittingFields(*values)) if opened else ""
+
+    inputs = [is_open, line, style, *own.values()]
+    page.draw_slowly([refresh, *changes(*inputs)], show_preview, inputs, [preview], status=status, label="Splitting")
+    return own
+
+
+def _learning_fields() -> dict[str, Any]:
+    own: dict[str, Any] = {
+        "special_tokens": text_box(label="More special tokens", placeholder="<user> <assistant>", max_lines=1),
+        "old_text": text_box(label="Text in the old language", placeholder="English, if left empty", visible=False),
+    }
+    with gr.Row():
+        own["min_frequency"] = gr.Number(1, label="Min. frequency", precision=0, **_NARROW)
+        own["max_token_length"] = gr.Textbox("", label="Longest token", placeholder="no limit", max_lines=1, **_NARROW)
+        own["max_memory"] = gr.Textbox("", label="Memory budget", placeholder="such as 2GB", max_lines=1, **_NARROW)
+    own["weights"] = gr.Textbox(
+        "", label="Weights", placeholder="each upload's share, in their order, such as 0.7 0.3", max_lines=1
+    )
+    return own

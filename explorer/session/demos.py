@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import cache
-from pathlib import Path
 
 from explorer.core.errors import ExplorerError
+from explorer.core.paths import SAMPLE_CORPUS
 from explorer.core.temporary import scratch_folder
 from explorer.features.chat.samples import CHATML
 from explorer.features.chat.template import template_of
@@ -18,7 +18,6 @@ from explorer.session.state import Choice
 from explorer.sources.tokenizers import load, load_from_hub
 from explorer.tokenizer.value import Tokenizer, files_of, with_origin
 
-SAMPLE = Path(__file__).parents[1] / "samples" / "corpus.txt"
 NEW_TOKEN = "<NEW_TOKEN>"
 OPENING_TEXT = f"I added a {NEW_TOKEN} in the vocabulary."
 OPENING_FORM = Form(OPENING_TEXT, engines=("4.33-slow", "4.57-slow", "5-fast"))
@@ -37,7 +36,7 @@ class Demo:
 
 @cache
 def _from_sample() -> Tokenizer:
-    return with_origin(train(SAMPLE, style="bart", vocab_size=2000), name="sample-bart")
+    return with_origin(train(SAMPLE_CORPUS, style="bart", vocab_size=2000), name="sample-bart")
 
 
 @cache
@@ -59,14 +58,14 @@ def _retrained_from_sql() -> Tokenizer:
     import pandas as pd
 
     with closing(sqlite3.connect(":memory:", check_same_thread=False)) as database:
-        pd.DataFrame({"text": SAMPLE.read_text("utf-8").splitlines()}).to_sql("notes", database)
+        pd.DataFrame({"text": SAMPLE_CORPUS.read_text("utf-8").splitlines()}).to_sql("notes", database)
         frames = pd.read_sql("select text from notes", database, chunksize=50)
         roberta = _from_hub_or_sample("FacebookAI/roberta-base")
         return with_origin(train(frames, like=roberta, vocab_size=2000), name="from-sql")
 
 
 def _inside_a_budget() -> Tokenizer:
-    return with_origin(train(SAMPLE, style="gpt2", vocab_size=2000, max_memory="500MB"), name="in-a-budget")
+    return with_origin(train(SAMPLE_CORPUS, style="gpt2", vocab_size=2000, max_memory="500MB"), name="in-a-budget")
 
 
 def _from_two_files() -> Tokenizer:

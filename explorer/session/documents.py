@@ -9,11 +9,10 @@ from markupsafe import Markup
 from explorer.core import hosting, progress
 from explorer.core.arguments import argument
 from explorer.core.errors import ExplorerError
-from explorer.core.paths import uploaded, user_path
+from explorer.core.paths import SAMPLE_CORPUS, uploaded, user_path
 from explorer.core.wording import call
 from explorer.features.train.view import preview_html
 from explorer.render.markup import banner, error_html, view
-from explorer.session.demos import SAMPLE
 from explorer.session.numbers import whole_number
 from explorer.sources.corpora import Corpus, corpus, hub
 from explorer.sources.corpora.columns import ColumnNeeded
@@ -110,7 +109,7 @@ class Documents:
         if self.kind == HUB:
             return hub.rows(self.dataset, subset=self.subset.strip(), split=self.split.strip() or "train")
         if self.kind != PATH:
-            return SAMPLE
+            return SAMPLE_CORPUS
         if hosting.is_hosted():
             raise ExplorerError("A shared server does not read paths. Upload the files instead.")
         return Path(self._path)

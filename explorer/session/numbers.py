@@ -1,4 +1,4 @@
-"""Whole numbers as people type them, and as the page prints them."""
+"""Numbers as people type them, and as the page prints them."""
 
 import re
 
@@ -41,3 +41,16 @@ def _one(word: str, field: str) -> int:
     if not match:
         raise ExplorerError(f"{word!r} in {field} is not a whole number such as 2000, 2,000 or 2k.")
     return int(match[1]) * (1000 if match[2] else 1)
+
+
+def weights(typed: str, field: str) -> list[float]:
+    """
+    >>> weights("0.7, 0.3", "Weights"), weights("0,7 0,3", "Weights"), weights("70%,30%", "Weights")
+    ([0.7, 0.3], [0.7, 0.3], [70.0, 30.0])
+    """
+    words = [word.strip(",") for word in re.split(r"[\s;:]+", typed) if word.strip(",")]
+    if len(words) == 1:
+        words = words[0].split(",")
+    if bad := [word for word in words if not re.fullmatch(r"(\d*[.,])?\d+%?", word)]:
+        raise ExplorerError(f"{bad[0]!r} in {field} is not a number. Write one for each corpus, as in 0.7 0.3.")
+    return [float(word.removesuffix("%").replace(",", ".")) for word in words]

@@ -12,6 +12,7 @@ import msgspec
 from explorer.core.edits import edits_from_json, edits_to_json
 from explorer.core.errors import ExplorerError
 from explorer.core.files import Files
+from explorer.features.prune.result import PruningReport
 from explorer.features.train.result import Report
 from explorer.session.form import Form
 from explorer.session.state import Change, Choice, Item, State
@@ -38,6 +39,7 @@ class StoredItem(_Versioned):
     facts: str
     arrived: float
     code: str
+    pruning_report: PruningReport | None = None
 
 
 class ShelfEntry(_Versioned):
@@ -91,15 +93,16 @@ def stored_item(item: Item, files: dict[str, str]) -> StoredItem:
         origin_of(tokenizer),
         edits,
         tokenizer.notes,
-        tokenizer.report,
+        tokenizer.report if isinstance(tokenizer.report, Report) else None,
         item.facts,
         item.arrived,
         item.code,
+        tokenizer.report if isinstance(tokenizer.report, PruningReport) else None,
     )
 
 
 def restored_item(stored: StoredItem, files: Files) -> Item:
-    tokenizer = Tokenizer(files, stored.origin, notes=stored.notes, report=stored.report)
+    tokenizer = Tokenizer(files, stored.origin, notes=stored.notes, report=stored.report or stored.pruning_report)
     for run in stored.edits:
         tokenizer = with_edits(tokenizer, edits_from_json(run))
     return Item(tokenizer, stored.facts, stored.arrived, stored.code)

@@ -67,7 +67,7 @@ class Tokenizer(Displayed):
     _origin: Origin
     _edits: Mapping[EditKey, Edit] = field(default_factory=dict)
     notes: tuple[str, ...] = ()  # what was assumed, or came out other than asked
-    report: Any = None  # the Report of the training that made it, which a layer above defines
+    report: Any = None  # that of the training or the pruning that made it, which a layer above defines
 
     @property
     def name(self) -> str:

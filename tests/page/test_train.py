@@ -58,7 +58,7 @@ def test_a_point_of_a_sweep_goes_on_the_bench_and_is_extended(page):
 def test_cancel_ends_the_training_process(page, tmp_path):
     def learners():
         children = psutil.Process().children(recursive=True)
-        return [c for c in children if c.status() != "zombie" and "explorer.features.train.learner" in c.cmdline()]
+        return [c for c in children if c.status() != "zombie" and "explorer.features.learner.serving" in c.cmdline()]
 
     (tmp_path / "noise.txt").write_text("".join(random.Random(0).choices("abcdefghi ", k=5_000_000)))
     open_tab(page)

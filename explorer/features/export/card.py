@@ -6,10 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from explorer.core.encodings import FLAGS
 from explorer.core.wording import quoted, truncated
 from explorer.engines.table import names_an_interpreter
+from explorer.features.embeddings.carried import rebuilding_snippet
 from explorer.features.export.draft import Draft
 from explorer.features.export.ownership import with_checksum
 from explorer.features.export.proof.view import details, mismatch_lines, outcome, verdict
 from explorer.features.export.snippets import loading_snippets, transformers_snippet
+from explorer.formats.definition import EMBEDDING_MAP
 from explorer.sources.hub_address import Address
 from explorer.tokenizer.value import Tokenizer, origin_of, profile_of, setup_of
 from explorer.tokenizer.view import shown_edits
@@ -40,6 +42,7 @@ def model_card(draft: Draft, address: Address | None = None) -> bytes:
         _token_table(tokenizer),
         "## How to load it",
         *(f"With {library}:\n\n```python\n{snippet}\n```" for library, snippet in snippets.items()),
+        *_fitting_the_model(draft),
         "## Reloading results",
         f"{conclusion} The probes are awkward texts, pairs, lists of words, corpus text and vocabulary entries.",
         _table(("Engine", "Result", "Details", "What ran"), rows),
@@ -52,6 +55,16 @@ def model_card(draft: Draft, address: Address | None = None) -> bytes:
     for name in sorted(filter(names_an_interpreter, proof.rows), key=len, reverse=True):
         card = card.replace(_escaped(name), _OWN_PYTHON).replace(name, _OWN_PYTHON)
     return with_checksum(card.encode(errors="backslashreplace"))
+
+
+def _fitting_the_model(draft: Draft) -> list[str]:
+    if not (snippet := rebuilding_snippet(draft.files, _FOLDER)):
+        return []
+    return [
+        "## How to fit a model to it",
+        f"For each id, `{EMBEDDING_MAP}` lists the old ids that its row starts from. New rows then need training.",
+        f"```python\n{snippet}\n```",
+    ]
 
 
 def _bullets(sentences: Iterable[str]) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from explorer.core.files import Files
 from explorer.core.wording import keywords
 from explorer.engines.engine import Engine
+from explorer.features.embeddings.carried import exported_map
 from explorer.features.export.proof.result import Proof
 from explorer.features.export.proof.view import change_notes
 from explorer.features.export.proof.work import prove
@@ -33,7 +34,7 @@ def prepared(
 ) -> Draft:
     """`beside` are the files that stay at the destination and have a say in what loads, such as config.json."""
     written = rebuild(tokenizer, model_config=False)
-    files = files_of(written)
+    files = Files({**files_of(written), **exported_map(tokenizer)})
     as_loaded = Tokenizer(Files({**files, **(beside or {})}), origin_of(written))
     proof = prove(tokenizer, as_loaded, engines, corpus, column)
     others = side_files(tokenizer, as_loaded, proof)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import chain, count
 
 from explorer.core.wording import listed
-from explorer.formats.definition import is_chat_template_file
+from explorer.formats.definition import EMBEDDING_MAP, is_chat_template_file
 
 _CARD = "README.md"
 _CARD_NAME = re.compile(r"README\.md|TOKENIZER(-\d+)?\.md")
@@ -105,4 +105,4 @@ class ExistingFiles:
 
     def _is_the_tokenizers(self, name: str) -> bool:
         is_own_template = is_chat_template_file(name) and name not in self.processor_templates
-        return name in _READ_BY_LIBRARIES or name in self._our_cards or is_own_template
+        return name in (*_READ_BY_LIBRARIES, EMBEDDING_MAP) or name in self._our_cards or is_own_template

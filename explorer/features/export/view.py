@@ -7,9 +7,12 @@ from markupsafe import Markup
 from explorer.core.display import as_html, as_text
 from explorer.core.wording import counted, format_bytes, listed
 from explorer.engines.table import STANDARD
+from explorer.features.embeddings.carried import rebuilding_snippet
+from explorer.features.embeddings.view import rebuilding_html
 from explorer.features.export.ownership import FileChanges
 from explorer.features.export.proof.view import change_notes, proof_html, proof_text, verdict
 from explorer.features.export.result import Export, Pushed
+from explorer.features.export.writing import is_zip
 from explorer.render.markup import (
     action,
     banner,
@@ -37,6 +40,10 @@ def _snippets_html(snippets: Mapping[str, str]) -> Markup:
     return join([heading("Load it"), code_block(first), folded("In other libraries", *more) if others else ""])
 
 
+def _rebuilding_html(export: Export, folder: object) -> Markup:
+    return rebuilding_html(rebuilding_snippet(export.contents, str(folder)))
+
+
 def _notes_html(notes: tuple[str, ...]) -> Markup:
     return join(banner("neutral", prose(note)) for note in notes)
 
@@ -55,6 +62,7 @@ def export_html(export: Export) -> Markup:
         _notes_html(_beside_the_proof(export)),
         _files_html(export.files),
         _snippets_html(export.snippets),
+        _rebuilding_html(export, export.path.with_suffix("") if is_zip(export.path) else export.path),
     )
 
 
@@ -67,6 +75,7 @@ def download_html(export: Export, snippets: Mapping[str, str]) -> Markup:
         _notes_html(_beside_the_proof(export)),
         _files_html(export.files),
         _snippets_html(snippets),
+        _rebuilding_html(export, export.path.stem),
     )
 
 

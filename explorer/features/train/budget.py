@@ -11,7 +11,6 @@ from explorer.core.arguments import argument, given
 from explorer.core.errors import ExplorerError
 from explorer.core.sizes import parsed_size
 from explorer.core.wording import MB, format_bytes
-from explorer.features.train.messages import TrainingRequest
 
 _READER = 60 * MB  # the calling process: Python and a few blocks of text
 _LIBRARIES = 80 * MB  # the training process and its working arrays, apart from the words
@@ -19,7 +18,8 @@ _SENTENCEPIECE = 30 * MB
 _PER_TOKEN = 600
 _PER_OLD_TOKEN = 1500
 # Memory for each byte of distinct words. Random text needs nearly this much, and prose less.
-_PER_WORD_BYTE = {"BPE": 40, "WordPiece": 40, "WordLevel": 40, "Unigram": 330}
+_PER_WORD_BYTE = 40
+_PER_UNIGRAM_WORD_BYTE = 330
 _LEAST_FOR_WORDS = 33 * MB  # holds the longest word that the readers hand on
 _MOST_WORDS = 700 * MB  # three times this must fit the 32-bit positions in `merging`
 
@@ -48,21 +48,21 @@ def with_reader(learner_memory: int) -> int:
     return learner_memory + _READER
 
 
-def word_capacity(request: TrainingRequest) -> int:
-    """The bytes of distinct words that training can hold."""
-    per_token = _PER_OLD_TOKEN if request.extend else _PER_TOKEN
-    fixed = _LIBRARIES + per_token * sum(request.sizes)
-    if request.model["type"] == "Unigram":
+def word_capacity(memory: int, kind: str, sizes: list[int], *, extend: bool) -> int:
+    """The bytes of distinct words that the training process can hold, for that kind of model."""
+    fits_unigram = kind == "Unigram" and not extend
+    fixed = _LIBRARIES + (_PER_OLD_TOKEN if extend else _PER_TOKEN) * sum(sizes)
+    if fits_unigram:
         fixed += _SENTENCEPIECE
-    per_byte = _PER_WORD_BYTE[request.model["type"]]
+    per_byte = _PER_UNIGRAM_WORD_BYTE if fits_unigram else _PER_WORD_BYTE
     least = fixed + _LEAST_FOR_WORDS
-    if request.memory < least:
+    if memory < least:
         enough_mb = 10 * math.ceil((least + _READER) / (10 * MB))
         raise ExplorerError(
-            f"A memory budget of {format_bytes(request.memory + _READER)} is too small for this vocabulary. "
+            f"A memory budget of {format_bytes(memory + _READER)} is too small for this vocabulary. "
             f"Set {argument('max_memory')} to '{enough_mb}MB' or more."
         )
-    return min((request.memory - fixed) // per_byte, _MOST_WORDS)
+    return min((memory - fixed) // per_byte, _MOST_WORDS)
 
 
 def _machine_memory() -> int:

@@ -1,13 +1,13 @@
 """Measure a tokenizer.json on sample texts, with the `tokenizers` library in this process."""
 
-import json
+from collections import Counter
 from itertools import chain, islice
 
 import tokenizers
 
 from explorer.core.encodings import Json, Spelling, token_bytes
+from explorer.core.parts import parts
 from explorer.features.train.result import Compression
-from explorer.sources.corpora.text import parts
 
 _EXCERPT_LENGTH = 70
 _MOST_EXCERPTS = 1000
@@ -17,13 +17,10 @@ def compression(library: tokenizers.Tokenizer, model: Json, texts: list[str]) ->
     unknown_token = unknown_id(library, model)
     size = tokens = unknown = 0
     for text in texts:
-        try:
-            ids = library.encode(text, add_special_tokens=False).ids
-        except Exception:  # a model with no unknown token raises on a character that it lacks
-            continue
-        size += len(text.encode())
-        tokens += len(ids)
-        unknown += ids.count(unknown_token)
+        if ids := encoded(library, text).ids:
+            size += len(text.encode())
+            tokens += len(ids)
+            unknown += ids.count(unknown_token)
     return Compression(size, tokens, unknown)
 
 
@@ -31,16 +28,42 @@ def unknown_id(library: tokenizers.Tokenizer, model: Json) -> int | None:
     return library.token_to_id(model["unk_token"]) if model.get("unk_token") else model.get("unk_id")
 
 
-def first_difference(before: Json, after: Json, texts: list[str], spelling: Spelling) -> dict[str, list[str]]:
+def first_difference(
+    before: tokenizers.Tokenizer, after: tokenizers.Tokenizer, texts: list[str], spelling: Spelling
+) -> dict[str, list[str]]:
     """The tokens of the first short excerpt that two tokenizers split differently."""
-    old_library, new_library = in_library(before), in_library(after)
     excerpts = chain.from_iterable(parts(text, _EXCERPT_LENGTH) for text in texts)
     for excerpt in islice(excerpts, _MOST_EXCERPTS):
-        old = old_library.encode(excerpt, add_special_tokens=False).tokens
-        new = new_library.encode(excerpt, add_special_tokens=False).tokens
+        old = _tokens(before, excerpt)
+        new = _tokens(after, excerpt)
         if old != new:
             return {"before": readable(old, spelling), "after": readable(new, spelling)}
     return {}
+
+
+def _tokens(library: tokenizers.Tokenizer, text: str) -> list[str]:
+    """By id, since Unigram calls an unknown token by the text that it stands for."""
+    return [library.id_to_token(each) for each in encoded(library, text).ids]
+
+
+def encoded(library: tokenizers.Tokenizer, text: str) -> tokenizers.Encoding:
+    """Empty where a model with no unknown token meets a character that it lacks."""
+    try:
+        return library.encode(text, add_special_tokens=False)
+    except Exception:  # tokenizers raises a bare Exception
+        return tokenizers.Encoding()
+
+
+def share_changed(before: tokenizers.Tokenizer, after: tokenizers.Tokenizer, texts: list[str]) -> float:
+    """Of the tokens that `before` gives, those that `after` does not give in the same place."""
+    total = changed = 0
+    for text in texts:
+        old, new = (
+            Counter(zip(each.offsets, each.ids, strict=True)) for each in (encoded(before, text), encoded(after, text))
+        )
+        total += old.total()
+        changed += (old - new).total()
+    return changed / max(total, 1)
 
 
 def readable(tokens: list[str], spelling: Spelling) -> list[str]:
@@ -49,7 +72,3 @@ def readable(tokens: list[str], spelling: Spelling) -> list[str]:
     [' low', 'é']
     """
     return [token_bytes(token, spelling).decode(errors="backslashreplace") for token in tokens]
-
-
-def in_library(pipeline: Json) -> tokenizers.Tokenizer:
-    return tokenizers.Tokenizer.from_str(json.dumps(pipeline | {"padding": None, "truncation": None}))

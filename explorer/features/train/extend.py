@@ -1,22 +1,30 @@
-"""Teach a BPE tokenizer a domain or a language by continuing its merges."""
+"""Teach a tokenizer a domain or a language, and keep its ids."""
 
 from __future__ import annotations  # so that help() shows the types by their short names
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from explorer.core import progress
 from explorer.core.arguments import argument
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
-from explorer.features.train.compression import compression, first_difference, in_library, readable
+from explorer.core.paths import SAMPLE_CORPUS
+from explorer.features.embeddings.carried import with_map
+from explorer.features.embeddings.result import advice_on_rows
+from explorer.features.train.compression import compression, first_difference, readable, share_changed
 from explorer.features.train.derived import derived
+from explorer.features.train.inherited import inherited_rules
 from explorer.features.train.options import TrainingOptions, whole_number
-from explorer.features.train.run import run
-from explorer.formats.pipeline import model_type, vocabulary
+from explorer.features.train.result import OldLanguage
+from explorer.features.train.run import run, sample_of
+from explorer.formats.library import in_library
+from explorer.formats.pipeline import model_type, model_vocabulary, spelling_of, vocabulary, with_added_tokens
+from explorer.sources.corpora import Corpus
 from explorer.sources.tokenizers import TokenizerSource, load
 from explorer.sources.types import Columns, CorpusSource
 from explorer.tokenizer.rebuild import definition_of
-from explorer.tokenizer.value import Tokenizer, origin_of, profile_of, with_origin
+from explorer.tokenizer.value import Tokenizer, origin_of, with_origin
 
 
 def extend(
@@ -31,11 +39,14 @@ def extend(
     column: Columns = None,
     encoding: str = "utf-8",
     document: str = "line",
+    weights: Iterable[float] | None = None,
+    old_text: CorpusSource | None = None,
 ) -> Tokenizer:
-    """Learn more merges from a corpus. Every old id stays, and the new tokens take the next ones.
+    """Learn more tokens for a BPE, Unigram or WordPiece model. Every old id stays, and the new ones follow.
 
     The result's `.report` counts tokens before and after, on `held_out` or on a part of the corpus
-    (a tenth at most) that is kept from training. The other options are those of `train`.
+    (a tenth at most) that is kept from training. It also says how many tokens changed in `old_text`, a corpus
+    in the old language, or else in a built-in English sample. The other options are those of `train`.
 
     >>> import explorer
     >>> tok = explorer.train(["low lower lowest"], vocab_size=260)
@@ -43,56 +54,61 @@ def extend(
     >>> more.encode("new").ids, more.encode("low").ids == tok.encode("low").ids
     ([261], True)
     """
-    options = TrainingOptions(min_frequency, max_token_length, max_memory, held_out, column, encoding, document)
+    options = TrainingOptions(
+        min_frequency, max_token_length, max_memory, held_out, column, encoding, document, weights
+    )
     wanted = whole_number("new_tokens", new_tokens)
     with progress.shown():
         old = load(tokenizer)
         definition = definition_of(old)
         before = definition.pipeline
-        _require_bpe(old, before["model"])
-        # Added tokens join the model's vocabulary, or the library would renumber them after the new ones.
+        _require_subwords(old, before["model"])
+        old_texts = sample_of(Corpus(SAMPLE_CORPUS) if old_text is None else options.read(old_text)).texts
         old_ids = vocabulary(before)
         first_id = max(old_ids.values()) + 1
-        model = before["model"] | {"type": "BPE", "vocab": old_ids}
-        request = options.request(before, model, [first_id + wanted], extend=True)
+        model = with_added_tokens(before)
+        request = options.request(before, model, inherited_rules(before), [first_id + wanted], extend=True)
         done = run(request, corpus, options, hold_out=True)
         [longer_model] = done.learned.models
         after = before | {"model": longer_model}
-        learned = [token for token in longer_model["vocab"] if token not in old_ids]
-        spelling = profile_of(old).spelling
+        learned = [token for token in model_vocabulary(longer_model) if token not in old_ids]
+        spelling = spelling_of(before)
         with progress.phase("Measuring"):
-            old_compression = compression(in_library(before), before["model"], done.texts)
-            example = first_difference(before, after, done.texts, spelling)
-            report = done.report(after, first_id)
-        report = replace(report, before=old_compression, new_tokens=readable(learned, spelling), example=example)
+            libraries = in_library(before), in_library(after)
+            old_size = sum(len(text.encode()) for text in old_texts)
+            report = replace(
+                done.report(after, first_id),
+                before=compression(libraries[0], before["model"], done.texts),
+                new_tokens=readable(learned, spelling),
+                example=first_difference(*libraries, done.texts, spelling),
+                old_language=OldLanguage(share_changed(*libraries, old_texts), old_size, old_text is None),
+            )
 
         name = f"{old.name.rpartition('/')[2].removesuffix('-extended')}-extended"
         made = f"Extended by {len(learned):,} tokens learned from {report.documents:,} documents."
-        extended = derived(old, replace(definition, pipeline=after))
+        extended = derived(old, with_map(old, definition, replace(definition, pipeline=after)))
         extended = with_origin(extended, name=name, made=f"{origin_of(old).made} {made}".strip())
         notes = (*_notes(wanted, len(learned), first_id), *done.notes, *extended.notes)
         return replace(extended, notes=notes, report=report)
 
 
-def _require_bpe(tokenizer: Tokenizer, model: Json) -> None:
-    if model_type(model) != "BPE" or not model["vocab"]:
-        kind = f"a {model_type(model)} model" if model["vocab"] else "empty"
+def _require_subwords(tokenizer: Tokenizer, model: Json) -> None:
+    if model_type(model) == "WordLevel" or not model["vocab"]:
+        kind = "a WordLevel model" if model["vocab"] else "empty"
         raise ExplorerError(
-            f"Only a trained BPE has merges to continue, and {tokenizer.name} is {kind}. "
-            f"Add tokens with {argument('with_token')}, or train a new one with {argument('like=')}."
+            f"Only a trained BPE, Unigram or WordPiece model can be extended, and {tokenizer.name} is {kind}. "
+            f"Train a new one with {argument('like=')}."
         )
 
 
 def _notes(wanted: int, learned: int, first_id: int) -> list[str]:
     notes = []
-    if learned < wanted:
-        notes.append(
-            f"It learned {learned:,} new tokens, not the {wanted:,} asked for: "
-            "the corpus has nothing more that is frequent enough. Give it more text."
-        )
+    if learned != wanted:
+        why = "the corpus has nothing more that is frequent enough. Give it more text."
+        if learned > wanted:
+            why = "the characters that it lacked alone take that many. Ask for more to learn longer tokens."
+        notes.append(f"It learned {learned:,} new tokens, not the {wanted:,} asked for: {why}")
     if learned:
-        notes.append(
-            f"Resize the model's embeddings with model.resize_token_embeddings({first_id + learned}), "
-            "then train it: the rows of the new tokens start untrained."
-        )
+        resizing = f"resize_token_embeddings({first_id + learned})"
+        notes.append(f"The model needs more rows, and then training. {advice_on_rows()} A plain {resizing} does not.")
     return notes

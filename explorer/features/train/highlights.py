@@ -1,15 +1,14 @@
 """Picks the tokens and the documents that show what a training learned."""
 
 import heapq
-import json
 
 import tokenizers
 
 from explorer.core.encodings import BYTE_PIECE, Json, Kind, Spelling, token_bytes
-from explorer.features.train.compression import unknown_id
+from explorer.core.parts import parts
+from explorer.features.train.compression import encoded, unknown_id
 from explorer.features.train.result import Entry, Highlights
-from explorer.formats.pipeline import before_model, is_byte_level, model_type, model_vocabulary
-from explorer.sources.corpora.text import parts
+from explorer.formats.pipeline import affixes, model_type, model_vocabulary, spelling_of
 
 _FIRST = 16
 _LONGEST = 8
@@ -20,11 +19,12 @@ _EXCERPT_LENGTH = 80  # characters
 def highlights(library: tokenizers.Tokenizer, pipeline: Json, texts: list[str], first_id: int = 0) -> Highlights:
     """`library` runs `pipeline`. Ids below `first_id` were there before the training."""
     model = pipeline["model"]
-    spelling = _spelling(pipeline)
+    spelling = spelling_of(pipeline)
     registered = _registered(library, pipeline)
+    prefix, suffix = affixes(model)
     learned = []
     for raw, token_id in model_vocabulary(model).items():
-        if token_id >= first_id and token_id not in registered and _is_learned(raw, model):
+        if token_id >= first_id and token_id not in registered and _is_learned(raw, prefix, suffix):
             learned.append((token_id, raw))
     first = heapq.nsmallest(_FIRST, learned)
     longest = heapq.nlargest(_LONGEST, learned, key=lambda entry: _length(entry[1], spelling))
@@ -34,23 +34,11 @@ def highlights(library: tokenizers.Tokenizer, pipeline: Json, texts: list[str], 
 
     return Highlights(
         spelling=spelling,
-        by_frequency=model_type(model) in ("Unigram", "WordLevel"),
+        by_frequency=model_type(model) in ("Unigram", "WordLevel") and not first_id,
         first=entries([token_id for token_id, _ in first]),
         longest=entries([token_id for token_id, _ in longest]),
         documents=[entries(ids) for ids in _excerpts(library, texts)],
     )
-
-
-def _spelling(pipeline: Json) -> Spelling:
-    """From the file alone, since asking an engine would start one."""
-    model = pipeline["model"]
-    if is_byte_level(pipeline):
-        return "bytes"
-    if "▁" in json.dumps(before_model(pipeline), ensure_ascii=False):
-        return "metaspace"
-    if model.get("continuing_subword_prefix") == "##":
-        return "wordpiece"
-    return "suffix" if model.get("end_of_word_suffix") == "</w>" else "plain"
 
 
 def _registered(library: tokenizers.Tokenizer, pipeline: Json) -> dict[int, Kind]:
@@ -62,11 +50,9 @@ def _registered(library: tokenizers.Tokenizer, pipeline: Json) -> dict[int, Kind
     return kinds
 
 
-def _is_learned(raw: str, model: Json) -> bool:
+def _is_learned(raw: str, prefix: str, suffix: str) -> bool:
     """The alphabet and the byte tokens are given, and not learned."""
-    bare = raw.removeprefix(model.get("continuing_subword_prefix") or "")
-    bare = bare.removesuffix(model.get("end_of_word_suffix") or "")
-    return len(bare) > 1 and not BYTE_PIECE.fullmatch(raw)
+    return len(raw.removeprefix(prefix).removesuffix(suffix)) > 1 and not BYTE_PIECE.fullmatch(raw)
 
 
 def _length(raw: str, spelling: Spelling) -> int:
@@ -83,11 +69,7 @@ def _excerpts(library: tokenizers.Tokenizer, texts: list[str]) -> list[list[int]
     starts = dict.fromkeys(next(parts(text, _EXCERPT_LENGTH)) for text in texts if text.strip())
     found = []
     for start in sorted(starts, key=lambda text: len(text) < _EXCERPT_LENGTH // 3):
-        try:
-            ids = library.encode(start, add_special_tokens=False).ids
-        except Exception:  # a model with no unknown token raises on a character that it lacks
-            continue
-        if ids:
+        if ids := encoded(library, start).ids:
             found.append(ids)
         if len(found) == _DOCUMENTS:
             break

@@ -1,16 +1,21 @@
 """The arguments that `train`, `extend` and `sweep` share, and the request that they come to."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from numbers import Integral
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from numbers import Integral, Real
+from typing import Any
 
 from explorer.core import limits
 from explorer.core.arguments import argument
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
+from explorer.core.wording import counted
+from explorer.features.learner.messages import Rules, TrainingRequest
 from explorer.features.train import budget
-from explorer.features.train.messages import TrainingRequest
 from explorer.sources.corpora import Corpus
+from explorer.sources.corpora.options import WithReading
 from explorer.sources.types import Columns, CorpusSource
 
 
@@ -25,28 +30,69 @@ class TrainingOptions:
     column: Columns
     encoding: str
     document: str
+    weights: Iterable[float] | None = None
 
     def read(self, corpus: CorpusSource) -> Corpus:
         return Corpus(corpus, column=self.column, encoding=self.encoding, document=self.document)
 
+    @cached_property
+    def shares(self) -> list[float]:
+        """Of each corpus. They add up to 1."""
+        if self.weights is None:
+            return [1]
+        is_list = isinstance(self.weights, Iterable) and not isinstance(self.weights, str | bytes | dict | set)
+        weights = list(self.weights) if is_list else []
+        if not weights or not all(isinstance(each, Real) and 0 < float(each) < math.inf for each in weights):
+            raise ExplorerError(f"{argument('weights')} takes a number above 0 for each corpus, such as 0.7 and 0.3.")
+        return [float(each) / math.fsum(weights) for each in weights]
+
+    def corpora(self, corpus: CorpusSource) -> list[Corpus]:
+        """One for each of `shares`."""
+        if self.weights is None:
+            return [self.read(corpus)]
+        members = _members(corpus)
+        if len(members) != len(self.shares):
+            raise ExplorerError(
+                f"{argument('weights')} has {counted(len(self.shares), 'number')}, and there must be one for each "
+                f"corpus or file in the list, which has {len(members):,}."
+            )
+        return list(map(self.read, members))
+
     def request(
-        self, pipeline: Json, model: Json, sizes: list[int], *, reserved: Sequence[str] = (), extend: bool = False
+        self,
+        pipeline: Json,
+        model: Json,
+        rules: Rules,
+        sizes: list[int],
+        *,
+        reserved: Sequence[str] = (),
+        extend: bool = False,
     ) -> TrainingRequest:
         limits.VOCABULARY.enforce(max(sizes), f"A vocabulary of {max(sizes):,}")
         # The libraries' own default is 0, which means the same as 1.
         min_frequency = 1 if self.min_frequency == 0 else self.min_frequency
         longest = self.max_token_length
+        memory = budget.without_reader(budget.total(self.max_memory))
         return TrainingRequest(
             normalizer=pipeline.get("normalizer"),
             pre_tokenizer=pipeline.get("pre_tokenizer"),
             model=model,
             sizes=sizes,
-            memory=budget.without_reader(budget.total(self.max_memory)),
+            memory=memory,
+            capacity=budget.word_capacity(memory, model["type"], sizes, extend=extend),
             reserved=list(reserved),
             extend=extend,
             min_frequency=whole_number("min_frequency", min_frequency),
             max_token_length=None if longest is None else whole_number("max_token_length", longest),
+            weights=self.shares,
+            rules=rules,
         )
+
+
+def _members(corpus: CorpusSource | WithReading) -> list[Any]:
+    if isinstance(corpus, WithReading):
+        return [replace(corpus, source=member) for member in _members(corpus.source)]
+    return list(corpus) if isinstance(corpus, list | tuple) else [corpus]
 
 
 def whole_number(name: str, value: object) -> int:

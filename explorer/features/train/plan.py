@@ -1,20 +1,23 @@
 """Everything of a tokenizer but its vocabulary, and how a newly learned one is fitted into it."""
 
-import re
 from collections.abc import Iterable, Mapping
-from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from explorer.core import limits
 from explorer.core.arguments import argument
-from explorer.core.encodings import BYTE_PIECE, Json
+from explorer.core.encodings import LETTER_BYTES, Json
 from explorer.core.errors import ExplorerError
 from explorer.core.validation import checked_text
+from explorer.features.learner.messages import Rules
+from explorer.features.train.choices import Choices
+from explorer.features.train.inherited import inherited_rules, rule_notes
+from explorer.features.train.portability import portability_notes
 from explorer.formats.definition import MODEL_FILES, ROLES, Definition
-from explorer.formats.families import marks_spaces
-from explorer.formats.pipeline import added_token, model_type, model_vocabulary, steps, vocabulary
-from explorer.formats.styles import find_style
+from explorer.formats.families import pipeline_settings
+from explorer.formats.pipeline import added_token, model_type, model_vocabulary, vocabulary
+from explorer.formats.renumbering import named_tokens, renumbered
+from explorer.formats.styles import Style, find_style
 from explorer.sources.tokenizers import TokenizerSource, load
 from explorer.tokenizer.rebuild import definition_of
 from explorer.tokenizer.value import Tokenizer
@@ -26,7 +29,9 @@ _DEFAULT_SIZE = 32_000
 
 @dataclass(frozen=True)
 class Plan:
-    source: Definition
+    source: Definition  # before the choices
+    own_rules: Rules  # likewise
+    choices: Choices
     like: Tokenizer | None
     label: str  # the style, or the name of the tokenizer that this one is like
     old_ids: dict[str, int]  # of the tokenizer that this one is like
@@ -42,59 +47,44 @@ class Plan:
         return settings | {"type": model_type(model)}
 
     @cached_property
-    def keeps_digits_apart(self) -> bool:
-        """SentencePiece's split_digits is no step of a pipeline, and shows only in the vocabulary."""
-        pipeline = self.source.pipeline
-        if self.like is None or not marks_spaces(pipeline):
-            return False
-        added = {token["content"] for token in pipeline["added_tokens"]}
-        learned = [token for token in self.old_ids if token not in added and not BYTE_PIECE.fullmatch(token)]
-        return {len(token) for token in learned if re.search("[0-9]", token)} == {1}
+    def pipeline(self) -> Json:
+        """With the choices made, and still with the source's model."""
+        return self.choices.pipeline(self.source.pipeline)
 
     @property
-    def learning_pipeline(self) -> Json:
-        """What splits the corpus into the words that tokens are learned from."""
-        pipeline = self.source.pipeline
-        if not self.keeps_digits_apart:
-            return pipeline
-        splitters = [*steps(pipeline.get("pre_tokenizer")), {"type": "Digits", "individual_digits": True}]
-        return pipeline | {"pre_tokenizer": {"type": "Sequence", "pretokenizers": splitters}}
+    def rules(self) -> Rules:
+        return self.choices.rules(self.source.pipeline, self.own_rules)
 
     @property
     def reserved(self) -> list[str]:
-        """The tokens that the pipeline and the roles need, in the order of their old ids."""
-        pipeline = self.source.pipeline
-        needed = {token["content"] for token in pipeline["added_tokens"]}
-        needed.update(self.source.roles.values(), _post_processor_tokens(pipeline))
-        if self._unknown_token:
-            needed.add(self._unknown_token)
-        old_ids = vocabulary(pipeline)
-        in_order = sorted(needed, key=lambda token: (old_ids.get(token, len(old_ids)), token))
-        return list(dict.fromkeys([*map(self._new_name, in_order), *self.more_special_tokens]))
+        """The tokens that take the first ids."""
+        named = [self.renamed.get(token, token) for token in named_tokens(self.source)]
+        return list(dict.fromkeys([*named, *self.more_special_tokens]))
+
+    @property
+    def notes(self) -> list[str]:
+        """The rules that are taken over unasked, and the choices that other libraries cannot follow."""
+        notes = []
+        if self.like:
+            digits = None if self.choices.digits else self.rules.digits
+            notes += rule_notes(replace(self.rules, digits=digits), self.label)
+        if self.choices.each():
+            tokens = list(dict.fromkeys([*self.reserved, *LETTER_BYTES]))
+            bare = replace(self, choices=Choices()).definition_with(_model_of(tokens, self.model_settings))
+            notes += portability_notes(bare, self.choices)
+        return notes
 
     def definition_with(self, model: Json) -> Definition:
         """The source's definition with this model, and the model's ids wherever a token is named."""
-        ids = model_vocabulary(model)
-        pipeline: Json = deepcopy(self.source.pipeline | {"model": None})  # the old model is too large to copy
-        pipeline["model"] = dict(model)
-        if self._unknown_token:
-            unknown = self._new_name(self._unknown_token)
-            if "unk_id" in model:
-                pipeline["model"]["unk_id"] = ids[unknown]
-            else:
-                pipeline["model"]["unk_token"] = unknown
-
-        added = {token: added_token(token, 0) for token in self.more_special_tokens}
-        added |= {self._new_name(token["content"]): token for token in pipeline["added_tokens"]}
-        entries = [token | {"content": name, "id": ids[name]} for name, token in added.items()]
-        pipeline["added_tokens"] = sorted(entries, key=lambda token: token["id"])
-        for step in steps(pipeline.get("post_processor")):
-            self._renumber(step, ids)
-        if padding := pipeline.get("padding"):
-            pad = self._new_name(padding["pad_token"])
-            pipeline["padding"] = padding | {"pad_token": pad, "pad_id": ids[pad]} if pad in ids else None
-        roles = {role: self._new_name(token) for role, token in self.source.roles.items()} | self.more_roles
-        return replace(self.source, pipeline=pipeline, roles=roles)
+        more = [added_token(token, 0) for token in self.more_special_tokens]
+        with_more = self.pipeline | {"added_tokens": [*more, *self.pipeline["added_tokens"]]}
+        pipeline = renumbered(with_more, model, model_vocabulary(model), self.renamed)
+        roles = {role: self.renamed.get(token, token) for role, token in self.source.roles.items()} | self.more_roles
+        definition = replace(self.source, pipeline=pipeline, roles=roles)
+        if self.choices.lowercase is None or not self.like:
+            return definition
+        settings = definition.settings | pipeline_settings(definition, declared=definition.settings)
+        return replace(definition, settings=settings)
 
     def name(self, size: int) -> str:
         """The new size takes the place of one that the source's name states."""
@@ -111,47 +101,24 @@ class Plan:
         kept = [token for token in self.reserved if token in self.old_ids]
         return {token: (self.old_ids[token], ids[token]) for token in kept if self.old_ids[token] != ids[token]}
 
-    def _renumber(self, post_processor: Json, ids: dict[str, int]) -> None:
-        for role in {"cls", "sep"} & post_processor.keys():
-            old_token, _ = post_processor[role]
-            token = self._new_name(old_token)
-            post_processor[role] = [token, ids[token]]
-        if "special_tokens" not in post_processor:
-            return
-        entries = {}
-        for entry in post_processor["special_tokens"].values():
-            name, tokens = self._new_name(entry["id"]), [self._new_name(token) for token in entry["tokens"]]
-            entries[name] = entry | {"id": name, "tokens": tokens, "ids": [ids[token] for token in tokens]}
-        post_processor["special_tokens"] = entries
-        for piece in post_processor["single"] + post_processor["pair"]:
-            if special := piece.get("SpecialToken"):
-                special["id"] = self._new_name(special["id"])
 
-    @property
-    def _unknown_token(self) -> str | None:
-        model = self.source.pipeline["model"]
-        if model.get("unk_id") is None:
-            return model.get("unk_token")
-        token, _score = model["vocab"][model["unk_id"]]
-        return token
-
-    def _new_name(self, token: str) -> str:
-        return self.renamed.get(token, token)
-
-
-def make_plan(style: str | None, like: TokenizerSource | None, special_tokens: SpecialTokens | None) -> Plan:
+def make_plan(
+    style: str | None, like: TokenizerSource | None, special_tokens: SpecialTokens | None, choices: Choices
+) -> Plan:
     if style is not None and like is not None:
         raise ExplorerError(
             f"Give {argument('style=')} or {argument('like=')}, not both: each says what kind of tokenizer to train."
         )
     if like is None:
         label = "gpt2" if style is None else style
-        tokenizer, source, old_ids = None, _untrained(label), {}
-        label = label.lower()
+        found = find_style(label)
+        tokenizer, source, old_ids = None, _untrained(found), {}
+        label, rules = label.lower(), Rules(found.keeps_scripts_apart, found.digits)
     else:
         tokenizer = load(like)
         source = definition_of(tokenizer).without_files(*MODEL_FILES)  # no model has learned the new ids
         old_ids, label = vocabulary(source.pipeline), tokenizer.name.rpartition("/")[2]
+        rules = inherited_rules(source.pipeline)
     size = len(old_ids) if len(old_ids) > 256 else _DEFAULT_SIZE  # an untrained tokenizer has no size to keep
 
     roles = dict(special_tokens) if isinstance(special_tokens, Mapping) else {}
@@ -162,15 +129,18 @@ def make_plan(style: str | None, like: TokenizerSource | None, special_tokens: S
         if role in source.roles:
             renamed.setdefault(source.roles[role], token)
     more_tokens = [_checked_token(token) for token in _as_list(special_tokens)]
-    return Plan(source, tokenizer, label, old_ids, size, renamed, more_tokens, roles)
+    return Plan(source, rules, choices, tokenizer, label, old_ids, size, renamed, more_tokens, roles)
 
 
-def _untrained(style_name: str) -> Definition:
+def _untrained(style: Style) -> Definition:
     """That style, with only its special tokens in the vocabulary."""
-    style = find_style(style_name)
-    if style.model["type"] == "Unigram":
-        return style.definition({"vocab": [[token, 0.0] for token in style.special_tokens]})
-    return style.definition({"vocab": {token: number for number, token in enumerate(style.special_tokens)}})
+    return style.definition(_model_of(style.special_tokens, style.model))
+
+
+def _model_of(tokens: Iterable[str], settings: Json) -> Json:
+    if settings["type"] == "Unigram":
+        return settings | {"vocab": [[token, 0.0] for token in tokens]}
+    return settings | {"vocab": {token: number for number, token in enumerate(tokens)}}
 
 
 def _as_list(special_tokens: SpecialTokens | None) -> list[object]:
@@ -189,14 +159,3 @@ def _checked_token(token: object) -> str:
         raise ExplorerError(f"{token!r} cannot be a special token. Give text such as '<SEP>'.")
     limits.TOKEN.enforce(len(checked_text(token)), "A special token")
     return token
-
-
-def _post_processor_tokens(pipeline: Json) -> list[str]:
-    tokens = []
-    for step in steps(pipeline.get("post_processor")):
-        for role in {"cls", "sep"} & step.keys():
-            token, _ = step[role]
-            tokens.append(token)
-        for entry in step.get("special_tokens", {}).values():
-            tokens += entry["tokens"]
-    return tokens

@@ -28,6 +28,15 @@ class Compression:
 
 
 @dataclass(frozen=True)
+class OldLanguage:
+    """What an extension does to text that the model knows already."""
+
+    changed: float  # the share of its tokens that are not there any more
+    size: int  # of the text, in bytes
+    is_built_in: bool  # the English sample, since no text was given
+
+
+@dataclass(frozen=True)
 class Entry:
     """A token of the new vocabulary."""
 
@@ -66,6 +75,7 @@ class Report(Displayed):
     new_tokens: list[str] = field(default_factory=list)  # for extend
     example: dict[str, list[str]] = field(default_factory=dict)  # for extend: one text's tokens, before and after
     highlights: Highlights | None = None
+    old_language: OldLanguage | None = None  # for extend
 
     @property
     def bytes_per_token(self) -> float:
@@ -73,3 +83,12 @@ class Report(Displayed):
 
     def to_dict(self) -> Json:
         return asdict(self) | {"bytes_per_token": self.bytes_per_token}
+
+
+@dataclass(frozen=True, repr=False)
+class SplitPreview(Displayed):
+    words: list[str]  # normalized
+    notes: list[str]
+
+    def to_dict(self) -> Json:
+        return asdict(self)

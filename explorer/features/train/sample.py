@@ -28,17 +28,16 @@ class Sample:
 
     def offer(self, documents: list[bytes]) -> list[bytes]:
         """Sample these documents. Returns what to train on, which includes any that the sample lets go."""
-        for_training = []
-        for document in documents:
-            if len(document) > _LONGEST_TEXT:
-                rest = b"".join([piece for piece in _PIECE.findall(document) if not self._try_to_keep(piece)])
-            else:
-                rest = b"" if self._try_to_keep(document) else document
-            if rest:
-                for_training.append(rest)
+        # Nearly all documents are short and have too high a checksum, so they are looked at only once.
+        limit = self._checksum_limit
+        candidates = [at for at, text in enumerate(documents) if len(text) > _LONGEST_TEXT or crc32(text) < limit]
+        for_training = list(documents)
+        for at in candidates:
+            pieces = _PIECE.findall(documents[at]) if len(documents[at]) > _LONGEST_TEXT else [documents[at]]
+            for_training[at] = b"".join([piece for piece in pieces if not self._try_to_keep(piece)])
         while self._kept_size > self._size:
             for_training += self._release_a_quarter()
-        return for_training if self.held_out else documents
+        return list(filter(None, for_training)) if self.held_out else documents
 
     def finish(self) -> list[bytes]:
         """Too few documents to judge by are of more use in training. Returns those."""

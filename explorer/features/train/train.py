@@ -2,11 +2,14 @@
 
 from __future__ import annotations  # so that help() shows the types by their short names
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from explorer.core import progress
 from explorer.core.encodings import Json
 from explorer.core.wording import counted
+from explorer.features.embeddings.carried import with_map
+from explorer.features.train.choices import checked_choices
 from explorer.features.train.derived import derived
 from explorer.features.train.options import TrainingOptions, whole_number
 from explorer.features.train.plan import Plan, SpecialTokens, make_plan
@@ -33,6 +36,11 @@ def train(
     column: Columns = None,
     encoding: str = "utf-8",
     document: str = "line",
+    digits: int | None = None,
+    lowercase: bool | None = None,
+    normalizer: str | None = None,
+    split_regex: str | None = None,
+    weights: Iterable[float] | None = None,
 ) -> Tokenizer:
     """Train a new tokenizer on a corpus: a path, a DataFrame, a data set, or any iterable of documents.
 
@@ -43,6 +51,11 @@ def train(
     max_memory: such as "2GB". Beyond it, rare words are sampled. The default is half of the machine's.
     held_out: a second corpus, for the compression figure in the result's `.report`.
     document: what one document of a text file is: a "line", a "paragraph" or the "file".
+    digits: the most digits in a token. This and the next three are the style's, or those of `like`, unless given.
+    lowercase: whether text is lower-cased.
+    normalizer: NFC, NFD, NFKC, NFKD, nmt_nfkc (as in T5) or none.
+    split_regex: each match, and each stretch between two, is a word. No token is learned across two words.
+    weights: for a list of corpora, each one's share of the counts, whatever its size.
 
     Of the 260 tokens here, 256 are the bytes, one is <|endoftext|>, and three are learned:
 
@@ -53,12 +66,15 @@ def train(
     >>> explorer.train(["new newer newest"], like=tok).encode("new").tokens
     ['new']
     """
-    options = TrainingOptions(min_frequency, max_token_length, max_memory, held_out, column, encoding, document)
+    options = TrainingOptions(
+        min_frequency, max_token_length, max_memory, held_out, column, encoding, document, weights
+    )
+    choices = checked_choices(digits, lowercase, normalizer, split_regex)
     size = None if vocab_size is None else whole_number("vocab_size", vocab_size)
     with progress.shown():
-        plan = make_plan(style, like, special_tokens)
+        plan = make_plan(style, like, special_tokens, choices)
         size = size or plan.default_size
-        request = options.request(plan.learning_pipeline, plan.model_settings, [size], reserved=plan.reserved)
+        request = options.request(plan.pipeline, plan.model_settings, plan.rules, [size], reserved=plan.reserved)
         done = run(request, corpus, options, hold_out=False)
         [model] = done.learned.models
         return trained_tokenizer(plan, model, size, report_on(plan, done, model), done.notes)
@@ -77,11 +93,9 @@ def trained_tokenizer(plan: Plan, model: Json, asked: int, report: Report, run_n
         tokenizer = from_definition(plan.definition_with(model), Origin(plan.label))
         made = f"Trained in the {plan.label} style on {documents}."
     else:
-        tokenizer = derived(plan.like, plan.definition_with(model))
+        tokenizer = derived(plan.like, with_map(plan.like, plan.source, plan.definition_with(model)))
         made = f"Trained like {plan.label} on {documents}. That one's origin: {origin_of(plan.like).made}"
-    notes = (*_size_notes(asked, reached), *run_notes, *tokenizer.notes)
-    if plan.keeps_digits_apart:
-        notes += (f"Each digit stays a token of its own, as in {plan.label}.",)
+    notes = (*_size_notes(asked, reached), *run_notes, *tokenizer.notes, *plan.notes)
     return replace(with_origin(tokenizer, name=plan.name(reached), made=made), notes=notes, report=report)
 
 

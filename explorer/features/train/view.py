@@ -7,11 +7,11 @@ from markupsafe import Markup
 
 from explorer.core.arguments import for_python
 from explorer.core.chips import Chip, chips_of
-from explorer.core.display import as_html, as_text
+from explorer.core.display import Displayed, as_html, as_text
 from explorer.core.encodings import Spelling, Token, read_token
 from explorer.core.visible import visible
 from explorer.core.wording import counted, format_bytes, truncated
-from explorer.features.train.result import Entry, Report
+from explorer.features.train.result import Entry, Report, SplitPreview
 from explorer.render.chips import chip, chip_html, chip_text, chips_html, legend_html
 from explorer.render.markup import CODE, LINE, banner, folded, heading, join, muted, table, tag, text_table, view
 
@@ -30,8 +30,7 @@ def report_text(report: Report) -> str:
         rows.append(("Ids that moved", shown))
     for label, chips in _learned_rows(report):
         rows.append((label, " ".join(map(chip_text, chips))))
-    for label, tokens in report.example.items():
-        rows.append((f"Example, {label}", " ".join(map(visible, tokens))))
+    rows += example_rows(report.example)
     if not report.example:
         rows += [("Example", " ".join(map(chip_text, chips))) for chips in _documents(report)[:1]]
     return text_table(rows)
@@ -59,17 +58,36 @@ def _learned_html(report: Report) -> Markup:
         parts.append(heading("How it splits your documents"))
         parts += [tag("div", chips_html(chips), style="margin:0 0 6px") for chips in documents]
         parts.append(legend_html(chain.from_iterable(documents)))
-    for label, tokens in report.example.items():
-        parts += [heading(f"Example, {label}"), join(map(chip, tokens), "<wbr>")]
+    parts.append(example_html(report.example))
     for label, chips in _learned_rows(report):
         parts += [heading(label), join(map(chip_html, chips), " ")]
     return join(parts)
 
 
-def trained_html(name: str, report: Report) -> Markup:
+def example_rows(example: dict[str, list[str]]) -> list[tuple[str, str]]:
+    return [(f"Example, {label}", " ".join(map(visible, tokens))) for label, tokens in example.items()]
+
+
+def example_html(example: dict[str, list[str]]) -> Markup:
+    return join(heading(f"Example, {label}") + join(map(chip, tokens), "<wbr>") for label, tokens in example.items())
+
+
+def trained_html(name: str, report: Displayed) -> Markup:
     """For the page, where the bench already shows the tokenizer's notes."""
     done = banner("good", tag("b", name), " is on the bench. Try it in Compare, and keep it with Export.")
-    return join([view(done), report_html(report)])
+    return join([view(done), Markup(as_html(report))])
+
+
+@as_text.register
+def split_text(preview: SplitPreview) -> str:
+    return "\n".join([" ".join(map(visible, preview.words)), *preview.notes])
+
+
+@as_html.register
+def split_html(preview: SplitPreview) -> Markup:
+    words = tag("div", join(map(chip, preview.words), " "))
+    notes = (banner("warning", note) for note in preview.notes)
+    return view(muted("No token will span two of these:"), words, *notes)
 
 
 def preview_html(documents: Sequence[str], notes: Sequence[str]) -> Markup:
@@ -93,8 +111,15 @@ def _figures(report: Report) -> list[tuple[str, str]]:
     ]
     if report.before:
         saved = 1 - sample.tokens / max(report.before.tokens, 1)
-        counts = f"{report.before.tokens:,} before, {sample.tokens:,} after: {saved:.1%} fewer"
+        counts = f"{report.before.tokens:,} before, {sample.tokens:,} after: "
+        counts += f"{abs(saved):.1%} {'more' if saved < 0 else 'fewer'}"
+        if report.before.unknown:
+            counts += f". Before, {report.before.unknown_rate:.1%} were unknown"
         rows.append(("Tokens on that text", counts))
+    if old := report.old_language:
+        which = "the built-in English sample" if old.is_built_in else "your text"
+        share = f"{old.changed:.2%}" if old.changed else "none"
+        rows.append(("Old language", f"{share} of its tokens changed, on {format_bytes(old.size)} of {which}"))
     return rows
 
 

@@ -1,7 +1,7 @@
 """One pass over a corpus: how it is read, and what was noticed on the way."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -26,7 +26,7 @@ class Context:
     left_out: Counter[tuple[str, str]] = field(default_factory=Counter)  # by what it is, such as "row", and why
     files_left_out: dict[str, list[str]] = field(default_factory=dict)  # by why
     bytes_unpacked: int = 0
-    share_read: float | None = None
+    share_read: Callable[[], float | None] = lambda: None  # worked out only when it is asked for
     notes: dict[str, str] = field(default_factory=dict)  # by their subject
     columns: dict[str, str] = field(default_factory=dict)  # of the latest table, each with a sample
     chosen_columns: dict[tuple[frozenset[str], tuple[str, ...]], list[tuple]] = field(default_factory=dict)

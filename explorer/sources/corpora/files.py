@@ -5,7 +5,6 @@ import gzip
 import io
 import lzma
 import shutil
-import sys
 import tarfile
 import tempfile
 import zipfile
@@ -13,6 +12,7 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path, PurePath
 from typing import IO, Any, Generic, TypeVar
 
@@ -68,16 +68,18 @@ def read_with(readers: Readers[Item], sources: Sequence[Path] | FileInMemory, co
         try:
             with file.open("rb") as raw:
                 documents = _read_stream(readers, raw, file.name, context)
-                if not was_named:
-                    documents = _skipped_if_not_text(documents, context)
-                for number, document in enumerate(documents):
-                    if total and (number % 256 == 0 or sys.getsizeof(document) > 10_000) and not raw.closed:
-                        context.share_read = min((done + raw.tell()) / total, 1) if raw.seekable() else None
-                    yield document
+                context.share_read = partial(_share_read, raw, done, total)
+                yield from documents if was_named else _skipped_if_not_text(documents, context)
         except _READ_ERRORS as error:
             reason = getattr(error, "strerror", None) or error
             raise ExplorerError(f"{file.name} could not be read ({reason}). Check that it is whole.") from None
         done += file.stat().st_size
+
+
+def _share_read(raw: IO[bytes], done: int, total: int) -> float | None:
+    if raw.closed or not raw.seekable() or not total:
+        return None
+    return min((done + raw.tell()) / total, 1)
 
 
 def _skipped_if_not_text(documents: Iterator[Item], context: Context) -> Iterator[Item]:

@@ -151,7 +151,9 @@ def _read_dataset(dataset: Any, context: Context) -> Iterator[str]:
 
 
 def _with_progress(items: Iterable[Any], context: Context, total: int) -> Iterator[Any]:
+    done = 0
+    if total:
+        context.share_read = lambda: done / total
     for number, item in enumerate(items):
-        if total:
-            context.share_read = number / total
+        done = number
         yield item

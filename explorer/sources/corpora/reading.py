@@ -7,6 +7,7 @@ from typing import Any
 
 from explorer.core.arguments import for_python
 from explorer.core.errors import ExplorerError
+from explorer.core.parts import parts
 from explorer.sources.corpora import objects, text
 from explorer.sources.corpora.context import Context, Unfinished, empty_corpus, limit_corpus
 from explorer.sources.corpora.options import WithReading, checked_reading
@@ -52,8 +53,7 @@ class Corpus:
             if type(document) is not Unfinished:
                 self.context.documents += 1
             has_text = has_text or not document.isspace()
-            parts = _parts(document) if len(document) > text.LONGEST_PART else (document,)
-            for part in parts:
+            for part in _parts(document) if len(document) > text.LONGEST_PART else (document,):
                 batch.append(part)
                 size += len(part)
                 if size >= _BATCH_SIZE:
@@ -93,5 +93,5 @@ class Corpus:
 
 
 def _parts(document: str) -> Iterator[str]:
-    for part, following in pairwise(chain(text.parts(document), [""])):
+    for part, following in pairwise(chain(parts(document, text.LONGEST_PART), [""])):
         yield Unfinished(part) if following else part

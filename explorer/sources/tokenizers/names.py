@@ -13,7 +13,7 @@ _VOCABULARIES = re.compile(
 _OTHER_PARTS = re.compile(
     r"(generation_|tokenizer_)?config\.json|special_tokens_map\.json|added_tokens\.json|normalizer\.json"
     r"|chat_template\.(jinja|json)|additional_chat_templates/[\w.-]+\.jinja|tiktoken\.json|merges\.txt|bpe\.codes"
-    r"|emoji\.json|dict\.txt|(entity|target)_vocab\.json|word_(shape|pronunciation)\.json"
+    r"|emoji\.json|dict\.txt|(entity|target)_vocab\.json|word_(shape|pronunciation)\.json|embedding_map\.json"
 )
 _OTHER_SPELLINGS = {"encoder.json": "vocab.json", "vocab.bpe": "merges.txt"}
 _VERSION = re.compile(r"(?<=^tokenizer\.model)\..+")  # as Mistral adds

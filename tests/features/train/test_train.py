@@ -37,7 +37,7 @@ def library(tokenizer):
 def learners(parent=None):
     children = (parent or psutil.Process()).children(recursive=True)
     return [
-        c for c in children if c.status() != psutil.STATUS_ZOMBIE and "explorer.features.train.learner" in c.cmdline()
+        c for c in children if c.status() != psutil.STATUS_ZOMBIE and "explorer.features.learner.serving" in c.cmdline()
     ]
 
 
@@ -327,7 +327,7 @@ def test_a_missing_column_is_reported_across_processes():
 
 
 def test_the_learner_imports_nothing_heavy():
-    script = "import sys, explorer.features.train.learner; print(*sys.modules)"
+    script = "import sys, explorer.features.learner.serving; print(*sys.modules)"
     imported = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
-    assert "explorer.features.train.learner" in imported
+    assert "explorer.features.learner.serving" in imported
     assert not {"explorer.tokenizer", "explorer.engines.pool", "pandas", "matplotlib", "transformers"} & set(imported)

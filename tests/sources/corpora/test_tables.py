@@ -10,7 +10,7 @@ import pytest
 
 import explorer
 from explorer import ExplorerError
-from explorer.session.demos import SAMPLE
+from explorer.core.paths import SAMPLE_CORPUS
 from explorer.sources.corpora import Corpus
 from tests.sources.corpora.saving import read_with_notes, saved
 
@@ -126,7 +126,9 @@ def test_a_hunt_a_diff_and_an_export_say_how_they_read(trained, tmp_path):
     assert "a.csv" not in (tmp_path / "out" / "README.md").read_text()
 
 
-SENTENCES = [each.strip() + "." for each in SAMPLE.read_text("utf-8").replace("\n", " ").split(".") if len(each) > 25]
+SENTENCES = [
+    each.strip() + "." for each in SAMPLE_CORPUS.read_text("utf-8").replace("\n", " ").split(".") if len(each) > 25
+]
 ODDITIES = [", ", "; ", "\n", "\t", " | ", '"', ' "so" ', "字", "\n\n", "'", "\\"]
 OTHERS = {
     "id": lambda chance, row: row + 1,

@@ -1,9 +1,9 @@
 """The texts on which an export is proven."""
 
 import random
-from importlib.resources import files as package_files
 
 from explorer.core.encodings import token_bytes
+from explorer.core.paths import SAMPLE_CORPUS
 from explorer.features.compare.probes import build_probes
 from explorer.formats.pipeline import model_vocabulary
 from explorer.sources.corpora import Corpus
@@ -18,11 +18,7 @@ _ENTRIES_PER_TEXT = 10
 
 def corpus_to_prove_on(corpus: CorpusSource | None = None, column: Columns = None) -> Corpus:
     """The built-in sample if none is given."""
-    return (
-        Corpus(package_files("explorer") / "samples" / "corpus.txt")
-        if corpus is None
-        else Corpus(corpus, column=column)
-    )
+    return Corpus(SAMPLE_CORPUS) if corpus is None else Corpus(corpus, column=column)
 
 
 def probe_texts(tokenizer: Tokenizer, corpus: Corpus | None = None) -> list[str]:

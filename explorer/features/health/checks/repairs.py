@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from explorer.core.encodings import Json
 from explorer.formats.definition import ROLE_SPELLINGS, Definition
-from explorer.formats.pipeline import added_token, model_type, model_vocabulary, steps, vocabulary
+from explorer.formats.pipeline import added_token, model_vocabulary, steps, vocabulary, with_added_tokens, with_entries
 from explorer.tokenizer.value import Tokenizer
 
 RESIZE = "A model that is already trained needs `resize_token_embeddings`."
@@ -25,18 +25,9 @@ def no_change(draft: Definition) -> None:
 
 def append_entries(draft: Definition, tokens: Iterable[str]) -> None:
     """Give each new token the next id in the model's own vocabulary. No other id moves."""
-    model = draft.pipeline["model"]
+    model = with_added_tokens(draft.pipeline)
     known = model_vocabulary(model)
-    # Added tokens take the ids after the model's on loading, so they must join it to stay where they are.
-    added = {t["content"]: t["id"] for t in draft.pipeline["added_tokens"] if t["content"] not in known}
-    new = [token for token in tokens if token not in known and token not in added]
-    if model_type(model) == "Unigram":
-        rarest = min((score for _, score in model["vocab"]), default=0.0)
-        model["vocab"] += [[token, rarest] for token in (*added, *new)]
-    else:
-        next_id = max([*known.values(), *added.values()], default=-1) + 1
-        model["vocab"] |= added
-        model["vocab"] |= {token: token_id for token_id, token in enumerate(new, next_id)}
+    draft.pipeline["model"] = with_entries(model, [token for token in tokens if token not in known])
     drop_sentencepiece_model(draft)
 
 

@@ -8,6 +8,7 @@ from functools import partial
 from explorer.core import progress
 from explorer.core.arguments import argument, for_python
 from explorer.core.errors import ExplorerError
+from explorer.features.train.choices import checked_choices
 from explorer.features.train.options import TrainingOptions, whole_number
 from explorer.features.train.plan import SpecialTokens, make_plan
 from explorer.features.train.run import run
@@ -36,6 +37,11 @@ def sweep(
     column: Columns = None,
     encoding: str = "utf-8",
     document: str = "line",
+    digits: int | None = None,
+    lowercase: bool | None = None,
+    normalizer: str | None = None,
+    split_regex: str | None = None,
+    weights: Iterable[float] | None = None,
 ) -> Sweep:
     """Measure bytes per token at each vocabulary size. BPE and WordPiece need only one run for them all.
 
@@ -47,15 +53,18 @@ def sweep(
     >>> [(point.vocab_size, point.bytes_per_token) for point in result.points]
     [(257, 1.0), (259, 3.0)]
     """
-    options = TrainingOptions(min_frequency, max_token_length, max_memory, held_out, column, encoding, document)
+    options = TrainingOptions(
+        min_frequency, max_token_length, max_memory, held_out, column, encoding, document, weights
+    )
+    choices = checked_choices(digits, lowercase, normalizer, split_regex)
     listed = sizes if isinstance(sizes, Iterable) and not isinstance(sizes, str) else [sizes]
     in_order = sorted({whole_number("Each size", size) for size in listed})
     if not 1 <= len(in_order) <= _MOST_SIZES:
         example = for_python("sizes=[1000, 4000, 16000]", f"1000 and 4000, in {argument('sizes')}")
         raise ExplorerError(f"Give from 1 to {_MOST_SIZES} sizes, such as {example}.")
     with progress.shown():
-        plan = make_plan(style, like, special_tokens)
-        request = options.request(plan.learning_pipeline, plan.model_settings, in_order, reserved=plan.reserved)
+        plan = make_plan(style, like, special_tokens, choices)
+        request = options.request(plan.pipeline, plan.model_settings, plan.rules, in_order, reserved=plan.reserved)
         done = run(request, corpus, options, hold_out=True)
         points = []
         builders: dict[int, Callable[[], Tokenizer]] = {}

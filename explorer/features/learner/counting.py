@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from explorer.features.train.buckets import Bucket, deduplicated, padded_rows, uniform_hashes, unpadded
-from explorer.features.train.messages import END
+from explorer.features.learner.buckets import Bucket, deduplicated, padded_rows, uniform_hashes, unpadded
+from explorer.features.learner.messages import END, END_CHARACTER
 
 _LEAST_TO_COMPACT = 8_000_000  # bytes of words; compacting more often than this only costs time
 _SKETCH_SIZE = 16_384  # hashes, which give the number of distinct words to about 1%
@@ -19,14 +19,19 @@ class Words:
 
     text: bytes
     counts: np.ndarray
-    share_kept: float  # of all distinct words; below 1 it is an estimate
+    share_kept: float = 1  # of all distinct words; below 1 it is an estimate
 
     def __iter__(self) -> Iterator[tuple[str, int]]:
-        start = 0
-        for count in self.counts:
-            end = self.text.index(END, start)
-            yield self.text[start:end].decode(), int(count)
-            start = end + 1
+        words = self.text.decode(errors="surrogateescape").split(END_CHARACTER)
+        return zip(words, self.counts.tolist(), strict=False)
+
+    @classmethod
+    def of(cls, counts: Mapping[str, int]) -> "Words":
+        return cls(b"".join(word.encode() + END for word in counts), np.fromiter(counts.values(), np.int64))
+
+    @property
+    def ends(self) -> np.ndarray:
+        return np.flatnonzero(np.frombuffer(self.text, np.uint8) == END[0])
 
 
 class WordCounter:
@@ -34,7 +39,7 @@ class WordCounter:
 
     >>> counter = WordCounter(capacity=100)
     >>> counter.add(b"to be to", starts=np.array([0, 3, 6]), ends=np.array([2, 5, 8]))
-    >>> counter.update({"be": 10, "tokenizers": 1})
+    >>> counter.update(Words.of({"be": 10, "tokenizers": 1}))
     >>> sorted(counter.finish())
     [('be', 11), ('to', 2), ('tokenizers', 1)]
     """
@@ -71,12 +76,9 @@ class WordCounter:
         if has_tripled or self.size > 2.5 * self.capacity:
             self._compact(int(1.5 * self.capacity))
 
-    def update(self, counts: Mapping[str, int]) -> None:
-        if counts:
-            text = END.join(map(str.encode, counts)) + END
-            ends = np.flatnonzero(np.frombuffer(text, np.uint8) == END[0])
-            starts = np.r_[0, ends[:-1] + 1]
-            self.add(text, starts, ends, np.fromiter(counts.values(), np.int64))
+    def update(self, words: Words) -> None:
+        ends = words.ends
+        self.add(words.text, np.r_[0, ends + 1][:-1], ends, words.counts)
 
     def finish(self) -> Words:
         """Hand over the words, and start again with none."""

@@ -8,10 +8,10 @@ from functools import cached_property
 import numpy as np
 from tokenizers.pre_tokenizers import ByteLevel
 
-from explorer.features.train.counting import Words
-from explorer.features.train.messages import END, TrainingRequest
-from explorer.features.train.patterns import END_POINT
-from explorer.features.train.splitting import Splitter
+from explorer.features.learner.counting import Words
+from explorer.features.learner.messages import TrainingRequest
+from explorer.features.learner.patterns import END_POINT, text_of
+from explorer.features.learner.splitting import Splitter
 
 BYTE_TOKENS = [f"<0x{byte:02X}>" for byte in range(256)]
 _COVERAGE = 0.9995  # SentencePiece's default
@@ -33,10 +33,15 @@ class WordTable:
         self._splitter = splitter
 
     def __iter__(self) -> Iterator[tuple[str, int]]:
-        start = 0
-        for span, count in zip(self.spans, self.counts, strict=True):
-            yield "".join(map(chr, self.points[start : start + span - 1].tolist())), int(count)
-            start += int(span)
+        text, start = text_of(self.points), 0
+        for span, count in zip(map(int, self.spans), map(int, self.counts), strict=True):
+            yield text[start : start + span - 1], count
+            start += span
+
+    @property
+    def characters(self) -> list[str]:
+        """Every one that the corpus holds. SentencePiece refuses a token for NUL."""
+        return sorted(self._splitter.characters - {"\0"})
 
     @cached_property
     def common_characters(self) -> list[str]:
@@ -46,7 +51,7 @@ class WordTable:
         ['c', 'b', 'a']
         """
         totals = np.bincount(self.points, np.repeat(self.counts.astype(float), self.spans))
-        totals[[0, END_POINT]] = 0  # SentencePiece refuses a token for NUL
+        totals[[0, END_POINT]] = 0
         ranked = np.argsort(-totals, kind="stable")
         needed = np.searchsorted(np.cumsum(totals[ranked]), _COVERAGE * totals.sum()) + 1
         return [chr(point) for point in ranked[:needed].tolist() if totals[point]]
@@ -55,9 +60,9 @@ class WordTable:
         """The characters that get a token, when `free_ids` must hold both them and the learned tokens."""
         if self._splitter.byte_level:
             return sorted(ByteLevel.alphabet())
-        seen = self._splitter.characters - {"\0"}
+        seen = set(self.characters)
         # Visible ASCII, as the normalizer and the pre-tokenizer spell it.
-        keyboard = set("".join(self._splitter.split(" ".join(string.printable.split()))))
+        keyboard = set("".join(self._splitter.words(" ".join(string.printable.split()))))
         if byte_fallback:  # rare characters can be spelled in bytes, but the mark for a space cannot
             space_mark = keyboard & {"▁"}
             wanted = list(dict.fromkeys([*space_mark, *self.common_characters, *sorted(seen & keyboard)]))
@@ -111,10 +116,11 @@ class WordTable:
 
     def _can_continue_a_word(self, character: str) -> bool:
         doubled = character * 2
-        return any(doubled in word for word in self._splitter.split(doubled))
+        return any(doubled in word for word in self._splitter.words(doubled))
 
 
 def _example(counts: dict[str, int]) -> WordTable:
     """A table of these words, for the examples in this file."""
-    words = Words(b"".join(word.encode() + END for word in counts), np.array(list(counts.values())), share_kept=1)
-    return WordTable(words, Splitter(TrainingRequest(None, None, {"type": "BPE"}, [10], memory=0)))
+    return WordTable(
+        Words.of(counts), Splitter(TrainingRequest(None, None, {"type": "BPE"}, [10], memory=0, capacity=0))
+    )

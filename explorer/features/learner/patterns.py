@@ -6,21 +6,22 @@ It begins with a word for each run of one kind of character, and then moves the 
 
 import sys
 from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
 from tokenizers import Regex, normalizers
 
-from explorer.features.train.messages import END
-from explorer.formats.styles import GPT2_PATTERN, LLAMA3_PATTERN
+from explorer.features.learner.messages import END, END_CHARACTER
+from explorer.formats.styles import GPT2_PATTERN, LLAMA3_PATTERN, digits_of, digits_pattern, with_digits
 
-END_POINT = ord(END.decode(errors="surrogateescape"))
+END_POINT = ord(END_CHARACTER)
 
 # PUNCTUATION is whatever is no letter, number or whitespace. The order matters: the visible kinds come first.
 UNSEEN, LETTER, NUMBER, PUNCTUATION, WHITESPACE, NEWLINE, BOUNDARY = range(7)
 _KINDS = np.full(sys.maxunicode + 1, UNSEEN, np.uint8)  # by code point, filled in as characters are seen
 _KINDS[[ord("\r"), ord("\n"), END_POINT]] = NEWLINE, NEWLINE, BOUNDARY
-_CONTRACTIONS = ("s", "t", "re", "ve", "m", "ll", "d")
+_CONTRACTIONS = {1: list(map(ord, "stmd")), 2: [ord(a) << 32 | ord(b) for a, b in ("re", "ve", "ll")]}  # by length
 
 
 def code_points(text: bytes) -> np.ndarray:
@@ -32,8 +33,14 @@ def code_points(text: bytes) -> np.ndarray:
     return np.array([text.decode(errors="surrogateescape")]).view(np.uint32)
 
 
-def gpt2_starts(points: np.ndarray) -> np.ndarray:
-    """
+def text_of(points: np.ndarray) -> str:
+    """END_POINT becomes END_CHARACTER. NULs at the end are dropped."""
+    return points.astype(np.uint32, copy=False).view(f"U{len(points)}").item()
+
+
+def gpt2_starts(points: np.ndarray, digits: int | None = None) -> np.ndarray:
+    """With `digits`, an earlier step has taken out the numbers, in groups of that many.
+
     >>> _example(gpt2_starts, "It's  12345 (ok)")
     ['It', "'s", ' ', ' 12345', ' (', 'ok', ')']
     """
@@ -41,6 +48,9 @@ def gpt2_starts(points: np.ndarray) -> np.ndarray:
     kinds -= kinds == NEWLINE  # NEWLINE - 1 is WHITESPACE, and this pattern treats them alike
     visible = kinds <= PUNCTUATION
     starts = _run_starts(kinds)
+    if digits:
+        visible &= kinds != NUMBER
+        cut_numbers(kinds == NUMBER, starts, digits)
     # The last whitespace before a visible character leaves its run. If it is a space, it joins what follows.
     starts[:-1] |= (kinds[:-1] == WHITESPACE) & visible[1:]
     starts[1:] &= ~((points[:-1] == ord(" ")) & visible[1:])
@@ -48,7 +58,7 @@ def gpt2_starts(points: np.ndarray) -> np.ndarray:
     return starts
 
 
-def llama3_starts(points: np.ndarray) -> np.ndarray:
+def llama3_starts(points: np.ndarray, digits: int = 3) -> np.ndarray:
     """
     >>> _example(llama3_starts, "IT'S  12345(ok) !")
     ['IT', "'S", ' ', ' ', '123', '45', '(ok', ')', ' !']
@@ -57,7 +67,7 @@ def llama3_starts(points: np.ndarray) -> np.ndarray:
     starts = _run_starts(kinds)
     before, after = kinds[:-1], kinds[1:]
     _join_newlines(kinds, starts)
-    _cut_numbers(kinds, starts)
+    cut_numbers(kinds == NUMBER, starts, digits)
     # The last whitespace before a visible character leaves its run.
     starts[:-1] |= (before == WHITESPACE) & (after <= PUNCTUATION)
     # A space joins the punctuation after it.
@@ -68,7 +78,16 @@ def llama3_starts(points: np.ndarray) -> np.ndarray:
     return starts
 
 
-STARTS: dict[str, Callable[[np.ndarray], np.ndarray]] = {GPT2_PATTERN: gpt2_starts, LLAMA3_PATTERN: llama3_starts}
+def starts_for(regexes: list[str]) -> Callable[[np.ndarray], np.ndarray] | None:
+    """The function that does what these do one after the other, if there is one."""
+    if regexes == [GPT2_PATTERN]:
+        return gpt2_starts
+    if regexes and (digits := digits_of(regexes[0])):
+        if regexes == [digits_pattern(digits), GPT2_PATTERN]:
+            return partial(gpt2_starts, digits=digits)
+        if regexes == [with_digits(LLAMA3_PATTERN, digits)]:
+            return partial(llama3_starts, digits=digits)
+    return None
 
 
 def _example(find_starts: Callable[[np.ndarray], np.ndarray], text: str) -> list[str]:
@@ -113,11 +132,11 @@ def _cut_contractions(points: np.ndarray, starts: np.ndarray, *, fold_case: bool
     following = [points.take(apostrophes + step, mode="clip") for step in (1, 2)]
     if fold_case:  # the bit 0x20 makes an ASCII letter lower case, and the regex also takes "ſ" for "s"
         following = [np.where(letters == ord("ſ"), ord("s"), letters | 0x20) for letters in following]
-    for ending in _CONTRACTIONS:
-        matches = [following[i] == ord(letter) for i, letter in enumerate(ending)]
-        found = apostrophes[np.all(matches, axis=0)]
+    first, second = (letters.astype(np.int64) for letters in following)
+    for length, endings in ((1, first), (2, first << 32 | second)):
+        found = apostrophes[(endings[:, None] == _CONTRACTIONS[length]).any(axis=1)]
         starts[found + 1] = False
-        starts[found + 1 + len(ending)] = True
+        starts[found + 1 + length] = True
 
 
 def _join_newlines(kinds: np.ndarray, starts: np.ndarray) -> None:
@@ -139,12 +158,12 @@ def _join_newlines(kinds: np.ndarray, starts: np.ndarray) -> None:
     starts[runs[others[blank_line_follows] + 1]] = False
 
 
-def _cut_numbers(kinds: np.ndarray, starts: np.ndarray) -> None:
-    """Every third digit of a number starts a word.
+def cut_numbers(is_digit: np.ndarray, starts: np.ndarray, group: int) -> None:
+    """Start a word after each `group` digits of a number, whose first digit starts one already.
 
     >>> _example(llama3_starts, "1234567x89")
     ['123', '456', '7', 'x', '89']
     """
-    digits = np.flatnonzero(kinds == NUMBER)
+    digits = np.flatnonzero(is_digit)
     first_digit = np.maximum.accumulate(np.where(starts[digits], digits, 0))
-    starts[digits[(digits - first_digit) % 3 == 0]] = True
+    starts[digits[(digits - first_digit) % group == 0]] = True

@@ -10,8 +10,8 @@ from typing import Any
 import sentencepiece
 
 from explorer.core import progress
-from explorer.features.train.alphabet import BYTE_TOKENS, WordTable
-from explorer.features.train.messages import TrainingRequest
+from explorer.features.learner.alphabet import BYTE_TOKENS, WordTable
+from explorer.features.learner.messages import TrainingRequest
 
 # SentencePiece gives these characters a meaning of its own, and loses precision on long words.
 _TRAINABLE = re.compile("[^\0\t\n\r ▅]{1,256}")
@@ -61,6 +61,8 @@ def _fit(words: WordTable, longer_pieces: int, request: TrainingRequest) -> dict
         add_dummy_prefix=False,
         remove_extra_whitespaces=False,
         allow_whitespace_only_pieces=True,
+        split_by_unicode_script=False,  # the words are cut by the request's rules already
+        split_by_number=False,
         bos_id=-1,
         eos_id=-1,
         max_sentencepiece_length=min(request.max_token_length or 16, 512),

@@ -9,7 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from explorer.features.train.messages import END
+from explorer.features.learner.messages import END
+
+# For each number of a word's bytes in one integer, END over whatever follows them.
+_PADDING = np.frombuffer(b"".join(bytes(used) + END * (8 - used) for used in range(9)), np.uint64)
 
 
 class Bucket(NamedTuple):
@@ -35,14 +38,10 @@ def padded_rows(text: bytes, starts: np.ndarray, lengths: np.ndarray, width: int
     >>> [row.tobytes() for row in rows]
     [b'to\xff\xff\xff\xff\xff\xff', b'sleep\xff\xff\xff']
     """
-
-    def windows(buffer: bytes, offsets: np.ndarray) -> np.ndarray:
-        every_window: np.ndarray = np.ndarray(len(buffer) - width + 1, f"V{width}", buffer, strides=(1,))
-        return every_window[offsets].view(np.uint64).reshape(len(offsets), -1)
-
-    # A window on this mask has a zero for each byte of the word, and END over whatever follows the word.
-    mask = bytes(width) + END * width
-    return windows(text, starts) | windows(mask, width - lengths)
+    every_window: np.ndarray = np.ndarray(len(text) - width + 1, f"V{width}", text, strides=(1,))
+    rows = every_window[starts].view(np.uint64).reshape(len(starts), -1)
+    rows |= _PADDING.take(lengths[:, None] - np.arange(0, width, 8), mode="clip")
+    return rows
 
 
 def unpadded(rows: np.ndarray) -> bytes:

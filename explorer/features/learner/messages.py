@@ -5,21 +5,34 @@ from dataclasses import dataclass, field
 from explorer.core.encodings import Json
 
 END = b"\xff"  # ends a document or a word: no UTF-8 text holds this byte
+END_CHARACTER = END.decode(errors="surrogateescape")
+
+
+@dataclass(frozen=True)
+class Rules:
+    """Where no token is learned, although the pre-tokenizer does not cut there. SentencePiece has such rules."""
+
+    scripts_apart: bool = False
+    digits: int | None = None  # the most in a token, which then holds nothing else
+    split_regex: str | None = None
 
 
 @dataclass(frozen=True)
 class TrainingRequest:
-    """Sent first. Then come blocks of documents, each document between two ENDs, and then the end."""
+    """Sent first. Then come the corpora: blocks of documents, each document between two ENDs, and an empty block."""
 
     normalizer: Json | None
     pre_tokenizer: Json | None
     model: Json  # its settings; its vocabulary counts only when `extend` is set
     sizes: list[int]  # one model is learned for each, smallest first
     memory: int  # bytes that the training process may use
+    capacity: int  # bytes of distinct words that fit in them
     reserved: list[str] = field(default_factory=list)  # these take the first ids
     extend: bool = False
     min_frequency: int = 1
     max_token_length: int | None = None
+    weights: list[float] = field(default_factory=lambda: [1])  # a corpus of weight 0 gives only its characters
+    rules: Rules = field(default_factory=Rules)
 
 
 @dataclass(frozen=True)

@@ -27,12 +27,17 @@ The lists of positions are never updated, so `pair_at` says whether a pair is st
 ['a', 'b', 'c', 'ab', 'abc']
 """
 
+import math
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-_SLICE_SIZE = 1 << 16  # positions handled at once, which bounds the temporary arrays
+_SLICE_SIZE = 1 << 17  # positions handled at once, which bounds the temporary arrays
+_LEAST_FOR_A_THREAD = 16_000  # positions
+_SECOND_THREAD = ThreadPoolExecutor(1)
+Result = TypeVar("Result")
 _SHORTLIST_SIZE = 2048  # the best pairs, kept apart so that a round need not search them all
 _ROUND_SIZE = 96  # the most pairs merged at once
 
@@ -42,6 +47,15 @@ class Merge(NamedTuple):
     left: int
     right: int
     token: int
+
+
+class _Change(NamedTuple):
+    """Each new pair takes the place of a broken one."""
+
+    keys: np.ndarray
+    starts: np.ndarray
+    broken: np.ndarray
+    weights: np.ndarray
 
 
 class GrowingVocabulary:
@@ -88,7 +102,7 @@ class Pairs:
         lengths: np.ndarray | None = None,
         max_length: int | None = None,
     ) -> None:
-        self._symbols, self._boundary, self._max_length = symbols, boundary, max_length
+        self._boundary, self._max_length = boundary, max_length
         self._token_bits = boundary.bit_length()
         self._widths = np.ones(boundary + 1, np.int64)  # how many positions each token covers
         self._lengths = np.ones(boundary + 1, np.int64)  # and how long it is, for `max_length`
@@ -97,11 +111,15 @@ class Pairs:
         # Few counts are distinct, so each position holds a small index rather than its word's count.
         self._word_counts, index = np.unique(counts, return_inverse=True)
         small_index = np.r_[0, index].astype(np.min_scalar_type(len(self._word_counts)))
-        self._count_index = np.repeat(small_index, np.r_[1, spans])
+        # Merging waits mostly for memory, so all that is known of a position lies in one record.
+        layout = np.dtype([("pair", np.int32), ("symbol", symbols.dtype), ("count", small_index.dtype)], align=True)
+        records = np.zeros(len(symbols), layout)
+        self._pair_at, self._symbols, self._count_index = records["pair"], records["symbol"], records["count"]
+        self._symbols[:] = symbols
+        self._count_index[:] = np.repeat(small_index, np.r_[1, spans])
 
         # Merging one occurrence lists at most two new pairs. The unused part of an array takes no memory.
         capacity = 3 * len(symbols)
-        self._pair_at = np.zeros(len(symbols), np.int32)  # 0: no pair starts starts
         self._positions = np.empty(capacity, np.int32)  # every pair's list, end to end
         self._list_start = np.zeros(capacity + 2, np.int32)
         self._key = np.zeros(capacity, np.min_scalar_type(4**self._token_bits - 1))  # left id, then right id
@@ -110,8 +128,15 @@ class Pairs:
 
         self._shortlist = np.zeros(0, np.int64)  # every pair that ranks at or above the threshold
         self._threshold = (0, 0)  # a count and a key
-        is_token = symbols != boundary
-        self._index_new_pairs(np.arange(len(symbols) - 1, dtype=np.int32)[is_token[:-1] & is_token[1:]])
+        keys = np.empty(len(symbols), np.int64)
+        found = 0
+        for part in _slices(len(symbols) - 1):
+            lefts, rights = symbols[:-1][part], symbols[1:][part]
+            starts = np.flatnonzero((lefts != boundary) & (rights != boundary))
+            keys[found : found + len(starts)] = self._keys(lefts.take(starts), rights.take(starts))
+            self._positions[found : found + len(starts)] = starts + part.start
+            found += len(starts)
+        self._index_new_pairs(keys[:found])
 
     def best(self, min_count: int) -> Iterator[tuple[int, int, int, int]]:
         """Pair, left id, right id and number of listed positions: highest count first, then lowest ids.
@@ -142,91 +167,95 @@ class Pairs:
 
         Merging `a b` into token 3 leaves one pair, of that token and `c`:
 
-        >>> symbols = np.array([9, 0, 1, 2, 9, 0, 1, 9])
-        >>> pairs = Pairs(symbols, np.array([4, 3]), np.array([3, 2]), boundary=9)
+        >>> pairs = Pairs(np.array([9, 0, 1, 2, 9, 0, 1, 9]), np.array([4, 3]), np.array([3, 2]), boundary=9)
         >>> pairs.merge([Merge(pair=1, left=0, right=1, token=3)])
-        >>> symbols.tolist()
-        [9, 3, 3, 2, 9, 3, 3, 9]
         >>> next(pairs.best(min_count=1))
         (3, 3, 2, 1)
         """
         pairs, lefts, rights, tokens = np.array(merges).T
         self._widths[tokens] = self._widths[lefts] + self._widths[rights]
         self._lengths[tokens] = self._lengths[lefts] + self._lengths[rights]
-        changed = [
-            self._join(positions, tokens[which], self._widths[lefts][which])
-            for positions, which in self._occurrences(pairs, lefts, rights)
-        ]
+        left_widths = self._widths[lefts]
+        is_older = np.ones(self._boundary + 1, bool)
+        is_older[tokens] = is_older[self._boundary] = False
+        listed, owners = self._listed(pairs, overlaps_itself=lefts[-1] == rights[-1], step=left_widths[-1])
+
+        def join(part: slice) -> tuple[np.ndarray, np.ndarray]:
+            positions, which = listed[part].astype(np.int64), owners[part].astype(np.int64)
+            remaining = np.flatnonzero(self._pair_at[positions] == pairs.take(which))
+            positions, which = positions.take(remaining), which.take(remaining)
+            written = tokens.take(which)
+            self._symbols[positions] = self._symbols[positions + self._widths.take(written) - 1] = written
+            return positions, positions + left_widths.take(which)
+
+        # Every token is written before any neighbour is read, so no slice depends on another.
+        joined = list(_on_both_cores(join, _slices(len(listed))))
+        keys, used = [], int(self._list_start[self._next_pair])
+        for change in _on_both_cores(lambda each: self._pairs_around(is_older, *each), joined):
+            np.subtract.at(self._count, change.broken, change.weights)
+            keys.append(change.keys)
+            self._positions[used : used + len(change.starts)] = change.starts
+            used += len(change.starts)
         self._count[pairs] = 0
         first_new = self._next_pair
-        self._index_new_pairs(np.concatenate([self._pairs_around(positions) for positions in changed]))
+        self._index_new_pairs(np.concatenate(keys))
         self._shortlist = np.concatenate([self._shortlist, np.arange(first_new, self._next_pair)])
 
-    def _occurrences(
-        self, pairs: np.ndarray, lefts: np.ndarray, rights: np.ndarray
-    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Slices of the positions where these pairs still occur, and for each position an index into `pairs`."""
-        starts, ends = self._list_start[pairs], self._list_start[pairs + 1]
-        listed = np.concatenate([self._positions[a:b] for a, b in zip(starts.tolist(), ends.tolist(), strict=True)])
-        owners = np.repeat(np.arange(len(pairs), dtype=np.uint8), ends - starts)
-        for part in _slices(len(listed)):
-            positions, which = listed[part].astype(np.int64), owners[part].astype(np.int64)
-            remaining = np.flatnonzero(self._pair_at[positions] == pairs[which])
-            positions, which = positions[remaining], which[remaining]
-            if lefts[-1] == rights[-1]:  # only the last pair of a round can overlap itself
-                last = np.searchsorted(which, len(pairs) - 1)
-                keep = np.r_[np.ones(last, bool), _every_other(positions[last:], self._widths[lefts[-1]])]
-                positions, which = positions[keep], which[keep]
-            yield positions, which
+    def _listed(self, pairs: np.ndarray, *, overlaps_itself: bool, step: int) -> tuple[np.ndarray, np.ndarray]:
+        """The positions where these pairs were seen, and for each an index into `pairs`.
 
-    def _join(self, positions: np.ndarray, tokens: np.ndarray, left_widths: np.ndarray) -> np.ndarray:
-        """Write the new tokens, and subtract the counts of the pairs that they break."""
-        weights = self._weights(positions)
-        self._pair_at[positions] = 0
-        for broken in (positions + left_widths, self._token_before(positions)):
-            np.subtract.at(self._count, self._pair_at[broken], weights)
-            self._pair_at[broken] = 0
-        self._symbols[positions] = tokens
-        self._symbols[positions + self._widths[tokens] - 1] = tokens
-        return positions.astype(np.int32)
+        Only the last pair of a round can overlap itself, and `step` is the width of its left token.
+        """
+        bounds = zip(self._list_start[pairs].tolist(), self._list_start[pairs + 1].tolist(), strict=True)
+        lists = [self._positions[start:end] for start, end in bounds]
+        if overlaps_itself:
+            remaining = lists[-1][self._pair_at[lists[-1]] == pairs[-1]]
+            lists[-1] = remaining[_every_other(remaining, step)]
+        return np.concatenate(lists), np.repeat(np.arange(len(pairs), dtype=np.uint8), list(map(len, lists)))
 
-    def _pairs_around(self, positions: np.ndarray) -> np.ndarray:
-        """The start of each pair that holds one of the new tokens at `positions`."""
-        positions = positions.astype(np.int64)
-        after = positions + self._widths.take(self._symbols[positions])
-        starts = []
-        for start, neighbour in ((positions, after), (self._token_before(positions), positions - 1)):
-            # Two new tokens side by side share a pair. Marking it with -1 keeps it from being listed twice.
-            unlisted = start[(self._symbols[neighbour] != self._boundary) & (self._pair_at[start] == 0)]
-            self._pair_at[unlisted] = -1
-            starts.append(unlisted)
-        return np.concatenate(starts, dtype=np.int32)
+    def _pairs_around(self, is_older: np.ndarray, positions: np.ndarray, middles: np.ndarray) -> _Change:
+        """Of the new tokens at `positions`, whose right halves start at `middles`."""
+        tokens, weights = self._symbols[positions], self._weights(positions)
+        after, before = self._symbols[positions + self._widths.take(tokens)], self._symbols[positions - 1]
+        # Two new tokens side by side share a pair, which the left one lists.
+        right, left = np.flatnonzero(after != self._boundary), np.flatnonzero(is_older.take(before))
+        before = before.take(left)
+        left_starts = positions.take(left) - self._widths.take(before)
+        change = _Change(
+            keys=self._keys(
+                np.concatenate([tokens.take(right), before]), np.concatenate([after.take(right), tokens.take(left)])
+            ),
+            starts=np.concatenate([positions.take(right), left_starts]),
+            broken=self._pair_at[np.concatenate([middles.take(right), left_starts])],
+            weights=np.concatenate([weights.take(right), weights.take(left)]),
+        )
+        self._pair_at[positions] = self._pair_at[middles] = 0
+        return change
 
-    def _index_new_pairs(self, positions: np.ndarray) -> None:
-        """Number, count and list the pairs that start at `positions`. None of them was seen before."""
-        keys = np.empty(len(positions), np.int64)
-        for part in _slices(len(positions)):
-            starts = positions[part].astype(np.int64)
-            lefts = self._symbols[starts].astype(np.int64)
-            keys[part] = lefts << self._token_bits | self._symbols[starts + self._widths[lefts]]
+    def _index_new_pairs(self, keys: np.ndarray) -> None:
+        """Number, count and list pairs that were not seen before. Their starts follow the last list of positions."""
+        first_new, used = self._next_pair, int(self._list_start[self._next_pair])
+        positions = self._positions[used : used + len(keys)]
         _sort_together(keys, positions, 2 * self._token_bits, len(self._symbols).bit_length())
 
         # After the sort, each run of equal keys is one new pair with its list of positions.
-        first_new, used = self._next_pair, int(self._list_start[self._next_pair])
-        self._positions[used : used + len(positions)] = positions
         is_first = np.ones(len(keys), bool)
         np.not_equal(keys[1:], keys[:-1], out=is_first[1:])
-        for part in _slices(len(positions)):
-            starts = positions[part].astype(np.int64)
-            firsts = np.flatnonzero(is_first[part])
-            pairs = np.cumsum(is_first[part]) + (self._next_pair - 1)
-            new = slice(self._next_pair, self._next_pair + len(firsts))
-            self._key[new] = keys[part][firsts]
-            self._list_start[new] = firsts + (used + part.start)
-            self._pair_at[starts] = pairs
-            np.add.at(self._count, pairs, self._weights(starts))
-            self._next_pair = new.stop
+        firsts = np.flatnonzero(is_first)
+        self._next_pair += len(firsts)
+        self._key[first_new : self._next_pair] = keys.take(firsts)
+        self._list_start[first_new : self._next_pair] = firsts + used
         self._list_start[self._next_pair] = used + len(positions)
+
+        def write(part: slice) -> tuple[np.ndarray, np.ndarray]:
+            starts = positions[part].astype(np.int64)
+            pairs = np.cumsum(is_first[part]) + (first_new - 1 + firsts.searchsorted(part.start))
+            weights = self._weights(starts)
+            self._pair_at[starts] = pairs
+            return pairs, weights
+
+        for pairs, weights in _on_both_cores(write, _slices(len(positions))):
+            np.add.at(self._count, pairs, weights)
 
         if self._max_length:
             lefts, rights = self._ids(self._key[first_new : self._next_pair])
@@ -256,12 +285,15 @@ class Pairs:
             pairs = np.concatenate([above, tied[np.argpartition(self._key[tied], wanted - 1)[:wanted]]])
         return pairs[np.lexsort((self._key[pairs], -self._count[pairs]))]
 
+    def _keys(self, lefts: np.ndarray, rights: np.ndarray) -> np.ndarray:
+        keys = lefts.astype(np.int64)
+        keys <<= self._token_bits
+        keys |= rights
+        return keys
+
     def _ids(self, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The left and the right id in each key."""
         return np.divmod(keys, 1 << self._token_bits)
-
-    def _token_before(self, positions: np.ndarray) -> np.ndarray:
-        return positions - self._widths.take(self._symbols[positions - 1])
 
     def _weights(self, positions: np.ndarray) -> np.ndarray:
         """The count of the word that each position is in."""
@@ -354,5 +386,16 @@ def _sort_together(keys: np.ndarray, positions: np.ndarray, key_bits: int, posit
     keys >>= position_bits
 
 
-def _slices(total: int) -> Iterator[slice]:
-    return (slice(start, min(start + _SLICE_SIZE, total)) for start in range(0, total, _SLICE_SIZE))
+def _slices(total: int) -> list[slice]:
+    """Two at least, where that is worth a second thread."""
+    size = min(_SLICE_SIZE, max(_LEAST_FOR_A_THREAD, math.ceil(total / 2)))
+    return [slice(start, min(start + size, total)) for start in range(0, total, size)]
+
+
+def _on_both_cores(function: Callable[[Any], Result], items: list[Any]) -> Iterator[Result]:
+    """NumPy lets two threads wait for memory at once. Only two results are held at a time."""
+    for at in range(0, len(items), 2):
+        other = _SECOND_THREAD.submit(function, items[at + 1]) if at + 1 < len(items) else None
+        yield function(items[at])
+        if other:
+            yield other.result()

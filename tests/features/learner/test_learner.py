@@ -12,13 +12,13 @@ from hypothesis import strategies as st
 from tokenizers import pre_tokenizers, trainers
 
 from explorer.core import progress
-from explorer.features.train import counting, merging
-from explorer.features.train.counting import WordCounter
-from explorer.features.train.learner import learn
-from explorer.features.train.messages import END, TrainingRequest
-from explorer.features.train.patterns import END_POINT
-from explorer.features.train.splitting import PatternSplitter, splitter_for
-from explorer.formats.styles import STYLES, byte_level
+from explorer.features.learner import counting, merging
+from explorer.features.learner.counting import WordCounter, Words
+from explorer.features.learner.learning import learn
+from explorer.features.learner.messages import END, TrainingRequest
+from explorer.features.learner.patterns import END_POINT
+from explorer.features.learner.splitting import BertSplitter, PatternSplitter, splitter_for
+from explorer.formats.styles import GPT2_PATTERN, LLAMA3_PATTERN, STYLES, byte_level, split_by, with_digits
 
 AWKWARD = [*"aab sStdm'' \n\n\r\t12٣½.(é字\u0301\xa0\u3000\x85\x1c\0ſ🙂", "'ll", "'RE", "'ve", "  ", "1234"]
 awkward_texts = st.lists(st.lists(st.sampled_from(AWKWARD), min_size=1).map("".join), min_size=1, max_size=6)
@@ -29,8 +29,12 @@ PIPELINES = {
     "prefix space": (None, byte_level() | {"add_prefix_space": True}),
     "normalized": ({"type": "NFKC"}, STYLES["llama3"].pre_tokenizer),
     "digits": (None, DIGITS_THEN_BYTES),
-    "bert": (STYLES["bert"].normalizer, STYLES["bert"].pre_tokenizer),
-    "t5": (STYLES["t5"].normalizer, STYLES["t5"].pre_tokenizer),
+    "pairs of digits": (None, split_by(r"\p{N}{1,2}", GPT2_PATTERN)),
+    "qwen": (None, split_by(with_digits(LLAMA3_PATTERN, 1))),
+    "own regex": (None, split_by(r"\S+")),
+    "cased": (STYLES["bert"].normalizer() | {"lowercase": False, "clean_text": False}, STYLES["bert"].pre_tokenizer),
+    "bert": (STYLES["bert"].normalizer(), STYLES["bert"].pre_tokenizer),
+    "t5": (STYLES["t5"].normalizer(), STYLES["t5"].pre_tokenizer),
 }
 
 
@@ -41,7 +45,9 @@ def _quiet():
 
 
 def request(pipeline="gpt2", size=400, model=None, **more):
-    return TrainingRequest(*PIPELINES[pipeline], model or {"type": "BPE"}, [size], memory=10**10, **more)
+    return TrainingRequest(
+        *PIPELINES[pipeline], model or {"type": "BPE"}, [size], memory=10**10, capacity=10**8, **more
+    )
 
 
 def block(texts):
@@ -80,7 +86,7 @@ def their_model(plan, texts, **options):
 
 
 def our_model(plan, texts):
-    (model,) = learn(plan, [block(texts)]).models
+    (model,) = learn(plan, [[block(texts)]]).models
     return model["vocab"], model["merges"]
 
 
@@ -97,12 +103,13 @@ def test_words_are_the_pre_tokenizers(pipeline, texts):
     assert our_words(request(pipeline), texts) == their_words(request(pipeline), texts)
 
 
-@pytest.mark.parametrize("style", ["gpt2", "llama3"])
+@pytest.mark.parametrize("style", ["gpt2", "llama3", "digits", "pairs of digits", "qwen", "bert", "cased"])
 def test_patterns_on_long_random_text_and_across_unicode(style):
     chance = random.Random(0)
     points = [point for point in range(0x20000) if not 0xD800 <= point < 0xE000]
-    texts = ["".join(chance.choices(AWKWARD, k=60_000)), "".join(f"a{chr(p)}" for p in points[::5])]
-    assert isinstance(splitter_for(request(style)), PatternSplitter)
+    texts = ["".join(chance.choices(AWKWARD, k=10_000)) for _ in range(6)]
+    texts += ["".join(f"a{chr(point)}" for point in points[start::25]) for start in range(0, 25, 5)]
+    assert isinstance(splitter_for(request(style)), PatternSplitter | BertSplitter)
     assert our_words(request(style), texts) == their_words(request(style), texts)
 
 
@@ -110,6 +117,7 @@ def test_patterns_on_long_random_text_and_across_unicode(style):
 def test_merges_equal_the_librarys(seed, monkeypatch):
     if seed % 2:  # take the paths of a large corpus too
         monkeypatch.setattr(merging, "_SLICE_SIZE", 37)
+        monkeypatch.setattr(merging, "_LEAST_FOR_A_THREAD", 3)
         monkeypatch.setattr(merging, "_SHORTLIST_SIZE", 5)
     pipeline = ["gpt2", "llama3", "digits"][seed % 3]
     specials = [[], ["<s>"], ["ab", "<s>", "aaa", "Ġb"], ["a"]][seed // 3 % 4]
@@ -150,13 +158,14 @@ def test_sorting_without_packing_gives_the_same_merges(monkeypatch):
 
 
 def test_a_count_beyond_32_bits_is_still_merged(monkeypatch):
-    monkeypatch.setattr(PatternSplitter, "count", lambda _, __, counter: counter.update({"xy": 2**32 + 1, "ab": 9}))
+    words = Words.of({"xy": 2**32 + 1, "ab": 9})
+    monkeypatch.setattr(PatternSplitter, "count", lambda _, __, counter: counter.update(words))
     assert our_model(request(), [])[1] == [["x", "y"], ["a", "b"]]
 
 
 @pytest.mark.parametrize("model", [{"type": "BPE"}, {"type": "BPE", "byte_fallback": True}, STYLES["bert"].model])
 def test_sizes_cut_from_one_run_equal_separate_runs(model, sample_path):
-    blocks = [block(sample_path.read_text("utf-8").splitlines())]
+    blocks = [[block(sample_path.read_text("utf-8").splitlines())]]
     plan = replace(request("bert", model=model), sizes=[10, 300, 500, 900, 9000])
     assert learn(plan, blocks).models == [learn(replace(plan, sizes=[s]), blocks).models[0] for s in plan.sizes]
 
@@ -165,7 +174,7 @@ def test_sizes_cut_from_one_run_equal_separate_runs(model, sample_path):
 def test_counts_equal_a_counters(batches):
     counter = WordCounter(10**9)
     for batch in batches:
-        counter.update(batch)
+        counter.update(Words.of(batch))
     assert sorted(counter.finish()) == sorted(sum(map(Counter, batches), Counter()).items())
 
 
@@ -173,7 +182,7 @@ def test_sampling_keeps_frequent_words_and_the_weight_of_the_rest(monkeypatch):
     monkeypatch.setattr(counting, "_SKETCH_SIZE", 2000)
     counter, sizes = WordCounter(40_000), []
     for batch in range(50):
-        counter.update({"common": 1000} | {f"w{batch:02}{n:04}": 1 for n in range(1000)})
+        counter.update(Words.of({"common": 1000} | {f"w{batch:02}{n:04}": 1 for n in range(1000)}))
         sizes.append(counter.size)
     words = counter.finish()
     counts = dict(words)

@@ -1,93 +1,147 @@
 """Blocks of documents in, word counts out, by the quickest way that gives the tokenizer's own words."""
 
-import json
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import tokenizers
 
-from explorer.core.encodings import BYTE_LETTERS
-from explorer.features.train import patterns
-from explorer.features.train.counting import WordCounter, Words
-from explorer.features.train.messages import END, TrainingRequest
-from explorer.formats.pipeline import steps
-from explorer.formats.styles import GPT2_PATTERN
-from explorer.sources.corpora.text import parts
+from explorer.core.encodings import BYTE_LETTERS, Json
+from explorer.core.parts import parts
+from explorer.features.learner import patterns
+from explorer.features.learner.counting import WordCounter, Words
+from explorer.features.learner.cuts import cuts
+from explorer.features.learner.messages import END, END_CHARACTER, TrainingRequest
+from explorer.formats.library import in_library
+from explorer.formats.pipeline import affixes, is_byte_level, spelling_of, step_types, steps
+from explorer.formats.styles import split_patterns
 
 _CUT_AT_SPACES = {"BertPreTokenizer", "Digits", "Metaspace", "Punctuation", "Whitespace", "WhitespaceSplit"}
-_METASPACE_WORD = re.compile("▁+(?=▁[^▁])|▁*[^▁]+|▁+")
+_BY_CHARACTER = {"BertNormalizer", "Lowercase", "StripAccents"}
 _START_WITHOUT_SPACE = re.compile(END + b"(?=[^ " + END + b"])")  # of a document that is not empty
+_NO_TOKEN = "\0"  # it never gets an id, so nothing is merged across it
 _LONGEST_TEXT = 20_000  # characters; the library needs up to a kilobyte for each
-_FLUSH_AFTER = 200_000  # characters whose words wait in a dict
+_FLUSH_AFTER = 200_000  # characters whose words wait in a list
 _MOST_CHUNKS = 32_000_000  # bytes
 
 
 class Splitter:
-    """Runs the real normalizer and pre-tokenizer."""
+    """Runs the real normalizer and pre-tokenizer, and then cuts their words by the request's rules."""
 
     def __init__(self, request: TrainingRequest) -> None:
-        pipeline = {"normalizer": request.normalizer, "pre_tokenizer": request.pre_tokenizer}
+        stages = {"normalizer": request.normalizer, "pre_tokenizer": request.pre_tokenizer}
         empty_model = {"type": "BPE", "vocab": {}, "merges": []}
-        library = tokenizers.Tokenizer.from_str(json.dumps({**pipeline, "model": empty_model}))
+        library = in_library(stages | {"model": empty_model})
         self._normalizer, self._pre_tokenizer = library.normalizer, library.pre_tokenizer
-        self._steps = steps(request.pre_tokenizer)
-        self.byte_level = any(step["type"] == "ByteLevel" for step in self._steps)
-        self._metaspace = "▁" in json.dumps(pipeline, ensure_ascii=False)
+        self._steps, self._rules = steps(request.pre_tokenizer), request.rules
+        self._regex = None
+        if request.rules.split_regex:
+            self._regex = tokenizers.pre_tokenizers.Split(tokenizers.Regex(request.rules.split_regex), "isolated")
+        self.byte_level = is_byte_level(stages)
+        self._marks_spaces = spelling_of(stages | {"model": request.model}) == "metaspace"
+        # A model that marks the inside or the end of a word has to see the word whole.
+        self._separator = _NO_TOKEN if any(affixes(request.model)) else END_CHARACTER
         self.characters: set[str] = set()  # of every word, sampled or not
 
-    def split(self, text: str) -> list[str]:
+    def words(self, text: str) -> list[str]:
+        """As the model gets them."""
         if self._normalizer:
             text = self._normalizer.normalize_str(text)
-        words = [text]
         if self._pre_tokenizer:
-            words = [word for word, _ in self._pre_tokenizer.pre_tokenize_str(text)]
-        if self._metaspace:  # as SentencePiece does, learn no token across a space
-            return [piece for word in words for piece in _METASPACE_WORD.findall(word)]
-        return [word for word in words if word]
+            return [word for word, _ in self._pre_tokenizer.pre_tokenize_str(text) if word]
+        return [text] if text else []
+
+    def split(self, text: str) -> list[str]:
+        """The parts that tokens are learned from."""
+        words = self._cut_by_regex(self.words(text))
+        if not words:
+            return []
+        points, found = self._cuts(words)
+        return patterns.text_of(np.insert(points, found, patterns.END_POINT)).split(END_CHARACTER)[:-1]
 
     def count(self, blocks: Iterable[bytes], counter: WordCounter) -> None:
         if self._may_cut_at_spaces():
             texts = _distinct_chunks(blocks, min(counter.capacity // 4, _MOST_CHUNKS))
         else:
             texts = _documents(blocks)
-        counts: dict[str, int] = defaultdict(int)
+        words: list[str] = []
+        counts: list[int] = []
         size = 0
         for text, times in texts:
             for part in parts(text, _LONGEST_TEXT):
-                for word in self.split(part):
-                    counts[word] += times
+                found = self._cut_by_regex(self.words(part))
+                words += found
+                counts += [times] * len(found)
             size += len(text)
             if size > _FLUSH_AFTER:
-                self._flush(counts, counter)
-                size = 0
-        self._flush(counts, counter)
+                self._add(words, counts, counter)
+                words, counts, size = [], [], 0
+        self._add(words, counts, counter)
 
     def code_points(self, words: Words) -> np.ndarray:
         """The words as the vocabulary spells them, each followed by END_POINT."""
         return patterns.code_points(words.text)
 
-    def _flush(self, counts: dict[str, int], counter: WordCounter) -> None:
-        self.characters.update("".join(counts))
-        counter.update(counts)
-        counts.clear()
+    def _cut_by_regex(self, words: list[str]) -> list[str]:
+        """A regex is written for spaces, and not for their marks."""
+        if self._regex is None:
+            return words
+        split = self._regex.pre_tokenize_str
+        return [part.replace(" ", "▁") for word in words for part, _ in split(word.replace("▁", " "))]
+
+    def _cuts(self, words: list[str]) -> tuple[np.ndarray, np.ndarray]:
+        points = np.array([END_CHARACTER.join(words) + END_CHARACTER]).view(np.uint32)
+        return points, cuts(points, self._rules, at_marks=self._marks_spaces)
+
+    def _add(self, words: list[str], counts: list[int], counter: WordCounter) -> None:
+        if not words:
+            return
+        points, found = self._cuts(words)
+        self.characters.update(patterns.text_of(np.flatnonzero(np.bincount(points))).replace(END_CHARACTER, ""))
+        # Every code point has its word's count, so each part finds that count at its end.
+        weights = np.repeat(counts, np.diff(np.flatnonzero(points == patterns.END_POINT), prepend=-1))
+        points, weights = np.insert(points, found, ord(self._separator)), np.insert(weights, found, weights[found])
+        text = patterns.text_of(points).encode(errors="surrogateescape")
+        counter.update(Words(text, weights[points == patterns.END_POINT]))
 
     def _may_cut_at_spaces(self) -> bool:
         """Whether `a b` always splits like `a` and then `b`, so that each distinct chunk is split once."""
+        if self._regex or not {step["type"] for step in self._steps} <= _CUT_AT_SPACES:
+            return False
         chunks = ["One", "two,", "3", "(é)", "字", "a\nb", "c  d", "."]
-        kinds = {step["type"] for step in self._steps}
-        apart = [word for chunk in chunks for word in self.split(chunk)]
-        return kinds <= _CUT_AT_SPACES and self.split(" ".join(chunks)) == apart
+        return self.split(" ".join(chunks)) == [word for chunk in chunks for word in self.split(chunk)]
+
+
+class BertSplitter(Splitter):
+    """BERT's steps look at one character at a time, so the library is asked only once about each."""
+
+    def __init__(self, request: TrainingRequest) -> None:
+        super().__init__(request)
+        self._table = _TranslationTable(super().words)
+
+    def words(self, text: str) -> list[str]:
+        return list(filter(None, text.translate(self._table).split(" ")))
+
+
+class _TranslationTable(dict[int, str]):
+    """What each character becomes between two letters, with a space wherever a word ends."""
+
+    def __init__(self, words: Callable[[str], list[str]]) -> None:
+        self._words = words
+
+    def __missing__(self, point: int) -> str:
+        self[point] = " ".join(self._words(f"a{chr(point)}a"))[1:-1]
+        return self[point]
 
 
 class PatternSplitter(Splitter):
     """For the byte-level patterns that `patterns` knows. Words are counted as plain bytes."""
 
-    def __init__(self, request: TrainingRequest, pattern: str) -> None:
+    def __init__(self, request: TrainingRequest, word_starts: Callable[[np.ndarray], np.ndarray]) -> None:
         super().__init__(request)
-        self._word_starts = patterns.STARTS[pattern]
+        self._word_starts = word_starts
 
     def count(self, blocks: Iterable[bytes], counter: WordCounter) -> None:
         with ThreadPoolExecutor(1) as executor:  # NumPy lets one block be split while the one before is counted
@@ -123,15 +177,20 @@ class PatternSplitter(Splitter):
 
 
 def splitter_for(request: TrainingRequest) -> Splitter:
-    match steps(request.pre_tokenizer):
-        case [{"type": "ByteLevel"} as step] if step.get("use_regex", True):
-            return PatternSplitter(request, GPT2_PATTERN)
-        case [
-            {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated", "invert": False},
-            {"type": "ByteLevel", "use_regex": False, "add_prefix_space": False},
-        ] if pattern in patterns.STARTS:
-            return PatternSplitter(request, pattern)
+    types = step_types(request.pre_tokenizer)
+    if types == ["BertPreTokenizer"] and set(step_types(request.normalizer)) <= _BY_CHARACTER:
+        return BertSplitter(request)
+    if types[-1:] == ["ByteLevel"]:
+        *earlier, last = steps(request.pre_tokenizer)
+        # A prefix space is added to each part that an earlier step made.
+        is_plain = not (earlier and last["add_prefix_space"]) and all(map(_isolates, earlier))
+        if is_plain and (word_starts := patterns.starts_for(split_patterns(request.pre_tokenizer))):
+            return PatternSplitter(request, word_starts)
     return Splitter(request)
+
+
+def _isolates(step: Json) -> bool:
+    return bool(step.get("individual_digits")) or (step.get("behavior"), step.get("invert")) == ("Isolated", False)
 
 
 def _character_offsets(utf8: np.ndarray) -> np.ndarray:
@@ -173,7 +232,7 @@ def _distinct_chunks(blocks: Iterable[bytes], max_size: int) -> Iterator[tuple[s
 def _rejoined(chunks: Words) -> Iterator[tuple[str, int]]:
     """Chunks with equal counts are joined by spaces again, which saves most calls to the library.
 
-    >>> list(_rejoined(Words(END.join([b"to", b"or", b"be", b""]), np.array([2, 1, 2]), share_kept=1)))
+    >>> list(_rejoined(Words(END.join([b"to", b"or", b"be", b""]), np.array([2, 1, 2]))))
     [('to be', 2), ('or', 1)]
     """
     by_count: dict[int, list[str]] = defaultdict(list)

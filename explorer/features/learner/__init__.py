@@ -1,0 +1,4 @@
+"""The training process: it counts the words of a corpus inside a memory budget, and learns a model from the counts.
+
+It imports little, since every training waits for it to start.
+"""

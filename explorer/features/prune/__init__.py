@@ -1,0 +1,3 @@
+"""A smaller vocabulary for a model's tokenizer."""
+
+from explorer.features.prune import view  # noqa: F401 - registers how the result is drawn

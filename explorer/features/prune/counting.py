@@ -1,0 +1,60 @@
+"""How often a corpus has each token of a tokenizer."""
+
+from collections import Counter
+from collections.abc import Iterable
+from itertools import chain
+
+import tokenizers
+
+from explorer.core.encodings import Json
+from explorer.core.errors import ExplorerError
+from explorer.formats.library import in_library
+from explorer.formats.pipeline import before_model
+from explorer.sources.corpora.context import Unfinished
+from explorer.tokenizer.value import Tokenizer, profile_of, running_pipeline
+
+_SEAM = 1000  # characters on each side
+
+
+class TokenCounter:
+    """A class of transformers 5 may split otherwise than the file, which 4 runs. Then the tokens of both count."""
+
+    def __init__(self, tokenizer: Tokenizer, pipeline: Json) -> None:
+        running = running_pipeline(tokenizer)
+        is_alike = before_model(running) == before_model(pipeline)
+        self._libraries = list(map(in_library, [running] if is_alike else [running, pipeline]))
+        for library in self._libraries:
+            library.encode_special_tokens = bool(profile_of(tokenizer).settings.get("split_special_tokens"))
+        self._counts: list[Counter[int]] = [Counter() for _ in self._libraries]
+        self._unfinished = ""
+
+    @property
+    def library(self) -> tokenizers.Tokenizer:
+        return self._libraries[0]
+
+    def add(self, documents: list[str]) -> None:
+        texts = list(documents)
+        for document in documents:
+            if self._unfinished:  # the word at the cut of a long document may get other tokens when it is whole
+                texts.append(self._unfinished + document[:_SEAM])
+            self._unfinished = document[-_SEAM:] if type(document) is Unfinished else ""
+        for library, counts in zip(self._libraries, self._counts, strict=True):
+            counts.update(_ids(library, texts))
+
+    def counts(self, without: Iterable[str] = ()) -> dict[str, int]:
+        """By token, and as if those documents had not been added."""
+        left_out = list(without)
+        total: Counter[int] = Counter()
+        for library, counts in zip(self._libraries, self._counts, strict=True):
+            total |= counts - Counter(_ids(library, left_out))
+        return {self.library.id_to_token(token_id): count for token_id, count in total.items()}
+
+
+def _ids(library: tokenizers.Tokenizer, texts: list[str]) -> Iterable[int]:
+    try:
+        encodings = library.encode_batch_fast(texts, add_special_tokens=False)
+    except Exception as error:  # tokenizers raises a bare Exception
+        raise ExplorerError(
+            f"This tokenizer cannot encode all of the corpus ({error}). Run the health check on it first."
+        ) from None
+    return chain.from_iterable(encoding.ids for encoding in encodings)

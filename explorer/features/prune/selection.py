@@ -1,0 +1,90 @@
+"""Which tokens a smaller vocabulary keeps."""
+
+import heapq
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+
+from explorer.core import progress
+from explorer.core.encodings import BYTE_PIECE
+from explorer.features.learner.segmenting import best_split, greedy_split
+from explorer.features.prune.merges import Merges
+from explorer.formats.definition import Definition
+from explorer.formats.pipeline import affixes, model_type, vocabulary
+from explorer.formats.renumbering import named_tokens
+
+
+class Selection:
+    """`counts` say how often the corpus has each token."""
+
+    def __init__(self, definition: Definition) -> None:
+        model = definition.pipeline["model"]
+        self._kind, (self._prefix, self._suffix) = model_type(model), affixes(model)
+        self._scores: dict[str, float] = dict(model["vocab"]) if self._kind == "Unigram" else {}
+        self.ids = vocabulary(definition.pipeline)
+        self.merges = Merges(model)
+        needed = [token for token in self.ids if BYTE_PIECE.fullmatch(token) or not self._has_an_alphabet(token)]
+        self.fixed = self._with_parts([*named_tokens(definition), *needed]) & self.ids.keys()
+
+    def used(self, counts: Mapping[str, int]) -> set[str]:
+        """The fewest that give the corpus the same pieces."""
+        return self.fixed | self._with_parts(counts)
+
+    def most_useful(self, counts: Mapping[str, int], size: int) -> set[str]:
+        """Remove the token that adds the fewest tokens to the corpus, again and again. Among equals, the last goes.
+
+        Its uses pass to the pieces that spell it instead. In a BPE, a token stays for as long as one is made from it.
+        """
+        counts = Counter(counts)
+        kept = {token: self._scores.get(token, 0.0) for token in self.ids}
+        made_from = Counter(part for token in kept for part in self.merges.parts(token))
+        # A token adds one more at least for each use, so that is its cost until it comes to the top.
+        queue = [(counts[token], -self.ids[token], token) for token in kept.keys() - self.fixed - made_from.keys()]
+        heapq.heapify(queue)
+        with progress.phase("Choosing the tokens to remove", len(kept) - size) as advance:
+            while queue and len(kept) > size:
+                least, order, token = heapq.heappop(queue)
+                pieces = self._spelled_without(token, kept) if counts[token] else []
+                if (cost := counts[token] * (len(pieces) - 1)) > least:
+                    heapq.heappush(queue, (cost, order, token))
+                    continue
+                del kept[token]
+                counts.update({piece: times * counts[token] for piece, times in Counter(pieces).items()})
+                for part in self.merges.parts(token):
+                    made_from[part] -= 1
+                    if not made_from[part] and part not in self.fixed:
+                        heapq.heappush(queue, (counts[part], -self.ids[part], part))
+                if len(kept) % 5000 == 0:
+                    advance(len(self.ids) - len(kept))
+        return set(kept)
+
+    def _spelled_without(self, token: str, kept: Mapping[str, float]) -> Sequence[str]:
+        if self._kind == "Unigram":
+            return best_split(token, kept)
+        if self._kind == "WordPiece":
+            return greedy_split(token, kept, self._prefix)
+        return self.merges.parts(token) or self._letters(token)
+
+    def _with_parts(self, tokens: Iterable[str]) -> set[str]:
+        found: set[str] = set()
+        waiting = list(tokens)
+        while waiting:
+            if (token := waiting.pop()) not in found:
+                found.add(token)
+                waiting += self.merges.parts(token)
+        return found
+
+    def _has_an_alphabet(self, token: str) -> bool:
+        """Whether it is longer than one character, and each of those has a token to fall back on."""
+        letters = self._letters(token)
+        return len(letters) > 1 and all(letter in self.ids for letter in letters)
+
+    def _letters(self, token: str) -> list[str]:
+        bare = token.removeprefix(self._prefix).removesuffix(self._suffix)
+        if not bare:
+            return [token]
+        letters = [self._prefix + letter for letter in bare]
+        if not token.startswith(self._prefix):
+            letters[0] = bare[0]
+        if token.endswith(self._suffix):
+            letters[-1] += self._suffix
+        return letters
