@@ -2,8 +2,8 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from explorer.core import progress
@@ -11,7 +11,7 @@ from explorer.core.aspects import COMPARED, IDS, Aspect, differing_aspects, give
 from explorer.core.encodings import Encoding
 from explorer.core.errors import ExplorerError
 from explorer.core.inputs import Input
-from explorer.engines.client import Answer
+from explorer.engines.client import Answer, Client
 from explorer.features.compare.differences import Comparer
 from explorer.features.compare.minimal import minimal_inputs, one_of_each_kind
 from explorer.features.compare.shrink import Kinds, size_of
@@ -63,6 +63,34 @@ class Survey:
             self.suspects[aspect] = {given: suspects[given] for given in heapq.nsmallest(most, suspects, key=size_of)}
 
 
+@dataclass(frozen=True)
+class Search:
+    """The surveys of the probes and of a corpus."""
+
+    comparer: Comparer  # it skips what is `refused`
+    refused: dict[tuple[int, str], ExplorerError]
+    of_probes: Survey
+    of_corpus: Survey  # empty without a corpus
+    documents: int
+    affected_documents: int  # by their ids
+
+    def smallest_inputs(self, tokens: list[str]) -> Iterator[tuple[Aspect, list[Input]]]:
+        """For each aspect that differs, a few short inputs that show it."""
+        for aspect in COMPARED:
+            if suspects := self.of_corpus.suspects[aspect] | self.of_probes.suspects[aspect]:
+                yield aspect, _smallest_inputs(self.comparer, aspect, suspects, tokens)
+
+
+def search(clients: list[Client], probes: list[Input], corpus: Iterable[str] | None) -> Search:
+    refused = refusals(Comparer(clients), probes)
+    comparer = Comparer(clients, skipped=refused)
+    of_probes = _survey_probes(probes, comparer)
+    documents, affected, of_corpus = 0, 0, Survey(comparer)
+    if corpus is not None:
+        documents, affected, of_corpus = _survey_corpus(corpus, comparer)
+    return Search(comparer, refused, of_probes, of_corpus, documents, affected)
+
+
 def refusals(comparer: Comparer, probes: list[Input]) -> dict[tuple[int, str], ExplorerError]:
     """By an engine's position and a feature, why it gives nothing even for the plainest input with that feature.
 
@@ -80,37 +108,39 @@ def refusals(comparer: Comparer, probes: list[Input]) -> dict[tuple[int, str], E
     return found
 
 
-def observed(comparer: Comparer, aspect: Aspect, inputs: list[Input]) -> dict[Input, Kinds]:
+def _observed(comparer: Comparer, aspect: Aspect, inputs: list[Input]) -> dict[Input, Kinds]:
     """Those that differ."""
     distinct = list(dict.fromkeys(inputs))
     return {given: kinds for given, kinds in zip(distinct, comparer.observer(aspect)(distinct), strict=True) if kinds}
 
 
-def plainest_suspects(comparer: Comparer, aspect: Aspect, suspects: dict[Input, Kinds]) -> dict[Input, Kinds]:
+def _plainest_suspects(comparer: Comparer, aspect: Aspect, suspects: dict[Input, Kinds]) -> dict[Input, Kinds]:
     """A pair or the like gives way to its texts if those differ already, since it would only repeat their cause."""
     texts = {}
     for given in suspects:
         if not given.is_plain:
             plain = Input(add_special_tokens=given.add_special_tokens)
             texts[given] = [replace(plain, text=text) for text in (*given.parts, " ".join(given.parts))]
-    differing = observed(comparer, aspect, [text for own in texts.values() for text in own])
+    differing = _observed(comparer, aspect, [text for own in texts.values() for text in own])
     kept = {given: kinds for given, kinds in suspects.items() if differing.keys().isdisjoint(texts.get(given, ()))}
     return kept | differing
 
 
-def smallest_inputs(comparer: Comparer, aspect: Aspect, suspects: dict[Input, Kinds], tokens: list[str]) -> list[Input]:
+def _smallest_inputs(
+    comparer: Comparer, aspect: Aspect, suspects: dict[Input, Kinds], tokens: list[str]
+) -> list[Input]:
     observe = comparer.observer(aspect)
     if aspect is not IDS:
         return one_of_each_kind(suspects, observe, _EXAMPLES_OF_AN_ASPECT)
     found = []
-    if Input("a") in suspects and not observed(comparer, IDS, [Input("a", add_special_tokens=False)]):
+    if Input("a") in suspects and not _observed(comparer, IDS, [Input("a", add_special_tokens=False)]):
         # The special tokens differ around every text, which would hide all else.
         found.append(Input("a"))
-        suspects = observed(comparer, IDS, [replace(given, add_special_tokens=False) for given in suspects])
-    return found + minimal_inputs(plainest_suspects(comparer, IDS, suspects), observe, tokens)
+        suspects = _observed(comparer, IDS, [replace(given, add_special_tokens=False) for given in suspects])
+    return found + minimal_inputs(_plainest_suspects(comparer, IDS, suspects), observe, tokens)
 
 
-def survey_probes(probes: list[Input], comparer: Comparer) -> Survey:
+def _survey_probes(probes: list[Input], comparer: Comparer) -> Survey:
     survey = Survey(comparer)
     with progress.phase("Trying probes", total=len(probes)) as advance:
         for start in range(0, len(probes), _PROBES_AT_ONCE):
@@ -119,7 +149,7 @@ def survey_probes(probes: list[Input], comparer: Comparer) -> Survey:
     return survey
 
 
-def survey_corpus(texts: Iterable[str], comparer: Comparer) -> tuple[int, int, Survey]:
+def _survey_corpus(texts: Iterable[str], comparer: Comparer) -> tuple[int, int, Survey]:
     """How many documents there are, in how many the ids differ, and a survey that holds the shortest parts."""
     total = affected = 0
     survey = Survey(comparer)

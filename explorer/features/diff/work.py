@@ -2,15 +2,12 @@
 
 from __future__ import annotations  # so that help() shows the types by their short names
 
-from dataclasses import replace
-
 from explorer.core import progress
-from explorer.core.aspects import COMPARED, IDS
+from explorer.core.aspects import IDS
 from explorer.core.encodings import Encoding
 from explorer.core.inputs import Input
-from explorer.features.compare.differences import Comparer
 from explorer.features.compare.probes import input_probes, representative_tokens
-from explorer.features.compare.survey import Survey, refusals, smallest_inputs, survey_corpus, survey_probes
+from explorer.features.compare.survey import search
 from explorer.features.diff.changes import Side, changes_between
 from explorer.features.diff.result import Diff, Example
 from explorer.sources.corpora import Corpus
@@ -45,23 +42,26 @@ def diff(
         changes = changes_between(Side(before), Side(after))
         telling = [Input(text) for change in changes for text in change.texts]
         probes = list(dict.fromkeys([*input_probes(before), *input_probes(after), *telling]))
-        comparer = Comparer([client(before), client(after)])
-        comparer = replace(comparer, skipped=refusals(comparer, probes))
-        probed = survey_probes(probes, comparer)
-        total, affected, read = 0, 0, Survey(comparer)
-        if corpus is not None:
-            total, affected, read = survey_corpus(reader, comparer)
+        found = search([client(before), client(after)], probes, None if corpus is None else reader)
 
         examples = []
         tokens = [*representative_tokens(before), *representative_tokens(after)]
-        for aspect in COMPARED:
-            if suspects := read.suspects[aspect] | probed.suspects[aspect]:
-                inputs = _without_repeats(smallest_inputs(comparer, aspect, suspects, tokens))
-                for given, answers in zip(inputs, comparer.answers(inputs), strict=True):
-                    encodings = (each if isinstance(each, Encoding) else None for each in answers)
-                    examples.append(Example(given, aspect.name, *encodings))
-    sentences = [change.sentence for change in changes]
-    return Diff(before, after, sentences, examples, probed.compared, probed.counts[IDS], total, affected, reader.notes)
+        for aspect, smallest in found.smallest_inputs(tokens):
+            inputs = _without_repeats(smallest)
+            for given, answers in zip(inputs, found.comparer.answers(inputs), strict=True):
+                encodings = (each if isinstance(each, Encoding) else None for each in answers)
+                examples.append(Example(given, aspect.name, *encodings))
+    return Diff(
+        old=before,
+        new=after,
+        changes=[change.sentence for change in changes],
+        examples=examples,
+        probes=found.of_probes.compared,
+        affected_probes=found.of_probes.counts[IDS],
+        documents=found.documents,
+        affected_documents=found.affected_documents,
+        notes=reader.notes,
+    )
 
 
 def _without_repeats(inputs: list[Input]) -> list[Input]:

@@ -2,19 +2,16 @@
 
 from __future__ import annotations  # so that help() shows the types by their short names
 
-from dataclasses import replace
 from numbers import Integral
 
 from explorer.core import progress
 from explorer.core.arguments import argument
-from explorer.core.aspects import COMPARED
 from explorer.core.errors import ExplorerError
 from explorer.engines.parallel import on_each
 from explorer.engines.table import EngineNames, distinct_engines, engine_names
-from explorer.features.compare.differences import Comparer
 from explorer.features.compare.hunt.result import Coverage, Finding, Hunt
 from explorer.features.compare.probes import input_probes, representative_tokens
-from explorer.features.compare.survey import Survey, refusals, smallest_inputs, survey_corpus, survey_probes
+from explorer.features.compare.survey import search
 from explorer.features.compare.work import compare_input
 from explorer.sources.corpora import Corpus
 from explorer.sources.tokenizers import TokenizerSource, load
@@ -55,33 +52,23 @@ def hunt(
     with progress.shown():
         names, failures = _able_engines(loaded, engine_names(engines))
         running = distinct_engines(names)
-        comparer = Comparer([client(loaded, engine) for engine in running])
-        probes = input_probes(loaded, seed)
-        refused = refusals(comparer, probes)
-        comparer = replace(comparer, skipped=refused)
-        probed = survey_probes(probes, comparer)
-        total, affected, read = 0, 0, Survey(comparer)
-        if corpus is not None:
-            total, affected, read = survey_corpus(reader, comparer)
-
-        findings, tokens = {}, representative_tokens(loaded)
-        for aspect in COMPARED:
-            if suspects := read.suspects[aspect] | probed.suspects[aspect]:
-                examples = [
-                    compare_input(loaded, given, names) for given in smallest_inputs(comparer, aspect, suspects, tokens)
-                ]
-                findings[aspect.name] = Finding(probed.counts[aspect], examples)
-    left_out = {(running[position].name, feature): error for (position, feature), error in refused.items()}
+        clients = [client(loaded, engine) for engine in running]
+        found = search(clients, input_probes(loaded, seed), None if corpus is None else reader)
+        findings = {}
+        for aspect, inputs in found.smallest_inputs(representative_tokens(loaded)):
+            examples = [compare_input(loaded, given, names) for given in inputs]
+            findings[aspect.name] = Finding(found.of_probes.counts[aspect], examples)
+    left_out = {(running[position].name, feature): error for (position, feature), error in found.refused.items()}
     return Hunt(
         tokenizer=loaded,
         engines=names,
         seed=seed,
         findings=findings,
-        differences={aspect.name for aspect in probed.differences | read.differences},
-        coverage=Coverage(list(probed.features), probed.given, left_out),
-        probes=probed.compared,
-        documents=total,
-        affected_documents=affected,
+        differences={aspect.name for aspect in found.of_probes.differences | found.of_corpus.differences},
+        coverage=Coverage(list(found.of_probes.features), found.of_probes.given, left_out),
+        probes=found.of_probes.compared,
+        documents=found.documents,
+        affected_documents=found.affected_documents,
         failures=failures,
         notes=reader.notes,
     )
