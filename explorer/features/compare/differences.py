@@ -1,10 +1,10 @@
 """The kinds of difference that engines show on an input. Two inputs that share one most likely share its cause."""
 
-from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations, compress, groupby
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from rapidfuzz.distance import Levenshtein
 
@@ -15,6 +15,8 @@ from explorer.core.inputs import Input
 from explorer.engines.client import Answer, Client
 from explorer.engines.parallel import on_each
 from explorer.features.compare.shrink import Kinds, Observe
+
+Reply = TypeVar("Reply")
 
 # Where tokens are spelled out byte by byte, one that is no ordinary entry is a letter that no byte is.
 _TOKEN_LETTERS = {"added": "Ā", "special": "ā", "unknown": "Ă"}
@@ -44,10 +46,18 @@ class Comparer:
             encoded = iter(self.clients[position].encode_each(compress(inputs, is_taken), aspects))
             return [next(encoded) if taken else _SKIPPED for taken in is_taken]
 
-        answers, failures = on_each(range(len(self.clients)), ask)
-        for error in failures.values():
-            raise error
-        return list(zip(*answers.values(), strict=True))
+        return self._ask_each(ask)
+
+    def ids(self, texts: list[str], add_special_tokens: bool) -> list[tuple[list[int] | None, ...]]:
+        """As `answers`, but quicker: only the ids of plain texts, with None where the library raises."""
+        return self._ask_each(lambda position: self.clients[position].ids(texts, add_special_tokens))
+
+    def _ask_each(self, ask: Callable[[int], list[Reply]]) -> list[tuple[Reply, ...]]:
+        """`ask` gets a client's position and gives a list. Those lists are zipped."""
+        replies, failures = on_each(range(len(self.clients)), ask)
+        if failures:
+            raise next(iter(failures.values()))
+        return list(zip(*replies.values(), strict=True))
 
     def observer(self, aspect: Aspect) -> Observe:
         """For `shrink_inputs`."""

@@ -7,7 +7,6 @@ from explorer.core import progress
 from explorer.core.aspects import IDS, Aspect
 from explorer.core.inputs import Input
 from explorer.engines.engine import Engine
-from explorer.engines.parallel import on_each
 from explorer.features.compare.causes.changes import Change, applied
 from explorer.features.compare.causes.diagnosis import UNEXPLAINED, Conclusion, diagnose
 from explorer.features.compare.causes.passages import passages
@@ -60,14 +59,10 @@ def _differing(
 ) -> list[Input]:
     trials = [applied(Trial(runner.original.tokenizer, given), removals) for given in batch]
     inputs = [trial.input for trial in trials]
-    clients = [runner.client(trials[0], engine) for engine in engines]
+    comparer = Comparer([runner.client(trials[0], engine) for engine in engines], trials[0].by_pieces)
     specials = {given.add_special_tokens for given in inputs}
     if aspects == [IDS] and not trials[0].by_pieces and len(specials) == 1 and all(each.is_plain for each in inputs):
-        texts = [given.text for given in inputs]
-        ids, failures = on_each(clients, lambda client: client.ids(texts, inputs[0].add_special_tokens))
-        for error in failures.values():
-            raise error
-        return [given for given, ours, theirs in zip(batch, *ids.values(), strict=True) if ours != theirs]
-    comparer = Comparer(clients, trials[0].by_pieces)
+        ids = comparer.ids([given.text for given in inputs], inputs[0].add_special_tokens)
+        return [given for given, (ours, theirs) in zip(batch, ids, strict=True) if ours != theirs]
     answers = zip(batch, comparer.answers(inputs, aspects), strict=True)
     return [given for given, own in answers if any(comparer.kinds(own, aspect) for aspect in aspects)]

@@ -10,7 +10,6 @@ from explorer.core.errors import ExplorerError, NotApplicable
 from explorer.core.inputs import Input
 from explorer.engines.client import Answer, Client
 from explorer.engines.engine import Engine, Releases
-from explorer.engines.parallel import on_each
 from explorer.engines.table import CURRENT, ENGINES
 from explorer.features.compare.differences import Comparer
 from explorer.features.compare.probes import build_probes, structured_probes
@@ -84,11 +83,8 @@ class Upgrade:
 
     @cached_property
     def texts_with_other_ids(self) -> list[str]:
-        clients = [self.old, self.new]
-        ids, failures = on_each((0, 1), lambda position: clients[position].ids(self._texts, True))
-        for error in failures.values():
-            raise error
-        return [text for text, old, new in zip(self._texts, ids[0], ids[1], strict=True) if old != new]
+        ids = Comparer([self.old, self.new]).ids(self._texts, add_special_tokens=True)
+        return [text for text, (old, new) in zip(self._texts, ids, strict=True) if old != new]
 
     @cached_property
     def _comparer(self) -> Comparer:
