@@ -7,6 +7,7 @@ from explorer.features.health.checks.rules import (  # noqa: F401 - each registe
     added_tokens,
     chat_data,
     chat_template,
+    conflicts,
     coverage,
     decoding,
     folder,
