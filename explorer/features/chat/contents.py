@@ -79,45 +79,45 @@ def with_sentinels(conversation: Conversation, rendered: str) -> WithSentinels:
         prefix += "x"
     fields: list[Field] = []
 
-    def one(message: int | None, kind: FieldKind, text: str) -> str:
+    def wrap(message: int | None, kind: FieldKind, text: str) -> str:
         before, bare, after = around_whitespace(text)
         fields.append(Field(message, kind, text))
         return f"{before}{prefix}{len(fields) - 1}o{bare}{prefix}{len(fields) - 1}c{after}"
 
-    def surround(message: int | None, kind: FieldKind, value: Any) -> Any:
+    def wrap_strings(message: int | None, kind: FieldKind, value: Any) -> Any:
         """A blank text stays blank, as templates ask whether there is one."""
-        return _with_strings_changed(value, lambda text: one(message, kind, text) if text.strip() else text)
+        return _with_strings_changed(value, lambda text: wrap(message, kind, text) if text.strip() else text)
 
-    def function(message: int | None, kind: FieldKind, holder: Any, keys: tuple[str, ...]) -> Any:
+    def wrap_keys(message: int | None, kind: FieldKind, holder: Any, keys: tuple[str, ...]) -> Any:
         if not isinstance(holder, dict):
             return holder
         if "function" in holder:
-            return holder | {"function": function(message, kind, holder["function"], keys)}
-        return holder | {key: surround(message, kind, holder[key]) for key in keys if key in holder}
+            return holder | {"function": wrap_keys(message, kind, holder["function"], keys)}
+        return holder | {key: wrap_strings(message, kind, holder[key]) for key in keys if key in holder}
 
-    def part(message: int, value: Any) -> Any:
+    def wrap_part(message: int, value: Any) -> Any:
         is_typed = isinstance(value, dict) and "type" in value
-        return function(message, "content", value, ("text",)) if is_typed else surround(message, "content", value)
+        return wrap_keys(message, "content", value, ("text",)) if is_typed else wrap_strings(message, "content", value)
 
-    def changed(number: int, message: Json) -> Json:
-        new = {key: surround(number, "reasoning", message[key]) for key in _REASONING if key in message}
+    def wrap_message(number: int, message: Json) -> Json:
+        new = {key: wrap_strings(number, "reasoning", message[key]) for key in _REASONING if key in message}
         content = message.get("content")
         if isinstance(content, str) and not message.get("tool_calls"):  # even a blank one, to show where the turn is
-            new["content"] = one(number, "content", content)
+            new["content"] = wrap(number, "content", content)
         elif content:
             is_list = isinstance(content, list)
-            new["content"] = [part(number, each) for each in content] if is_list else part(number, content)
+            new["content"] = [wrap_part(number, each) for each in content] if is_list else wrap_part(number, content)
         if isinstance(calls := message.get("tool_calls"), list):
-            new["tool_calls"] = [function(number, "tool call", call, ("name", "arguments")) for call in calls]
+            new["tool_calls"] = [wrap_keys(number, "tool call", call, ("name", "arguments")) for call in calls]
         if call := message.get("function_call"):
-            new["function_call"] = function(number, "tool call", call, ("name", "arguments"))
+            new["function_call"] = wrap_keys(number, "tool call", call, ("name", "arguments"))
         if not any(map(message.get, ("content", "tool_calls", "function_call"))):  # its text may be under another key
             others = [key for key in message if key not in (*new, *_NO_TEXTS)]
-            new |= {key: surround(number, "content", message[key]) for key in others}
+            new |= {key: wrap_strings(number, "content", message[key]) for key in others}
         return message | new
 
-    messages = [changed(number, message) for number, message in enumerate(conversation.messages)]
-    tools = conversation.tools and [function(None, "tool", tool, ("name",)) for tool in conversation.tools]
+    messages = [wrap_message(number, message) for number, message in enumerate(conversation.messages)]
+    tools = conversation.tools and [wrap_keys(None, "tool", tool, ("name",)) for tool in conversation.tools]
     return WithSentinels(replace(conversation, messages=messages, tools=tools), fields, prefix)
 
 

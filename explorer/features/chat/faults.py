@@ -1,7 +1,7 @@
 """What can be wrong with one conversation. Each function reports the first place where its fault shows."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from explorer.core.encodings import Json
@@ -27,7 +27,24 @@ def texts_to_encode(chat: Chat) -> Iterator[str]:
 
 
 def faults_of(chat: Chat, ids: Ids) -> list[ChatFault]:
-    return [fault for find in _FINDERS if (fault := find(chat, ids))]
+    """The gravest first."""
+    found = [
+        _never_stops(chat),
+        _stop_not_learned(chat),
+        _marks_misplaced(chat),
+        _nothing_to_learn(chat),
+        _unknown_role(chat),
+        _truncated(chat),
+        _no_marks(chat),
+        _content_dropped(chat),
+        _tools_dropped(chat),
+        _control_token(chat),
+        _double_bos(chat),
+        _marker_split(chat),
+        _eats_newline(chat, ids),
+        _split_differs(chat, ids),
+    ]
+    return [fault for fault in found if fault]
 
 
 def _message(chat: Chat, number: int) -> str:
@@ -38,7 +55,7 @@ def _tokens(chat: Chat, positions: Iterable[int]) -> str:
     return first_few((quoted(chat.piece(at).text) for at in positions), 10)
 
 
-def _never_stops(chat: Chat, ids: Ids) -> ChatFault | None:
+def _never_stops(chat: Chat) -> ChatFault | None:
     template = chat.layout.template
     stop_ids, source = template.stop_tokens
     for answer, stop in zip(chat.layout.answers, chat.stops, strict=True):
@@ -61,7 +78,7 @@ def _never_stops(chat: Chat, ids: Ids) -> ChatFault | None:
     return None
 
 
-def _stop_not_learned(chat: Chat, ids: Ids) -> ChatFault | None:
+def _stop_not_learned(chat: Chat) -> ChatFault | None:
     for answer, stop in zip(chat.layout.answers, chat.stops, strict=True):
         turn = chat.layout.tokens_over(answer.start, answer.end)
         if stop is not None and not chat.mask[stop] and any(chat.mask[turn.start : turn.stop]):
@@ -73,7 +90,7 @@ def _stop_not_learned(chat: Chat, ids: Ids) -> ChatFault | None:
     return None
 
 
-def _marks_misplaced(chat: Chat, ids: Ids) -> ChatFault | None:
+def _marks_misplaced(chat: Chat) -> ChatFault | None:
     """A template may well mark only the last answer."""
     layout = chat.layout
     if not chat.has_generation_marks or not layout.answers:
@@ -90,7 +107,7 @@ def _marks_misplaced(chat: Chat, ids: Ids) -> ChatFault | None:
     return None
 
 
-def _unknown_role(chat: Chat, ids: Ids) -> ChatFault | None:
+def _unknown_role(chat: Chat) -> ChatFault | None:
     source = chat.layout.template.source
     for number, message in enumerate(chat.conversation.messages):
         role = message["role"]
@@ -103,7 +120,7 @@ def _unknown_role(chat: Chat, ids: Ids) -> ChatFault | None:
     return None
 
 
-def _no_marks(chat: Chat, ids: Ids) -> ChatFault | None:
+def _no_marks(chat: Chat) -> ChatFault | None:
     if chat.has_generation_marks or not chat.layout.answers:
         return None
     return ChatFault(
@@ -114,7 +131,7 @@ def _no_marks(chat: Chat, ids: Ids) -> ChatFault | None:
     )
 
 
-def _nothing_to_learn(chat: Chat, ids: Ids) -> ChatFault | None:
+def _nothing_to_learn(chat: Chat) -> ChatFault | None:
     if chat.conversation.add_generation_prompt:
         return None
     if any(chat.mask):
@@ -130,7 +147,7 @@ def _nothing_to_learn(chat: Chat, ids: Ids) -> ChatFault | None:
     return ChatFault("nothing-to-learn", "No token is learned.", reason)
 
 
-def _truncated(chat: Chat, ids: Ids) -> ChatFault | None:
+def _truncated(chat: Chat) -> ChatFault | None:
     learned, left = sum(chat.mask), chat.learned_and_kept
     if learned == left:
         return None
@@ -141,7 +158,7 @@ def _truncated(chat: Chat, ids: Ids) -> ChatFault | None:
     )
 
 
-def _content_dropped(chat: Chat, ids: Ids) -> ChatFault | None:
+def _content_dropped(chat: Chat) -> ChatFault | None:
     missing = [
         *(field for field in chat.layout.dropped if field.kind in ("content", "reasoning")),
         *_unseen_parts(chat),
@@ -151,7 +168,7 @@ def _content_dropped(chat: Chat, ids: Ids) -> ChatFault | None:
     return ChatFault("content-dropped", "The template drops content, which the model never sees.", _lost(chat, missing))
 
 
-def _tools_dropped(chat: Chat, ids: Ids) -> ChatFault | None:
+def _tools_dropped(chat: Chat) -> ChatFault | None:
     if not (missing := [field for field in chat.layout.dropped if field.kind in ("tool call", "tool")]):
         return None
     kinds = listed(dict.fromkeys(f"{field.kind}s" for field in missing))
@@ -182,7 +199,7 @@ def _is_no_text(part: object) -> bool:
     return isinstance(part, dict) and "type" in part and "text" not in part
 
 
-def _control_token(chat: Chat, ids: Ids) -> ChatFault | None:
+def _control_token(chat: Chat) -> ChatFault | None:
     """The assistant may well write an ordinary added token of the template, such as `<think>`."""
     template = chat.layout.template
     for start, end, field in chat.layout.places:
@@ -202,7 +219,7 @@ def _control_token(chat: Chat, ids: Ids) -> ChatFault | None:
     return None
 
 
-def _double_bos(chat: Chat, ids: Ids) -> ChatFault | None:
+def _double_bos(chat: Chat) -> ChatFault | None:
     template = chat.layout.template
     start = template.start_id
     opening = [at for at in range(min(4, len(chat.ids))) if chat.ids[at] == start or chat.piece(at).text != " "][:2]
@@ -256,7 +273,7 @@ def split_markers(chat: Chat) -> dict[str, range]:
     return found
 
 
-def _marker_split(chat: Chat, ids: Ids) -> ChatFault | None:
+def _marker_split(chat: Chat) -> ChatFault | None:
     if not (markers := split_markers(chat)):
         return None
     marker, tokens = next(iter(markers.items()))
@@ -294,21 +311,3 @@ def _eats_newline(chat: Chat, ids: Ids) -> ChatFault | None:
         "template writes, so the model never sees it.",
         f"With `{flag}=True`, {quoted(written)} gives the same ids as {quoted(marker)}: {ids[marker]}.",
     )
-
-
-_FINDERS: list[Callable[[Chat, Ids], ChatFault | None]] = [  # the gravest first
-    _never_stops,
-    _stop_not_learned,
-    _marks_misplaced,
-    _nothing_to_learn,
-    _unknown_role,
-    _truncated,
-    _no_marks,
-    _content_dropped,
-    _tools_dropped,
-    _control_token,
-    _double_bos,
-    _marker_split,
-    _eats_newline,
-    _split_differs,
-]

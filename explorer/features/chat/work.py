@@ -68,6 +68,7 @@ def read_chats(
         has_marks = rendered.mask is not None
         mask = layout.answer_mask if rendered.mask is None else rendered.mask
         results.append(Chat(rendered.ids, mask, has_marks, layout, reply.table, max_length))
-    texts = list({text: None for each in results if isinstance(each, Chat) for text in texts_to_encode(each)})
+    chats = [each for each in results if isinstance(each, Chat)]
+    texts = list(dict.fromkeys(text for each in chats for text in texts_to_encode(each)))
     ids = dict(zip(texts, template.client.ids(texts, False), strict=True))
     return [replace(each, faults=faults_of(each, ids)) if isinstance(each, Chat) else each for each in results]
