@@ -53,14 +53,22 @@ def _edit(label: str, edit: Edit, cost: str = "") -> Change:
     return _of_tokenizer(label, lambda tokenizer: with_edits(tokenizer, [edit]), cost)
 
 
-def set_flags(token: Json, cost: str = "", **flags: bool) -> Change:
+def flags_of(token: Json) -> dict[str, bool]:
+    return {flag: token[flag] for flag in FLAGS}
+
+
+def set_flags(token: Json, cost: str = "", /, **flags: bool) -> Change:
     def change(tokenizer: Tokenizer) -> Tokenizer:
-        stored = NewToken(token["content"], token["special"], {flag: token[flag] for flag in FLAGS})
+        stored = NewToken(token["content"], token["special"], flags_of(token))
         present = setup_of(tokenizer).tokens.get(token["content"], stored)
         return tokenizer.with_token(present.content, present.special, **present.flags | flags)
 
     label = f"`{keywords(flags)}` on {quoted(token['content'])}"
     return replace(_of_tokenizer(label, change, cost), tokens=(token["content"],))
+
+
+def match_as_written(token: Json) -> Change:
+    return set_flags(token, "The token then matches only as it is written.", normalized=False)
 
 
 def spaces_lost(tokens: Sequence[str]) -> str:

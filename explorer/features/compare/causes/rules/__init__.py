@@ -3,7 +3,7 @@
 Where one experiment would confirm two causes, the one with the lower `order` is named.
 """
 
-from explorer.features.compare.causes.rules import (
+from explorer.features.compare.causes.rules import (  # noqa: F401 - each registers its rules
     added_tokens,
     calls,
     decoding,
@@ -18,19 +18,3 @@ from explorer.features.compare.causes.rules import (
     transformers_js,
     word_marks,
 )
-
-__all__ = [
-    "added_tokens",
-    "calls",
-    "decoding",
-    "files",
-    "libraries",
-    "llama_cpp",
-    "load_options",
-    "models",
-    "pipelines",
-    "special_tokens",
-    "stages",
-    "transformers_js",
-    "word_marks",
-]

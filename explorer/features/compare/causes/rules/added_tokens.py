@@ -11,13 +11,20 @@ from explorer.core.rules import Example
 from explorer.core.wording import listed, quoted
 from explorer.engines.engine import Releases
 from explorer.features.compare.causes.catalogue import CAUSES, NEW_SLOW, OLD, OLD_SLOW, SLOW, Hypothesis
-from explorer.features.compare.causes.changes import do_not_add, leave_out, set_flags, spaces_lost, substitute, together
+from explorer.features.compare.causes.changes import (
+    do_not_add,
+    leave_out,
+    match_as_written,
+    set_flags,
+    spaces_lost,
+    substitute,
+    together,
+)
 from explorer.features.compare.causes.disagreement import Disagreement, matches
 from explorer.formats.pipeline import steps
 from explorer.tokenizer.value import unedited
 
 _MATCHES_INSIDE_WORDS = "The token then matches inside longer words too."
-_MATCHES_AS_WRITTEN = "The token then matches only as it is written."
 
 
 @CAUSES.register(
@@ -128,7 +135,7 @@ def fast_matches_in_two_passes(case: Disagreement, slow: Encoding, fast: Encodin
     for inner, outer in permutations(case.tokens, 2):
         nested = inner["content"] in outer["content"] and outer["normalized"] and not inner["normalized"]
         if nested and matches(slow, outer) > matches(fast, outer):
-            change = set_flags(outer, _MATCHES_AS_WRITTEN, normalized=False)
+            change = match_as_written(outer)
             yield Hypothesis(
                 f"{fast.engine} cuts out {quoted(inner['content'])} first, since it has `normalized=False`, and "
                 f"so never finds {quoted(outer['content'])} around it. {slow.engine} takes the longest match.",
@@ -150,7 +157,7 @@ def fast_normalizes_added_token(case: Disagreement, slow: Encoding, fast: Encodi
     for token in case.tokens:
         if not token["normalized"]:
             continue
-        change = set_flags(token, _MATCHES_AS_WRITTEN, normalized=False)
+        change = match_as_written(token)
         experiments = [change]
         effect = "That changes the spaces around it."
         if matches(fast, token) != matches(slow, token):

@@ -16,9 +16,9 @@ from explorer.features.compare.causes.changes import (
     NO_SPECIAL_TOKENS,
     do_not_add,
     leave_out,
+    match_as_written,
     respell,
     set_decoding,
-    set_flags,
     set_stage,
 )
 from explorer.features.compare.causes.disagreement import Disagreement, matches
@@ -60,7 +60,7 @@ def normalized_spelling(case: Disagreement, first: Encoding, second: Encoding) -
         decomposed = unicodedata.normalize("NFKD", content.lower())
         unaccented = "".join(letter for letter in decomposed if not unicodedata.combining(letter))
         changes = [respell(token, spelling) for spelling in dict.fromkeys([content.lower(), unaccented]) if spelling]
-        changes.append(set_flags(token, "The token then matches only as it is written.", normalized=False))
+        changes.append(match_as_written(token))
         yield Hypothesis(
             f"{quoted(content)} is decoded as it was typed by some engines, and in its normalized form by "
             f"others: {_at_the_difference(case)}.",

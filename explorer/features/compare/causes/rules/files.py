@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from explorer.core.aspects import IDS, OFFSETS
-from explorer.core.encodings import FLAGS, Encoding, Json
+from explorer.core.encodings import Encoding, Json
 from explorer.core.rules import Example
 from explorer.core.wording import keywords, listed, quoted
 from explorer.features.compare.causes.catalogue import (
@@ -17,6 +17,7 @@ from explorer.features.compare.causes.catalogue import (
     Hypothesis,
 )
 from explorer.features.compare.causes.changes import (
+    flags_of,
     leave_out,
     set_flags,
     set_in_file,
@@ -90,7 +91,7 @@ def config_token_not_in_file(case: Disagreement, reader: Encoding, other: Encodi
         if content in stored or case.was_added(token) or not matches(other, token):
             continue
         roles = [role for role, holder in case.profile.roles.items() if holder == content]
-        added = set_flags(token, **{flag: token[flag] for flag in FLAGS})
+        added = set_flags(token, **flags_of(token))
         added = replace(added, label=f"adding {quoted(content)} as a token in every engine")
         fixes = [added]
         if roles == ["pad_token"] and (end := case.profile.roles.get("eos_token")):
@@ -119,13 +120,13 @@ def config_token_not_in_file(case: Disagreement, reader: Encoding, other: Encodi
 def token_flags_differ(case: Disagreement, first: Encoding, second: Encoding) -> Iterator[Hypothesis]:
     """A token's flags come from tokenizer.json, from tokenizer_config.json or from the class, and those can differ."""
     for token in [token for token in case.tokens if not case.was_added(token)][:_MOST_TOKENS]:
-        change = set_flags(token, **{flag: token[flag] for flag in FLAGS})
+        change = set_flags(token, **flags_of(token))
         yield Hypothesis(partial(_flags_effect, token), experiments=[change], fixes=[change], is_last_resort=True)
 
 
 def _flags_effect(token: Json, outcome: Outcome) -> str:
     return (
         f"In {listed(each.engine for each in outcome.moved)}, {quoted(token['content'])} does not act as a token with "
-        f"`{keywords({flag: token[flag] for flag in FLAGS})}` until it is added again with those flags. An engine "
+        f"`{keywords(flags_of(token))}` until it is added again with those flags. An engine "
         "takes them from tokenizer.json, from tokenizer_config.json or from its class."
     )

@@ -78,7 +78,7 @@ def has_no_token_flags(case: Disagreement, plain: Encoding, other: Encoding) -> 
     """tiktoken and llama.cpp read no `lstrip`, `rstrip` or `single_word`."""
     for token in case.tokens:
         if flags := [flag for flag in ("lstrip", "rstrip", "single_word") if token[flag]]:
-            change = set_flags(token, "", **dict.fromkeys(flags, False))
+            change = set_flags(token, **dict.fromkeys(flags, False))
             yield Hypothesis(
                 f"{other.engine} applies {listed(f'`{flag}`' for flag in flags)} to "
                 f"{quoted(token['content'])}; {plain.engine} has no such flags.",

@@ -40,7 +40,7 @@ _NO_SPLITTING = {"type": "Sequence", "pretokenizers": []}  # tokenizers 0.13 can
 def sentencepiece_prefix_space_off(case: Disagreement, first: Encoding, second: Encoding) -> Iterator[Hypothesis]:
     """On a SentencePiece tokenizer, only some engines act on `add_prefix_space=False`."""
     if case.spelling == "metaspace" and case.setting("add_prefix_space") is False:
-        dropper, keeper = sorted(case.pair, key=lambda encoding: "".join(encoding.tokens).count("▁"))
+        dropper, keeper = sorted(case.pair, key=_marks)
         first_word = next(iter(case.text.split()), "")
         changes = [set_option("add_prefix_space", None), set_option("add_prefix_space", True)]
         yield Hypothesis(
