@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from typing import TypeVar
 
 from markupsafe import Markup
 from rich.cells import cell_len
@@ -18,6 +19,7 @@ _CHIP_PADDING = 1.6  # characters, with its border and margin
 CELL = "border:0;padding:1px 0;text-align:left;vertical-align:top;background:none"
 LABEL = f"{CELL};padding-right:10px;font-size:13px;font-weight:600;white-space:nowrap;opacity:.8;line-height:26px"
 
+Part = TypeVar("Part")
 Paint = Callable[[str, Chip], str]  # colours a chip's text for a terminal
 
 
@@ -57,7 +59,17 @@ def shown_stretches(columns: int, notable: Sequence[int]) -> Iterator[tuple[bool
         yield is_shown, range(indices[0], indices[-1] + 1)
 
 
-def line_table(rows: Iterable[Iterable[Markup]]) -> Markup:
+def without_middle(parts: Sequence[Part], most: int) -> list[Part | str]:
+    """
+    >>> without_middle([1, 2, 3, 4, 5], most=2)
+    [1, '… 3 more …', 5]
+    """
+    if len(parts) <= most:
+        return list(parts)
+    return [*parts[: most // 2], f"… {len(parts) - most:,} more …", *parts[-most // 2 :]]
+
+
+def line_table(rows: Iterable[Iterable[Markup]], margin: int = 8) -> Markup:
     body = [tag("tr", *cells, style="border:0;background:none") for cells in rows]
     style = "border-collapse:collapse;border:0;margin:0;width:auto;table-layout:auto"
-    return tag("div", tag("table", *body, style=style), dir="ltr", style="overflow-x:auto;margin:8px 0")
+    return tag("div", tag("table", *body, style=style), dir="ltr", style=f"overflow-x:auto;margin:{margin}px 0")

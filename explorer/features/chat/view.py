@@ -15,7 +15,7 @@ from explorer.core.wording import counted, first_few, indented, quoted, truncate
 from explorer.features.chat.result import Chat
 from explorer.features.chat.special_ids import named_ids
 from explorer.render.chips import chip_html, chip_markup, chip_text, legend_html
-from explorer.render.layout import CELL, LABEL, Look, Paint, unpainted
+from explorer.render.layout import CELL, LABEL, Look, Paint, unpainted, without_middle
 from explorer.render.markup import (
     LINE,
     SIGNS,
@@ -85,10 +85,8 @@ def _rows(chat: Chat) -> Iterator[tuple[str, list[_Drawn | str]]]:
             if number == half:
                 yield "…", [f"{counted(len(turns) - _MOST_TURNS, 'turn')} not drawn"]
             continue
-        row: list[_Drawn | str] = [each for at in tokens for each in drawn.get(at, [])]
-        if len(row) > _MOST_CHIPS:
-            row[_MOST_CHIPS // 2 : -_MOST_CHIPS // 2] = [f"… {len(row) - _MOST_CHIPS:,} more …"]
-        yield visible(truncated(role, 16)), row
+        row = [each for at in tokens for each in drawn.get(at, [])]
+        yield visible(truncated(role, 16)), without_middle(row, _MOST_CHIPS)
 
 
 def verdict(chat: Chat) -> tuple[Tone, str]:

@@ -35,6 +35,7 @@ from explorer.render.markup import (
     tint,
     view,
 )
+from explorer.sources.naming import failure_lines
 
 _MOST_CHARACTERS = 600
 _MOST_IDS = 200
@@ -170,7 +171,7 @@ def comparison_text(result: Comparison, look: Look = Look(), paint: Paint = unpa
         details.append(f"  decoded  {visible(truncated(encoding.decoded, _MOST_CHARACTERS))}")
         if missing := _not_given(encoding, encodings):
             details.append(f"  {missing}")
-    notes = [*(f"{name} gave no answer. {error}" for name, error in failures.items()), *result.caveats]
+    notes = [*failure_lines(failures), *result.caveats]
     parts = [
         "\n".join([verdict(result)[1], *(f"! {warning}" for warning in result.warnings)]),
         tokens_text(encodings, look, paint),

@@ -15,7 +15,7 @@ from explorer.core.wording import counted, indented, listed, truncated
 from explorer.features.ids.faults import masked_ends
 from explorer.features.ids.result import DecodedRow
 from explorer.render.chips import chip, chip_html, chip_markup, chip_text, legend_html
-from explorer.render.layout import Look
+from explorer.render.layout import Look, without_middle
 from explorer.render.markup import (
     SIGNS,
     Tone,
@@ -70,12 +70,11 @@ def _uses(row: DecodedRow) -> Iterator[Use]:
 def _stretches(row: DecodedRow) -> list[_Stretch]:
     stretches = []
     for use, run in groupby(zip(_uses(row), row.pieces, strict=True), lambda pair: pair[0]):
-        parts: list[Chip | str] = [*chips_of(piece for _, piece in run)]
-        if len(parts) > 3 and len(set(parts)) == 1:
-            parts[1:] = [f"×{len(parts):,}"]
-        elif len(parts) > _MOST_CHIPS:
-            parts[_MOST_CHIPS // 2 : -_MOST_CHIPS // 2] = [f"… {len(parts) - _MOST_CHIPS:,} more …"]
-        stretches.append(_Stretch(use, parts))
+        chips = chips_of(piece for _, piece in run)
+        if len(chips) > 3 and len(set(chips)) == 1:
+            stretches.append(_Stretch(use, [chips[0], f"×{len(chips):,}"]))
+        else:
+            stretches.append(_Stretch(use, without_middle(chips, _MOST_CHIPS)))
     if len(stretches) > _MOST_STRETCHES:
         stretches[_MOST_STRETCHES // 2 : -_MOST_STRETCHES // 2] = [_Stretch("plain", ["… the middle is not drawn …"])]
     return stretches
@@ -89,7 +88,7 @@ def _verdict(row: DecodedRow) -> tuple[Tone, str]:
     return "warning" if row.warnings else "neutral", f"{sentence}."
 
 
-def _losses(row: DecodedRow) -> tuple[str, list[tuple[int, int, str, str]]]:
+def _stream_differences(row: DecodedRow) -> tuple[str, list[tuple[int, int, str, str]]]:
     """A sentence, and the first steps at which decoding id by id differs from the stream."""
     steps = zip(range(len(row.ids)), row.ids, row.stream, row.id_by_id, strict=True)
     differing = [(at, token_id, streamed, alone) for at, token_id, streamed, alone in steps if streamed != alone]
@@ -115,7 +114,7 @@ def row_html(row: DecodedRow, look: Look = Look()) -> Markup:
     ]
     used = {use for use, _ in stretches} - {"plain"}
     key = [_marked(chip_markup(_MEANINGS.get(use, use)), use) for use in _STYLES if use in used]
-    sentence, steps = _losses(row)
+    sentence, steps = _stream_differences(row)
     rows = [(at, str(each), *(chip(text) if text else "nothing" for text in texts)) for at, each, *texts in steps]
     texts = [("As a stream", row.stream), ("Id by id", row.id_by_id)]
     joined = [join([muted(name), code_block(truncated("".join(pieces), _MOST_CHARACTERS))]) for name, pieces in texts]
@@ -143,7 +142,7 @@ def row_text(row: DecodedRow, look: Look = Look()) -> str:
     for use, parts in stretches:
         labels = " ".join(part if isinstance(part, str) else chip_text(part, raw=look.raw) for part in parts)
         lines.append(("" if use == "plain" else use).ljust(margin) + indented(labels, margin)[margin:])
-    sentence, steps = _losses(row)
+    sentence, steps = _stream_differences(row)
     lines += ["", sentence]
     if steps:
         rows = [(at, str(each), *(visible(text) or "nothing" for text in texts)) for at, each, *texts in steps]

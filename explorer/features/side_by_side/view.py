@@ -10,7 +10,7 @@ from explorer.core.wording import counted
 from explorer.features.side_by_side.result import Segment, SideBySide, Tokenization
 from explorer.features.trace.result import Piece
 from explorer.render.chips import chip_text, chips_html, legend_html
-from explorer.render.encodings import Look
+from explorer.render.layout import Look, line_table
 from explorer.render.markup import CODE, LINE, banner, join, muted, table, tag, text_table, tint, view
 from explorer.render.plots import shortened
 from explorer.sources.naming import failure_lines
@@ -100,13 +100,13 @@ def _is_cut_short(result: SideBySide, lines: list[list[Segment]]) -> bool:
 
 
 def _line_html(names: list[str], line: list[Segment], look: Look, name_width: int) -> Markup:
-    def row_html(name: str, contents: list[Markup]) -> Markup:
+    def row_html(name: str, contents: list[Markup]) -> list[Markup]:
         style = f"{_CELL};padding-right:10px;font-size:13px;font-weight:600;opacity:.8;white-space:nowrap"
         cells = [tag("th", shortened(name, name_width), title=name, scope="row", style=style)]
         for column, content in enumerate(contents):
             stripe = tint("neutral", 0.05 if column % 2 else 0.0)
             cells.append(tag("td", content, style=f"{_CELL};border-left:1px solid {LINE};background:{stripe}"))
-        return tag("tr", *cells, style="border:0;background:none")
+        return cells
 
     def cell_html(cell: list[Piece]) -> Markup:
         return chips_html((piece.chip for piece in cell[:_MOST_PIECES]), raw=look.raw, ids=look.ids)
@@ -115,8 +115,7 @@ def _line_html(names: list[str], line: list[Segment], look: Look, name_width: in
     rows = [row_html("", [tag("code", visible(segment.text[:_MOST_CHARACTERS]), style=text_style) for segment in line])]
     for number, name in enumerate(names):
         rows.append(row_html(name, [cell_html(segment.cells[number]) for segment in line]))
-    drawn = tag("table", *rows, style="border-collapse:collapse;border:0;margin:0;width:auto;table-layout:auto")
-    return tag("div", drawn, dir="ltr", style="overflow-x:auto;margin:14px 0")
+    return line_table(rows, margin=14)
 
 
 def _line_text(names: list[str], line: list[Segment]) -> str:

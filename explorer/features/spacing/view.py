@@ -21,7 +21,8 @@ from explorer.features.spacing.result import (
 )
 from explorer.features.spacing.settings import Setting, simplest
 from explorer.render.chips import legend_html
-from explorer.render.encodings import Look, encodings_text, rows_html
+from explorer.render.encodings import encodings_text, rows_html
+from explorer.render.layout import Look
 from explorer.render.markup import (
     SIGNS,
     Tone,
@@ -40,6 +41,7 @@ from explorer.render.markup import (
     tint,
     view,
 )
+from explorer.sources.naming import failure_lines
 
 _NOT_COMPARED = "nothing was compared"
 
@@ -75,7 +77,7 @@ def spacing_html(result: Spacing, look: Look = Look(), *, buttons: bool = False)
 def spacing_text(result: Spacing) -> str:
     first = next(iter(result.texts))
     parts = ["\n".join(sentence for _, sentence in _verdicts(result))]
-    parts += [f"{name} gave no answer. {error}" for name, error in result.failures.items()]
+    parts += failure_lines(result.failures)
     for outcome in result.outcomes[first]:
         settings = " or ".join(describe_settings(result, outcome.settings))
         _, agreement = _agreement(result, outcome)
