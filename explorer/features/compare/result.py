@@ -1,6 +1,6 @@
 """What several engines made of one input."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -27,11 +27,6 @@ def any_broke(failures: Mapping[str, ExplorerError]) -> bool:
     return any(not isinstance(error, NotApplicable) for error in failures.values())
 
 
-def can_agree(answered: Iterable[str], failures: Mapping[str, ExplorerError]) -> bool:
-    """Agreement takes two different engines that answered, and none that broke."""
-    return len(distinct_engines(answered)) > 1 and not any_broke(failures)
-
-
 @dataclass(frozen=True, repr=False)
 class Comparison(Displayed):
     tokenizer: Tokenizer
@@ -43,8 +38,8 @@ class Comparison(Displayed):
     @property
     def text(self) -> str:
         """The first text, the words joined by spaces, or what the first engine's chat template wrote."""
-        for encoding in self.encodings.values():
-            return encoding.text
+        if self.encodings:
+            return next(iter(self.encodings.values())).text
         return self.input.text or " ".join(self.input.parts)
 
     @property
@@ -69,7 +64,8 @@ class Comparison(Displayed):
         """The ids are equal. If just one engine was named, no comparison was asked for, and it only has to answer."""
         if len(self.engines) == 1:
             return not self.failures
-        return can_agree(self.encodings, self.failures) and not self.ids_differ
+        was_compared = len(distinct_engines(self.encodings)) > 1
+        return was_compared and not any_broke(self.failures) and not self.ids_differ
 
     @cached_property
     def causes(self) -> list[Cause]:

@@ -40,19 +40,17 @@ def _of_several(result: Comparison, encodings: Mapping[str, Encoding]) -> tuple[
         counts = ", ".join(f"{own} in {name}" for name, own in sizes.items())
         if len(set(sizes.values())) == 1:
             counts = f"{names} each give {size}, but not the same ones"
-        others = (
-            f"So {'does' if differing[1:] == [DECODED] else 'do'} the {nouns(differing[1:])}." if differing[1:] else ""
-        )
+        others = ""
+        if also := differing[1:]:
+            others = f"So {'does' if also == [DECODED] else 'do'} the {nouns(also)}."
         return "bad", [f"The ids differ: {counts}.", others, left_out(encodings)]
     if differing:
         agreement = f"The ids agree: {names} give the same {size}."
         return "warning", [agreement, f"But they differ in {nouns(differing)}.", left_out(encodings)]
     by_all, by_some = compared_aspects(map(given_by, encodings.values()))
     same = listed([size, *(aspect.noun for aspect in by_all if aspect is not IDS)])
-    return "good" if result.agree else "warning", [
-        f"The ids agree: {names} give the same {same}.",
-        where_given(by_some),
-    ]
+    tone: Tone = "good" if result.agree else "warning"
+    return tone, [f"The ids agree: {names} give the same {same}.", where_given(by_some)]
 
 
 def nouns(aspects: Iterable[Aspect]) -> str:

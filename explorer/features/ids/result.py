@@ -64,7 +64,10 @@ class DecodedRow(Displayed, Tabular):
         pad = end if pad is None else pad
         before, after = (len(list(takewhile(lambda each: each == pad, side))) for side in (self.ids, self.ids[::-1]))
         # Where the padding token has another role too, the one next to the text plays that.
-        before, after = before - (pad in automatic_start(self.tokenizer)), after - (pad == end)
+        if pad in automatic_start(self.tokenizer):
+            before -= 1
+        if pad == end:
+            after -= 1
         return [at < before or at >= len(self.ids) - after for at in range(len(self.ids))]
 
     @property

@@ -4,8 +4,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache, reduce
-from operator import and_
+from functools import lru_cache
 
 import regex
 
@@ -46,7 +45,7 @@ class _Sample:
         return {engine for engine, new in self.after.items() if new.ids != self.before[engine].ids}
 
     @property
-    def comes_apart(self) -> bool:
+    def newly_differs(self) -> bool:
         return IDS.differs(self.after.values()) and not IDS.differs(self.before.values())
 
     def loses(self, written: str, flagged: dict[int, str]) -> bool:
@@ -58,12 +57,13 @@ class _Sample:
             if old.ids != new.ids and _own_ids(old) == _own_ids(new):
                 continue  # only the special tokens around the text changed
             characters, kept_now = characters_of(written), _kept(new, {})
+            if not characters - kept_now:
+                continue
             # Where the engines disagree on a probe one has to give way, so only what all of them kept counts there.
             keepers = [old] if self.is_ordinary else self.before.values()
-            if (
-                characters - kept_now
-                and reduce(and_, (_kept(each, flagged) for each in keepers), characters) - kept_now
-            ):
+            for keeper in keepers:
+                characters &= _kept(keeper, flagged)
+            if characters - kept_now:
                 return True
         return False
 
@@ -93,7 +93,8 @@ def _compared(
         return _unfixed(tokenizer, inputs, engine), trying.encode_each(fixed_inputs, (IDS, DECODED))
 
     answers, failures = on_each(engines, run)
-    for error in failures.values():
+    if failures:
+        error = next(iter(failures.values()))
         if isinstance(error, WorkerDied):  # which says nothing about the fix
             raise error
         return SideEffects(is_harmful=True)
@@ -105,10 +106,10 @@ def _compared(
     flagged = {token["id"]: token["content"] for token in profile_of(tokenizer).added if token["content"] in stripping}
     loses_spaces = False
     for sample in samples:
-        if sample.after.keys() != sample.before.keys() or (sample.is_ordinary and sample.comes_apart):
+        if sample.after.keys() != sample.before.keys() or (sample.is_ordinary and sample.newly_differs):
             return SideEffects(is_harmful=True)
         if sample.loses(sample.text, flagged):
-            if sample.loses(_closed_up(sample.text, stripping), flagged):
+            if sample.loses(_without_spaces_beside(sample.text, stripping), flagged):
                 return SideEffects(is_harmful=True)
             loses_spaces = True
     costs = (_shares(samples), spaces_lost(stripping)) if loses_spaces else (_shares(samples),)
@@ -132,9 +133,9 @@ def _shares(samples: list[_Sample]) -> str:
         f"That affects {_share(ordinary)} of {len(ordinary)} ordinary texts and {_share(probes)} of "
         f"{counted(len(probes), 'probe')}, such as {quoted(example)}."
     )
-    if apart := [sample for sample in probes if sample.comes_apart]:
-        example = min(apart, key=_plainness).text
-        sentence += f" The engines newly differ on {counted(len(apart), 'probe')}, such as {quoted(example)}."
+    if differing := [sample for sample in probes if sample.newly_differs]:
+        example = min(differing, key=_plainness).text
+        sentence += f" The engines newly differ on {counted(len(differing), 'probe')}, such as {quoted(example)}."
     return sentence
 
 
@@ -191,6 +192,6 @@ def _spelled(pieces: list[Token]) -> Characters:
     return characters_of(b"".join(piece.data for piece in pieces).decode(errors="ignore"))
 
 
-def _closed_up(text: str, tokens: Sequence[str]) -> str:
+def _without_spaces_beside(text: str, tokens: Sequence[str]) -> str:
     """A flag on a token may cost the spaces beside it."""
     return regex.sub(r"\s*(\L<tokens>)\s*", r"\1", text, flags=regex.IGNORECASE, tokens=tokens) if tokens else text

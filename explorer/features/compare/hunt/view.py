@@ -43,10 +43,8 @@ def verdict(result: Hunt) -> tuple[Tone, str]:
         tone, sentences = "warning", [f"{engines} gave the same ids on all {probes}."]
     else:
         causes = counted(len(result.by_cause), "cause")
-        tone, sentences = (
-            "bad",
-            [f"{engines} give different ids on {result.differing_probes:,} of {probes}, from {causes}."],
-        )
+        tone = "bad"
+        sentences = [f"{engines} give different ids on {result.differing_probes:,} of {probes}, from {causes}."]
     if following := [each for each in COMPARED if each.name in result.differences - result.findings.keys()]:
         sentences.append(f"Where the ids differ, they also differ in {nouns(following)}.")
     if others := [ASPECTS[name] for name in result.findings if name != IDS.name]:

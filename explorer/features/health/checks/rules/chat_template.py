@@ -92,7 +92,7 @@ def double_start(checked: CheckedTokenizer) -> Fault | None:
 def marker_not_one_token(checked: CheckedTokenizer) -> Fault | None:
     """The chat template uses markers that are not single tokens."""
     chats = checked.chats_with("marker-not-one-token", TWO_EXCHANGES, *VARIED)
-    markers = list({marker: None for chat in chats for marker in split_markers(chat)})
+    markers = list(dict.fromkeys(marker for chat in chats for marker in split_markers(chat)))
     is_new = any(marker not in checked.ids for marker in markers)
 
     def register(draft: Definition) -> None:
@@ -114,14 +114,15 @@ def marker_not_one_token(checked: CheckedTokenizer) -> Fault | None:
 def marker_eats_newline(checked: CheckedTokenizer) -> Fault | None:
     """`lstrip` or `rstrip` on a marker eats a newline that the chat template writes."""
     chats = checked.chats_with("marker-eats-newline", TWO_EXCHANGES, *VARIED)
-    eating = {pair: None for chat in chats for pair in _eaten(checked, chat)}
+    eating = [pair for chat in chats for pair in _eaten(checked, chat)]
+    markers = dict.fromkeys(marker for marker, _ in eating)
 
     def keep_whitespace(draft: Definition) -> None:
         for token in draft.pipeline["added_tokens"]:
             token |= {flag: False for marker, flag in eating if marker == token["content"]}
 
     description = (
-        f"Unset that flag on {some(dict(list(eating)))}. Every chat then has other ids, "
+        f"Unset that flag on {some(markers)}. Every chat then has other ids, "
         "so leave it if the model was trained with the flag."
     )
     return fault_in(chats, "marker-eats-newline", checked.rewrite(description, keep_whitespace, optional=True))
