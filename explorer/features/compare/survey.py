@@ -15,6 +15,7 @@ from explorer.engines.client import Answer, Client
 from explorer.features.compare.differences import Comparer
 from explorer.features.compare.minimal import minimal_inputs, one_of_each_kind
 from explorer.features.compare.shrink import Kinds, size_of
+from explorer.sources.corpora.context import Unfinished
 
 _PROBES_AT_ONCE = 1000
 _DOCUMENTS_AT_ONCE = 200
@@ -152,15 +153,20 @@ def _survey_probes(probes: list[Input], comparer: Comparer) -> Survey:
 def _survey_corpus(texts: Iterable[str], comparer: Comparer) -> tuple[int, int, Survey]:
     """How many documents there are, in how many the ids differ, and a survey that holds the shortest parts."""
     total = affected = 0
+    is_affected = False  # of the present document, since a very long one comes as several texts
     survey = Survey(comparer)
     stream = iter(texts)
     with progress.phase("Trying your documents", unit="documents") as advance:
-        while batch := [_parts(text) for text in islice(stream, _DOCUMENTS_AT_ONCE)]:
-            parts = [part for document in batch for part in document]
+        while batch := [(text, _parts(text)) for text in islice(stream, _DOCUMENTS_AT_ONCE)]:
+            parts = [part for _, own in batch for part in own]
             for start in range(0, len(parts), _PARTS_AT_ONCE):
                 survey.add(parts[start : start + _PARTS_AT_ONCE])
-            total += len(batch)
-            affected += sum(not survey.suspects[IDS].keys().isdisjoint(document) for document in batch)
+            for text, own in batch:
+                is_affected |= any(part in survey.suspects[IDS] for part in own)
+                if type(text) is not Unfinished:
+                    total += 1
+                    affected += is_affected
+                    is_affected = False
             survey.keep_shortest(_KEPT_PARTS)
             advance(total)
     return total, affected, survey

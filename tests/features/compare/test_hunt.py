@@ -41,6 +41,13 @@ def test_counts_the_affected_documents(stock):
     assert (result.documents, result.affected_documents, result.affected_share) == (4, 2, 0.5)
 
 
+def test_a_document_that_is_read_in_parts_counts_once(trained):
+    filler = "the ferry " * 21_000
+    documents = [f"a <T> {filler}a <T>", "plain text", f"a <T> {filler}", "more text"]
+    result = explorer.hunt(trained("gpt2").with_token("<T>", lstrip=True), ["tiktoken", "fast"], corpus=documents)
+    assert (result.documents, result.affected_documents) == (4, 2)
+
+
 def test_a_difference_in_every_text_does_not_hide_the_others(stock):
     result = explorer.hunt(stock(SMOL).with_options(add_bos_token=True), ["4.57-fast", "fast"])
     assert set(result.by_cause) == {"add-bos-ignored-by-old-fast", "file-pre-tokenizer-dropped"}
