@@ -30,7 +30,7 @@ class Engine:
     version: str  # empty if only its worker can tell
     flavour: Flavour | None  # only transformers has two
     capabilities: Capability
-    adapter: str  # the class in `worker.adapters` that calls the library
+    adapter: str  # names the class that calls the library, in `worker.serving.ADAPTERS`
     environment: Environment | None = None  # what has to be installed for it
     python: str | None = None  # an interpreter of the user's, for its worker
     program: Program | None = None  # what its worker hands the work to

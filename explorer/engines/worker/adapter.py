@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from importlib import import_module
 from importlib.metadata import version
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from explorer.core.encodings import Json, Kind, Spelling
@@ -106,9 +107,10 @@ class Adapter:
         return [self.encode(text, add_special_tokens) for text in texts]
 
     def decode(self, ids: list[int], skip_special_tokens: bool = False) -> str:
-        if skip_special_tokens:
-            ids = [each for each in ids if self.registered.get(each) != "special"]
-        return self.native.decode(ids)
+        return self.native.decode(self.without_special_tokens(ids) if skip_special_tokens else ids)
+
+    def without_special_tokens(self, ids: list[int]) -> list[int]:
+        return [each for each in ids if self.registered.get(each) != "special"]
 
     def has_id(self, token_id: int) -> bool:
         try:
@@ -196,3 +198,26 @@ def reason_of(error: BaseException) -> str:
 def stage_text(stage: Any) -> str:
     state = stage.__getstate__()
     return state.decode() if isinstance(state, bytes) else repr(stage)
+
+
+def as_given(token: NewToken) -> Any:
+    """A plain string unless a flag is set, because that is what most users pass."""
+    if not token.flags:
+        return token.content
+    from tokenizers import AddedToken
+
+    if token.special and hasattr(AddedToken, "special"):  # tokenizers 0.13 lacks it
+        return AddedToken(token.content, special=True, **token.flags)
+    return AddedToken(token.content, **token.flags)
+
+
+def read_json(folder: str, name: str) -> Json:
+    path = Path(folder, name)
+    return json.loads(path.read_bytes()) if path.exists() else {}
+
+
+def model_unknown(folder: str, backend: Any) -> dict[int, Kind]:
+    """The id that the model gives to unseen text, which need not be a registered token."""
+    model = read_json(folder, "tokenizer.json").get("model", {})
+    token_id = backend.token_to_id(model["unk_token"]) if model.get("unk_token") else model.get("unk_id")
+    return {} if token_id is None else {token_id: "unknown"}

@@ -94,9 +94,7 @@ class LlamaCpp(Tokenizers):
         return self._own_server().tokenize(text, add_special_tokens)
 
     def decode(self, ids: list[int], skip_special_tokens: bool = False) -> str:
-        if skip_special_tokens:
-            ids = [each for each in ids if self.registered.get(each) != "special"]
-        return self._own_server().detokenize(ids)
+        return self._own_server().detokenize(self.without_special_tokens(ids) if skip_special_tokens else ids)
 
     @property
     def description(self) -> Description:

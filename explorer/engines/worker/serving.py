@@ -20,9 +20,9 @@ from explorer.engines.worker.cache import Cache
 
 # By module and class, since each module imports what only its own engines have.
 ADAPTERS = {
-    "auto": ("adapters", "Auto"),
-    "fast": ("adapters", "Fast"),
-    "slow": ("adapters", "Slow"),
+    "auto": ("auto_tokenizer", "Auto"),
+    "fast": ("auto_tokenizer", "Fast"),
+    "slow": ("auto_tokenizer", "Slow"),
     "file": ("adapters", "File"),
     "compiled": ("adapters", "Compiled"),
     "sentencepiece": ("adapters", "SentencePiece"),

@@ -15,7 +15,8 @@ from explorer.engines.protocol import (
     TraceStages,
 )
 from explorer.engines.worker.adapter import Adapter
-from explorer.engines.worker.adapters import Compiled, Transformers
+from explorer.engines.worker.adapters import Compiled
+from explorer.engines.worker.auto_tokenizer import Transformers
 from explorer.engines.worker.counting import round_trips
 from explorer.engines.worker.describing import stages_of
 from explorer.engines.worker.encoding import token_table

@@ -11,8 +11,8 @@ from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
 from explorer.engines.protocol import Description, Source
 from explorer.engines.worker import child
-from explorer.engines.worker.adapter import Output
-from explorer.engines.worker.adapters import Tokenizers, read_json
+from explorer.engines.worker.adapter import Output, read_json
+from explorer.engines.worker.adapters import Tokenizers
 
 
 class _Node(child.Child):
