@@ -16,7 +16,7 @@ from explorer.render.layout import Look
 from explorer.session import chatting
 from explorer.session.actions import RenameToken
 from explorer.session.documents import Documents
-from explorer.session.exports import findings_html
+from explorer.session.health import findings_html
 from explorer.session.numbers import whole_number
 from explorer.session.perform import perform
 from explorer.session.session import Session

@@ -5,7 +5,7 @@ from functools import partial
 from explorer.page.controls import panel
 from explorer.page.page import Page, Tab
 from explorer.session.documents import Documents
-from explorer.session.exports import findings_html
+from explorer.session.health import findings_html
 
 
 def health_panel(page: Page, tab: Tab, *, elem_id: str) -> None:

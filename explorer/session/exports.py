@@ -1,4 +1,4 @@
-"""Checking, exporting and pushing. Each takes the tokenizer that was on screen, or refuses."""
+"""Exporting and pushing. Each takes the tokenizer that was on screen, or refuses."""
 
 import re
 from dataclasses import dataclass
@@ -7,17 +7,13 @@ from pathlib import Path
 from markupsafe import Markup
 
 from explorer.core import hosting
-from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
 from explorer.core.tables import Tabular
-from explorer.engines.table import ENGINES
 from explorer.features.export.export import export
 from explorer.features.export.push import TokenizerExists, push
 from explorer.features.export.result import Export
 from explorer.features.export.snippets import loading_snippets
 from explorer.features.export.view import confirm_html, download_html, export_html, pushed_html
-from explorer.features.health.view import health_html
-from explorer.features.health.work import check
 from explorer.render.markup import tag
 from explorer.session.actions import Choose
 from explorer.session.documents import Documents
@@ -25,7 +21,7 @@ from explorer.session.engines import for_a_proof
 from explorer.session.jobs import Job
 from explorer.session.results import Answer, Result
 from explorer.session.session import Session, Stale
-from explorer.session.views.parts import download_button, drawn, drawn_for, python_html
+from explorer.session.views.parts import download_button, drawn_for, python_html
 from explorer.tokenizer.snippets import explorer_code
 
 
@@ -33,21 +29,6 @@ from explorer.tokenizer.snippets import explorer_code
 class Destination:
     repository: str
     is_public: bool
-
-
-def findings_html(session: Session, chats: Documents, max_length: int | None = None) -> Markup:
-    """The check runs once for each tokenizer, whichever tab asks, and again when more engines can take part."""
-    item, installed = session.state.current, [name for name, engine in ENGINES.items() if engine.installed]
-    options: Json = {"max_length": max_length} if chats.is_given and max_length else {}
-    result = session.answered(
-        "health of chats" if chats.is_given else "health",
-        item,
-        (installed, chats.identity, options),
-        lambda: check(item.tokenizer, chats.corpus(), **options),
-    )
-    checking = explorer_code(item.tokenizer, "check", **({"chats": chats.code} if chats.is_given else {}), **options)
-    code = "\n".join([*chats.imports, checking])
-    return drawn(result, health_html(result.value, buttons=True), python_html(code))
 
 
 def start_zip(
