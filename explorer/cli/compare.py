@@ -10,7 +10,7 @@ from explorer.core.chips import Chip
 from explorer.core.visible import without_controls
 from explorer.features.compare.view import comparison_text
 from explorer.features.compare.work import compare_input
-from explorer.render.encodings import Look
+from explorer.render.layout import Look
 
 _STYLES = {
     "plain": "reverse dim",

@@ -23,7 +23,7 @@ from explorer.engines.table import engine_names
 from explorer.notebook.views import VIEW, first_view, picture, second_view
 from explorer.session.actions import Cancel, from_json
 from explorer.session.form import Form, form_for
-from explorer.session.jobs import Job
+from explorer.session.jobs import POLL_SECONDS, Job
 from explorer.session.labels import answering
 from explorer.session.perform import perform
 from explorer.session.session import Session
@@ -35,7 +35,6 @@ from explorer.sources.tokenizers import TokenizerSource, load
 from explorer.tokenizer.value import Tokenizer
 
 _HERE = Path(__file__).parent
-_POLL_SECONDS = 0.3
 
 
 class _Typed(msgspec.Struct, tag=True):
@@ -160,7 +159,7 @@ class Widget(anywidget.AnyWidget):
         threading.Thread(target=self._follow, args=(job,), daemon=True).start()
 
     def _follow(self, job: Job) -> None:
-        while not wait([job.outcome], _POLL_SECONDS).done:
+        while not wait([job.outcome], POLL_SECONDS).done:
             self._status = job_html(job)
         with self._drawing:
             if job is not self._session.jobs["view"]:

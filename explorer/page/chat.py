@@ -11,30 +11,29 @@ from explorer.core.arguments import argument
 from explorer.page.controls import changes, commits, hidden, panel, switch, text_box
 from explorer.page.documents import document_fields
 from explorer.page.fields import Fields
-from explorer.page.page import Page, Tab
+from explorer.page.page import Page, Tab, Updates
 from explorer.render.layout import Look
 from explorer.session import chatting
 from explorer.session.actions import RenameToken
 from explorer.session.documents import Documents
+from explorer.session.form import TEXT_LABELS
 from explorer.session.health import findings_html
 from explorer.session.numbers import whole_number
 from explorer.session.perform import perform
 from explorer.session.session import Session
 
-_MESSAGES = "Messages, as role: text or as JSON"
-
 
 def build(page: Page, tab: Tab, fields: Fields) -> None:
     views = {"Conversation": _conversation, "Before training": _checks, "Read ids": _ids}
-    open_view = hidden(next(iter(views)))
-    builders = {name: partial(build_view, page, fields=fields) for name, build_view in views.items()}
-    fields.remember_tab("chat.view", page.tabs(builders, open_view, tab.refresh, elem_id="chat"), open_view)
+    fields.sub_tabs("chat", views, tab)
 
 
 def _conversation(page: Page, tab: Tab, fields: Fields) -> None:
     with gr.Row(equal_height=True):
         box: dict[str, Any] = {"lines": 6, "max_lines": 6, "min_width": 300, "autoscroll": False}
-        messages = text_box(chatting.OPENING_MESSAGES, label=_MESSAGES, elem_id="chat-messages", **box)
+        messages = text_box(
+            chatting.OPENING_MESSAGES, label=TEXT_LABELS["Conversation"], elem_id="chat-messages", **box
+        )
         template = text_box(label="Chat template", elem_id="chat-template", **box)
     with gr.Row(elem_classes="switches"):
         prompt, ids = switch("Add the generation prompt"), switch("Show ids")
@@ -43,10 +42,10 @@ def _conversation(page: Page, tab: Tab, fields: Fields) -> None:
     seen = hidden()  # the session's `changed_at` and a hash of its template, when this view was last drawn
     fields.remember("chat", messages=messages, prompt=prompt, ids=ids)
 
-    def draw(session: Session, last: str, source: str, typed: str, prompted: bool, with_ids: bool) -> dict[Any, Any]:
+    def draw(session: Session, last: str, source: str, typed: str, prompted: bool, with_ids: bool) -> Updates:
         changed_at, _, last_hash = last.partition(" ")
         has_changed, known = changed_at != str(session.changed_at), chatting.typed_template(session.state)
-        updates: dict[Any, Any] = {roles: chatting.roles_html(session.state.current)} if has_changed else {}
+        updates: Updates = {roles: chatting.roles_html(session.state.current)} if has_changed else {}
         if has_changed and last_hash != _hash(known):  # any other change leaves alone what is being typed
             updates[template] = source = known
         chatting.type_template(session, source)

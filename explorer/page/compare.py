@@ -16,6 +16,7 @@ from explorer.page.controls import (
     escapes_switch,
     hidden,
     panel,
+    raw_switch,
     script,
     switch,
     text_box,
@@ -46,7 +47,7 @@ def build(page: Page, tab: Tab, fields: Fields) -> None:
         max_length = gr.Textbox(label="Max. length", placeholder="none", max_lines=1, elem_id="max-length")
     with gr.Row(elem_classes="switches"):
         specials, ids = switch("Add special tokens", True), switch("Show ids", True)
-        raw, escapes = switch("Raw spelling (Ġ)"), escapes_switch()
+        raw, escapes = raw_switch(), escapes_switch()
     chips = _typing_panel(page)
     causes = panel(elem_id="causes")
     page.job_panel("bisect", elem_id="bisect")

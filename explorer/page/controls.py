@@ -52,6 +52,10 @@ def switch(label: str, value: bool = False, **options: Any) -> gr.Checkbox:
     return gr.Checkbox(value, label=label, container=False, scale=0, **options)
 
 
+def raw_switch() -> gr.Checkbox:
+    return switch("Raw spelling (Ġ)")
+
+
 def escapes_switch() -> gr.Checkbox:
     return switch(r"Read escapes (\n, \u200b)")
 

@@ -1,13 +1,14 @@
 """The controls whose values the session holds. A reload restores them, and an action or its undo may set them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import gradio as gr
 
 from explorer.page.controls import changes, hidden
-from explorer.page.page import Page, Updates
+from explorer.page.page import Page, Tab, Updates
 from explorer.session.form import Form
 from explorer.session.session import Session
 from explorer.session.state import Choice
@@ -24,6 +25,12 @@ class Fields:
     def remember(self, group: str, **controls: Any) -> None:
         """Each becomes the choice `group.name`."""
         self._remember({f"{group}.{name}": control for name, control in controls.items()})
+
+    def sub_tabs(self, name: str, views: Mapping[str, Callable[..., None]], within: Tab) -> None:
+        """Each view is built as a tab is. The open one becomes the choice `name.view`."""
+        open_view = hidden(next(iter(views)))
+        builders = {title: partial(build, self._page, fields=self) for title, build in views.items()}
+        self.remember_tab(f"{name}.view", self._page.tabs(builders, open_view, within.refresh, elem_id=name), open_view)
 
     def remember_tab(self, name: str, tabs: gr.Tabs, open_tab: gr.Textbox) -> None:
         self._tabs[name] = tabs

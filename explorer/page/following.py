@@ -8,7 +8,8 @@ import gradio as gr
 
 from explorer.core.errors import ExplorerError
 from explorer.page.controls import QUIET, hidden
-from explorer.page.page import POLL_SECONDS, Page, Updates
+from explorer.page.page import Page, Updates
+from explorer.session.jobs import POLL_SECONDS
 from explorer.session.views.parts import job_html
 
 _RUNNING = "running"

@@ -16,6 +16,7 @@ from gradio.blocks import Block
 from explorer.page.controls import QUIET, Trigger, hidden, panel, script
 from explorer.render.markup import tag
 from explorer.session.actions import AnyAction, Choose, from_json
+from explorer.session.jobs import POLL_SECONDS
 from explorer.session.labels import answering
 from explorer.session.session import Session, Stale
 from explorer.session.sessions import Sessions
@@ -24,7 +25,6 @@ from explorer.session.views.parts import failure_html, job_html, waiting_html
 
 Handler = Callable[..., Any]
 Updates = dict[Block, Any]  # a new value for each of some components
-POLL_SECONDS = 0.3
 
 
 @dataclass(frozen=True)

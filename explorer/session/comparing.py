@@ -16,7 +16,7 @@ from explorer.features.compare.result import Comparison, any_broke
 from explorer.features.compare.view import DETAILS, causes_part, chips_part, details_part
 from explorer.features.compare.work import compare_input
 from explorer.render.chips import unstyled
-from explorer.render.encodings import Look
+from explorer.render.layout import Look
 from explorer.render.markup import action, folded, muted, view
 from explorer.session.documents import Documents
 from explorer.session.links import link_to

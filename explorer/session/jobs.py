@@ -13,6 +13,7 @@ from explorer.core import hosting, limits, progress
 from explorer.core.errors import Cancelled, ExplorerError
 from explorer.engines.pool import workload
 
+POLL_SECONDS = 0.3  # between two drawings of a job's progress
 _SECONDS_TO_STOP = 1.5  # after that, a cancelled job counts as ended even if its thread is stuck
 _one_training = threading.Lock()
 

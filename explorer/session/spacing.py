@@ -4,7 +4,7 @@ from markupsafe import Markup
 
 from explorer.features.spacing.view import spacing_html
 from explorer.features.spacing.work import spacing
-from explorer.render.encodings import Look
+from explorer.render.layout import Look
 from explorer.render.markup import empty_html
 from explorer.session.comparing import width_of
 from explorer.session.session import Session

@@ -1,9 +1,7 @@
 """The Inspect tab: six questions about the tokenizer on the bench, a sub-tab each."""
 
 from collections.abc import Callable
-from functools import partial
 
-from explorer.page.controls import hidden
 from explorer.page.fields import Fields
 from explorer.page.health import health_panel
 from explorer.page.inspect import diff, measure, side_by_side, trace, vocabulary
@@ -20,6 +18,4 @@ _VIEWS: dict[str, Callable[..., None]] = {
 
 
 def build(page: Page, tab: Tab, fields: Fields) -> None:
-    open_view = hidden(next(iter(_VIEWS)))
-    builders = {name: partial(build_view, page, fields=fields) for name, build_view in _VIEWS.items()}
-    fields.remember_tab("inspect.view", page.tabs(builders, open_view, tab.refresh, elem_id="inspect"), open_view)
+    fields.sub_tabs("inspect", _VIEWS, tab)

@@ -5,11 +5,11 @@ from markupsafe import Markup
 
 from explorer.core.escapes import unescape
 from explorer.features.side_by_side.view import side_by_side_html
-from explorer.page.controls import changes, escapes_switch, panel, switch, text_box
+from explorer.page.controls import changes, escapes_switch, panel, raw_switch, switch, text_box
 from explorer.page.fields import Fields
 from explorer.page.inspect.controls import table_html, tokenizer_picker
 from explorer.page.page import Page, Tab
-from explorer.render.encodings import Look
+from explorer.render.layout import Look
 from explorer.render.markup import empty_html
 from explorer.session.comparing import width_of
 from explorer.session.inspecting import lined_up
@@ -22,7 +22,7 @@ def build(page: Page, tab: Tab, fields: Fields) -> None:
     picker = tokenizer_picker(page, tab, "lined-up")
     text = text_box(_TEXT, label="Text", max_lines=8, elem_id="side-by-side-text")
     with gr.Row(elem_classes="switches"):
-        raw = switch("Raw spelling (Ġ)")
+        raw = raw_switch()
         ids = switch("Show ids")
         escapes = escapes_switch()
     status = panel()

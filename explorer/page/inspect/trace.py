@@ -6,9 +6,9 @@ from typing import Any
 import gradio as gr
 from markupsafe import Markup
 
-from explorer.page.controls import changes, escapes_switch, panel, switch, text_box
+from explorer.page.controls import changes, escapes_switch, panel, raw_switch, switch, text_box
 from explorer.page.fields import Fields
-from explorer.page.page import Page, Tab
+from explorer.page.page import Page, Tab, Updates
 from explorer.render.markup import empty_html
 from explorer.session.form import TEXT_LABELS, Form, Kind
 from explorer.session.session import Session
@@ -28,14 +28,14 @@ def build(page: Page, tab: Tab, fields: Fields) -> None:
     with gr.Row(elem_classes="switches"):
         specials = switch("Add special tokens", True)
         prompt = switch("Add the generation prompt", True, visible=False)
-        raw = switch("Raw spelling (Ġ)")
+        raw = raw_switch()
         escapes = escapes_switch()
     stages = panel(elem_id="trace")
     controls: dict[str, Any] = {"kind": kind, "text": text, "pair": pair, "messages": messages}
     controls |= {"specials": specials, "prompt": prompt, "raw": raw, "escapes": escapes}
     fields.remember("trace", **controls)
 
-    def show_fields(session: Session, chosen: Kind) -> dict[Any, Any]:
+    def show_fields(session: Session, chosen: Kind) -> Updates:
         is_chat = chosen == "Conversation"
         visible = {text: not is_chat, pair: chosen == "Pair", messages: is_chat, prompt: is_chat}
         return {control: gr.update(visible=is_visible) for control, is_visible in visible.items()}
