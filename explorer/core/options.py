@@ -48,7 +48,9 @@ def checked_option(name: str, value: Any) -> Any:
 
 
 def _is_nested_deeper(value: Any, levels: int) -> bool:
-    inner = value.values() if isinstance(value, Mapping) else value if isinstance(value, list | tuple) else ()
+    if not isinstance(value, Mapping | list | tuple):
+        return False
+    inner = value.values() if isinstance(value, Mapping) else value
     return any(levels == 0 or _is_nested_deeper(each, levels - 1) for each in inner)
 
 

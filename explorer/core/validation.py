@@ -2,8 +2,9 @@
 
 import json
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
+from typing import TypeGuard
 
 from explorer.core import limits
 from explorer.core.encodings import Json
@@ -65,7 +66,7 @@ def checked_text(text: object) -> str:
 
 def checked_messages(messages: object) -> list[Json]:
     """A copy that holds plain JSON values only."""
-    if not (isinstance(messages, list | tuple) and messages and all(map(_is_message, messages))):
+    if not _is_conversation(messages):
         raise ExplorerError(
             f"A conversation is a list of messages with a role each, as in {_EXAMPLE}. "
             "For two plain texts, give the second as pair=."
@@ -75,7 +76,7 @@ def checked_messages(messages: object) -> list[Json]:
 
 def checked_conversation(messages: object, tools: object = None, add_generation_prompt: object = False) -> Conversation:
     """The arguments of `chat`."""
-    if not (isinstance(messages, list | tuple) and messages and all(map(_is_message, messages))):
+    if not _is_conversation(messages):
         raise ExplorerError(f"A conversation is a list of messages with a role each, as in {_EXAMPLE}.")
     if tools is not None:
         advice = "The tools are a list of JSON schemas"
@@ -100,8 +101,10 @@ def _as_list(value: object) -> object:
     return value.tolist()
 
 
-def _is_message(value: object) -> bool:
-    return isinstance(value, Mapping) and "role" in value
+def _is_conversation(value: object) -> TypeGuard[Sequence[Mapping[str, object]]]:
+    if not (isinstance(value, list | tuple) and value):
+        return False
+    return all(isinstance(message, Mapping) and "role" in message for message in value)
 
 
 def checked_regex(pattern: object, subject: str) -> str:

@@ -52,7 +52,9 @@ class Engine:
             return [sys.executable], {"program": program, "module": entry, "preset": self.preset}
         if self.python:
             return [self.python, "-B"], {}  # which leaves no bytecode there
-        return [entry, "-I"] if entry else [sys.executable], {}
+        if entry:
+            return [entry, "-I"], {}
+        return [sys.executable], {}
 
     def can(self, capability: Capability) -> bool:
         return capability in self.capabilities

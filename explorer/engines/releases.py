@@ -66,7 +66,8 @@ def find_release(number: str) -> Version:
         return series[-1]
     if wanted < known[0]:
         raise ExplorerError(f"transformers {number} is too old to be an engine. The nearest that is one is {known[0]}.")
-    around = [max(each for each in known if each < wanted), *[each for each in known if each > wanted][:1]]
+    earlier, later = [each for each in known if each < wanted], [each for each in known if each > wanted]
+    around = earlier[-1:] + later[:1]
     nearest = f"The nearest {'are' if len(around) > 1 else 'is'} {listed(map(str, around))}."
     raise ExplorerError(f"There is no release {number} of transformers. {nearest}")
 
@@ -77,5 +78,8 @@ def nearest_releases(version: Version) -> list[Version]:
     others = []
     for series, members in groupby(known, lambda each: each.release[:2]):
         own = [each for each in members if each != version]
-        others += own if series == version.release[:2] else own[-1:] if own[0] < version else own[:1]
+        if series == version.release[:2]:
+            others += own
+        else:
+            others.append(own[-1] if own[0] < version else own[0])
     return sorted(others, key=lambda each: (abs(known.index(each) - known.index(version)), each < version))

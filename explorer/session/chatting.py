@@ -72,7 +72,9 @@ def conversation_html(
     item, source = state.current, typed_template(state)
     own = template_of(item.tokenizer)
     is_draft = source != own_template(item.tokenizer)
-    draft = (own | {"default": source} if isinstance(own, dict) else source) if is_draft and source else None
+    draft: Source | None = None
+    if is_draft and source:
+        draft = own | {"default": source} if isinstance(own, dict) else source
     result = session.answered("chat", item, draft, lambda: ShownTemplate(draft))
     try:
         if not source and (is_draft or not own):

@@ -25,8 +25,9 @@ def listed_engines() -> list[Engine]:
 
 def offered(names: Iterable[str] | str | None) -> list[str]:
     """The same names. Raises unless the page may run them all."""
-    several = DEFAULT_PAIR if names is None else [names] if isinstance(names, str) else names
-    given = _without_interpreters(several)
+    if names is None:
+        names = DEFAULT_PAIR
+    given = _without_interpreters([names] if isinstance(names, str) else names)
     if len(given) > _MOST_AT_ONCE:
         raise ExplorerError(f"Choose at most {_MOST_AT_ONCE} engines at a time.")
     if hosting.is_hosted():
@@ -59,5 +60,10 @@ def need_consent(names: Iterable[str]) -> list[str]:
 
 def for_a_proof(*, installs: bool = False, runtimes: bool = False) -> list[str]:
     """`runtimes` are Transformers.js and llama.cpp."""
-    chosen = [engine for engine in listed_engines() if (runtimes if engine.program else installs or engine.installed)]
-    return [engine.name for engine in chosen]
+
+    def takes_part(engine: Engine) -> bool:
+        if engine.program:
+            return runtimes
+        return installs or engine.installed
+
+    return [engine.name for engine in listed_engines() if takes_part(engine)]

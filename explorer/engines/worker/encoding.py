@@ -26,7 +26,8 @@ def encode(adapter: Adapter, request: Encode) -> EncodedBatch:
                 add(inputs[: len(inputs) // 2])
                 add(inputs[len(inputs) // 2 :])
                 return
-            (not_applicable if isinstance(error, NotApplicable) else failed)[len(found)] = reason_of(error)
+            reasons = not_applicable if isinstance(error, NotApplicable) else failed
+            reasons[len(found)] = reason_of(error)
             found.append(None)
 
     for (is_plain, _), run in groupby(request.inputs, lambda given: (given.is_plain, given.add_special_tokens)):

@@ -66,9 +66,9 @@ def _of_arrow(stream: IO[bytes]) -> Batches:
         if start == b"ARROW1":
             file = pyarrow.ipc.open_file(stream)
             return map(file.get_batch, range(file.num_record_batches))
-        return (
-            pyarrow.feather.read_table(stream).to_batches() if start[:4] == b"FEA1" else pyarrow.ipc.open_stream(stream)
-        )
+        if start.startswith(b"FEA1"):
+            return pyarrow.feather.read_table(stream).to_batches()
+        return pyarrow.ipc.open_stream(stream)
 
     def batches(size: int, names: list[str] | None) -> Iterator[Any]:
         for batch in stored():

@@ -38,12 +38,10 @@ def dataset_at(typed: str, subset: str | None = None, split: str = "train") -> D
     address = hub_address(name)
     inside = "/".join(filter(None, [address.subfolder, address.file]))
     options = {"revision": address.revision, "data_files" if address.file else "data_dir": inside}
-    return Dataset(
-        address.repo,
-        subset or None,
-        split,
-        {key: value for key, value in options.items() if value and checked_part(value)},
-    )
+    given = {key: value for key, value in options.items() if value}
+    for part in given.values():
+        checked_part(part)
+    return Dataset(address.repo, subset or None, split, given)
 
 
 def rows(name: str, *, subset: str | None = None, split: str = "train") -> Iterator[dict[str, Any]]:

@@ -58,13 +58,10 @@ def checked_reading(
     sheet: Any = None,
     errors: Any = "strict",
 ) -> Reading:
-    for name, value, choices in (
-        ("document", document, DOCUMENTS),
-        ("quotes", quotes, QUOTES),
-        ("errors", errors, ERRORS),
-    ):
-        if not (isinstance(value, str) and value in choices) and (name, value) != ("quotes", None):
-            raise ExplorerError(f"{given(name, value)} is not known. Use {' or '.join(map(repr, choices))}.")
+    _check_choice("document", document, DOCUMENTS)
+    if quotes is not None:
+        _check_choice("quotes", quotes, QUOTES)
+    _check_choice("errors", errors, ERRORS)
     if header is not None and not (isinstance(header, Integral) and int(header) >= 0):
         raise ExplorerError(f"{argument('header=')} takes the number of a row, counted from 1, or 0 for none.")
     if separator is not None:
@@ -75,6 +72,11 @@ def checked_reading(
     return Reading(
         _checked_columns(column), _checked_encoding(encoding), document, header, quotes, separator, sheet, errors
     )
+
+
+def _check_choice(name: str, value: Any, choices: tuple[str, ...]) -> None:
+    if not (isinstance(value, str) and value in choices):
+        raise ExplorerError(f"{given(name, value)} is not known. Use {' or '.join(map(repr, choices))}.")
 
 
 def _checked_columns(column: Any) -> tuple[str, ...]:

@@ -84,8 +84,12 @@ def _unique_names(header: Iterable[str], wanted: Sequence[str] = ()) -> list[str
     names, taken = [], set(bare)
     repeats: Counter[str] = Counter()
     for number, cell in enumerate(bare, 1):
-        is_numbered = not cell or (str(number) in wanted and str(number) not in taken)
-        name = f"#{number}" if is_numbered and str(number) in taken else str(number) if is_numbered else cell
+        if str(number) in taken:
+            name = cell or f"#{number}"
+        elif str(number) in wanted:
+            name = str(number)
+        else:
+            name = cell or str(number)
         names.append(name + " " * min(repeats[name], _MOST_REPEATS))
         repeats[name] += 1
     return names

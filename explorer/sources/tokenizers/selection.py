@@ -109,8 +109,10 @@ def _under_true_names(files: dict[str, bytes]) -> dict[str, bytes]:
     for name, data in files.items():
         is_told_apart = name in ("tokenizer.json", "vocab.json", "vocab.txt") or is_sentencepiece(name)
         held = name_by_content(data) if is_told_apart else None
-        is_right = held is None or held in files or (held == SENTENCEPIECE and is_sentencepiece(name))
-        true_names[name if is_right or held is None else held] = data
+        if held is None or held in files or (held == SENTENCEPIECE and is_sentencepiece(name)):
+            true_names[name] = data
+        else:
+            true_names[held] = data
     return true_names
 
 
