@@ -26,7 +26,7 @@ _PHRASE = re.compile(r"(?!(?=.*\d{4}).{,24}$).*?(\S\s+\S|[^\0-\x7f])", re.DOTALL
 
 class ColumnNeeded(ExplorerError):
     def __init__(self, problem: str, columns: Sequence[str]) -> None:
-        listed = ", ".join(map(repr, columns[:40])) + (", …" if len(columns) > 40 else "")
+        listed = first_few(map(repr, columns), 40, ", ")
         super().__init__(f"{problem} Its columns are {listed}. Name one or several with {argument('column=')}.")
         self.problem, self.columns = problem, list(columns)
 
@@ -57,22 +57,31 @@ def choose(sample: Sequence[Row], subject: str, context: Context, *, has_schema:
     context.columns = {name: _sample_of(values[keys]) for name, keys in names.items()}
     chosen = [keys for wanted in context.reading.column for keys in _named(wanted, names, subject, has_schema)]
     if not chosen:
-        usual = next(filter(None, (_matching(name, names) for name in _USUAL_NAMES)), None)
-        found = usual or _text_candidates({name: values[keys] for name, keys in names.items()})
-        if len(found) != 1:
-            raise ColumnNeeded(f"{subject} does not make clear which column holds the text.", list(names))
-        if len(names) > 1:
-            context.note(f"Read the column {found[0]!r}, out of {len(names)}.")
-        chosen = [names[found[0]]]
-        if others := _filled_only_elsewhere(sample, chosen[0], names):
-            context.note(
-                f"{first_few(map(repr, others), 3)} was not read. In the first rows it is empty wherever {found[0]!r} "
-                f"is not, so it may hold the text of other rows. Name both with {argument('column=')}."
-            )
-        if (first := context.columns[found[0]]) and not any(_LETTER.search(str(each)) for each in values[chosen[0]]):
-            context.note(f"The column {found[0]!r} of {subject} starts with no words, only such as {first!r}.")
+        chosen = [_guessed_column(sample, names, values, subject, context)]
     context.chosen_columns[table] = list(dict.fromkeys(chosen))
     return context.chosen_columns[table]
+
+
+def _guessed_column(
+    sample: Sequence[Row], names: Mapping[str, Keys], values: Mapping[Keys, list[Any]], subject: str, context: Context
+) -> Keys:
+    """For when none was named. It notes what it took, and any reason for doubt."""
+    usual = next(filter(None, (_matching(name, names) for name in _USUAL_NAMES)), None)
+    found = usual or _text_candidates({name: values[keys] for name, keys in names.items()})
+    if len(found) != 1:
+        raise ColumnNeeded(f"{subject} does not make clear which column holds the text.", list(names))
+    [column] = found
+    chosen = names[column]
+    if len(names) > 1:
+        context.note(f"Read the column {column!r}, out of {len(names)}.")
+    if others := _filled_only_elsewhere(sample, chosen, names):
+        context.note(
+            f"{first_few(map(repr, others), 3)} was not read. In the first rows it is empty wherever {column!r} "
+            f"is not, so it may hold the text of other rows. Name both with {argument('column=')}."
+        )
+    if (first := context.columns[column]) and not any(_LETTER.search(str(each)) for each in values[chosen]):
+        context.note(f"The column {column!r} of {subject} starts with no words, only such as {first!r}.")
+    return chosen
 
 
 def _filled_only_elsewhere(sample: Sequence[Row], chosen: Keys, names: Mapping[str, Keys]) -> list[str]:
