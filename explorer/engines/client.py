@@ -70,7 +70,7 @@ class Client:
         """Raises if the engine gives no encoding for one of them."""
         for given in inputs:
             self.check(given)
-        answers = self._encode(list(inputs), aspects, goes_on=False)
+        answers = self._encode(list(inputs), aspects, continue_on_error=False)
         return [answer for answer in answers if isinstance(answer, Encoding)]
 
     def encode_one(self, given: Input) -> Encoding:
@@ -87,7 +87,7 @@ class Client:
         for batch in _batches(inputs, lambda given: sum(map(len, given.parts))):
             refusals = [self._refusal(given) for given in batch]
             taken = [given for given, refusal in zip(batch, refusals, strict=True) if refusal is None]
-            encoded = iter(self._encode(taken, wanted, goes_on=True))
+            encoded = iter(self._encode(taken, wanted, continue_on_error=True))
             answers += [refusal or next(encoded) for refusal in refusals]
         return answers
 
@@ -138,8 +138,8 @@ class Client:
             return refusal
         return None
 
-    def _encode(self, inputs: list[Input], aspects: Iterable[Aspect], *, goes_on: bool) -> list[Answer]:
-        reply = self.ask(Encode(inputs, [aspect.name for aspect in aspects], goes_on))
+    def _encode(self, inputs: list[Input], aspects: Iterable[Aspect], *, continue_on_error: bool) -> list[Answer]:
+        reply = self.ask(Encode(inputs, [aspect.name for aspect in aspects], continue_on_error))
         answers: list[Answer] = []
         for index, (given, encoded) in enumerate(zip(inputs, reply.encoded, strict=True)):
             if encoded is not None:

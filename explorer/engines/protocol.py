@@ -124,7 +124,7 @@ class EncodedBatch:
 class Encode(Request[EncodedBatch]):
     inputs: list[Input]
     aspects: list[str]
-    goes_on: bool = False  # after an input on which the library raises
+    continue_on_error: bool = False  # past an input on which the library raises
 
     @classmethod
     def from_json(cls, arguments: Json) -> "Self":

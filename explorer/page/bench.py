@@ -8,7 +8,7 @@ from explorer.core import hosting
 from explorer.page.controls import text_box
 from explorer.page.page import Page
 from explorer.session.actions import AddToken
-from explorer.session.loading import start_loading, start_reading, start_reading_ranks
+from explorer.session.loading import start_loading, start_loading_uploads, start_reading_ranks
 from explorer.session.perform import perform
 from explorer.session.session import Session
 
@@ -39,5 +39,5 @@ def build(page: Page) -> None:
 
     page.act([token.submit], add, [token], [token])
     page.act([name.submit], lambda session, _, typed: start_loading(session, typed), [name])
-    page.act([upload.upload], lambda session, _, paths: start_reading(session, list(map(str, paths))), [upload])
+    page.act([upload.upload], lambda session, _, paths: start_loading_uploads(session, list(map(str, paths))), [upload])
     page.act([again.click, pattern.submit, special.submit], start_reading_ranks, [pattern, special])

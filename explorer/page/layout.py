@@ -16,7 +16,7 @@ from explorer.session.demos import DEMOS
 from explorer.session.exports import file_to_download
 from explorer.session.labels import answering
 from explorer.session.links import is_link
-from explorer.session.loading import start_following
+from explorer.session.loading import start_opening_link
 from explorer.session.perform import perform
 from explorer.session.session import Session
 from explorer.session.sessions import Sessions
@@ -101,7 +101,7 @@ def _opening(blocks: gr.Blocks, page: Page, scope: str) -> None:
                 session = page.sessions[key]
                 session.choose({"width": arrived.width})
                 if is_link(arrived.fragment):
-                    start_following(session, arrived.fragment)
+                    start_opening_link(session, arrived.fragment)
         except Exception as error:
             return {page.bench: failure_html(error)}
         return {page.key: key} | page.synced(session, "")

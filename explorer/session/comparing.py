@@ -30,7 +30,7 @@ BISECT = "bisect"  # the value of its button
 _NARROWEST, _WIDEST = 30, 200
 
 # The comparison that a page opens on, made once for all visitors. It is None if it could not be made.
-ahead: dict[Question, Future[Comparison | None]] = {}
+precomputed: dict[Question, Future[Comparison | None]] = {}
 
 
 def question_of(state: State) -> Question:
@@ -61,7 +61,7 @@ def compared(session: Session) -> Result[Comparison]:
     kept = session.results.get("comparison")
     if kept and kept.question == question and not any_broke(kept.value.failures):
         return kept
-    comparison = ahead[question].result() if question in ahead else None
+    comparison = precomputed[question].result() if question in precomputed else None
     if comparison is None or any_broke(comparison.failures):
         comparison = compare_input(state.current.tokenizer, given, list(engines))
     return session.keep("comparison", comparison, state.current, question)

@@ -34,7 +34,7 @@ def start_loading(session: Session, name: str) -> None:
     session.restart("load", "Loading", lambda: session.put(Item.of(load_typed(name))))
 
 
-def start_reading(session: Session, uploads: list[str]) -> None:
+def start_loading_uploads(session: Session, uploads: list[str]) -> None:
     """vocab.json and merges.txt may come one after the other."""
     waiting = session.results.get("load")
 
@@ -64,8 +64,8 @@ def _from_uploads(uploads: list[str], earlier: list[str]) -> Tokenizer:
     return load(uploaded([*earlier, *uploads]))
 
 
-def start_following(session: Session, link: str) -> None:
-    def follow() -> Markup | None:
+def start_opening_link(session: Session, link: str) -> None:
+    def show() -> Markup | None:
         tokenizer, form = open_link(link)
         item, waiting = Item.of(tokenizer), need_consent(form.engines)
         at_once = tuple(name for name in form.engines if name not in waiting) or (CURRENT.name,)
@@ -76,7 +76,7 @@ def start_following(session: Session, link: str) -> None:
         asking = view(banner("warning", question, action("Install and compare", "install", primary=True)))
         return until_changed(item.revision, drawn(session.keep("example", form, item), asking))
 
-    session.restart("example", "Opening the link", follow)
+    session.restart("example", "Opening the link", show)
 
 
 def start_example(session: Session, title: str) -> None:

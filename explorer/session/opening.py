@@ -60,8 +60,8 @@ class Opening:
             with suppress(ExplorerError, RuntimeError), progress.watched_by(lambda _: None):
                 item = self.item()
                 if all(find_engine(name).installed for name in engines):  # nobody should wait for an install unawares
-                    comparing.ahead.clear()
-                    comparing.ahead[comparing.question_of(State.opening(item, self.form))] = comparison
+                    comparing.precomputed.clear()
+                    comparing.precomputed[comparing.question_of(State.opening(item, self.form))] = comparison
                 result = compare_input(item.tokenizer, self.form.input(), engines)
                 comparison.set_result(result)
                 _ = result.causes

@@ -137,7 +137,7 @@ def test_two_files_may_be_uploaded_one_after_the_other(trained, tmp_path, order)
     session = session_on(trained("bert"))
     for number, name in enumerate(order):
         (tmp_path / str(number)).mkdir()
-        loading.start_reading(session, [str((tmp_path / "out" / name).rename(tmp_path / str(number) / name))])
+        loading.start_loading_uploads(session, [str((tmp_path / "out" / name).rename(tmp_path / str(number) / name))])
         said = finish(session, "load")
         assert f"Now upload the {order[1]}" in said if number == 0 else said is None
     assert session.tokenizer.encode("the river").ids == trained("gpt2").encode("the river").ids

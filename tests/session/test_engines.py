@@ -9,7 +9,7 @@ from explorer.session import comparing
 from explorer.session.engines import for_a_proof, offered, within_offer
 from explorer.session.form import Form
 from explorer.session.links import open_link
-from explorer.session.loading import start_following
+from explorer.session.loading import start_opening_link
 from explorer.sources.tokenizers import hub
 from explorer.tokenizer.value import files_of
 from tests.session.clicking import click, finish, session_on
@@ -37,7 +37,7 @@ def test_a_link_never_runs_an_interpreter(link, tmp_path, spelled):
 def test_a_link_installs_a_release_only_after_a_click(link, trained, tmp_path, monkeypatch):
     monkeypatch.setenv("TOKENIZER_EXPLORER_CACHE", str(tmp_path))
     session = session_on(trained("bart"))
-    start_following(session, link(["4.40-fast", "file"]))
+    start_opening_link(session, link(["4.40-fast", "file"]))
     question = finish(session, "example")
     assert list(comparing.compared(session).value.encodings) == ["file"] and not list(tmp_path.iterdir())
     click(session, question, "Install and compare")

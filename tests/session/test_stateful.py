@@ -128,7 +128,7 @@ class Browser(RuleBasedStateMachine):
     @rule()
     def a_load_fails(self):
         before = self.session.state
-        loading.start_reading(self.session, [str(Path(self.folder.name) / "missing.json")])
+        loading.start_loading_uploads(self.session, [str(Path(self.folder.name) / "missing.json")])
         assert isinstance(self.session.jobs["load"].outcome.exception(), ExplorerError)
         assert self.session.state == before
 

@@ -20,7 +20,7 @@ def encode(adapter: Adapter, request: Encode) -> EncodedBatch:
         try:
             found.extend(_encoded_alike(adapter, inputs, request))
         except BaseException as error:  # a Rust panic is no Exception
-            if isinstance(error, MemoryError) or not request.goes_on:
+            if isinstance(error, MemoryError) or not request.continue_on_error:
                 raise
             if len(inputs) > 1:
                 add(inputs[: len(inputs) // 2])
