@@ -10,6 +10,7 @@ from explorer.sources.corpora.columns import normalized_name
 from explorer.sources.corpora.context import Context
 from explorer.sources.corpora.headers import find_header
 from explorer.sources.corpora.options import option
+from explorer.sources.corpora.sparse_sheets import refuse_sparse_sheets
 
 _HEAD_ROWS = 100
 
@@ -24,6 +25,7 @@ def sheets(stream: IO[bytes], name: str, context: Context) -> Iterator[tuple[str
         titles = [sheet.name for sheet in listed]
         shown = [sheet.name for sheet in listed if sheet.visible == calamine.SheetVisibleEnum.Visible]
         wanted = shown if context.reading.sheet is None else [_named(context.reading.sheet, titles, name)]
+        refuse_sparse_sheets(stream, wanted, name)
         heads = {title: head for title in wanted if (head := _head(book.get_sheet_by_name(title)))}
     except calamine.PasswordError:
         raise ExplorerError(f"{name} is locked with a password. Save it without one.") from None

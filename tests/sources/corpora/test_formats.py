@@ -11,6 +11,7 @@ import zipfile
 from contextlib import closing
 
 import datasets
+import openpyxl
 import pandas as pd
 import pyarrow as pa
 import pytest
@@ -152,13 +153,22 @@ def test_a_file_that_is_packed_over_and_over_is_refused(tmp_path):
         read_with_notes(tmp_path / "a.gz", content)
 
 
-def test_a_workbook_with_a_cell_in_its_far_corner_is_read_or_refused(tmp_path):
-    import openpyxl
-
+@pytest.mark.parametrize(("column", "row"), [("XFD", 1_048_576), ("CQ", 1_048_576), ("XFD", 6000)])
+def test_a_sheet_with_a_far_cell_is_refused_before_it_is_loaded(tmp_path, column, row):
     book = openpyxl.Workbook()
-    book.active["A1"], book.active["A2"], book.active["XFD1048576"] = "text", "A day", "x"
-    with pytest.raises(ExplorerError, match="xlsx"):
+    for sheet in (book.active, book.create_sheet("Stray")):
+        sheet["A1"], sheet["A2"] = "text", "A day"
+    book["Stray"][f"{column}{row}"] = "x"
+    with pytest.raises(ExplorerError, match=f"'Stray' of a.xlsx reaches to column {column} and row {row:,}"):
         read_with_notes(tmp_path / "a.xlsx", saved(book.save))
+    assert read_with_notes(tmp_path / "a.xlsx", sheet="Sheet")[0] == ["A day"]
+
+
+def test_a_far_cell_that_is_only_formatted_or_not_very_far_is_no_obstacle(tmp_path):
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["A2"], book.active["A20000"] = "text", "A day", "A night"
+    book.active["XFD1048576"].number_format = "0.00"
+    assert read_with_notes(tmp_path / "a.xlsx", saved(book.save))[0] == ["A day", "A night"]
 
 
 def test_data_that_is_only_named_like_a_licence_is_read(tmp_path):
