@@ -30,7 +30,7 @@ class Engine:
     version: str  # empty if only its worker can tell
     flavour: Flavour | None  # only transformers has two
     capabilities: Capability
-    adapter: str  # the class in `worker.adapters` that calls the library
+    adapter: str  # names the class that calls the library, in `worker.serving.ADAPTERS`
     environment: Environment | None = None  # what has to be installed for it
     python: str | None = None  # an interpreter of the user's, for its worker
     program: Program | None = None  # what its worker hands the work to
@@ -52,7 +52,9 @@ class Engine:
             return [sys.executable], {"program": program, "module": entry, "preset": self.preset}
         if self.python:
             return [self.python, "-B"], {}  # which leaves no bytecode there
-        return [entry, "-I"] if entry else [sys.executable], {}
+        if entry:
+            return [entry, "-I"], {}
+        return [sys.executable], {}
 
     def can(self, capability: Capability) -> bool:
         return capability in self.capabilities

@@ -20,13 +20,14 @@ def encode(adapter: Adapter, request: Encode) -> EncodedBatch:
         try:
             found.extend(_encoded_alike(adapter, inputs, request))
         except BaseException as error:  # a Rust panic is no Exception
-            if isinstance(error, MemoryError) or not request.goes_on:
+            if isinstance(error, MemoryError) or not request.continue_on_error:
                 raise
             if len(inputs) > 1:
                 add(inputs[: len(inputs) // 2])
                 add(inputs[len(inputs) // 2 :])
                 return
-            (not_applicable if isinstance(error, NotApplicable) else failed)[len(found)] = reason_of(error)
+            reasons = not_applicable if isinstance(error, NotApplicable) else failed
+            reasons[len(found)] = reason_of(error)
             found.append(None)
 
     for (is_plain, _), run in groupby(request.inputs, lambda given: (given.is_plain, given.add_special_tokens)):
