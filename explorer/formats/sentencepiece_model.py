@@ -123,11 +123,10 @@ def without_pieces(data: bytes, removed: Container[str]) -> bytes:
         return data
     model = proto.ModelProto.FromString(data)
     kept = [piece for piece in model.pieces if piece.piece not in removed]
-    model.ClearField("pieces")
-    model.ClearField("self_test_data")  # SentencePiece refuses a model that splits those texts in another way
-    model.pieces.extend(kept)
     model.trainer_spec.vocab_size = len(kept)
-    return model.SerializeToString(deterministic=True)
+    # Its self-test is left out, or SentencePiece would refuse it for splitting those texts in another way.
+    specs = {field.name: value for field, value in model.ListFields() if field.name.endswith("_spec")}
+    return proto.ModelProto(pieces=kept, **specs).SerializeToString(deterministic=True)
 
 
 def piece_scores(data: bytes) -> dict[str, float]:

@@ -30,6 +30,22 @@ def test_train_then_extend_from_a_data_set(sample_path, tmp_path, capsys):
     assert vocabulary(second) == vocabulary(first) | {"zq": 400, "zqzq": 401}
 
 
+def test_options_then_prune(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a.txt").write_text("AB 12\n" * 100)
+    (tmp_path / "b.txt").write_text("cd")
+    choices = ["--digits", "1", "--lowercase"]
+    assert main(["train", *choices, "--preview", "AB 12"]) == 0
+    assert capsys.readouterr().out.startswith("ab ␣ 1 2\nThe fast tokenizers follow --digits, but")
+    assert main(["train", "a.txt", "b.txt", "--weights", "1,9", *choices, "-o", "first"]) == 0
+    assert (vocabulary(tmp_path / "first")["cd"], len(vocabulary(tmp_path / "first"))) == (257, 259)
+    capsys.readouterr()
+    assert main(["train", "a.txt", "--prune", "first", "-o", "second", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["report"]["rows_saved"] == 1
+    assert vocabulary(tmp_path / "second")["ab"] == 257
+    assert json.loads((tmp_path / "second" / "embedding_map.json").read_text())["rows"][257] == [258]
+
+
 def test_sweep(sample_path, capsys):
     assert main(["train", str(sample_path), "--sweep", "300,900", "--json"]) == 0
     small, large = json.loads(capsys.readouterr().out)["points"]
@@ -46,6 +62,8 @@ def test_sweep(sample_path, capsys):
         ("a.txt -o taken", "already holds"),
         ("a.txt -o out --new-tokens 5", "goes with --extend"),
         ("a.txt -o out --extend x --vocab-size 5", "takes --new-tokens"),
+        ("a.txt -o out --prune x --digits 1", "and not --digits"),
+        ("a.txt -o out --old-text b.txt", "goes with --extend"),
         ("a.txt -o out --sweep 5", "only prints"),
     ],
 )

@@ -71,3 +71,21 @@ def test_cancel_ends_the_training_process(page, tmp_path):
     page.locator("#training").get_by_role("button", name="Cancel").click()
     expect(page.locator("#training")).to_contain_text("Cancelled")
     assert not learners()
+
+
+def test_the_split_is_previewed_and_the_result_pruned(page):
+    open_tab(page)
+    page.get_by_text("How text is split").click()
+    expect(page.locator("#split-preview")).to_contain_text("␣2024")
+    page.get_by_label("Digits in a token").fill("3")
+    expect(page.locator("#split-preview")).to_contain_text("but the slow classes, tiktoken and llama.cpp cannot")
+    expect(page.locator("#split-preview .chip >> nth=-3")).to_have_text("202")
+    page.locator("#train").click()
+    expect(page.locator("#bench")).to_contain_text("bart-2000")
+
+    choose(page, "Style", "Prune the one on the bench")
+    expect(page.locator("#train")).to_have_text("Prune")
+    page.get_by_placeholder("all that it uses").fill("500")
+    page.locator("#train").click()
+    expect(page.locator("#report")).to_contain_text("1,500 of 2,000")
+    expect(page.locator("#report")).to_contain_text("The PyTorch that fits the model")

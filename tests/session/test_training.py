@@ -1,21 +1,29 @@
 """The Train tab's form, without a browser."""
 
-from dataclasses import replace
+from dataclasses import fields, replace
 
+import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import explorer
 from explorer import ExplorerError
 from explorer.core import hosting
 from explorer.session import documents, training
 from explorer.session.labels import answering
 from explorer.session.numbers import whole_number, whole_numbers
 from explorer.session.session import Stale
+from explorer.session.stored import StoredItem, decoded, restored_item, stored_item
+from explorer.tokenizer.value import files_of
 from tests.session.clicking import bench, click, finish, python_in, session_on
 
 SOURCE = documents.Documents(kind=documents.BUILT_IN)
-SETTINGS = training.SettingsFields("gpt2", 300, 10, "<A>, <B>", 1, "", "", "1,000 300; 2k")
+SETTINGS = training.SettingsFields(
+    **dict.fromkeys([field.name for field in fields(training.SettingsFields)], "")
+    | {"style": "gpt2", "size": 300, "new_tokens": 10, "min_frequency": 1}
+    | {"special_tokens": "<A>, <B>", "sizes": "1,000 300; 2k"}
+)
 
 
 def run(start, session, source=SOURCE, **settings):
@@ -31,6 +39,36 @@ def test_the_python_for_a_training_repeats_it(trained):
     assert session.tokenizer.encode("<A><B>").ids == [1, 2]
     click(session, bench(session), "Undo")
     assert "data-copy" not in training.report_html(session) and len(session.state.shelf) == 2
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"style": "llama3", "digits": "1", "letter_case": "lower", "normalizer": "NFC", "split_regex": "'\\S+"},
+        {"style": training.PRUNE, "kept_tokens": "400", "digits": "1"},
+        {"style": training.EXTEND, "old_text": "It's old.\n", "digits": "1"},
+    ],
+)
+def test_the_python_repeats_the_options_too(settings, trained, tmp_path):
+    session, namespace = session_on(explorer.load(explorer.export(trained("bert"), tmp_path, engines=[]).path)), {}
+    run(training.start_training, session, **settings)
+    shown = training.report_html(session)
+    exec(python_in(shown), namespace)
+    assert namespace["result"] == session.tokenizer
+    assert ("The PyTorch" in shown) == (settings["style"] != "llama3")
+    item = session.state.current
+    stored = decoded(msgspec.json.encode(stored_item(item, {})), StoredItem)
+    assert restored_item(stored, files_of(item.tokenizer)).tokenizer.report == item.tokenizer.report
+
+
+def test_weights_are_for_the_uploads_in_their_order(trained, tmp_path):
+    for name, text in (("a.txt", "ab\n" * 100), ("b.txt", "cd")):
+        (tmp_path / name).write_text(text)
+    session, uploads = session_on(trained("gpt2")), documents.Documents([str(tmp_path / f"{n}.txt") for n in "ab"])
+    run(training.start_training, session, uploads, size=260, weights="0,3 0,7")
+    assert session.tokenizer.encode("abcd").tokens == ["a", "b", "cd"]
+    with pytest.raises(ExplorerError, match="“Weights” has 3 numbers"):
+        run(training.start_training, session, uploads, weights="1 2 3")
 
 
 def test_a_training_like_the_bench_is_refused_if_another_was_on_screen(trained):

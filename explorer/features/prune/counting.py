@@ -9,7 +9,7 @@ import tokenizers
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
 from explorer.formats.library import in_library
-from explorer.formats.pipeline import before_model
+from explorer.formats.pipeline import before_model, tokens_by_id
 from explorer.sources.corpora.context import Unfinished
 from explorer.tokenizer.value import Tokenizer, profile_of, running_pipeline
 
@@ -27,10 +27,8 @@ class TokenCounter:
             library.encode_special_tokens = bool(profile_of(tokenizer).settings.get("split_special_tokens"))
         self._counts: list[Counter[int]] = [Counter() for _ in self._libraries]
         self._unfinished = ""
-
-    @property
-    def library(self) -> tokenizers.Tokenizer:
-        return self._libraries[0]
+        added = {token["id"]: token["content"] for token in running["added_tokens"]}
+        self._tokens = dict(enumerate(tokens_by_id(running["model"]))) | added
 
     def add(self, documents: list[str]) -> None:
         texts = list(documents)
@@ -47,7 +45,7 @@ class TokenCounter:
         total: Counter[int] = Counter()
         for library, counts in zip(self._libraries, self._counts, strict=True):
             total |= counts - Counter(_ids(library, left_out))
-        return {self.library.id_to_token(token_id): count for token_id, count in total.items()}
+        return {self._tokens[token_id]: count for token_id, count in total.items()}
 
 
 def _ids(library: tokenizers.Tokenizer, texts: list[str]) -> Iterable[int]:

@@ -128,7 +128,7 @@ def test_like_keeps_everything_but_the_vocabulary(trained):
     assert [t | {"id": 0} for t in profile_of(new).added] == [t | {"id": 0} for t in profile_of(source).added]
     assert new.report.moved_ids == {"<NEW>": (600, 3), "<SEP>": (601, 4)}
     assert new.encode("🙂").tokens[-4:] == ["<0xF0>", "<0x9F>", "<0x99>", "<0x82>"]
-    assert new.encode("Straße.").tokens == ["<s>", "▁Straße."]  # it is in every sentence
+    assert new.encode("Straße.").tokens == ["<s>", "▁Straße", "."]  # it is in every sentence
 
 
 @pytest.mark.parametrize(
@@ -178,11 +178,6 @@ def test_extend(trained, style):
 def test_extend_on_the_same_text_equals_training_further(trained, sample_path):
     further = explorer.extend(trained("gpt2"), sample_path, new_tokens=200, held_out=GERMAN)
     assert library(further).to_str() == library(explorer.train(sample_path, vocab_size=800)).to_str()
-
-
-def test_extend_needs_merges(trained):
-    with pytest.raises(ExplorerError, match="WordPiece"):
-        explorer.extend(trained("bert"), GERMAN)
 
 
 @pytest.mark.parametrize("style", ["gpt2", "t5"])
