@@ -22,10 +22,10 @@ import tokenizers
 from benchmarks.table import Row, print_table
 from explorer.core.wording import MB
 
-ROUNDS = 3
 PRELUDE = """
 import json, sys
 corpus, style, output, options = *sys.argv[1:4], json.loads(sys.argv[4])
+size = options.pop("size", 32000)
 if options.get("document") == "file":
     from pathlib import Path
     documents = (file.read_text("utf-8") for file in sorted(Path(corpus).iterdir()))
@@ -43,7 +43,7 @@ TRAINERS = {
     "ours": """
 import explorer
 from explorer.tokenizer.value import files_of
-tokenizer = explorer.train(corpus, style=style, vocab_size=32000, **options)
+tokenizer = explorer.train(corpus, style=style, vocab_size=size, **options)
 open(output, "wb").write(files_of(tokenizer)["tokenizer.json"])
 print(tokenizer.report.share_kept)
 """,
@@ -53,6 +53,22 @@ alphabet = tokenizers.pre_tokenizers.ByteLevel.alphabet()
 settings = dict(vocab_size=32000, special_tokens=specials, initial_alphabet=alphabet, show_progress=False)
 tokenizer.train_from_iterator(documents, tokenizers.trainers.BpeTrainer(**settings))
 tokenizer.save(output)
+""",
+    "tokenizers' WordPiece": UNTRAINED
+    + """
+trainer = tokenizers.trainers.WordPieceTrainer(vocab_size=size, special_tokens=specials, show_progress=False)
+tokenizer.train([corpus], trainer)
+tokenizer.save(output)
+""",
+    "SentencePiece": """
+import sentencepiece
+kind = "bpe" if style == "llama2" else "unigram"
+settings = dict(model_type=kind, vocab_size=size, minloglevel=2)
+sentencepiece.SentencePieceTrainer.train(input=corpus, model_prefix=output, **settings)
+""",
+    "gigabpe": """
+import gigabpe
+gigabpe.train_tokenizer([corpus], size, output=output, pretokenizer="bytelevel", special_tokens=["<|endoftext|>"])
 """,
     "rustbpe": """
 import rustbpe
@@ -91,7 +107,7 @@ class TimedRun:
         return sum(len(text.encode()) for text in texts) / sum(map(len, encodings))
 
 
-def run(trainer: str, corpus: Path, style: str = "gpt2", **options: str) -> TimedRun:
+def run(trainer: str, corpus: Path, style: str = "gpt2", **options: object) -> TimedRun:
     output = SCRATCH / f"{time.monotonic_ns()}.json"
     command = [sys.executable, "-c", PRELUDE + TRAINERS[trainer], corpus, style, output, json.dumps(options)]
     started, peak, polls = time.monotonic(), 0, 0
@@ -110,13 +126,15 @@ def run(trainer: str, corpus: Path, style: str = "gpt2", **options: str) -> Time
     return TimedRun(seconds, peak, output, printed)
 
 
-def median_runs(trainers: tuple[str, ...], corpus: Path, style: str = "gpt2", **options: str) -> list[TimedRun]:
+def median_runs(
+    trainers: tuple[str, ...], corpus: Path, style: str = "gpt2", rounds: int = 3, **options: object
+) -> list[TimedRun]:
     """Each one's median run. They take turns, since a shared machine's speed drifts."""
     runs: dict[str, list[TimedRun]] = {trainer: [] for trainer in trainers}
-    for _ in range(ROUNDS):
+    for _ in range(rounds):
         for trainer in trainers:
             runs[trainer].append(run(trainer, corpus, style, **options))
-    return [sorted(runs[trainer], key=lambda each: each.seconds)[ROUNDS // 2] for trainer in trainers]
+    return [sorted(runs[trainer], key=lambda each: each.seconds)[rounds // 2] for trainer in trainers]
 
 
 def head(corpus: Path, size: int) -> Path:
@@ -138,6 +156,20 @@ def gpt2(corpus: Path) -> Iterator[Row]:
     memory, speed = ours.memory / theirs.memory, rust.seconds / ours.seconds
     yield "", "0.6 of its memory", f"{memory:.2f}", memory <= 0.6
     yield "", "1.5 times rustbpe's speed", f"{speed:.1f} times (against {rust})", speed >= 1.5
+
+
+def fastest(corpus: Path) -> Iterator[Row]:
+    """Against the fastest peer in each style. These run at their defaults, so they do not do quite the same work."""
+    start = head(corpus, 10 * MB)
+    for style, text, size, peer, speed, rounds in (
+        ("gpt2", corpus, 32000, "gigabpe", 1.1, 7),
+        ("bert", start, 16000, "tokenizers' WordPiece", 2, 5),
+        ("llama2", start, 16000, "SentencePiece", 1, 5),
+        ("t5", start, 16000, "SentencePiece", 1, 3),
+    ):
+        ours, theirs = median_runs(("ours", peer), text, style, rounds, size=size)
+        work, ratio = f"`{style}`, {text.stat().st_size / MB:.0f} MB", theirs.seconds / ours.seconds
+        yield work, f"{speed} times the speed of {peer}", f"{ratio:.2f} times ({ours} against {theirs})", ratio >= speed
 
 
 def llama3(corpus: Path) -> Iterator[Row]:
@@ -207,7 +239,9 @@ def scaling(corpus: Path) -> Iterator[Row]:
     yield "Ten times the text", "at most ten times the time", f"{ratio:.1f} times", ratio <= 10
 
 
-CASES = {case.__name__: case for case in (gpt2, llama3, source, small, many_words, long_line, sampled, scaling)}
+CASES = {
+    case.__name__: case for case in (fastest, gpt2, llama3, source, small, many_words, long_line, sampled, scaling)
+}
 
 if __name__ == "__main__":
     if len(sys.argv) < 2 or not set(sys.argv[2:]) <= CASES.keys():

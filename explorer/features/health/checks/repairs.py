@@ -27,7 +27,7 @@ def append_entries(draft: Definition, tokens: Iterable[str]) -> None:
     """Give each new token the next id in the model's own vocabulary. No other id moves."""
     model = with_added_tokens(draft.pipeline)
     known = model_vocabulary(model)
-    draft.pipeline["model"] = with_entries(model, [token for token in tokens if token not in known])
+    draft.pipeline["model"] |= with_entries(model, [token for token in tokens if token not in known])
     drop_sentencepiece_model(draft)
 
 
