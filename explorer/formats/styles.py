@@ -92,6 +92,11 @@ UNMARK_SPACES = {
     ],
 }
 _METASPACE = SPLIT_AT_MARKS | {"prepend_scheme": "always"}
+# T5's fast tokenizer has a WhitespaceSplit for this, which also drops U+0085. Its SentencePiece model does not.
+_DROP_EXTRA_SPACES = [
+    {"type": "Replace", "pattern": {"Regex": " {2,}"}, "content": " "},
+    {"type": "Replace", "pattern": {"Regex": r" (?![\s\S])"}, "content": ""},
+]
 _BPE = {"type": "BPE", "dropout": None, "unk_token": None, "fuse_unk": False, "byte_fallback": False}
 
 
@@ -221,8 +226,8 @@ _STYLES = (
         model={"type": "Unigram", "unk_id": 2, "byte_fallback": False},
         special_tokens=("<pad>", "</s>", "<unk>"),
         roles=_roles(eos="</s>", unk="<unk>", pad="<pad>"),
-        normalizer=nmt_nfkc,
-        pre_tokenizer={"type": "Sequence", "pretokenizers": [{"type": "WhitespaceSplit"}, _METASPACE]},
+        normalizer=lambda: {"type": "Sequence", "normalizers": [nmt_nfkc(), *_DROP_EXTRA_SPACES]},
+        pre_tokenizer=_METASPACE,
         keeps_scripts_apart=True,
         post_processor=lambda ids: template(["$A", "</s>"], ["$A", "</s>", "$B", "</s>"], ids),
         decoder=_METASPACE,
