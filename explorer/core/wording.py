@@ -98,6 +98,14 @@ def character_name(character: str) -> str:
     return f"U+{ord(character):04X} {unicodedata.name(character, '').lower()}".strip()
 
 
+def stage_name(stage: str) -> str:
+    """
+    >>> stage_name("pre_tokenizer")
+    'pre-tokenizer'
+    """
+    return stage.replace("_", "-")
+
+
 def indented(sentence: str, depth: int = 4) -> str:
     return fill(sentence, 110, initial_indent=" " * depth, subsequent_indent=" " * depth, break_on_hyphens=False)
 

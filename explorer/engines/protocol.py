@@ -240,6 +240,10 @@ class Profile:
     settings: Json
     stages: dict[str, Json | None]
 
+    @property
+    def has_pipeline(self) -> bool:
+        return self.model != "Python"
+
 
 @dataclass(frozen=True)
 class GetProfile(Request[Profile]):

@@ -24,6 +24,12 @@ ROLE_SPELLINGS = {
 _VOCABULARY_FILE = re.compile(r".+\.(model|spm|tiktoken)|tekken\.json|dict\.txt|bpe\.codes|vocab-\w+\.json")
 
 
+def text_model_config(config: Json) -> Json:
+    """A multimodal model keeps the settings of its text part in a config of their own."""
+    inner = config.get("text_config")
+    return config | inner if isinstance(inner, dict) else config
+
+
 def is_chat_template_file(name: str) -> bool:
     return name in ("chat_template.jinja", "chat_template.json") or name.startswith("additional_chat_templates/")
 

@@ -13,7 +13,7 @@ from explorer.core.errors import LoadFailed, NotApplicable
 from explorer.core.files import Files
 from explorer.core.option_names import meant_option, option_notes
 from explorer.core.options import names_a_path
-from explorer.core.wording import keywords, listed
+from explorer.core.wording import keywords, listed, stage_name
 from explorer.engines.protocol import GetProfile
 from explorer.engines.table import CURRENT, FILE
 from explorer.formats.definition import GENERIC_CLASSES, MODEL_CONFIG, MODEL_FILES, Definition
@@ -95,7 +95,7 @@ def rebuild(source: Tokenizer, definition: Definition | None = None, *, model_co
     """
     origin = Origin(source.name, origin_of(source).made)
     notes = tuple(_left_behind(source))
-    if profile_of(source).model == "Python":
+    if not profile_of(source).has_pipeline:
         return Tokenizer(Files(_python_class_files(source, model_config)), origin, notes=notes)
     definition = definition or definition_of(source)
     if not model_config:
@@ -138,7 +138,7 @@ def _restored_stages(source: Tokenizer, built: Tokenizer) -> Iterator[str]:
         return
     stored, after = client(unedited(source), FILE).ask(GetProfile()).stages, profile_of(built).stages
     names = [
-        name.replace("_", "-")
+        stage_name(name)
         for name in ("normalizer", "pre_tokenizer")
         if not _alike(name, before.stages, after) and _alike(name, stored, after)
     ]

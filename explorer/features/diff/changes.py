@@ -8,7 +8,7 @@ from typing import Any
 from rapidfuzz.distance import Prefix
 
 from explorer.core.encodings import FLAGS, STAGES, Json, token_bytes
-from explorer.core.wording import counted, first_few, keywords, quoted
+from explorer.core.wording import counted, first_few, keywords, quoted, stage_name
 from explorer.engines.protocol import ListEntries
 from explorer.formats.pipeline import how_stage_differs, merge_pairs, model_type, steps
 from explorer.tokenizer.rebuild import definition_of
@@ -27,7 +27,7 @@ class Side:
         entries = client(tokenizer).ask(ListEntries())
         self.ids = dict(zip(entries.raws, entries.ids, strict=True))
         self.added = {token["content"]: token for token in self.profile.added}
-        self.has_pipeline = self.profile.model != "Python"
+        self.has_pipeline = self.profile.has_pipeline
         self.model: Json = running_pipeline(tokenizer)["model"] if self.has_pipeline else {}
         self.merges = merge_pairs(self.model) if "merges" in self.model else []
         self.scores = dict(self.model["vocab"]) if self.model and model_type(self.model) == "Unigram" else {}
@@ -130,7 +130,7 @@ def _roles(old: Side, new: Side) -> list[Change]:
 
 def _stages(old: Side, new: Side) -> Iterator[Change]:
     for name in STAGES:
-        noun = name.replace("_", "-")
+        noun = stage_name(name)
         places = {
             f"The {noun}": (old.profile.stages, new.profile.stages),
             f"The {noun} in tokenizer.json, which the class replaces,": (old.stored_stages, new.stored_stages),

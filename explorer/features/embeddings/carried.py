@@ -32,7 +32,7 @@ def with_map(source: Tokenizer, before: Definition, after: Definition) -> Defini
 
 def exported_map(tokenizer: Tokenizer) -> dict[str, bytes]:
     """The file, with a row for each token that was added since. There is none if no model needs one."""
-    if profile_of(tokenizer).model == "Python" or not (EMBEDDING_MAP in files_of(tokenizer) or _has_grown(tokenizer)):
+    if not profile_of(tokenizer).has_pipeline or not (EMBEDDING_MAP in files_of(tokenizer) or _has_grown(tokenizer)):
         return {}
     stored = _map_of(tokenizer, definition_of(tokenizer), uses_file=True)
     return {EMBEDDING_MAP: msgspec.json.encode(stored)} if stored else {}

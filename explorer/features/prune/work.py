@@ -19,7 +19,7 @@ from explorer.features.train.compression import compression, first_difference
 from explorer.features.train.options import whole_number
 from explorer.features.train.run import HELD_OUT_SAMPLE, SAMPLE, in_utf8, sample_of
 from explorer.features.train.sample import Sample
-from explorer.formats.definition import MODEL_CONFIG, MODEL_FILES, Definition
+from explorer.formats.definition import MODEL_CONFIG, MODEL_FILES, Definition, text_model_config
 from explorer.formats.library import in_library
 from explorer.formats.pipeline import merge_pairs, model_type, model_vocabulary, spelling_of
 from explorer.formats.renumbering import renumbered
@@ -82,7 +82,7 @@ def prune(
             texts, is_estimate = (given or sample).texts, not given and sample.held_out
             tried = _keeping(before, kept_by(counter.counts(without=texts)), selection) if is_estimate else after
             old_library, new_library = in_library(before), in_library(tried)
-            config = files_of(old).json(MODEL_CONFIG)
+            config = text_model_config(files_of(old).json(MODEL_CONFIG))
             report = PruningReport(
                 documents=source.documents,
                 bytes=corpus_bytes,

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from explorer.core.wording import listed
+from explorer.core.wording import listed, stage_name
 from explorer.formats.definition import Definition
 from explorer.formats.families import FAMILIES, family_of
 from explorer.formats.folder import folder_files
@@ -30,7 +30,7 @@ def _objection_to_class(source: Tokenizer, definition: Definition) -> str | None
     if definition.class_name is None:
         return None
     if stages := replaced_stages(source, definition):
-        names = listed(name.replace("_", "-") for name in stages)
+        names = listed(stage_name(name) for name in stages)
         return f"in transformers 5 it would replace the {names} that the vocabulary was learned with"
     if _reads_sentencepiece(definition) and not _gets_its_sentencepiece_model(definition):
         return "its slow version reads a SentencePiece model, and none that suits it was written for the new vocabulary"

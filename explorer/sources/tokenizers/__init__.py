@@ -228,12 +228,12 @@ def _notes_once_loaded(tokenizer: Tokenizer, selection: Selection) -> Iterator[s
     """A class that finds no file of its own makes an empty tokenizer without a word. ByT5's needs none."""
     profile = profile_of(tokenizer)
     # A speech model's class lists its whole alphabet as added tokens.
-    extras = sum(token["special"] or profile.model != "Python" for token in profile.added)
+    extras = sum(token["special"] or profile.has_pipeline for token in profile.added)
     learned = profile.vocab_size - extras
     if "tokenizer.json" in selection.files:
         if learned <= 0:
             yield "This tokenizer's vocabulary is empty. It may have been saved before it was trained."
-    elif learned <= 1 or not (selection.has_vocabulary or profile.model == "Python"):
+    elif learned <= 1 or (profile.has_pipeline and not selection.has_vocabulary):
         raise selection.refusal()
     if reference_engine(tokenizer) == FILE:
         yield "transformers 5 cannot load this folder, so it is described by its tokenizer.json alone."

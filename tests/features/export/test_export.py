@@ -5,6 +5,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+import regex
 import tokenizers
 from transformers import AddedToken, AutoTokenizer
 
@@ -44,7 +45,7 @@ def beyond_the_slow_class(style, text):
     """The limits that the docs list, written out apart from the code that explains them."""
     if style == "bert":
         return any(unicodedata.category(c) == "Cn" or ord(c) > 0x1FA00 for c in text)
-    return style == "t5" and text.rstrip().endswith("</s>")
+    return style == "t5" and regex.search(r"</s>[\s\p{C}▁\ufffd]*$", text)
 
 
 @pytest.mark.parametrize("style", STYLES)

@@ -319,6 +319,12 @@ def token_added_to_a_trained_model(maker):
     return explorer.load(maker.folder).with_token("<NEW>")
 
 
+@planted_fault("beyond-the-model")
+def token_added_to_a_multimodal_model(maker):
+    (maker.saved("gpt2") / "config.json").write_text('{"text_config": {"vocab_size": 600}}')
+    return explorer.load(maker.folder).with_token("<NEW>")
+
+
 def keeps_in_the_text(text):
     return lambda tok: tok.decode(tok(text)["input_ids"], skip_special_tokens=True) == text
 

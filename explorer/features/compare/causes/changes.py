@@ -14,7 +14,7 @@ from explorer.core.encodings import FLAGS, Json
 from explorer.core.files import Files
 from explorer.core.inputs import Input
 from explorer.core.setup import NewToken
-from explorer.core.wording import keywords, quoted
+from explorer.core.wording import keywords, quoted, stage_name
 from explorer.features.compare.causes.trials import Trial
 from explorer.tokenizer.value import (
     Origin,
@@ -114,7 +114,7 @@ def normalize_first(form: str) -> Change:
 
 
 def undo_stage(name: str) -> Change:
-    label = f"leaving the {name.replace('_', '-')} as it was loaded"
+    label = f"leaving the {stage_name(name)} as it was loaded"
     return _of_tokenizer(label, lambda tokenizer: without_edit(tokenizer, (StageEdit.section, name)))
 
 

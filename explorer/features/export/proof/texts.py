@@ -31,7 +31,7 @@ def probe_texts(tokenizer: Tokenizer, corpus: Corpus | None = None) -> list[str]
 def _entry_texts(tokenizer: Tokenizer) -> list[str]:
     """Ordinary text never reaches most of a vocabulary, where a damaged file would go unseen."""
     profile = profile_of(tokenizer)
-    if profile.model == "Python":
+    if not profile.has_pipeline:
         return []
     entries = sorted(model_vocabulary(running_pipeline(tokenizer)["model"]))
     chosen = random.Random(0).sample(entries, min(len(entries), _VOCABULARY_ENTRIES))

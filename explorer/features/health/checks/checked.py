@@ -34,7 +34,7 @@ class CheckedTokenizer:
         self.survey = survey  # of the user's chats. A repair is tried on its examples.
         self._chats: dict[str, Chat | ExplorerError] = {}
         self.profile = profile_of(tokenizer)
-        self.has_pipeline = self.profile.model != "Python"
+        self.has_pipeline = self.profile.has_pipeline
         self.has_release_4 = all(engine.installed for engine in last_releases_of_4())
 
     @cached_property

@@ -119,7 +119,7 @@ def slow_spaces_each_word(case: Disagreement, slow: Encoding, fast: Encoding) ->
                 experiments=[change],
                 fixes=[change, _JOINED],
             )
-    elif case.profile.model == "Python" and len(slow.ids) >= len(fast.ids):
+    elif not case.profile.has_pipeline and len(slow.ids) >= len(fast.ids):
         spaced = substitute("a space before each word", r"\A", " ")
         yield Hypothesis(
             f"{slow.engine} puts a space before each word of a list; in {fast.engine} the words run together.",

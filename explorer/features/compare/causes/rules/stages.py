@@ -8,7 +8,7 @@ from explorer.core.aspects import COMPARED, DECODED, IDS, OFFSETS, TYPE_IDS, WOR
 from explorer.core.edits import StageEdit
 from explorer.core.encodings import STAGES, Encoding
 from explorer.core.rules import Example
-from explorer.core.wording import listed, quoted
+from explorer.core.wording import listed, quoted, stage_name
 from explorer.engines.engine import Releases
 from explorer.features.compare.causes.catalogue import (
     CAUSES,
@@ -38,7 +38,7 @@ def slow_has_no_stages(case: Disagreement, slow: Encoding, fast: Encoding) -> It
     for name in setup_of(case.original).stages:
         if name in setup_of(case.trial.tokenizer).stages:
             yield Hypothesis(
-                f"The {name.replace('_', '-')} was replaced after loading, which only {fast.engine} acts on: "
+                f"The {stage_name(name)} was replaced after loading, which only {fast.engine} acts on: "
                 f"{slow.engine} has its steps written in Python.",
                 experiments=[undo_stage(name)],
                 fixes=[undo_stage(name)],
@@ -83,7 +83,7 @@ def _stage_dropped(case: Disagreement, name: str, reader: Encoding, other: Encod
         return
     if case.stages_of(reader).get(name, stored) == case.stages_of(other).get(name, built):
         return
-    stage = name.replace("_", "-")
+    stage = stage_name(name)
     effect = how_stage_differs(built, stored, "the file's")
     cost = "transformers 5 then does what the file says, as when the model was trained."
     yield Hypothesis(
@@ -119,13 +119,11 @@ def stages_differ(case: Disagreement, first: Encoding, second: Encoding) -> Iter
         is_second_stored = all(theirs[name] == case.stored_stages.get(name) for name in group)
         model, other = (second, first) if is_second_stored else (first, second)
         wanted, present = case.stages_of(model), case.stages_of(other)
-        nouns = listed(name.replace("_", "-") for name in group)
+        nouns = listed(stage_name(name) for name in group)
         change = together(
             f"the {nouns} of {model.engine} in every engine", [set_stage("", name, wanted[name]) for name in group]
         )
-        effects = (
-            f"Its {name.replace('_', '-')} {how_stage_differs(present[name], wanted[name], 'the')}." for name in group
-        )
+        effects = (f"Its {stage_name(name)} {how_stage_differs(present[name], wanted[name], 'the')}." for name in group)
         yield Hypothesis(
             f"{other.engine} does not run the {nouns} that {model.engine} runs. {' '.join(effects)} "
             f"That changes {_effect(case)}.",

@@ -14,7 +14,7 @@ from explorer.features.health.checks.repairs import (
     ProposedRepair,
     no_change,
 )
-from explorer.formats.definition import Definition
+from explorer.formats.definition import Definition, text_model_config
 from explorer.formats.pipeline import added_token, step_types, steps
 from explorer.tokenizer.rebuild import rebuild
 from explorer.tokenizer.value import client, files_of
@@ -196,7 +196,7 @@ def _respelled(token: str) -> Json:
 )
 def beyond_the_model(checked: CheckedTokenizer) -> Fault | None:
     """Some ids have no embedding in the model that config.json describes."""
-    rows = files_of(checked.tokenizer).json("config.json").get("vocab_size")
+    rows = text_model_config(files_of(checked.tokenizer).json("config.json")).get("vocab_size")
     if not isinstance(rows, int):
         return None
     beyond = [token for token, token_id in checked.ids.items() if token_id >= rows]

@@ -6,7 +6,7 @@ from dataclasses import replace
 from explorer.core.encodings import Json
 from explorer.core.errors import NotApplicable
 from explorer.core.rules import Example
-from explorer.core.wording import listed, quoted
+from explorer.core.wording import listed, quoted, stage_name
 from explorer.engines.engine import Engine, Releases
 from explorer.engines.parallel import on_each
 from explorer.engines.table import CURRENT, ENGINES
@@ -132,7 +132,7 @@ def rebuilt_pipeline(checked: CheckedTokenizer) -> Fault | None:
         return None
     [text] = shrink([min(differing, key=len)], still_differ)
     in_5, in_file = checked.encode(text), checked.encode_as_file(text)
-    ignored = listed(name.replace("_", "-") for name in rebuilt)
+    ignored = listed(stage_name(name) for name in rebuilt)
     return Fault(
         f"In transformers 5, {class_name} ignores the {ignored} in "
         "tokenizer.json and builds its own, so 5 gives other ids than 4.x and tokenizers do.",
