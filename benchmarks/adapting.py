@@ -17,7 +17,7 @@ from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForMaskedLM,
 
 import explorer
 from benchmarks.table import Row, print_table
-from explorer.features.embeddings.carried import rebuilding_snippet
+from explorer.features.embeddings.map_file import rebuilding_snippet
 
 SMOLLM = "HuggingFaceTB/SmolLM2-135M"
 HELD_OUT = 50  # lines

@@ -123,7 +123,7 @@ def _refuse_contradictions(arguments: argparse.Namespace) -> None:
         if getattr(arguments, mode) and (unfit := _given(arguments, others)):
             size = "--new-tokens" if mode == "extend" else "--vocab-size"
             flags = listed(f"--{name.replace('_', '-')}" for name in unfit)
-            raise ExplorerError(f"--{mode} takes {size}, and not {flags}.")
+            raise ExplorerError(f"--{mode} cannot be used with {flags}. For its size, it takes {size}.")
     if arguments.preview is not None:
         return
     if bool(arguments.corpus) == bool(arguments.dataset):
@@ -131,7 +131,7 @@ def _refuse_contradictions(arguments: argparse.Namespace) -> None:
     if arguments.old_text and not arguments.extend:
         raise ExplorerError("--old-text goes with --extend.")
     if arguments.new_tokens is not None and not arguments.extend:
-        raise ExplorerError("--new-tokens goes with --extend. For a new tokenizer, use --vocab-size.")
+        raise ExplorerError("--new-tokens goes with --extend. Otherwise use --vocab-size.")
     if arguments.sweep and arguments.output:
         raise ExplorerError("--sweep only prints. Choose a size from it, then train with --vocab-size and -o.")
     if not arguments.sweep and not arguments.output:

@@ -25,7 +25,7 @@ def steps(stage: Json | None) -> list[Json]:
 
 
 def stage_of(name: str, members: Sequence[Json]) -> Json | None:
-    """The reverse of `steps`, for the normalizer or the pre_tokenizer."""
+    """The reverse of `steps`, for any stage but the post-processor."""
     if len(members) > 1:
         return {"type": "Sequence", f"{name.replace('_', '')}s": list(members)}
     return members[0] if members else None

@@ -21,11 +21,11 @@ _STYLE_CHOICES = [
     *((f"{alias}: {STYLES[name].description}", alias) for alias, name in STYLE_ALIASES.items()),
     *((f"{name}: {style.description}", name) for name, style in STYLES.items()),
     ("Like the one on the bench, with a new vocabulary", LIKE),
-    ("Extend the one on the bench, keeping its ids", EXTEND),
+    ("Extend the one on the bench", EXTEND),
     ("Prune the one on the bench", PRUNE),
 ]
-_AS_IT_IS = ("As in the style", "")
-_LETTER_CASES = [_AS_IT_IS, ("Make it lower case", "lower"), ("Keep it", "keep")]
+_AS_IT_IS = ("Default", "")
+_LETTER_CASES = [_AS_IT_IS, ("Lower", "lower"), ("Keep", "keep")]
 _PREVIEWED_LINE = "She didn't pay the €12,500 for Café №7… in 2024."
 _BUTTONS = {EXTEND: "Extend", PRUNE: "Prune"}
 _NARROW: dict[str, Any] = {"min_width": 130}
@@ -44,10 +44,12 @@ def build(page: Page, tab: Tab, fields: Fields) -> None:
                 own["size"] = gr.Number(2000, label="Vocabulary size", precision=0, **_NARROW)
                 own["new_tokens"] = gr.Number(500, label="New tokens", precision=0, visible=False, **_NARROW)
                 own["kept_tokens"] = gr.Textbox(
-                    "", label="Vocabulary size", placeholder="all that it uses", max_lines=1, visible=False, **_NARROW
+                    "", label="Vocabulary size", placeholder="all used", max_lines=1, visible=False, **_NARROW
                 )
+            was_opened = hidden()  # outside the fold, which would show it
             with gr.Accordion("How text is split", open=False) as splitting:
-                own |= _splitting_fields(page, style, splitting, tab.refresh)
+                own |= _splitting_fields(page, style, was_opened, tab.refresh)
+            splitting.expand(None, outputs=was_opened, js="() => 'yes'", **QUIET)
             with gr.Accordion("More settings", open=False) as learning:
                 own |= _learning_fields()
             start = gr.Button("Train", variant="primary", size="md", elem_id="train")
@@ -92,23 +94,22 @@ def build(page: Page, tab: Tab, fields: Fields) -> None:
     )
 
 
-def _splitting_fields(page: Page, style: gr.Dropdown, fold: gr.Accordion, refresh: Trigger) -> dict[str, Any]:
+def _splitting_fields(page: Page, style: gr.Dropdown, was_opened: gr.Textbox, refresh: Trigger) -> dict[str, Any]:
     """With a preview, which starts a process and so waits until the fold is opened."""
     with gr.Row():
         own = {
-            "digits": gr.Textbox("", label="Digits in a token", placeholder="As in the style", max_lines=1, **_NARROW),
+            "digits": gr.Textbox("", label="Digits in a token", placeholder="default", max_lines=1, **_NARROW),
             "letter_case": gr.Dropdown(_LETTER_CASES, label="Letter case", filterable=False, **_NARROW),
             "normalizer": gr.Dropdown([_AS_IT_IS, *NORMALIZERS], label="Normalizer", filterable=False, **_NARROW),
         }
-    own["split_regex"] = text_box(label="Split regex", placeholder="As in the style", max_lines=1)
+    own["split_regex"] = text_box(label="Split regex", placeholder="default", max_lines=1)
     line = text_box(_PREVIEWED_LINE, label="A line to try it on", max_lines=3)
-    status, preview, is_open = panel(), panel(elem_id="split-preview"), hidden()
-    fold.expand(None, outputs=is_open, js="() => 'open'", **QUIET)
+    status, preview = panel(), panel(elem_id="split-preview")
 
     def show_preview(session: Session, opened: str, text: str, *values: str) -> str:
         return training.split_preview_html(session, text, SplittingFields(*values)) if opened else ""
 
-    inputs = [is_open, line, style, *own.values()]
+    inputs = [was_opened, line, style, *own.values()]
     page.draw_slowly([refresh, *changes(*inputs)], show_preview, inputs, [preview], status=status, label="Splitting")
     return own
 

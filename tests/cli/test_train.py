@@ -62,7 +62,7 @@ def test_sweep(sample_path, capsys):
         ("a.txt -o taken", "already holds"),
         ("a.txt -o out --new-tokens 5", "goes with --extend"),
         ("a.txt -o out --extend x --vocab-size 5", "takes --new-tokens"),
-        ("a.txt -o out --prune x --digits 1", "and not --digits"),
+        ("a.txt -o out --prune x --digits 1", "cannot be used with --digits"),
         ("a.txt -o out --old-text b.txt", "goes with --extend"),
         ("a.txt -o out --sweep 5", "only prints"),
     ],

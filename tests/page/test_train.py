@@ -85,7 +85,7 @@ def test_the_split_is_previewed_and_the_result_pruned(page):
 
     choose(page, "Style", "Prune the one on the bench")
     expect(page.locator("#train")).to_have_text("Prune")
-    page.get_by_placeholder("all that it uses").fill("500")
+    page.get_by_placeholder("all used").fill("500")
     page.locator("#train").click()
     expect(page.locator("#report")).to_contain_text("1,500 of 2,000")
     expect(page.locator("#report")).to_contain_text("The PyTorch that fits the model")

@@ -9,28 +9,35 @@ from explorer.core.encodings import Json
 REBUILDING = """\
 import torch
 
-def by_id():  # the input rows, the output rows and the biases, each as a table with a row for each id
+def tables():  # the input rows, the output rows and the biases, each with a row for each id
     head = model.get_output_embeddings()
     found = [model.get_input_embeddings().weight, getattr(head, "weight", None), getattr(head, "bias", None)]
     found.append(getattr(model, "final_logits_bias", None))
-    return [each.data.view(each.squeeze().size(0), -1) for each in found if each is not None]
+    return [each.data.view(len(each.squeeze()), -1) for each in found if each is not None]
 
-def start(table, ids):  # one id keeps its row exactly, and a token that nothing spells gets the mean of all
-    return table[ids[0]] if len(ids) == 1 else table[ids or slice(None)].float().mean(0).to(table.dtype)
+def first_row(table, ids):  # with no old row to go by, it is the mean of all
+    ids = [each for each in ids if each < len(table)]
+    return (table[ids] if ids else table).float().mean(0).to(table.dtype)
 
-new_id = {ids[0]: new for new, ids in reversed(list(enumerate(rows))) if len(ids) == 1}
+new_id = {}
+for new, ids in enumerate(rows):
+    if len(ids) == 1:
+        new_id.setdefault(ids[0], new)
+assert max(new_id) < 1.01 * len(tables()[0]), "This model is too small for the old tokenizer. Was it fitted already?"
+
 padding = model.get_input_embeddings().padding_idx
-tables = [torch.stack([start(table, ids) for ids in rows]) for table in by_id()]
+new_tables = [torch.stack([first_row(table, ids) for ids in rows]) for table in tables()]
 model.resize_token_embeddings(len(rows), mean_resizing=False)
-for table, new in zip(by_id(), tables):
-    table.copy_(new)
+for table, new_table in zip(tables(), new_tables):
+    table.copy_(new_table)
 model.get_input_embeddings().padding_idx = new_id.get(padding)
+
 configs = [model.config, model.config.get_text_config(), getattr(model, "generation_config", None)]
-for config, settings in [(config, dict(vars(config))) for config in configs if config is not None]:
-    for name, old in settings.items():
-        if name.endswith(("_token_id", "_token_index", "suppress_tokens")) and old is not None:
-            new = [new_id[each] for each in old if each in new_id] if isinstance(old, list) else new_id.get(old)
-            setattr(config, name, new)"""
+settings = [(config, name, old) for config in configs if config is not None for name, old in vars(config).items()]
+for config, name, old in settings:
+    if name.endswith(("_token_id", "_token_ids", "_token_index", "suppress_tokens")) and old is not None:
+        new = [new_id[each] for each in old if each in new_id] if isinstance(old, list) else new_id.get(old)
+        setattr(config, name, new)"""
 
 
 @dataclass(frozen=True)

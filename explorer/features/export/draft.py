@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from explorer.core.files import Files
 from explorer.core.wording import keywords
 from explorer.engines.engine import Engine
-from explorer.features.embeddings.carried import exported_map
+from explorer.features.embeddings.map_file import exported_map
 from explorer.features.export.proof.result import Proof
 from explorer.features.export.proof.view import change_notes
 from explorer.features.export.proof.work import prove

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import chain, count
 
 from explorer.core.wording import listed
+from explorer.features.embeddings.map_file import stored_map
 from explorer.formats.definition import EMBEDDING_MAP, is_chat_template_file
 
 _CARD = "README.md"
@@ -62,6 +63,7 @@ class ExistingFiles:
         cards = [name for name in self.names if _CARD_NAME.fullmatch(name)]
         self._our_cards = [name for name in cards if is_unedited_card(read(name))]
         self._other_cards = [name for name in cards if name not in self._our_cards]
+        self._our_maps = [name for name in self.names if name == EMBEDDING_MAP and stored_map({name: read(name)})]
         has_processor = any(name.endswith("processor_config.json") and "/" not in name for name in names)
         templates = [name for name in self.names if is_chat_template_file(name)]
         if templates and not has_processor and "tokenizer_config.json" in names:
@@ -105,4 +107,4 @@ class ExistingFiles:
 
     def _is_the_tokenizers(self, name: str) -> bool:
         is_own_template = is_chat_template_file(name) and name not in self.processor_templates
-        return name in (*_READ_BY_LIBRARIES, EMBEDDING_MAP) or name in self._our_cards or is_own_template
+        return name in _READ_BY_LIBRARIES or name in self._our_cards or name in self._our_maps or is_own_template

@@ -7,7 +7,7 @@ from markupsafe import Markup
 from explorer.core.display import as_html, as_text
 from explorer.core.wording import counted, format_bytes, listed
 from explorer.engines.table import STANDARD
-from explorer.features.embeddings.carried import rebuilding_snippet
+from explorer.features.embeddings.map_file import rebuilding_snippet
 from explorer.features.embeddings.view import rebuilding_html
 from explorer.features.export.ownership import FileChanges
 from explorer.features.export.proof.view import change_notes, proof_html, proof_text, verdict

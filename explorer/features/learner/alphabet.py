@@ -30,7 +30,7 @@ class WordTable:
         self.points = splitter.code_points(words)
         self.counts, self.share_kept = words.counts, words.share_kept
         self.spans = np.diff(np.flatnonzero(self.points == END_POINT), prepend=-1).astype(np.int32)
-        self._splitter = splitter
+        self.is_byte_level, self._splitter = splitter.byte_level, splitter
 
     def __iter__(self) -> Iterator[tuple[str, int]]:
         text, start = text_of(self.points), 0
@@ -58,7 +58,7 @@ class WordTable:
 
     def alphabet(self, free_ids: int, *, byte_fallback: bool) -> list[str]:
         """The characters that get a token, when `free_ids` must hold both them and the learned tokens."""
-        if self._splitter.byte_level:
+        if self.is_byte_level:
             return sorted(ByteLevel.alphabet())
         seen = set(self.characters)
         # Visible ASCII, as the normalizer and the pre-tokenizer spell it.

@@ -45,7 +45,8 @@ def merged(
     request: TrainingRequest,
 ) -> list[Merge]:
     with progress.phase("Learning merges", size) as advance:
-        lengths = np.array([len(token) for token in vocabulary.tokens]) if request.extend else None
+        prefix, suffix = affixes(request.model)
+        lengths = np.array([len(token.removeprefix(prefix).removesuffix(suffix)) for token in vocabulary.tokens])
         pairs = Pairs(symbols, spans, counts, boundary=size, lengths=lengths, max_length=request.max_token_length)
         return learn_merges(pairs, vocabulary, size, min_frequency=request.min_frequency, advance=advance)
 

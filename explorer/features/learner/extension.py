@@ -16,7 +16,6 @@ from explorer.features.learner.segmenting import best_split
 from explorer.formats.library import in_library
 from explorer.formats.pipeline import (
     affixes,
-    is_byte_level,
     merge_pairs,
     model_vocabulary,
     tokens_by_id,
@@ -52,7 +51,7 @@ def _missing_characters(words: WordTable, request: TrainingRequest, free_ids: in
     """A model that has no other way to spell a character gets them all, even beyond `free_ids`."""
     model = request.model
     known = model_vocabulary(model)
-    if model.get("byte_fallback") or is_byte_level(vars(request)):
+    if model.get("byte_fallback") or words.is_byte_level:
         missing = [character for character in words.common_characters if character not in known]
         return missing[: free_ids // 2]  # at least half of the new ids are left for merges
     alphabet = words.characters

@@ -25,18 +25,18 @@ def learn(request: TrainingRequest, corpora: Iterable[Iterable[bytes]]) -> Learn
 
 
 def _count(request: TrainingRequest, corpora: Iterable[Iterable[bytes]]) -> WordTable:
-    splitter, capacity = splitter_for(request), request.capacity
-    weights = [weight for weight in request.weights if weight]
+    splitter, weights = splitter_for(request), request.weights
     counted = []
-    for number, (weight, blocks) in enumerate(zip(request.weights, corpora, strict=False), 1):
-        counter = WordCounter(capacity // len(weights))
+    for number, blocks in enumerate(corpora, 1):
+        counter = WordCounter(request.capacity // len(weights))
         splitter.count(blocks, counter)
-        if weight:
-            counted.append(counter.finish())
-            if not counted[-1].text:
-                which = "the corpus" if len(weights) == 1 else f"corpus {number} of {len(weights)}"
-                raise ExplorerError(f"This tokenizer finds no words in {which}. Give it text that is not all blank.")
-    return WordTable(weighted(counted, weights, capacity), splitter)
+        if number > len(weights):  # the splitter has noted its characters
+            continue
+        counted.append(counter.finish())
+        if not counted[-1].text:
+            which = "the corpus" if len(weights) == 1 else f"corpus {number} of {len(weights)}"
+            raise ExplorerError(f"This tokenizer finds no words in {which}. Give it text that is not all blank.")
+    return WordTable(weighted(counted, weights, request.capacity), splitter)
 
 
 def _learn_word_level(words: WordTable, request: TrainingRequest) -> Iterator[Json]:

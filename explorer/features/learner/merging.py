@@ -188,7 +188,7 @@ class Pairs:
             self._symbols[positions] = self._symbols[positions + self._widths.take(written) - 1] = written
             return positions, positions + left_widths.take(which)
 
-        # Every token is written before any neighbour is read, so no slice depends on another.
+        # The list is complete, and so every token written, before any neighbour is read.
         joined = list(_on_both_cores(join, _slices(len(listed))))
         keys, used = [], int(self._list_start[self._next_pair])
         for change in _on_both_cores(lambda each: self._pairs_around(is_older, *each), joined):
@@ -214,7 +214,10 @@ class Pairs:
         return np.concatenate(lists), np.repeat(np.arange(len(pairs), dtype=np.uint8), list(map(len, lists)))
 
     def _pairs_around(self, is_older: np.ndarray, positions: np.ndarray, middles: np.ndarray) -> _Change:
-        """Of the new tokens at `positions`, whose right halves start at `middles`."""
+        """Of the new tokens at `positions`, whose right halves start at `middles`.
+
+        It writes only inside these tokens, and reads `pair_at` only there and in older ones, so two may run at once.
+        """
         tokens, weights = self._symbols[positions], self._weights(positions)
         after, before = self._symbols[positions + self._widths.take(tokens)], self._symbols[positions - 1]
         # Two new tokens side by side share a pair, which the left one lists.

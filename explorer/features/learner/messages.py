@@ -19,7 +19,10 @@ class Rules:
 
 @dataclass(frozen=True)
 class TrainingRequest:
-    """Sent first. Then come the corpora: blocks of documents, each document between two ENDs, and an empty block."""
+    """Sent first. Then come the corpora: blocks of documents, each document between two ENDs, and an empty block.
+
+    There is one for each weight, and one more whose characters get a token although its words are not counted.
+    """
 
     normalizer: Json | None
     pre_tokenizer: Json | None
@@ -31,7 +34,7 @@ class TrainingRequest:
     extend: bool = False
     min_frequency: int = 1
     max_token_length: int | None = None
-    weights: list[float] = field(default_factory=lambda: [1])  # a corpus of weight 0 gives only its characters
+    weights: list[float] = field(default_factory=lambda: [1])
     rules: Rules = field(default_factory=Rules)
 
 

@@ -39,7 +39,7 @@ def serve(requests: BinaryIO, replies: BinaryIO) -> None:
             if message["kind"] == "split":
                 send("words", splitter_for(request).split(message["text"]))
             else:
-                send("learned", learn(request, (iter(blocks.get, b"") for _ in request.weights)))
+                send("learned", learn(request, (iter(blocks.get, b"") for _ in range(len(request.weights) + 1))))
     except ExplorerError as error:
         send("error", str(error))
     except BaseException:  # a panic in a library is no Exception

@@ -13,7 +13,7 @@ from explorer.formats.pipeline import before_model, tokens_by_id
 from explorer.sources.corpora.context import Unfinished
 from explorer.tokenizer.value import Tokenizer, profile_of, running_pipeline
 
-_SEAM = 1000  # characters on each side
+_ROUND_A_CUT = 1000  # characters on each side
 
 
 class TokenCounter:
@@ -34,8 +34,8 @@ class TokenCounter:
         texts = list(documents)
         for document in documents:
             if self._unfinished:  # the word at the cut of a long document may get other tokens when it is whole
-                texts.append(self._unfinished + document[:_SEAM])
-            self._unfinished = document[-_SEAM:] if type(document) is Unfinished else ""
+                texts.append(self._unfinished + document[:_ROUND_A_CUT])
+            self._unfinished = document[-_ROUND_A_CUT:] if type(document) is Unfinished else ""
         for library, counts in zip(self._libraries, self._counts, strict=True):
             counts.update(_ids(library, texts))
 

@@ -2,28 +2,35 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 
 from explorer.core import progress
-from explorer.core.encodings import BYTE_PIECE
+from explorer.core.encodings import BYTE_PIECE, Json
+from explorer.core.files import Files
 from explorer.features.learner.segmenting import best_split, greedy_split
 from explorer.features.prune.merges import Merges
-from explorer.formats.definition import Definition
-from explorer.formats.pipeline import affixes, model_type, vocabulary
-from explorer.formats.renumbering import named_tokens
+from explorer.formats.definition import MODEL_FILES, Definition, text_model_config
+from explorer.formats.pipeline import affixes, merge_pairs, model_type, model_vocabulary, vocabulary
+from explorer.formats.renumbering import named_tokens, renumbered
 
 
 class Selection:
-    """`counts` say how often the corpus has each token."""
+    """The tokens in `fixed` always stay. `counts` say how often the corpus has each token."""
 
     def __init__(self, definition: Definition) -> None:
-        model = definition.pipeline["model"]
+        self._pipeline, model = definition.pipeline, definition.pipeline["model"]
         self._kind, (self._prefix, self._suffix) = model_type(model), affixes(model)
         self._scores: dict[str, float] = dict(model["vocab"]) if self._kind == "Unigram" else {}
         self.ids = vocabulary(definition.pipeline)
-        self.merges = Merges(model)
-        needed = [token for token in self.ids if BYTE_PIECE.fullmatch(token) or not self._has_an_alphabet(token)]
+        self._merges = Merges(model)
+        needed = [token for token in self.ids if BYTE_PIECE.fullmatch(token) or not self._is_spelled_by_letters(token)]
+        configs = [Files(definition.kept_files).json(name) for name in MODEL_FILES]
+        in_configs = {each for config in configs for each in _token_ids(text_model_config(config))}
+        needed += [token for token, token_id in self.ids.items() if token_id in in_configs]
         self.fixed = self._with_parts([*named_tokens(definition), *needed]) & self.ids.keys()
+
+    def kept(self, counts: Mapping[str, int], size: int | None) -> set[str]:
+        return self.used(counts) if size is None else self.most_useful(counts, size)
 
     def used(self, counts: Mapping[str, int]) -> set[str]:
         """The fewest that give the corpus the same pieces."""
@@ -36,7 +43,7 @@ class Selection:
         """
         counts = Counter(counts)
         kept = {token: self._scores.get(token, 0.0) for token in self.ids}
-        made_from = Counter(part for token in kept for part in self.merges.parts(token))
+        made_from = Counter(part for token in kept for part in self._merges.parts(token))
         # A token adds one more at least for each use, so that is its cost until it comes to the top.
         queue = [(counts[token], -self.ids[token], token) for token in kept.keys() - self.fixed - made_from.keys()]
         heapq.heapify(queue)
@@ -49,7 +56,7 @@ class Selection:
                     continue
                 del kept[token]
                 counts.update({piece: times * counts[token] for piece, times in Counter(pieces).items()})
-                for part in self.merges.parts(token):
+                for part in self._merges.parts(token):
                     made_from[part] -= 1
                     if not made_from[part] and part not in self.fixed:
                         heapq.heappush(queue, (counts[part], -self.ids[part], part))
@@ -57,12 +64,26 @@ class Selection:
                     advance(len(self.ids) - len(kept))
         return set(kept)
 
+    def pipeline_with(self, kept: Set[str]) -> Json:
+        model = self._pipeline["model"]
+        in_model = model_vocabulary(model)
+        # The library gives the added tokens that the model lacks the ids after its last.
+        in_order = sorted(kept, key=lambda token: (token not in in_model, self.ids[token]))
+        ids = {token: number for number, token in enumerate(in_order)}
+        if self._kind == "Unigram":
+            model = model | {"vocab": [[token, self._scores[token]] for token in in_order if token in in_model]}
+        else:
+            model = model | {"vocab": {token: ids[token] for token in in_order if token in in_model}}
+        if self._kind == "BPE":
+            model["merges"] = [list(pair) for pair in merge_pairs(model) if {*pair, self._merges.joined(*pair)} <= kept]
+        return renumbered(self._pipeline, model, ids, renamed={})
+
     def _spelled_without(self, token: str, kept: Mapping[str, float]) -> Sequence[str]:
         if self._kind == "Unigram":
             return best_split(token, kept)
         if self._kind == "WordPiece":
             return greedy_split(token, kept, self._prefix)
-        return self.merges.parts(token) or self._letters(token)
+        return self._merges.parts(token) or self._letters(token)
 
     def _with_parts(self, tokens: Iterable[str]) -> set[str]:
         found: set[str] = set()
@@ -70,10 +91,10 @@ class Selection:
         while waiting:
             if (token := waiting.pop()) not in found:
                 found.add(token)
-                waiting += self.merges.parts(token)
+                waiting += self._merges.parts(token)
         return found
 
-    def _has_an_alphabet(self, token: str) -> bool:
+    def _is_spelled_by_letters(self, token: str) -> bool:
         """Whether it is longer than one character, and each of those has a token to fall back on."""
         letters = self._letters(token)
         return len(letters) > 1 and all(letter in self.ids for letter in letters)
@@ -88,3 +109,13 @@ class Selection:
         if token.endswith(self._suffix):
             letters[-1] += self._suffix
         return letters
+
+
+def _token_ids(config: Json) -> list[int]:
+    """
+    >>> _token_ids({"eos_token_id": [2, 198], "pad_token_id": None, "bos_token_id": 1, "vocab_size": 9})
+    [2, 198, 1]
+    """
+    values = [value for name, value in config.items() if name.endswith("_token_id")]
+    listed = [each for value in values for each in (value if isinstance(value, list) else [value])]
+    return [each for each in listed if isinstance(each, int)]

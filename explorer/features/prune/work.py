@@ -3,32 +3,32 @@
 from __future__ import annotations  # so that help() shows the types by their short names
 
 import time
-from collections.abc import Mapping, Set
+from collections.abc import Iterable, Set
 from dataclasses import replace
 
 from explorer.core import progress
 from explorer.core.arguments import argument
-from explorer.core.encodings import Json
+from explorer.core.encodings import Json, token_bytes
 from explorer.core.errors import ExplorerError
-from explorer.features.embeddings.carried import with_map
+from explorer.core.wording import counted
+from explorer.features.embeddings.map_file import with_map
 from explorer.features.embeddings.result import advice_on_rows
 from explorer.features.prune.counting import TokenCounter
 from explorer.features.prune.result import PruningReport
 from explorer.features.prune.selection import Selection
 from explorer.features.train.compression import compression, first_difference
+from explorer.features.train.derived import conversion_notes, labelled_as
 from explorer.features.train.options import whole_number
-from explorer.features.train.run import HELD_OUT_SAMPLE, SAMPLE, in_utf8, sample_of
-from explorer.features.train.sample import Sample
+from explorer.features.train.sample import TextToMeasureOn, in_utf8, texts_of
 from explorer.formats.definition import MODEL_CONFIG, MODEL_FILES, Definition, text_model_config
 from explorer.formats.library import in_library
-from explorer.formats.pipeline import merge_pairs, model_type, model_vocabulary, spelling_of
-from explorer.formats.renumbering import renumbered
+from explorer.formats.pipeline import model_type, spelling_of
 from explorer.formats.sentencepiece_model import without_pieces
 from explorer.sources.corpora import Corpus
 from explorer.sources.tokenizers import TokenizerSource, load
 from explorer.sources.types import Columns, CorpusSource
 from explorer.tokenizer.rebuild import definition_of, rebuild
-from explorer.tokenizer.value import Tokenizer, files_of, origin_of, with_origin
+from explorer.tokenizer.value import Tokenizer, files_of
 
 _ROW_WIDTHS = ("embedding_size", "hidden_size", "d_model", "n_embd", "dim")  # as models' configs call it
 
@@ -68,76 +68,58 @@ def prune(
             )
         reading: Json = {"column": column, "encoding": encoding, "document": document}
         source, counter = Corpus(corpus, **reading), TokenCounter(old, before)
-        given = None if held_out is None else sample_of(Corpus(held_out, **reading))
+        given = None if held_out is None else texts_of(Corpus(held_out, **reading))
         sample, corpus_bytes = _count(source, counter)
-        selection = Selection(definition)
+        selection, counts = Selection(definition), counter.counts()
+        kept = selection.kept(counts, size)
+        after = selection.pipeline_with(kept)
 
-        def kept_by(counts: Mapping[str, int]) -> set[str]:
-            return selection.used(counts) if size is None else selection.most_useful(counts, size)
-
-        counts = counter.counts()
-        kept = kept_by(counts)
-        after = _keeping(before, kept, selection)
+        texts, is_estimate = given or sample.texts, not given and sample.held_out
+        measured = (
+            selection.pipeline_with(selection.kept(counter.counts(without=texts), size)) if is_estimate else after
+        )
         with progress.phase("Measuring"):
-            texts, is_estimate = (given or sample).texts, not given and sample.held_out
-            tried = _keeping(before, kept_by(counter.counts(without=texts)), selection) if is_estimate else after
-            old_library, new_library = in_library(before), in_library(tried)
-            config = text_model_config(files_of(old).json(MODEL_CONFIG))
+            old_library = in_library(before)
             report = PruningReport(
                 documents=source.documents,
                 bytes=corpus_bytes,
                 seconds=time.monotonic() - started,
                 old_size=len(selection.ids),
                 new_size=len(kept),
-                row_width=next((config[name] for name in _ROW_WIDTHS if isinstance(config.get(name), int)), None),
+                row_width=_row_width(old),
                 same_pieces=selection.used(counts) <= kept,
                 before=compression(old_library, before["model"], texts),
-                sample=compression(new_library, tried["model"], texts),
+                sample=compression(in_library(measured), measured["model"], texts),
                 held_out=bool(given) or is_estimate,
                 is_estimate=is_estimate,
                 example=first_difference(old_library, in_library(after), texts, spelling_of(before)),
             )
 
-        smaller = _without_tokens(replace(definition, pipeline=after), selection.ids.keys() - kept)
-        pruned = rebuild(old, with_map(old, definition, smaller))
-        name = f"{old.name.rpartition('/')[2].removesuffix('-pruned')}-pruned"
+        removed = selection.ids.keys() - kept
+        pruned = rebuild(old, with_map(old, definition, _without_tokens(replace(definition, pipeline=after), removed)))
         made = f"Pruned from {report.old_size:,} to {report.new_size:,} tokens on {report.documents:,} documents."
-        pruned = with_origin(pruned, name=name, made=f"{origin_of(old).made} {made}".strip())
-        return replace(pruned, notes=(*_notes(size, report), *source.notes, *pruned.notes), report=report)
+        notes = (*_notes(size, report), *_on_line_breaks(before, counts, removed), *source.notes, *pruned.notes)
+        notes += (*conversion_notes(old, definition),)
+        return replace(labelled_as(pruned, old, "-pruned", made), notes=notes, report=report)
 
 
-def _count(source: Corpus, counter: TokenCounter) -> tuple[Sample, int]:
+def _count(source: Corpus, counter: TokenCounter) -> tuple[TextToMeasureOn, int]:
     """Every document is counted. Returns some to measure on, and the corpus's size."""
-    withheld, fallback = Sample(HELD_OUT_SAMPLE, hold_out=True), Sample(SAMPLE)
-    size = 0
+    sample, size = TextToMeasureOn(hold_out=True), 0
     with progress.phase("Counting tokens", unit="bytes") as advance:
         for documents in source.batches():
             encoded = in_utf8(documents)
+            sample.offer(encoded)
             counter.add(documents)
-            withheld.offer(encoded)
-            fallback.offer(encoded)
             size += sum(map(len, encoded))
             advance(size)
-    withheld.finish()
-    return withheld if withheld.held_out else fallback, size
+    sample.finish()
+    return sample, size
 
 
-def _keeping(pipeline: Json, kept: Set[str], selection: Selection) -> Json:
-    model = pipeline["model"]
-    in_model = model_vocabulary(model)
-    # The library gives the added tokens that the model lacks the ids after its last.
-    in_order = sorted(kept, key=lambda token: (token not in in_model, selection.ids[token]))
-    ids = {token: number for number, token in enumerate(in_order)}
-    if model_type(model) == "Unigram":
-        scores = dict(model["vocab"])
-        model = model | {"vocab": [[token, scores[token]] for token in in_order if token in in_model]}
-    else:
-        model = model | {"vocab": {token: ids[token] for token in in_order if token in in_model}}
-    if "merges" in model:
-        joined = selection.merges.joined
-        pairs = [pair for pair in merge_pairs(model) if pair[0] in kept and pair[1] in kept and joined(*pair) in kept]
-        model["merges"] = list(map(list, pairs))
-    return renumbered(pipeline, model, ids, renamed={})
+def _row_width(tokenizer: Tokenizer) -> int | None:
+    config = text_model_config(files_of(tokenizer).json(MODEL_CONFIG))
+    return next((config[name] for name in _ROW_WIDTHS if isinstance(config.get(name), int)), None)
 
 
 def _without_tokens(definition: Definition, removed: Set[str]) -> Definition:
@@ -157,3 +139,18 @@ def _notes(asked: int | None, report: PruningReport) -> list[str]:
     if report.rows_saved:
         notes.append(f"Its ids are new, so the model's rows have to move with them. {advice_on_rows()}")
     return notes
+
+
+def _on_line_breaks(pipeline: Json, used: Iterable[str], removed: Iterable[str]) -> list[str]:
+    """A text file is read line by line unless asked otherwise, and a model is usually given more than a line."""
+    spelling = spelling_of(pipeline)
+
+    def with_a_break(tokens: Iterable[str]) -> int:
+        return sum(b"\n" in token_bytes(token, spelling) for token in tokens)
+
+    if with_a_break(used) or not (count := with_a_break(removed)):
+        return []
+    return [
+        f"No document had a line break, so it lost {counted(count, 'token')} with one. "
+        f"If a text file's lines belong together, set {argument('document=')} to 'file'."
+    ]

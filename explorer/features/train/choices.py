@@ -9,7 +9,7 @@ from explorer.core.validation import checked_regex
 from explorer.features.learner.messages import Rules
 from explorer.features.train.options import whole_number
 from explorer.formats import styles
-from explorer.formats.pipeline import is_byte_level, prefix_space, spelling_of, stage_of, steps
+from explorer.formats.pipeline import affixes, is_byte_level, prefix_space, spelling_of, stage_of, steps
 
 NORMALIZERS = ("none", "NFC", "NFD", "NFKC", "NFKD", "nmt_nfkc")
 _UNICODE_STEPS = {"NFC", "NFD", "NFKC", "NFKD", "Nmt", "Precompiled"}
@@ -25,8 +25,8 @@ class Choices:
     normalizer: str | None = None
     split_regex: str | None = None
 
-    def each(self) -> dict[str, "Choices"]:
-        """Those that were made, one at a time."""
+    def one_by_one(self) -> dict[str, "Choices"]:
+        """Each one that was made, by its name and on its own."""
         made = {field.name: getattr(self, field.name) for field in fields(self)}
         return {name: Choices(**{name: value}) for name, value in made.items() if value is not None}
 
@@ -37,9 +37,9 @@ class Choices:
         if self.lowercase is not None:
             normalizers = _with_lowercase(normalizers, self.lowercase)
         if self.split_regex and spelling_of(source) != "metaspace":
-            splitters = _with_regex(splitters, self.split_regex, is_byte_level(source))
+            splitters = _with_regex(source, self.split_regex)
         if self.digits and is_byte_level(source):
-            splitters = _with_digits(splitters, self.digits)
+            splitters = _with_digits(splitters, self.digits, may_rewrite=not self.split_regex)
         if prefix_space(source) and splitters != steps(source["pre_tokenizer"]):
             raise ExplorerError(
                 f"With add_prefix_space=True, {argument('digits' if self.digits else 'split_regex')} would put a space "
@@ -89,26 +89,26 @@ def _with_lowercase(normalizers: list[Json], lowercase: bool) -> list[Json]:
     return [*others, {"type": "Lowercase"}] if lowercase else others
 
 
-def _with_regex(splitters: list[Json], regex: str, byte_level: bool) -> list[Json]:
-    if byte_level:
-        last = [step | {"use_regex": False} for step in splitters if step["type"] == "ByteLevel"]
-    else:  # such a vocabulary has no token for a space, if its own pre-tokenizer dropped them
-        last = [{"type": "WhitespaceSplit"}] if splitters else []
-    return [styles.split_step(regex), *last]
+def _with_regex(source: Json, regex: str) -> list[Json]:
+    splitters = steps(source.get("pre_tokenizer"))
+    as_bytes = [step | {"use_regex": False} for step in splitters if step["type"] == "ByteLevel"]
+    # A vocabulary that marks the parts of a word, or whose pre-tokenizer dropped spaces, has no token for one.
+    drops_spaces = any(affixes(source["model"])) or (splitters and not as_bytes)
+    return [styles.split_step(regex), *([{"type": "WhitespaceSplit"}] if drops_spaces else []), *as_bytes]
 
 
-def _with_digits(splitters: list[Json], digits: int) -> list[Json]:
-    """A step that limits digits already gets the new limit. Otherwise they are taken out first."""
+def _with_digits(splitters: list[Json], digits: int, *, may_rewrite: bool) -> list[Json]:
+    """A step of the source's that limits digits gets the new limit. Otherwise they are taken out first."""
+    only_digits = styles.split_step(styles.digits_pattern(digits))
+    regexes = ["".join(styles.split_patterns(step)) for step in splitters]
+    if not (may_rewrite and any(map(styles.digits_of, regexes))):
+        return [only_digits, *splitters]
     limited = []
-    has_limit = False
-    for step in splitters:
-        regex = "".join(styles.split_patterns(step))
-        own = styles.digits_of(regex)
-        has_limit = has_limit or own is not None
-        if own in (None, digits):
+    for step, regex in zip(splitters, regexes, strict=True):
+        if styles.digits_of(regex) in (None, digits):
             limited.append(step)
         elif step["type"] == "Digits":
-            limited.append(styles.split_step(styles.digits_pattern(digits)))
+            limited.append(only_digits)
         else:
             limited.append(step | {"pattern": {"Regex": styles.with_digits(regex, digits)}})
-    return limited if has_limit else [styles.split_step(styles.digits_pattern(digits)), *splitters]
+    return limited

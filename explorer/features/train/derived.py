@@ -1,23 +1,56 @@
 """A tokenizer whose vocabulary was learned, and all else taken from a source."""
 
+import re
 from dataclasses import replace
 
+from explorer.core.encodings import Json
 from explorer.core.wording import listed, stage_name
 from explorer.formats.definition import Definition
 from explorer.formats.families import FAMILIES, family_of
 from explorer.formats.folder import folder_files
+from explorer.formats.pipeline import affixes, stage_of, step_types, steps
+from explorer.formats.styles import replace_step
 from explorer.tokenizer.rebuild import rebuild, replaced_stages
-from explorer.tokenizer.value import Tokenizer
+from explorer.tokenizer.value import Tokenizer, files_of, origin_of, with_origin
 
 
-def derived(source: Tokenizer, definition: Definition) -> Tokenizer:
-    """It keeps the source's class, unless a note says why that class does not suit the new tokenizer."""
-    objection = _objection_to_class(source, definition)
+def derived(source: Tokenizer, definition: Definition, *, keeps_ids: bool = False) -> Tokenizer:
+    """It keeps the source's class, unless a note says why that class does not suit the new tokenizer.
+
+    One that `keeps_ids` is for the source's model, so the class may go on replacing stages as it did there.
+    """
+    objection = (None if keeps_ids else _other_stages(source, definition)) or _no_model_file(definition)
     definition = _without_old_vocabulary(definition)
     if objection is None:
         return rebuild(source, definition)
-    built = rebuild(source, replace(definition, class_name=None))
+    built = rebuild(source, replace(definition, class_name=None, pipeline=_decoding_word_ends(definition.pipeline)))
     return replace(built, notes=(*built.notes, f"{definition.class_name} is not kept, since {objection}."))
+
+
+def labelled_as(new: Tokenizer, source: Tokenizer, ending: str, made: str) -> Tokenizer:
+    """With the source's name and that ending, and one more sentence on its origin."""
+    name = source.name.rpartition("/")[2].removesuffix(ending) + ending
+    return with_origin(new, name=name, made=f"{origin_of(source).made} {made}".strip())
+
+
+def conversion_notes(source: Tokenizer, definition: Definition) -> list[str]:
+    """Each release converts a lone SentencePiece model in its own way, and the new tokenizer has only one of them."""
+    if "tokenizer.json" in files_of(source) or not definition.sentencepiece_models:
+        return []
+    return [
+        f"{source.name} has no tokenizer.json, so this one starts from how transformers 5 converts it. "
+        "In transformers 4, some texts may be split otherwise than before, such as runs of spaces."
+    ]
+
+
+def _decoding_word_ends(pipeline: Json) -> Json:
+    """CLIP leaves it to its class to turn the mark at the end of a word into a space."""
+    _, suffix = affixes(pipeline["model"])
+    if not suffix or step_types(pipeline["decoder"]) != ["ByteLevel"]:
+        return pipeline
+    at_the_end = {"type": "Replace", "pattern": {"Regex": rf"{re.escape(suffix)}(?![\s\S])"}, "content": ""}
+    decoders = [*steps(pipeline["decoder"]), at_the_end, replace_step(suffix, " ")]
+    return pipeline | {"decoder": stage_of("decoder", decoders)}
 
 
 def _without_old_vocabulary(definition: Definition) -> Definition:
@@ -26,14 +59,16 @@ def _without_old_vocabulary(definition: Definition) -> Definition:
     return replace(definition, settings=settings).without_files(*definition.vocabulary_files)
 
 
-def _objection_to_class(source: Tokenizer, definition: Definition) -> str | None:
-    if definition.class_name is None:
-        return None
-    if stages := replaced_stages(source, definition):
-        names = listed(stage_name(name) for name in stages)
+def _other_stages(source: Tokenizer, definition: Definition) -> str | None:
+    if definition.class_name and (stages := replaced_stages(source, definition)):
+        names = listed(map(stage_name, stages))
         return f"in transformers 5 it would replace the {names} that the vocabulary was learned with"
-    if _reads_sentencepiece(definition) and not _gets_its_sentencepiece_model(definition):
-        return "its slow version reads a SentencePiece model, and none that suits it was written for the new vocabulary"
+    return None
+
+
+def _no_model_file(definition: Definition) -> str | None:
+    if definition.class_name and _reads_sentencepiece(definition) and not _gets_its_sentencepiece_model(definition):
+        return "its slow version reads a SentencePiece model, and the new vocabulary has none that suits it"
     return None
 
 

@@ -10,21 +10,22 @@ from explorer.core.arguments import argument
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
 from explorer.core.paths import SAMPLE_CORPUS
-from explorer.features.embeddings.carried import with_map
+from explorer.features.embeddings.map_file import with_map
 from explorer.features.embeddings.result import advice_on_rows
 from explorer.features.train.compression import compression, first_difference, readable, share_changed
-from explorer.features.train.derived import derived
-from explorer.features.train.inherited import inherited_rules
+from explorer.features.train.derived import conversion_notes, derived, labelled_as
+from explorer.features.train.inherited import inherited_rules, rule_notes
 from explorer.features.train.options import TrainingOptions, whole_number
 from explorer.features.train.result import OldLanguage
-from explorer.features.train.run import run, sample_of
+from explorer.features.train.run import run
+from explorer.features.train.sample import texts_of
 from explorer.formats.library import in_library
 from explorer.formats.pipeline import model_type, model_vocabulary, spelling_of, vocabulary, with_added_tokens
 from explorer.sources.corpora import Corpus
 from explorer.sources.tokenizers import TokenizerSource, load
 from explorer.sources.types import Columns, CorpusSource
 from explorer.tokenizer.rebuild import definition_of
-from explorer.tokenizer.value import Tokenizer, origin_of, with_origin
+from explorer.tokenizer.value import Tokenizer
 
 
 def extend(
@@ -63,7 +64,7 @@ def extend(
         definition = definition_of(old)
         before = definition.pipeline
         _require_subwords(old, before["model"])
-        old_texts = sample_of(Corpus(SAMPLE_CORPUS) if old_text is None else options.read(old_text)).texts
+        old_texts = texts_of(Corpus(SAMPLE_CORPUS) if old_text is None else options.read(old_text))
         old_ids = vocabulary(before)
         first_id = max(old_ids.values()) + 1
         model = with_added_tokens(before)
@@ -84,12 +85,11 @@ def extend(
                 old_language=OldLanguage(share_changed(*libraries, old_texts), old_size, old_text is None),
             )
 
-        name = f"{old.name.rpartition('/')[2].removesuffix('-extended')}-extended"
         made = f"Extended by {len(learned):,} tokens learned from {report.documents:,} documents."
-        extended = derived(old, with_map(old, definition, replace(definition, pipeline=after)))
-        extended = with_origin(extended, name=name, made=f"{origin_of(old).made} {made}".strip())
+        extended = derived(old, with_map(old, definition, replace(definition, pipeline=after)), keeps_ids=True)
         notes = (*_notes(wanted, len(learned), first_id), *done.notes, *extended.notes)
-        return replace(extended, notes=notes, report=report)
+        notes += (*conversion_notes(old, definition), *rule_notes(request.rules, old.name))
+        return replace(labelled_as(extended, old, "-extended", made), notes=notes, report=report)
 
 
 def _require_subwords(tokenizer: Tokenizer, model: Json) -> None:
@@ -109,6 +109,8 @@ def _notes(wanted: int, learned: int, first_id: int) -> list[str]:
             why = "the characters that it lacked alone take that many. Ask for more to learn longer tokens."
         notes.append(f"It learned {learned:,} new tokens, not the {wanted:,} asked for: {why}")
     if learned:
-        resizing = f"resize_token_embeddings({first_id + learned})"
-        notes.append(f"The model needs more rows, and then training. {advice_on_rows()} A plain {resizing} does not.")
+        notes.append(
+            f"The new tokens' rows need training. {advice_on_rows()} "
+            f"That is a better start than resize_token_embeddings({first_id + learned}) gives."
+        )
     return notes

@@ -68,7 +68,7 @@ class Plan:
         if self.like:
             digits = None if self.choices.digits else self.rules.digits
             notes += rule_notes(replace(self.rules, digits=digits), self.label)
-        if self.choices.each():
+        if self.choices.one_by_one():
             tokens = list(dict.fromkeys([*self.reserved, *LETTER_BYTES]))
             bare = replace(self, choices=Choices()).definition_with(_model_of(tokens, self.model_settings))
             notes += portability_notes(bare, self.choices)

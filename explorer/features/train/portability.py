@@ -1,9 +1,9 @@
 """Which other libraries cannot follow the choices of a training. The export's proof runs them; this warns before."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 from explorer.core.arguments import argument
+from explorer.core.encodings import Json
 from explorer.core.errors import NotApplicable
 from explorer.core.wording import listed
 from explorer.features.train.choices import Choices
@@ -17,23 +17,31 @@ from explorer.formats.styles import STYLES
 
 def portability_notes(source: Definition, choices: Choices) -> list[str]:
     """`source` is as it was before the choices. Its vocabulary needs to hold no more than an alphabet."""
-    together = replace(source, pipeline=choices.pipeline(source.pipeline))
-    readers = [name for name, follows in _READERS.items() if _had(source, name) and not follows(together)]
+
+    def lost_by(made: Choices) -> list[str]:
+        return _lost_libraries(source, replace(source, pipeline=made.pipeline(source.pipeline)))
+
+    together = lost_by(choices)
     notes = []
-    for name, choice in choices.each().items():
-        alone = replace(source, pipeline=choice.pipeline(source.pipeline))
-        if before_model(alone.pipeline) == before_model(source.pipeline):
+    for name, choice in choices.one_by_one().items():
+        if before_model(choice.pipeline(source.pipeline)) == before_model(source.pipeline):
             continue
-        if lost := [reader for reader in readers if not _READERS[reader](alone)]:
-            notes.append(f"The fast tokenizers follow {argument(name)}, but {listed(lost)} cannot.")
+        if lost := [library for library in lost_by(choice) if library in together]:
+            notes.append(f"The fast tokenizers follow {argument(name + '=')}, but {listed(lost)} cannot.")
         if remark := _in_javascript(name, choice):
             notes.append(f"Transformers.js {remark}, so prove the export there if you need it.")
     return notes
 
 
-def _had(source: Definition, reader: str) -> bool:
-    has_own_class = reader == "the slow classes" and source.class_name is not None
-    return has_own_class or reader == "llama.cpp" or _READERS[reader](source)
+def _lost_libraries(source: Definition, new: Definition) -> list[str]:
+    """Those that can run the source, and not the new one."""
+    is_lost = {
+        "the slow classes": (source.class_name or family_of(source)) and not family_of(new),
+        "SentencePiece": marks_spaces(source.pipeline) and not marks_spaces(new.pipeline),
+        "tiktoken": _in_tiktoken(source) and not _in_tiktoken(new),
+        "llama.cpp": not _llama_cpp_follows(source.pipeline, new.pipeline),
+    }
+    return [library for library, lost in is_lost.items() if lost]
 
 
 def _in_tiktoken(definition: Definition) -> bool:
@@ -43,15 +51,15 @@ def _in_tiktoken(definition: Definition) -> bool:
         return False
 
 
-def _in_llama_cpp(definition: Definition) -> bool:
-    """It splits by one of its presets, always as the uncased BERT does, or as SentencePiece does."""
-    pipeline = definition.pipeline
-    normalizers, model = steps(pipeline.get("normalizer")), model_type(pipeline["model"])
-    if is_byte_level(pipeline):
-        return not normalizers and has_common_preset(pipeline)
+def _llama_cpp_follows(source: Json, new: Json) -> bool:
+    """The change between them. It splits by a preset, always as the uncased BERT does, or as SentencePiece does."""
+    normalizers, model = steps(new.get("normalizer")), model_type(new["model"])
+    if is_byte_level(new):
+        splits_alike = new["pre_tokenizer"] == source["pre_tokenizer"] or has_common_preset(new)
+        return splits_alike and normalizers in ([], steps(source.get("normalizer")))
     if model == "WordPiece":
-        return before_model(pipeline) == [STYLES["bert"].normalizer(), STYLES["bert"].pre_tokenizer]
-    return marks_spaces(pipeline) and (model == "Unigram" or "Precompiled" not in step_types(pipeline["normalizer"]))
+        return before_model(new) == [STYLES["bert"].normalizer(), STYLES["bert"].pre_tokenizer]
+    return marks_spaces(new) and (model == "Unigram" or "Precompiled" not in step_types(new["normalizer"]))
 
 
 def _in_javascript(name: str, choice: Choices) -> str | None:
@@ -60,11 +68,3 @@ def _in_javascript(name: str, choice: Choices) -> str | None:
     if choice.normalizer == "nmt_nfkc":
         return "runs NFKC in place of nmt_nfkc"
     return "lower-cases a final Σ in another way" if choice.lowercase else None
-
-
-_READERS: dict[str, Callable[[Definition], bool]] = {
-    "the slow classes": lambda definition: family_of(definition) is not None,
-    "SentencePiece": lambda definition: marks_spaces(definition.pipeline),
-    "tiktoken": _in_tiktoken,
-    "llama.cpp": _in_llama_cpp,
-}

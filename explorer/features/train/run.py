@@ -1,29 +1,24 @@
 """One pass over a corpus through the learner: the part that `train`, `extend` and `sweep` share."""
 
-import math
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from explorer.core import progress
 from explorer.core.arguments import argument
 from explorer.core.encodings import Json
-from explorer.core.errors import ExplorerError
 from explorer.features.learner.messages import Learned, TrainingRequest
 from explorer.features.train import budget, job
 from explorer.features.train.compression import compression
 from explorer.features.train.highlights import highlights
+from explorer.features.train.marks import notes_on_marks
 from explorer.features.train.options import TrainingOptions
 from explorer.features.train.result import Report
-from explorer.features.train.sample import Sample
+from explorer.features.train.sample import TextToMeasureOn, in_utf8, texts_of
 from explorer.formats.library import in_library
 from explorer.sources.corpora import Corpus
 from explorer.sources.corpora.context import limit_corpus
 from explorer.sources.types import CorpusSource
-
-SAMPLE = 60_000  # bytes
-HELD_OUT_SAMPLE = 400_000
-_GIVEN_SAMPLE = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -62,40 +57,35 @@ def run(request: TrainingRequest, corpus: CorpusSource, options: TrainingOptions
     """Measures on the user's held-out text if there is any; else on a sample, which `hold_out` keeps from training."""
     started = time.monotonic()
     sources = options.corpora(corpus)
-    given = None if options.held_out is None else sample_of(options.read(options.held_out))
-    withholds = hold_out and not given
-    size = HELD_OUT_SAMPLE if withholds else SAMPLE
-    samples = [Sample(math.ceil(size * share), hold_out=withholds) for share in request.weights]
-    fallbacks = [Sample(math.ceil(SAMPLE * share)) for share in request.weights]
+    given = None if options.held_out is None else texts_of(options.read(options.held_out))
+    samples = [TextToMeasureOn(hold_out=hold_out and not given, share=share) for share in request.weights]
     total = 0
 
-    def batches(source: Corpus, sample: Sample, fallback: Sample) -> Iterator[job.Batch]:
+    def batches(source: Corpus, sample: TextToMeasureOn) -> Iterator[job.Batch]:
         nonlocal total
         source.context.longest_record = min(request.memory // 6, source.context.longest_record)
         read = 0
-        for documents in _batches_in_utf8(source):
+        for documents in map(in_utf8, source.batches()):
             read += sum(map(len, documents))
             limit_corpus(total + read)
-            if withholds:
-                fallback.offer(documents)
             share = source.context.share_read()
-            step = progress.Step("Counting words", read, read / share if share else None, "bytes")
-            yield sample.offer(documents), step
+            yield (
+                sample.offer(documents),
+                progress.Step("Counting words", read, read / share if share else None, "bytes"),
+            )
         total += read
         yield sample.finish(), progress.Step("Counting words", read, read)
 
-    def held_out_batches() -> Iterator[job.Batch]:
-        yield [text.encode() for sample in samples for text in sample.texts], progress.Step("Counting words")
+    def held_out_texts() -> list[str]:
+        return [text for sample in samples if sample.held_out for text in sample.texts]
 
-    corpora = list(map(batches, sources, samples, fallbacks))
-    if request.extend:  # its alphabet has to cover the documents that were held out too
-        request = replace(request, weights=[*request.weights, 0])
-        corpora.append(held_out_batches())
-    learned, peak_memory = job.run(request, corpora)
+    def for_the_alphabet() -> Iterator[job.Batch]:
+        yield in_utf8(held_out_texts() if request.extend else []), progress.Step("Counting words", total, total)
 
-    held_out = [given] if given else [sample for sample in samples if sample.held_out]
-    measured = held_out or (fallbacks if withholds else samples)
-    notes = [note for source in sources for note in source.notes]
+    learned, peak_memory = job.run(request, [*map(batches, sources, samples), for_the_alphabet()])
+    held_out = given or held_out_texts()
+    texts = held_out or [text for sample in samples for text in sample.texts]
+    notes = [note for source in sources for note in source.notes] + notes_on_marks(request, texts)
     if learned.share_kept < 1:
         notes.append(
             f"The distinct words did not all fit in memory, so about {learned.share_kept:.1%} of them "
@@ -103,7 +93,7 @@ def run(request: TrainingRequest, corpus: CorpusSource, options: TrainingOptions
         )
     return Run(
         learned=learned,
-        texts=[text for sample in measured for text in sample.texts],
+        texts=texts,
         held_out=bool(held_out),
         notes=tuple(notes),
         documents=sum(source.documents for source in sources),
@@ -113,27 +103,3 @@ def run(request: TrainingRequest, corpus: CorpusSource, options: TrainingOptions
         max_memory=budget.with_reader(request.memory),
         started=started,
     )
-
-
-def sample_of(corpus: Corpus) -> Sample:
-    sample = Sample(_GIVEN_SAMPLE)
-    with progress.phase("Reading the held-out text", unit="documents") as advance:
-        for documents in _batches_in_utf8(corpus):
-            sample.offer(documents)
-            advance(corpus.documents)
-    return sample
-
-
-def _batches_in_utf8(corpus: Corpus) -> Iterator[list[bytes]]:
-    return map(in_utf8, corpus.batches())
-
-
-def in_utf8(documents: list[str]) -> list[bytes]:
-    try:
-        return list(map(str.encode, documents))
-    except UnicodeEncodeError as error:
-        near = error.object[max(error.start - 20, 0) : error.end + 20]
-        raise ExplorerError(
-            f"A document holds half of a character (a lone surrogate), at {near!r}. "
-            "Remove it, or read the source with the right encoding."
-        ) from None

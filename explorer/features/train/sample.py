@@ -1,8 +1,14 @@
 """A small, even sample of a stream of documents, to measure a tokenizer on."""
 
+import math
 import re
 from zlib import crc32
 
+from explorer.core import progress
+from explorer.core.errors import ExplorerError
+from explorer.sources.corpora import Corpus
+
+_SEEN_SIZE, _HELD_OUT_SIZE, _GIVEN_SIZE = 60_000, 400_000, 2_000_000  # bytes
 _LONGEST_TEXT = 5000  # bytes; a longer document is sampled piece by piece
 _PIECE = re.compile(rb".{1,4000}[^ ]{0,900}[\x80-\xbf]*", re.DOTALL)  # up to a space, or a whole character
 _FEWEST_HELD_OUT = 5
@@ -63,3 +69,48 @@ class Sample:
         del self._kept[cut:]
         self._kept_size -= sum(map(len, released))
         return released
+
+
+class TextToMeasureOn:
+    """A part of a corpus: held out if that is asked for and it has enough documents, and otherwise also trained on."""
+
+    def __init__(self, *, hold_out: bool, share: float = 1) -> None:
+        self._seen = Sample(math.ceil(share * _SEEN_SIZE))
+        self._withheld = Sample(math.ceil(share * _HELD_OUT_SIZE), hold_out=hold_out)
+
+    @property
+    def held_out(self) -> bool:
+        return self._withheld.held_out
+
+    @property
+    def texts(self) -> list[str]:
+        return (self._withheld if self.held_out else self._seen).texts
+
+    def offer(self, documents: list[bytes]) -> list[bytes]:
+        """Returns what to train on."""
+        self._seen.offer(documents)
+        return self._withheld.offer(documents) if self.held_out else documents
+
+    def finish(self) -> list[bytes]:
+        return self._withheld.finish()
+
+
+def texts_of(corpus: Corpus) -> list[str]:
+    """A sample of one that is given only to measure on."""
+    sample = Sample(_GIVEN_SIZE)
+    with progress.phase("Reading the text to measure on", unit="documents") as advance:
+        for documents in corpus.batches():
+            sample.offer(in_utf8(documents))
+            advance(corpus.documents)
+    return sample.texts
+
+
+def in_utf8(documents: list[str]) -> list[bytes]:
+    try:
+        return list(map(str.encode, documents))
+    except UnicodeEncodeError as error:
+        near = error.object[max(error.start - 20, 0) : error.end + 20]
+        raise ExplorerError(
+            f"A document holds half of a character (a lone surrogate), at {near!r}. "
+            "Remove it, or read the source with the right encoding."
+        ) from None

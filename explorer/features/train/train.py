@@ -8,18 +8,20 @@ from dataclasses import replace
 from explorer.core import progress
 from explorer.core.encodings import Json
 from explorer.core.wording import counted
-from explorer.features.embeddings.carried import with_map
+from explorer.features.embeddings.map_file import with_map
+from explorer.features.embeddings.result import advice_on_rows
 from explorer.features.train.choices import checked_choices
 from explorer.features.train.derived import derived
 from explorer.features.train.options import TrainingOptions, whole_number
 from explorer.features.train.plan import Plan, SpecialTokens, make_plan
 from explorer.features.train.result import Report
 from explorer.features.train.run import Run, run
+from explorer.formats.definition import MODEL_CONFIG
 from explorer.formats.pipeline import model_vocabulary
 from explorer.sources.tokenizers import TokenizerSource
 from explorer.sources.types import Columns, CorpusSource
 from explorer.tokenizer.rebuild import from_definition
-from explorer.tokenizer.value import Origin, Tokenizer, origin_of, with_origin
+from explorer.tokenizer.value import Origin, Tokenizer, files_of, origin_of, with_origin
 
 
 def train(
@@ -96,6 +98,10 @@ def trained_tokenizer(plan: Plan, model: Json, asked: int, report: Report, run_n
         tokenizer = derived(plan.like, with_map(plan.like, plan.source, plan.definition_with(model)))
         made = f"Trained like {plan.label} on {documents}. That one's origin: {origin_of(plan.like).made}"
     notes = (*_size_notes(asked, reached), *run_notes, *tokenizer.notes, *plan.notes)
+    if plan.like and MODEL_CONFIG in files_of(plan.like):
+        notes += (
+            f"Its ids are new, so the model of {plan.label} needs new rows, and then training. {advice_on_rows()}",
+        )
     return replace(with_origin(tokenizer, name=plan.name(reached), made=made), notes=notes, report=report)
 
 

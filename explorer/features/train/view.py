@@ -86,8 +86,8 @@ def split_text(preview: SplitPreview) -> str:
 @as_html.register
 def split_html(preview: SplitPreview) -> Markup:
     words = tag("div", join(map(chip, preview.words), " "))
-    notes = (banner("warning", note) for note in preview.notes)
-    return view(muted("No token will span two of these:"), words, *notes)
+    notes = banner("warning", " ".join(preview.notes)) if preview.notes else ""
+    return view(muted("Tokens are learned inside these parts:"), words, notes)
 
 
 def preview_html(documents: Sequence[str], notes: Sequence[str]) -> Markup:

@@ -79,6 +79,7 @@ def test_after_two_steps_the_export_maps_from_the_first_tokenizer(trained, tmp_p
     assert carried(explorer.load(tmp_path / "new"), tmp_path / "again") == stored
     # An export may have a model of its own by now.
     assert carried(explorer.prune(tmp_path / "new", ["a"]), tmp_path / "next")["source_size"] == len(after)
+    assert carried(explorer.load(tmp_path / "new").with_token("<T>"), tmp_path / "next")["source_size"] == len(after)
     assert carried(old, tmp_path / "new") is None and not (tmp_path / "new" / "embedding_map.json").exists()
 
 
@@ -90,6 +91,12 @@ def test_tokens_added_to_a_models_tokenizer_are_mapped_in_the_export(stock, trai
     assert rows[50256:] == [[50256], AutoTokenizer.from_pretrained(name).encode("<T>")]
     code = (tmp_path / "README.md").read_text().split("## How to fit")[1].split("```")[1].removeprefix("python")
     assert "embedding_map.json" in ast.unparse(ast.parse(code))
+
+
+def test_another_programs_file_of_that_name_is_left_alone(trained, tmp_path):
+    (tmp_path / "embedding_map.json").write_text("[1]")
+    explorer.export(trained("gpt2"), tmp_path, engines=[])
+    assert (tmp_path / "embedding_map.json").read_text() == "[1]"
 
 
 def test_it_prints(trained):

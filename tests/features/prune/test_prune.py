@@ -146,6 +146,16 @@ def test_a_piece_stays_if_its_characters_have_none():
     assert set(exported(explorer.prune(source, ["a"])).get_vocab()) == {"?", "a", "aß"}
 
 
+def test_line_breaks_and_the_tokens_that_the_models_config_names(tmp_path):
+    source = explorer.export(explorer.train(["stop\n\n\nnow"]), tmp_path, engines=[]).path
+    stop = AutoTokenizer.from_pretrained(source).convert_tokens_to_ids("stop")
+    (source / "generation_config.json").write_text(json.dumps({"eos_token_id": [0, stop]}))
+    pruned = explorer.prune(source, ["now"])
+    assert "stop" in exported(pruned).get_vocab()
+    assert any("lost 1 token with one" in note for note in pruned.notes)
+    assert not any("line break" in note for note in explorer.prune(source, ["a\nb"]).notes)
+
+
 def test_refusals(trained):
     with pytest.raises(ExplorerError, match="whole number"):
         explorer.prune(trained("gpt2"), ENGLISH, vocab_size=0.5)

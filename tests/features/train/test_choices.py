@@ -59,6 +59,28 @@ def test_the_preview_has_the_words_that_training_learns(style):
     assert explorer.preview_split(text, style=style, **options).words == learned
 
 
+def test_digits_hold_whatever_the_regex_says():
+    preview = explorer.preview_split("ab123", digits=1, split_regex=r"(?:\p{L}|\p{N}|_)+")
+    assert preview.words == ["ab", "1", "2", "3"]
+
+
+@pytest.mark.parametrize(
+    ("style", "cure"), [("bert", {"lowercase": False}), ("llama3", {"split_regex": r" ?[\p{L}\p{M}]+"})]
+)
+def test_vowel_signs_that_are_dropped_or_cut_at(style, cure):
+    text = "हिंदी दुनिया"
+    for options, is_whole in (({}, False), (cure, True)):
+        new = explorer.train([text], style=style, **options)
+        real = exported(new)
+        assert (len(ids(real, text)) == 2 and real.decode(ids(real, text)) == text) == is_whole
+        assert any("combining marks" in note for note in new.notes) != is_whole
+
+
+def test_a_choice_is_not_blamed_for_what_the_source_does(trained):
+    qwen = trained("llama3").with_stage("normalizer", {"type": "NFC"})
+    assert explorer.preview_split("", like=qwen, digits=1).notes == []
+
+
 def test_like_takes_the_choices_too(stock):
     new = explorer.train(ENGLISH, like=stock("google-bert/bert-base-cased"), vocab_size=500, lowercase=True)
     assert new.encode("The Ferry", "slow").ids == exported(new).encode("the ferry")

@@ -1,5 +1,6 @@
 """The promises of `extend`, as plain transformers sees its export."""
 
+import json
 from collections import Counter
 
 import pytest
@@ -76,6 +77,26 @@ def test_how_much_of_the_old_language_changed(style, trained):
 def test_it_keeps_the_rules_of_a_sentencepiece_vocabulary(trained):
     after = exported(explorer.extend(trained("llama2"), ["2024 zqяж"] * 3, new_tokens=30))
     assert pieces(after, "2024 zqяж") == ["▁", "2", "0", "2", "4", "▁zq", "яж"]
+
+
+def test_the_mark_inside_a_word_does_not_count_as_length(trained):
+    after = exported(explorer.extend(trained("bert"), ["абвгдежз"], new_tokens=100, max_token_length=4))
+    assert max(len(piece.removeprefix("##")) for piece in pieces(after, "абвгдежз")[1:]) > 2
+
+
+def test_a_class_goes_on_splitting_as_it_did(trained, tmp_path):
+    """As Phi-3, whose class in transformers 5 puts no space after a special token, where its file does."""
+    config = explorer.export(trained("llama2"), tmp_path, engines=[]).path / "tokenizer_config.json"
+    config.write_text(
+        json.dumps(json.loads(config.read_text()) | {"tokenizer_class": "LlamaTokenizer", "legacy": False})
+    )
+    before, after = AutoTokenizer.from_pretrained(tmp_path), exported(explorer.extend(tmp_path, ["жж"], new_tokens=2))
+    assert after.encode("<s>the ferry") == before.encode("<s>the ferry")
+
+
+def test_a_lone_sentencepiece_model_gets_a_note(shaped):
+    for adapt in (explorer.extend, explorer.prune):
+        assert any("In transformers 4" in note for note in adapt(shaped("llama-sentencepiece"), ["a b"]).notes)
 
 
 def test_a_word_level_model_is_refused():

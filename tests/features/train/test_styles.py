@@ -88,6 +88,7 @@ def test_like_does_not_invent_rules():
     assert "▁2024," in exported(explorer.train(MIXED * 20, like=free)).get_vocab()
 
 
-def test_a_retrained_clip_decodes(shaped):
-    real = exported(explorer.train(ENGLISH, like=shaped("clip"), vocab_size=900))
+@pytest.mark.parametrize("options", [{}, {"digits": 3}, {"normalizer": "NFKC"}, {"split_regex": "[a-z]+"}], ids=str)
+def test_a_retrained_clip_decodes(options, shaped):
+    real = exported(explorer.train(ENGLISH, like=shaped("clip"), vocab_size=900, **options))
     assert real.decode(ids(real, "The  ferry left")) == "the ferry left"

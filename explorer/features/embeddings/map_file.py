@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import msgspec
 
+from explorer.core.errors import LoadFailed, NotApplicable
 from explorer.core.wording import call
 from explorer.features.embeddings.result import REBUILDING
 from explorer.features.embeddings.rows import Rows, composed, row_count, rows_between
@@ -20,22 +21,21 @@ class StoredMap(msgspec.Struct):
 
 
 def with_map(source: Tokenizer, before: Definition, after: Definition) -> Definition:
-    """`before` is the source's definition, and `after` what was made of it.
-
-    A source that was made here, and so has a report, has no model of its own. Its own map is followed further back.
-    """
-    stored = StoredMap(source.name, row_count(before), rows_between(before, after))
-    if earlier := _map_of(source, before, uses_file=source.report is not None):
-        stored = StoredMap(earlier.source, earlier.source_size, composed(earlier.rows, stored.rows))
+    """`before` is the source's definition, and `after` what was made of it."""
+    earlier = _from_the_loaded_one(source, before)
+    stored = msgspec.structs.replace(earlier, rows=composed(earlier.rows, rows_between(before, after)))
     return replace(after, kept_files=after.kept_files | {EMBEDDING_MAP: msgspec.json.encode(stored)})
 
 
 def exported_map(tokenizer: Tokenizer) -> dict[str, bytes]:
-    """The file, with a row for each token that was added since. There is none if no model needs one."""
-    if not profile_of(tokenizer).has_pipeline or not (EMBEDDING_MAP in files_of(tokenizer) or _has_grown(tokenizer)):
+    """The file anew, if tokens were added to a tokenizer that may have a model. Otherwise any file stays as it is."""
+    may_have_a_model = not {MODEL_CONFIG, EMBEDDING_MAP}.isdisjoint(files_of(tokenizer))
+    if not (may_have_a_model and profile_of(tokenizer).has_pipeline):
         return {}
-    stored = _map_of(tokenizer, definition_of(tokenizer), uses_file=True)
-    return {EMBEDDING_MAP: msgspec.json.encode(stored)} if stored else {}
+    stored = _made_here(tokenizer)
+    if tokenizer.vocab_size <= (len(stored.rows) if stored else _size_as_loaded(tokenizer)):
+        return {}
+    return {EMBEDDING_MAP: msgspec.json.encode(_from_the_loaded_one(tokenizer, definition_of(tokenizer)))}
 
 
 def stored_map(files: Mapping[str, bytes]) -> StoredMap | None:
@@ -57,19 +57,25 @@ def rebuilding_snippet(files: Mapping[str, bytes], folder: str) -> str | None:
     )
 
 
-def _has_grown(tokenizer: Tokenizer) -> bool:
-    """Whether tokens were added to a model's tokenizer."""
-    original = unedited(tokenizer)
-    return MODEL_CONFIG in files_of(tokenizer) and original != tokenizer and original.vocab_size < tokenizer.vocab_size
+def _made_here(tokenizer: Tokenizer) -> StoredMap | None:
+    """Its map, if it has a report. The model of one that was loaded may have been fitted already."""
+    return stored_map(files_of(tokenizer)) if tokenizer.report else None
 
 
-def _map_of(tokenizer: Tokenizer, definition: Definition, *, uses_file: bool) -> StoredMap | None:
-    """From the tokenizer that it began as, if it has changed since."""
-    stored = stored_map(files_of(tokenizer)) if uses_file else None
-    if stored is None and _has_grown(tokenizer):
-        size = row_count(definition_of(unedited(tokenizer)))
+def _size_as_loaded(tokenizer: Tokenizer) -> int:
+    try:
+        return unedited(tokenizer).vocab_size
+    except (LoadFailed, NotApplicable):  # its files load only with its options
+        return tokenizer.vocab_size
+
+
+def _from_the_loaded_one(tokenizer: Tokenizer, definition: Definition) -> StoredMap:
+    """The map to this tokenizer from the one that was loaded, across every step and added token since."""
+    stored = _made_here(tokenizer)
+    if stored is None:
+        size = row_count(definition) - (tokenizer.vocab_size - _size_as_loaded(tokenizer))
         stored = StoredMap(tokenizer.name, size, [[token_id] for token_id in range(size)])
-    if stored is None or len(stored.rows) >= row_count(definition):
+    if len(stored.rows) >= row_count(definition):
         return stored
     known = [token for token in definition.pipeline["added_tokens"] if token["id"] < len(stored.rows)]
     without_newer = replace(definition, pipeline=definition.pipeline | {"added_tokens": known})
