@@ -58,15 +58,17 @@ def pruned(name: str, model, corpus: list[str], compared: int) -> Row:
     tokenizer = AutoTokenizer.from_pretrained(name)
     smaller, new_tokenizer = fitted(model, explorer.prune(name, corpus))
     kept = tokenizer.convert_tokens_to_ids(new_tokenizer.convert_ids_to_tokens(list(range(len(new_tokenizer)))))
+    with_rows = [old for old in kept if old < model.config.vocab_size]  # BART's last token, <mask>, has none
     differences = [
-        logits(model, tokenizer, text)[:, kept] - logits(smaller, new_tokenizer, text) for text in corpus[:compared]
+        logits(model, tokenizer, text)[:, with_rows] - logits(smaller, new_tokenizer, text)[:, : len(with_rows)]
+        for text in corpus[:compared]
     ]
     largest = max(float(each.abs().max()) for each in differences)
     has_same_ids = special_tokens(model, tokenizer) == special_tokens(smaller, new_tokenizer)
     work = f"{name}, pruned from {len(tokenizer):,} to {len(kept):,} tokens"
-    measured = f"they differ by at most {largest:.0e} on {compared} lines" + (
-        "" if has_same_ids else "; wrong config ids"
-    )
+    measured = f"the largest difference is {largest:.1g}, on {compared} lines"
+    if not has_same_ids:
+        measured += "; wrong config ids"
     return work, "the same logits for the kept tokens", measured, largest < TOLERANCE and has_same_ids
 
 
