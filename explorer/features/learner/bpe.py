@@ -8,8 +8,9 @@ import numpy as np
 
 from explorer.core import progress
 from explorer.features.learner.alphabet import BYTE_TOKENS, WordTable
-from explorer.features.learner.merging import GrowingVocabulary, Merge, Pairs, learn_merges
+from explorer.features.learner.merging import GrowingVocabulary, learn_merges
 from explorer.features.learner.messages import TrainingRequest
+from explorer.features.learner.pairs import Merge, Pairs
 from explorer.formats.pipeline import affixes
 
 

@@ -21,7 +21,7 @@ _PER_OLD_TOKEN = 1500
 _PER_WORD_BYTE = 40
 _PER_UNIGRAM_WORD_BYTE = 330
 _LEAST_FOR_WORDS = 33 * MB  # holds the longest word that the readers hand on
-_MOST_WORDS = 700 * MB  # three times this must fit the 32-bit positions in `merging`
+_MOST_WORDS = 700 * MB  # three times this must fit the 32-bit positions in `learner.pairs`
 
 
 def total(max_memory: int | str | None) -> int:

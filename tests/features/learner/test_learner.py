@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from tokenizers import pre_tokenizers, trainers
 
 from explorer.core import progress
-from explorer.features.learner import counting, merging
+from explorer.features.learner import counting, merging, pairs, ranking
 from explorer.features.learner.counting import WordCounter, Words
 from explorer.features.learner.learning import learn
 from explorer.features.learner.messages import END, TrainingRequest
@@ -116,9 +116,10 @@ def test_patterns_on_long_random_text_and_across_unicode(style):
 @pytest.mark.parametrize("seed", range(60))
 def test_merges_equal_the_librarys(seed, monkeypatch):
     if seed % 2:  # take the paths of a large corpus too
-        monkeypatch.setattr(merging, "_SLICE_SIZE", 37)
-        monkeypatch.setattr(merging, "_LEAST_FOR_A_THREAD", 3)
-        monkeypatch.setattr(merging, "_SHORTLIST_SIZE", 5)
+        monkeypatch.setattr(merging, "_ROUND_POSITIONS", 37)
+        monkeypatch.setattr(pairs, "_LEAST_FOR_A_THREAD", 3)
+        monkeypatch.setattr(ranking, "_SLICE_SIZE", 37)
+        monkeypatch.setattr(ranking, "_SHORTLIST_SIZE", 5)
     pipeline = ["gpt2", "llama3", "digits"][seed % 3]
     specials = [[], ["<s>"], ["ab", "<s>", "aaa", "Ġb"], ["a"]][seed // 3 % 4]
     plan = request(pipeline, 270 + 3 * seed, reserved=specials, min_frequency=1 + seed % 5 // 3 * 3)
@@ -152,8 +153,8 @@ def test_real_text_and_a_vocabulary_beyond_16_bits(sample_path):
 
 
 def test_sorting_without_packing_gives_the_same_merges(monkeypatch):
-    packed = merging._sort_together
-    monkeypatch.setattr(merging, "_sort_together", lambda keys, positions, *_: packed(keys, positions, 63, 63))
+    packed = pairs._sort_together
+    monkeypatch.setattr(pairs, "_sort_together", lambda keys, positions, *_: packed(keys, positions, 63, 63))
     assert our_model(request(), random_texts(5)) == their_model(request(), random_texts(5))
 
 

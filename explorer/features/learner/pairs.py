@@ -1,0 +1,266 @@
+"""The pairs of neighbouring tokens in all words, as NumPy arrays that stay right while pairs are merged.
+
+All words lie end to end in one array, between boundaries (|). Every pair has a number, a count, and a list of the
+positions where its right token was seen to start. For "abc" three times and "ab" twice:
+
+    position    0   1   2   3   4   5   6   7        pair      count   positions
+    symbols     |   a   b   c   |   a   b   |        0: a b    5       2, 6
+    weight      3   3   3   3   2   2   2   2        1: b c    3       3
+
+Nothing moves in a merge. The new token is written on the first and the last position that it covers, so its
+neighbours always find it beside them. After merging `a b` into X:
+
+    position    0   1   2   3   4   5   6   7        pair      count   positions
+    symbols     |   X   X   c   |   X   X   |        0: a b    0       2, 6
+    weight      3   3   3   3   2   2   2   2        1: b c    0       3
+                                                     2: X c    3       3
+
+The lists are never updated, so `symbols` says whether a pair is still there. Every `X c` was a `b c`, so the count
+of the one is taken from the other.
+"""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from explorer.features.learner.ranking import Ranking
+from explorer.features.learner.threads import on_both_cores
+
+_LEAST_FOR_A_THREAD = 12_000  # positions
+_FIRST_GROUPS = 8  # the first pairs are listed in this many groups, which bounds the temporary arrays
+
+
+class Merge(NamedTuple):
+    pair: int
+    left: int
+    right: int
+    token: int
+
+
+class _Lists(NamedTuple):
+    """Distinct pairs in the order of their keys, with their lists of positions end to end."""
+
+    keys: np.ndarray
+    counts: np.ndarray
+    starts: np.ndarray
+    positions: np.ndarray
+
+
+class Pairs:
+    """`symbols` begins with `boundary`, a number above every id, and is changed in place.
+
+    Word i occurs `counts[i]` times, and takes `spans[i]` positions with the boundary after it.
+
+    A pair is found by its key, with a binary search. For that, each token gets a *row* for its pairs with a token on
+    its right, and a later one for those with a token on its left. A pair belongs to the later of its two rows, and
+    its key is that row and then the other token. So new pairs have higher keys than all before them.
+    """
+
+    def __init__(
+        self,
+        symbols: np.ndarray,
+        spans: np.ndarray,
+        counts: np.ndarray,
+        *,
+        boundary: int,
+        lengths: np.ndarray | None = None,
+        max_length: int | None = None,
+    ) -> None:
+        self._symbols, self._boundary, self._max_length = symbols, boundary, max_length
+        self._base = boundary + 1  # two numbers are joined into one as digits of this base
+        self._widths = np.ones(self._base, np.int64)  # how many positions each token covers
+        self._lengths = np.ones(self._base, np.int64)  # and how long it is, for `max_length`
+        if lengths is not None:
+            self._lengths[: len(lengths)] = lengths
+        # Few counts are distinct, so each position holds a small index rather than its word's count.
+        self._word_counts, index = np.unique(counts, return_inverse=True)
+        self._count_index = np.repeat(
+            np.r_[0, index].astype(np.min_scalar_type(len(self._word_counts))), np.r_[1, spans]
+        )
+
+        # Where the keys of each token's rows start. The first tokens need only one row, which is their id.
+        self._row_as_left = np.arange(self._base) * self._base
+        self._row_as_right = np.zeros(self._base, np.int64)
+        self._next_row = self._base
+
+        # Merging one occurrence lists at most two new pairs. The unused part of an array takes no memory.
+        capacity = 3 * len(symbols)
+        self._positions = np.empty(capacity, np.int32)  # every pair's list, end to end
+        self._list_start = np.zeros(capacity + 1, np.int32)
+        self._key = np.zeros(capacity, np.min_scalar_type(3 * self._base**2))
+        self._ids = np.zeros(capacity, np.min_scalar_type(self._base**2))  # the left one, then the right one
+        self._count = np.zeros(capacity, np.int64)
+        self._known = 0  # pairs
+        self._ranking = Ranking(self._count, self._ids)
+        for lists in on_both_cores(self._first_pairs, _even_ranges(symbols, boundary)):
+            self._add(lists, *np.divmod(lists.keys, self._base))
+
+    def best(self, how_many: int, min_count: int) -> Iterator[tuple[int, int, int, int]]:
+        """Pair, left id, right id and number of listed positions: highest count first, then lowest ids.
+
+        With the words of the module's example, `a b` comes before `b c`:
+
+        >>> pairs = Pairs(np.array([9, 0, 1, 2, 9, 0, 1, 9]), np.array([4, 3]), np.array([3, 2]), boundary=9)
+        >>> list(pairs.best(5, min_count=1))
+        [(0, 0, 1, 2), (1, 1, 2, 1)]
+        """
+        pairs = self._ranking.best(how_many, known=self._known, min_count=min_count)
+        lefts, rights = np.divmod(self._ids.take(pairs), self._base)
+        listed = self._list_start.take(pairs + 1) - self._list_start.take(pairs)
+        return zip(pairs.tolist(), lefts.tolist(), rights.tolist(), listed.tolist(), strict=True)
+
+    def forbid(self, pair: int) -> None:
+        self._count[pair] = 0
+
+    def merge(self, merges: list[Merge]) -> None:
+        """Apply merges that cannot overlap each other.
+
+        Merging `a b` into token 3 leaves one pair, of that token and `c`:
+
+        >>> pairs = Pairs(np.array([9, 0, 1, 2, 9, 0, 1, 9]), np.array([4, 3]), np.array([3, 2]), boundary=9)
+        >>> pairs.merge([Merge(pair=0, left=0, right=1, token=3)])
+        >>> list(pairs.best(5, min_count=1))
+        [(2, 3, 2, 1)]
+        """
+        pairs, lefts, rights, tokens = map(np.array, zip(*merges, strict=True))
+        symbols, base, size = self._symbols, self._base, len(merges)
+        left_widths, right_widths = self._widths.take(lefts), self._widths.take(rights)
+        self._widths[tokens] = left_widths + right_widths
+        self._lengths[tokens] = self._lengths.take(lefts) + self._lengths.take(rights)
+        rows = np.arange(self._next_row, self._next_row + 2 * size) * base
+        self._row_as_left[tokens], self._row_as_right[tokens] = rows[:size], rows[size:]
+        listed, owners = self._listed(pairs, last=merges[-1])
+        each = on_both_cores if len(listed) >= _LEAST_FOR_A_THREAD else map
+
+        def join(part: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+            """Which merge each new token is of, where it starts, and where the token after it starts."""
+            middles, which = listed[part], owners[part]
+            remaining = self._still_there(middles, lefts.take(which), rights.take(which))
+            middles, which = middles.take(remaining), which.take(remaining)
+            starts, ends = middles - left_widths.take(which), middles + right_widths.take(which)
+            symbols[middles] = self._boundary
+            symbols[starts] = symbols[ends - 1] = tokens.astype(symbols.dtype).take(which)
+            return which, starts, ends
+
+        half = len(listed) // 2
+        parts = [slice(half), slice(half, None)] if each is on_both_cores else [slice(None)]
+        which, starts, ends = map(np.concatenate, zip(*each(join, parts), strict=True))
+        del listed, owners
+
+        def neighbours(on_the_left: bool) -> _Lists:
+            positions = starts if on_the_left else ends
+            others = symbols.take(positions - 1 if on_the_left else positions)
+            is_pair = others != self._boundary
+            if not on_the_left:  # two new tokens side by side share a pair, which the right one lists
+                is_pair &= self._row_as_left.take(others) < rows[0]
+            found = np.flatnonzero(is_pair)
+            keys = (rows[size:] if on_the_left else rows[:size]).take(which.take(found))
+            keys += others.take(found)
+            return self._lists(keys, positions.take(found))
+
+        for on_the_left, lists in enumerate(each(neighbours, [False, True])):
+            row, others = np.divmod(lists.keys, base)
+            merge = row - (self._next_row + on_the_left * size)
+            if on_the_left:
+                # A new token on the left ended in its right half.
+                theirs = self._row_as_left.take(others) // base - self._next_row
+                broken = np.where(theirs >= 0, rights.take(theirs, mode="clip"), others), lefts.take(merge)
+                new = others, tokens.take(merge)
+            else:
+                broken, new = (rights.take(merge), others), (tokens.take(merge), others)
+            np.subtract.at(self._count, self._numbers(*broken), lists.counts)
+            self._add(lists, *new)
+        self._count[pairs] = 0
+        self._next_row += 2 * size
+
+    def _listed(self, pairs: np.ndarray, last: Merge) -> tuple[np.ndarray, np.ndarray]:
+        """The positions where these pairs were seen, and for each an index into `pairs`.
+
+        Only the last pair of a round can overlap itself.
+        """
+        bounds = zip(self._list_start.take(pairs).tolist(), self._list_start.take(pairs + 1).tolist(), strict=True)
+        lists = [self._positions[start:end] for start, end in bounds]
+        if last.left == last.right:
+            remaining = lists[-1].take(self._still_there(lists[-1], last.left, last.right))
+            lists[-1] = remaining[_every_other(remaining, step=self._widths[last.left])]
+        return np.concatenate(lists, dtype=np.int64), np.repeat(np.arange(len(pairs)), list(map(len, lists)))
+
+    def _still_there(self, positions: np.ndarray, left: np.ndarray | int, right: np.ndarray | int) -> np.ndarray:
+        return np.flatnonzero((self._symbols.take(positions) == right) & (self._symbols.take(positions - 1) == left))
+
+    def _first_pairs(self, left_ids: range) -> _Lists:
+        lefts, rights = self._symbols[:-1], self._symbols[1:]
+        found = np.flatnonzero((lefts >= left_ids.start) & (lefts < left_ids.stop) & (rights != self._boundary))
+        keys = self._row_as_left.take(lefts.take(found))
+        keys += rights.take(found)
+        found += 1
+        return self._lists(keys, found)
+
+    def _lists(self, keys: np.ndarray, positions: np.ndarray) -> _Lists:
+        """From the key and the position of every occurrence. It works in place on both."""
+        _sort_together(keys, positions, (3 * self._base**2).bit_length(), len(self._symbols).bit_length())
+        is_first = np.ones(len(keys), bool)
+        np.not_equal(keys[1:], keys[:-1], out=is_first[1:])
+        starts = np.flatnonzero(is_first)
+        weights = self._word_counts.take(self._count_index.take(positions))
+        return _Lists(keys.take(starts), np.add.reduceat(weights, starts), starts, positions)
+
+    def _add(self, lists: _Lists, lefts: np.ndarray, rights: np.ndarray) -> None:
+        new, used = slice(self._known, self._known + len(lists.keys)), int(self._list_start[self._known])
+        self._known = new.stop
+        self._key[new], self._ids[new], self._count[new] = lists.keys, lefts * self._base + rights, lists.counts
+        self._positions[used : used + len(lists.positions)] = lists.positions
+        self._list_start[new] = lists.starts + used
+        self._list_start[new.stop] = used + len(lists.positions)
+        if self._max_length:
+            self._count[new][self._lengths.take(lefts) + self._lengths.take(rights) > self._max_length] = 0
+
+    def _numbers(self, lefts: np.ndarray, rights: np.ndarray) -> np.ndarray:
+        """Of pairs that are known."""
+        keys = np.maximum(self._row_as_left.take(lefts) + rights, self._row_as_right.take(rights) + lefts)
+        return self._key[: self._known].searchsorted(keys.astype(self._key.dtype))
+
+
+def _even_ranges(symbols: np.ndarray, boundary: int) -> list[range]:
+    """Ranges of ids that occur about equally often, and together hold all."""
+    sample = np.sort(symbols[:: len(symbols) // 10_000 + 1])
+    sample = sample[sample != boundary]
+    edges = {0, *sample[:: len(sample) // _FIRST_GROUPS + 1][1:].tolist(), boundary}
+    return [range(*ends) for ends in pairwise(sorted(edges))]
+
+
+def _every_other(positions: np.ndarray, step: int) -> np.ndarray:
+    """Which occurrences of a pair such as `a a` are merged: the first of each run, the third, and so on.
+
+    `step` is the width of the token. In "aaaa aaa" the pair is at 0, 1, 2, 5 and 6:
+
+    >>> positions = np.array([0, 1, 2, 5, 6])
+    >>> positions[_every_other(positions, step=1)].tolist()
+    [0, 2, 5]
+    """
+    index = np.arange(len(positions))
+    starts_run = np.diff(positions, prepend=-step) != step
+    run_start = np.maximum.accumulate(np.where(starts_run, index, 0))
+    return (index - run_start) % 2 == 0
+
+
+def _sort_together(keys: np.ndarray, positions: np.ndarray, key_bits: int, position_bits: int) -> None:
+    """Sort both in place, by key and then by position.
+
+    >>> keys, positions = np.array([7, 2, 7, 2]), np.array([3, 6, 1, 5])
+    >>> _sort_together(keys, positions, key_bits=3, position_bits=3)
+    >>> keys.tolist(), positions.tolist()
+    ([2, 2, 7, 7], [5, 6, 1, 3])
+    """
+    if key_bits + position_bits > 63:
+        order = np.lexsort((positions, keys))
+        keys[:], positions[:] = keys[order], positions[order]
+        return
+    # Packed into one integer, they are sorted with no array of indices.
+    keys <<= position_bits
+    keys |= positions
+    keys.sort()
+    np.bitwise_and(keys, (1 << position_bits) - 1, out=positions, casting="unsafe")
+    keys >>= position_bits
