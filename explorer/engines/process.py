@@ -23,6 +23,7 @@ Watch = Callable[[], None]  # called again and again during a wait, which it end
 
 _START = Path(__file__).with_name("start.py")
 _WATCH_SECONDS = 0.05
+_MOST_QUEUED = 16  # messages; so the caller can go on while the process starts, or is busy for a moment
 
 
 class ProcessEnded(Exception):
@@ -39,7 +40,7 @@ class Process:
 
     def __init__(self, python: Sequence[str], module: str, variables: Mapping[str, str]) -> None:
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 - lasts as long as the process
-        self._outbox: queue.Queue[bytes | None] = queue.Queue(maxsize=1)
+        self._outbox: queue.Queue[bytes | None] = queue.Queue(maxsize=_MOST_QUEUED)
         self._inbox: queue.SimpleQueue[Json | None] = queue.SimpleQueue()
         command = [*python, "-W", "ignore", str(_START), module]
         started: Future[subprocess.Popen[bytes]] = Future()

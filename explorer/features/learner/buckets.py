@@ -30,6 +30,15 @@ class Bucket(NamedTuple):
     def word_sizes(self) -> np.ndarray:
         return (self.rows.view(np.uint8) != END[0]).sum(axis=1, dtype=np.int32) + 1
 
+    def by_count(self) -> "Bucket":
+        return self._take(np.argsort(self.counts, kind="stable"))
+
+    def without_empty(self) -> "Bucket":
+        return self._take(np.flatnonzero(self.rows.view(np.uint8)[:, 0] != END[0]))
+
+    def _take(self, numbers: np.ndarray) -> "Bucket":
+        return Bucket(self.rows.take(numbers, axis=0), self.counts.take(numbers))
+
 
 def padded_rows(text: bytes, starts: np.ndarray, lengths: np.ndarray, width: int) -> np.ndarray:
     r"""Each word as a row of `width` bytes. The text must go on for that many bytes after each start.

@@ -8,6 +8,7 @@ import numpy as np
 
 from explorer.features.learner.buckets import Bucket, deduplicated, padded_rows, uniform_hashes, unpadded
 from explorer.features.learner.messages import END, END_CHARACTER
+from explorer.features.learner.threads import on_both_cores
 
 _LEAST_TO_COMPACT = 8_000_000  # bytes of words; compacting more often than this only costs time
 _SKETCH_SIZE = 16_384  # hashes, which give the number of distinct words to about 1%
@@ -55,7 +56,7 @@ class WordCounter:
         self._random = np.random.default_rng(0)
 
     def add(self, text: bytes, starts: np.ndarray, ends: np.ndarray, counts: np.ndarray | None = None) -> None:
-        """Count the words `text[start:end]`, once each unless `counts` says otherwise."""
+        """Count the words `text[start:end]`, once each unless `counts` says otherwise. Empty ones are not."""
         lengths = ends - starts
         width = 8
         padded = text + bytes(2 * int(lengths.max(initial=width)))
@@ -63,11 +64,11 @@ class WordCounter:
             fits = lengths <= width
             fitting, longer = np.flatnonzero(fits), np.flatnonzero(~fits)
             if len(fitting):
-                rows = padded_rows(padded, starts[fitting], lengths[fitting], width)
-                bucket = deduplicated(rows, None if counts is None else counts[fitting])
+                rows = padded_rows(padded, starts.take(fitting), lengths.take(fitting), width)
+                bucket = deduplicated(rows, None if counts is None else counts[fitting]).without_empty()
                 self._buckets[width].append(bucket)
                 self.size += bucket.size
-            starts, lengths = starts[longer], lengths[longer]
+            starts, lengths = starts.take(longer), lengths.take(longer)
             if counts is not None:
                 counts = counts[longer]
             width *= 2
@@ -80,25 +81,23 @@ class WordCounter:
         ends = words.ends
         self.add(words.text, np.r_[0, ends + 1][:-1], ends, words.counts)
 
-    def finish(self) -> Words:
-        """Hand over the words, and start again with none."""
+    def finish(self, *, by_count: bool = False) -> Words:
+        """Hand over the words, and start again with none. `by_count` sorts those of about one length."""
         self._compact(self.capacity)
         buckets = [bucket for _, (bucket,) in sorted(self._buckets.items())]
         self._buckets.clear()
+        if by_count:
+            buckets = [bucket.by_count() for bucket in buckets]
         self.size = self._compacted_size = 0
         counts = np.concatenate([np.zeros(0, np.int64), *(bucket.counts for bucket in buckets)])
-        text = b"".join(unpadded(bucket.rows) for bucket in buckets)
+        text = b"".join(on_both_cores(unpadded, [bucket.rows for bucket in buckets]))
         # Only an exact count may claim every word, whatever the estimate says.
         share_kept = min(len(counts) / self._sketch.estimate(), 0.99) if self._sampled else 1.0
         return Words(text, counts, share_kept)
 
     def _compact(self, max_size: int) -> None:
         """Add up the counts of equal words, then sample if more than `max_size` bytes are left."""
-        for buckets in self._buckets.values():
-            rows = np.concatenate([bucket.rows for bucket in buckets])
-            counts = np.concatenate([bucket.counts for bucket in buckets])
-            buckets.clear()  # frees their memory before the sort
-            buckets.append(deduplicated(rows, counts))
+        list(on_both_cores(_join, self._buckets.values()))
         self.size = sum(bucket.size for (bucket,) in self._buckets.values())
         if self.size > max_size or self._sampled:
             self._update_sketch()
@@ -126,6 +125,14 @@ class WordCounter:
             buckets.append(Bucket(rows[kept], _raised_to(threshold, counts[kept], self._random)))
         self.size = _size_above(threshold, priorities, sizes)
         self._sampled = True
+
+
+def _join(buckets: list[Bucket]) -> None:
+    """Into one, in place."""
+    rows = np.concatenate([bucket.rows for bucket in buckets])
+    counts = np.concatenate([bucket.counts for bucket in buckets])
+    buckets.clear()  # frees their memory before the sort
+    buckets.append(deduplicated(rows, counts))
 
 
 def _size_above(threshold: float, priorities: list[np.ndarray], sizes: list[np.ndarray]) -> int:

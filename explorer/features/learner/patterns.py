@@ -113,13 +113,15 @@ def _kinds_of(points: np.ndarray) -> np.ndarray:
     if kinds.min() != UNSEEN:
         return kinds
     # Ask the library's own regex engine: Python's tables are of another Unicode version.
-    unseen = np.unique(points[kinds == UNSEEN])
+    places = np.flatnonzero(kinds == UNSEEN)
+    unseen = np.unique(points[places])
     characters = "".join(map(chr, unseen.tolist()))
     _KINDS[unseen] = PUNCTUATION
     for kind, outside in ((LETTER, r"\P{L}"), (NUMBER, r"\P{N}"), (WHITESPACE, r"\S")):
         members = normalizers.Replace(Regex(outside), "").normalize_str(characters)
         _KINDS[list(map(ord, members))] = kind
-    return _KINDS.take(points)
+    kinds[places] = _KINDS.take(points[places])
+    return kinds
 
 
 def _cut_contractions(points: np.ndarray, starts: np.ndarray, *, fold_case: bool) -> None:

@@ -25,6 +25,7 @@ _NO_TOKEN = "\0"  # it never gets an id, so nothing is merged across it
 _LONGEST_TEXT = 20_000  # characters; the library needs up to a kilobyte for each
 _FLUSH_AFTER = 200_000  # characters whose words wait in a list
 _MOST_CHUNKS = 32_000_000  # bytes
+_BEST_BLOCK = 1_000_000  # bytes; the larger a block, the more of its words are repeats
 
 
 class Splitter:
@@ -146,7 +147,7 @@ class PatternSplitter(Splitter):
     def count(self, blocks: Iterable[bytes], counter: WordCounter) -> None:
         with ThreadPoolExecutor(1) as executor:  # NumPy lets one block be split while the one before is counted
             previous = None
-            for block in blocks:
+            for block in _joined(blocks, min(counter.capacity // 10, _BEST_BLOCK)):
                 current = executor.submit(self._find_words, block)
                 if previous:
                     counter.add(*previous.result())
@@ -155,13 +156,11 @@ class PatternSplitter(Splitter):
                 counter.add(*previous.result())
 
     def _find_words(self, block: bytes) -> tuple[bytes, np.ndarray, np.ndarray]:
-        """The normalized block, and where each of its words starts and ends."""
+        """The normalized block, and where its words start and end. The ENDs between documents are empty words."""
         block = self._normalized(block)
-        block_bytes = np.frombuffer(block, np.uint8)
         starts = np.flatnonzero(self._word_starts(patterns.code_points(block)))
-        starts = _character_offsets(block_bytes)[starts]
-        words = np.flatnonzero(block_bytes[starts] != END[0])
-        return block, starts[words], starts[words + 1]
+        starts = _character_offsets(np.frombuffer(block, np.uint8)).take(starts)
+        return block, starts[:-1], starts[1:]
 
     def code_points(self, words: Words) -> np.ndarray:
         spelling = np.array([ord(BYTE_LETTERS[byte]) for byte in range(256)], np.uint16)
@@ -202,6 +201,21 @@ def _character_offsets(utf8: np.ndarray) -> np.ndarray:
     return np.flatnonzero((utf8 & 0xC0) != 0x80)
 
 
+def _joined(blocks: Iterable[bytes], size: int) -> Iterator[bytes]:
+    """
+    >>> list(_joined([b"a", b"b", b"c"], size=2))
+    [b'ab', b'c']
+    """
+    waiting: list[bytes] = []
+    for block in blocks:
+        waiting.append(block)
+        if sum(map(len, waiting)) >= size:
+            yield b"".join(waiting)
+            waiting.clear()
+    if waiting:
+        yield b"".join(waiting)
+
+
 def _documents(blocks: Iterable[bytes]) -> Iterator[tuple[str, int]]:
     """Each document, with a count of 1."""
     for block in blocks:
@@ -225,26 +239,23 @@ def _distinct_chunks(blocks: Iterable[bytes], max_size: int) -> Iterator[tuple[s
         cuts = np.flatnonzero(is_cut)
         chunks.add(block, cuts[:-1] + 1, cuts[1:])
         if chunks.size > max_size:
-            yield from _rejoined(chunks.finish())
-    yield from _rejoined(chunks.finish())
+            yield from _rejoined(chunks.finish(by_count=True))
+    yield from _rejoined(chunks.finish(by_count=True))
 
 
 def _rejoined(chunks: Words) -> Iterator[tuple[str, int]]:
-    """Chunks with equal counts are joined by spaces again, which saves most calls to the library.
+    """Neighbours with equal counts are joined by spaces again, which saves most calls to the library.
 
-    >>> list(_rejoined(Words(END.join([b"to", b"or", b"be", b""]), np.array([2, 1, 2]))))
-    [('to be', 2), ('or', 1)]
+    >>> list(_rejoined(Words(END.join([b"or", b"to", b"be", b" a", b""]), np.array([1, 2, 2, 2]))))
+    [('or', 1), ('to be', 2), (' a', 2)]
     """
-    by_count: dict[int, list[str]] = defaultdict(list)
-    size = 0
-    for chunk, count in chunks:
-        if len(chunk) > _LONGEST_TEXT // 4 or chunk != chunk.strip():
-            yield chunk, count
-            continue
-        by_count[count].append(chunk)
-        size += len(chunk) + 1
-        if size > _LONGEST_TEXT * 3 // 4:
-            yield from ((" ".join(group), times) for times, group in by_count.items())
-            by_count.clear()
-            size = 0
-    yield from ((" ".join(group), times) for times, group in by_count.items())
+    if not chunks.text:
+        return
+    points = patterns.code_points(chunks.text)
+    ends = np.flatnonzero(points == patterns.END_POINT)
+    starts, is_space = np.r_[0, ends[:-1] + 1], np.char.isspace(points.view("U1"))
+    is_plain = ~is_space[starts] & ~is_space[ends - 1] & (ends - starts <= _LONGEST_TEXT // 4)
+    has_room = np.diff(ends // (_LONGEST_TEXT * 3 // 4)) == 0
+    joins_next = np.r_[is_plain[:-1] & is_plain[1:] & has_room & (np.diff(chunks.counts) == 0), False]
+    points[ends[joins_next]] = ord(" ")
+    yield from zip(patterns.text_of(points).split(END_CHARACTER), chunks.counts[~joins_next].tolist(), strict=False)

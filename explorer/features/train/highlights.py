@@ -1,6 +1,7 @@
 """Picks the tokens and the documents that show what a training learned."""
 
-import heapq
+from collections.abc import Iterable, Iterator
+from itertools import islice
 
 import tokenizers
 
@@ -22,12 +23,15 @@ def highlights(library: tokenizers.Tokenizer, pipeline: Json, texts: list[str], 
     spelling = spelling_of(pipeline)
     registered = _registered(library, pipeline)
     prefix, suffix = affixes(model)
-    learned = []
-    for raw, token_id in model_vocabulary(model).items():
-        if token_id >= first_id and token_id not in registered and _is_learned(raw, prefix, suffix):
-            learned.append((token_id, raw))
-    first = heapq.nsmallest(_FIRST, learned)
-    longest = heapq.nlargest(_LONGEST, learned, key=lambda entry: _length(entry[1], spelling))
+    vocabulary = model_vocabulary(model)
+
+    def learned(tokens: Iterable[str]) -> Iterator[str]:
+        for raw in tokens:
+            if vocabulary[raw] >= first_id and vocabulary[raw] not in registered and _is_learned(raw, prefix, suffix):
+                yield raw
+
+    first = islice(learned(sorted(vocabulary, key=vocabulary.__getitem__)), _FIRST)
+    longest = _longest(learned(sorted(vocabulary, key=len, reverse=True)), vocabulary, spelling)
 
     def entries(ids: list[int]) -> list[Entry]:
         return [Entry(each, library.id_to_token(each), registered.get(each)) for each in ids]
@@ -35,8 +39,8 @@ def highlights(library: tokenizers.Tokenizer, pipeline: Json, texts: list[str], 
     return Highlights(
         spelling=spelling,
         by_frequency=model_type(model) in ("Unigram", "WordLevel") and not first_id,
-        first=entries([token_id for token_id, _ in first]),
-        longest=entries([token_id for token_id, _ in longest]),
+        first=entries([vocabulary[raw] for raw in first]),
+        longest=entries(longest),
         documents=[entries(ids) for ids in _excerpts(library, texts)],
     )
 
@@ -53,6 +57,16 @@ def _registered(library: tokenizers.Tokenizer, pipeline: Json) -> dict[int, Kind
 def _is_learned(raw: str, prefix: str, suffix: str) -> bool:
     """The alphabet and the byte tokens are given, and not learned."""
     return len(raw.removeprefix(prefix).removesuffix(suffix)) > 1 and not BYTE_PIECE.fullmatch(raw)
+
+
+def _longest(tokens: Iterable[str], ids: dict[str, int], spelling: Spelling) -> list[int]:
+    """`tokens` come by the length of their spelling, which no token exceeds, so few need a look."""
+    best: list[tuple[int, int]] = []
+    for raw in tokens:
+        if len(best) == _LONGEST and len(raw) < -best[-1][0]:
+            break
+        best = sorted([*best, (-_length(raw, spelling), ids[raw])])[:_LONGEST]
+    return [token_id for _, token_id in best]
 
 
 def _length(raw: str, spelling: Spelling) -> int:

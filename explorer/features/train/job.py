@@ -18,6 +18,8 @@ from explorer.features.train import budget
 
 # NumPy's sort for AVX-512 is five times slower than that for AVX2 on AMD's Zen 4, and little faster elsewhere.
 _WITHOUT_AVX_512 = "X86_V4 AVX512_SKX AVX512_CLX AVX512_CNL AVX512_ICL AVX512_SPR"
+# Otherwise glibc gives every temporary array back to the system, and faults its pages in again for the next.
+_KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": "8000000", "MALLOC_TRIM_THRESHOLD_": "16000000"}
 
 Batch = tuple[list[bytes], progress.Step]
 
@@ -73,6 +75,7 @@ class _Training:
         variables = {
             "PYTHONPATH": os.pathsep.join(map(str, sys.path)),
             "NPY_DISABLE_CPU_FEATURES": os.environ.get("NPY_DISABLE_CPU_FEATURES", _WITHOUT_AVX_512),
+            **_KEEP_FREED_MEMORY,
         }
         self.process = Process([sys.executable], "explorer.features.learner.serving", variables)
 
