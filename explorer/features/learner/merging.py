@@ -95,5 +95,3 @@ def _choose_round(pairs: Pairs, vocabulary: GrowingVocabulary, size: int, min_fr
         if left == right or token < next_id or token + 1 == size:
             break
     return chosen if occurrences else None
-
-

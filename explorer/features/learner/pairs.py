@@ -20,16 +20,17 @@ of the one is taken from the other.
 """
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from explorer.features.learner.ranking import Ranking
-from explorer.features.learner.threads import on_both_cores
+from explorer.features.learner.threads import at_once, on_both_cores
 
-_LEAST_FOR_A_THREAD = 12_000  # positions
-_FIRST_GROUPS = 8  # the first pairs are listed in this many groups, which bounds the temporary arrays
+_LEAST_FOR_A_THREAD = 16_000  # positions
+_FIRST_GROUPS = 6  # the first pairs are listed in this many groups, which bounds the temporary arrays
 
 
 class Merge(NamedTuple):
@@ -46,6 +47,22 @@ class _Lists(NamedTuple):
     counts: np.ndarray
     starts: np.ndarray
     positions: np.ndarray
+
+
+class _Round(NamedTuple):
+    """Merges, field by field."""
+
+    pairs: np.ndarray
+    lefts: np.ndarray
+    rights: np.ndarray
+    tokens: np.ndarray
+
+
+class _NewPairs(NamedTuple):
+    lists: _Lists
+    lefts: np.ndarray
+    rights: np.ndarray
+    broken: np.ndarray  # the number of the pair whose place each has taken
 
 
 class Pairs:
@@ -124,68 +141,78 @@ class Pairs:
         >>> list(pairs.best(5, min_count=1))
         [(2, 3, 2, 1)]
         """
-        pairs, lefts, rights, tokens = map(np.array, zip(*merges, strict=True))
-        symbols, base, size = self._symbols, self._base, len(merges)
-        left_widths, right_widths = self._widths.take(lefts), self._widths.take(rights)
-        self._widths[tokens] = left_widths + right_widths
-        self._lengths[tokens] = self._lengths.take(lefts) + self._lengths.take(rights)
-        rows = np.arange(self._next_row, self._next_row + 2 * size) * base
-        self._row_as_left[tokens], self._row_as_right[tokens] = rows[:size], rows[size:]
-        listed, owners = self._listed(pairs, last=merges[-1])
-        each = on_both_cores if len(listed) >= _LEAST_FOR_A_THREAD else map
+        chosen = _Round(*map(np.array, zip(*merges, strict=True)))
+        self._widths[chosen.tokens] = self._widths.take(chosen.lefts) + self._widths.take(chosen.rights)
+        self._lengths[chosen.tokens] = self._lengths.take(chosen.lefts) + self._lengths.take(chosen.rights)
+        rows = np.arange(self._next_row, self._next_row + 2 * len(merges)).reshape(2, -1)
+        self._row_as_left[chosen.tokens], self._row_as_right[chosen.tokens] = rows * self._base
 
-        def join(part: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-            """Which merge each new token is of, where it starts, and where the token after it starts."""
-            middles, which = listed[part], owners[part]
-            remaining = self._still_there(middles, lefts.take(which), rights.take(which))
-            middles, which = middles.take(remaining), which.take(remaining)
-            starts, ends = middles - left_widths.take(which), middles + right_widths.take(which)
-            symbols[middles] = self._boundary
-            symbols[starts] = symbols[ends - 1] = tokens.astype(symbols.dtype).take(which)
-            return which, starts, ends
+        listed, owners = self._listed(chosen)
+        if len(listed) < _LEAST_FOR_A_THREAD:
+            which, starts, ends = self._join(chosen, listed, owners)
+            sides = [self._with_right(chosen, which, ends), self._with_left(chosen, which, starts)]
+        else:
+            half = len(listed) // 2
+            halves = at_once(
+                partial(self._join, chosen, listed[:half], owners[:half]),
+                partial(self._join, chosen, listed[half:], owners[half:]),
+            )
+            which, starts, ends = map(np.concatenate, zip(*halves, strict=True))
+            del listed, owners, halves
+            sides = at_once(
+                partial(self._with_right, chosen, which, ends), partial(self._with_left, chosen, which, starts)
+            )
+        for side in sides:
+            np.subtract.at(self._count, side.broken, side.lists.counts)
+            self._add(side.lists, side.lefts, side.rights)
+        self._count[chosen.pairs] = 0
+        self._next_row += rows.size
 
-        half = len(listed) // 2
-        parts = [slice(half), slice(half, None)] if each is on_both_cores else [slice(None)]
-        which, starts, ends = map(np.concatenate, zip(*each(join, parts), strict=True))
-        del listed, owners
+    def _join(self, chosen: _Round, middles: np.ndarray, which: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Write the new tokens. Returns the merge of each, where it starts, and where the token after it starts."""
+        remaining = self._still_there(middles, chosen.lefts.take(which), chosen.rights.take(which))
+        middles, which = middles.take(remaining), which.take(remaining)
+        starts = middles - self._widths.take(chosen.lefts).take(which)
+        ends = middles + self._widths.take(chosen.rights).take(which)
+        self._symbols[middles] = self._boundary
+        self._symbols[starts] = self._symbols[ends - 1] = chosen.tokens.astype(self._symbols.dtype).take(which)
+        return which, starts, ends
 
-        def neighbours(on_the_left: bool) -> _Lists:
-            positions = starts if on_the_left else ends
-            others = symbols.take(positions - 1 if on_the_left else positions)
-            is_pair = others != self._boundary
-            if not on_the_left:  # two new tokens side by side share a pair, which the right one lists
-                is_pair &= self._row_as_left.take(others) < rows[0]
-            found = np.flatnonzero(is_pair)
-            keys = (rows[size:] if on_the_left else rows[:size]).take(which.take(found))
-            keys += others.take(found)
-            return self._lists(keys, positions.take(found))
+    def _with_right(self, chosen: _Round, which: np.ndarray, ends: np.ndarray) -> _NewPairs:
+        """The pairs of the new tokens with older ones on their right."""
+        is_older = np.ones(self._base, bool)
+        is_older[chosen.tokens] = is_older[self._boundary] = False
+        after = self._symbols.take(ends)
+        found = np.flatnonzero(is_older.take(after))
+        lists = self._lists(
+            self._row_as_left.take(chosen.tokens), which.take(found), after.take(found), ends.take(found)
+        )
+        rows, after = np.divmod(lists.keys, self._base)
+        merge = rows - self._next_row
+        return _NewPairs(lists, chosen.tokens.take(merge), after, self._numbers(chosen.rights.take(merge), after))
 
-        for on_the_left, lists in enumerate(each(neighbours, [False, True])):
-            row, others = np.divmod(lists.keys, base)
-            merge = row - (self._next_row + on_the_left * size)
-            if on_the_left:
-                # A new token on the left ended in its right half.
-                theirs = self._row_as_left.take(others) // base - self._next_row
-                broken = np.where(theirs >= 0, rights.take(theirs, mode="clip"), others), lefts.take(merge)
-                new = others, tokens.take(merge)
-            else:
-                broken, new = (rights.take(merge), others), (tokens.take(merge), others)
-            np.subtract.at(self._count, self._numbers(*broken), lists.counts)
-            self._add(lists, *new)
-        self._count[pairs] = 0
-        self._next_row += 2 * size
+    def _with_left(self, chosen: _Round, which: np.ndarray, starts: np.ndarray) -> _NewPairs:
+        """The pairs of the new tokens with those on their left, which may be new as well."""
+        before = self._symbols.take(starts - 1)
+        found = np.flatnonzero(before != self._boundary)
+        lists = self._lists(
+            self._row_as_right.take(chosen.tokens), which.take(found), before.take(found), starts.take(found)
+        )
+        rows, before = np.divmod(lists.keys, self._base)
+        merge = rows - self._next_row - len(chosen.tokens)
+        its_merge = self._row_as_left.take(before) // self._base - self._next_row  # negative for an older token
+        was_before = np.where(its_merge < 0, before, chosen.rights.take(its_merge, mode="clip"))
+        return _NewPairs(lists, before, chosen.tokens.take(merge), self._numbers(was_before, chosen.lefts.take(merge)))
 
-    def _listed(self, pairs: np.ndarray, last: Merge) -> tuple[np.ndarray, np.ndarray]:
-        """The positions where these pairs were seen, and for each an index into `pairs`.
-
-        Only the last pair of a round can overlap itself.
-        """
-        bounds = zip(self._list_start.take(pairs).tolist(), self._list_start.take(pairs + 1).tolist(), strict=True)
-        lists = [self._positions[start:end] for start, end in bounds]
-        if last.left == last.right:
-            remaining = lists[-1].take(self._still_there(lists[-1], last.left, last.right))
-            lists[-1] = remaining[_every_other(remaining, step=self._widths[last.left])]
-        return np.concatenate(lists, dtype=np.int64), np.repeat(np.arange(len(pairs)), list(map(len, lists)))
+    def _listed(self, chosen: _Round) -> tuple[np.ndarray, np.ndarray]:
+        """The positions where these pairs were seen, and for each the index of its merge."""
+        starts, ends = self._list_start.take(chosen.pairs), self._list_start.take(chosen.pairs + 1)
+        lists = [self._positions[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
+        token = chosen.lefts[-1]
+        if token == chosen.rights[-1]:  # only the last pair of a round can overlap itself
+            remaining = lists[-1].take(self._still_there(lists[-1], token, token))
+            lists[-1] = remaining[_every_other(remaining, step=self._widths[token])]
+        return np.concatenate(lists, dtype=np.int64), np.arange(len(lists)).repeat(list(map(len, lists)))
 
     def _still_there(self, positions: np.ndarray, left: np.ndarray | int, right: np.ndarray | int) -> np.ndarray:
         return np.flatnonzero((self._symbols.take(positions) == right) & (self._symbols.take(positions - 1) == left))
@@ -193,13 +220,13 @@ class Pairs:
     def _first_pairs(self, left_ids: range) -> _Lists:
         lefts, rights = self._symbols[:-1], self._symbols[1:]
         found = np.flatnonzero((lefts >= left_ids.start) & (lefts < left_ids.stop) & (rights != self._boundary))
-        keys = self._row_as_left.take(lefts.take(found))
-        keys += rights.take(found)
-        found += 1
-        return self._lists(keys, found)
+        return self._lists(self._row_as_left, lefts.take(found), rights.take(found), found + 1)
 
-    def _lists(self, keys: np.ndarray, positions: np.ndarray) -> _Lists:
-        """From the key and the position of every occurrence. It works in place on both."""
+    def _lists(self, rows: np.ndarray, which: np.ndarray, others: np.ndarray, positions: np.ndarray) -> _Lists:
+        """From each occurrence's index into `rows`, its other token and its position."""
+        keys = rows.take(which)
+        keys += others
+        del which, others
         _sort_together(keys, positions, (3 * self._base**2).bit_length(), len(self._symbols).bit_length())
         is_first = np.ones(len(keys), bool)
         np.not_equal(keys[1:], keys[:-1], out=is_first[1:])

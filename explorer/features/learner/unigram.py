@@ -7,8 +7,6 @@ from collections.abc import Iterator
 from operator import itemgetter
 from typing import Any
 
-import sentencepiece
-
 from explorer.core import progress
 from explorer.features.learner.alphabet import BYTE_TOKENS, WordTable
 from explorer.features.learner.messages import TrainingRequest
@@ -43,6 +41,8 @@ def learn_unigram(words: WordTable, request: TrainingRequest) -> Iterator[dict[s
 
 def _fit(words: WordTable, longer_pieces: int, request: TrainingRequest) -> dict[str, float]:
     """Each piece's log probability, best first."""
+    import sentencepiece  # slow to import, and most trainings do without it
+
     characters: set[str] = set()
     for word, _ in words:
         characters.update(*_TRAINABLE.findall(word))
