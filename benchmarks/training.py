@@ -169,7 +169,12 @@ def fastest(corpus: Path) -> Iterator[Row]:
     ):
         ours, theirs = median_runs(("ours", peer), text, style, rounds, size=size)
         work, ratio = f"`{style}`, {text.stat().st_size / MB:.0f} MB", theirs.seconds / ours.seconds
-        yield work, f"{speed} times the speed of {peer}", f"{ratio:.2f} times ({ours} against {theirs})", ratio >= speed
+        yield (
+            work,
+            f"{speed:.1f} times the speed of {peer}",
+            f"{ratio:.2f} times ({ours} against {theirs})",
+            ratio >= speed,
+        )
 
 
 def llama3(corpus: Path) -> Iterator[Row]:
@@ -224,6 +229,13 @@ def long_line(corpus: Path) -> Iterator[Row]:
     yield within_a_gigabyte("One line of 150 MB, with no space", path)
 
 
+def one_letter(corpus: Path) -> Iterator[Row]:
+    """Here a single merge touches every position."""
+    path = SCRATCH / "letter.txt"
+    path.write_bytes(b"".join(b"a" * length + b"\n" for length in range(1, 12_000)))
+    yield within_a_gigabyte("72 MB of one letter", path)
+
+
 def sampled(corpus: Path) -> Iterator[Row]:
     budget = 232 * MB
     exact, ours = run("ours", corpus), run("ours", corpus, max_memory=str(budget))
@@ -240,7 +252,8 @@ def scaling(corpus: Path) -> Iterator[Row]:
 
 
 CASES = {
-    case.__name__: case for case in (fastest, gpt2, llama3, source, small, many_words, long_line, sampled, scaling)
+    case.__name__: case
+    for case in (fastest, gpt2, llama3, source, small, many_words, long_line, one_letter, sampled, scaling)
 }
 
 if __name__ == "__main__":

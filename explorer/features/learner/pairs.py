@@ -19,18 +19,17 @@ The lists are never updated, so `symbols` says whether a pair is still there. Ev
 of the one is taken from the other.
 """
 
-from collections.abc import Iterator
-from functools import partial
-from itertools import pairwise
+import math
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from explorer.features.learner.ranking import Ranking
-from explorer.features.learner.threads import at_once, on_both_cores
+from explorer.features.learner.threads import on_both_cores
 
 _LEAST_FOR_A_THREAD = 16_000  # positions
-_FIRST_GROUPS = 6  # the first pairs are listed in this many groups, which bounds the temporary arrays
+_SLICE_SIZE = 1 << 17  # positions handled at once, which bounds the temporary arrays
 
 
 class Merge(NamedTuple):
@@ -56,6 +55,14 @@ class _Round(NamedTuple):
     lefts: np.ndarray
     rights: np.ndarray
     tokens: np.ndarray
+
+
+class _Joined(NamedTuple):
+    """New tokens: the index of each one's merge, where it starts, and where the token after it starts."""
+
+    which: np.ndarray
+    starts: np.ndarray
+    ends: np.ndarray
 
 
 class _NewPairs(NamedTuple):
@@ -111,7 +118,7 @@ class Pairs:
         self._count = np.zeros(capacity, np.int64)
         self._known = 0  # pairs
         self._ranking = Ranking(self._count, self._ids)
-        for lists in on_both_cores(self._first_pairs, _even_ranges(symbols, boundary)):
+        for lists in on_both_cores(self._first_pairs, _halves(symbols, boundary)):
             self._add(lists, *np.divmod(lists.keys, self._base))
 
     def best(self, how_many: int, min_count: int) -> Iterator[tuple[int, int, int, int]]:
@@ -132,7 +139,7 @@ class Pairs:
         self._count[pair] = 0
 
     def merge(self, merges: list[Merge]) -> None:
-        """Apply merges that cannot overlap each other.
+        """Apply up to 256 merges that cannot overlap each other.
 
         Merging `a b` into token 3 leaves one pair, of that token and `c`:
 
@@ -148,58 +155,54 @@ class Pairs:
         self._row_as_left[chosen.tokens], self._row_as_right[chosen.tokens] = rows * self._base
 
         listed, owners = self._listed(chosen)
-        if len(listed) < _LEAST_FOR_A_THREAD:
-            which, starts, ends = self._join(chosen, listed, owners)
-            sides = [self._with_right(chosen, which, ends), self._with_left(chosen, which, starts)]
-        else:
-            half = len(listed) // 2
-            halves = at_once(
-                partial(self._join, chosen, listed[:half], owners[:half]),
-                partial(self._join, chosen, listed[half:], owners[half:]),
-            )
-            which, starts, ends = map(np.concatenate, zip(*halves, strict=True))
-            del listed, owners, halves
-            sides = at_once(
-                partial(self._with_right, chosen, which, ends), partial(self._with_left, chosen, which, starts)
-            )
+        parts = _slices(len(listed))
+        each = on_both_cores if len(parts) > 1 else map
+        # Every token is written before any neighbour is read.
+        joined = list(each(lambda part: self._join(chosen, listed[part], owners[part]), parts))
+        sides = list(each(lambda side: side(chosen, joined), [self._with_right, self._with_left]))
         for side in sides:
             np.subtract.at(self._count, side.broken, side.lists.counts)
             self._add(side.lists, side.lefts, side.rights)
         self._count[chosen.pairs] = 0
         self._next_row += rows.size
 
-    def _join(self, chosen: _Round, middles: np.ndarray, which: np.ndarray) -> tuple[np.ndarray, ...]:
-        """Write the new tokens. Returns the merge of each, where it starts, and where the token after it starts."""
-        remaining = self._still_there(middles, chosen.lefts.take(which), chosen.rights.take(which))
+    def _join(self, chosen: _Round, middles: np.ndarray, which: np.ndarray) -> _Joined:
+        """Write the new tokens. `middles` are listed positions, and `which` says of which merge."""
+        middles, which = middles.astype(np.intp), which.astype(np.intp)
+        has_left = self._symbols.take(middles - 1) == chosen.lefts.take(which)
+        remaining = np.flatnonzero(has_left & (self._symbols.take(middles) == chosen.rights.take(which)))
         middles, which = middles.take(remaining), which.take(remaining)
         starts = middles - self._widths.take(chosen.lefts).take(which)
         ends = middles + self._widths.take(chosen.rights).take(which)
         self._symbols[middles] = self._boundary
         self._symbols[starts] = self._symbols[ends - 1] = chosen.tokens.astype(self._symbols.dtype).take(which)
-        return which, starts, ends
+        return _Joined(which.astype(np.uint8), starts, ends)
 
-    def _with_right(self, chosen: _Round, which: np.ndarray, ends: np.ndarray) -> _NewPairs:
+    def _with_right(self, chosen: _Round, joined: list[_Joined]) -> _NewPairs:
         """The pairs of the new tokens with older ones on their right."""
-        is_older = np.ones(self._base, bool)
+        rows, is_older = self._row_as_left.take(chosen.tokens), np.ones(self._base, bool)
         is_older[chosen.tokens] = is_older[self._boundary] = False
-        after = self._symbols.take(ends)
-        found = np.flatnonzero(is_older.take(after))
-        lists = self._lists(
-            self._row_as_left.take(chosen.tokens), which.take(found), after.take(found), ends.take(found)
-        )
-        rows, after = np.divmod(lists.keys, self._base)
-        merge = rows - self._next_row
+
+        def occurrences(part: _Joined) -> tuple[np.ndarray, np.ndarray]:
+            after = self._symbols.take(part.ends)
+            found = np.flatnonzero(is_older.take(after))
+            return rows.take(part.which.take(found)) + after.take(found), part.ends.take(found)
+
+        lists = self._lists(map(occurrences, joined), most=sum(len(part.which) for part in joined))
+        merge, after = np.divmod(lists.keys - rows[0], self._base)
         return _NewPairs(lists, chosen.tokens.take(merge), after, self._numbers(chosen.rights.take(merge), after))
 
-    def _with_left(self, chosen: _Round, which: np.ndarray, starts: np.ndarray) -> _NewPairs:
+    def _with_left(self, chosen: _Round, joined: list[_Joined]) -> _NewPairs:
         """The pairs of the new tokens with those on their left, which may be new as well."""
-        before = self._symbols.take(starts - 1)
-        found = np.flatnonzero(before != self._boundary)
-        lists = self._lists(
-            self._row_as_right.take(chosen.tokens), which.take(found), before.take(found), starts.take(found)
-        )
-        rows, before = np.divmod(lists.keys, self._base)
-        merge = rows - self._next_row - len(chosen.tokens)
+        rows = self._row_as_right.take(chosen.tokens)
+
+        def occurrences(part: _Joined) -> tuple[np.ndarray, np.ndarray]:
+            before = self._symbols.take(part.starts - 1)
+            found = np.flatnonzero(before != self._boundary)
+            return rows.take(part.which.take(found)) + before.take(found), part.starts.take(found)
+
+        lists = self._lists(map(occurrences, joined), most=sum(len(part.which) for part in joined))
+        merge, before = np.divmod(lists.keys - rows[0], self._base)
         its_merge = self._row_as_left.take(before) // self._base - self._next_row  # negative for an older token
         was_before = np.where(its_merge < 0, before, chosen.rights.take(its_merge, mode="clip"))
         return _NewPairs(lists, before, chosen.tokens.take(merge), self._numbers(was_before, chosen.lefts.take(merge)))
@@ -210,29 +213,34 @@ class Pairs:
         lists = [self._positions[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
         token = chosen.lefts[-1]
         if token == chosen.rights[-1]:  # only the last pair of a round can overlap itself
-            remaining = lists[-1].take(self._still_there(lists[-1], token, token))
+            remaining = lists[-1][(self._symbols[lists[-1]] == token) & (self._symbols[lists[-1] - 1] == token)]
             lists[-1] = remaining[_every_other(remaining, step=self._widths[token])]
-        return np.concatenate(lists, dtype=np.int64), np.arange(len(lists)).repeat(list(map(len, lists)))
-
-    def _still_there(self, positions: np.ndarray, left: np.ndarray | int, right: np.ndarray | int) -> np.ndarray:
-        return np.flatnonzero((self._symbols.take(positions) == right) & (self._symbols.take(positions - 1) == left))
+        return np.concatenate(lists), np.arange(len(lists), dtype=np.uint8).repeat(list(map(len, lists)))
 
     def _first_pairs(self, left_ids: range) -> _Lists:
-        lefts, rights = self._symbols[:-1], self._symbols[1:]
-        found = np.flatnonzero((lefts >= left_ids.start) & (lefts < left_ids.stop) & (rights != self._boundary))
-        return self._lists(self._row_as_left, lefts.take(found), rights.take(found), found + 1)
+        def occurrences(part: slice) -> tuple[np.ndarray, np.ndarray]:
+            lefts, rights = self._symbols[:-1][part], self._symbols[1:][part]
+            found = np.flatnonzero((lefts >= left_ids.start) & (lefts < left_ids.stop) & (rights != self._boundary))
+            return self._row_as_left.take(lefts.take(found)) + rights.take(found), found + (part.start + 1)
 
-    def _lists(self, rows: np.ndarray, which: np.ndarray, others: np.ndarray, positions: np.ndarray) -> _Lists:
-        """From each occurrence's index into `rows`, its other token and its position."""
-        keys = rows.take(which)
-        keys += others
-        del which, others
+        return self._lists(map(occurrences, _slices(len(self._symbols) - 1)), most=len(self._symbols))
+
+    def _lists(self, occurrences: Iterable[tuple[np.ndarray, np.ndarray]], most: int) -> _Lists:
+        """From the key and the position of each occurrence, some at a time."""
+        keys, positions, used = np.empty(most, np.int64), np.empty(most, np.int32), 0
+        for more_keys, more_positions in occurrences:
+            keys[used : used + len(more_keys)], positions[used : used + len(more_keys)] = more_keys, more_positions
+            used += len(more_keys)
+        keys, positions = keys[:used], positions[:used]
         _sort_together(keys, positions, (3 * self._base**2).bit_length(), len(self._symbols).bit_length())
-        is_first = np.ones(len(keys), bool)
+
+        is_first = np.ones(used, bool)
         np.not_equal(keys[1:], keys[:-1], out=is_first[1:])
         starts = np.flatnonzero(is_first)
-        weights = self._word_counts.take(self._count_index.take(positions))
-        return _Lists(keys.take(starts), np.add.reduceat(weights, starts), starts, positions)
+        distinct, weights = keys.take(starts), keys  # which are not needed any more
+        for part in _slices(used):
+            weights[part] = self._word_counts.take(self._count_index.take(positions[part]))
+        return _Lists(distinct, np.add.reduceat(weights, starts), starts, positions)
 
     def _add(self, lists: _Lists, lefts: np.ndarray, rights: np.ndarray) -> None:
         new, used = slice(self._known, self._known + len(lists.keys)), int(self._list_start[self._known])
@@ -250,12 +258,17 @@ class Pairs:
         return self._key[: self._known].searchsorted(keys.astype(self._key.dtype))
 
 
-def _even_ranges(symbols: np.ndarray, boundary: int) -> list[range]:
-    """Ranges of ids that occur about equally often, and together hold all."""
-    sample = np.sort(symbols[:: len(symbols) // 10_000 + 1])
-    sample = sample[sample != boundary]
-    edges = {0, *sample[:: len(sample) // _FIRST_GROUPS + 1][1:].tolist(), boundary}
-    return [range(*ends) for ends in pairwise(sorted(edges))]
+def _halves(symbols: np.ndarray, boundary: int) -> list[range]:
+    """The lower ids and the higher ones, which occur about equally often."""
+    sample = symbols[:: len(symbols) // 10_000 + 1]
+    middle = int(np.median(np.r_[0, sample[sample != boundary]]))
+    return [range(middle), range(middle, boundary)]
+
+
+def _slices(total: int) -> list[slice]:
+    """Two at least, where that is worth a second thread."""
+    size = min(_SLICE_SIZE, max(_LEAST_FOR_A_THREAD, math.ceil(total / 2)))
+    return [slice(start, start + size) for start in range(0, total, size)]
 
 
 def _every_other(positions: np.ndarray, step: int) -> np.ndarray:
@@ -267,10 +280,11 @@ def _every_other(positions: np.ndarray, step: int) -> np.ndarray:
     >>> positions[_every_other(positions, step=1)].tolist()
     [0, 2, 5]
     """
-    index = np.arange(len(positions))
-    starts_run = np.diff(positions, prepend=-step) != step
-    run_start = np.maximum.accumulate(np.where(starts_run, index, 0))
-    return (index - run_start) % 2 == 0
+    index = np.arange(len(positions), dtype=np.int32)
+    run_start = index.copy()
+    run_start[1:] *= np.diff(positions) != step
+    index -= np.maximum.accumulate(run_start, out=run_start)
+    return index & 1 == 0
 
 
 def _sort_together(keys: np.ndarray, positions: np.ndarray, key_bits: int, position_bits: int) -> None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-_SHORTLIST_SIZE = 1024  # the best pairs, kept apart so that a round need not search them all
+_SHORTLIST_SIZE = 2048  # the best pairs, kept apart so that a round need not search them all
 _SLICE_SIZE = 1 << 17  # pairs searched at once, which bounds the temporary arrays
 
 

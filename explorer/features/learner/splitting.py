@@ -1,7 +1,6 @@
 """Blocks of documents in, word counts out, by the quickest way that gives the tokenizer's own words."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 

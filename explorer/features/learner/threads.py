@@ -22,8 +22,3 @@ def on_both_cores(function: Callable[[Item], Result], items: Iterable[Item]) -> 
         yield function(item)
         while others:
             yield others.pop().result()
-
-
-def at_once(first: Callable[[], Result], second: Callable[[], Result]) -> list[Result]:
-    other = _SECOND_THREAD.submit(second)
-    return [first(), other.result()]

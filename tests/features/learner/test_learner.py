@@ -118,6 +118,7 @@ def test_merges_equal_the_librarys(seed, monkeypatch):
     if seed % 2:  # take the paths of a large corpus too
         monkeypatch.setattr(merging, "_ROUND_POSITIONS", 37)
         monkeypatch.setattr(pairs, "_LEAST_FOR_A_THREAD", 3)
+        monkeypatch.setattr(pairs, "_SLICE_SIZE", 37)
         monkeypatch.setattr(ranking, "_SLICE_SIZE", 37)
         monkeypatch.setattr(ranking, "_SHORTLIST_SIZE", 5)
     pipeline = ["gpt2", "llama3", "digits"][seed % 3]
