@@ -40,9 +40,9 @@ class Merge(NamedTuple):
 
 
 class _Lists(NamedTuple):
-    """Distinct pairs in the order of their keys, with their lists of positions end to end."""
+    """Distinct pairs, each with a label that sorts as its key does, and with their lists of positions end to end."""
 
-    keys: np.ndarray
+    labels: np.ndarray
     counts: np.ndarray
     starts: np.ndarray
     positions: np.ndarray
@@ -93,7 +93,7 @@ class Pairs:
         max_length: int | None = None,
     ) -> None:
         self._symbols, self._boundary, self._max_length = symbols, boundary, max_length
-        self._base = boundary + 1  # two numbers are joined into one as digits of this base
+        self._base = boundary + 1
         self._widths = np.ones(self._base, np.int64)  # how many positions each token covers
         self._lengths = np.ones(self._base, np.int64)  # and how long it is, for `max_length`
         if lengths is not None:
@@ -119,7 +119,7 @@ class Pairs:
         self._known = 0  # pairs
         self._ranking = Ranking(self._count, self._ids)
         for lists in on_both_cores(self._first_pairs, _halves(symbols, boundary)):
-            self._add(lists, *np.divmod(lists.keys, self._base))
+            self._add(lists, *np.divmod(lists.labels, self._base))
 
     def best(self, how_many: int, min_count: int) -> Iterator[tuple[int, int, int, int]]:
         """Pair, left id, right id and number of listed positions: highest count first, then lowest ids.
@@ -180,29 +180,28 @@ class Pairs:
 
     def _with_right(self, chosen: _Round, joined: list[_Joined]) -> _NewPairs:
         """The pairs of the new tokens with older ones on their right."""
-        rows, is_older = self._row_as_left.take(chosen.tokens), np.ones(self._base, bool)
+        is_older = np.ones(self._base, bool)
         is_older[chosen.tokens] = is_older[self._boundary] = False
 
         def occurrences(part: _Joined) -> tuple[np.ndarray, np.ndarray]:
             after = self._symbols.take(part.ends)
             found = np.flatnonzero(is_older.take(after))
-            return rows.take(part.which.take(found)) + after.take(found), part.ends.take(found)
+            return self._in_one(part.which.take(found), after.take(found)), part.ends.take(found)
 
         lists = self._lists(map(occurrences, joined), most=sum(len(part.which) for part in joined))
-        merge, after = np.divmod(lists.keys - rows[0], self._base)
+        merge, after = np.divmod(lists.labels, self._base)
         return _NewPairs(lists, chosen.tokens.take(merge), after, self._numbers(chosen.rights.take(merge), after))
 
     def _with_left(self, chosen: _Round, joined: list[_Joined]) -> _NewPairs:
         """The pairs of the new tokens with those on their left, which may be new as well."""
-        rows = self._row_as_right.take(chosen.tokens)
 
         def occurrences(part: _Joined) -> tuple[np.ndarray, np.ndarray]:
             before = self._symbols.take(part.starts - 1)
             found = np.flatnonzero(before != self._boundary)
-            return rows.take(part.which.take(found)) + before.take(found), part.starts.take(found)
+            return self._in_one(part.which.take(found), before.take(found)), part.starts.take(found)
 
         lists = self._lists(map(occurrences, joined), most=sum(len(part.which) for part in joined))
-        merge, before = np.divmod(lists.keys - rows[0], self._base)
+        merge, before = np.divmod(lists.labels, self._base)
         its_merge = self._row_as_left.take(before) // self._base - self._next_row  # negative for an older token
         was_before = np.where(its_merge < 0, before, chosen.rights.take(its_merge, mode="clip"))
         return _NewPairs(lists, before, chosen.tokens.take(merge), self._numbers(was_before, chosen.lefts.take(merge)))
@@ -221,31 +220,33 @@ class Pairs:
         def occurrences(part: slice) -> tuple[np.ndarray, np.ndarray]:
             lefts, rights = self._symbols[:-1][part], self._symbols[1:][part]
             found = np.flatnonzero((lefts >= left_ids.start) & (lefts < left_ids.stop) & (rights != self._boundary))
-            return self._row_as_left.take(lefts.take(found)) + rights.take(found), found + (part.start + 1)
+            return self._in_one(lefts.take(found), rights.take(found)), found + (part.start + 1)
 
         return self._lists(map(occurrences, _slices(len(self._symbols) - 1)), most=len(self._symbols))
 
     def _lists(self, occurrences: Iterable[tuple[np.ndarray, np.ndarray]], most: int) -> _Lists:
-        """From the key and the position of each occurrence, some at a time."""
-        keys, positions, used = np.empty(most, np.int64), np.empty(most, np.int32), 0
-        for more_keys, more_positions in occurrences:
-            keys[used : used + len(more_keys)], positions[used : used + len(more_keys)] = more_keys, more_positions
-            used += len(more_keys)
-        keys, positions = keys[:used], positions[:used]
-        _sort_together(keys, positions, (3 * self._base**2).bit_length(), len(self._symbols).bit_length())
+        """From the label and the position of each occurrence, some at a time."""
+        labels, positions, used = np.empty(most, np.int64), np.empty(most, np.int32), 0
+        for more in occurrences:
+            free = slice(used, used + len(more[0]))
+            labels[free], positions[free] = more
+            used = free.stop
+        labels, positions = labels[:used], positions[:used]
+        _sort_together(labels, positions, int(labels.max(initial=0)).bit_length(), len(self._symbols).bit_length())
 
         is_first = np.ones(used, bool)
-        np.not_equal(keys[1:], keys[:-1], out=is_first[1:])
+        np.not_equal(labels[1:], labels[:-1], out=is_first[1:])
         starts = np.flatnonzero(is_first)
-        distinct, weights = keys.take(starts), keys  # which are not needed any more
+        distinct, weights = labels.take(starts), labels  # their memory is used again
         for part in _slices(used):
             weights[part] = self._word_counts.take(self._count_index.take(positions[part]))
         return _Lists(distinct, np.add.reduceat(weights, starts), starts, positions)
 
     def _add(self, lists: _Lists, lefts: np.ndarray, rights: np.ndarray) -> None:
-        new, used = slice(self._known, self._known + len(lists.keys)), int(self._list_start[self._known])
+        new, used = slice(self._known, self._known + len(lists.labels)), int(self._list_start[self._known])
         self._known = new.stop
-        self._key[new], self._ids[new], self._count[new] = lists.keys, lefts * self._base + rights, lists.counts
+        self._key[new], self._ids[new] = self._keys(lefts, rights), self._in_one(lefts, rights)
+        self._count[new] = lists.counts
         self._positions[used : used + len(lists.positions)] = lists.positions
         self._list_start[new] = lists.starts + used
         self._list_start[new.stop] = used + len(lists.positions)
@@ -254,8 +255,15 @@ class Pairs:
 
     def _numbers(self, lefts: np.ndarray, rights: np.ndarray) -> np.ndarray:
         """Of pairs that are known."""
+        return self._key[: self._known].searchsorted(self._keys(lefts, rights))
+
+    def _keys(self, lefts: np.ndarray, rights: np.ndarray) -> np.ndarray:
         keys = np.maximum(self._row_as_left.take(lefts) + rights, self._row_as_right.take(rights) + lefts)
-        return self._key[: self._known].searchsorted(keys.astype(self._key.dtype))
+        return keys.astype(self._key.dtype)
+
+    def _in_one(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """Two numbers as one, which sorts by the first and then by the second."""
+        return np.multiply(first, self._base, dtype=np.int64) + second
 
 
 def _halves(symbols: np.ndarray, boundary: int) -> list[range]:
