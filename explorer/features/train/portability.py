@@ -1,5 +1,6 @@
 """Which other libraries cannot follow the choices of a training. The export's proof runs them; this warns before."""
 
+from collections import defaultdict
 from dataclasses import replace
 
 from explorer.core.arguments import argument
@@ -22,15 +23,17 @@ def portability_notes(source: Definition, choices: Choices) -> list[str]:
         return _lost_libraries(source, replace(source, pipeline=made.pipeline(source.pipeline)))
 
     together = lost_by(choices)
-    notes = []
+    by_lost: dict[str, list[str]] = defaultdict(list)
+    remarks = []
     for name, choice in choices.one_by_one().items():
         if before_model(choice.pipeline(source.pipeline)) == before_model(source.pipeline):
             continue
         if lost := [library for library in lost_by(choice) if library in together]:
-            notes.append(f"The fast tokenizers follow {argument(name + '=')}, but {listed(lost)} cannot.")
+            by_lost[listed(lost)].append(argument(f"{name}="))
         if remark := _in_javascript(name, choice):
-            notes.append(f"Transformers.js {remark}, so prove the export there if you need it.")
-    return notes
+            remarks.append(f"Transformers.js {remark}, so prove the export there if you need it.")
+    notes = [f"The fast tokenizers follow {listed(names)}, but {lost} cannot." for lost, names in by_lost.items()]
+    return notes + remarks
 
 
 def _lost_libraries(source: Definition, new: Definition) -> list[str]:

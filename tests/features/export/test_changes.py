@@ -123,11 +123,18 @@ def test_a_difference_that_the_source_had_is_no_change(source, export):
     assert "as before the export" in str(proof) and "✗" not in str(proof)
 
 
-def test_a_step_that_extend_brings_back_is_announced(source, sample_path):
+def test_a_step_that_retraining_brings_back_is_announced(source, sample_path):
+    folder = source("gpt2", {"tokenizer_class": "GPT2Tokenizer"}, normalizer={"type": "Lowercase"})
+    retrained, plain = explorer.train(sample_path, like=folder), AutoTokenizer.from_pretrained(folder)
+    assert plain.encode("THE") != plain.encode("the") and retrained.encode("THE").ids == retrained.encode("the").ids
+    assert any("now runs the normalizer of tokenizer.json" in note for note in retrained.notes)
+
+
+def test_extend_brings_no_step_back(source, sample_path):
     folder = source("gpt2", {"tokenizer_class": "GPT2Tokenizer"}, normalizer={"type": "Lowercase"})
     extended = explorer.extend(folder, sample_path, new_tokens=3)
-    assert extended.encode("THE").ids != AutoTokenizer.from_pretrained(folder).encode("THE")
-    assert any("now runs the normalizer of tokenizer.json" in note for note in extended.notes)
+    assert extended.encode("THE").ids == AutoTokenizer.from_pretrained(folder).encode("THE")
+    assert not any("now runs" in note for note in extended.notes)
 
 
 @pytest.mark.parametrize(("name", "engine"), [("Qwen2Tokenizer", "4.33-fast"), ("GPTNeoXTokenizer", "4.57-slow")])
