@@ -3,11 +3,12 @@ IS_NEW_ENOUGH := -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/nu
 CANDIDATES := python3 python3.13 python3.12 python3.11 python3.14 python
 PYTHON ?= $(or $(shell for each in $(CANDIDATES); do $$each $(IS_NEW_ENOUGH) && echo $$each && break; done),python3)
 BIN := .venv/bin
+PYTORCH_BIN := .venv-pytorch/bin
 UV := $(BIN)/python -I explorer/engines/mirrors.py $(BIN)/uv
 PARALLEL := --numprocesses auto --maxprocesses 4 --dist loadfile
 COMPILE := $(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: run test quick lint docs notebooks lock deploy
+.PHONY: run test test-pytorch quick lint docs notebooks lock deploy
 
 # An engine that cannot be installed says why on the page, so that failure does not stop it.
 run: .venv/installed
@@ -19,6 +20,9 @@ test: .venv/installed
 	$(BIN)/tokenizer-explorer engines install
 	$(BIN)/pytest $(PARALLEL) --ignore tests/page --ignore tests/notebook
 	$(BIN)/pytest tests/page tests/notebook
+
+test-pytorch: .venv-pytorch/installed
+	$(PYTORCH_BIN)/pytest tests/pytorch
 
 quick: lint
 	CI= $(BIN)/python -m pytest -p tests.quick $(PARALLEL) --quiet -r fE explorer tests
@@ -56,4 +60,13 @@ deploy: .venv/installed
 	$(BIN)/python -m pip install --quiet --constraint requirements.lock uv
 	$(UV) pip install --quiet --compile-bytecode --python $(BIN)/python --requirements requirements.lock --editable .
 	$(BIN)/python -m compileall -q explorer
+	touch $@
+
+# pip installs PyTorch, since only pip's settings can name a place that has the CPU build.
+# Without such a setting, Linux gets the CUDA build, which takes several gigabytes.
+.venv-pytorch/installed: .venv/installed tests/pytorch/requirements.txt
+	$(BIN)/python -m venv --clear .venv-pytorch
+	$(PYTORCH_BIN)/python -m pip install --quiet --no-compile --constraint tests/pytorch/requirements.txt torch
+	$(UV) pip install --quiet --compile-bytecode --python $(PYTORCH_BIN)/python \
+		--requirements requirements.lock --requirements tests/pytorch/requirements.txt --editable .
 	touch $@
