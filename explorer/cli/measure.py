@@ -7,7 +7,6 @@ from explorer.cli import shared
 from explorer.core.errors import ExplorerError
 from explorer.features.measure.result import PLOTS, Measurement
 from explorer.features.measure.work import measure
-from explorer.sources.corpora.options import DOCUMENTS
 from explorer.sources.naming import distinct
 
 
@@ -22,7 +21,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--reference", metavar="NAME", help="the corpus that the others are translations of")
     shared.add_reading(parser)
-    parser.add_argument("--document", choices=DOCUMENTS, default="line", help="one document of a text file")
     parser.add_argument("--csv", type=Path, metavar="PATH", help="write the table")
     parser.add_argument("--plots", type=Path, metavar="FOLDER", help="write the three plots as PNG")
     parser.add_argument("--limit", type=int, default=512, help="the length limit to plot (default: 512)")
@@ -37,7 +35,6 @@ def run(arguments: argparse.Namespace) -> int:
         arguments.tokenizers,
         corpora and {name: shared.as_read(path, arguments) for name, path in corpora.items()},
         reference=name_by_path.get(arguments.reference, arguments.reference),
-        document=arguments.document,
     )
     shared.show(result, arguments)
     if arguments.csv:

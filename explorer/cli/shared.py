@@ -16,7 +16,7 @@ from explorer.core.escapes import unescape
 from explorer.core.options import parse_option
 from explorer.core.visible import without_controls
 from explorer.sources.corpora import corpus
-from explorer.sources.corpora.options import ERRORS, QUOTES
+from explorer.sources.corpora.options import DOCUMENTS, ERRORS, QUOTES
 from explorer.sources.tokenizers import load
 from explorer.sources.tokenizers.ranks import PATTERNS, typed_special_tokens
 from explorer.sources.types import CorpusSource
@@ -29,7 +29,7 @@ _NAMED_AS_IN_PYTHON = (
     *("aspect", "bad", "header", "quotes", "separator", "sheet", "errors", "subset", "split", "pattern", "port"),
     *("seed", "digits", "lowercase", "normalizer", "split_regex", "weights"),
 )
-_READING = ("column", "encoding", "errors", "header", "quotes", "separator", "sheet")
+_READING = ("column", "document", "encoding", "errors", "header", "quotes", "separator", "sheet")
 # What messages call each argument.
 LABELS = {name: "--" + name.replace("_", "-") for name in _NAMED_AS_IN_PYTHON} | {
     "sizes": "--sweep",
@@ -152,6 +152,7 @@ def add_engines(parser: argparse.ArgumentParser, default: str = "slow,fast") -> 
 def add_reading(parser: argparse.ArgumentParser) -> None:
     reading = parser.add_argument_group("how to read the corpus")
     reading.add_argument("--column", action="append", help="the text column, where it is not evident; repeat for more")
+    reading.add_argument("--document", choices=DOCUMENTS, help="in a text file (default: line; file for source code)")
     reading.add_argument("--encoding", default="utf-8", help="where no byte order mark says it (default: utf-8)")
     reading.add_argument("--errors", choices=ERRORS, default="strict", help="replace: read past damaged bytes")
     reading.add_argument("--header", type=int, metavar="ROW", help="the header's row, counted from 1; 0 for none")

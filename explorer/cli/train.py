@@ -20,12 +20,11 @@ from explorer.features.train.sweep.work import sweep
 from explorer.features.train.train import train
 from explorer.formats.styles import STYLE_ALIASES, STYLES
 from explorer.sources.corpora import hub
-from explorer.sources.corpora.options import DOCUMENTS
 
 # These arguments are passed on under their own names, where they were given.
 _SPLITTING = ("style", "like", "digits", "lowercase", "normalizer", "split_regex")
 _LEARNING = ("min_frequency", "max_token_length", "max_memory", "weights")
-_PASSED_ON = (*_SPLITTING, *_LEARNING, "vocab_size", "new_tokens", "document")
+_PASSED_ON = (*_SPLITTING, *_LEARNING, "vocab_size", "new_tokens")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -40,7 +39,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
     corpus.add_argument("--dataset", metavar="NAME", help="a Hub data set, streamed, in place of files")
     corpus.add_argument("--subset", help="the data set's subset")
     corpus.add_argument("--split", default="train", help="the data set's split (default: train)")
-    corpus.add_argument("--document", choices=DOCUMENTS, default="line", help="in a text file (default: line)")
     corpus.add_argument("--held-out", nargs="+", type=Path, metavar="PATH", help="measure on this text")
     corpus.add_argument("--weights", type=weights, metavar="A,B", help="each path's share, whatever its size")
     corpus.add_argument("--old-text", nargs="+", type=Path, metavar="PATH", help="for --extend: the old language")

@@ -7,7 +7,7 @@ import pytest
 
 import explorer
 
-READING = "column=None, encoding='utf-8', document='line'"
+READING = "column=None, encoding='utf-8', document=None"
 LEARNING = f"min_frequency=1, max_token_length=None, max_memory=None, held_out=None, {READING}"
 PROVING = "engines=None, corpus=None, column=None"
 FLAGS = "lstrip=None, rstrip=None, single_word=None, normalized=None"

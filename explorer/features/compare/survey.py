@@ -1,6 +1,7 @@
 """Run inputs through the engines, and keep those on which they differ."""
 
 import heapq
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -15,7 +16,7 @@ from explorer.engines.client import Answer, Client
 from explorer.features.compare.differences import Comparer
 from explorer.features.compare.minimal import minimal_inputs, one_of_each_kind
 from explorer.features.compare.shrink import Kinds, size_of
-from explorer.sources.corpora.context import Unfinished
+from explorer.sources.corpora.context import Passage, Unfinished
 
 _PROBES_AT_ONCE = 1000
 _DOCUMENTS_AT_ONCE = 200
@@ -23,6 +24,7 @@ _PARTS_AT_ONCE = 100
 _LONGEST_PART = 20_000  # of a document, in characters
 _KEPT_PARTS = 200
 _EXAMPLES_OF_AN_ASPECT = 3  # other than the ids
+_VISIBLE_LINE = re.compile(r"^.*\S.*", re.MULTILINE)
 
 
 class Survey:
@@ -155,21 +157,51 @@ def _survey_corpus(texts: Iterable[str], comparer: Comparer) -> tuple[int, int, 
     total = affected = 0
     is_affected = False  # of the present document, since a very long one comes as several texts
     survey = Survey(comparer)
-    stream = iter(texts)
     with progress.phase("Trying your documents", unit="documents") as advance:
-        while batch := [(text, _parts(text)) for text in islice(stream, _DOCUMENTS_AT_ONCE)]:
-            parts = [part for _, own in batch for part in own]
-            for start in range(0, len(parts), _PARTS_AT_ONCE):
-                survey.add(parts[start : start + _PARTS_AT_ONCE])
-            for text, own in batch:
-                is_affected |= any(part in survey.suspects[IDS] for part in own)
+        for batch in _batches(texts):
+            differing = _differing(batch, survey)
+            for text in batch:
+                if type(text) is Passage:
+                    affected += _lines_affected_by_their_breaks(text, survey) if text in differing else 0
+                    continue
+                is_affected |= text in differing
                 if type(text) is not Unfinished:
                     total += 1
                     affected += is_affected
                     is_affected = False
-            survey.keep_shortest(_KEPT_PARTS)
             advance(total)
     return total, affected, survey
+
+
+def _batches(texts: Iterable[str]) -> Iterator[list[str]]:
+    stream = iter(texts)
+    while batch := list(islice(stream, _DOCUMENTS_AT_ONCE)):
+        yield batch
+
+
+def _differing(texts: list[str], survey: Survey) -> set[str]:
+    """Adds the texts to the survey, and returns those whose ids differ."""
+    parts = [part for text in dict.fromkeys(texts) for part in _parts(text)]
+    for start in range(0, len(parts), _PARTS_AT_ONCE):
+        survey.add(parts[start : start + _PARTS_AT_ONCE])
+    found = {text for text in texts if any(part in survey.suspects[IDS] for part in _parts(text))}
+    survey.keep_shortest(_KEPT_PARTS)
+    return found
+
+
+def _lines_affected_by_their_breaks(passage: str, survey: Survey) -> int:
+    """Counts the lines that differ only when they are joined to the next. One that differs alone counts by itself."""
+    lines = list(_VISIBLE_LINE.finditer(passage))
+    count = 0
+    for start in range(0, len(lines), _DOCUMENTS_AT_ONCE):
+        joins = []
+        for at, line in enumerate(lines[start : start + _DOCUMENTS_AT_ONCE], start):
+            pair = lines[at : at + 2]
+            joined = passage[line.start() if at else 0 : pair[1].end() if pair[1:] else None]
+            joins.append((joined, [each[0] for each in pair]))
+        differing = _differing([text for joined, own in joins for text in (joined, *own)], survey)
+        count += sum(joined in differing and differing.isdisjoint(own) for joined, own in joins)
+    return count
 
 
 def _parts(document: str) -> list[Input]:

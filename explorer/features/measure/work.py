@@ -29,7 +29,7 @@ def measure(
     reference: str | None = None,
     column: Columns = None,
     encoding: str = "utf-8",
-    document: str = "line",
+    document: str | None = None,
 ) -> Measurement:
     """Measure each tokenizer on each corpus; both may be dicts by name. Corpora are streamed, once.
 

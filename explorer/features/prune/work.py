@@ -41,7 +41,7 @@ def prune(
     held_out: CorpusSource | None = None,
     column: Columns = None,
     encoding: str = "utf-8",
-    document: str = "line",
+    document: str | None = None,
 ) -> Tokenizer:
     """A smaller BPE, Unigram or WordPiece vocabulary. The tokens that stay keep their order, and get new ids.
 

@@ -39,7 +39,7 @@ def extend(
     held_out: CorpusSource | None = None,
     column: Columns = None,
     encoding: str = "utf-8",
-    document: str = "line",
+    document: str | None = None,
     weights: Iterable[float] | None = None,
     old_text: CorpusSource | None = None,
 ) -> Tokenizer:

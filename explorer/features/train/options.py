@@ -29,7 +29,7 @@ class TrainingOptions:
     held_out: CorpusSource | None
     column: Columns
     encoding: str
-    document: str
+    document: str | None
     weights: Iterable[float] | None = None
 
     def read(self, corpus: CorpusSource) -> Corpus:

@@ -37,7 +37,7 @@ def train(
     held_out: CorpusSource | None = None,
     column: Columns = None,
     encoding: str = "utf-8",
-    document: str = "line",
+    document: str | None = None,
     digits: int | None = None,
     lowercase: bool | None = None,
     normalizer: str | None = None,
@@ -52,7 +52,8 @@ def train(
     special_tokens: more of them as a list, or by role as in {"pad_token": "<pad>"}.
     max_memory: such as "2GB". Beyond it, rare words are sampled. The default is half of the machine's.
     held_out: a second corpus, for the compression figure in the result's `.report`.
-    document: what one document of a text file is: a "line", a "paragraph" or the "file".
+    document: what one document of a text file is: a "line", a "paragraph" or the "file". By default it is the file
+        for source code, and otherwise a line.
     digits: the most digits in a token. This and the next three are the style's, or those of `like`, unless given.
     lowercase: whether text is lower-cased.
     normalizer: NFC, NFD, NFKC, NFKD, nmt_nfkc (as in T5) or none.

@@ -19,7 +19,7 @@ def vocabulary(
     *,
     column: Columns = None,
     encoding: str = "utf-8",
-    document: str = "line",
+    document: str | None = None,
 ) -> Vocabulary:
     """Every entry of a tokenizer's vocabulary and, given a corpus, how often each is used there.
 

@@ -21,7 +21,7 @@ def corpus(
     *,
     column: Columns = None,
     encoding: str = "utf-8",
-    document: str = "line",
+    document: str | None = None,
     header: int | None = None,
     quotes: str | None = None,
     separator: str | None = None,
@@ -30,6 +30,7 @@ def corpus(
 ) -> _Documents:
     """A corpus with its own reading options, for wherever a corpus or chats are taken. Iterate to see its documents.
 
+    `document` is "line", "paragraph" or "file". By default, source code is read whole and other text by lines.
     `header` is the header's row, counted from 1, or 0 for none. `quotes` is "csv" if they hold a cell together, and
     "text" if they do not. `errors="replace"` reads past bytes that do not fit the encoding.
 

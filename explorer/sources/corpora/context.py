@@ -19,6 +19,7 @@ _MOST_NOTES = 6
 class Context:
     reading: Reading = field(default_factory=Reading)
     longest_record: int = 2**31 - 2  # characters; a row of a table has to be held whole
+    with_passages: bool = False  # a text file that is read by lines unasked also gives its `Passage`s
 
     documents: int = 0
     further_documents: int = 0  # those of a row that gives several, after its first
@@ -75,6 +76,10 @@ class Context:
 
 class Unfinished(str):
     """A part of a long document, which the next string continues."""
+
+
+class Passage(str):
+    """A stretch of a text file with its line breaks. It is no document, since its lines are given too."""
 
 
 class NotText(ExplorerError):

@@ -21,7 +21,7 @@ class Reading:
 
     column: tuple[str, ...] = ()
     encoding: str = "utf-8"
-    document: str = "line"
+    document: str | None = None
     header: int | None = None  # its row, counted from 1; 0 if there is none
     quotes: str | None = None
     separator: str | None = None
@@ -51,14 +51,15 @@ class FileInMemory:
 def checked_reading(
     column: Any = None,
     encoding: Any = "utf-8",
-    document: Any = "line",
+    document: Any = None,
     header: Any = None,
     quotes: Any = None,
     separator: Any = None,
     sheet: Any = None,
     errors: Any = "strict",
 ) -> Reading:
-    _check_choice("document", document, DOCUMENTS)
+    if document is not None:
+        _check_choice("document", document, DOCUMENTS)
     if quotes is not None:
         _check_choice("quotes", quotes, QUOTES)
     _check_choice("errors", errors, ERRORS)

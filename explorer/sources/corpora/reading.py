@@ -9,7 +9,7 @@ from explorer.core.arguments import for_python
 from explorer.core.errors import ExplorerError
 from explorer.core.parts import parts
 from explorer.sources.corpora import objects, text
-from explorer.sources.corpora.context import Context, Unfinished, empty_corpus, limit_corpus
+from explorer.sources.corpora.context import Context, Passage, Unfinished, empty_corpus, limit_corpus
 from explorer.sources.corpora.options import WithReading, checked_reading
 from explorer.sources.types import Columns
 
@@ -18,9 +18,18 @@ _YIELD_INTERVAL = 0.2  # seconds
 
 
 class Corpus:
-    def __init__(self, source: Any, *, column: Columns = None, encoding: str = "utf-8", document: str = "line") -> None:
+    def __init__(
+        self,
+        source: Any,
+        *,
+        column: Columns = None,
+        encoding: str = "utf-8",
+        document: str | None = None,
+        with_passages: bool = False,
+    ) -> None:
+        """`with_passages` is for callers to whom the breaks between a text file's lines matter. See `Passage`."""
         self._source = source
-        self.context = Context(checked_reading(column, encoding, document))
+        self.context = Context(checked_reading(column, encoding, document), with_passages=with_passages)
 
     def __iter__(self) -> Iterator[str]:
         """Each document. One of over 200,000 characters comes in parts, cut before a space."""
@@ -38,6 +47,7 @@ class Corpus:
         """Lists of documents, the long ones in parts, of which all but the last are `Unfinished`.
 
         A slow source gives empty lists in between, so that the caller can show progress or stop.
+        A `Passage` comes in a list of its own.
         """
         batch: list[str] = []
         size = total = 0
@@ -49,6 +59,9 @@ class Corpus:
                 due = time.monotonic() + _YIELD_INTERVAL
             if not document:
                 self.context.skipped += 1
+                continue
+            if type(document) is Passage:
+                yield [document]
                 continue
             if type(document) is not Unfinished:
                 self.context.documents += 1
@@ -72,7 +85,7 @@ class Corpus:
         for document in objects.read(self._source, self.context):
             if document.strip():
                 documents.append(document[: text.LONGEST_PART])
-                self.context.documents += type(document) is not Unfinished
+                self.context.documents += type(document) not in (Unfinished, Passage)
             else:
                 self.context.skipped += 1
             if len(documents) == count:

@@ -6,18 +6,16 @@ from explorer.core.arguments import argument
 from explorer.sources.corpora import columns, delimited, json_values, text
 from explorer.sources.corpora.context import Context
 from explorer.sources.corpora.separators import HEAD_LINES, has_column
+from explorer.sources.corpora.source_code import is_source
 from explorer.sources.corpora.text_files import TextFile
-
-_CODE = (
-    ".py .js .ts .tsx .jsx .c .h .cc .cpp .hpp .cs .java .kt .go .rs .rb .php .sh .sql .swift .lua .r .scala .yaml .yml"
-)
 
 
 def read(file: TextFile, name: str, context: Context) -> Iterator[str]:
     reading = context.reading
     is_laid_out = bool(reading.column or reading.separator or reading.quotes) or reading.header is not None
-    if reading.document == "file" and not is_laid_out:
-        if file.is_json or file.is_table:
+    document = reading.document or ("file" if is_source(name, file.suffix, file.head) else "line")
+    if document == "file" and not is_laid_out:
+        if reading.document and (file.is_json or file.is_table):
             context.note(
                 f"{name} was read whole, with its syntax. For its text alone, name it with {argument('column=')}."
             )
@@ -37,12 +35,8 @@ def read(file: TextFile, name: str, context: Context) -> Iterator[str]:
         context.note(
             f"{name} looks like JSON, and was read as plain text. For its text alone, use {argument('column=')}."
         )
-    if reading.document == "line" and file.suffix in _CODE.split():
-        context.note(
-            "Each line of the source code was read as a document, so no token with a newline is learned or counted. "
-            f"Set {argument('document=')} to 'file' to keep the files whole."
-        )
-    return text.read(file.lines, reading.document)
+    is_cut_unasked = document == "line" and not reading.document
+    return text.read(file.lines, document, with_passages=context.with_passages and is_cut_unasked)
 
 
 def table_rows(file: TextFile, name: str, context: Context) -> Iterator[dict[str, str]]:

@@ -109,11 +109,16 @@ def test_a_cloned_data_set_gives_its_data(tmp_path):
     assert read_with_notes(clone / "README.md")[0] == ["Not the data."]
 
 
-def test_a_folder_of_code_says_that_lines_have_no_newline(tmp_path):
-    (tmp_path / "a.py").write_text("def f():\n    pass\n")
-    (tmp_path / "README.md").write_text("A manual.")
-    assert any("newline" in note for note in explorer.train(tmp_path, vocab_size=260).notes)
-    assert read_with_notes(tmp_path, document="file") == (["A manual.", "def f():\n    pass\n"], "")
+def test_source_code_is_read_whole_and_other_text_by_lines(tmp_path):
+    code, prose = "if a:\n    b\n", "One.\nTwo.\n"
+    for name in ("a.py", "b.RS", "c.cs", "Makefile", "package.json"):
+        assert read_with_notes(tmp_path / name, code) == ([code], "")
+        assert read_with_notes(tmp_path / "a.py", document="line")[0] == ["if a:", "    b"]
+    assert read_with_notes(tmp_path / "a.py.gz", gzip.compress(code.encode()))[0] == [code]
+    assert read_with_notes(tmp_path / "run", f"#!/bin/sh\n{code}")[0] == [f"#!/bin/sh\n{code}"]
+    for name in ("a.txt", "czech.cs", "corpus"):
+        assert read_with_notes(tmp_path / name, prose)[0] == ["One.", "Two."]
+    assert read_with_notes(tmp_path / "a.txt", code)[0] == ["if a:", "    b"]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])

@@ -29,12 +29,14 @@ def hunt(
     *,
     column: Columns = None,
     encoding: str = "utf-8",
+    document: str | None = None,
 ) -> Hunt:
     """Look for inputs on which the engines differ. The engines are slow and fast by default.
 
     It tries over 5,000 awkward texts, pairs, lists of words and conversations that are built from the tokenizer and
     `seed`, and then the documents of `corpus`. Those whose ids differ are shortened as far as they can be, and become
     the `examples`. `agree` says whether there are none, and `differences` names every aspect that differed.
+    Unless `document` is given, each line of a text file is tried alone and with the line break after it.
 
     >>> import explorer
     >>> tok = explorer.train(["low lower lowest"], vocab_size=260)
@@ -48,7 +50,7 @@ def hunt(
         raise ExplorerError(f"{argument('seed=')} takes a whole number, not {type(seed).__name__}.")
     seed = int(seed) if isinstance(seed, Integral) else seed
     loaded = load(tokenizer)
-    reader = Corpus(corpus, column=column, encoding=encoding)
+    reader = Corpus(corpus, column=column, encoding=encoding, document=document, with_passages=True)
     with progress.shown():
         names, failures = _able_engines(loaded, engine_names(engines))
         running = distinct_engines(names)

@@ -36,7 +36,7 @@ def sweep(
     held_out: CorpusSource | None = None,
     column: Columns = None,
     encoding: str = "utf-8",
-    document: str = "line",
+    document: str | None = None,
     digits: int | None = None,
     lowercase: bool | None = None,
     normalizer: str | None = None,
