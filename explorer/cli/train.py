@@ -65,7 +65,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     splitting.add_argument("--digits", type=int, metavar="N", help="the most digits in a token")
     splitting.add_argument("--lowercase", action=argparse.BooleanOptionalAction)
     splitting.add_argument("--normalizer", metavar="NAME", help=", ".join(NORMALIZERS))
-    splitting.add_argument("--split-regex", metavar="REGEX", help="each match, and what lies between, is a word")
+    splitting.add_argument("--split-regex", metavar="REGEX", help="each match is a word; or a name, such as o200k")
     splitting.add_argument("--preview", metavar="TEXT", help="only show how this text would be split")
 
     parser.add_argument("-o", "--output", type=Path, metavar="PATH", help="the folder or .zip to write")

@@ -10,6 +10,7 @@ from explorer.features.learner.buckets import Bucket, deduplicated, padded_rows,
 from explorer.features.learner.messages import END, END_CHARACTER
 from explorer.features.learner.threads import on_both_cores
 
+UNLIMITED = 2**62  # a capacity at which nothing is sampled
 _LEAST_TO_COMPACT = 8_000_000  # bytes of words; compacting more often than this only costs time
 _SKETCH_SIZE = 16_384  # hashes, which give the number of distinct words to about 1%
 
@@ -125,6 +126,24 @@ class WordCounter:
             buckets.append(Bucket(rows[kept], _raised_to(threshold, counts[kept], self._random)))
         self.size = _size_above(threshold, priorities, sizes)
         self._sampled = True
+
+
+def without(words: Words, withheld: Words) -> Words:
+    """Returns the counts that are left when those of a part of the text are taken out.
+
+    >>> list(without(Words.of({"to": 3, "be": 1}), Words.of({"to": 1, "be": 1})))
+    [('to', 2)]
+    """
+    taken = withheld.counts
+    if words.share_kept < 1:  # a rare word's count was raised, and all of it has to go
+        taken = np.maximum(taken, words.counts.min() + 1)
+    counter = WordCounter(UNLIMITED)
+    counter.update(words)
+    counter.update(Words(withheld.text, -taken))
+    left = counter.finish()
+    is_left = left.counts > 0
+    text = np.frombuffer(left.text, np.uint8)[np.repeat(is_left, np.diff(left.ends, prepend=-1))]
+    return Words(text.tobytes(), left.counts[is_left], words.share_kept)
 
 
 def _join(buckets: list[Bucket]) -> None:

@@ -21,7 +21,7 @@ class Rules:
 class TrainingRequest:
     """Sent first. Then come the corpora: blocks of documents, each document between two ENDs, and an empty block.
 
-    There is one for each weight, and one more whose characters get a token although its words are not counted.
+    There is one for each weight. Then, in the same form, come the documents to withhold from each, which may be none.
     """
 
     normalizer: Json | None
@@ -40,7 +40,7 @@ class TrainingRequest:
 
 @dataclass(frozen=True)
 class Learned:
-    """Sent last, after any number of progress steps."""
+    """Sent between the progress steps: one for all documents, one more if any were withheld, and at last None."""
 
     models: list[Json]
     words: int  # the distinct ones that were trained on

@@ -39,7 +39,10 @@ def serve(requests: BinaryIO, replies: BinaryIO) -> None:
             if message["kind"] == "split":
                 send("words", splitter_for(request).split(message["text"]))
             else:
-                send("learned", learn(request, (iter(blocks.get, b"") for _ in range(len(request.weights) + 1))))
+                for learned in learn(request, (iter(blocks.get, b"") for _ in range(2 * len(request.weights)))):
+                    send("learned", learned)
+                    del learned  # the next one needs its memory
+                send("learned", None)
     except ExplorerError as error:
         send("error", str(error))
     except BaseException:  # a panic in a library is no Exception

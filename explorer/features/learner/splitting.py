@@ -10,7 +10,7 @@ import tokenizers
 from explorer.core.encodings import BYTE_LETTERS, Json
 from explorer.core.parts import parts
 from explorer.features.learner import patterns
-from explorer.features.learner.counting import WordCounter, Words
+from explorer.features.learner.counting import UNLIMITED, WordCounter, Words
 from explorer.features.learner.cuts import cuts
 from explorer.features.learner.messages import END, END_CHARACTER, TrainingRequest
 from explorer.formats.library import in_library
@@ -229,7 +229,7 @@ def _distinct_chunks(blocks: Iterable[bytes], max_size: int) -> Iterator[tuple[s
     >>> sorted(_distinct_chunks([END + b"to be  or to" + END], max_size=100))
     [('be  or', 1), ('to', 2)]
     """
-    chunks = WordCounter(capacity=2**62)  # so that it never samples
+    chunks = WordCounter(UNLIMITED)
     for block in blocks:
         block_bytes = np.frombuffer(block, np.uint8)
         is_cut = block_bytes == END[0]

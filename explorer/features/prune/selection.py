@@ -6,28 +6,24 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 
 from explorer.core import progress
 from explorer.core.encodings import BYTE_PIECE, Json
-from explorer.core.files import Files
 from explorer.features.learner.segmenting import best_split, greedy_split
 from explorer.features.prune.merges import Merges
-from explorer.formats.definition import MODEL_FILES, Definition, text_model_config
+from explorer.formats.definition import Definition
 from explorer.formats.pipeline import affixes, merge_pairs, model_type, model_vocabulary, vocabulary
 from explorer.formats.renumbering import named_tokens, renumbered
 
 
 class Selection:
-    """The tokens in `fixed` always stay. `counts` say how often the corpus has each token."""
+    """The `fixed` tokens always stay, among them the `required`. `counts` say how often the corpus has each token."""
 
-    def __init__(self, definition: Definition) -> None:
+    def __init__(self, definition: Definition, required: Iterable[str] = ()) -> None:
         self._pipeline, model = definition.pipeline, definition.pipeline["model"]
         self._kind, (self._prefix, self._suffix) = model_type(model), affixes(model)
         self._scores: dict[str, float] = dict(model["vocab"]) if self._kind == "Unigram" else {}
         self.ids = vocabulary(definition.pipeline)
         self._merges = Merges(model)
         needed = [token for token in self.ids if BYTE_PIECE.fullmatch(token) or not self._is_spelled_by_letters(token)]
-        configs = [Files(definition.kept_files).json(name) for name in MODEL_FILES]
-        in_configs = {each for config in configs for each in _token_ids(text_model_config(config))}
-        needed += [token for token, token_id in self.ids.items() if token_id in in_configs]
-        self.fixed = self._with_parts([*named_tokens(definition), *needed]) & self.ids.keys()
+        self.fixed = self._with_parts([*named_tokens(definition), *needed, *required]) & self.ids.keys()
 
     def kept(self, counts: Mapping[str, int], size: int | None) -> set[str]:
         return self.used(counts) if size is None else self.most_useful(counts, size)
@@ -109,13 +105,3 @@ class Selection:
         if token.endswith(self._suffix):
             letters[-1] += self._suffix
         return letters
-
-
-def _token_ids(config: Json) -> list[int]:
-    """
-    >>> _token_ids({"eos_token_id": [2, 198], "pad_token_id": None, "bos_token_id": 1, "vocab_size": 9})
-    [2, 198, 1]
-    """
-    values = [value for name, value in config.items() if name.endswith("_token_id")]
-    listed = [each for value in values for each in (value if isinstance(value, list) else [value])]
-    return [each for each in listed if isinstance(each, int)]

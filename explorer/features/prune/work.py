@@ -3,28 +3,31 @@
 from __future__ import annotations  # so that help() shows the types by their short names
 
 import time
-from collections.abc import Iterable, Set
+from collections.abc import Container
 from dataclasses import replace
 
 from explorer.core import progress
 from explorer.core.arguments import argument
 from explorer.core.encodings import Json, token_bytes
 from explorer.core.errors import ExplorerError
-from explorer.core.wording import counted
+from explorer.core.files import Files
 from explorer.features.embeddings.map_file import with_map
 from explorer.features.embeddings.result import advice_on_rows
+from explorer.features.prune.chat_texts import chat_texts
 from explorer.features.prune.counting import TokenCounter
+from explorer.features.prune.model_configs import configured_ids, renumbered_configs
 from explorer.features.prune.result import PruningReport
 from explorer.features.prune.selection import Selection
 from explorer.features.train.compression import compression, first_difference
 from explorer.features.train.derived import conversion_notes, labelled_as
 from explorer.features.train.options import whole_number
-from explorer.features.train.sample import TextToMeasureOn, in_utf8, texts_of
-from explorer.formats.definition import MODEL_CONFIG, MODEL_FILES, Definition, text_model_config
+from explorer.features.train.sample import Sampler, in_utf8
+from explorer.formats.definition import MODEL_CONFIG, Definition, text_model_config
 from explorer.formats.library import in_library
-from explorer.formats.pipeline import model_type, spelling_of
+from explorer.formats.pipeline import model_type, spelling_of, vocabulary
 from explorer.formats.sentencepiece_model import without_pieces
 from explorer.sources.corpora import Corpus
+from explorer.sources.corpora.context import Passage
 from explorer.sources.tokenizers import TokenizerSource, load
 from explorer.sources.types import Columns, CorpusSource
 from explorer.tokenizer.rebuild import definition_of, rebuild
@@ -45,9 +48,10 @@ def prune(
 ) -> Tokenizer:
     """A smaller BPE, Unigram or WordPiece vocabulary. The tokens that stay keep their order, and get new ids.
 
-    With no `vocab_size`, the corpus is split into exactly the same pieces as before. With one, the least useful
-    tokens go first. Added tokens, bytes and the alphabet always stay. The result's `.report` has the rows saved,
-    and the cost on `held_out` or on a part of the corpus. `embedding_map` fits a model to the new ids.
+    With no `vocab_size`, the corpus is split into exactly the same pieces as before, a text file both by lines and
+    whole. With one, the least useful tokens go first. Added tokens, bytes, the alphabet, line breaks, stop tokens and
+    the chat template's pieces always stay. The result's `.report` has the rows saved, and the cost on `held_out` or
+    on a part of the corpus. `embedding_map` fits a model to the new ids.
 
     >>> import explorer
     >>> tok = explorer.train(["low lower lowest"], vocab_size=262)
@@ -67,17 +71,18 @@ def prune(
                 f"Train a smaller one with {argument('like=')}."
             )
         reading: Json = {"column": column, "encoding": encoding, "document": document}
-        source, counter = Corpus(corpus, **reading), TokenCounter(old, before)
-        given = None if held_out is None else texts_of(Corpus(held_out, **reading))
-        sample, corpus_bytes = _count(source, counter)
-        selection, counts = Selection(definition), counter.counts()
+        source, counter = Corpus(corpus, **reading, with_passages=True), TokenCounter(old, before)
+        sampler = Sampler(None if held_out is None else Corpus(held_out, **reading), withhold=True)
+        corpus_bytes = _count(source, counter, sampler)
+        counts, sample = counter.counts(), sampler.chosen()
+        required = counter.tokens_in(chat_texts(old)) | _stops_and_line_breaks(definition, counts)
+        selection = Selection(definition, required)
         kept = selection.kept(counts, size)
-        after = selection.pipeline_with(kept)
+        after = measured = selection.pipeline_with(kept)
+        if sample.withheld:
+            withheld = {text.decode(): count for text, count in sample.withheld[0].items()}
+            measured = selection.pipeline_with(selection.kept(counter.counts(without=withheld), size))
 
-        texts, is_estimate = given or sample.texts, not given and sample.held_out
-        measured = (
-            selection.pipeline_with(selection.kept(counter.counts(without=texts), size)) if is_estimate else after
-        )
         with progress.phase("Measuring"):
             old_library = in_library(before)
             report = PruningReport(
@@ -88,33 +93,46 @@ def prune(
                 new_size=len(kept),
                 row_width=_row_width(old),
                 same_pieces=selection.used(counts) <= kept,
-                before=compression(old_library, before["model"], texts),
-                sample=compression(in_library(measured), measured["model"], texts),
-                held_out=bool(given) or is_estimate,
-                is_estimate=is_estimate,
-                example=first_difference(old_library, in_library(after), texts, spelling_of(before)),
+                before=compression(old_library, before["model"], sample.texts),
+                sample=compression(in_library(measured), measured["model"], sample.texts),
+                held_out=sample.held_out,
+                is_estimate=bool(sample.withheld),
+                example=first_difference(old_library, in_library(after), sample.texts, spelling_of(before)),
             )
 
-        removed = selection.ids.keys() - kept
-        pruned = rebuild(old, with_map(old, definition, _without_tokens(replace(definition, pipeline=after), removed)))
+        pruned = rebuild(old, with_map(old, definition, _with_pipeline(definition, after)))
         made = f"Pruned from {report.old_size:,} to {report.new_size:,} tokens on {report.documents:,} documents."
-        notes = (*_notes(size, report), *_on_line_breaks(before, counts, removed), *source.notes, *pruned.notes)
+        notes = (*_notes(size, report), *source.notes, *sample.notes, *pruned.notes)
         notes += (*conversion_notes(old, definition),)
         return replace(labelled_as(pruned, old, "-pruned", made), notes=notes, report=report)
 
 
-def _count(source: Corpus, counter: TokenCounter) -> tuple[TextToMeasureOn, int]:
-    """Every document is counted. Returns some to measure on, and the corpus's size."""
-    sample, size = TextToMeasureOn(hold_out=True), 0
+def _count(source: Corpus, counter: TokenCounter, sampler: Sampler) -> int:
+    """Counts every document, and returns the corpus's size."""
+    size = 0
     with progress.phase("Counting tokens", unit="bytes") as advance:
         for documents in source.batches():
+            if documents and type(documents[0]) is Passage:
+                counter.add_passage(documents[0])
+                continue
             encoded = in_utf8(documents)
-            sample.offer(encoded)
+            sampler.offer(encoded)
             counter.add(documents)
             size += sum(map(len, encoded))
             advance(size)
-    sample.finish()
-    return sample, size
+    return size
+
+
+def _stops_and_line_breaks(definition: Definition, used: Container[str]) -> set[str]:
+    """Returns the tokens that the model's configs name, those of line breaks, and the indentations that are used."""
+    configured, spelling = configured_ids(Files(definition.kept_files)), spelling_of(definition.pipeline)
+    found = set()
+    for token, token_id in vocabulary(definition.pipeline).items():
+        text = token_bytes(token, spelling)
+        is_line_break = b"\n" in text and not text.strip(None if token in used else b"\r\n")
+        if is_line_break or token_id in configured:
+            found.add(token)
+    return found
 
 
 def _row_width(tokenizer: Tokenizer) -> int | None:
@@ -122,11 +140,14 @@ def _row_width(tokenizer: Tokenizer) -> int | None:
     return next((config[name] for name in _ROW_WIDTHS if isinstance(config.get(name), int)), None)
 
 
-def _without_tokens(definition: Definition, removed: Set[str]) -> Definition:
-    """A SentencePiece model loses them too, so the slow class still fits. The model's configs have the old ids."""
+def _with_pipeline(definition: Definition, pipeline: Json) -> Definition:
+    """A SentencePiece model loses the same tokens, so the slow class still fits. The model's configs get new ids."""
+    old_ids, new_ids = vocabulary(definition.pipeline), vocabulary(pipeline)
+    removed = old_ids.keys() - new_ids.keys()
     models = {name: without_pieces(definition.kept_files[name], removed) for name in definition.sentencepiece_models}
-    others = definition.without_files(*MODEL_FILES, *definition.vocabulary_files)
-    return replace(others, kept_files=others.kept_files | models)
+    configs = renumbered_configs(Files(definition.kept_files), {old_ids[token]: new for token, new in new_ids.items()})
+    others = definition.without_files(*definition.vocabulary_files)
+    return replace(others, pipeline=pipeline, kept_files=others.kept_files | models | configs)
 
 
 def _notes(asked: int | None, report: PruningReport) -> list[str]:
@@ -134,23 +155,8 @@ def _notes(asked: int | None, report: PruningReport) -> list[str]:
     if asked and asked != report.new_size:
         why = "it had no more to begin with."
         if report.new_size > asked:
-            why = "the added tokens, the bytes and the alphabet take that many, and they always stay."
+            why = "the alphabet and the tokens that the model needs take that many, and they always stay."
         notes.append(f"The vocabulary has {report.new_size:,} tokens, not the {asked:,} asked for: {why}")
     if report.rows_saved:
         notes.append(f"Its ids are new, so the model's rows have to move with them. {advice_on_rows()}")
     return notes
-
-
-def _on_line_breaks(pipeline: Json, used: Iterable[str], removed: Iterable[str]) -> list[str]:
-    """A text file is read line by line unless asked otherwise, and a model is usually given more than a line."""
-    spelling = spelling_of(pipeline)
-
-    def with_a_break(tokens: Iterable[str]) -> int:
-        return sum(b"\n" in token_bytes(token, spelling) for token in tokens)
-
-    if with_a_break(used) or not (count := with_a_break(removed)):
-        return []
-    return [
-        f"No document had a line break, so it lost {counted(count, 'token')} with one. "
-        f"If a text file's lines belong together, set {argument('document=')} to 'file'."
-    ]

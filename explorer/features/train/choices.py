@@ -1,5 +1,6 @@
 """The options that say how text is normalized and split, worked into a pipeline and into the rules for learning."""
 
+import re
 from dataclasses import dataclass, fields, replace
 
 from explorer.core.arguments import argument, given
@@ -10,10 +11,12 @@ from explorer.features.learner.messages import Rules
 from explorer.features.train.options import whole_number
 from explorer.formats import styles
 from explorer.formats.pipeline import affixes, is_byte_level, prefix_space, spelling_of, stage_of, steps
+from explorer.sources.tokenizers.ranks import PATTERNS, pattern_name
 
 NORMALIZERS = ("none", "NFC", "NFD", "NFKC", "NFKD", "nmt_nfkc")
 _UNICODE_STEPS = {"NFC", "NFD", "NFKC", "NFKD", "Nmt", "Precompiled"}
 _MOST_DIGITS = 100
+_LIKE_A_NAME = re.compile(r"[A-Za-z][a-z\d][\w-]{2,}")
 
 
 @dataclass(frozen=True)
@@ -69,8 +72,19 @@ def checked_choices(digits: object, lowercase: object, normalizer: object, split
         raise ExplorerError(f"{given('normalizer', normalizer)} is not known. Choose from: {', '.join(NORMALIZERS)}.")
     if split_regex is not None and not (isinstance(split_regex, str) and split_regex):
         raise ExplorerError(f"{argument('split_regex')} takes a regex as a string, such as '[a-z]+'.")
-    regex = None if split_regex is None else checked_regex(split_regex, argument("split_regex"))
+    regex = None if split_regex is None else _regex(split_regex)
     return Choices(most, None if lowercase is None else bool(lowercase), name, regex)
+
+
+def _regex(typed: str) -> str:
+    if named := PATTERNS.get(pattern_name(typed)):
+        return named
+    if _LIKE_A_NAME.fullmatch(typed):
+        raise ExplorerError(
+            f"{argument('split_regex')} takes a regex, or one of {', '.join(PATTERNS)}. "
+            f"To split at the word itself, write ({typed})."
+        )
+    return checked_regex(typed, argument("split_regex"))
 
 
 def _with_normalizer(normalizers: list[Json], name: str) -> list[Json]:

@@ -45,9 +45,9 @@ def extend(
 ) -> Tokenizer:
     """Learn more tokens for a BPE, Unigram or WordPiece model. Every old id stays, and the new ones follow.
 
-    The result's `.report` counts tokens before and after, on `held_out` or on a part of the corpus
-    (a tenth at most) that is kept from training. It also says how many tokens changed in `old_text`, a corpus
-    in the old language, or else in a built-in English sample. The other options are those of `train`.
+    It learns from every document. The result's `.report` counts tokens before and after, on `held_out` or, as `sweep`
+    does, on a part of the corpus. It also says how many tokens changed in `old_text`, a corpus in the old language,
+    or else in a built-in English sample. The other options are those of `train`.
 
     >>> import explorer
     >>> tok = explorer.train(["low lower lowest"], vocab_size=260)
@@ -69,7 +69,7 @@ def extend(
         first_id = max(old_ids.values()) + 1
         model = with_added_tokens(before)
         request = options.request(before, model, inherited_rules(before), [first_id + wanted], extend=True)
-        done = run(request, corpus, options, hold_out=True)
+        done = run(request, corpus, options, withhold=True)
         [longer_model] = done.learned.models
         after = before | {"model": longer_model}
         learned = [token for token in model_vocabulary(longer_model) if token not in old_ids]
@@ -78,10 +78,10 @@ def extend(
             libraries = in_library(before), in_library(after)
             old_size = sum(len(text.encode()) for text in old_texts)
             report = replace(
-                done.report(after, first_id),
-                before=compression(libraries[0], before["model"], done.texts),
+                done.report(lambda longer: before | {"model": longer}, first_id=first_id),
+                before=compression(libraries[0], before["model"], done.sample.texts),
                 new_tokens=readable(learned, spelling),
-                example=first_difference(*libraries, done.texts, spelling),
+                example=first_difference(*libraries, done.sample.texts, spelling),
                 old_language=OldLanguage(share_changed(*libraries, old_texts), old_size, old_text is None),
             )
 

@@ -24,8 +24,8 @@ _KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": "8000000", "MALLOC_TRIM_THRESHOL
 Batch = tuple[list[bytes], progress.Step]
 
 
-def run(request: TrainingRequest, corpora: Iterable[Iterable[Batch]]) -> tuple[Learned, int]:
-    """What was learned from each corpus's batches of documents, and the learner's peak memory.
+def run(request: TrainingRequest, corpora: Iterable[Iterable[Batch]]) -> tuple[list[Learned], int]:
+    """Returns what `learn` makes of these streams of documents, and the learner's peak memory.
 
     The batches are read in the calling thread, since a database cursor may belong to it.
     """
@@ -34,7 +34,7 @@ def run(request: TrainingRequest, corpora: Iterable[Iterable[Batch]]) -> tuple[L
         with progress.while_waiting(job.watch):  # for a corpus on a Hub that has stalled
             for batches in corpora:
                 job.feed(batches)
-        return Learned(**job.answer("learned")), job.peak_memory
+        return [Learned(**each) for each in iter(lambda: job.answer("learned"), None)], job.peak_memory
 
 
 def split(request: TrainingRequest, text: str) -> list[str]:

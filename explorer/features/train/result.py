@@ -76,6 +76,7 @@ class Report(Displayed):
     example: dict[str, list[str]] = field(default_factory=dict)  # for extend: one text's tokens, before and after
     highlights: Highlights | None = None
     old_language: OldLanguage | None = None  # for extend
+    is_estimate: bool = False  # the sample is a part of the corpus, and was measured under a training without it
 
     @property
     def bytes_per_token(self) -> float:

@@ -1,8 +1,10 @@
 """One pass over a corpus through the learner: the part that `train`, `extend` and `sweep` share."""
 
 import time
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import starmap
 
 from explorer.core import progress
 from explorer.core.arguments import argument
@@ -14,18 +16,20 @@ from explorer.features.train.highlights import highlights
 from explorer.features.train.marks import notes_on_marks
 from explorer.features.train.options import TrainingOptions
 from explorer.features.train.result import Report
-from explorer.features.train.sample import TextToMeasureOn, in_utf8, texts_of
+from explorer.features.train.sample import Sampler, TextToMeasureOn, in_utf8
 from explorer.formats.library import in_library
 from explorer.sources.corpora import Corpus
 from explorer.sources.corpora.context import limit_corpus
 from explorer.sources.types import CorpusSource
 
+_BATCH_BYTES = 250_000
+
 
 @dataclass(frozen=True)
 class Run:
-    learned: Learned
-    texts: list[str]  # to measure on
-    held_out: bool  # whether those were kept from training
+    learned: Learned  # from every document
+    measured: Learned  # the same, unless the texts to measure on were withheld from a second training
+    sample: TextToMeasureOn
     notes: tuple[str, ...]
     documents: int
     skipped: int
@@ -34,10 +38,13 @@ class Run:
     max_memory: int
     started: float
 
-    def report(self, pipeline: Json, first_id: int = 0) -> Report:
-        """With what this tokenizer.json makes of the texts. The ids from `first_id` on were learned."""
+    def report(self, pipeline_with: Callable[[Json], Json], number: int = 0, first_id: int = 0) -> Report:
+        """Reports on the model of that number, as `pipeline_with` wraps it. Its ids from `first_id` were learned."""
+        pipeline = pipeline_with(self.learned.models[number])
         library = in_library(pipeline)
-        sample = compression(library, pipeline["model"], self.texts)
+        is_estimate = self.measured is not self.learned
+        measured = pipeline_with(self.measured.models[number]) if is_estimate else pipeline
+        sample = compression(in_library(measured) if is_estimate else library, measured["model"], self.sample.texts)
         return Report(
             documents=self.documents,
             skipped=self.skipped,
@@ -48,53 +55,50 @@ class Run:
             peak_memory=self.peak_memory,
             max_memory=self.max_memory,
             sample=sample,
-            held_out=self.held_out,
-            highlights=highlights(library, pipeline, self.texts, first_id),
+            held_out=self.sample.held_out,
+            is_estimate=is_estimate,
+            highlights=highlights(library, pipeline, self.sample.texts, first_id),
         )
 
 
-def run(request: TrainingRequest, corpus: CorpusSource, options: TrainingOptions, *, hold_out: bool) -> Run:
-    """Measures on the user's held-out text if there is any; else on a sample, which `hold_out` keeps from training."""
+def run(request: TrainingRequest, corpus: CorpusSource, options: TrainingOptions, *, withhold: bool) -> Run:
+    """Learns from every document. With no held-out text, `withhold` learns again without a sample, to measure on it."""
     started = time.monotonic()
     sources = options.corpora(corpus)
-    given = None if options.held_out is None else texts_of(options.read(options.held_out))
-    samples = [TextToMeasureOn(hold_out=hold_out and not given, share=share) for share in request.weights]
+    given = None if options.held_out is None else options.read(options.held_out)
+    sampler = Sampler(given, request.weights, withhold=withhold)
     total = 0
 
-    def batches(source: Corpus, sample: TextToMeasureOn) -> Iterator[job.Batch]:
+    def batches(number: int, source: Corpus) -> Iterator[job.Batch]:
         nonlocal total
         source.context.longest_record = min(request.memory // 6, source.context.longest_record)
         read = 0
         for documents in map(in_utf8, source.batches()):
             read += sum(map(len, documents))
             limit_corpus(total + read)
+            sampler.offer(documents, number)
             share = source.context.share_read()
-            yield (
-                sample.offer(documents),
-                progress.Step("Counting words", read, read / share if share else None, "bytes"),
-            )
+            yield documents, progress.Step("Counting words", read, read / share if share else None, "bytes")
         total += read
-        yield sample.finish(), progress.Step("Counting words", read, read)
 
-    def held_out_texts() -> list[str]:
-        return [text for sample in samples if sample.held_out for text in sample.texts]
+    def streams() -> Iterator[Iterator[job.Batch]]:
+        yield from starmap(batches, enumerate(sources))
+        for copies in sampler.chosen().withheld or [Counter() for _ in sources]:
+            yield _in_batches(copies, progress.Step("Counting words", total, total))
 
-    def for_the_alphabet() -> Iterator[job.Batch]:
-        yield in_utf8(held_out_texts() if request.extend else []), progress.Step("Counting words", total, total)
-
-    learned, peak_memory = job.run(request, [*map(batches, sources, samples), for_the_alphabet()])
-    held_out = given or held_out_texts()
-    texts = held_out or [text for sample in samples for text in sample.texts]
-    notes = [note for source in sources for note in source.notes] + notes_on_marks(request, texts)
-    if learned.share_kept < 1:
+    learned, peak_memory = job.run(request, streams())
+    sample = sampler.chosen()
+    notes = [*(note for source in sources for note in source.notes), *sample.notes]
+    notes += notes_on_marks(request, sample.texts)
+    if learned[0].share_kept < 1:
         notes.append(
-            f"The distinct words did not all fit in memory, so about {learned.share_kept:.1%} of them "
+            f"The distinct words did not all fit in memory, so about {learned[0].share_kept:.1%} of them "
             f"were sampled, every frequent word included. Raise {argument('max_memory')} for an exact result."
         )
     return Run(
-        learned=learned,
-        texts=texts,
-        held_out=bool(held_out),
+        learned=learned[0],
+        measured=learned[-1],
+        sample=sample,
         notes=tuple(notes),
         documents=sum(source.documents for source in sources),
         skipped=sum(source.context.skipped for source in sources),
@@ -103,3 +107,14 @@ def run(request: TrainingRequest, corpus: CorpusSource, options: TrainingOptions
         max_memory=budget.with_reader(request.memory),
         started=started,
     )
+
+
+def _in_batches(copies: Counter[bytes], step: progress.Step) -> Iterator[job.Batch]:
+    batch, size = [], 0
+    for text in copies.elements():
+        batch.append(text)
+        size += len(text)
+        if size >= _BATCH_BYTES:
+            yield batch, step
+            batch, size = [], 0
+    yield batch, step

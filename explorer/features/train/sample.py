@@ -2,97 +2,135 @@
 
 import math
 import re
+from array import array
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from zlib import crc32
 
 from explorer.core import progress
+from explorer.core.arguments import argument
 from explorer.core.errors import ExplorerError
 from explorer.sources.corpora import Corpus
 
-_SEEN_SIZE, _HELD_OUT_SIZE, _GIVEN_SIZE = 60_000, 400_000, 2_000_000  # bytes
+_SEEN_SIZE, _WITHHELD_SIZE, _GIVEN_SIZE = 60_000, 400_000, 2_000_000  # bytes
 _LONGEST_TEXT = 5000  # bytes; a longer document is sampled piece by piece
 _PIECE = re.compile(rb".{1,4000}[^ ]{0,900}[\x80-\xbf]*", re.DOTALL)  # up to a space, or a whole character
-_FEWEST_HELD_OUT = 5
+_WHOLE_WORDS = re.compile(rb".{1,4000}[^ \n]*", re.DOTALL)  # so that its words can be taken out of the counts
+_FEWEST_WITHHELD = 5
 _CHECKSUM_RANGE = 2**32
+_LOWEST_TENTH = _CHECKSUM_RANGE // 10
+_SLOTS = 2**22
+_SEVERAL = -1
 
 
 class Sample:
-    """Keeps the documents with the lowest checksums, so copies of a document are all in or all out.
+    """Keeps the texts with the lowest checksums, up to `size` bytes of distinct ones, and counts their copies."""
 
-    `size` is in bytes. With `hold_out`, it takes about a tenth at most, and what it keeps is not trained on.
+    def __init__(self, size: int, checksum_limit: int = _CHECKSUM_RANGE) -> None:
+        self.copies: Counter[bytes] = Counter()
+        self._size, self._checksum_limit = size, checksum_limit
+
+    @property
+    def texts(self) -> list[str]:
+        """Each copy if there is room for all, and otherwise each text once."""
+        has_room = sum(len(text) * count for text, count in self.copies.items()) <= self._size
+        return [text.decode() for text in (self.copies.elements() if has_room else self.copies)]
+
+    def offer(self, texts: list[bytes]) -> None:
+        limit = self._checksum_limit
+        self.copies.update([text for text in texts if crc32(text) < limit])
+        while sum(map(len, self.copies)) > self._size and len(self.copies) > 1:
+            ranked = sorted(self.copies, key=crc32)
+            self._checksum_limit = crc32(ranked[len(ranked) * 3 // 4])
+            self.copies = Counter({text: self.copies[text] for text in ranked if crc32(text) < self._checksum_limit})
+
+
+@dataclass(frozen=True)
+class TextToMeasureOn:
+    texts: list[str]
+    held_out: bool
+    # For each corpus, its copies of the texts. If there are any, the texts are for a model that is made without them.
+    withheld: list[Counter[bytes]] = field(default_factory=list)
+    notes: tuple[str, ...] = ()
+
+
+class Sampler:
+    """Watches the corpora go by, and then chooses text to measure on that is unseen, if there is any.
+
+    That is the `given` text, without what the corpora have too. With none, `withhold` takes about a tenth of each
+    corpus at most. `shares` has a number for each corpus.
     """
 
-    def __init__(self, size: int, *, hold_out: bool = False) -> None:
-        self.held_out = hold_out
-        self._size = size
-        self._checksum_limit = _CHECKSUM_RANGE // 10 if hold_out else _CHECKSUM_RANGE
-        self._kept: list[tuple[int, bytes]] = []
-        self._kept_size = 0
+    def __init__(self, given: Corpus | None, shares: Sequence[float] = (1,), *, withhold: bool) -> None:
+        self._given = [] if given is None else texts_of(given)
+        self._unseen_lines = set(_lines(in_utf8(self._given)))
+        self._seen = [Sample(math.ceil(share * _SEEN_SIZE)) for share in shares]
+        self._withholds = withhold and not self._given
+        self._withheld = [Sample(math.ceil(share * _WITHHELD_SIZE), _LOWEST_TENTH) for share in shares]
+        self._sizes = [0 for _ in shares]
+        # By checksum, the one corpus that has such a text, counted from 1. A collision only keeps a text in training.
+        self._owners = array("h", [0]) * _SLOTS if self._withholds and len(shares) > 1 else None
 
-    @property
-    def texts(self) -> list[str]:
-        return [text.decode() for _, text in self._kept]
+    def offer(self, documents: list[bytes], corpus: int = 0) -> None:
+        if self._given:
+            long_ones = [text for text in documents if len(text) > _LONGEST_TEXT]
+            self._unseen_lines.difference_update(_lines(documents + _pieces(long_ones, _PIECE)))
+            return
+        self._seen[corpus].offer(_pieces(documents, _PIECE))
+        if self._withholds:
+            self._sizes[corpus] += sum(map(len, documents))
+            texts = [text for text in _pieces(documents, _WHOLE_WORDS) if crc32(text) < _LOWEST_TENTH]
+            self._withheld[corpus].offer([text for text in texts if len(text) <= _WITHHELD_SIZE // _FEWEST_WITHHELD])
+            if self._owners:
+                for slot in map(_slot, texts):
+                    self._owners[slot] = corpus + 1 if self._owners[slot] in (0, corpus + 1) else _SEVERAL
 
-    def offer(self, documents: list[bytes]) -> list[bytes]:
-        """Sample these documents. Returns what to train on, which includes any that the sample lets go."""
-        # Nearly all documents are short and have too high a checksum, so they are looked at only once.
-        limit = self._checksum_limit
-        candidates = [at for at, text in enumerate(documents) if len(text) > _LONGEST_TEXT or crc32(text) < limit]
-        for_training = list(documents)
-        for at in candidates:
-            pieces = _PIECE.findall(documents[at]) if len(documents[at]) > _LONGEST_TEXT else [documents[at]]
-            for_training[at] = b"".join([piece for piece in pieces if not self._try_to_keep(piece)])
-        while self._kept_size > self._size:
-            for_training += self._release_a_quarter()
-        return list(filter(None, for_training)) if self.held_out else documents
+    def chosen(self) -> TextToMeasureOn:
+        if self._given:
+            return self._from_the_given()
+        withheld = [self._withheld_from(corpus) for corpus in range(len(self._withheld))]
+        if any(withheld):
+            return TextToMeasureOn([text.decode() for copies in withheld for text in copies], True, withheld)
+        return TextToMeasureOn([text for sample in self._seen for text in sample.texts], False)
 
-    def finish(self) -> list[bytes]:
-        """Too few documents to judge by are of more use in training. Returns those."""
-        if not self.held_out or len(set(self._kept)) >= _FEWEST_HELD_OUT:
-            return []
-        self.held_out = False
-        return [text for _, text in self._kept]
+    def _withheld_from(self, corpus: int) -> Counter[bytes]:
+        """Empty if that would be too few texts to judge by, or would leave none to learn from."""
+        copies = self._withheld[corpus].copies
+        if self._owners:
+            copies = Counter({text: count for text, count in copies.items() if self._owners[_slot(text)] != _SEVERAL})
+        size = sum(len(text) * count for text, count in copies.items())
+        return copies if len(copies) >= _FEWEST_WITHHELD and size < self._sizes[corpus] else Counter()
 
-    def _try_to_keep(self, text: bytes) -> bool:
-        checksum = crc32(text)
-        if checksum >= self._checksum_limit:
-            return False
-        self._kept.append((checksum, text))
-        self._kept_size += len(text)
-        return True
+    def _from_the_given(self) -> TextToMeasureOn:
+        unseen = list(filter(self._is_unseen, self._given))
+        if len(unseen) == len(self._given):
+            return TextToMeasureOn(unseen, True)
+        if not unseen:
+            note = f"The corpus has all of the text of {argument('held_out')} too, so none of it is held out."
+            return TextToMeasureOn(self._given, False, notes=(note,))
+        share = 1 - len("".join(unseen)) / len("".join(self._given))
+        note = f"The corpus has {share:.1%} of the text of {argument('held_out')} too, so only the rest was measured."
+        return TextToMeasureOn(unseen, True, notes=(note,))
 
-    def _release_a_quarter(self) -> list[bytes]:
-        """Let go of the highest checksums, and accept none as high again."""
-        self._kept.sort()
-        cut = len(self._kept) * 3 // 4
-        self._checksum_limit, _ = self._kept[cut]
-        released = [text for _, text in self._kept[cut:]]
-        del self._kept[cut:]
-        self._kept_size -= sum(map(len, released))
-        return released
+    def _is_unseen(self, text: str) -> bool:
+        """It is judged by most of its lines, since the corpus may hold them as other documents."""
+        lines = list(_lines([text.encode()]))
+        return 2 * sum(len(line) for line in lines if line in self._unseen_lines) >= sum(map(len, lines))
 
 
-class TextToMeasureOn:
-    """A part of a corpus: held out if that is asked for and it has enough documents, and otherwise also trained on."""
+def _pieces(documents: list[bytes], piece: re.Pattern[bytes]) -> list[bytes]:
+    if max(map(len, documents), default=0) <= _LONGEST_TEXT:
+        return documents
+    return [each for text in documents for each in (piece.findall(text) if len(text) > _LONGEST_TEXT else [text])]
 
-    def __init__(self, *, hold_out: bool, share: float = 1) -> None:
-        self._seen = Sample(math.ceil(share * _SEEN_SIZE))
-        self._withheld = Sample(math.ceil(share * _HELD_OUT_SIZE), hold_out=hold_out)
 
-    @property
-    def held_out(self) -> bool:
-        return self._withheld.held_out
+def _lines(texts: list[bytes]) -> Iterable[bytes]:
+    return map(bytes.strip, b"\n".join(texts).split(b"\n"))
 
-    @property
-    def texts(self) -> list[str]:
-        return (self._withheld if self.held_out else self._seen).texts
 
-    def offer(self, documents: list[bytes]) -> list[bytes]:
-        """Returns what to train on."""
-        self._seen.offer(documents)
-        return self._withheld.offer(documents) if self.held_out else documents
-
-    def finish(self) -> list[bytes]:
-        return self._withheld.finish()
+def _slot(text: bytes) -> int:
+    return crc32(text) % _SLOTS
 
 
 def texts_of(corpus: Corpus) -> list[str]:
@@ -100,7 +138,7 @@ def texts_of(corpus: Corpus) -> list[str]:
     sample = Sample(_GIVEN_SIZE)
     with progress.phase("Reading the text to measure on", unit="documents") as advance:
         for documents in corpus.batches():
-            sample.offer(in_utf8(documents))
+            sample.offer(_pieces(in_utf8(documents), _PIECE))
             advance(corpus.documents)
     return sample.texts
 

@@ -58,6 +58,7 @@ def train(
     lowercase: whether text is lower-cased.
     normalizer: NFC, NFD, NFKC, NFKD, nmt_nfkc (as in T5) or none.
     split_regex: each match, and each stretch between two, is a word. No token is learned across two words.
+        It may be the name of a published pattern, such as "o200k".
     weights: for a list of corpora, each one's share of the counts, whatever its size.
 
     Of the 260 tokens here, 256 are the bytes, one is <|endoftext|>, and three are learned:
@@ -78,15 +79,15 @@ def train(
         plan = make_plan(style, like, special_tokens, choices)
         size = size or plan.default_size
         request = options.request(plan.pipeline, plan.model_settings, plan.rules, [size], reserved=plan.reserved)
-        done = run(request, corpus, options, hold_out=False)
+        done = run(request, corpus, options, withhold=False)
         [model] = done.learned.models
-        return trained_tokenizer(plan, model, size, report_on(plan, done, model), done.notes)
+        return trained_tokenizer(plan, model, size, report_on(plan, done), done.notes)
 
 
-def report_on(plan: Plan, done: Run, model: Json) -> Report:
+def report_on(plan: Plan, done: Run, number: int = 0) -> Report:
     with progress.phase("Measuring"):
-        report = done.report(plan.definition_with(model).pipeline)
-    return replace(report, moved_ids=plan.moved_ids(model))
+        report = done.report(lambda model: plan.definition_with(model).pipeline, number)
+    return replace(report, moved_ids=plan.moved_ids(done.learned.models[number]))
 
 
 def trained_tokenizer(plan: Plan, model: Json, asked: int, report: Report, run_notes: tuple[str, ...]) -> Tokenizer:

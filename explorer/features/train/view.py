@@ -99,6 +99,8 @@ def _figures(report: Report) -> list[tuple[str, str]]:
     sample = report.sample
     where = "held-out text" if report.held_out else "the training text (not held out)"
     compression = f"{sample.bytes_per_token:.2f} bytes per token, on {format_bytes(sample.size)} of {where}"
+    if report.is_estimate:
+        compression += ", estimated by training without it"
     if sample.unknown:
         compression += f"; {sample.unknown_rate:.2%} of tokens are unknown"
     exact = "all counted exactly" if report.share_kept == 1 else f"a sample of about {report.share_kept:.1%}"

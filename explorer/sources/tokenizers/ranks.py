@@ -99,12 +99,12 @@ def from_ranks(files: Files, options: RanksOptions) -> tuple[Json, list[str]]:
 
 
 def _regex(pattern: object) -> str:
-    if not isinstance(pattern, str) or (pattern.replace("-", "_").isidentifier() and _name(pattern) not in PATTERNS):
+    if not isinstance(pattern, str) or (pattern.replace("-", "_").isidentifier() and pattern_name(pattern) not in PATTERNS):
         raise ExplorerError(f"{argument('pattern=')} takes a regex, or one of {', '.join(PATTERNS)}.")
-    return PATTERNS.get(_name(pattern)) or checked_regex(for_oniguruma(pattern), argument("pattern="))
+    return PATTERNS.get(pattern_name(pattern)) or checked_regex(for_oniguruma(pattern), argument("pattern="))
 
 
-def _name(typed: str) -> str:
+def pattern_name(typed: str) -> str:
     return typed.lower().removesuffix("_base").replace("-", "").replace("qwen2", "qwen")
 
 

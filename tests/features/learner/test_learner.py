@@ -86,7 +86,7 @@ def their_model(plan, texts, **options):
 
 
 def our_model(plan, texts):
-    (model,) = learn(plan, [[block(texts)]]).models
+    (model,) = next(learn(plan, [[block(texts)]])).models
     return model["vocab"], model["merges"]
 
 
@@ -169,7 +169,8 @@ def test_a_count_beyond_32_bits_is_still_merged(monkeypatch):
 def test_sizes_cut_from_one_run_equal_separate_runs(model, sample_path):
     blocks = [[block(sample_path.read_text("utf-8").splitlines())]]
     plan = replace(request("bert", model=model), sizes=[10, 300, 500, 900, 9000])
-    assert learn(plan, blocks).models == [learn(replace(plan, sizes=[s]), blocks).models[0] for s in plan.sizes]
+    one_by_one = [next(learn(replace(plan, sizes=[size]), blocks)).models[0] for size in plan.sizes]
+    assert next(learn(plan, blocks)).models == one_by_one
 
 
 @given(st.lists(st.dictionaries(st.text("ab\0é", min_size=1, max_size=70), st.integers(1, 99))))

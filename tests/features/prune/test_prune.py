@@ -12,6 +12,7 @@ from transformers import AutoTokenizer
 
 import explorer
 from explorer import ExplorerError
+from explorer.features.chat.special_ids import stop_tokens
 from explorer.features.prune.selection import Selection
 from explorer.formats.definition import Definition
 from tests.adapting import ENGLISH, STYLES, exported, ids, pieces
@@ -146,14 +147,86 @@ def test_a_piece_stays_if_its_characters_have_none():
     assert set(exported(explorer.prune(source, ["a"])).get_vocab()) == {"?", "a", "aß"}
 
 
-def test_line_breaks_and_the_tokens_that_the_models_config_names(tmp_path):
-    source = explorer.export(explorer.train(["stop\n\n\nnow"]), tmp_path, engines=[]).path
-    stop = AutoTokenizer.from_pretrained(source).convert_tokens_to_ids("stop")
-    (source / "generation_config.json").write_text(json.dumps({"eos_token_id": [0, stop]}))
-    pruned = explorer.prune(source, ["now"])
-    assert "stop" in exported(pruned).get_vocab()
-    assert any("lost 1 token with one" in note for note in pruned.notes)
-    assert not any("line break" in note for note in explorer.prune(source, ["a\nb"]).notes)
+def test_every_copy_of_a_held_out_document_is_left_out_of_the_estimate(trained):
+    words = sorted(set(" ".join(ENGLISH[:20]).split()))
+    once, repeated = (explorer.prune(trained("gpt2"), words * copies).report for copies in (1, 50))
+    assert repeated.cost == once.cost > 0
+
+
+def test_held_out_text_that_the_corpus_has_does_not_count(trained):
+    report = explorer.prune(trained("gpt2"), ENGLISH[:20], held_out=ENGLISH[10:30]).report
+    assert report.held_out and report.sample.size == len("".join(ENGLISH[20:30]).encode())
+    assert not explorer.prune(trained("gpt2"), ENGLISH[:20], held_out=ENGLISH[:20]).report.held_out
+
+
+@pytest.mark.parametrize("style", ["gpt2", "llama3", "llama2"])
+def test_a_text_file_keeps_its_pieces_by_lines_and_whole(style, tmp_path, monkeypatch):
+    monkeypatch.setattr("explorer.sources.corpora.text._BLOCK", 300)
+    chance = random.Random(0)
+    text = "".join(line[:30] + chance.choice(["\n", ".\n\n", ":\n    ", " \n \n\t"]) for line in ENGLISH[:40]) + "\n"
+    (tmp_path / "a.txt").write_text(text, "utf-8")
+    source = explorer.train([text, *ENGLISH], style=style, vocab_size=900)
+    pruned = explorer.prune(source, tmp_path / "a.txt")
+    before, after = exported(source), exported(pruned)
+    assert len(after) < len(before) and pruned.report.documents == len(list(filter(None, text.split("\n"))))
+    for each in (text, *text.split("\n")):
+        assert pieces(after, each) == pieces(before, each)
+    assert pieces(exported(explorer.prune(source, tmp_path / "a.txt", 1)), "\n\n") == pieces(before, "\n\n")
+
+
+TEMPLATES = {
+    "default": "{% if messages[0].role != 'system' %}system\nYou are helpful.<end>{% endif %}"
+    "{% for m in messages %}{{ m.role }}\n{{ m.content }}<end>{% endfor %}"
+    "{% if add_generation_prompt %}{{ 'assistant\\n' + ('Quietly' if quiet else '') }}{% endif %}",
+    "tool_use": "Available: {{ tools | tojson }}{% for m in messages %}{{ m.role | capitalize }}: {{ m.content }}"
+    "{% for call in m.tool_calls or [] %}{{ call.function | tojson }}{% endfor %}<end>{% endfor %}",
+    "dated": "Today is {{ strftime_now('%d %B %Y') }}.",
+}
+TOOL = {"type": "function", "function": {"name": "x", "description": "Y.", "parameters": {"type": "object"}}}
+TOOL["function"]["parameters"]["properties"] = {"z": {"type": "string"}}
+ASKED = [{"role": "user", "content": "x"}, {"role": "assistant", "content": "y"}]
+CALLED = [
+    ASKED[0],
+    {"role": "assistant", "content": "", "tool_calls": [{"function": {"name": "x", "arguments": {"z": "y"}}}]},
+    {"role": "tool", "content": "y"},
+]
+CALLS = [
+    (ASKED, {"add_generation_prompt": True, "quiet": True}),
+    ([{"role": "developer", "content": "x"}, *ASKED], {}),
+    (CALLED, {"tools": [TOOL]}),
+    (ASKED, {"chat_template": "dated"}),
+]
+
+
+@pytest.mark.parametrize("size", [None, 1])
+def test_the_chat_templates_keep_their_pieces(size, trained):
+    def prompts(real):
+        return [real.apply_chat_template(messages, tokenize=False, **options) for messages, options in CALLS]
+
+    texts = [*prompts(exported(trained("llama3").with_options(chat_template=TEMPLATES))), "February December"]
+    source = explorer.train([*" ".join(texts).split("<end>"), *ENGLISH[:9]], style="llama3", special_tokens=["<end>"])
+    source = source.with_options(chat_template=TEMPLATES)
+    before, after = exported(source), exported(explorer.prune(source, ["the ferry"], size))
+    assert len(after) < len(before) and "user" in pieces(after, prompts(after)[0])
+    for text in [*prompts(before), "Today is 01 December 2030."]:
+        assert pieces(after, text) == pieces(before, text)
+
+
+@pytest.mark.parametrize("size", [None, 1])
+@pytest.mark.parametrize("file", ["generation_config.json", "config.json"])
+def test_it_still_knows_its_stop_tokens(tmp_path, file, size):
+    template = "{% for m in messages %}{{ m.content }}<end>{% endfor %}"
+    trained = explorer.train(["unused words\nstop"]).with_token("<end>", special=True)
+    source = explorer.export(trained.with_options(chat_template=template), tmp_path, engines=[]).path
+    stops = {"eos_token_id": AutoTokenizer.from_pretrained(source).convert_tokens_to_ids(["stop", "<end>"])}
+    (source / file).write_text(json.dumps({"text_config": stops} if file == "config.json" else stops))
+    pruned = explorer.prune(source, ["now"], size)
+    real = exported(pruned)
+    assert stop_tokens(pruned).ids == real.convert_tokens_to_ids(["stop", "<end>"]) != stops["eos_token_id"]
+    assert None not in explorer.chat(pruned, ASKED).stops
+    assert {each.code for each in explorer.check(pruned).findings} <= {
+        each.code for each in explorer.check(source).findings
+    }
 
 
 def test_refusals(trained):

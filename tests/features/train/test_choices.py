@@ -59,6 +59,16 @@ def test_the_preview_has_the_words_that_training_learns(style):
     assert explorer.preview_split(text, style=style, **options).words == learned
 
 
+def test_split_regex_takes_the_names_of_published_patterns():
+    def words(name):
+        return explorer.preview_split("getValue in 2024", style="llama3", split_regex=name).words
+
+    assert words("o200k") == words("O200K_base") == ["get", "Value", " in", " ", "202", "4"]
+    assert words("qwen") == ["getValue", " in", " ", "2", "0", "2", "4"]
+    with pytest.raises(ExplorerError, match="one of gpt2"):
+        words("o300k")
+
+
 def test_digits_hold_whatever_the_regex_says():
     preview = explorer.preview_split("ab123", digits=1, split_regex=r"(?:\p{L}|\p{N}|_)+")
     assert preview.words == ["ab", "1", "2", "3"]

@@ -190,15 +190,6 @@ def test_sweep(trained, style, sample_path):
     assert list(result.plot().axes[0].lines[0].get_xdata()) == [300, 600]
 
 
-def test_held_out_text_is_never_trained_on():
-    words = [line.replace(" ", "")[:30] for line in random_words(2000)]
-    result = explorer.sweep(words * 2, sizes=[9000])
-    learned = [word in library(result.tokenizer(9000)).get_vocab() for word in words]
-    assert result.held_out
-    assert learned.count(False) * 2 * 30 == result.tokenizer(9000).report.sample.size > 0
-    assert not explorer.sweep(["just one"] * 50, sizes=[300]).held_out
-
-
 def test_over_budget_it_samples_and_says_so():
     corpus = random_words(200_000)
     first, second = (explorer.train(corpus, vocab_size=300, max_memory="180MB") for _ in range(2))

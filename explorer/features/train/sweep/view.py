@@ -33,7 +33,7 @@ def sweep_html(sweep: Sweep, *, buttons: bool = False) -> Markup:
 
 def _verdict(sweep: Sweep) -> str:
     first, last = sweep.points[0], sweep.points[-1]
-    where = "held-out text" if sweep.held_out else "the training text (too little to hold any out)"
+    where = "held-out text" if sweep.held_out else "the training text (not held out)"
     verdict = f"On {where}, {last.vocab_size:,} tokens give {last.bytes_per_token:.2f} bytes per token."
     enough = next(point for point in sweep.points if point.bytes_per_token >= 0.95 * last.bytes_per_token)
     if enough.vocab_size < last.vocab_size:

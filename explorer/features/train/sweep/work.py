@@ -45,8 +45,8 @@ def sweep(
 ) -> Sweep:
     """Measure bytes per token at each vocabulary size. BPE and WordPiece need only one run for them all.
 
-    It measures on `held_out`, or on a part of the corpus (a tenth at most) that is kept from training.
-    The other options are those of `train`.
+    Each size's tokenizer is the one that `train` gives. The figures are of `held_out`, or else of a part of the corpus
+    (a tenth at most) under a second training without it. The other options are those of `train`.
 
     >>> import explorer
     >>> result = explorer.sweep(["low lower lowest"], sizes=[257, 259], held_out=["low"])
@@ -65,11 +65,11 @@ def sweep(
     with progress.shown():
         plan = make_plan(style, like, special_tokens, choices)
         request = options.request(plan.pipeline, plan.model_settings, plan.rules, in_order, reserved=plan.reserved)
-        done = run(request, corpus, options, hold_out=True)
+        done = run(request, corpus, options, withhold=True)
         points = []
         builders: dict[int, Callable[[], Tokenizer]] = {}
-        for size, model in zip(in_order, done.learned.models, strict=True):
-            report = report_on(plan, done, model)
+        for number, (size, model) in enumerate(zip(in_order, done.learned.models, strict=True)):
+            report = report_on(plan, done, number)
             points.append(Point(size, len(model_vocabulary(model)), report.bytes_per_token, report.sample.unknown_rate))
             builders[size] = partial(trained_tokenizer, plan, model, size, report, done.notes)
-        return Sweep(points, done.held_out, done.notes, builders)
+        return Sweep(points, done.sample.held_out, done.notes, builders)

@@ -1,0 +1,79 @@
+"""What a tokenizer's chat templates write around the messages."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date, timedelta
+from itertools import product
+
+import jinja2
+
+from explorer.core.encodings import Json
+from explorer.core.errors import NotApplicable
+from explorer.core.inputs import Conversation
+from explorer.engines.protocol import RenderChats
+from explorer.features.chat.template import template_of
+from explorer.tokenizer.value import Tokenizer, client, files_of
+
+# The messages say next to nothing, so that no word stays for their sake. Their ends can join the template's own text.
+_CONTENTS = ("a", "A.")
+_OTHER_ROLES = ("system", "developer", "tool", "function", "ipython")
+_SCHEMA = {"type": "object", "properties": {"a": {"type": "string", "description": "A."}}, "required": ["a"]}
+_TOOL = {"type": "function", "function": {"name": "a", "description": "A.", "parameters": _SCHEMA}}
+_CALL = {"id": "a" * 9, "type": "function", "function": {"name": "a", "arguments": {"a": "a", "b": 1}}}
+_DAYS = [date(2024, 1, 1) + timedelta(days) for days in range(0, 20 * 365, 5)]
+
+
+def chat_texts(tokenizer: Tokenizer) -> list[str]:
+    """Returns what each template renders, and its own strings, for the branches that those conversations miss."""
+    texts = []
+    for template in _templates(tokenizer):
+        with suppress(NotApplicable):  # transformers cannot load this tokenizer
+            rendered = client(tokenizer).ask(RenderChats(list(_conversations()), template=template))
+            texts += [chat.text for chat in rendered.chats]
+        with suppress(jinja2.TemplateSyntaxError):
+            texts += _strings(template)
+    return list(dict.fromkeys(texts))
+
+
+def _templates(tokenizer: Tokenizer) -> list[str]:
+    own = template_of(tokenizer)
+    of_processor = files_of(tokenizer).json("chat_template.json").get("chat_template")
+    templates = [*(own.values() if isinstance(own, dict) else [own]), of_processor]
+    return [template for template in templates if isinstance(template, str)]
+
+
+def _conversations() -> Iterator[Conversation]:
+    for content, tools, is_prompted in product(_CONTENTS, (None, [_TOOL], [_TOOL, _TOOL]), (False, True)):
+        for messages in _message_lists(content):
+            yield Conversation(messages, tools=tools, add_generation_prompt=is_prompted)
+
+
+def _message_lists(content: str) -> Iterator[list[Json]]:
+    question, answer = ({"role": role, "content": content} for role in ("user", "assistant"))
+    result = {"role": "tool", "tool_call_id": _CALL["id"], "name": "a", "content": content}
+    yield [question]
+    yield [question, answer, question, answer]
+    yield [question, answer | {"reasoning_content": content, "thinking": content}]
+    yield [question | {"content": [{"type": "image"}, {"type": "text", "text": content}]}]
+    for calls in (1, 2):
+        yield [question, answer | {"content": "", "tool_calls": [_CALL] * calls}, *[result] * calls, answer]
+    for role in _OTHER_ROLES:
+        yield [{"role": role, "content": content}, question, answer]
+
+
+def _strings(template: str) -> Iterator[str]:
+    """Yields the text and the strings of a template, but for its error messages. A date's format gives dates.
+
+    >>> list(_strings("{% if x %}{{ raise_exception('No.') }}{% endif %}User: {{ 'a\\\\n' }}"))
+    ['User: ', 'a\\n']
+    """
+    function = ""
+    for token in jinja2.Environment(trim_blocks=True, lstrip_blocks=True).lexer.tokenize(template):
+        if token.type == "name" and token.value in ("raise_exception", "strftime_now"):
+            function = token.value
+        elif token.type in ("variable_end", "block_end"):
+            function = ""
+        elif token.type in ("string", "data") and function != "raise_exception":
+            yield token.value
+            if function:
+                yield from (space + day.strftime(token.value) for day in _DAYS for space in ("", " "))
