@@ -171,7 +171,9 @@ def corpus_from(paths: list[Path] | None, arguments: argparse.Namespace) -> Corp
 
 
 def add_strict(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--strict", action="store_true", help="exit with 1 if any aspect differs, not only the ids")
+    parser.add_argument(
+        "--strict", action="store_true", help="exit with 1 if any aspect differs, also one that no model is fed"
+    )
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:

@@ -17,9 +17,21 @@ from explorer.tokenizer.value import Tokenizer, client, files_of
 # The messages say next to nothing, so that no word stays for their sake. Their ends can join the template's own text.
 _CONTENTS = ("a", "A.")
 _OTHER_ROLES = ("system", "developer", "tool", "function", "ipython")
-_SCHEMA = {"type": "object", "properties": {"a": {"type": "string", "description": "A."}}, "required": ["a"]}
-_TOOL = {"type": "function", "function": {"name": "a", "description": "A.", "parameters": _SCHEMA}}
-_CALL = {"id": "a" * 9, "type": "function", "function": {"name": "a", "arguments": {"a": "a", "b": 1}}}
+_TYPES = ("string", "integer", "number", "boolean", "array", "object")
+_PARAMETERS = {"type": "object", "properties": {kind[0]: {"type": kind, "description": "A."} for kind in _TYPES}}
+# JSON's closing marks are often one token, so the tools and the calls end in several ways.
+_SCHEMAS = (
+    _PARAMETERS | {"required": ["a", "b"]},
+    _PARAMETERS,
+    {"type": "object", "properties": {"a": {"type": "string"}}},
+    {"type": "object", "properties": {"a": {"type": "string"}, "b": {"type": "string", "enum": ["a"]}}, "required": []},
+)
+_TOOLS = [{"type": "function", "function": {"name": "a", "description": "A.", "parameters": each}} for each in _SCHEMAS]
+_CALL_ID = "a" * 9  # Mistral's templates ask for that length
+_CALLS = [
+    {"id": _CALL_ID, "type": "function", "function": {"name": "a", "arguments": arguments}}
+    for arguments in ({"a": "a"}, {"a": "a", "b": 1}, {"a": True, "b": ["a"]}, {})
+]
 _DAYS = [date(2024, 1, 1) + timedelta(days) for days in range(0, 20 * 365, 5)]
 
 
@@ -43,20 +55,20 @@ def _templates(tokenizer: Tokenizer) -> list[str]:
 
 
 def _conversations() -> Iterator[Conversation]:
-    for content, tools, is_prompted in product(_CONTENTS, (None, [_TOOL], [_TOOL, _TOOL]), (False, True)):
+    for content, tools, is_prompted in product(_CONTENTS, (None, _TOOLS, *([tool] for tool in _TOOLS)), (False, True)):
         for messages in _message_lists(content):
             yield Conversation(messages, tools=tools, add_generation_prompt=is_prompted)
 
 
 def _message_lists(content: str) -> Iterator[list[Json]]:
     question, answer = ({"role": role, "content": content} for role in ("user", "assistant"))
-    result = {"role": "tool", "tool_call_id": _CALL["id"], "name": "a", "content": content}
+    result = {"role": "tool", "tool_call_id": _CALL_ID, "name": "a", "content": content}
     yield [question]
     yield [question, answer, question, answer]
     yield [question, answer | {"reasoning_content": content, "thinking": content}]
     yield [question | {"content": [{"type": "image"}, {"type": "text", "text": content}]}]
-    for calls in (1, 2):
-        yield [question, answer | {"content": "", "tool_calls": [_CALL] * calls}, *[result] * calls, answer]
+    for calls in (_CALLS, *([call] for call in _CALLS)):
+        yield [question, answer | {"content": "", "tool_calls": calls}, *[result] * len(calls), answer]
     for role in _OTHER_ROLES:
         yield [{"role": role, "content": content}, question, answer]
 

@@ -55,8 +55,9 @@ def choose(sample: Sequence[Row], subject: str, context: Context, *, has_schema:
     if table in context.chosen_columns:
         return context.chosen_columns[table]
     context.columns = {name: _sample_of(values[keys]) for name, keys in names.items()}
-    chosen = [keys for wanted in context.reading.column for keys in _named(wanted, names, subject, has_schema)]
-    if not chosen:
+    if context.reading.column:
+        chosen = _named_columns(names, subject, context, has_schema)
+    else:
         chosen = [_guessed_column(sample, names, values, subject, context)]
     context.chosen_columns[table] = list(dict.fromkeys(chosen))
     return context.chosen_columns[table]
@@ -99,15 +100,38 @@ def is_row(record: Row, context: Context) -> bool:
     return any(normalized_name(key) in named for key in record)
 
 
-def _named(wanted: str, names: Mapping[str, Keys], subject: str, has_schema: bool) -> list[Keys]:
+def _named_columns(names: Mapping[str, Keys], subject: str, context: Context, has_schema: bool) -> list[Keys]:
+    """A table needs only one of them, since other tables may have the rest. See `refuse_missing_columns`."""
+    chosen = []
+    for wanted in context.reading.column:
+        found = _named(wanted, names, subject)
+        if not found and (not has_schema or wanted.partition(".")[0] in names):  # a later row may have it
+            found = [tuple(wanted.split("."))]
+        elif not found:
+            context.missing_columns.setdefault(
+                wanted, ColumnNeeded(f"{subject} has no column {wanted!r}.", list(names))
+            )
+        chosen += found
+    if not chosen:
+        raise ColumnNeeded(f"{subject} has no column {context.reading.column[0]!r}.", list(names))
+    return chosen
+
+
+def _named(wanted: str, names: Mapping[str, Keys], subject: str) -> list[Keys]:
     """The name of a record stands for all the columns inside it."""
     found = [wanted] if wanted in names else _matching(wanted, names)
+    if len(found) > 1:
+        raise ColumnNeeded(f"{subject} has more than one column {wanted!r}.", list(names))
     inside = [keys for name, keys in names.items() if normalized_name(name).startswith(f"{normalized_name(wanted)}.")]
-    if len(found) == 1 or (inside and not found):
-        return [names[found[0]]] if found else inside
-    if found or (has_schema and wanted.partition(".")[0] not in names):
-        raise ColumnNeeded(f"{subject} has {'more than one' if found else 'no'} column {wanted!r}.", list(names))
-    return [tuple(wanted.split("."))]
+    return [names[found[0]]] if found else inside
+
+
+def refuse_missing_columns(context: Context) -> None:
+    """Raises, once all is read, for a name that no table had."""
+    for wanted, error in context.missing_columns.items():
+        name = normalized_name(wanted)
+        if not any(found == name or found.startswith(f"{name}.") for found in context.found_columns):
+            raise error
 
 
 def _name(keys: Keys) -> str:
@@ -191,8 +215,12 @@ def texts_of_rows(rows: Iterable[Row], chosen: Sequence[Keys], subject: str, con
         if number >= _MOST_ROWS_SEARCHED and len(unseen) == len(chosen):
             subject = f"{subject}, in its first {_MOST_ROWS_SEARCHED:,} rows,"
             break
-    if unseen:
-        raise ColumnNeeded(f"{subject} has no column {_name(unseen[0])!r}.", list(names))
+    context.found_columns.update(normalized_name(_name(keys)) for keys in chosen if keys not in unseen)
+    for keys in unseen:
+        error = ColumnNeeded(f"{subject} has no column {_name(keys)!r}.", list(names))
+        if len(unseen) == len(chosen):
+            raise error
+        context.missing_columns.setdefault(_name(keys), error)
 
 
 def _is_filled(cell: Any) -> bool:
@@ -247,17 +275,17 @@ def _text_candidates(columns: dict[str, list[Any]]) -> list[str]:
         strings = [str(value) for value in values if isinstance(value, str | list)]
         if with_letters := [string for string in strings if _LETTER.search(string)]:
             texts[name] = with_letters
-    phrases = [name for name, values in texts.items() if _holds_phrases(values)]
+    phrases = [name for name, values in texts.items() if holds_phrases(values)]
     if not phrases:
         return list(texts)
     longest = max(texts, key=lambda name: sum(map(len, texts[name])))
     return list({*phrases, longest})
 
 
-def _holds_phrases(values: list[str]) -> bool:
+def holds_phrases(values: list[str]) -> bool:
     """Whether at least a third of the values are phrases.
 
-    >>> _holds_phrases(["Very good", "ok"]), _holds_phrases(["positive", "1 May 2020"])
+    >>> holds_phrases(["Very good", "ok"]), holds_phrases(["positive", "1 May 2020"])
     (True, False)
     """
     phrases = [value for value in values if _PHRASE.match(value[:200])]

@@ -30,6 +30,8 @@ class Context:
     share_read: Callable[[], float | None] = lambda: None  # worked out only when it is asked for
     notes: dict[str, str] = field(default_factory=dict)  # by their subject
     columns: dict[str, str] = field(default_factory=dict)  # of the latest table, each with a sample
+    missing_columns: dict[str, ExplorerError] = field(default_factory=dict)  # names that some table lacked
+    found_columns: set[str] = field(default_factory=set)  # and those that some table had, normalized
     chosen_columns: dict[tuple[frozenset[str], tuple[str, ...]], list[tuple]] = field(default_factory=dict)
 
     def note(self, message: str, subject: str = "") -> None:

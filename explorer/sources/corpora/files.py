@@ -9,18 +9,18 @@ import tarfile
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path, PurePath
+from pathlib import Path, PurePath, PurePosixPath
 from typing import IO, Any, Generic, TypeVar
 
 from explorer.core.errors import ExplorerError
 from explorer.core.paths import user_path
 from explorer.sources.corpora import signatures, workbooks
 from explorer.sources.corpora.context import Context, NotText, limit_corpus
-from explorer.sources.corpora.folders import DataFiles, files_at, note_missing_shards
+from explorer.sources.corpora.folders import DataFiles, depends_on_later_names, files_at, note_missing_shards
 from explorer.sources.corpora.options import FileInMemory
 from explorer.sources.corpora.text_files import HEAD_BYTES, LineCountingReader, TextFile, opened_as_text
 
@@ -102,7 +102,7 @@ def _read_stream(readers: Readers[Item], raw: IO[bytes], name: str, context: Con
     if kind in _DECOMPRESSORS:
         yield from _read_stream(readers, _DECOMPRESSORS[kind](stream), name, context, depth + 1)
     elif kind == "tar":
-        yield from _read_members(readers, _tar_members(stream), DataFiles((), ""), context, depth)
+        yield from _read_tar(readers, stream, context, depth)
     elif kind:
         with _seekable(raw, stream, is_whole_file=depth == 0) as whole:
             yield from _read_seekable(readers, whole, kind, name, context, depth)
@@ -136,18 +136,35 @@ def _read_seekable(
 
 
 def _read_members(
-    readers: Readers[Item], members: Iterator[tuple[IO[bytes], str]], data: DataFiles, context: Context, depth: int
+    readers: Readers[Item], members: Iterable[tuple[IO[bytes], str]], data: DataFiles, context: Context, depth: int
 ) -> Iterator[Item]:
     for member, name in members:
         if data.takes(name, context):
             yield from _skipped_if_not_text(_read_stream(readers, member, name, context, depth + 1), context)
 
 
-def _tar_members(stream: IO[bytes]) -> Iterator[tuple[IO[bytes], str]]:
+def _read_tar(readers: Readers[Item], stream: IO[bytes], context: Context, depth: int) -> Iterator[Item]:
+    """A tar lists no names in advance, so the members that may be of a test split wait on the disk until its end."""
+    names: set[str] = set()
+    with tempfile.TemporaryFile() as waiting:
+        with tarfile.open(fileobj=waiting, mode="w") as put_aside:
+            for entry, member in _tar_members(stream):
+                names.add(str(PurePosixPath(entry.name)))
+                if depends_on_later_names(entry.name, names):
+                    limit_corpus(waiting.tell() + entry.size)
+                    put_aside.addfile(entry, member)
+                else:
+                    yield from _read_members(readers, [(member, entry.name)], DataFiles((), ""), context, depth)
+        waiting.seek(0)
+        members = ((member, entry.name) for entry, member in _tar_members(waiting))
+        yield from _read_members(readers, members, DataFiles(names, ""), context, depth)
+
+
+def _tar_members(stream: IO[bytes]) -> Iterator[tuple[tarfile.TarInfo, IO[bytes]]]:
     with tarfile.open(fileobj=stream, mode="r|") as archive:
         for entry in archive:
             if entry.isfile() and (member := archive.extractfile(entry)):
-                yield member, entry.name
+                yield entry, member
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from pathlib import Path, PurePath, PurePosixPath
 from explorer.core.arguments import for_python
 from explorer.core.errors import ExplorerError
 from explorer.sources.corpora.context import Context
+from explorer.sources.corpora.splits import may_be_of_another_split, other_splits
 
 _DATA = re.compile(
     r".+\.(txt|csv|tsv|jsonl?|ndjson|parquet|arrow|feather|xlsx?|ods|gz|bz2|xz|zst|zip|tar)", re.IGNORECASE
@@ -18,6 +19,7 @@ _ABOUT_DATA = re.compile(
 )
 _SHARD = re.compile(r"(?P<start>.+)-\d{4,6}-of-(?P<total>\d{4,6})\b.*")
 _OF_DATASETS = re.compile(r"dataset_(infos?|dict)\.json|cache-[0-9a-f]{16}.*\.arrow")  # the library's own files
+_OTHER_SPLIT = "of a data set's splits, only that for training is read. To read another, give its own path."
 
 
 def files_at(path: Path, context: Context) -> list[Path]:
@@ -31,7 +33,11 @@ def files_at(path: Path, context: Context) -> list[Path]:
         if path.exists():
             return [path]
         if matched := sorted(map(Path, glob.glob(str(path), recursive=True))):  # noqa: PTH207
-            return [file for file in matched if file.is_file()]
+            found = {file.as_posix(): file for file in matched if file.is_file()}
+            left_out = other_splits(found)
+            for name in sorted(left_out):
+                context.leave_out_file(found[name].name, _OTHER_SPLIT)
+            return [file for name, file in found.items() if name not in left_out]
     except (OSError, ValueError):
         pass
     advice = for_python("A bare string is a path: to use a text itself, put it in a list.", "Check the path.")
@@ -61,17 +67,18 @@ class DataFiles:
         )
         folders = {path.parent for path in paths}
         saved = [path.parent for path in paths if path.name == "dataset_dict.json"]
-        self._with_training_split = {folder for folder in saved if folder / "train" in folders}
+        with_training_split = {folder for folder in saved if folder / "train" in folders}
+        self._other_splits = set(map(PurePosixPath, other_splits(list(map(str, paths))))) | {
+            path for path in paths if path.parent.parent in with_training_split and path.parent.name != "train"
+        }
 
     def takes(self, name: str, context: Context) -> bool:
         path = PurePosixPath(name)
-        if not self._paths and path.name == "dataset_dict.json":
-            context.note("Every split in the tar was read. For the split 'train' alone, unpack it first.")
         is_state = path.name == "state.json" and path.with_name("dataset_info.json") in self._paths
         if _is_hidden(path) or _OF_DATASETS.fullmatch(path.name) or is_state:
             return False
-        if path.parent.parent in self._with_training_split and path.parent.name != "train":
-            context.note("Read the split 'train'.")
+        if path in self._other_splits:
+            context.leave_out_file(name, _OTHER_SPLIT)
             return False
         is_loading_script = (
             path.name == f"{path.parent.name or self._own_name}.py" and path.with_name("README.md") in self._paths
@@ -81,6 +88,13 @@ class DataFiles:
             context.leave_out_file(name, "such a file describes the data. To read it, give its own path.")
             return False
         return True
+
+
+def depends_on_later_names(name: str, earlier: Collection[str]) -> bool:
+    """Says whether a member of a tar may belong to a split that is left out, which only the tar's end will show."""
+    path = PurePosixPath(name)
+    is_in_saved_splits = str(path.parent.parent / "dataset_dict.json") in earlier
+    return may_be_of_another_split(name) or (is_in_saved_splits and path.parent.name != "train")
 
 
 def _is_hidden(path: PurePath) -> bool:

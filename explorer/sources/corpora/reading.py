@@ -8,7 +8,7 @@ from typing import Any
 from explorer.core.arguments import for_python
 from explorer.core.errors import ExplorerError
 from explorer.core.parts import parts
-from explorer.sources.corpora import objects, text
+from explorer.sources.corpora import columns, objects, text
 from explorer.sources.corpora.context import Context, Passage, Unfinished, empty_corpus, limit_corpus
 from explorer.sources.corpora.options import WithReading, checked_reading
 from explorer.sources.types import Columns
@@ -53,7 +53,7 @@ class Corpus:
         size = total = 0
         has_text = False
         due = time.monotonic() + _YIELD_INTERVAL
-        for document in objects.read(self._source, self.context):
+        for document in self._read():
             if time.monotonic() > due:
                 yield []
                 due = time.monotonic() + _YIELD_INTERVAL
@@ -82,7 +82,7 @@ class Corpus:
     def first(self, count: int) -> list[str]:
         """The first documents, reading no further than needed."""
         documents = []
-        for document in objects.read(self._source, self.context):
+        for document in self._read():
             if document.strip():
                 documents.append(document[: text.LONGEST_PART])
                 self.context.documents += type(document) not in (Unfinished, Passage)
@@ -93,6 +93,10 @@ class Corpus:
         if not documents:
             raise self._empty()
         return documents
+
+    def _read(self) -> Iterator[str]:
+        yield from objects.read(self._source, self.context)
+        columns.refuse_missing_columns(self.context)
 
     def _empty(self) -> ExplorerError:
         source = self._source.source if isinstance(self._source, WithReading) else self._source

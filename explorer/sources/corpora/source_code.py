@@ -8,7 +8,7 @@ _SUFFIXES = """
     .java .kt .kts .scala .groovy .gradle .clj .go .rs .zig .nim .swift .dart .rb .php .pl .pm .lua .r .jl .hs .ml
     .el .lisp .scm .rkt .ex .exs .erl .elm .f90 .pas .asm .sol .v .sv .vhd .sh .bash .zsh .ps1 .bat .sql .graphql
     .proto .tf .nix .cmake .yaml .yml .toml .ini .html .htm .css .scss .less .xml .tex .jinja
-"""
+""".split()  # noqa: SIM905
 _NAMES = re.compile(r"(GNU)?makefile|dockerfile|gemfile|rakefile|(package(-lock)?|[jt]sconfig|composer)\.json", re.I)
 _ALSO_LANGUAGES = (".cs", ".el", ".ml", ".pl")  # corpus.cs may be Czech, a sentence a line
 _INDENTED_LINE = re.compile(r"^(\t| {2,})\S", re.MULTILINE)
@@ -20,11 +20,11 @@ def is_named_as_source(name: str) -> bool:
     [True, True, False]
     """
     path = PurePath(name)
-    return path.suffix.lower() in _SUFFIXES.split() or bool(_NAMES.fullmatch(path.name))
+    return path.suffix.lower() in _SUFFIXES or bool(_NAMES.fullmatch(path.name))
 
 
 def is_source(name: str, suffix: str, head: str) -> bool:
     """`suffix` is the file's last but for those of compression, and `head` is its start."""
     if suffix in _ALSO_LANGUAGES:
         return bool(_INDENTED_LINE.search(head))
-    return suffix in _SUFFIXES.split() or is_named_as_source(name) or (not suffix and head.startswith("#!"))
+    return suffix in _SUFFIXES or is_named_as_source(name) or (not suffix and head.startswith("#!"))

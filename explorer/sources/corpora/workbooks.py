@@ -6,17 +6,18 @@ from typing import IO, Any
 from explorer.core.errors import ExplorerError
 from explorer.core.wording import first_few
 from explorer.sources.corpora import tables
-from explorer.sources.corpora.columns import normalized_name
+from explorer.sources.corpora.columns import holds_phrases, normalized_name
 from explorer.sources.corpora.context import Context
 from explorer.sources.corpora.headers import find_header
 from explorer.sources.corpora.options import option
 from explorer.sources.corpora.sparse_sheets import refuse_sparse_sheets
+from explorer.sources.corpora.splits import other_splits
 
 _HEAD_ROWS = 100
 
 
 def sheets(stream: IO[bytes], name: str, context: Context) -> Iterator[tuple[str, Iterator[dict[str, str]]]]:
-    """Each with its name. Unless one is named, they are those that show and have the columns that were asked for."""
+    """Each with its name. Unless one is named, they are those that show and have text to read."""
     import python_calamine as calamine
 
     try:
@@ -31,12 +32,14 @@ def sheets(stream: IO[bytes], name: str, context: Context) -> Iterator[tuple[str
         raise ExplorerError(f"{name} is locked with a password. Save it without one.") from None
     except calamine.CalamineError as error:
         raise ExplorerError(f"{name} could not be read as a workbook ({error}). Check it, or save it as CSV.") from None
-    chosen = [title for title, head in heads.items() if _has_columns(head, context)] or list(heads)
-    if context.reading.sheet is None and (len(heads) > 1 or len(shown) < len(titles)):
+    left_out = other_splits(heads)
+    heads = {title: head for title, head in heads.items() if title not in left_out}
+    chosen = [title for title, head in heads.items() if _has_text(head, context)] or list(heads)
+    if context.reading.sheet is None and (len(heads) > 1 or left_out or len(shown) < len(titles)):
         others = [title for title in titles if title not in chosen]
-        left_out = f", and not {first_few(map(repr, others), 5)}" if others else ""
+        not_read = f", and not {first_few(map(repr, others), 5)}" if others else ""
         context.note(
-            f"Of the sheets of {name}, read {first_few(map(repr, chosen), 5)}{left_out}. "
+            f"Of the sheets of {name}, read {first_few(map(repr, chosen), 5)}{not_read}. "
             f"Name one with {option('sheet')}."
         )
     for title in chosen:
@@ -55,9 +58,14 @@ def _head(sheet: Any) -> list[list[str]]:
     return [list(map(_text, row)) for row in sheet.to_python(nrows=_HEAD_ROWS)]
 
 
-def _has_columns(head: list[list[str]], context: Context) -> bool:
+def _has_text(head: list[list[str]], context: Context) -> bool:
+    """That is a column that was asked for or, if none was, one that is called text or holds phrases."""
     header = find_header(head, context.reading.column)
-    return bool(header and header.is_named)
+    if context.reading.column or (header and header.is_named):
+        return bool(header and header.is_named)
+    rows = head[header.row + 1 :] if header else head
+    columns = (list(filter(None, cells)) for cells in zip(*rows, strict=True))
+    return any(cells and holds_phrases(cells) for cells in columns)
 
 
 def _records(sheet: Any) -> Iterator[tables.Record]:

@@ -99,7 +99,9 @@ def from_ranks(files: Files, options: RanksOptions) -> tuple[Json, list[str]]:
 
 
 def _regex(pattern: object) -> str:
-    if not isinstance(pattern, str) or (pattern.replace("-", "_").isidentifier() and pattern_name(pattern) not in PATTERNS):
+    if not isinstance(pattern, str) or (
+        pattern.replace("-", "_").isidentifier() and pattern_name(pattern) not in PATTERNS
+    ):
         raise ExplorerError(f"{argument('pattern=')} takes a regex, or one of {', '.join(PATTERNS)}.")
     return PATTERNS.get(pattern_name(pattern)) or checked_regex(for_oniguruma(pattern), argument("pattern="))
 

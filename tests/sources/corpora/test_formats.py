@@ -24,8 +24,8 @@ TEXTS = ["A first one.", "Und ein zweiter, 字."]
 FRAME = pd.DataFrame({"tags": [["a"], []], "text": TEXTS, "meta": [{"url": "x", "ids": [1]}, None]})
 CHAT = [
     {"role": "user", "content": [{"type": "image", "url": "cat.png"}, {"type": "text", "text": "What is it?"}]},
-    {"role": "assistant", "tool_calls": [{"type": "function", "function": {"name": "look"}}]},
-    {"role": "assistant", "content": [{"type": "text", "text": "A cat."}]},
+    {"role": "assistant", "tool_calls": [{"type": "function", "function": {"name": "look", "arguments": '{"a":1}'}}]},
+    {"role": "assistant", "reasoning_content": "It purrs.", "content": [{"type": "text", "text": "A cat."}]},
 ]
 
 
@@ -81,8 +81,8 @@ def test_chats_with_tool_calls_and_parts(tmp_path, name):
     frame = pd.DataFrame({"messages": [CHAT], "tools": ["A tool that looks at things"]})
     content = frame.to_parquet() if name.endswith("parquet") else frame.to_json(orient="records", lines=True)
     documents, notes = read_with_notes(tmp_path / name, content)
-    assert documents == ["What is it?", "A cat."]
-    assert "Skipped 1 tool call" in notes and "Skipped 1 part" in notes
+    assert documents == ["What is it?", '{"name": "look", "arguments": {"a": 1}}', "It purrs.", "A cat."]
+    assert "Skipped 1 part" in notes
 
 
 @pytest.mark.parametrize("zipped", [False, True])
