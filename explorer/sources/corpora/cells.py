@@ -47,8 +47,8 @@ def _texts_in_message(message: Mapping[Any, Any], subject: str, context: Context
     """Arrow gives each message the keys of all, with None for those that it lacks."""
     content = next((message[key] for key in _TEXT_KEYS if not is_missing(message.get(key))), None)
     reasoning = next((text for key in _REASONING_KEYS if isinstance(text := message.get(key), str) and text), None)
-    calls = next((message[key] for key in _CALL_KEYS if not is_missing(message.get(key))), [])
-    calls = [calls] if isinstance(calls, Mapping | str) or not isinstance(calls, Iterable) else list(calls)
+    called = _plain(next((message[key] for key in _CALL_KEYS if not is_missing(message.get(key))), ()))
+    calls = called if isinstance(called, list) else [called]
     if reasoning:
         yield from texts_in(reasoning, subject, context)
     if content is not None:
@@ -63,11 +63,11 @@ def _texts_in_message(message: Mapping[Any, Any], subject: str, context: Context
 def _text_of_call(call: Any) -> str:
     """Returns it as most chat templates write it.
 
-    >>> _text_of_call({"type": "function", "function": {"name": "look", "arguments": {"at": "Köln", "by": None}}})
+    >>> _text_of_call({"type": "function", "function": {"name": "look", "arguments": {"at": "Köln"}}})
     '{"name": "look", "arguments": {"at": "Köln"}}'
     """
-    function = call.get("function") or call if isinstance(call, Mapping) else call
-    return function if isinstance(function, str) else json.dumps(_plain(function), ensure_ascii=False, default=str)
+    function = call.get("function", call) if isinstance(call, dict) else call
+    return function if isinstance(function, str) else json.dumps(function, ensure_ascii=False, default=str)
 
 
 def _plain(value: Any) -> Any:

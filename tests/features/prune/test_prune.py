@@ -184,15 +184,15 @@ TEMPLATES = {
 }
 TOOL = {"type": "function", "function": {"name": "x", "description": "Y.", "parameters": {"type": "object"}}}
 TOOL["function"]["parameters"]["properties"] = {"z": {"type": "string"}}
-ASKED = [{"role": "user", "content": "x"}, {"role": "assistant", "content": "y"}]
+ASKED = [{"role": "user", "content": "8"}, {"role": "assistant", "content": "7"}]
 CALLED = [
     ASKED[0],
     {"role": "assistant", "content": "", "tool_calls": [{"function": {"name": "x", "arguments": {"z": "y"}}}]},
-    {"role": "tool", "content": "y"},
+    {"role": "tool", "content": "7"},
 ]
 CALLS = [
     (ASKED, {"add_generation_prompt": True, "quiet": True}),
-    ([{"role": "developer", "content": "x"}, *ASKED], {}),
+    ([{"role": "developer", "content": "8"}, *ASKED], {}),
     (CALLED, {"tools": [TOOL]}),
     (ASKED, {"chat_template": "dated"}),
 ]

@@ -291,7 +291,7 @@ def test_a_mistyped_name_in_a_list_of_files_is_no_document(tmp_path):
 
 def test_a_small_parquet_file_cannot_unpack_past_the_hosted_limit(tmp_path, monkeypatch):
     pd.DataFrame({"text": ["word " * 1_000_000] * 50}).to_parquet(tmp_path / "a.parquet", compression="zstd")
-    monkeypatch.setenv("SPACE_ID", "someone/explorer")
+    monkeypatch.setattr(hosting, "is_hosted", lambda: True)
     with pytest.raises(ExplorerError, match="hosted corpus size limit"):
         sum(map(len, documents(tmp_path / "a.parquet")))
 
