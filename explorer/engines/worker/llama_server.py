@@ -22,7 +22,8 @@ _SMALLEST = ("--no-warmup", "--ctx-size", "64", "--parallel", "1", "--threads", 
 class Server(Child):
     def __init__(self, program: str, model: bytes, preset: str | None) -> None:
         """Returns once it answers."""
-        with TemporaryDirectory() as folder:
+        # Windows cannot remove a file that the server has mapped. There it goes with the worker's temporary folder.
+        with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             path = Path(folder, "vocabulary.gguf")
             path.write_bytes(model)
             self._start(program, path, preset)
@@ -32,7 +33,7 @@ class Server(Child):
             probe.bind((_HOST, 0))
             port = probe.getsockname()[1]
         self._key = secrets.token_hex()  # or any web page that is open could call it
-        command = [program, "--model", str(model), "--host", _HOST, "--port", str(port), "--no-mmap", *_SMALLEST]
+        command = [program, "--model", str(model), "--host", _HOST, "--port", str(port), *_SMALLEST]
         if preset:
             command += ["--override-kv", f"tokenizer.ggml.pre=str:{preset}"]
         variables = {name: value for name, value in os.environ.items() if not name.startswith("LLAMA_")}

@@ -1,8 +1,12 @@
 """Transformers.js and llama.cpp. The counts of differing probes were measured by calling those programs directly."""
 
+import os
+
 import pytest
 
 import explorer
+from explorer.engines import pool
+from explorer.engines.programs import LLAMA_SERVER
 from explorer.formats.styles import byte_level
 
 pytestmark = pytest.mark.usefixtures("runtimes")
@@ -74,3 +78,17 @@ def test_a_missing_program_says_how_to_get_it(trained, tmp_path, monkeypatch):
     proof = explorer.export(trained("gpt2"), tmp_path / "out", engines=["fast", "llama.cpp"]).proof
     assert proof.ok and proof.rows["llama.cpp"].status == "not run"
     assert "brew install" in proof.rows["llama.cpp"].remark
+
+
+def test_llama_cpp_starts_on_a_build_that_refuses_no_mmap(runtimes, trained, tmp_path, monkeypatch):
+    """The installed build stands behind a script that refuses the flag, as builds since September 2026 do."""
+    script = tmp_path / "llama-server"
+    refusal = 'case " $* " in *" --no-mmap "*) echo "error: invalid argument: --no-mmap" >&2; exit 1;; esac'
+    script.write_text(f'#!/bin/sh\n{refusal}\nexec "{LLAMA_SERVER.path}" "$@"\n')
+    script.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    pool.stop_workers()
+    try:
+        assert explorer.compare(trained("llama2"), "the ferry", ["llama.cpp", "fast"]).ok
+    finally:
+        pool.stop_workers()
