@@ -1,9 +1,11 @@
 """Telling a misspelled load option from a real one. transformers takes any name without a word."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
+
+from explorer.core.encodings import TOKENIZER_SETTINGS
 
 # What the tokenizer classes of transformers 4.33 to 5 read, apart from paths and objects.
 _NAMES = """
@@ -33,11 +35,12 @@ unk_token update_answer_coordinates use_default_system_prompt verbose version vo
 word_tokenizer_type wordpieces_prefix x_sep_token
 """
 KNOWN_OPTIONS = tuple(_NAMES.split())
+_OF_ALL_CLASSES = (*TOKENIZER_SETTINGS, "add_prefix_space", "legacy")
 _LEAST_SIMILARITY = 0.7
 
 
-def _nearest(name: str) -> tuple[str, float]:
-    [(nearest, similarity, _)] = process.extract(name.lower(), KNOWN_OPTIONS, scorer=OSA.normalized_similarity, limit=1)
+def _nearest(name: str, options: Sequence[str] = KNOWN_OPTIONS) -> tuple[str, float]:
+    [(nearest, similarity, _)] = process.extract(name.lower(), options, scorer=OSA.normalized_similarity, limit=1)
     return nearest, similarity
 
 
@@ -73,6 +76,25 @@ def option_notes(names: Iterable[str]) -> list[str]:
             notes.append(f"No tokenizer class is known to read the option {name}. The nearest real one is {nearest}.")
         elif role := _misspelled_role(name):
             notes.append(f"{name} makes a new role of that name, and leaves {role} as it is. Did you mean {role}?")
+    return notes
+
+
+def depends_on_class(name: str) -> bool:
+    """Whether it is a real option, which the class at hand may still not read."""
+    return name in KNOWN_OPTIONS and name not in _OF_ALL_CLASSES and not name.endswith("_token")
+
+
+def class_notes(names: Iterable[str], class_name: str, read: Collection[str]) -> list[str]:
+    """
+    >>> class_notes(["lower_case"], "BertTokenizer", ["do_lower_case"])  # doctest: +ELLIPSIS
+    ['BertTokenizer does not read the option lower_case, ... Did you mean do_lower_case?']
+    """
+    notes = []
+    for name in names:
+        if name not in read:
+            nearest, similarity = _nearest(name, [each for each in KNOWN_OPTIONS if each in read] or [""])
+            advice = f" Did you mean {nearest}?" if similarity >= _LEAST_SIMILARITY else ""
+            notes.append(f"{class_name} does not read the option {name}, so it does nothing in transformers 5.{advice}")
     return notes
 
 

@@ -88,6 +88,13 @@ class Describe(Request[Description]):
 
 
 @dataclass(frozen=True)
+class ListOptions(Request[list[str]]):
+    """The names of the load options that the tokenizer's class may read."""
+
+    needs = Capability.LOAD_OPTIONS
+
+
+@dataclass(frozen=True)
 class TokenTable:
     """What is needed to read the ids of a reply."""
 

@@ -8,6 +8,7 @@ from __future__ import annotations  # so that help() shows the types by their sh
 import hashlib
 import json
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -26,14 +27,14 @@ from explorer.core.edits import (
 from explorer.core.encodings import Encoding, Json
 from explorer.core.errors import ExplorerError, LoadFailed, NotApplicable
 from explorer.core.files import Files
-from explorer.core.option_names import option_notes
+from explorer.core.option_names import class_notes, depends_on_class, option_notes
 from explorer.core.options import OptionValue
 from explorer.core.rows import Ids, checked_ids
 from explorer.core.setup import Setup
 from explorer.core.validation import checked_input
 from explorer.engines.client import Client
 from explorer.engines.engine import Engine
-from explorer.engines.protocol import GetPipeline, GetProfile, Profile
+from explorer.engines.protocol import GetPipeline, GetProfile, ListOptions, Profile
 from explorer.engines.table import CURRENT, FILE, find_engine
 from explorer.formats.renaming import renamed_files
 from explorer.tokenizer.renaming import confirm_rename, edits_with_rename
@@ -362,13 +363,20 @@ def without_edits(tokenizer: Tokenizer) -> Tokenizer:
 
 
 def _holding(tokenizer: Tokenizer, edits: Mapping[EditKey, Edit]) -> Tokenizer:
-    """A note on a misspelled option comes and goes with that option."""
-    before, after = (
-        option_notes(edit.name for edit in held.values() if isinstance(edit, LoadOption))
-        for held in (tokenizer._edits, edits)
-    )
+    """A note on an option that is not read comes and goes with that option."""
+    before, after = (_notes_on_options(tokenizer, held.values()) for held in (tokenizer._edits, edits))
     others = [note for note in tokenizer.notes if note not in before]
     return replace(tokenizer, _edits=edits, notes=(*others, *after))
+
+
+def _notes_on_options(tokenizer: Tokenizer, edits: Iterable[Edit]) -> list[str]:
+    names = [edit.name for edit in edits if isinstance(edit, LoadOption)]
+    notes = option_notes(names)
+    if doubtful := list(filter(depends_on_class, names)):
+        with suppress(LoadFailed, NotApplicable):  # its files may load only with these options
+            loaded = client(unedited(tokenizer), CURRENT)
+            notes += class_notes(doubtful, loaded.describe().implementation, loaded.ask(ListOptions()))
+    return notes
 
 
 def with_origin(tokenizer: Tokenizer, **changes: Any) -> Tokenizer:

@@ -14,7 +14,18 @@ from explorer.core.garbage import collection_paused
 from explorer.engines import protocol
 from explorer.engines.start import end_with_parent
 from explorer.engines.wire import frame, read_frame
-from explorer.engines.worker import chats, child, counting, decoding, describing, encoding, entries, splitting, tracing
+from explorer.engines.worker import (
+    chats,
+    child,
+    counting,
+    decoding,
+    describing,
+    encoding,
+    entries,
+    options,
+    splitting,
+    tracing,
+)
 from explorer.engines.worker.adapter import reason_of
 from explorer.engines.worker.cache import Cache
 
@@ -36,6 +47,7 @@ HANDLERS: dict[type, Callable[[Any, Any], Any]] = {
     protocol.GetPipeline: describing.pipeline,
     protocol.GetStages: describing.running_stages,
     protocol.GetPreset: describing.preset,
+    protocol.ListOptions: options.list_options,
     protocol.FindUnassigned: describing.unassigned,
     protocol.Encode: encoding.encode,
     protocol.EncodeIds: encoding.encode_ids,
@@ -66,7 +78,7 @@ def serve(requests: BinaryIO, replies: BinaryIO) -> None:
         replies.flush()
         return
     cache = Cache(adapter)
-    reply = frame({"status": "ok", "value": None})
+    reply = frame({"status": "ok", "value": adapter.versions})
     while True:
         replies.write(reply)
         replies.flush()

@@ -117,3 +117,22 @@ def test_a_config_cannot_point_an_engine_at_another_file(trained, tmp_path):
     assert "vocab_file" in tokenizer.notes[0]
     with pytest.raises(explorer.ExplorerError, match="vocab_file is not taken"):
         tokenizer.with_options(vocab_file="private.txt")
+
+
+@pytest.mark.parametrize(
+    ("style", "option", "meant"),
+    [("bert", "do_lowercase", "do_lower_case"), ("gpt2", "do_lower_case", None), ("gpt2", "truncation", None)],
+)
+def test_an_option_that_only_other_classes_read_is_pointed_out(trained, style, option, meant):
+    folder = files_of(trained(style)).folder()
+    plain, given = (AutoTokenizer.from_pretrained(folder, **{option: value}) for value in (False, True))
+    assert plain.encode("The Ferry") == given.encode("The Ferry")
+    for tokenizer in (explorer.load(folder, **{option: True}), explorer.load(folder).with_options(**{option: True})):
+        [note] = tokenizer.notes
+        assert option in note and type(given).__name__ in note and (meant or "") in note
+        assert tokenizer.with_options(**{option: None}).notes == ()
+
+
+def test_an_option_that_the_class_reads_gets_no_note(trained):
+    folder = files_of(trained("bert")).folder()
+    assert explorer.load(folder, do_lower_case=False, additional_special_tokens=["<T>"]).notes == ()
