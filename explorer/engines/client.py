@@ -173,6 +173,7 @@ class Client:
             offsets=encoded.offsets,
             word_ids=encoded.word_ids,
             optional=encoded.optional,
+            max_length=given.max_length,
             truncation_side=description.truncation_side,
         )
 

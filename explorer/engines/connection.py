@@ -30,10 +30,18 @@ class Connection:
         self.process = Process(python, "explorer.engines.worker.serving", variables)
         greeting = {"adapter": engine.adapter, "settings": settings, "memory": limits.ENGINE_MEMORY.value}
         try:
-            self._exchange(greeting, _STARTUP_SECONDS)
+            self._check_version(self._exchange(greeting, _STARTUP_SECONDS))
         except ExplorerError:
             self.process.stop()
             raise
+
+    def _check_version(self, running: dict[str, str]) -> None:
+        library, named = self._engine.library, self._engine.version
+        if named and (found := running.get(library, named)) != named:
+            advice = "Start your program again, if it was upgraded meanwhile."
+            if self._engine.environment:
+                advice = f"Run `tokenizer-explorer engines remove {self._engine.name}`, and it is installed anew."
+            raise ExplorerError(f"{self._subject} stands for {library} {named}, but {found} started. {advice}")
 
     @property
     def _time_limit(self) -> limits.Limit:

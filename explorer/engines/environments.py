@@ -126,6 +126,12 @@ class LockedPackages(Environment):
         return PYTHON
 
     @property
+    def ready(self) -> bool:
+        """One that holds another version than its name says is built anew."""
+        packages = "Lib/site-packages" if os.name == "nt" else "lib/*/site-packages"
+        return super().ready and any(self.folder.glob(f"{packages}/{self.name}.*dist-info"))
+
+    @property
     def _python(self) -> str:
         """Our own, or else a version for uv to find or download."""
         own = Version(f"{sys.version_info.major}.{sys.version_info.minor}")

@@ -12,7 +12,8 @@ import uv
 
 from explorer.core import progress
 from explorer.core.errors import ExplorerError
-from explorer.engines.mirrors import environment_for_uv
+from explorer.core.temporary import scratch_folder
+from explorer.engines.uv_settings import kept_settings, kept_variables
 
 
 class ProgramFailed(Exception):
@@ -76,12 +77,12 @@ def run(
 
 
 def run_uv(*arguments: str | Path, given: str = "") -> str:
-    """Away from the user's project, whose settings for uv are not meant for this."""
-    return run(
-        uv.find_uv_bin(),
-        "--quiet",
-        *arguments,
-        folder=Path(__file__).parent,
-        given=given,
-        environment=environment_for_uv(),
-    )
+    """It runs away from the user's project, and with none of their settings that choose versions."""
+    with scratch_folder() as folder:
+        settings = folder / "uv.toml"
+        try:
+            settings.write_text(kept_settings(), "utf-8")
+        except ValueError as error:
+            raise ProgramFailed(str(error)) from None
+        command = (uv.find_uv_bin(), "--quiet", "--config-file", settings, *arguments)
+        return run(*command, folder=folder, given=given, environment=kept_variables())
