@@ -48,6 +48,6 @@ def run(arguments: argparse.Namespace) -> int:
 
         text = comparison_text(result, Look(raw=arguments.raw, width=console.width), paint, grids=arguments.offsets)
         print(without_controls(text).replace(_OUR_ESCAPE, "\x1b"))
-    if result.ids_differ or (arguments.strict and result.differences):
+    if result.harms_model or (arguments.strict and result.differences):
         return 1
-    return 0 if result.agree else 2
+    return 0 if result.ok else 2

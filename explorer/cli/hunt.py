@@ -5,7 +5,6 @@ from pathlib import Path
 
 from explorer.cli import shared
 from explorer.features.compare.hunt.work import hunt
-from explorer.features.compare.result import any_broke
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -22,6 +21,6 @@ def run(arguments: argparse.Namespace) -> int:
     corpus = shared.corpus_from(arguments.corpus, arguments)
     result = hunt(shared.tokenizer_from(arguments), arguments.engines, corpus, arguments.seed)
     shared.show(result, arguments)
-    if not result.agree or (arguments.strict and result.differences):
+    if result.harms_model or (arguments.strict and result.differences):
         return 1
-    return 2 if any_broke(result.failures) else 0
+    return 0 if result.ok else 2

@@ -114,6 +114,7 @@ class Encoding(Displayed):
     offsets: list[tuple[int, int]] | None = None
     word_ids: list[int | None] | None = None
     optional: tuple[str, ...] = ()  # the aspects that the engine gives or leaves out by choice
+    max_length: int | None = None  # that was asked for
     whole: "Encoding | None" = None  # of the same input without its max_length, if that cut anything
     truncation_side: str = "right"
 
@@ -132,6 +133,10 @@ class Encoding(Displayed):
     @property
     def tokens_cut(self) -> int:
         return len(self.whole.ids) - len(self.ids) if self.whole else 0
+
+    @property
+    def is_too_long(self) -> bool:
+        return self.max_length is not None and len(self.ids) > self.max_length
 
     @cached_property
     def pieces(self) -> list[Token]:

@@ -1,4 +1,4 @@
-"""What is wrong with an encoding even if every engine agrees on it: bad offsets, and words that run together."""
+"""What is wrong with an encoding even if every engine agrees on it: its length, its offsets, or words run together."""
 
 import unicodedata
 from functools import lru_cache
@@ -20,7 +20,16 @@ class BadOffset(NamedTuple):
 
 
 def warnings_about(encoding: Encoding) -> list[str]:
-    return [*_offset_warnings(encoding), *_word_warnings(encoding)]
+    return [*_length_warnings(encoding), *_offset_warnings(encoding), *_word_warnings(encoding)]
+
+
+def _length_warnings(encoding: Encoding) -> list[str]:
+    if not encoding.is_too_long:
+        return []
+    return [
+        f"Too long: {counted(len(encoding.ids), 'token')} with `max_length={encoding.max_length}`. "
+        "Give a length that leaves room for text beside the special tokens."
+    ]
 
 
 def source_of(encoding: Encoding, position: int) -> str | None:

@@ -15,6 +15,7 @@ from explorer.core.wording import listed
 from explorer.engines.table import by_full_name, distinct_engines
 from explorer.features.compare.causes.explanation import Cause, explain
 from explorer.features.compare.causes.trials import Trial
+from explorer.features.compare.type_ids import model_gets_other_type_ids
 from explorer.tokenizer.snippets import explorer_code
 from explorer.tokenizer.value import Tokenizer
 
@@ -68,6 +69,24 @@ class Comparison(Displayed):
         return was_compared and not any_broke(self.failures) and not self.ids_differ
 
     @cached_property
+    def model_gets_other_type_ids(self) -> bool:
+        return model_gets_other_type_ids(self.tokenizer, self.encodings.values())
+
+    @property
+    def too_long(self) -> list[str]:
+        """The engines that did not keep to `max_length`."""
+        return [name for name, encoding in by_full_name(self.encodings).items() if encoding.is_too_long]
+
+    @property
+    def harms_model(self) -> bool:
+        """Whether a model would be fed other inputs by one engine than by another, or more than was asked for."""
+        return self.ids_differ or self.model_gets_other_type_ids or bool(self.too_long)
+
+    @property
+    def ok(self) -> bool:
+        return self.agree and not self.harms_model
+
+    @cached_property
     def causes(self) -> list[Cause]:
         """Worked out on first use, by experiments on the engines."""
         return explain(Trial(self.tokenizer, self.input), self.encodings.values())
@@ -96,6 +115,7 @@ class Comparison(Displayed):
         return {
             "text": self.text,
             "input": {"text": self.input.argument, **self.input.options},
+            "ok": self.ok,
             "agree": self.agree,
             "differences": sorted(self.differences),
             "warnings": self.warnings,

@@ -18,7 +18,9 @@ def verdict(result: Comparison) -> tuple[Tone, str]:
     cuts = {encoding.tokens_cut for encoding in encodings.values()}
     if any(cuts):
         sentences.append(f"max_length cut {'up to ' if len(cuts) > 1 else ''}{counted(max(cuts), 'token')}.")
-    return tone, " ".join(filter(None, sentences))
+    if result.too_long:
+        sentences.insert(0, f"{listed(result.too_long)} did not keep to max_length={result.input.max_length}.")
+    return "bad" if result.harms_model else tone, " ".join(filter(None, sentences))
 
 
 def _of_one(result: Comparison, encodings: Mapping[str, Encoding]) -> tuple[Tone, list[str]]:
@@ -44,6 +46,8 @@ def _of_several(result: Comparison, encodings: Mapping[str, Encoding]) -> tuple[
         if also := differing[1:]:
             others = f"So {'does' if also == [DECODED] else 'do'} the {nouns(also)}."
         return "bad", [f"The ids differ: {counts}.", others, left_out(encodings)]
+    if result.model_gets_other_type_ids:
+        return "bad", [f"The {nouns(differing)} differ, though {names} give the same {size}.", left_out(encodings)]
     if differing:
         agreement = f"The ids agree: {names} give the same {size}."
         return "warning", [agreement, f"But they differ in {nouns(differing)}.", left_out(encodings)]

@@ -26,8 +26,9 @@ def compare(
 
     `text` may also be a list of words or of messages. `pair` is a second text, and `max_length` truncates.
 
-    The result's `agree` says whether the ids are equal, and `differences` names every aspect that is not. It has the
-    `encodings` and `failures` by engine, and the `causes`, each with its `fix`.
+    The result's `agree` says whether the ids are equal, and `differences` names every aspect that is not. `ok` also
+    needs a pair model's type ids to be equal, and `max_length` to be kept. It has the `encodings` and `failures` by
+    engine, and the `causes`, each with its `fix`.
 
     >>> import explorer
     >>> tok = explorer.train(["low lower lowest"], vocab_size=260).with_options(add_prefix_space=True)

@@ -15,9 +15,12 @@ from explorer.core.encodings import Encoding
 from explorer.core.inputs import Input
 from explorer.features.compare.differences import how_they_differ
 from explorer.features.compare.hunt.view import hunt_html
+from explorer.features.compare.hunt.view import verdict as hunt_verdict
 from explorer.features.compare.shrink import shrink_inputs
+from explorer.features.compare.verdict import verdict
 from explorer.tokenizer.value import files_of
 
+GENERIC = "PreTrainedTokenizerFast"
 UPGRADE = ["4.57-fast", "fast"]
 FILE_FAST = ["file", "fast"]
 TEMPLATE = "{% for m in messages %}{{ m.role }}: {{ m.content }}\n{% endfor %}"
@@ -27,21 +30,25 @@ def folder_of(tokenizer):
     return str(files_of(tokenizer).folder())
 
 
+def under_class(tokenizer, folder, class_name=GENERIC):
+    (folder / "tokenizer.json").write_bytes(files_of(tokenizer)["tokenizer.json"])
+    (folder / "tokenizer_config.json").write_text(json.dumps({"tokenizer_class": class_name}))
+    return str(folder)
+
+
 @pytest.fixture(scope="module")
 def drops_type_ids(trained, tmp_path_factory):
     """The generic class gives token_type_ids by default in transformers 4, and not in 5."""
-    folder = tmp_path_factory.mktemp("generic")
-    (folder / "tokenizer.json").write_bytes(files_of(trained("bert"))["tokenizer.json"])
-    (folder / "tokenizer_config.json").write_text('{"tokenizer_class": "PreTrainedTokenizerFast"}')
+    folder = under_class(trained("bert"), tmp_path_factory.mktemp("generic"))
     assert "token_type_ids" not in AutoTokenizer.from_pretrained(folder)("a", "b")
-    return str(folder)
+    return folder
 
 
 def test_type_ids_that_an_engine_leaves_out_are_a_difference(drops_type_ids):
     result = explorer.compare(drops_type_ids, "a", UPGRADE, pair="b")
     assert [each.type_ids for each in result.encodings.values()] == [[0, 0, 0, 1, 1], None]
-    assert (result.agree, result.differences) == (True, {"type_ids"})
-    assert "they differ in type ids. A model gets no token_type_ids from 5-fast." in str(result)
+    assert (result.ok, result.agree, result.differences) == (False, True, {"type_ids"})
+    assert verdict(result)[0] == "bad" and "A model gets no token_type_ids from 5-fast." in str(result)
 
 
 def test_an_aspect_that_is_not_given_is_named_and_is_no_difference(trained):
@@ -54,17 +61,60 @@ def test_an_aspect_that_is_not_given_is_named_and_is_no_difference(trained):
 def test_the_hunt_finds_a_difference_beyond_the_ids(drops_type_ids):
     found = explorer.hunt(drops_type_ids, UPGRADE)
     assert (found.agree, found.examples, found.differences) == (True, [], {"type_ids"})
-    assert "But they differ in type ids." in str(found)
+    assert not found.ok and hunt_verdict(found)[0] == "bad"
     assert [example.differences for example in found.all_examples] == [{"type_ids"}]
     assert str(hunt_html(found, buttons=True)).count("<button") == 1
 
 
 @pytest.mark.parametrize("verb", [["compare", "a", "--pair", "b"], ["hunt"]], ids=lambda verb: verb[0])
-def test_only_strict_fails_on_another_aspect(drops_type_ids, capsys, verb):
-    command = [verb[0], drops_type_ids, *verb[1:], "--json", "--engines"]
-    assert main([*command, "4.57-fast,fast"]) == 0
-    assert json.loads(capsys.readouterr().out)["differences"] == ["type_ids"]
-    assert main([*command, "4.57-fast,fast", "--strict"]) == 1
+def test_a_pair_model_that_loses_its_type_ids_fails(drops_type_ids, capsys, verb):
+    assert main([verb[0], drops_type_ids, *verb[1:], "--json", "--engines", "4.57-fast,fast"]) == 1
+    printed = json.loads(capsys.readouterr().out)
+    assert (printed["ok"], printed["differences"]) == (False, ["type_ids"])
+
+
+@pytest.mark.parametrize("verb", [["compare", "a", "--pair", "b"], ["hunt"]], ids=lambda verb: verb[0])
+def test_only_strict_fails_on_type_ids_that_no_model_reads(trained, tmp_path, capsys, verb):
+    command = [verb[0], under_class(trained("llama3"), tmp_path), *verb[1:], "--json", "--engines", "4.57-fast,fast"]
+    assert main(command) == 0
+    printed = json.loads(capsys.readouterr().out)
+    assert (printed["ok"], printed["differences"]) == (True, ["type_ids"])
+    assert main([*command, "--strict"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("style", "class_name", "model_config", "is_read"),
+    [
+        ("bert", GENERIC, None, True),
+        ("bert", GENERIC, {"type_vocab_size": 2}, True),
+        ("bert", GENERIC, {"type_vocab_size": 1}, False),
+        ("bert", GENERIC, {"model_type": "modernbert"}, False),
+        ("bert", "DistilBertTokenizer", None, False),
+        ("t5", GENERIC, None, False),
+        ("t5", GENERIC, {"text_config": {"type_vocab_size": 2}}, True),
+    ],
+)
+def test_lost_type_ids_count_where_the_model_reads_them(trained, tmp_path, style, class_name, model_config, is_read):
+    if model_config:
+        (tmp_path / "config.json").write_text(json.dumps(model_config))
+    result = explorer.compare(under_class(trained(style), tmp_path, class_name), "a", FILE_FAST, pair="b")
+    assert (result.agree, result.differences) == (True, {"type_ids"})
+    assert (result.ok, verdict(result)[0]) == ((False, "bad") if is_read else (True, "warning"))
+
+
+@pytest.mark.parametrize("engines", ["fast", "file,fast"])
+@pytest.mark.parametrize("given", [["a b c d", "--words"], ["a b c d"], ["a b", "--pair", "c d"]], ids=" ".join)
+def test_a_max_length_that_is_not_kept_fails(trained, capsys, engines, given):
+    command = ["compare", folder_of(trained("bert")), *given, "--engines", engines, "--json", "--max-length"]
+    assert main([*command, "1"]) == 1
+    printed = json.loads(capsys.readouterr().out)
+    assert len(printed["encodings"]["fast"]["ids"]) > 1 and not printed["ok"]
+    assert main([*command, "5"]) == 0
+
+
+def test_an_encoding_that_is_too_long_is_not_green(trained):
+    result = explorer.compare(trained("bert"), ["a", "b", "c"], FILE_FAST, max_length=1)
+    assert verdict(result)[0] == "bad" and "max_length=1" in str(result.encodings["fast"])
 
 
 def test_strict_passes_where_nothing_differs(trained):

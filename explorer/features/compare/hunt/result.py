@@ -5,13 +5,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from explorer.core import progress
-from explorer.core.aspects import IDS, Aspect
+from explorer.core.aspects import IDS, TYPE_IDS, Aspect
 from explorer.core.display import Displayed
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
 from explorer.core.wording import quoted_input
 from explorer.features.compare.causes.diagnosis import UNEXPLAINED
-from explorer.features.compare.result import Comparison
+from explorer.features.compare.result import Comparison, any_broke
 from explorer.tokenizer.snippets import explorer_code
 from explorer.tokenizer.value import Tokenizer
 
@@ -71,6 +71,16 @@ class Hunt(Displayed):
         return IDS.name not in self.findings
 
     @property
+    def harms_model(self) -> bool:
+        """Whether a model would be fed other inputs by one engine than by another."""
+        examples = self.findings[TYPE_IDS.name].examples if TYPE_IDS.name in self.findings else []
+        return not self.agree or any(example.model_gets_other_type_ids for example in examples)
+
+    @property
+    def ok(self) -> bool:
+        return not self.harms_model and not any_broke(self.failures)
+
+    @property
     def affected_share(self) -> float | None:
         """Of the corpus' documents; None without a corpus."""
         return self.affected_documents / self.documents if self.documents else None
@@ -94,6 +104,7 @@ class Hunt(Displayed):
         counts = ("probes", "differing_probes", "documents", "affected_documents", "affected_share")
         return {
             "engines": self.engines,
+            "ok": self.ok,
             "agree": self.agree,
             "differences": sorted(self.differences),
             **{name: getattr(self, name) for name in counts},

@@ -38,7 +38,11 @@ def verdict(result: Hunt) -> tuple[Tone, str]:
     tone: Tone
     if not result.differences:
         by_all, by_some = compared_aspects(result.coverage.aspects)
-        tone, sentences = "good", [f"{engines} gave the same {nouns(by_all)} on all {probes}.", where_given(by_some)]
+        tone = "good" if result.ok else "warning"
+        sentences = [f"{engines} gave the same {nouns(by_all)} on all {probes}.", where_given(by_some)]
+    elif result.agree and result.harms_model:
+        tone = "bad"
+        sentences = [f"{engines} give this pair model different type ids, though the same ids on all {probes}."]
     elif result.agree:
         tone, sentences = "warning", [f"{engines} gave the same ids on all {probes}."]
     else:
@@ -47,8 +51,9 @@ def verdict(result: Hunt) -> tuple[Tone, str]:
         sentences = [f"{engines} give different ids on {result.differing_probes:,} of {probes}, from {causes}."]
     if following := [each for each in COMPARED if each.name in result.differences - result.findings.keys()]:
         sentences.append(f"Where the ids differ, they also differ in {nouns(following)}.")
-    if others := [ASPECTS[name] for name in result.findings if name != IDS.name]:
-        sentences.append(f"{'But they' if result.agree else 'Apart from that, they'} differ in {nouns(others)}.")
+    said = TYPE_IDS if result.agree and result.harms_model else IDS
+    if others := [ASPECTS[name] for name in result.findings if name != said.name]:
+        sentences.append(f"{'Apart from that, they' if result.harms_model else 'But they'} differ in {nouns(others)}.")
     if result.affected_share is not None:
         sentences.append(
             f"{result.affected_documents:,} of your {counted(result.documents, 'document')} "

@@ -1,0 +1,32 @@
+"""Whether a difference in type ids reaches the model. transformers 4 also returns them to models that read none."""
+
+from collections.abc import Collection
+
+from explorer.core.aspects import TYPE_IDS
+from explorer.core.encodings import Encoding
+from explorer.formats.definition import GENERIC_CLASSES, MODEL_CONFIG, text_model_config
+from explorer.formats.pipeline import pair_layout, single_template
+from explorer.tokenizer.value import Tokenizer, files_of, profile_of, setup_of
+
+_WITHOUT_TYPE_VOCAB_SIZE = ("cpm", "flaubert", "funnel", "tapas", "xlm", "xlnet")  # and yet they read type ids
+
+
+def model_gets_other_type_ids(tokenizer: Tokenizer, encodings: Collection[Encoding]) -> bool:
+    """The model's config tells whether it reads them. Without one, the tokenizer's own files have to."""
+    if not TYPE_IDS.differs(encodings):
+        return False
+    files, profile = files_of(tokenizer), profile_of(tokenizer)
+    config = text_model_config(files.json(MODEL_CONFIG))
+    if isinstance(size := config.get("type_vocab_size"), int):
+        return size > 1
+    if "model_type" in config:
+        return config["model_type"] in _WITHOUT_TYPE_VOCAB_SIZE
+    settings = files.json("tokenizer_config.json") | setup_of(tokenizer).options
+    # DistilBERT has BERT's tokenizer.json, and a class that leaves the type ids out on purpose.
+    is_chosen = profile.class_name not in GENERIC_CLASSES or "model_input_names" in settings
+    if is_chosen and not TYPE_IDS.differs(each for each in encodings if "transformers" in each.versions):
+        return False
+    post_processor = profile.stages["post_processor"]
+    pair = pair_layout(post_processor)
+    # A pair model has a layout for pairs. Any other writes one text after the other.
+    return any(type_id for _, type_id in pair) and len(pair) != 2 * len(single_template(post_processor))
