@@ -17,6 +17,7 @@ from explorer.formats.pipeline import (
     steps,
     vocabulary,
 )
+from explorer.formats.styles import SPLIT_BYTE_PIECES
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,11 @@ def _bert_settings(definition: Definition) -> Json:
 def marks_spaces(pipeline: Json) -> bool:
     """Whether it does only what a SentencePiece model can: its own normalizer, and '▁' for a space."""
     possible = {"Precompiled", "Strip", "Prepend", "Replace", "WhitespaceSplit", "Metaspace"}
-    stages = before_model(pipeline)
+    stages = [step for step in before_model(pipeline) if step != SPLIT_BYTE_PIECES]
+    if any(step["type"] == "Precompiled" for step in stages):
+        possible.add("NFC")  # its rules compose characters too
+    if pipeline["model"].get("ignore_merges"):
+        possible.add("Split")  # at its user-defined symbols
     if any(step["type"] not in possible for step in stages):
         return False
     return any("▁" in (step.get("content"), step.get("replacement")) for step in stages)

@@ -1,6 +1,7 @@
 """SentencePiece's model file, to and from a pipeline."""
 
 import base64
+import re
 from collections.abc import Container, Mapping
 from contextlib import suppress
 from operator import itemgetter
@@ -11,6 +12,7 @@ from sentencepiece import SentencePieceProcessor, sentencepiece_model_pb2
 
 from explorer.core.encodings import BYTE_PIECE, Json
 from explorer.core.errors import ExplorerError, NotApplicable
+from explorer.core.wording import quoted
 from explorer.formats import styles
 from explorer.formats.definition import Definition
 from explorer.formats.families import marks_spaces
@@ -21,11 +23,14 @@ from explorer.formats.pipeline import (
     merge_pairs,
     model_type,
     model_vocabulary,
+    stage_of,
     template,
 )
+from explorer.formats.sentencepiece_normalizer import APPEND_MARK, STRIP_LAST_SPACE, normalizer_of
 
 proto: Any = sentencepiece_model_pb2  # its classes are made at import, where no type checker sees them
 _Piece = proto.ModelProto.SentencePiece
+_REGEX_SIGNS = re.compile(r"[\\^$.|?*+()\[\]{}]")  # re.escape escapes more, which JavaScript refuses
 
 
 def write_model(definition: Definition) -> bytes:
@@ -63,6 +68,8 @@ def write_model(definition: Definition) -> bytes:
         if token in ids:
             setattr(trainer, f"{role}_piece", token)
 
+    if APPEND_MARK in before_model(pipeline):
+        trainer.treat_whitespace_as_suffix = True
     _write_normalizer(written.normalizer_spec, before_model(pipeline))
     data = written.SerializeToString(deterministic=True)
     try:
@@ -76,11 +83,12 @@ def _write_normalizer(spec: Any, stages: list[Json]) -> None:
     charsmap = next((step["precompiled_charsmap"] for step in stages if step["type"] == "Precompiled"), "")
     spec.name = "user_defined" if charsmap else "identity"
     spec.precompiled_charsmap = base64.b64decode(charsmap or "")
-    spec.add_dummy_prefix = any(
+    spec.add_dummy_prefix = APPEND_MARK in stages or any(
         step["type"] == "Prepend" or step.get("prepend_scheme", "never") != "never" for step in stages
     )
     spec.remove_extra_whitespaces = any(
-        step["type"] == "WhitespaceSplit" or "Regex" in step.get("pattern", {}) for step in stages
+        step["type"] == "WhitespaceSplit" or step.get("pattern", {}).get("Regex", "").startswith((" ", r"\s"))
+        for step in stages
     )
 
 
@@ -148,69 +156,96 @@ def whole_model(data: bytes, name: str) -> Any:
 
 
 def read_model(data: bytes, name: str) -> Definition:
+    """Returns a definition that gives SentencePiece's ids, or raises with the reason why none can."""
     source = whole_model(data, name)
-    pieces = [piece.piece for piece in source.pieces]
-    unknown = [piece.piece for piece in source.pieces if piece.type == _Piece.UNKNOWN]
+    try:
+        return _definition(source)
+    except NotApplicable as reason:
+        raise ExplorerError(
+            f"{name} is a SentencePiece model whose ids no tokenizer.json can give: {reason}. "
+            "If it has a class in transformers, load its whole saved folder."
+        ) from None
+
+
+def _definition(source: Any) -> Definition:
     trainer = source.trainer_spec
     if trainer.model_type not in (proto.TrainerSpec.BPE, proto.TrainerSpec.UNIGRAM):
-        raise ExplorerError(f"{name} is a word or character model. Only BPE and Unigram models can be loaded.")
-
-    ids = {piece: token_id for token_id, piece in enumerate(pieces)}
-    named = {f"{role}_token": getattr(trainer, f"{role}_piece") for role in ("bos", "eos", "pad")}
-    roles = {role: token for role, token in named.items() if token in ids} | {"unk_token": unknown[0]}
+        raise NotApplicable("it is a word or character model, and not BPE or Unigram")
+    if not source.normalizer_spec.escape_whitespaces:
+        raise NotApplicable("it does not mark spaces with ▁")
     is_bpe = trainer.model_type == proto.TrainerSpec.BPE
+    ordinary, symbols = set(_of_type(source, _Piece.NORMAL)), _of_type(source, _Piece.USER_DEFINED)
+    for piece in _of_type(source, _Piece.UNUSED):
+        if len(piece) == 1 or (is_bpe and _halves(piece, ordinary)):
+            raise NotApplicable(f"its piece {quoted(piece)} is switched off, as by set_vocabulary")
+
+    ids = {piece.piece: token_id for token_id, piece in enumerate(source.pieces)}
+    unknown = _of_type(source, _Piece.UNKNOWN)[0]
+    named = {f"{role}_token": getattr(trainer, f"{role}_piece") for role in ("bos", "eos", "pad")}
+    roles = {role: token for role, token in named.items() if token in ids} | {"unk_token": unknown}
+    splitters = []
     if is_bpe:
-        model = styles.STYLES["llama2"].model | {"unk_token": unknown[0], "vocab": ids, "merges": _merges(source)}
+        model = styles.STYLES["llama2"].model | {"unk_token": unknown, "vocab": ids, "merges": _merges(source)}
         single = [roles["bos_token"], "$A"] if "bos_token" in roles else ["$A"]
+        # No merge leads to a symbol. As an added token it would start a new text, which gets a ▁ of its own.
+        if longer := sorted((symbol for symbol in symbols if len(symbol) > 1), key=len, reverse=True):
+            splitters.append(styles.split_step("|".join(_REGEX_SIGNS.sub(r"\\\g<0>", symbol) for symbol in longer)))
+            model["ignore_merges"] = True
     else:
-        vocab = [[piece.piece, piece.score] for piece in source.pieces]
-        model = {"type": "Unigram", "unk_id": ids[unknown[0]], "vocab": vocab}
+        model = {"type": "Unigram", "unk_id": ids[unknown], "vocab": _scored_pieces(source)}
         single = ["$A", roles["eos_token"]] if "eos_token" in roles else ["$A"]
-    decoders = styles.UNMARK_SPACES["decoders"]
-    if not source.normalizer_spec.add_dummy_prefix:
-        decoders = decoders[:-1]  # the last one strips the space that was put in front
+        if "▁" in ordinary and not any("▁" in piece[1:] for piece in (*ordinary, *symbols)):
+            splitters.append(styles.SPLIT_AT_MARKS)
+    if trainer.byte_fallback and (not is_bpe or splitters):
+        splitters.append(styles.SPLIT_BYTE_PIECES)
     pipeline: Json = {
         "version": "1.0",
-        "added_tokens": [
-            added_token(piece.piece, token_id)
-            for token_id, piece in enumerate(source.pieces)
-            if piece.type in (_Piece.CONTROL, _Piece.UNKNOWN)
-        ],
-        "normalizer": _read_normalizer(source.normalizer_spec),
-        "pre_tokenizer": styles.SPLIT_AT_MARKS if not is_bpe and trainer.split_by_whitespace else None,
+        "added_tokens": [added_token(each, ids[each]) for each in _of_type(source, _Piece.CONTROL, _Piece.UNKNOWN)],
+        "normalizer": normalizer_of(source, symbols),
+        "pre_tokenizer": stage_of("pre_tokenizer", splitters),
         "post_processor": template(single, single + [part.replace("$A", "$B") for part in single], ids),
-        "decoder": {"type": "Sequence", "decoders": decoders},
+        "decoder": _decoder(source),
         "model": model | {"byte_fallback": trainer.byte_fallback},
     }
-    if is_bpe:  # no merge leads to these, so they are matched whole
-        pipeline["added_tokens"] += [
-            added_token(piece.piece, token_id, special=False)
-            for token_id, piece in enumerate(source.pieces)
-            if piece.type == _Piece.USER_DEFINED
-        ]
     return Definition(pipeline, roles)
 
 
-def _read_normalizer(spec: Any) -> Json:
-    normalizers: list[Json] = []
-    if spec.precompiled_charsmap:
-        charsmap = base64.b64encode(spec.precompiled_charsmap).decode()
-        normalizers.append({"type": "Precompiled", "precompiled_charsmap": charsmap})
-    if spec.remove_extra_whitespaces:
-        normalizers.append({"type": "Strip", "strip_left": True, "strip_right": True})
-        normalizers.append({"type": "Replace", "pattern": {"Regex": " {2,}"}, "content": " "})
-    if spec.add_dummy_prefix:
-        normalizers.append(styles.PREPEND_MARK)
-    return {"type": "Sequence", "normalizers": [*normalizers, styles.replace_step(" ", "▁")]}
+def _of_type(source: Any, *types: int) -> list[str]:
+    return [piece.piece for piece in source.pieces if piece.type in types]
+
+
+def _scored_pieces(source: Any) -> list[list[Any]]:
+    """SentencePiece favours a user-defined symbol by its length, and passes over an unused piece."""
+    lowest = min(piece.score for piece in source.pieces)
+    entries = []
+    for piece in source.pieces:
+        score = piece.score
+        if piece.type == _Piece.USER_DEFINED:
+            score = 0.1 * (len(piece.piece.encode()) - 1)
+        elif piece.type == _Piece.UNUSED:
+            score = lowest * (len(piece.piece) + 1)  # less than its characters score one by one
+        entries.append([piece.piece, score])
+    return entries
+
+
+def _decoder(source: Any) -> Json:
+    *decoders, strip_first_space = styles.UNMARK_SPACES["decoders"]
+    if source.normalizer_spec.add_dummy_prefix:
+        decoders.append(STRIP_LAST_SPACE if source.trainer_spec.treat_whitespace_as_suffix else strip_first_space)
+    return {"type": "Sequence", "decoders": decoders}
 
 
 def _merges(source: Any) -> list[list[str]]:
     """SentencePiece joins any two pieces that make a third, the best score first."""
     scores = {piece.piece: piece.score for piece in source.pieces if piece.type == _Piece.NORMAL}
-    merges = []
-    for piece in sorted(scores, key=lambda piece: -scores[piece]):
-        for cut in range(1, len(piece)):
-            left, right = piece[:cut], piece[cut:]
-            if left in scores and right in scores:
-                merges.append([left, right])
-    return merges
+    return [pair for piece in sorted(scores, key=lambda piece: -scores[piece]) for pair in _halves(piece, scores)]
+
+
+def _halves(piece: str, pieces: Container[str]) -> list[list[str]]:
+    """
+    >>> _halves("abc", {"a", "ab", "bc"})
+    [['a', 'bc']]
+    """
+    return [
+        [piece[:cut], piece[cut:]] for cut in range(1, len(piece)) if piece[:cut] in pieces and piece[cut:] in pieces
+    ]

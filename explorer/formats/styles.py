@@ -82,6 +82,7 @@ def replace_step(old: str, new: str) -> Json:
 PREPEND_MARK = {"type": "Prepend", "prepend": "▁"}
 MARK_SPACES = {"type": "Sequence", "normalizers": [PREPEND_MARK, replace_step(" ", "▁")]}
 SPLIT_AT_MARKS = {"type": "Metaspace", "replacement": "▁", "prepend_scheme": "never", "split": True}
+SPLIT_BYTE_PIECES = split_step("(?<=<)(?=0x[0-9A-F]{2}>)")  # or the text <0x41> would be read as that byte
 UNMARK_SPACES = {
     "type": "Sequence",
     "decoders": [
