@@ -1,44 +1,26 @@
-"""How two tokenizers are defined differently, in a sentence for each change."""
+"""The differences between two tokenizers, in a sentence for each change."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 from typing import Any
 
-from rapidfuzz.distance import Prefix
+from rapidfuzz.distance import Levenshtein
 
-from explorer.core.encodings import FLAGS, STAGES, Json, token_bytes
-from explorer.core.wording import counted, first_few, keywords, quoted, stage_name
-from explorer.engines.protocol import ListEntries
-from explorer.formats.pipeline import how_stage_differs, merge_pairs, model_type, steps
-from explorer.tokenizer.rebuild import definition_of
-from explorer.tokenizer.value import Tokenizer, client, profile_of, running_pipeline, setup_of
+from explorer.core.encodings import Spelling, token_bytes
+from explorer.core.wording import counted, first_few, keywords, listed, quoted, stage_name
+from explorer.features.diff.differences import Difference, differences_between
+from explorer.tokenizer.value import Tokenizer, profile_of
 
 _MOST_NAMED = 5
 _MOST_TEXTS = 100  # of each kind of change
-_CONTEXT = 20  # characters before the place where two templates part
+_MOST_SENTENCES = 12  # for the settings of one file, or the places in one text; the others share one
+_CONTEXT = 20  # characters before a place where two texts part
+_NEAREST = 4  # two changes in a text are one if fewer words and signs stand between them
+_WORD = re.compile(r"\w+|.", re.DOTALL)
 
-
-class Side:
-    """One of the two tokenizers, as its reference engine runs it."""
-
-    def __init__(self, tokenizer: Tokenizer) -> None:
-        self.tokenizer, self.profile = tokenizer, profile_of(tokenizer)
-        entries = client(tokenizer).ask(ListEntries())
-        self.ids = dict(zip(entries.raws, entries.ids, strict=True))
-        self.added = {token["content"]: token for token in self.profile.added}
-        self.has_pipeline = self.profile.has_pipeline
-        self.model: Json = running_pipeline(tokenizer)["model"] if self.has_pipeline else {}
-        self.merges = merge_pairs(self.model) if "merges" in self.model else []
-        self.scores = dict(self.model["vocab"]) if self.model and model_type(self.model) == "Unigram" else {}
-
-    @cached_property
-    def stored_stages(self) -> Json:
-        """Those that other libraries would run, which a class of transformers 5 may replace."""
-        return definition_of(self.tokenizer).pipeline if self.has_pipeline else {}
-
-    def text_of(self, raw: str) -> str:
-        return raw if raw in self.added else token_bytes(raw, self.profile.spelling).decode(errors="replace")
+_ByKind = Mapping[str, list[Difference]]
 
 
 @dataclass(frozen=True)
@@ -47,118 +29,143 @@ class Change:
     texts: tuple[str, ...] = ()  # on which it is likely to show
 
 
-def changes_between(old: Side, new: Side) -> list[Change]:
-    finders = (_model, _vocabulary, _merges, _flags, _roles, _stages, _template, _settings)
-    return [change for find in finders for change in find(old, new)]
+def changes_between(old: Tokenizer, new: Tokenizer) -> list[Change]:
+    changes = []
+    for places, differences in differences_between(old, new).items():
+        by_kind = defaultdict(list)
+        for difference in differences:
+            by_kind[difference.kind].append(difference)
+        tokens = _TokenChanges(by_kind, profile_of(old).spelling, profile_of(new).spelling)
+        for change in (*tokens.changes(), *map(Change, _other_sentences(by_kind))):
+            sentence = change.sentence
+            if places:
+                sentence = f"In {listed(places)}, {sentence[0].lower()}{sentence[1:]}"
+            changes.append(replace(change, sentence=sentence))
+    return changes
 
 
-def _naming(sentence: str, side: Side, raws: list[str], labels: Mapping[str, str] | None = None) -> Iterator[Change]:
-    if raws:
-        texts = [side.text_of(raw) for raw in raws[:_MOST_TEXTS]]
-        named = [f"{quoted(text)}{(labels or {}).get(raw, '')}" for raw, text in zip(raws, texts, strict=False)]
+@dataclass(frozen=True)
+class _TokenChanges:
+    by_kind: _ByKind
+    old_spelling: Spelling
+    new_spelling: Spelling
+
+    def changes(self) -> Iterator[Change]:
+        yield from self._vocabulary()
+        rescored = {each.name: "" for each in self.by_kind["score"]}
+        yield from self._naming(f"The score of {counted(len(rescored), 'token')} changed", rescored)
+        for verb, is_lost in (("gained", False), ("lost", True)):
+            made = ["".join(each.name) for each in self.by_kind["merge"] if (each.new is None) == is_lost]
+            sentence = f"The model {verb} {counted(len(made), 'merge')}, which would make"
+            yield from self._naming(sentence, dict.fromkeys(made, ""), is_lost)
+        moved = {"".join(each.name): "" for each in self.by_kind["order"]}
+        yield from self._naming("The merges are in another order, at those that make", moved)
+        yield from self._flags()
+
+    def _vocabulary(self) -> Iterator[Change]:
+        ids, added = ({each.name: each for each in self.by_kind[kind]} for kind in ("id", "added"))
+        for verb, is_lost in (("gained", False), ("lost", True)):
+            own = [each for each in ids.values() if (each.new if is_lost else each.old) is None]
+            for noun, is_added in (("added token", True), ("token", False)):
+                labels = {
+                    each.name: f" ({each.old if is_lost else each.new})"
+                    for each in own
+                    if (each.name in added) == is_added
+                }
+                yield from self._naming(f"The vocabulary {verb} {counted(len(labels), noun)}", labels, is_lost)
+        both = (each for each in (added | ids).values() if None not in (each.old, each.new))
+        moved = {each.name: f" ({each.old} → {each.new})" for each in both}
+        yield from self._naming(f"The id of {counted(len(moved), 'token')} changed", moved)
+        for what, is_lost in (("now", False), ("no longer", True)):
+            raws = [
+                raw for raw, each in added.items() if (each.new if is_lost else each.old) is None and raw not in ids
+            ]
+            yield from self._naming(f"These entries are {what} matched as added tokens", dict.fromkeys(raws, ""))
+
+    def _flags(self) -> Iterator[Change]:
+        by_token: dict[str, dict[str, Any]] = defaultdict(dict)
+        for _, (token, flag), _, value in self.by_kind["flags"]:
+            by_token[token][flag] = value
+        by_flags: dict[str, dict[str, str]] = defaultdict(dict)
+        for token, flags in by_token.items():
+            by_flags[keywords(flags)][token] = ""
+        for stated, tokens in by_flags.items():
+            yield from self._naming(f"The flags are now `{stated}` on", tokens)
+
+    def _naming(self, sentence: str, labels: Mapping[str, str], is_lost: bool = False) -> Iterator[Change]:
+        """`labels` has the vocabulary's entries, each with what stands after it."""
+        if not labels:
+            return
+        spelling = self.old_spelling if is_lost else self.new_spelling
+        added = {each.name for each in self.by_kind["added"]} | {each.name[0] for each in self.by_kind["flags"]}
+        raws = list(labels)[:_MOST_TEXTS]
+        texts = [raw if raw in added else token_bytes(raw, spelling).decode(errors="replace") for raw in raws]
+        named = [f"{quoted(text)}{labels[raw]}" for raw, text in zip(raws, texts, strict=True)]
         yield Change(f"{sentence}: {first_few(named, _MOST_NAMED, ', ')}.", tuple(texts))
 
 
-def _values(what: str, old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[Change]:
-    def shown(value: object) -> str:
-        return "not set" if value is None else quoted(value if isinstance(value, str) and value else repr(value), 60)
+def _other_sentences(by_kind: _ByKind) -> Iterator[str]:
+    for _, name, old, new in sorted(by_kind["role"]):
+        yield f"The role {quoted(name)} {_value_change(old, new)}."
+    by_stage = defaultdict(list)
+    for _, (stage, how), _, _ in by_kind["stage"]:
+        by_stage[stage].append(how)
+    for stage, hows in by_stage.items():
+        yield f"The {stage_name(stage)} now {listed(hows)}."
+    for _, name, old, new in by_kind["template"]:
+        yield from _text_changes("chat template" if name == "default" else f"chat template {quoted(name)}", old, new)
+    for _, _, old, new in by_kind["text"]:
+        yield from _text_changes("text", old, new)
+    settings = sorted(by_kind["setting"], key=lambda each: each.name)
+    for _, name, old, new in settings[:_MOST_SENTENCES]:
+        yield f"The setting {quoted(name, 100)} {_value_change(old, new)}."
+    if others := [quoted(each.name, 100) for each in settings[_MOST_SENTENCES:]]:
+        yield f"The same goes for {counted(len(others), 'more setting')}: {first_few(others, _MOST_TEXTS, ', ')}."
+    for _, _, old, new in by_kind["class"]:
+        yield f"The class was {old or 'not set'}, and is now {new or 'not set'}."
+    if edited := [quoted(each.name) for each in by_kind["edit"]]:
+        yield f"Something else is done to {first_few(edited, _MOST_NAMED, ', ')}, which some engines may heed."
+    for side, is_new in (("new", True), ("old", False)):
+        if names := [each.name for each in by_kind["file"] if each.new == is_new]:
+            yield f"Only the {side} one has {listed(names)}."
 
-    for name in old.keys() | new.keys():
-        if old.get(name) != new.get(name):
-            yield Change(f"{what} `{name}` was {shown(old.get(name))}, and is now {shown(new.get(name))}.")
+
+def _value_change(old: Any, new: Any) -> str:
+    """
+    >>> _value_change(None, 512), _value_change([1, 2], [2, 3])
+    ('was not set, and is now `512`', 'gained `3` and lost `1`')
+    """
+    if isinstance(old, list) and isinstance(new, list):
+        sides = {"gained": [each for each in new if each not in old], "lost": [each for each in old if each not in new]}
+        said = (f"{verb} {first_few(map(_shown, own), _MOST_NAMED, ', ')}" for verb, own in sides.items() if own)
+        return listed(said) or "has its entries in another order or number"
+    return "changed" if _shown(old) == _shown(new) else f"was {_shown(old)}, and is now {_shown(new)}"
 
 
-def _sorted(changes: Iterator[Change]) -> list[Change]:
-    return sorted(changes, key=lambda change: change.sentence)
+def _shown(value: Any) -> str:
+    if isinstance(value, dict):
+        return f"`{keywords(value)[:120].replace('`', 'ˋ')}`"
+    return "not set" if value is None else quoted(value if isinstance(value, str) and value else repr(value), 60)
 
 
-def _model(old: Side, new: Side) -> Iterator[Change]:
-    if old.tokenizer.kind != new.tokenizer.kind:
-        yield Change(f"The model was {old.tokenizer.kind}, and is now {new.tokenizer.kind}.")
+def _text_changes(noun: str, old: str | None, new: str | None) -> Iterator[str]:
+    if old is None or new is None:
+        yield f"There is {'now a' if old is None else 'no longer a'} {noun}."
         return
-    # An empty prefix and none at all mean the same.
-    before, after = (
-        {name: value for name, value in side.model.items() if name not in ("vocab", "merges") and value != ""}
-        for side in (old, new)
-    )
-    yield from _sorted(_values("The model's", before, after))
-
-
-def _vocabulary(old: Side, new: Side) -> Iterator[Change]:
-    for verb, side, other in (("gained", new, old), ("lost", old, new)):
-        own = [raw for raw in side.ids if raw not in other.ids]
-        for noun, raws in (
-            ("added token", [raw for raw in own if raw in side.added]),
-            ("token", [raw for raw in own if raw not in side.added]),
-        ):
-            labels = {raw: f" ({side.ids[raw]})" for raw in raws}
-            yield from _naming(f"The vocabulary {verb} {counted(len(raws), noun)}", side, raws, labels)
-    moved = {raw: f" ({was} → {new.ids[raw]})" for raw, was in old.ids.items() if new.ids.get(raw, was) != was}
-    yield from _naming(f"The id of {counted(len(moved), 'token')} changed", new, list(moved), moved)
-    rescored = [raw for raw, score in old.scores.items() if abs(new.scores.get(raw, score) - score) > 1e-9]
-    yield from _naming(f"The score of {counted(len(rescored), 'token')} changed", new, rescored)
-
-
-def _merges(old: Side, new: Side) -> Iterator[Change]:
-    shared = set(old.merges) & set(new.merges)
-    for verb, side in (("gained", new), ("lost", old)):
-        made = ["".join(pair) for pair in side.merges if pair not in shared]
-        yield from _naming(f"The model {verb} {counted(len(made), 'merge')}, which would make", side, made)
-    before, after = (dict.fromkeys(pair for pair in side.merges if pair in shared) for side in (old, new))
-    moved = ["".join(ours) for ours, theirs in zip(before, after, strict=True) if ours != theirs]
-    yield from _naming("The merges are in another order, at those that make", old, moved)
-
-
-def _flags(old: Side, new: Side) -> Iterator[Change]:
-    by_change: dict[str, list[str]] = {}
-    for raw in old.added | new.added:
-        if raw not in old.ids or raw not in new.ids:
+    before, after = _WORD.findall(str(old)), _WORD.findall(str(new))
+    places: list[list[int]] = []  # where each starts and ends, in the old text and in the new one
+    for step in Levenshtein.opcodes(before, after, score_hint=8):
+        if step.tag == "equal":
             continue
-        before, after = old.added.get(raw), new.added.get(raw)
-        if not before or not after:
-            what = "now" if after else "no longer"
-            by_change.setdefault(f"These entries are {what} matched as added tokens", []).append(raw)
-        elif flags := {flag: after[flag] for flag in (*FLAGS, "special") if after[flag] != before[flag]}:
-            by_change.setdefault(f"The flags are now `{keywords(flags)}` on", []).append(raw)
-    for sentence, raws in by_change.items():
-        yield from _naming(sentence, new, raws)
-
-
-def _roles(old: Side, new: Side) -> list[Change]:
-    return _sorted(_values("The role", old.profile.roles, new.profile.roles))
-
-
-def _stages(old: Side, new: Side) -> Iterator[Change]:
-    for name in STAGES:
-        noun = stage_name(name)
-        places = {
-            f"The {noun}": (old.profile.stages, new.profile.stages),
-            f"The {noun} in tokenizer.json, which the class replaces,": (old.stored_stages, new.stored_stages),
-        }
-        for subject, (before, after) in places.items():
-            if steps(before.get(name)) != steps(after.get(name)):
-                yield Change(f"{subject} now {how_stage_differs(after.get(name), before.get(name), 'the')}.")
-                break
-
-
-def _template(old: Side, new: Side) -> Iterator[Change]:
-    sources = (side.profile.settings.get("chat_template") or {} for side in (old, new))
-    before, after = (each if isinstance(each, dict) else {"default": each} for each in sources)
-    for name in before | after:
-        noun = "chat template" if name == "default" else f"chat template {quoted(name)}"
-        if name not in before or name not in after:
-            yield Change(f"There is {'now a' if name in after else 'no longer a'} {noun}.")
-        elif before[name] != after[name]:
-            shared = before[name][: Prefix.similarity(before[name], after[name])]
-            was, now = (quoted(each[name][max(0, len(shared) - _CONTEXT) :], 50) for each in (before, after))
-            line = shared.count("\n") + 1
-            yield Change(f"The {noun} changed, first at line {line}: {was} is now {now}.")
-
-
-def _settings(old: Side, new: Side) -> Iterator[Change]:
-    before, after = (
-        side.profile.settings | setup_of(side.tokenizer).decoding | {"chat_template": None} for side in (old, new)
-    )
-    yield from _sorted(_values("The setting", before, after))
-    if old.profile.class_name != new.profile.class_name:
-        yield Change(f"The class was {old.profile.class_name}, and is now {new.profile.class_name}.")
+        if places and step.src_start - places[-1][1] < _NEAREST:
+            places[-1][1::2] = step.src_end, step.dest_end
+        else:
+            places.append([step.src_start, step.src_end, step.dest_start, step.dest_end])
+    lines = [before[:start].count("\n") + 1 for start, *_ in places[: _MOST_SENTENCES + _MOST_TEXTS]]
+    for line, (start, end, new_start, new_end) in zip(lines[:_MOST_SENTENCES], places, strict=False):
+        context = "".join(before[:start]).rpartition("\n")[2][-_CONTEXT:]
+        was, now = (quoted(context + "".join(words), 80) for words in (before[start:end], after[new_start:new_end]))
+        yield f"The {noun} changed at line {line}: {was} is now {now}."
+    if others := len(places[_MOST_SENTENCES:]):
+        where = first_few(dict.fromkeys(lines[_MOST_SENTENCES:]), _MOST_TEXTS, ", ")
+        yield f"The {noun} changed in {counted(others, 'more place')}, at line {where}."

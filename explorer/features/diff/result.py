@@ -34,7 +34,7 @@ class Diff(Displayed):
     affected_probes: int  # by their ids, as are the documents
     documents: int
     affected_documents: int
-    notes: list[str]  # on how the corpus was read
+    notes: list[str]  # on how the corpus was read, and on files that were not compared
 
     @property
     def same(self) -> bool:

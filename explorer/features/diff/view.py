@@ -12,6 +12,7 @@ from explorer.features.diff.result import Diff, Example
 from explorer.render.encodings import tokens_html, tokens_text
 from explorer.render.layout import Look, Paint, unpainted
 from explorer.render.markup import SIGNS, Tone, banner, card, folded, heading, muted, prose, tag, view
+from explorer.tokenizer.value import reference_engine
 
 _MOST_EXAMPLES = 4
 
@@ -20,12 +21,12 @@ def verdict(result: Diff) -> tuple[Tone, str]:
     probes, documents = counted(result.probes, "probe"), counted(result.documents, "document")
     tried = f"{probes} and {documents}" if result.documents else probes
     if result.same:
-        return "good", f"They are the same: nothing in their definitions differs, and they encode {tried} alike."
+        return "good", f"They are the same: nothing in their files or edits differs, and they encode {tried} alike."
     opening = f"They differ in {counted(len(result.changes), 'way')}." if result.changes else "They differ."
     aspects = list(dict.fromkeys(ASPECTS[example.aspect] for example in result.examples))
     if IDS not in aspects:
         others = f", but not the same {listed(each.noun for each in aspects)}" if aspects else ""
-        return "warning", f"{opening} They give the same ids on {tried}{others}."
+        return "warning", f"{opening} In {reference_engine(result.new).name} they give the same ids on {tried}{others}."
     share = ""
     if result.documents:
         share = f", and on {result.affected_documents:,} of {documents} ({result.affected_share:.1%})"

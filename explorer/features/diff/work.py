@@ -6,9 +6,11 @@ from explorer.core import progress
 from explorer.core.aspects import IDS
 from explorer.core.encodings import Encoding
 from explorer.core.inputs import Input
+from explorer.core.wording import listed
 from explorer.features.compare.probes import input_probes, representative_tokens
 from explorer.features.compare.survey import search
-from explorer.features.diff.changes import Side, changes_between
+from explorer.features.diff.changes import changes_between
+from explorer.features.diff.differences import uncompared_files
 from explorer.features.diff.result import Diff, Example
 from explorer.sources.corpora import Corpus
 from explorer.sources.tokenizers import TokenizerSource, load
@@ -23,11 +25,12 @@ def diff(
     *,
     column: Columns = None,
     encoding: str = "utf-8",
+    document: str | None = None,
 ) -> Diff:
-    """What changed from one tokenizer to another, as transformers 5 loads them.
+    """What changed from one tokenizer to another.
 
-    `changes` has a sentence for each change in the vocabulary, merges, added tokens, roles, stages, chat template and
-    settings. `examples` are the smallest inputs that they encode differently, and `affected_share` is the share of the
+    `changes` has a sentence for each change in their edits, and in any file that an engine or `generate` reads.
+    `examples` are the smallest inputs that transformers 5 encodes differently, and `affected_share` is the share of the
     documents of `corpus` whose ids differ. `same` is True if there is neither a change nor an example.
 
     >>> import explorer
@@ -37,9 +40,9 @@ def diff(
     (False, ['The vocabulary gained 1 added token: `<T>` (260).'], '<T>')
     """
     before, after = load(old), load(new)
-    reader = Corpus(corpus, column=column, encoding=encoding)
+    reader = Corpus(corpus, column=column, encoding=encoding, document=document, with_passages=True)
     with progress.shown():
-        changes = changes_between(Side(before), Side(after))
+        changes = changes_between(before, after)
         telling = [Input(text) for change in changes for text in change.texts]
         probes = list(dict.fromkeys([*input_probes(before), *input_probes(after), *telling]))
         found = search([client(before), client(after)], probes, None if corpus is None else reader)
@@ -51,6 +54,9 @@ def diff(
             for given, answers in zip(inputs, found.comparer.answers(inputs), strict=True):
                 encodings = (each if isinstance(each, Encoding) else None for each in answers)
                 examples.append(Example(given, aspect.name, *encodings))
+    notes = list(reader.notes)
+    if names := uncompared_files(before, after):
+        notes.append(f"Only one of them stands beside a model, so its {listed(names)} played no part.")
     return Diff(
         old=before,
         new=after,
@@ -60,7 +66,7 @@ def diff(
         affected_probes=found.of_probes.counts[IDS],
         documents=found.documents,
         affected_documents=found.affected_documents,
-        notes=reader.notes,
+        notes=notes,
     )
 
 

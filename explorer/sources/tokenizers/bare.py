@@ -9,7 +9,14 @@ from explorer.core.errors import ExplorerError, MissingCompanion
 from explorer.core.files import Files
 from explorer.core.wording import first_few
 from explorer.engines.table import FILE
-from explorer.formats.definition import ROLE_SPELLINGS, ROLES, Definition
+from explorer.formats.definition import (
+    MODEL_CONFIG,
+    MODEL_FILES,
+    ROLE_SPELLINGS,
+    ROLES,
+    Definition,
+    is_chat_template_file,
+)
 from explorer.formats.folder import folder_files
 from explorer.formats.pipeline import added_token, model_vocabulary, single_template, vocabulary
 from explorer.formats.ranks import RANKS
@@ -68,10 +75,12 @@ def completed(found: dict[str, bytes], origin: Origin, options: RanksOptions) ->
     if not kept and models:
         model_name = next((name for name in written if name.endswith(".model")), "spiece.model")
         kept = {model_name: models[0]}
-    templates = {name: data for name, data in found.items() if name.endswith(".jinja")}
+    side_files = {name: data for name, data in found.items() if is_chat_template_file(name) or name in MODEL_FILES}
+    if names_its_class(found):
+        side_files.pop(MODEL_CONFIG, None)  # its model_type would choose another class
     roles = ", ".join(f"{role.removesuffix('_token')} {token}" for role, token in definition.roles.items())
     notes.append(f"Assumed roles: {roles}." if roles else "No special token has a known role, so none was set.")
-    return written | kept | templates, notes
+    return written | kept | side_files, notes
 
 
 def _from_pipeline(tokenizer: Tokenizer) -> tuple[Definition, list[str]]:

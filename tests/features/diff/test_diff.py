@@ -68,3 +68,13 @@ def test_the_verb_counts_a_corpus_and_exits_with_1(trained, tmp_path, capsys):
     found = json.loads(capsys.readouterr().out)
     assert (found["affected_share"], found["examples"][0]["input"]["text"]) == (0.25, "ferry")
     assert main(["diff", old, old]) == 0 and main(["diff", old, str(tmp_path / "none")]) == 2
+
+
+@pytest.mark.parametrize("name", ["code.py", "code.txt"])
+def test_a_lost_merge_of_a_line_break_counts_in_a_corpus(tmp_path, name):
+    code = "if a:\n    b = 1\n    c = 2\n"
+    old = explorer.train([code] * 9, vocab_size=280)
+    new = with_model(old, lambda model: {"merges": [each for each in model["merges"] if "Ċ" not in str(each)]})
+    assert old.encode(code).ids != new.encode(code).ids
+    (tmp_path / name).write_text(code)
+    assert explorer.diff(old, new, tmp_path / name).affected_share > 0

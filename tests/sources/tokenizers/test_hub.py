@@ -61,7 +61,7 @@ def test_the_hosts_login_is_not_used_for_visitors(hub, monkeypatch):
     seen = hub()
     monkeypatch.setenv("HF_TOKEN", "hf_of_the_host")
     for hosted in (False, True):
-        monkeypatch.setattr(hosting, "_open_to_strangers", {"a server"} if hosted else set())
+        monkeypatch.setattr(hosting, "is_hosted", lambda hosted=hosted: hosted)
         with pytest.raises(explorer.ExplorerError):
             explorer.load("someone/missing")
     assert seen == ["Bearer hf_of_the_host", None]
