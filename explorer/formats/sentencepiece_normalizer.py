@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
-from sentencepiece import SentencePieceNormalizer
+from sentencepiece import SentencePieceNormalizer, sentencepiece_model_pb2
 
 from explorer.core.encodings import Json
 from explorer.core.errors import NotApplicable
@@ -35,7 +35,7 @@ APPEND_MARK = _regex_step(rf"(?<=[\s\S]){_END}", "▁")
 def normalizer_of(model: Any, symbols: list[str]) -> Json:
     """Returns the normalizer of a model whose user-defined symbols are these."""
     spec = model.normalizer_spec
-    steps = _rule_steps(spec, symbols) if spec.precompiled_charsmap else []
+    steps = _rule_steps(spec.precompiled_charsmap, symbols) if spec.precompiled_charsmap else []
     marks = []
     if spec.add_dummy_prefix:
         marks = [APPEND_MARK if model.trainer_spec.treat_whitespace_as_suffix else PREPEND_MARK]
@@ -47,10 +47,15 @@ def normalizer_of(model: Any, symbols: list[str]) -> Json:
     return {"type": "Sequence", "normalizers": [*steps, replace_step(" ", "▁")]}
 
 
-def _rule_steps(spec: Any, symbols: list[str]) -> list[Json]:
+def _real_normalizer(charsmap: bytes) -> SentencePieceNormalizer:
+    spec = sentencepiece_model_pb2.NormalizerSpec(precompiled_charsmap=charsmap)  # type: ignore[attr-defined]
+    return SentencePieceNormalizer(normalizer_spec=spec, add_dummy_prefix=False, escape_whitespaces=False)
+
+
+def _rule_steps(charsmap: bytes, symbols: list[str]) -> list[Json]:
     """A symbol is exempt from the rules. It waits behind a placeholder, as does the result of a longer rule."""
-    normalizer = SentencePieceNormalizer(normalizer_spec=type(spec)(precompiled_charsmap=spec.precompiled_charsmap))
-    by_character, longer_rules = _read_rules(spec.precompiled_charsmap, type(spec))
+    normalizer = _real_normalizer(charsmap)
+    by_character, longer_rules = _read_rules(charsmap)
     results = longer_rules | {symbol: symbol for symbol in symbols if normalizer.normalize(symbol) != symbol}
     if len(results) > _MOST_PLACEHOLDERS:
         raise NotApplicable(
@@ -66,9 +71,9 @@ def _rule_steps(spec: Any, symbols: list[str]) -> list[Json]:
 
 
 @lru_cache(maxsize=4)
-def _read_rules(charsmap: bytes, spec_class: Any) -> tuple[list[Json], dict[str, str]]:
+def _read_rules(charsmap: bytes) -> tuple[list[Json], dict[str, str]]:
     """Returns the steps for the rules that replace a character or compose one, and the other rules."""
-    rules = dict(SentencePieceNormalizer(normalizer_spec=spec_class(precompiled_charsmap=charsmap)).decompile())
+    rules = dict(_real_normalizer(charsmap).decompile())
     longer = {text: result for text, result in rules.items() if len(text) > 1}
     composing = {}
     if len(longer) > _MOST_PLACEHOLDERS:  # as in NFKC, which has over 200,000
