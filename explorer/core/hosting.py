@@ -1,22 +1,37 @@
-"""Whether this process serves strangers. If so, its disk and its Hub login are not theirs to use."""
+"""Whether the work at hand is a stranger's. If so, this machine's disk and Hub login are not theirs to use.
+
+That belongs to a request, not to the process. Threads do not inherit it, so start one with `copy_context().run`.
+"""
 
 import ipaddress
 import os
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
-_open_to_strangers: set[object] = set()  # a notebook may run several servers
+_is_hosted: ContextVar[bool] = ContextVar("is_hosted", default=False)
 
 
-def serve_on(host: str) -> Callable[[], None]:
-    """Record that a server listens on `host`. Returns what to call once it has stopped."""
+@contextmanager
+def serving(*, hosted: bool) -> Iterator[None]:
+    """Run the block, and the jobs that it starts, for a hosted page's visitor or for the owner."""
+    token = _is_hosted.set(hosted)
     try:
-        loopback = ipaddress.ip_address(host.strip("[]")).is_loopback
+        yield
+    finally:
+        _is_hosted.reset(token)
+
+
+def is_loopback(host: str) -> bool:
+    """Tell whether only this machine can be meant by that name or address.
+
+    >>> [is_loopback(host) for host in ("localhost", "[::1]", "0.0.0.0", "localhost.example.test")]
+    [True, True, False, False]
+    """
+    try:
+        return ipaddress.ip_address(host.strip("[]")).is_loopback
     except ValueError:
-        loopback = host == "localhost"
-    server = object()
-    if not loopback:
-        _open_to_strangers.add(server)
-    return lambda: _open_to_strangers.discard(server)
+        return host.lower() == "localhost"
 
 
 def on_space() -> bool:
@@ -24,7 +39,7 @@ def on_space() -> bool:
 
 
 def is_hosted() -> bool:
-    return bool(_open_to_strangers) or on_space()
+    return _is_hosted.get()
 
 
 def hub_token() -> bool | None:

@@ -57,16 +57,19 @@ HOSTED_CORPUS = Limit("hosted corpus size", 200 * MB, "bytes", _AT_HOME, hosted_
 HOSTED_JOB_TIME = Limit("hosted task time", 600, "seconds", _AT_HOME, hosted_only=True)
 HOSTED_TRAINING_MEMORY = Limit("hosted training memory", 2 * GB, "bytes", _AT_HOME, hosted_only=True)
 HOSTED_SHELF = Limit("hosted shelf size", 200 * MB, "bytes", "Remove a tokenizer from it.", hosted_only=True)
-HOSTED_VISIT_AGE = Limit("hosted visit age", 24, "hours", "An unused visit is forgotten.", hosted_only=True)
-VISIT_AGE = Limit("visit age", 30 * 24, "hours", "An unused visit's texts and history are forgotten. The shelf stays.")
+HOSTED_DISK = Limit("hosted disk", 2 * GB, "bytes", _AT_HOME, hosted_only=True)
+_FORGOTTEN = "An unused visit's texts and history are forgotten. Trained, uploaded and edited tokenizers stay."
+HOSTED_VISIT_AGE = Limit("hosted visit age", 24, "hours", _FORGOTTEN, hosted_only=True)
+VISIT_AGE = Limit("visit age", 30 * 24, "hours", _FORGOTTEN)
 VISITS = Limit(
-    "kept visits",
-    2 * GB,
-    "bytes",
-    "The visit unused for longest leaves memory, with its results. When hosted, the same holds for the disk.",
+    "kept visits", 2 * GB, "bytes", "The visit unused for longest leaves memory, with its results, and stays on disk."
 )
 SHELF = Limit(
-    "shelf", 24, "tokenizers", "An unedited Hub tokenizer leaves, or else the one unused for longest. The page says so."
+    "shelf",
+    24,
+    "tokenizers",
+    "Of those that can be loaded again, the one unused for longest leaves. If there is none, the shelf grows, "
+    "unless the page is hosted.",
 )
 UNDO_STEPS = Limit("undo", 50, "steps", "The oldest step is forgotten.")
 

@@ -28,7 +28,6 @@ function render({ model, el }) {
   // Or JupyterLab takes keys that are typed here for its shortcuts.
   el.dataset.lmSuppressShortcuts = "true";
   const field = (name) => el.querySelector(`[name=${name}]`);
-  const act = (action) => model.send({ type: "_Acted", action });
 
   let filled, view, pause;
   let width = 100;
@@ -62,8 +61,18 @@ function render({ model, el }) {
     isWaiting = isAsking;
     if (isAsking) return;
     isAsking = true;
+    sendFields();
+  }
+
+  function sendFields() {
     const switches = { escapes: field("escapes").checked, add_special_tokens: field("add_special_tokens").checked };
     model.send({ type: "_Typed", filled, text: field("text").value, ...switches });
+  }
+
+  // An action may replace the text, so the kernel must first have all that was typed.
+  function act(action) {
+    if (isWaiting) sendFields();
+    model.send({ type: "_Acted", action });
   }
 
   model.on("msg:custom", ({ to }) => {

@@ -23,11 +23,14 @@ from explorer.engines.table import engine_names
 from explorer.notebook.views import VIEW, first_view, picture, second_view
 from explorer.session.actions import Cancel, from_json
 from explorer.session.form import Form, form_for
+from explorer.session.history import Change
 from explorer.session.jobs import POLL_SECONDS, Job
 from explorer.session.labels import answering
 from explorer.session.perform import perform
 from explorer.session.session import Session
-from explorer.session.state import Change, Item, State
+from explorer.session.shelf import Item
+from explorer.session.state import State
+from explorer.session.surrogates import without_surrogates
 from explorer.session.views import SCRIPT, STYLESHEET
 from explorer.session.views.bench import bench_html, options_html
 from explorer.session.views.parts import failure_html, job_html
@@ -72,6 +75,10 @@ class Widget(anywidget.AnyWidget):
     _status = traitlets.Unicode().tag(sync=True)
     _refusal = traitlets.Unicode().tag(sync=True)
 
+    @traitlets.validate("_fields", "_bench", "_options", "_first", "_second", "_status", "_refusal")
+    def _sendable(self, proposal: Any) -> Any:
+        return without_surrogates(proposal["value"])
+
     def __init__(self, session: Session) -> None:
         super().__init__(_scope=f"explorer-{secrets.token_hex(6)}")
         self._session = session
@@ -88,7 +95,7 @@ class Widget(anywidget.AnyWidget):
 
     @tokenizer.setter
     def tokenizer(self, source: TokenizerSource) -> None:
-        self._session.put(Item.of(load(source)))
+        self._session.put(Item.of(load(source), source=source))
         self._draw_for_python()
 
     @property

@@ -14,6 +14,7 @@ from explorer.features.health.work import check
 from explorer.session.engines import offered
 from explorer.session.jobs import Job
 from explorer.session.loading import load_typed
+from explorer.session.surrogates import without_surrogates
 from explorer.tokenizer.value import Tokenizer, with_edits
 
 
@@ -22,9 +23,9 @@ def _answer(name: str, edits: dict | None, work: Callable[[Tokenizer], Json]) ->
         return work(with_edits(load_typed(checked_text(name)), edits_from_json(edits or {})))
 
     try:
-        return Job(load_and_work, "Working").outcome.result()
+        return without_surrogates(Job(load_and_work, "Working").outcome.result())
     except ExplorerError as error:
-        raise gr.Error(str(error), print_exception=False) from None
+        raise gr.Error(without_surrogates(str(error)), print_exception=False) from None
     except Exception as error:
         raise gr.Error(f"Something went wrong ({type(error).__name__}). The server's log has more.") from error
 

@@ -33,6 +33,7 @@ from explorer.session.numbers import whole_number
 from explorer.session.perform import perform
 from explorer.session.results import Result
 from explorer.session.session import Session
+from explorer.session.surrogates import without_surrogates
 from explorer.session.views.bench import options_html
 from explorer.session.views.parts import failure_html
 
@@ -104,9 +105,13 @@ def build(page: Page, tab: Tab, fields: Fields) -> None:
 
 
 def _edit_form(session: Session, typed: dict[str, Any]) -> None:
-    max_length = whole_number(typed["max_length"], argument("max_length"))
-    session.edit_form(**typed | {"engines": tuple(offered(typed["engines"])), "max_length": max_length})
-    session.save()
+    """The texts are kept even if another field is refused."""
+    try:
+        session.edit_form(**{name: value for name, value in typed.items() if name not in ("engines", "max_length")})
+        max_length = whole_number(typed["max_length"], argument("max_length"))
+        session.edit_form(engines=tuple(offered(typed["engines"])), max_length=max_length)
+    finally:
+        session.save()
 
 
 def _typing_panel(page: Page) -> gr.HTML:
@@ -118,9 +123,10 @@ def _typing_panel(page: Page) -> gr.HTML:
             with answering():
                 if not session.has_set("form", request["filled"]):
                     session.edit_form(text=str(request["text"]))
-                return comparing.chips_html(session, comparing.compared(session))
+                html = comparing.chips_html(session, comparing.compared(session))
         except Exception as error:
-            return failure_html(error)
+            html = failure_html(error)
+        return without_surrogates(html)
 
     return panel(on_load=script("typing.js"), server_functions=[answer], elem_id="chips")
 

@@ -1,5 +1,6 @@
 """The fields in which every tab takes a corpus."""
 
+import secrets
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -7,7 +8,7 @@ import gradio as gr
 
 from explorer.core import hosting
 from explorer.core.wording import truncated
-from explorer.page.controls import Trigger, changes, commits, panel, text_box
+from explorer.page.controls import Trigger, changes, commits, hidden, panel, text_box
 from explorer.page.page import Page, Updates
 from explorer.session.documents import BUILT_IN, FILES, HUB, PASTED, PATH, SOURCES, Documents, preview
 from explorer.session.session import Session
@@ -51,7 +52,10 @@ def document_fields(
     own["path"] = text_box(label="A file, a folder or a pattern on this machine", max_lines=1, visible=False)
     column = gr.Dropdown([], value=[], label="Text column", multiselect=True, allow_custom_value=True, visible=False)
     status, first_documents = panel(), panel(elem_id=f"{name}-preview")
-    own |= {"column": column} | _reading_fields()
+    reading = _reading_fields()
+    own |= {"column": column} | reading
+    read_from = f"{name}.read_from"  # the choice that names the sources which the options for reading were used on
+    was_reset = hidden()
     controls = {field.name: own[field.name] for field in fields(Documents)}
     by_source = {FILES: own["uploads"], PASTED: own["pasted"], HUB: hub, PATH: own["path"]}
 
@@ -60,15 +64,30 @@ def document_fields(
 
     def show_preview(session: Session, *values: Any) -> tuple[str, dict[str, Any]]:
         given = Documents(*values)
+        if not session.state.choices.get(read_from):
+            session.choose({read_from: given.sources or None})
         picture, columns = preview(given)
         choices = [(f"{name}: {truncated(sample, 40)}" if sample else name, name) for name, sample in columns.items()]
         return picture if previews else "", gr.update(choices=choices, visible=len(columns) > 1 or bool(given.column))
 
+    def start_anew(session: Session, *values: Any) -> Updates:
+        """An encoding or a separator that was right for one source would garble the next."""
+        before, now = session.state.choices.get(read_from), Documents(*values).sources
+        if not isinstance(before, list) or (now and set(now) <= set(before)):
+            return {column: []}
+        session.choose({read_from: None})
+        return {column: [], was_reset: secrets.token_hex(4)} | {control: control.value for control in reading.values()}
+
     typed = [own[each] for each in ("dataset", "subset", "split", "path", "encoding", "header", "sheet")]
-    changed = [*changes(*(control for control in own.values() if control not in typed)), *commits(*typed)]
+    changed = [
+        *changes(*(control for control in own.values() if control not in typed)),
+        *commits(*typed),
+        was_reset.change,
+    ]
     # Only what the person does: a restored form keeps its column.
-    anew = [own["kind"].input, own["uploads"].upload, own["uploads"].clear, own["dataset"].input, own["path"].input]
-    page.draw(anew, lambda _: {column: []}, [], [column])
+    files = own["uploads"]
+    anew = [own["kind"].input, files.upload, files.delete, files.clear, own["dataset"].input, own["path"].input]
+    page.draw(anew, start_anew, list(controls.values()), [column, was_reset, *reading.values()])
     page.draw([opened, own["kind"].change], show_fields, [own["kind"]], list(by_source.values()))
     page.draw_slowly(
         [opened, *changed],
@@ -85,7 +104,9 @@ def _reading_fields() -> dict[str, Any]:
     choice: dict[str, Any] = {"filterable": False, **_NARROW}
     with gr.Accordion("How to read it", open=False), gr.Row():
         return {
-            "document": gr.Dropdown(DOCUMENTS, label="A document is a", **choice),
+            "document": gr.Dropdown(
+                [("Line; for source code, file", ""), *DOCUMENTS], label="A document is a", **choice
+            ),
             "encoding": gr.Textbox("utf-8", label="Encoding", max_lines=1, **_NARROW),
             "errors": gr.Dropdown(_ERRORS, label="Damaged bytes", **choice),
             "header": gr.Textbox("", label="Header row", placeholder="0 for none", max_lines=1, **_NARROW),

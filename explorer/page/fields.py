@@ -10,8 +10,10 @@ import gradio as gr
 from explorer.page.controls import changes, hidden
 from explorer.page.page import Page, Tab, Updates
 from explorer.session.form import Form
+from explorer.session.history import Choice
 from explorer.session.session import Session
-from explorer.session.state import Choice
+
+_LARGEST = 2**53  # that a browser holds exactly
 
 
 class Fields:
@@ -68,7 +70,9 @@ def _plain(value: Any) -> Choice:
 
 
 def _restorable(control: Any, value: Any) -> Any:
-    """Uploads are deleted after a while."""
+    """Uploads are deleted after a while, and a reply cannot hold an integer of more than 64 bits."""
+    if isinstance(value, int) and value.bit_length() >= 64:
+        return max(-_LARGEST, min(value, _LARGEST))
     if isinstance(control, gr.File) and value:
         return [path for path in value if Path(path).exists()] or None
     if getattr(control, "multiselect", False) and not isinstance(value, list):  # stored when it took only one

@@ -10,6 +10,7 @@ from explorer.core.errors import ExplorerError
 from explorer.page.controls import QUIET, hidden
 from explorer.page.page import Page, Updates
 from explorer.session.jobs import POLL_SECONDS
+from explorer.session.surrogates import without_surrogates
 from explorer.session.views.parts import job_html
 
 _RUNNING = "running"
@@ -37,7 +38,7 @@ def build(page: Page) -> None:
             updates |= page.synced(session, stamp)
             stamp = updates.get(page.stamp, stamp)
             shown = now
-            yield updates | {followed: json.dumps(now)}
+            yield without_surrogates(updates | {followed: json.dumps(now)})
             running = [jobs[place].outcome for place in now if now[place] == _RUNNING]
             if not running:
                 return

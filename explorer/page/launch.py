@@ -3,8 +3,11 @@
 from __future__ import annotations  # so that help() shows the types by their short names
 
 import os
+import sys
 import threading
 from collections.abc import Callable
+from contextlib import suppress
+from contextvars import copy_context
 from dataclasses import dataclass, field
 from numbers import Integral
 
@@ -16,6 +19,7 @@ from explorer.session.demos import OPENING_FORM, opening_tokenizer
 from explorer.session.engines import within_offer
 from explorer.session.opening import Opening
 from explorer.session.sessions import Sessions
+from explorer.session.shelf import Item
 from explorer.session.store import data_folder
 from explorer.sources.tokenizers import TokenizerSource, load
 from explorer.tokenizer.value import Tokenizer, digest_of
@@ -50,7 +54,8 @@ def launch(
     """Open the page on `tokenizer`, or on an example. A notebook is never blocked.
 
     A public link is made only with `share=True`. Then, as on a Space or on a `host` that other machines can reach,
-    visitors count as strangers: they cannot name this machine's paths or use its Hub login.
+    visitors count as strangers: they cannot name this machine's paths or use its Hub login. Any other page
+    answers only this machine, and a notebook's proxy whose address ends with the secret that is printed.
 
     The result's `.tokenizer` is the one on the page's bench. The first launch installs two older releases of
     transformers, in the background.
@@ -59,35 +64,43 @@ def launch(
     >>> tok = explorer.train(["low lower lowest"], vocab_size=260)
     >>> server = explorer.launch(tok, host="127.0.0.1", block=False)  # doctest: +SKIP
     * Running on local URL:  http://127.0.0.1:...
+    * Through a notebook's proxy, end the address with this secret: /owner-.../
     >>> server.close()  # doctest: +SKIP
     """
     if port is not None and not (isinstance(port, Integral) and 0 <= port <= _HIGHEST_PORT):
         raise ExplorerError(f"{given('port', port)} is no port. Give a number up to {_HIGHEST_PORT}, such as 7860.")
     chosen = None if tokenizer is None else load(tokenizer)
     host = host or os.environ.get("GRADIO_SERVER_NAME", "127.0.0.1")
-    mark_stopped = hosting.serve_on("0.0.0.0" if share else host)
-    opening = Opening(lambda: chosen or opening_tokenizer(), within_offer(OPENING_FORM))
-    opening.prepare()
-    sessions = Sessions(opening.item, opening.form, data_folder(), hosted=hosting.is_hosted())
-    with collection_paused():
-        # Only now, so that the engines start during the seconds that Gradio takes to import.
-        from explorer.page.layout import build_page
-        from explorer.page.server import serve
+    hosted = share or hosting.on_space() or not hosting.is_loopback(host)
+    with hosting.serving(hosted=hosted):
+        opening = Opening(lambda: Item.of(chosen or opening_tokenizer(), source=tokenizer), within_offer(OPENING_FORM))
+        opening.prepare()
+        sessions = Sessions(opening.item, opening.form, data_folder(), hosted=hosted, is_example=chosen is None)
+        with collection_paused():
+            # Only now, so that the engines start during the seconds that Gradio takes to import.
+            from explorer.page.layout import build_page
+            from explorer.page.server import WebServer
 
-        blocks = build_page(sessions, digest_of(chosen) if chosen else "")
-    stopped = threading.Event()
-    threading.Thread(target=_keep_tidy, args=(sessions, stopped), daemon=True).start()
+            blocks = build_page(sessions, digest_of(chosen) if chosen else "")
+        server = WebServer(blocks, host, port, hosted=hosted)
+        stopped = threading.Event()
+        threading.Thread(target=copy_context().run, args=(_keep_tidy, sessions, stopped), daemon=True).start()
 
     def close() -> None:
-        blocks.close(verbose=False)
+        server.close()
         stopped.set()
-        mark_stopped()
 
-    try:
-        return Server(serve(blocks, host, port, share=share, block=block), close, _sessions=sessions)
-    except OSError as error:
+    url = server.announce(share=share)
+    if block and not _is_interactive():
+        with suppress(KeyboardInterrupt):
+            server.wait()
         close()
-        raise ExplorerError(f"Could not listen on {host}, port {port or 'any'}. Choose another port.") from error
+    return Server(url, close, _sessions=sessions)
+
+
+def _is_interactive() -> bool:
+    """Tell whether this is a notebook or Python's prompt, either of which sets `ps1`."""
+    return hasattr(sys, "ps1") or bool(sys.flags.interactive)
 
 
 def _keep_tidy(sessions: Sessions, stopped: threading.Event) -> None:

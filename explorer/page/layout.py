@@ -20,6 +20,7 @@ from explorer.session.loading import start_opening_link
 from explorer.session.perform import perform
 from explorer.session.session import Session
 from explorer.session.sessions import Sessions
+from explorer.session.surrogates import without_surrogates
 from explorer.session.views.parts import DOWNLOAD, failure_html
 
 _PURPOSE = "See where Hugging Face tokenizers disagree and why, try the fix, and export files that load."
@@ -28,7 +29,8 @@ _HOUR = 3600
 _WATCH_WIDTH = """listen(element, sendAction);
 watchWidth(element, (width) => fieldValue("key") && trigger("input", { width }))"""
 _SAVE = """(file) => {
-  if (file) Object.assign(document.createElement("a"), { href: file.url, download: file.orig_name }).click();
+  const href = file?.url.slice(file.url.indexOf("gradio_api/"));  // relative, to stay behind a proxy and its secret
+  if (file) Object.assign(document.createElement("a"), { href, download: file.orig_name }).click();
   return null;
 }"""
 
@@ -103,8 +105,8 @@ def _opening(blocks: gr.Blocks, page: Page, scope: str) -> None:
                 if is_link(arrived.fragment):
                     start_opening_link(session, arrived.fragment)
         except Exception as error:
-            return {page.bench: failure_html(error)}
-        return {page.key: key} | page.synced(session, "")
+            return {page.bench: without_surrogates(failure_html(error))}
+        return without_surrogates({page.key: key} | page.synced(session, ""))
 
     outputs = [page.key, *page.synced_outputs]
     blocks.load(open_session, arrival, outputs, js=f"() => arrive({json.dumps(scope)})", queue=False, **QUIET)

@@ -20,6 +20,7 @@ from explorer.session.jobs import POLL_SECONDS
 from explorer.session.labels import answering
 from explorer.session.session import Session, Stale
 from explorer.session.sessions import Sessions
+from explorer.session.surrogates import refuse_surrogates, without_surrogates
 from explorer.session.views.bench import bench_html
 from explorer.session.views.parts import failure_html, job_html, waiting_html
 
@@ -77,10 +78,14 @@ class Page:
                 return {self.stamp: gr.skip()}
             try:
                 session = self.sessions[key]
-                with answering():
-                    return _by_component(outputs, handler(session, *values)) | self.synced(session, stamp)
+                try:
+                    with answering():
+                        updates = _by_component(outputs, handler(session, *values)) | self.synced(session, stamp)
+                finally:  # only now, so that what was typed is kept
+                    _check(inputs, values)
             except Exception as error:
-                return {errors: _dismissable(error) if errors is self.toast else failure_html(error)}
+                updates = {errors: _dismissable(error) if errors is self.toast else failure_html(error)}
+            return without_surrogates(updates)
 
         self._on(triggers, respond, inputs, [*outputs, errors], queue=False, trigger_mode="always_last")
 
@@ -100,13 +105,15 @@ class Page:
         def respond(key: str, stamp: str, *values: Any) -> Iterator[Updates]:
             try:
                 session = self.sessions[key]
+                _check(inputs, values)
                 with answering():
                     job = session.restart(place, label, lambda: handler(session, *values))
                 while not wait([job.outcome], timeout=POLL_SECONDS).done:
-                    yield {status: job_html(job)}
-                yield {status: ""} | _by_component(outputs, job.outcome.result()) | self.synced(session, stamp)
+                    yield without_surrogates({status: job_html(job)})
+                updates = {status: ""} | _by_component(outputs, job.outcome.result()) | self.synced(session, stamp)
             except Exception as error:
-                yield {status: failure_html(error), outputs[0]: ""}
+                updates = {status: failure_html(error), outputs[0]: ""}
+            yield without_surrogates(updates)
 
         self._on(triggers, respond, inputs, [*outputs, status], concurrency_limit=16, trigger_mode="always_last")
 
@@ -128,6 +135,7 @@ class Page:
             updates: Updates = {self.toast: ""}
             try:
                 session = self.sessions[key]
+                _check(inputs, values)
                 with answering():
                     result = handler(session, Click(stamp.partition(" ")[0], event, login), *values)
                 updates |= _by_component(outputs, result)
@@ -135,7 +143,7 @@ class Page:
                 updates[self.toast] = _dismissable(error)
                 if isinstance(error, Stale):
                     stamp = ""  # so that all is drawn anew
-            return (self.synced(session, stamp) if session else {}) | updates
+            return without_surrogates((self.synced(session, stamp) if session else {}) | updates)
 
         self._on(triggers, respond, inputs, [*outputs, self.toast], queue=False, trigger_mode="multiple")
 
@@ -189,6 +197,11 @@ class Click:
         if not isinstance(action, Choose):
             raise Stale
         return action
+
+
+def _check(inputs: Sequence[Any], values: Sequence[Any]) -> None:
+    for control, value in zip(inputs, values, strict=True):
+        refuse_surrogates(value, control.label or "a field")
 
 
 def _by_component(outputs: Sequence[Any], result: Any) -> Updates:

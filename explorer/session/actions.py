@@ -7,11 +7,13 @@
 True
 """
 
+import json
 from typing import Literal
 
 import msgspec
 
 from explorer.core.errors import ExplorerError
+from explorer.core.validation import checked_text
 
 Flag = Literal["lstrip", "rstrip", "single_word", "normalized", "special"]
 
@@ -109,6 +111,8 @@ AnyAction = (
 
 def from_json(sent: str) -> AnyAction:
     try:
-        return msgspec.json.decode(sent, type=AnyAction)
-    except (msgspec.MsgspecError, UnicodeError) as error:
+        action = msgspec.convert(json.loads(sent), AnyAction)
+    except (ValueError, RecursionError, msgspec.MsgspecError) as error:
         raise ExplorerError(f"That could not be read ({error}). Reload, and try again.") from None
+    checked_text(getattr(action, "typed", ""))
+    return action

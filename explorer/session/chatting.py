@@ -17,8 +17,10 @@ from explorer.render.layout import Look
 from explorer.render.markup import action, banner, empty_html, muted, tag, view
 from explorer.session.actions import SetRole
 from explorer.session.conversation import typed_conversation
+from explorer.session.history import Change
 from explorer.session.session import Session, Stale
-from explorer.session.state import Change, Item, State, editing
+from explorer.session.shelf import Item
+from explorer.session.state import State, editing
 from explorer.session.views.parts import drawn, failure_html, line, python_html
 from explorer.tokenizer.value import Tokenizer, profile_of
 

@@ -14,7 +14,7 @@ from explorer.features.chat.template import template_of
 from explorer.features.train.train import train
 from explorer.session.chatting import DRAFT
 from explorer.session.form import Form
-from explorer.session.state import Choice
+from explorer.session.history import Choice
 from explorer.sources.tokenizers import load, load_from_hub
 from explorer.tokenizer.value import Tokenizer, files_of, with_origin
 

@@ -35,7 +35,7 @@ class Documents:
     split: str = "train"
     path: str = ""
     column: list[str] | None = None
-    document: str = "line"
+    document: str = ""
     encoding: str = "utf-8"
     errors: str = "strict"
     header: str = ""
@@ -57,6 +57,14 @@ class Documents:
             return self, user_path(self._path).stat().st_mtime_ns
         except (OSError, ValueError):
             return self
+
+    @property
+    def sources(self) -> list[str]:
+        """What the options for reading apply to. There is none until the person has given one."""
+        if not self.is_given or self.kind == BUILT_IN:
+            return []
+        names = {FILES: self.uploads, HUB: [self.dataset.strip()], PATH: [self._path]}
+        return [f"{self.kind} {name}" for name in names.get(self.kind) or [""]]
 
     def corpus(self) -> CorpusSource | None:
         """A fresh one, since a stream can be read only once. None if nothing was given."""
@@ -90,7 +98,7 @@ class Documents:
         columns = self.column or []
         chosen = {
             "column": columns[0] if len(columns) == 1 else columns or None,
-            "document": None if self.document == "line" else self.document,
+            "document": self.document,
             "encoding": None if self.encoding.strip() == "utf-8" else self.encoding.strip(),
             "errors": None if self.errors == "strict" else self.errors,
             "header": whole_number(self.header, argument("header")),

@@ -1,6 +1,8 @@
 """What is to be compared, as it was typed."""
 
+import ast
 import json
+import re
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -18,6 +20,7 @@ TEXT_LABELS: dict[Kind, str] = {  # what the text box is called
     "Words": "Words, with spaces between them or as a JSON list",
     "Conversation": "Messages, as role: text or as JSON",
 }
+_LIST_START = re.compile(r"""\s*\[\s*["']""")
 
 
 @dataclass(frozen=True)
@@ -72,13 +75,20 @@ def _with_texts(form: Form, text: str, pair: str = "") -> Form:
 
 
 def _typed_words(typed: str) -> tuple[str, ...]:
-    """Whitespace separates them. A JSON list can hold words with spaces, and empty ones."""
-    if not typed.lstrip().startswith('["'):
+    """Whitespace separates them. A list, in JSON or as Python prints it, can hold words with spaces, and empty ones.
+
+    >>> _typed_words("['New', 'York']"), _typed_words("[CLS] York")
+    (('New', 'York'), ('[CLS]', 'York'))
+    """
+    if not _LIST_START.match(typed):
         return tuple(typed.split())
     try:
         words = json.loads(typed)
     except (ValueError, RecursionError) as error:
-        raise ExplorerError(f"The words start like a JSON list but are not one: {error}.") from None
+        try:
+            words = ast.literal_eval(typed.strip())
+        except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+            raise ExplorerError(f"The words start like a JSON list but are not one: {error}.") from None
     if not all(isinstance(word, str) for word in words):
         raise ExplorerError('Each word of the list must be in quotes, as in ["New York", "is", "big"].')
     return tuple(words)
@@ -86,6 +96,6 @@ def _typed_words(typed: str) -> tuple[str, ...]:
 
 def _words_to_type(words: tuple[str, ...]) -> str:
     spaced = " ".join(words)
-    if tuple(spaced.split()) == words and not spaced.startswith('["'):
+    if tuple(spaced.split()) == words and not _LIST_START.match(spaced):
         return spaced
     return json.dumps(words, ensure_ascii=False)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
+from explorer.core import hosting
 from explorer.core.errors import ExplorerError
 from explorer.core.wording import call
 from explorer.features.diff.result import Diff
@@ -19,10 +20,11 @@ from explorer.features.vocabulary.work import vocabulary
 from explorer.session.documents import BUILT_IN, Documents
 from explorer.session.results import Answer
 from explorer.session.session import Session
+from explorer.session.state import State
 from explorer.sources.naming import distinct
 from explorer.sources.tokenizers import load_from_hub
 from explorer.tokenizer.snippets import Variable, explorer_lines
-from explorer.tokenizer.value import Tokenizer, without_edits
+from explorer.tokenizer.value import Tokenizer, source_files_of, without_edits
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -37,7 +39,12 @@ ON_THE_BENCH, WITHOUT_EDITS = "The one on the bench", "The one on the bench, wit
 _MOST_PICKED = 12
 _PICKED_AT_FIRST = 4
 _LISTS = ("unreachable", "unused")  # choices of what to show that are methods of a vocabulary, and not kinds
-_from_hub = lru_cache(maxsize=8)(load_from_hub)
+
+
+@lru_cache(maxsize=8)
+def _from_hub(name: str, is_hosted: bool) -> Tokenizer:
+    """`is_hosted` keeps what the owner's login fetched from the visitors of a hosted page in the same process."""
+    return load_from_hub(name)
 
 
 def _script(*lines: str, imports: Sequence[str] = ()) -> str:
@@ -64,15 +71,18 @@ def followed_shelf(session: Session, picker: str, names: list[str]) -> list[str]
 
 
 def picked(session: Session, names: Sequence[str]) -> dict[str, Tokenizer]:
-    """From the shelf, else from the Hub: a typed name is never read as a path."""
+    """From the shelf, each under a name that tells its edits, else from the Hub. A typed name is never a path."""
     if len(names) > _MOST_PICKED:
         raise ExplorerError(f"Pick at most {_MOST_PICKED} tokenizers at a time.")
     state = session.state
     shelf = state.named
-    return {
-        name: shelf[name].tokenizer if name in shelf else _from_hub(name.strip())
-        for name in names or [state.current_name]
-    }
+
+    def find(name: str) -> tuple[str, Tokenizer]:
+        if item := shelf.get(name):
+            return item.full_name if name == item.tokenizer.name else name, item.tokenizer
+        return name, _from_hub(name.strip(), hosting.is_hosted())
+
+    return distinct(map(find, dict.fromkeys(names or [state.current_name])))
 
 
 def _loading_lines(tokenizers: dict[str, Tokenizer]) -> list[str]:
@@ -154,13 +164,24 @@ def overlapping(session: Session, name: str) -> Answer[Overlap]:
     return Answer(vocabulary(tokenizer).compare(other), code)
 
 
+def _as_it_came(state: State) -> Tokenizer:
+    """Return the one on the bench without its edits and repairs."""
+    if not state.current.unrepaired:
+        return without_edits(state.current.tokenizer)
+    for item in state.items:
+        if source_files_of(item.tokenizer).digest == state.current.unrepaired:
+            return without_edits(item.tokenizer)
+    raise ExplorerError("The tokenizer that this one was repaired from was removed. Load it again, or pick another.")
+
+
 def diffed(session: Session, old: str, new: str, documents: Documents) -> Answer[Diff]:
     def chosen(name: str) -> Tokenizer:
         if name == ON_THE_BENCH:
             return session.tokenizer
         if name == WITHOUT_EDITS:
-            return without_edits(session.tokenizer)
-        return picked(session, [name])[name]
+            return _as_it_came(session.state)
+        (found,) = picked(session, [name]).values()
+        return found
 
     before, after = chosen(old), chosen(new)
     question = (before, after, documents.identity)

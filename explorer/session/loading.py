@@ -18,7 +18,8 @@ from explorer.session.engines import need_consent, within_offer
 from explorer.session.exports import start_zip
 from explorer.session.links import open_link
 from explorer.session.session import Session, Stale
-from explorer.session.state import Item, editing
+from explorer.session.shelf import Item
+from explorer.session.state import editing
 from explorer.session.views.parts import drawn, until_changed
 from explorer.sources.tokenizers import from_ranks_again, load, load_from_hub
 from explorer.sources.tokenizers.ranks import typed_special_tokens
@@ -31,7 +32,7 @@ def load_typed(name: str) -> Tokenizer:
 
 
 def start_loading(session: Session, name: str) -> None:
-    session.restart("load", "Loading", lambda: session.put(Item.of(load_typed(name))))
+    session.restart("load", "Loading", lambda: session.put(Item.of(load_typed(name), source=name)))
 
 
 def start_loading_uploads(session: Session, uploads: list[str]) -> None:

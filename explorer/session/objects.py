@@ -6,11 +6,9 @@ import tempfile
 from pathlib import Path
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
-import msgspec
-
 from explorer.core.files import Files
-from explorer.session.state import Item
-from explorer.session.stored import StoredItem, decoded, restored_item, stored_item
+from explorer.session.shelf import Item
+from explorer.session.stored import StoredItem, decoded, encoded, restored_item, stored_item
 from explorer.tokenizer.value import source_files_of
 
 
@@ -52,7 +50,7 @@ class Objects:
         known = self._item_names.get(item)
         if known and (self.folder / known).exists():
             return known
-        data = msgspec.json.encode(stored_item(item, names))
+        data = encoded(stored_item(item, names))
         name = self._item_names[item] = _name(data)
         self._write(name, data)
         return name

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
+from contextvars import copy_context
 
 from explorer.core import progress
 from explorer.core.errors import ExplorerError
@@ -17,28 +18,29 @@ from explorer.features.compare.result import Comparison
 from explorer.features.compare.work import compare_input
 from explorer.session import comparing
 from explorer.session.form import Form
-from explorer.session.state import Item, State
-from explorer.tokenizer.value import Tokenizer, client
+from explorer.session.shelf import Item
+from explorer.session.state import State
+from explorer.tokenizer.value import client
 
 _SECONDS_FOR_THE_FIRST_VISITOR = 10
 
 
 class Opening:
-    def __init__(self, make_tokenizer: Callable[[], Tokenizer], form: Form) -> None:
+    def __init__(self, make_item: Callable[[], Item], form: Form) -> None:
         self.form = form
-        self._make_tokenizer = make_tokenizer
+        self._make_item = make_item
         self._item: Item | None = None
         self._lock = threading.Lock()
 
     def item(self) -> Item:
         with self._lock:
-            self._item = self._item or Item.of(self._make_tokenizer())
+            self._item = self._item or self._make_item()
             return self._item
 
     def prepare(self) -> None:
         """In the background. A visitor is told of any failure when they meet it."""
         for work in (self._start_engines, self._find_cause):
-            threading.Thread(target=work, daemon=True).start()
+            threading.Thread(target=copy_context().run, args=(work,), daemon=True).start()
 
     def _start_engines(self) -> None:
         """While the tokenizer is still being fetched, and leaving one core to the server."""

@@ -41,10 +41,12 @@ from explorer.session.actions import (
 from explorer.session.chatting import ShownTemplate
 from explorer.session.comparing import BISECT, is_asked, start_bisect
 from explorer.session.form import Form, form_for
+from explorer.session.history import Change
 from explorer.session.loading import start_example
 from explorer.session.results import Result
 from explorer.session.session import Session, Stale
-from explorer.session.state import Change, Item, State, editing
+from explorer.session.shelf import Item
+from explorer.session.state import State, editing
 from explorer.session.tracing import WORD
 from explorer.tokenizer.value import setup_of, with_origin, without_edit
 
@@ -131,7 +133,7 @@ def _shelf_change(state: State, action: Take | Rename | Discard) -> Change:
             return Change(f"the switch to {name}", current=item)
         case Rename():
             new_name = _checked_name(action.typed, state, item)
-            renamed = replace(item, tokenizer=with_origin(item.tokenizer, name=new_name))
+            renamed = replace(item, tokenizer=with_origin(item.tokenizer, name=new_name), path="")
             return Change(f"renaming {name}", renamed if is_current else None, added=(renamed,), removed=(item,))
         case Discard():
             others = [other for other in state.shelf.values() if other is not item]

@@ -3,24 +3,27 @@
 import threading
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
+import msgspec
+
 from explorer.core import hosting, limits, progress
 from explorer.core.errors import ExplorerError
 from explorer.core.temporary import temporary_folder
-from explorer.core.wording import listed
 from explorer.session.form import Form
+from explorer.session.history import Change, Choice
 from explorer.session.jobs import Job
 from explorer.session.results import Result
-from explorer.session.state import Change, Choice, Item, State, taking
-from explorer.tokenizer.value import Tokenizer, files_of
+from explorer.session.shelf import Item, first_to_leave
+from explorer.session.state import State, taking
+from explorer.session.storage import Storage
+from explorer.tokenizer.value import Tokenizer
 
 T = TypeVar("T")
 _DOUBLE_CLICK_SECONDS = 1
-Save = Callable[[State, list[str]], None]  # takes the state, and the labels of the jobs that a restart would end
 
 
 class Stale(ExplorerError):
@@ -31,7 +34,7 @@ class Stale(ExplorerError):
 
 
 class Session:
-    def __init__(self, state: State, save: Save = lambda state, jobs: None, notice: str = "") -> None:
+    def __init__(self, state: State, storage: Storage | None = None, notice: str = "") -> None:
         self.state = state
         self.notice = notice  # what happened that the person did not ask for. Their next action clears it.
         self.save_failure = ""
@@ -39,7 +42,7 @@ class Session:
         self.results: dict[str, Result[Any]] = {}  # likewise
         self.changed_at = time.time_ns()  # when the bench, the shelf or the history last changed
         self.filled_at: dict[str, int] = {}  # when an action last changed "form", or the choice of that name
-        self._save = save
+        self._storage = storage or Storage()
         self._running_trainings: list[Job] = []
         self._lock = threading.RLock()
 
@@ -58,20 +61,31 @@ class Session:
         self.update(shown, lambda state: state.after(change))
 
     def put(self, item: Item, form: Form | None = None, choices: Mapping[str, Choice] | None = None) -> None:
-        """Put a tokenizer that was loaded or trained on the bench. The one that was there stays on the shelf."""
+        """Put a tokenizer that was loaded or trained on the bench. The one that was there stays on the shelf.
+
+        On a full shelf, one that can be loaded again makes room.
+        """
+        self.follow_shelf()
+        known = self.state
+        is_full = item.revision not in known.shelf and len(known.shelf) >= limits.SHELF.value
+        leaving = first_to_leave(known.spare) if is_full else None  # outside the lock, since it may load a path
+
+        def following(state: State) -> State:
+            state = state.after(replace(taking(state, item), form=form, choices=choices or {}))
+            return state.without_item(leaving) if leaving else state
+
+        notice = f"The shelf was full, so {leaving.full_name} left it. You can load it again." if leaving else ""
         with self._lock:
-            change = replace(taking(self.state, item), form=form, choices=choices or {})
-            gone = listed(each.tokenizer.name for each in change.removed)
-            notice = f"The shelf was full, so {gone} left it. Undo brings that back." if gone else ""
-            self.update(self.state.current.revision, lambda state: state.after(change), notice)
+            self.update(self.state.current.revision, following, notice)
 
     def update(self, shown: str, following: Callable[[State], State], notice: str = "") -> None:
         """The one way in which an action changes the state."""
         with self._lock:
             progress.raise_if_interrupted()  # a cancelled job changes nothing
-            before = self.showing(shown)
-            self.state = after = _within_size(following(before), before)
-            self.notice = notice
+            self.state, damage = self._storage.with_arrivals(self.showing(shown))
+            before = self.state
+            self.state = after = self._storage.admit(before, following(before))
+            self.notice = " ".join([notice, *damage]).strip()
             self.changed_at = now = time.time_ns()
             if after.form != before.form:
                 self.filled_at["form"] = now
@@ -98,31 +112,38 @@ class Session:
         for name in ("text", "pair"):
             limits.TEXT.enforce(len(fields.get(name, "")), "This text")
         with self._lock:
-            self.state = replace(self.state, form=replace(self.state.form, **fields))
+            form = replace(self.state.form, **fields)
+            _check_type(asdict(form), Form)
+            self.state = replace(self.state, form=form)
 
     def choose(self, choices: Mapping[str, Choice]) -> None:
-        """Remember what controls hold. A text past the limit is left to its field, and not stored."""
-        kept = {name: None if len(str(value)) > limits.TEXT.value else value for name, value in choices.items()}
+        """Remember what controls hold. A hosted page leaves a text past the limit to its field, and says so."""
+        _check_type(choices, dict[str, Choice])
+        too_long = [name for name in choices if hosting.is_hosted() and len(str(choices[name])) > limits.TEXT.value]
         with self._lock:
-            before, self.state = self.state, self.state.with_choices(kept)
+            before, self.state = self.state, self.state.with_choices({**choices, **dict.fromkeys(too_long)})
             if self.state.choices != before.choices:
                 self.save()
+        if too_long:
+            raise ExplorerError(f"A text of more than {limits.TEXT} can be used here, but a reload would lose it.")
 
-    def add_to_shelf(self, items: list[Item], notice: str) -> None:
+    def follow_shelf(self, *notices: str) -> None:
+        """Take in what other tabs have put on the shelf."""
         with self._lock:
-            self.state = self.state.with_items(items)
-            self.notice = notice or self.notice
+            self.state, damage = self._storage.with_arrivals(self.state)
+            self.notice = " ".join([*notices, *damage]) or self.notice
             self.changed_at = time.time_ns()
 
     def save(self) -> None:
-        """If the disk refuses, the work goes on in memory and the bench says so."""
+        """Whatever keeps the state from being stored, the work goes on in memory and the bench says so."""
         with self._lock:
             self._running_trainings = [job for job in self._running_trainings if not job.outcome.done()]
             try:
-                self._save(self.state, [job.label for job in self._running_trainings])
+                self._storage.save(self.state, [job.label for job in self._running_trainings])
                 failure = ""
-            except OSError as error:
-                failure = f"Your work is not being saved ({error.strerror or error}). Export what you want to keep."
+            except Exception as error:
+                reason = str(getattr(error, "strerror", None) or error).rstrip(".")
+                failure = f"Your work is not being saved. {reason}. Export what you want to keep."
             if failure != self.save_failure:
                 self.save_failure, self.changed_at = failure, time.time_ns()
 
@@ -189,17 +210,9 @@ class Session:
         return self._downloads / Path(name).name
 
 
-def _within_size(state: State, before: State) -> State:
-    """One visitor must not fill a shared server. Their oldest history goes first."""
-    if not hosting.is_hosted():
-        return state
-    limit = limits.HOSTED_SHELF
-    while _size(state) > limit.value and state.undos:
-        state = replace(state, undos=state.undos[1:])
-    if _size(state) > _size(before):
-        limit.enforce(_size(state), "With this tokenizer, your shelf")
-    return state
-
-
-def _size(state: State) -> int:
-    return sum(files.size for files in {files_of(item.tokenizer) for item in state.items})
+def _check_type(value: object, kind: Any) -> None:
+    """A value of another type could be stored, but not read back."""
+    try:
+        msgspec.convert(value, kind)
+    except msgspec.ValidationError as error:
+        raise ExplorerError(f"A field holds a value of the wrong kind ({error}). Reload, and try again.") from None

@@ -11,7 +11,9 @@ from explorer.core import limits
 from explorer.core.errors import ExplorerError
 from explorer.session.form import Form
 from explorer.session.session import Session
-from explorer.session.state import Item, State
+from explorer.session.shelf import Item
+from explorer.session.state import State
+from explorer.session.storage import HomeStorage, HostedStorage, Storage
 from explorer.session.store import Store
 from explorer.tokenizer.value import Tokenizer, files_of
 
@@ -23,13 +25,15 @@ _GONE = "Your earlier visit is gone: it expired, or the server lost its disk."
 @dataclass
 class _Open:
     session: Session
-    shelved: set[str]  # the revisions on its shelf when it was last saved
     last_used: float = field(default_factory=time.time)
 
 
 class Sessions:
-    def __init__(self, opening: Callable[[], Item], form: Form, folder: Path, *, hosted: bool) -> None:
-        self._opening, self._form, self._hosted = opening, form, hosted
+    def __init__(
+        self, opening: Callable[[], Item], form: Form, folder: Path, *, hosted: bool, is_example: bool = False
+    ) -> None:
+        """`is_example` says that `opening` gives a tokenizer of ours, and not one of the owner's."""
+        self._opening, self._form, self._hosted, self._is_example = opening, form, hosted, is_example
         self._store = Store(folder / ("hosted" if hosted else "home"))
         self._kept_seconds = _HOUR * (limits.HOSTED_VISIT_AGE if hosted else limits.VISIT_AGE).value
         self._open: dict[str, _Open] = {}
@@ -58,16 +62,11 @@ class Sessions:
         if earlier is None or is_copy:
             key = secrets.token_urlsafe(24)
             self._add(key, earlier.state if earlier else State.opening(self._opening(), self._form), "")
-        opened = self._open[key]
+        session = self._found(key)
         if earlier:
-            opened.session.set_every_field()
-        if not self._hosted:
-            items, damage = self._store.shelf()
-            opened.shelved |= {item.revision for item in items}
-            opened.session.add_to_shelf(items, " ".join([*notices, *damage]))
-        elif notices:
-            opened.session.notice = " ".join(notices)
-        opened.session.save()
+            session.set_every_field()
+        session.follow_shelf(*notices)
+        session.save()
         return key
 
     def latest_tokenizer(self) -> Tokenizer:
@@ -79,14 +78,19 @@ class Sessions:
         """Keeps memory and disk within their limits. Call it now and then."""
         for key, opened in list(self._open.items()):
             self._store.touch(key, opened.last_used)
-        self._store.tidy(self._kept_seconds, limits.VISITS.value if self._hosted else float("inf"))
+        self._store.tidy(self._kept_seconds)
         by_age = sorted(self._open.items(), key=lambda pair: pair[1].last_used)
         for key, opened in by_age:
-            is_busy = any(not job.outcome.done() for job in list(opened.session.jobs.values()))
+            session = opened.session
+            is_busy = any(not job.outcome.done() for job in list(session.jobs.values()))
             has_expired = time.time() - opened.last_used > self._kept_seconds
             is_surplus = len(self._open) > _MOST_IN_MEMORY or self._bytes_in_memory() > limits.VISITS.value
             if not is_busy and (has_expired or (is_surplus and key != by_age[-1][0])):
-                del self._open[key]
+                if session.save_failure:
+                    session.save()
+                is_only_copy = session.save_failure and (session.state.undos or not self._hosted)
+                if not is_only_copy:
+                    del self._open[key]
 
     def _found(self, key: str) -> Session:
         opened = self._open.get(key) or self._restored(key)
@@ -103,17 +107,11 @@ class Sessions:
             return self._open[key]
 
     def _add(self, key: str, state: State, notice: str) -> None:
-        shelved = set(state.shelf)
-
-        def save(state: State, running: list[str]) -> None:
-            if not self._hosted and shelved != state.shelf.keys():
-                added = [item for revision, item in state.shelf.items() if revision not in shelved]
-                self._store.update_shelf(added, shelved - state.shelf.keys())
-                shelved.clear()
-                shelved.update(state.shelf)
-            self._store.save(key, state, running)
-
-        self._open[key] = _Open(Session(state, save, notice), shelved)
+        if self._hosted:
+            storage: Storage = HostedStorage(self._store, key, self._opening())
+        else:
+            storage = HomeStorage(self._store, key, state, self._opening().revision if self._is_example else "")
+        self._open[key] = _Open(Session(state, storage, notice))
 
     def _bytes_in_memory(self) -> int:
         """Sessions share the files of equal tokenizers."""

@@ -7,9 +7,9 @@ shelf, and `objects/`, with what those refer to.
 import hashlib
 import os
 import time
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 import filelock
@@ -19,18 +19,20 @@ import platformdirs
 from explorer.core.errors import ExplorerError
 from explorer.core.wording import counted
 from explorer.session.objects import Objects, write_atomically
-from explorer.session.state import Item, State
+from explorer.session.shelf import Item
+from explorer.session.state import State
 from explorer.session.stored import (
     FORMAT_VERSION,
     NewerFormat,
     ShelfEntry,
     StoredState,
     decoded,
+    encoded,
     restored_state,
     stored_state,
 )
 
-_DAMAGE = (OSError, ValueError, msgspec.MsgspecError, ExplorerError)
+_DAMAGE = (OSError, ValueError, RecursionError, msgspec.MsgspecError, ExplorerError)
 
 
 def data_folder() -> Path:
@@ -59,12 +61,19 @@ class Store:
 
     def touch(self, key: str, used: float) -> None:
         with suppress(OSError):
-            os.utime(self._path(key), (used, used))
+            if used > self._path(key).stat().st_mtime:  # another process may have used it since
+                os.utime(self._path(key), (used, used))
 
-    def save(self, key: str, state: State, running: list[str]) -> None:
+    def size(self) -> int:
+        """Return the bytes of all the visits and objects."""
+        with suppress(OSError), self._locked():
+            return sum(path.stat().st_size for path in self._folder.glob("*/*"))
+        return 0
+
+    def save(self, key: str, state: State, running: list[str], *, keeps_shelf: bool) -> None:
+        """`keeps_shelf` says that its shelf has work that is nowhere else, and so must outlast the visit."""
         with self._locked():
-            document = stored_state(state, running, self._objects.put)
-            write_atomically(self._path(key), msgspec.json.encode(document))
+            write_atomically(self._path(key), encoded(stored_state(state, running, self._objects.put, keeps_shelf)))
 
     def load(self, key: str, fallback: Callable[[], Item]) -> tuple[State, list[str]]:
         """The state, and sentences on what was lost. Raises if nothing of it can be read."""
@@ -83,22 +92,31 @@ class Store:
             notices.append("This visit's saved history is damaged, so Undo starts anew.")
         return restored_state(document, items, fallback), notices
 
-    def update_shelf(self, added: Iterable[Item], removed: Iterable[str]) -> None:
-        """An entry is a file of its own, so tabs that work at the same time do not overwrite each other's."""
-        with self._locked():
-            for item in added:
-                entry = ShelfEntry(FORMAT_VERSION, self._objects.put(item))
-                write_atomically(self._folder / "shelf" / f"{item.revision}.json", msgspec.json.encode(entry))
-            for revision in removed:
-                (self._folder / "shelf" / f"{revision}.json").unlink(missing_ok=True)
+    def update_shelf(self, written: Iterable[Item], removed: Iterable[str]) -> None:
+        """An entry is a file of its own, so tabs that work at the same time do not overwrite each other's.
 
-    def shelf(self) -> tuple[list[Item], list[str]]:
-        """The common shelf, and sentences on what could not be read. A damaged entry is reported once."""
+        Its time is that of the tokenizer's last use.
+        """
+        with self._locked():
+            for item in written:
+                path, entry = self._entry(item.revision), encoded(ShelfEntry(FORMAT_VERSION, self._objects.put(item)))
+                if not path.exists() or path.read_bytes() != entry:
+                    write_atomically(path, entry)
+                os.utime(path, ns=(time.time_ns(), time.time_ns()))  # the file system's own clock is too coarse
+            for revision in removed:
+                self._entry(revision).unlink(missing_ok=True)
+
+    def shelf(self, known: Mapping[str, Item]) -> tuple[list[Item], list[str]]:
+        """The common shelf in the order of use, and sentences on what could not be read.
+
+        What is `known` by its revision is not read again. A damaged entry is reported once.
+        """
         items, notices, lost = [], set(), 0
         with suppress(OSError), self._locked():  # a folder that cannot be used is reported when saving fails
             for path in self._documents("shelf"):
                 try:
-                    items.append(self._objects.get(decoded(path.read_bytes(), ShelfEntry).item))
+                    name = decoded(path.read_bytes(), ShelfEntry).item
+                    items.append(known.get(path.stem) or self._objects.get(name))
                 except NewerFormat as error:
                     notices.add(str(error))
                 except _DAMAGE as error:
@@ -109,23 +127,35 @@ class Store:
                     lost += 1
         return items, [*notices, _lost(lost)] if lost else list(notices)
 
-    def tidy(self, kept_seconds: float, most_bytes: float) -> None:
-        """Forget the visits that are too old or too many, the oldest first, and then what nothing refers to."""
+    def tidy(self, kept_seconds: float) -> None:
+        """Forget the visits that are too old, and then the objects that nothing refers to."""
         with suppress(OSError, NewerFormat), self._locked():
-            sizes = {path.name: path.stat().st_size for path in self._objects.folder.glob("*")}
-            visits = {path: self._needed(path, StoredState) for path in self._documents("visits")}
-            users = Counter(name for path in self._documents("shelf") for name in self._needed(path, ShelfEntry))
-            users.update(name for needed in visits.values() for name in needed)
-            total = sum(sizes.get(name, 0) for name in users) + sum(path.stat().st_size for path in visits)
-            for path, needed in visits.items():
-                status = path.stat()
-                if total > most_bytes or time.time() - status.st_mtime > kept_seconds:
-                    users.subtract(needed)
-                    total -= status.st_size + sum(sizes.get(name, 0) for name in needed if not users[name])
-                    path.unlink()
-            for name in sizes:
-                if not users[name]:
-                    (self._objects.folder / name).unlink(missing_ok=True)
+            for path in self._documents("visits"):
+                if time.time() - path.stat().st_mtime > kept_seconds:
+                    self._forget(path)
+            entries = self._folder.glob("shelf/[!.]*")  # a damaged one too, whose other files may be of use
+            needed = set[str]().union(
+                *(self._needed(path, ShelfEntry) for path in entries),
+                *(self._needed(path, StoredState) for path in self._documents("visits")),
+            )
+            for path in self._objects.folder.glob("*"):
+                if path.name not in needed:
+                    path.unlink(missing_ok=True)
+
+    def _forget(self, path: Path) -> None:
+        """Remove a visit, or only its texts and history if it keeps its shelf."""
+        with suppress(ValueError, RecursionError, msgspec.MsgspecError):
+            visit = decoded(path.read_bytes(), StoredState)
+            if visit.keeps_shelf or (visit.keeps_shelf is None and not (self._folder / "shelf").exists()):
+                form = replace(visit.form, text="", pair="")
+                write_atomically(
+                    path, encoded(msgspec.structs.replace(visit, form=form, choices={}, undos=[], redos=[]))
+                )
+                return
+        path.unlink()
+
+    def _entry(self, revision: str) -> Path:
+        return self._folder / "shelf" / f"{revision}.json"
 
     def _documents(self, kind: str) -> list[Path]:
         """The oldest comes first."""
@@ -134,9 +164,9 @@ class Store:
     def _needed(self, path: Path, kind: type[StoredState | ShelfEntry]) -> set[str]:
         """The objects that a document refers to, as far as they can be told."""
         needed: set[str] = set()
-        with suppress(msgspec.MsgspecError, ValueError):
+        with suppress(msgspec.MsgspecError, ValueError, RecursionError):
             for name in decoded(path.read_bytes(), kind).items:
-                with suppress(msgspec.MsgspecError, ValueError, FileNotFoundError):
+                with suppress(msgspec.MsgspecError, ValueError, RecursionError, FileNotFoundError):
                     needed |= {name, *self._objects.describe(name).files.values()}
         return needed
 

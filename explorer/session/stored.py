@@ -3,6 +3,7 @@
 A document refers to a tokenizer, and a tokenizer to its files, by the SHA-256 of their content.
 """
 
+import json
 from collections.abc import Callable
 from itertools import groupby
 from typing import Any, TypeVar
@@ -15,7 +16,9 @@ from explorer.core.files import Files
 from explorer.features.prune.result import PruningReport
 from explorer.features.train.result import Report
 from explorer.session.form import Form
-from explorer.session.state import Change, Choice, Item, State
+from explorer.session.history import Change, Choice
+from explorer.session.shelf import Item
+from explorer.session.state import State
 from explorer.tokenizer.value import Origin, Tokenizer, edits_of, origin_of, with_edits
 
 FORMAT_VERSION = 1
@@ -40,6 +43,9 @@ class StoredItem(_Versioned):
     arrived: float
     code: str
     pruning_report: PruningReport | None = None
+    path: str = ""
+    unrepaired: str = ""
+    copies: int = 1
 
 
 class ShelfEntry(_Versioned):
@@ -57,6 +63,8 @@ class StoredChange(msgspec.Struct):
     removed: list[str]
     form: Form | None
     choices: dict[str, Choice]
+    left: dict[str, str] = {}
+    holds_typing: bool = True
 
     @property
     def items(self) -> set[str]:
@@ -71,17 +79,24 @@ class StoredState(_Versioned):
     undos: list[StoredChange]
     redos: list[StoredChange]
     running: list[str]  # the labels of the trainings that had not ended
+    keeps_shelf: bool | None = None  # once it has expired. None: wherever there is no common shelf.
 
     @property
     def items(self) -> set[str]:
         return set(self.shelf).union(*(change.items for change in (*self.undos, *self.redos)))
 
 
+def encoded(document: msgspec.Struct) -> bytes:
+    """Python's own JSON is used, since it keeps every string and number as it is: a lone surrogate, or infinity."""
+    return json.dumps(msgspec.to_builtins(document, str_keys=True), separators=(",", ":")).encode()
+
+
 def decoded(data: bytes, kind: type[T]) -> T:
     """Raises ValueError if it is damaged."""
-    if msgspec.json.decode(data, type=_Versioned).format_version > FORMAT_VERSION:
+    content = json.loads(data)
+    if msgspec.convert(content, _Versioned).format_version > FORMAT_VERSION:
         raise NewerFormat("Some of your work was saved by a later release. Upgrade Tokenizer Explorer to open it.")
-    return msgspec.json.decode(data, type=kind)
+    return msgspec.convert(content, kind, str_keys=True)
 
 
 def stored_item(item: Item, files: dict[str, str]) -> StoredItem:
@@ -98,6 +113,9 @@ def stored_item(item: Item, files: dict[str, str]) -> StoredItem:
         item.arrived,
         item.code,
         tokenizer.report if isinstance(tokenizer.report, PruningReport) else None,
+        item.path,
+        item.unrepaired,
+        item.copies,
     )
 
 
@@ -105,19 +123,36 @@ def restored_item(stored: StoredItem, files: Files) -> Item:
     tokenizer = Tokenizer(files, stored.origin, notes=stored.notes, report=stored.report or stored.pruning_report)
     for run in stored.edits:
         tokenizer = with_edits(tokenizer, edits_from_json(run))
-    return Item(tokenizer, stored.facts, stored.arrived, stored.code)
+    return Item(tokenizer, stored.facts, stored.arrived, stored.code, stored.path, stored.unrepaired, stored.copies)
 
 
-def stored_state(state: State, running: list[str], name_of: Callable[[Item], str]) -> StoredState:
+def stored_state(state: State, running: list[str], name_of: Callable[[Item], str], keeps_shelf: bool) -> StoredState:
     def stored(change: Change) -> StoredChange:
         current = name_of(change.current) if change.current else None
         added, removed = list(map(name_of, change.added)), list(map(name_of, change.removed))
-        return StoredChange(change.label, current, added, removed, change.form, dict(change.choices))
+        return StoredChange(
+            change.label,
+            current,
+            added,
+            removed,
+            change.form,
+            dict(change.choices),
+            dict(change.left),
+            change.holds_typing,
+        )
 
     shelf = list(map(name_of, state.shelf.values()))
     undos, redos = list(map(stored, state.undos)), list(map(stored, state.redos))
     return StoredState(
-        FORMAT_VERSION, name_of(state.current), shelf, state.form, dict(state.choices), undos, redos, running
+        FORMAT_VERSION,
+        name_of(state.current),
+        shelf,
+        state.form,
+        dict(state.choices),
+        undos,
+        redos,
+        running,
+        keeps_shelf,
     )
 
 
@@ -127,7 +162,9 @@ def restored_state(stored: StoredState, items: dict[str, Item], fallback: Callab
     def restored(change: StoredChange) -> Change:
         current = items[change.current] if change.current else None
         added, removed = tuple(items[name] for name in change.added), tuple(items[name] for name in change.removed)
-        return Change(change.label, current, added, removed, change.form, change.choices)
+        return Change(
+            change.label, current, added, removed, change.form, change.choices, change.left, change.holds_typing
+        )
 
     current = items.get(stored.current) or fallback()
     shelf = {items[name].revision: items[name] for name in stored.shelf if name in items} | {current.revision: current}

@@ -22,7 +22,7 @@ from explorer.session.documents import Documents
 from explorer.session.jobs import Job
 from explorer.session.numbers import weights, whole_number, whole_numbers
 from explorer.session.session import Session
-from explorer.session.state import Item
+from explorer.session.shelf import Item
 from explorer.session.views.parts import drawn, python_html
 from explorer.sources.types import CorpusSource
 from explorer.tokenizer.snippets import explorer_lines

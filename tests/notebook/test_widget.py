@@ -64,6 +64,24 @@ def test_the_text_goes_both_ways(trained, text):
     assert widget.text == "typed" == widget._fields["text"]
 
 
+def test_undo_and_another_action_lose_no_typing(trained):
+    widget = explorer.widget(trained("gpt2"), "first", ENGINES)
+    widget.text = "second"
+    type_in(widget, "a paragraph")
+    settled(widget, type="_Acted", action=button(widget._bench, "Undo").to_json())
+    widget.tokenizer = widget.tokenizer.with_token("<t>")
+    for _ in range(2):
+        settled(widget, type="_Acted", action=button(widget._bench, "Undo").to_json())
+    assert widget.text == "a paragraph" == widget._fields["text"]
+
+
+def test_half_an_emoji_is_named_and_can_be_sent_back(trained):
+    widget = explorer.widget(trained("gpt2"), "first", ENGINES)
+    type_in(widget, "cut \ud83d")
+    settled(widget, type="_Paused", view="Compare", width=100)
+    assert b"U+D83D" in json.dumps(widget.get_state(), ensure_ascii=False).encode()
+
+
 def test_a_value_that_is_refused_changes_nothing(trained, tmp_path):
     widget = explorer.widget(trained("gpt2"), "first", ENGINES)
     with pytest.raises(explorer.ExplorerError):

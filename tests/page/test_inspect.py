@@ -28,10 +28,11 @@ def test_trace_links_a_token_to_its_characters_and_explains_a_word(page):
     lit = "spans => spans.filter(s => getComputedStyle(s).boxShadow != 'none').map(s => s.textContent)"
     assert stages.first.locator("span").evaluate_all(lit) == ["izer"]
     page.locator("#trace .words").get_by_role("button", name="␣<").click()
-    expect(page.locator("#trace .tree b")).to_have_text("␣<")
+    # With a list it waits. A single text would fail at once on the two trees of the word before.
+    expect(page.locator("#trace .tree b")).to_have_text(["␣<"])
 
     add_token(page, "<b>")
-    expect(stages.nth(1).locator(".chip")).to_have_text("<b>")
+    expect(stages.nth(1).locator(".chip")).to_have_text(["<b>"])
     page.locator("#trace-kind").get_by_label("Conversation").check()
     expect(page.locator("#trace")).to_contain_text("no chat template")
 

@@ -10,9 +10,10 @@ from explorer.session.actions import Choose, from_json
 from explorer.session.form import Form
 from explorer.session.perform import perform
 from explorer.session.session import Session
-from explorer.session.state import Item, State
+from explorer.session.shelf import Item
+from explorer.session.state import State
 from explorer.session.views.bench import bench_html
-from explorer.tokenizer.value import files_of
+from explorer.tokenizer.value import files_of, with_origin
 
 FORM = Form("the river", engines=("5-fast", "file"))  # these need no install
 
@@ -30,6 +31,15 @@ def session_on(tokenizer, form=FORM):
 def variant(tokenizer, number):
     """Other files, which load all the same."""
     return replace(tokenizer, _files=Files({**files_of(tokenizer), "normalizer.json": b"%d" % number}))
+
+
+def from_hub(tokenizer, name):
+    """As if it had been loaded by that Hub name."""
+    return with_origin(tokenizer, name=name, location=name, on_hub=True)
+
+
+def tokenizers_of(session):
+    return {item.tokenizer for item in session.state.shelf.values()}
 
 
 def buttons(html):

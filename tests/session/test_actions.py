@@ -4,17 +4,18 @@ from dataclasses import replace
 import pytest
 
 import explorer
-from explorer.core import hosting, limits
+from explorer.core import hosting
 from explorer.session import exports, loading
 from explorer.session.actions import AddToken, Redo, Rename, from_json
 from explorer.session.documents import Documents
 from explorer.session.loading import load_typed
 from explorer.session.perform import perform
 from explorer.session.session import Stale
+from explorer.session.shelf import Item
 from explorer.session.spacing import grid_html
-from explorer.session.state import Item, editing
+from explorer.session.state import editing
 from explorer.tokenizer.value import edits_of, files_of
-from tests.session.clicking import FORM, bench, button, buttons, causes, click, finish, session_on, variant
+from tests.session.clicking import FORM, bench, button, buttons, causes, click, finish, session_on
 
 
 def add(session, token):
@@ -119,18 +120,6 @@ def test_shelf_items_are_renamed_and_removed_and_undo_brings_them_back(trained):
     assert list(session.state.named) == ["gpt2-600", "bert-600"]
 
 
-def test_a_full_shelf_drops_what_was_unused_for_longest_and_says_so(trained, monkeypatch):
-    monkeypatch.setattr(limits, "SHELF", replace(limits.SHELF, value=3))
-    first, *others = (variant(trained("gpt2"), number) for number in range(4))
-    session = session_on(first)
-    for tokenizer in (*others[:-1], first, others[-1]):
-        session.put(Item.of(tokenizer))
-    assert {item.tokenizer for item in session.state.shelf.values()} == {first, *others[1:]}
-    assert "The shelf was full" in bench(session)
-    click(session, bench(session), "Undo")
-    assert {item.tokenizer for item in session.state.shelf.values()} >= {first, *others[:-1]}
-
-
 @pytest.mark.parametrize("order", [("vocab.json", "merges.txt"), ("merges.txt", "vocab.json")])
 def test_two_files_may_be_uploaded_one_after_the_other(trained, tmp_path, order):
     explorer.export(trained("gpt2"), tmp_path / "out", engines=[])
@@ -167,20 +156,13 @@ def test_a_redo_with_nothing_to_redo_does_nothing(trained):
     assert session.state == before
 
 
-def test_a_stranger_cannot_name_a_path(trained, monkeypatch):
+def test_a_stranger_cannot_name_a_path(trained):
     folder = str(files_of(trained("gpt2")).folder())
-    assert load_typed(folder) == trained("gpt2")
-    monkeypatch.setenv("SPACE_ID", "someone/explorer")
-    with pytest.raises(explorer.ExplorerError, match="not a Hub name"):
+    with hosting.serving(hosted=True), pytest.raises(explorer.ExplorerError, match="not a Hub name"):
         load_typed(folder)
+    assert load_typed(folder) == trained("gpt2")
 
 
-@pytest.mark.parametrize(
-    ("host", "hosted"), [("127.0.0.1", False), ("[::1]", False), ("localhost", False), ("0.0.0.0", True), ("box", True)]
-)
-def test_which_addresses_count_as_hosted(host, hosted):
-    stopped = hosting.serve_on(host)
-    hosting.serve_on("127.0.0.1")  # a second server changes nothing for the first
-    while_serving = hosting.is_hosted()
-    stopped()
-    assert (while_serving, hosting.is_hosted()) == (hosted, False)
+def test_half_an_emoji_in_an_action_is_named():
+    with pytest.raises(explorer.ExplorerError, match="U\\+D83D"):
+        from_json(json.dumps({"type": "AddToken", "shown": "", "typed": "cut \ud83d"}))

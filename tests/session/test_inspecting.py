@@ -8,7 +8,7 @@ from explorer.core.inputs import Input
 from explorer.session import inspecting
 from explorer.session.documents import Documents
 from explorer.session.inspecting import Query
-from explorer.session.state import Item
+from explorer.session.shelf import Item
 from explorer.session.tracing import stages_html
 from explorer.tokenizer.value import files_of
 from tests.session.clicking import click, python_in, session_on

@@ -4,10 +4,10 @@ from dataclasses import replace
 import pytest
 
 import explorer
-from explorer.core import limits, progress
+from explorer.core import hosting, limits, progress
 from explorer.core.errors import Cancelled
 from explorer.session.jobs import Job
-from explorer.session.state import Item
+from explorer.session.shelf import Item
 from explorer.session.views.parts import job_html
 from tests.session.clicking import click, session_on
 
@@ -31,10 +31,11 @@ def test_a_hosted_task_is_capped(monkeypatch):
             while True:
                 advance(1)
 
-    monkeypatch.setenv("SPACE_ID", "someone/explorer")
     monkeypatch.setattr(limits, "HOSTED_JOB_TIME", replace(limits.HOSTED_JOB_TIME, value=0))
+    with hosting.serving(hosted=True):
+        job = Job(endless, "Working")
     with pytest.raises(explorer.ExplorerError, match="hosted task time limit"):
-        Job(endless, "Working").outcome.result()
+        job.outcome.result(timeout=60)
 
 
 def test_cancel_ends_the_job_that_it_stands_beside(trained):

@@ -15,10 +15,10 @@ from explorer.session.actions import AddToken
 from explorer.session.form import Form
 from explorer.session.perform import perform
 from explorer.session.sessions import Sessions
-from explorer.session.state import Item
+from explorer.session.shelf import Item
 from explorer.tokenizer.value import files_of
 from tests.features.export.hub_mock import WRITER, hub_in_use
-from tests.session.clicking import FORM, bench, click, variant
+from tests.session.clicking import FORM, bench, click, from_hub, tokenizers_of, variant
 
 
 @pytest.fixture
@@ -75,43 +75,137 @@ def test_an_unknown_key_gets_no_session_and_a_reload_says_so(start):
     assert key != "a" * 32 and "visit is gone" in bench(session)
 
 
-def test_hosted_visitors_share_nothing_and_expire(start, trained, tmp_path):
+def test_hosted_visitors_share_nothing(start, trained):
     sessions = start(hosted=True)
     key, session = opened(sessions)
     session.put(Item.of(trained("t5")))
     assert list(opened(sessions)[1].state.named) == ["gpt2-600"]
     assert start(hosted=True)[key].tokenizer == trained("t5")
-    long_ago = time.time() - 3600 * limits.HOSTED_VISIT_AGE.value - 1
+
+
+def expire(start, tmp_path, hosted):
+    long_ago = time.time() - 3600 * limits.VISIT_AGE.value - 1
     for path in stored_files(tmp_path):
         os.utime(path, (long_ago, long_ago))
-    start(hosted=True).tidy()
+    start(hosted).tidy()
+
+
+def test_a_hosted_visit_with_no_work_expires_whole(start, trained, tmp_path):
+    opened(start(hosted=True))[1].put(Item.of(from_hub(trained("t5"), "a/b")))
+    expire(start, tmp_path, hosted=True)
     assert stored_files(tmp_path) == []
 
 
-def test_hosted_visits_are_bounded_and_the_oldest_goes(start, trained, monkeypatch):
-    sessions, keys = start(hosted=True), []
-    for style in ("t5", "bert", "llama3"):
-        key, session = opened(sessions)
-        session.put(Item.of(trained(style)))
-        keys.append(key)
-    room = sum(files_of(trained(style)).size for style in ("gpt2", "bert", "llama3")) + 25_000
-    monkeypatch.setattr(limits, "VISITS", replace(limits.VISITS, value=room))
+@pytest.mark.parametrize("hosted", [False, True])
+def test_when_a_visit_expires_its_texts_go_and_its_work_stays(start, trained, tmp_path, hosted):
+    key, session = opened(start(hosted))
+    session.put(Item.of(trained("t5")), replace(FORM, text="PRIVATE"), {"chat.messages": "PRIVATE"})
+    for _ in range(2):
+        expire(start, tmp_path, hosted)
+    assert not any(b"PRIVATE" in path.read_bytes() for path in stored_files(tmp_path))
+    assert tokenizers_of(opened(start(hosted), key)[1]) == {trained("gpt2"), trained("t5")}
+
+
+def test_a_full_server_refuses_and_deletes_nothing(start, trained, tmp_path, monkeypatch):
+    sessions = start(hosted=True)
+    key, session = opened(sessions)
+    session.put(Item.of(trained("t5")))
+    before = stored_files(tmp_path)
+    for name in ("HOSTED_DISK", "VISITS"):
+        monkeypatch.setattr(limits, name, replace(getattr(limits, name), value=1))
+    _, newcomer = opened(sessions)
+    for each in (session, newcomer):
+        with pytest.raises(explorer.ExplorerError, match="full"):
+            each.put(Item.of(trained("bert")))
     sessions.tidy()
-    assert sessions[keys[2]].tokenizer == trained("llama3")
-    with pytest.raises(explorer.ExplorerError, match="gone"):
-        sessions[keys[0]]
+    assert stored_files(tmp_path) == before and newcomer.save_failure
+    assert sessions[key] is not session and sessions[key].tokenizer == trained("t5")
 
 
-def test_one_visitors_shelf_is_bounded(start, trained, monkeypatch):
-    monkeypatch.setenv("SPACE_ID", "someone/explorer")
-    monkeypatch.setattr(
-        limits, "HOSTED_SHELF", replace(limits.HOSTED_SHELF, value=files_of(trained("gpt2")).size * 2.5)
-    )
+@pytest.mark.parametrize("limit", ["HOSTED_SHELF", "SHELF"])
+def test_one_visitors_shelf_is_bounded_until_they_remove_one(start, trained, monkeypatch, limit):
+    value = 2 if limit == "SHELF" else files_of(trained("gpt2")).size * 2.5
+    monkeypatch.setattr(limits, limit, replace(getattr(limits, limit), value=value))
     _, session = opened(start(hosted=True))
     session.put(Item.of(variant(trained("gpt2"), 1)))
-    with pytest.raises(explorer.ExplorerError, match="hosted shelf size"):
+    before = session.state
+    with pytest.raises(explorer.ExplorerError, match="Remove"):
         session.put(Item.of(variant(trained("gpt2"), 2)))
-    assert len(session.state.shelf) == 2
+    assert session.state == before
+    click(session, bench(session), "Remove gpt2-600 (2)")
+    session.put(Item.of(variant(trained("gpt2"), 2)))
+    assert tokenizers_of(session) == {trained("gpt2"), variant(trained("gpt2"), 2)}
+
+
+def test_two_pages_on_one_folder_keep_all_work_and_one_order_of_use(start, trained, monkeypatch):
+    monkeypatch.setattr(limits, "SHELF", replace(limits.SHELF, value=7))
+    (_, first), (_, second) = opened(start()), opened(start())
+    favourite, unused = (Item.of(from_hub(trained("t5"), name)) for name in ("a/favourite", "a/unused"))
+    work = [variant(trained("gpt2"), number) for number in range(5)]
+    for item in (favourite, unused, *map(Item.of, work[:2])):
+        first.put(item)
+    for tokenizer in work[2:4]:
+        second.put(Item.of(tokenizer))
+    click(first, bench(first), "Use a/favourite")
+    second.put(Item.of(work[4]))
+    start().tidy()
+    shelf = opened(start())[1].state.named
+    assert "a/favourite" in shelf and "a/unused" not in shelf
+    assert {item.tokenizer for item in shelf.values()} >= {trained("gpt2"), *work}
+
+
+def test_an_edit_does_not_carry_off_what_another_page_made(start, trained):
+    (_, first), (_, second) = opened(start()), opened(start())
+    for session, token in ((first, "<a>"), (second, "<a>"), (second, "<b>")):
+        perform(session, AddToken(session.state.current.revision, token))
+    assert trained("gpt2").with_token("<a>") in tokenizers_of(opened(start())[1])
+
+
+def test_the_tokenizer_that_a_page_was_launched_on_stays_and_the_example_does_not(start, trained, tmp_path):
+    opened(start())
+    for style in ("t5", "bert"):
+        example = Item.of(trained(style))
+        _, session = opened(Sessions(lambda item=example: item, FORM, tmp_path / "data", hosted=False, is_example=True))
+    assert tokenizers_of(session) == {trained("gpt2"), trained("bert")}
+
+
+@pytest.mark.parametrize("odd", ["cut \ud83d", "\udc80\0", 10**30, float("inf"), ["\ud83d"], "x" * 1_000_001], ids=type)
+def test_any_value_of_a_field_is_stored(start, odd):
+    key, session = opened(start())
+    session.edit_form(text=str(odd)[:99])
+    session.choose({"field": odd})
+    assert not session.save_failure and start()[key].state == session.state
+
+
+def test_a_value_that_could_not_be_read_back_is_refused(start):
+    key, session = opened(start())
+    for attempt in (lambda: session.choose({"field": {"a": []}}), lambda: session.edit_form(escapes=None)):
+        with pytest.raises(explorer.ExplorerError):
+            attempt()
+    session.save()
+    assert start()[key].state == session.state
+
+
+def test_a_visit_that_cannot_be_stored_or_drawn_opens_and_stays_in_memory(start, trained, monkeypatch):
+    sessions = start()
+    key, session = opened(sessions)
+    session.put(Item.of(replace(trained("t5"), notes=(object(),))))
+    assert "not being saved" in bench(opened(sessions, key)[1])
+    monkeypatch.setattr(limits, "VISITS", replace(limits.VISITS, value=1))
+    opened(sessions)
+    sessions.tidy()
+    assert sessions[key] is session
+    monkeypatch.setattr("explorer.session.views.bench.shown_edits", lambda _: 1 / 0)
+    assert "ZeroDivisionError" in bench(session)
+    click(session, bench(session), "Undo")
+    assert session.tokenizer == trained("gpt2")
+
+
+def test_a_visit_that_is_nested_too_deep_counts_as_damaged(start, tmp_path):
+    key, _ = opened(start())
+    next((tmp_path / "data").rglob("visits/*.json")).write_text("[" * 5000 + "]" * 5000)
+    start().tidy()
+    assert "damaged" in bench(opened(start(), key)[1])
 
 
 def test_results_count_towards_the_memory_of_kept_visits(start, monkeypatch):

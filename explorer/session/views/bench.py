@@ -15,8 +15,9 @@ from explorer.render.markup import action, banner, code, folded, join, muted, ta
 from explorer.session import actions
 from explorer.session.actions import Action
 from explorer.session.session import Session
-from explorer.session.state import Item, State
-from explorer.session.views.parts import line
+from explorer.session.shelf import Item
+from explorer.session.state import State
+from explorer.session.views.parts import failure_html, line
 from explorer.tokenizer.value import origin_of, setup_of
 from explorer.tokenizer.view import shown_edits
 
@@ -32,7 +33,17 @@ _UNFOLDED_TOKENS = 3
 
 
 def bench_html(session: Session, state: State, scope: str = "") -> Markup:
-    """`scope` is a CSS selector for the element that holds this session's views, where a page has several."""
+    """`scope` is a CSS selector for the element that holds this session's views, where a page has several.
+
+    If the bench cannot be drawn it says so, and still offers the way out: Undo, and loading another tokenizer.
+    """
+    try:
+        return _bench(session, state, scope)
+    except Exception as error:
+        return view(failure_html(error), line(*_history_buttons(state)), _stale_style(state.current.revision, scope))
+
+
+def _bench(session: Session, state: State, scope: str) -> Markup:
     item = state.current
     name = item.tokenizer.name if item.edits_in_brief else state.current_name  # the edits stand right under it
     heading = line(

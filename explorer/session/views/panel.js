@@ -25,8 +25,7 @@ function listen(element, send) {
     const button = event.target.closest("button");
     if (button?.dataset.action !== undefined) act(button);
     else if (button?.dataset.copy !== undefined) copy(button, button.dataset.copy);
-    // Without the query string, in which a private Space carries its access token.
-    else if (button?.dataset.link !== undefined) copy(button, location.origin + location.pathname + button.dataset.link);
+    else if (button?.dataset.link !== undefined) copy(button, addressToShare() + button.dataset.link);
   });
   element.addEventListener("keydown", ({ key, target }) => {
     if (key === "Enter" && target.matches("input[data-action]")) target.blur(); // JupyterLab cancels its default
@@ -59,6 +58,11 @@ function focusNear(element, action) {
   if (!nearest) return;
   nearest.tabIndex = -1;
   nearest.focus({ preventScroll: true });
+}
+
+// Without the owner's secret, and without the query string, in which a private Space carries its access token.
+function addressToShare() {
+  return location.origin + location.pathname.replace(/owner-[0-9a-f]{32}\/$/, "");
 }
 
 function copy(button, text) {
