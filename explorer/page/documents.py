@@ -104,9 +104,7 @@ def _reading_fields() -> dict[str, Any]:
     choice: dict[str, Any] = {"filterable": False, **_NARROW}
     with gr.Accordion("How to read it", open=False), gr.Row():
         return {
-            "document": gr.Dropdown(
-                [("Line; for source code, file", ""), *DOCUMENTS], label="A document is a", **choice
-            ),
+            "document": gr.Dropdown([("As is evident", ""), *DOCUMENTS], label="A document is a", **choice),
             "encoding": gr.Textbox("utf-8", label="Encoding", max_lines=1, **_NARROW),
             "errors": gr.Dropdown(_ERRORS, label="Damaged bytes", **choice),
             "header": gr.Textbox("", label="Header row", placeholder="0 for none", max_lines=1, **_NARROW),

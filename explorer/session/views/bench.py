@@ -154,7 +154,10 @@ def _shelf(state: State) -> Markup:
 
 def _shelf_row(name: str, item: Item, shown: str) -> Markup:
     rename = actions.Rename(shown, item.revision).to_json()
-    field = tag("input", value=name, aria_label=f"Rename {name}", title="Type here to rename it", data_action=rename)
+    shown_name = item.tokenizer.name if item.edits_in_brief else name  # the edits stand beside it
+    field = tag(
+        "input", value=shown_name, aria_label=f"Rename {name}", title="Type here to rename it", data_action=rename
+    )
     if item.revision == shown:
         use = tag("b", "✓ In use")
     else:
