@@ -58,15 +58,15 @@ def choose(sample: Sequence[Row], subject: str, context: Context, *, has_schema:
     if context.reading.column:
         chosen = _named_columns(names, subject, context, has_schema)
     else:
-        chosen = [_guessed_column(sample, names, values, subject, context)]
+        chosen = _guessed_columns(sample, names, values, subject, context)
     context.chosen_columns[table] = list(dict.fromkeys(chosen))
     return context.chosen_columns[table]
 
 
-def _guessed_column(
+def _guessed_columns(
     sample: Sequence[Row], names: Mapping[str, Keys], values: Mapping[Keys, list[Any]], subject: str, context: Context
-) -> Keys:
-    """For when none was named. It notes what it took, and any reason for doubt."""
+) -> list[Keys]:
+    """For when none was named. Returns the text's column, and then any that may hold the text of other rows."""
     usual = next(filter(None, (_matching(name, names) for name in _USUAL_NAMES)), None)
     found = usual or _text_candidates({name: values[keys] for name, keys in names.items()})
     if len(found) != 1:
@@ -75,23 +75,16 @@ def _guessed_column(
     chosen = names[column]
     if len(names) > 1:
         context.note(f"Read the column {column!r}, out of {len(names)}.")
-    if others := _filled_only_elsewhere(sample, chosen, names):
-        context.note(
-            f"{first_few(map(repr, others), 3)} was not read. In the first rows it is empty wherever {column!r} "
-            f"is not, so it may hold the text of other rows. Name both with {argument('column=')}."
-        )
     if (first := context.columns[column]) and not any(_LETTER.search(str(each)) for each in values[chosen]):
         context.note(f"The column {column!r} of {subject} starts with no words, only such as {first!r}.")
-    return chosen
+    return [chosen, *_filled_only_elsewhere(sample, chosen, names)]
 
 
-def _filled_only_elsewhere(sample: Sequence[Row], chosen: Keys, names: Mapping[str, Keys]) -> list[str]:
+def _filled_only_elsewhere(sample: Sequence[Row], chosen: Keys, names: Mapping[str, Keys]) -> list[Keys]:
     """A table made from records with different keys has such columns. One that has no name is only padding."""
     filled = [row for row in sample if _is_filled(_cell_at(row, chosen))]
     others = {name: keys for name, keys in names.items() if keys != chosen and len(keys) == 1 and not name.isdecimal()}
-    return [
-        name for name, keys in others.items() if filled and all(not _is_filled(row.get(keys[0], 0)) for row in filled)
-    ]
+    return [keys for keys in others.values() if filled and all(not _is_filled(row.get(keys[0], 0)) for row in filled)]
 
 
 def is_row(record: Row, context: Context) -> bool:
@@ -192,17 +185,24 @@ def rows_of_columns(columns: Mapping[Any, Iterable[Any]]) -> Iterator[Row]:
 def texts_of_rows(rows: Iterable[Row], chosen: Sequence[Keys], subject: str, context: Context) -> Iterator[str]:
     """Each text of the chosen columns, row by row, and "" for a row that has none.
 
-    >>> list(texts_of_rows([{"q": "a", "r": "b"}, {"q": None, "r": " "}], [("q",), ("r",)], "The table", Context()))
-    ['a', 'b', '']
+    >>> list(texts_of_rows([{"q": "a"}, {"q": None}, {"r": "Its own."}], [("q",)], "The table", Context()))
+    ['a', '', 'Its own.']
     """
+    is_guessed = not context.reading.column
+    chosen, spare = (chosen[:1], chosen[1:]) if is_guessed else (chosen, [])
     unseen, lacking, names = list(chosen), "", dict.fromkeys(context.columns)
-    only = chosen[0][0] if len(chosen) == len(chosen[0]) == 1 else _ABSENT
+    only = chosen[0][0] if len(chosen) == len(chosen[0]) == 1 and not spare else _ABSENT
+    beside: set[Any] = set()  # the keys of the first row that has the column; these hold no other table's text
     for number, row in enumerate(rows):
         if not unseen and type(text := row.get(only)) is str:  # nearly every row of nearly every corpus
             yield "" if text.isspace() else text
             continue
         cells = {keys: cell for keys in chosen if (cell := _cell_at(row, keys)) is not _ABSENT}
         unseen = [keys for keys in unseen if keys not in cells]
+        beside = beside or (set(row) if cells else set())
+        if is_guessed and not any(map(_is_filled, cells.values())):
+            others = {keys: _cell_at(row, keys) for keys in spare} if cells else _phrases_in(row, but=beside)
+            cells |= _only_text(others, context)
         if cells or not any(map(_is_filled, row.values())):
             texts = [text for cell in cells.values() for text in texts_in(cell, subject, context) if text]
             context.further_documents += max(len(texts) - 1, 0)
@@ -221,6 +221,22 @@ def texts_of_rows(rows: Iterable[Row], chosen: Sequence[Keys], subject: str, con
         if len(unseen) == len(chosen):
             raise error
         context.missing_columns.setdefault(_name(keys), error)
+
+
+def _phrases_in(row: Row, but: set[Any]) -> dict[Keys, Any]:
+    cells = ((keys, cell) for keys, cell in _leaves(row) if keys[0] not in but and isinstance(cell, str | list))
+    return {keys: cell for keys, cell in cells if _PHRASE.match(str(cell)[:200])}
+
+
+def _only_text(cells: Mapping[Keys, Any], context: Context) -> dict[Keys, Any]:
+    """Returns the cell with the text, where that is clear, of a row that came from another table."""
+    filled = {_name(keys): keys for keys, cell in cells.items() if _is_filled(cell) and _LETTER.search(str(cell))}
+    found = [name for name in _USUAL_NAMES if name in filled][:1]
+    found = found or _text_candidates({name: [cells[keys]] for name, keys in filled.items()})
+    if len(found) != 1:
+        return {}
+    context.note(f"Read {found[0]!r} in the rows that have their text there.")
+    return {filled[found[0]]: cells[filled[found[0]]]}
 
 
 def _is_filled(cell: Any) -> bool:

@@ -317,3 +317,11 @@ def test_the_learner_imports_nothing_heavy():
     imported = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert "explorer.features.learner.serving" in imported
     assert not {"explorer.tokenizer", "explorer.engines.pool", "pandas", "matplotlib", "transformers"} & set(imported)
+
+
+@pytest.mark.parametrize("style", ["gpt2", "llama3"])
+def test_source_files_teach_indentation_and_a_text_file_does_not(style, tmp_path):
+    for name in ("a.py", "a.txt"):
+        (tmp_path / name).write_text("if a:\n    b\n\n    c\n" * 5)
+    of_code, of_text = (library(explorer.train(tmp_path / name, style=style)).get_vocab() for name in ("a.py", "a.txt"))
+    assert {"ĊĠĠĠ", "ĊĊ"} & of_code.keys() and [token for token in of_text if "Ċ" in token] == ["Ċ"]

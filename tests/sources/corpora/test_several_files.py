@@ -104,3 +104,12 @@ def test_tables_whose_text_columns_have_other_names(tmp_path, kind):
         list(explorer.corpus(source, column=["sentence", "satz", "Sats"]))
     with pytest.raises(ExplorerError, match="no column 'sentence'"):
         list(explorer.corpus(source, column="sentence"))
+
+
+def test_tables_that_were_joined_into_one(tmp_path):
+    records = [{"text": text} for text in ENGLISH * 20] + [{"Satz": text, "score": 0.5} for text in GERMAN]
+    pd.DataFrame(records).to_csv(tmp_path / "a.csv", index=False)
+    for source in (records, pd.DataFrame(records), tmp_path / "a.csv"):
+        assert list(explorer.corpus(source)) == ENGLISH * 20 + GERMAN
+        assert list(explorer.corpus(source, column="text")) == ENGLISH * 20
+    assert list(explorer.corpus([{"title": "A title", "text": "A text"}, {"title": "Only a title"}])) == ["A text"]

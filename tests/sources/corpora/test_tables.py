@@ -242,9 +242,9 @@ def test_a_later_row_is_no_header_if_a_table_stands_above_it(tmp_path):
     )
 
 
-def test_a_column_that_fills_the_gaps_of_the_chosen_one_is_named(tmp_path):
+def test_a_column_that_fills_the_gaps_of_the_chosen_one_is_read(tmp_path):
     frame = pd.DataFrame([{"text": "a"}] * 40 + [{"content": "b"}] * 400)
-    assert "'content' was not read" in read_with_notes(tmp_path / "a.parquet", frame.to_parquet())[1]
+    assert read_with_notes(tmp_path / "a.parquet", frame.to_parquet())[0] == ["a"] * 40 + ["b"] * 400
 
 
 def test_json_rows_as_lists_do_not_give_their_numbers(tmp_path):
