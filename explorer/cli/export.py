@@ -21,8 +21,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def add_export_options(parser: argparse.ArgumentParser) -> None:
     parser.epilog = (
-        "Exit status 1: the tokenizer has an error, or the files do not load in an engine or give other "
-        "ids than the tokenizer. Releases that merely disagree are reported, with status 0."
+        "Exit status 1: the files were written, but the tokenizer has an error, or some engine does not load them "
+        "or gives other ids. Status 2: nothing was written, as when the files do not reproduce the tokenizer."
     )
     parser.add_argument("--overwrite", action="store_true", help="replace a tokenizer that is there")
     parser.add_argument(
@@ -59,9 +59,7 @@ def checked_tokenizer(arguments: argparse.Namespace) -> tuple[Tokenizer, bool]:
 
 
 def exit_status(is_healthy: bool, proof: Proof) -> int:
-    if not is_healthy or proof.broken or proof.engines("fails"):
-        return 1
-    return 0
+    return 0 if is_healthy and proof.ok else 1
 
 
 def run(arguments: argparse.Namespace) -> int:

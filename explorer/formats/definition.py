@@ -43,6 +43,8 @@ class Definition:
     kept_files: dict[str, bytes] = field(default_factory=dict)  # a source's own, such as normalizer.json
     has_source: bool = False  # then a setting that it lacks is left to each release, as it was in the source
     has_template_files: bool = False  # the chat template goes in .jinja files too, which is where processors look
+    # The "truncation" and "padding" of tokenizer.json. They stand apart, so that what runs `pipeline` gets whole texts.
+    lengths: Json = field(default_factory=dict)
 
     @property
     def sentencepiece_models(self) -> list[str]:

@@ -19,6 +19,8 @@ from explorer.formats.pipeline import (
 )
 from explorer.formats.styles import SPLIT_BYTE_PIECES
 
+WITH_TYPE_IDS = ("input_ids", "token_type_ids", "attention_mask")
+
 
 @dataclass(frozen=True)
 class Family:
@@ -162,7 +164,7 @@ FAMILIES = (
         matches=_is_bert,
         settings=_bert_settings,
         defaults={"do_lower_case": True, "strip_accents": None, "tokenize_chinese_chars": True},
-        input_names=("input_ids", "token_type_ids", "attention_mask"),
+        input_names=WITH_TYPE_IDS,
         names_its_class=_has_pair_layout("cls_token", "$A", "sep_token", "$B", "sep_token", second_from=3),
     ),
     Family(

@@ -20,6 +20,7 @@ from explorer.formats.pipeline import (
     portable,
     prefix_space,
     step_types,
+    vocabulary,
 )
 from explorer.formats.ranks import tiktoken_files
 from explorer.formats.scores import score_literal
@@ -53,7 +54,8 @@ def folder_files(definition: Definition) -> dict[str, bytes]:
     ordinary = [token for token in numbered if _needs_no_flags(token, pipeline)]
     flagged = [token for token in pipeline["added_tokens"] if token not in ordinary]
     flags = special_tokens_map(definition.roles, flagged, last=unnumbered)
-    files = {"tokenizer.json": pipeline_bytes(pipeline), "special_tokens_map.json": json_bytes(flags)}
+    stored = pipeline | _length_settings(definition)
+    files = {"tokenizer.json": pipeline_bytes(stored), "special_tokens_map.json": json_bytes(flags)}
     if numbered:
         files["added_tokens.json"] = json_bytes({token["content"]: token["id"] for token in numbered})
 
@@ -68,6 +70,14 @@ def folder_files(definition: Definition) -> dict[str, bytes]:
 
     config = _config(definition, family, family.sentencepiece_settings if family and own_model else {})
     return files | own_model | definition.kept_files | {"tokenizer_config.json": json_bytes(config)}
+
+
+def _length_settings(definition: Definition) -> Json:
+    """Return the truncation and padding that tokenizer.json is to store, with the padding token's present id."""
+    if not (padding := definition.lengths.get("padding")):
+        return definition.lengths
+    pad_id = vocabulary(definition.pipeline).get(padding["pad_token"], padding["pad_id"])
+    return definition.lengths | {"padding": padding | {"pad_id": pad_id}}
 
 
 def _beyond_the_model(definition: Definition) -> tuple[list[Json], list[Json]]:

@@ -195,6 +195,16 @@ def pair_layout(post_processor: Json | None) -> list[tuple[str, int]]:
     return layout
 
 
+def separates_pairs(post_processor: Json | None) -> bool:
+    """Say whether it was made for pairs. Every one numbers the two texts, but such a one has a token that ends each.
+
+    >>> separates_pairs({"type": "BertProcessing", "cls": ["[CLS]", 2], "sep": ["[SEP]", 3]}), separates_pairs(None)
+    (True, False)
+    """
+    names = [name for name, _ in pair_layout(post_processor)]
+    return any(name not in ("$A", "$B", names[0]) for name in names)
+
+
 def before_model(pipeline: Json) -> list[Json]:
     return steps(pipeline.get("normalizer")) + steps(pipeline.get("pre_tokenizer"))
 

@@ -22,6 +22,22 @@ def named_tokens(definition: Definition) -> list[str]:
     return sorted(named, key=lambda token: (ids.get(token, len(ids)), token))
 
 
+def renumbered_post_processor(post_processor: Json | None, ids: Mapping[str, int]) -> Json | None:
+    """Return a copy that gives each token its id in `ids`, if it has one there.
+
+    >>> renumbered_post_processor({"cls": ["[CLS]", 101], "sep": ["[SEP]", 102]}, {"[CLS]": 2})
+    {'cls': ['[CLS]', 2], 'sep': ['[SEP]', 102]}
+    """
+    copy = deepcopy(post_processor)
+    for step in steps(copy):
+        for role in {"cls", "sep"} & step.keys():
+            token, stored = step[role]
+            step[role] = [token, ids.get(token, stored)]
+        for entry in step.get("special_tokens", {}).values():
+            entry["ids"] = list(map(ids.get, entry["tokens"], entry["ids"]))
+    return copy
+
+
 def renumbered(source: Json, model: Json, ids: Mapping[str, int], renamed: Mapping[str, str]) -> Json:
     """`ids` has every token that `source` names, under its new name if it is `renamed`."""
 

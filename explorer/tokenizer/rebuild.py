@@ -19,7 +19,7 @@ from explorer.engines.table import CURRENT, FILE
 from explorer.formats.definition import GENERIC_CLASSES, MODEL_CONFIG, MODEL_FILES, Definition
 from explorer.formats.families import pipeline_settings
 from explorer.formats.folder import folder_files, json_bytes, special_tokens_map, template_files, tokenizer_config
-from explorer.formats.pipeline import steps, vocabulary
+from explorer.formats.pipeline import single_template, steps, template, vocabulary
 from explorer.tokenizer.value import (
     Origin,
     Tokenizer,
@@ -46,6 +46,14 @@ _SETTINGS_OF_ONE_CALL = {  # transformers stores these by accident
     *("name_or_path", "_name_or_path", "is_local", "local_files_only", "backend", "from_slow", "use_fast"),
     *("max_length", "stride", "truncation_strategy", "pad_to_multiple_of", "pad_token_type_id"),
 }
+# In transformers 4, these fast classes build their post-processor from `add_bos_token` and `add_eos_token`.
+_CONFIGURE_THEIR_ENDS = (
+    "LlamaTokenizer",
+    "CodeLlamaTokenizer",
+    "GemmaTokenizer",
+    "CohereTokenizer",
+    "GPTNeoXTokenizer",
+)
 _CLEAN_UP = "clean_up_tokenization_spaces"
 _GENERIC_DEFAULTS = {"padding_side": "right", "truncation_side": "right", _CLEAN_UP: False}
 
@@ -57,7 +65,9 @@ def definition_of(tokenizer: Tokenizer) -> Definition:
     roles = dict(profile.roles) or _declared_roles(tokenizer)
     files = files_of(tokenizer)
     settings = _settings(tokenizer)
-    settings |= pipeline_settings(Definition(pipeline | profile.stages, roles), declared=settings)
+    running = pipeline | profile.stages | {"post_processor": pipeline["post_processor"]}
+    settings |= pipeline_settings(Definition(running, roles), declared=settings)
+    stored = files.json("tokenizer.json")
     return Definition(
         pipeline,
         roles,
@@ -66,6 +76,7 @@ def definition_of(tokenizer: Tokenizer) -> Definition:
         carried_files(files),
         has_source=True,
         has_template_files=_has_template_files(files),
+        lengths={name: stored[name] for name in ("truncation", "padding") if stored.get(name)},
     )
 
 
@@ -140,7 +151,7 @@ def _restored_stages(source: Tokenizer, built: Tokenizer) -> Iterator[str]:
     names = [
         stage_name(name)
         for name in ("normalizer", "pre_tokenizer")
-        if not _alike(name, before.stages, after) and _alike(name, stored, after)
+        if not stages_alike(name, before.stages, after) and stages_alike(name, stored, after)
     ]
     if names and reference_engine(source) != FILE:
         yield (
@@ -152,7 +163,7 @@ def _restored_stages(source: Tokenizer, built: Tokenizer) -> Iterator[str]:
 def replaced_stages(tokenizer: Tokenizer, definition: Definition) -> list[str]:
     """The stages before the model in which its class runs other steps than the definition has."""
     running = profile_of(tokenizer).stages
-    return [name for name in ("normalizer", "pre_tokenizer") if not _alike(name, running, definition.pipeline)]
+    return [name for name in ("normalizer", "pre_tokenizer") if not stages_alike(name, running, definition.pipeline)]
 
 
 def _pipeline(tokenizer: Tokenizer) -> Json:
@@ -164,11 +175,39 @@ def _pipeline(tokenizer: Tokenizer) -> Json:
     if stored["model"]["type"] == pipeline["model"]["type"] == "Unigram":
         stored["model"]["vocab"] = pipeline["model"]["vocab"]  # the file's scores can be a bit off those that run
     pipeline["model"] = stored["model"]
-    before, after = profile_of(unedited(tokenizer)).stages, profile_of(tokenizer).stages
     for name in ("normalizer", "pre_tokenizer", "decoder"):
-        if name not in setup_of(tokenizer).stages and before[name] == after[name]:
+        if not is_stage_edited(tokenizer, name):
             pipeline[name] = stored[name]
-    return pipeline
+    return with_configured_ends(tokenizer, pipeline)
+
+
+def is_stage_edited(tokenizer: Tokenizer, name: str) -> bool:
+    """Say whether the user replaced that stage, or set an option that changes it."""
+    before, after = profile_of(unedited(tokenizer)).stages, profile_of(tokenizer).stages
+    return name in setup_of(tokenizer).stages or before[name] != after[name]
+
+
+def with_configured_ends(tokenizer: Tokenizer, pipeline: Json) -> Json:
+    """Return the pipeline with the start and end token that `add_bos_token` and `add_eos_token` ask for.
+
+    transformers 5 ignores both in a tokenizer_config.json that has a tokenizer.json beside it.
+    """
+    setup, profile = setup_of(tokenizer), profile_of(tokenizer)
+    config = files_of(tokenizer).json("tokenizer_config.json") | setup.options
+    class_name = str(config.get("tokenizer_class") or profile.class_name).removesuffix("Fast")
+    if class_name not in _CONFIGURE_THEIR_ENDS or "post_processor" in setup.stages:
+        return pipeline
+    present = [name for name, _ in single_template(pipeline["post_processor"])]
+    at = present.index("$A")
+    ends = {"bos_token": present[:at], "eos_token": present[at + 1 :]}
+    for role in ends:
+        if role in profile.roles and (is_wanted := config.get(f"add_{role}")) is not None:
+            ends[role] = [profile.roles[role]] if is_wanted else []
+    start, end = ends.values()
+    single, ids = [*start, "$A", *end], vocabulary(pipeline)
+    if single == present or not ids.keys() >= {*start, *end}:
+        return pipeline
+    return pipeline | {"post_processor": template(single, [*single, *start, "$B", *end], ids)}
 
 
 def _class_name(tokenizer: Tokenizer) -> str | None:
@@ -246,8 +285,8 @@ def _loads_as_defined(built: Tokenizer, definition: Definition, source: Tokenize
     before = profile_of(source)
     for name in STAGES:
         # The class may go on replacing a stage as it did in the source. A post-processor would then have old ids.
-        as_before = name != "post_processor" and _alike(name, loaded.stages, before.stages)
-        if not (as_before or _alike(name, loaded.stages, definition.pipeline)):
+        as_before = name != "post_processor" and stages_alike(name, loaded.stages, before.stages)
+        if not (as_before or stages_alike(name, loaded.stages, definition.pipeline)):
             return False
     return (
         before.class_name in (loaded.class_name, *GENERIC_CLASSES)
@@ -257,7 +296,7 @@ def _loads_as_defined(built: Tokenizer, definition: Definition, source: Tokenize
     )
 
 
-def _alike(name: str, first: Json, second: Json) -> bool:
+def stages_alike(name: str, first: Json, second: Json) -> bool:
     """Whether two pipelines do the same in this stage, however they spell it."""
     return _effective_steps(name, first[name]) == _effective_steps(name, second[name])
 
@@ -289,9 +328,6 @@ def _model_config_overrides_class(built: Tokenizer) -> bool:
 
 def _left_behind(tokenizer: Tokenizer) -> Iterator[str]:
     files = files_of(tokenizer)
-    stored = files.json("tokenizer.json")
-    if dropped := [name for name in ("truncation", "padding") if stored.get(name)]:
-        yield f"Left out the {listed(dropped)} stored in tokenizer.json: ask for that in each call."
     if per_call := {name: value for name, value in setup_of(tokenizer).decoding.items() if name != _CLEAN_UP}:
         yield f"No file can hold `{keywords(per_call)}`: pass it to each decode call."
     options = setup_of(tokenizer).options

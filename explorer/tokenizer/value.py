@@ -357,6 +357,13 @@ def without_edit(tokenizer: Tokenizer, key: EditKey) -> Tokenizer:
     return _holding(tokenizer, {other: edit for other, edit in tokenizer._edits.items() if other != key})
 
 
+def without_added_tokens(tokenizer: Tokenizer) -> Tokenizer:
+    """Return it with every `with_token` taken back."""
+    return _holding(
+        tokenizer, {key: edit for key, edit in tokenizer._edits.items() if not isinstance(edit, AddedToken)}
+    )
+
+
 def without_edits(tokenizer: Tokenizer) -> Tokenizer:
     """Its renames are taken back too."""
     return _holding(tokenizer, {})
@@ -377,6 +384,11 @@ def _notes_on_options(tokenizer: Tokenizer, edits: Iterable[Edit]) -> list[str]:
             loaded = client(unedited(tokenizer), CURRENT)
             notes += class_notes(doubtful, loaded.describe().implementation, loaded.ask(ListOptions()))
     return notes
+
+
+def with_files(tokenizer: Tokenizer, files: Files) -> Tokenizer:
+    """Return a tokenizer with the same edits on other files. It has no location, since the files there differ."""
+    return Tokenizer(files, Origin(tokenizer.name), tokenizer._edits)
 
 
 def with_origin(tokenizer: Tokenizer, **changes: Any) -> Tokenizer:

@@ -1,19 +1,22 @@
 """The files of an export with their proof and notes, before anything is written or sent."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from explorer.core.files import Files
 from explorer.core.wording import keywords
 from explorer.engines.engine import Engine
+from explorer.features.compare.gate import effect_of, source_to_write
 from explorer.features.embeddings.map_file import exported_map
+from explorer.features.export.ownership import ExistingFiles
 from explorer.features.export.proof.result import Proof
 from explorer.features.export.proof.view import change_notes
 from explorer.features.export.proof.work import prove
+from explorer.features.export.refusals import load_beside, refuse_harm
 from explorer.features.export.side_files import SideFiles, side_files
 from explorer.sources.types import Columns, CorpusSource
 from explorer.tokenizer.rebuild import carried_settings, rebuild
-from explorer.tokenizer.value import Tokenizer, files_of, origin_of, setup_of
+from explorer.tokenizer.value import Tokenizer, files_of, setup_of
 
 
 @dataclass(frozen=True)
@@ -26,21 +29,22 @@ class Draft:
 
 
 def prepared(
-    tokenizer: Tokenizer,
-    engines: list[Engine],
-    corpus: CorpusSource | None,
-    column: Columns,
-    beside: Mapping[str, bytes] | None = None,
+    tokenizer: Tokenizer, engines: list[Engine], corpus: CorpusSource | None, column: Columns, existing: ExistingFiles
 ) -> Draft:
-    """`beside` are the files that stay at the destination and have a say in what loads, such as config.json."""
-    written = rebuild(tokenizer, model_config=False)
+    """Make the files and prove them beside those that are at the destination. Raise if they would do harm there."""
+    source = source_to_write(tokenizer)
+    written = rebuild(source, model_config=False)
     files = Files({**files_of(written), **exported_map(tokenizer)})
-    as_loaded = Tokenizer(Files({**files, **(beside or {})}), origin_of(written))
+    refuse_harm(tokenizer, files, existing)
+    as_loaded = load_beside(files, existing, tokenizer.name)
     proof = prove(tokenizer, as_loaded, engines, corpus, column)
     others = side_files(tokenizer, as_loaded, proof)
     warnings = [each.sentence for each in others if each.gives_other_ids]
-    notes = (*written.notes, *_added_settings(tokenizer, files), *change_notes(proof), *warnings)
-    return Draft(tokenizer, files, proof, others, notes)
+    # Without a proof, the gate alone says what the files restore.
+    changes = change_notes(proof) or filter(None, [effect_of(tokenizer, as_loaded).cost])
+    on_the_way = [note for note in source.notes if note not in tokenizer.notes]
+    notes = [*on_the_way, *written.notes, *_added_settings(tokenizer, files), *changes, *warnings]
+    return Draft(tokenizer, files, proof, others, tuple(dict.fromkeys(notes)))
 
 
 def _added_settings(source: Tokenizer, written: Files) -> Iterator[str]:

@@ -12,6 +12,7 @@ from explorer.engines.table import EngineNames
 from explorer.features.export.card import model_card
 from explorer.features.export.draft import prepared
 from explorer.features.export.proof.work import chosen_engines
+from explorer.features.export.refusals import refuse_failed
 from explorer.features.export.result import Export
 from explorer.features.export.writing import Destination
 from explorer.sources.tokenizers import TokenizerSource, load
@@ -31,7 +32,8 @@ def export(
 
     The files are first reloaded in `engines`: those installed, or "all", or a list, which may be empty.
     They must give the tokenizer's ids on probes, and on the start of `corpus` if there is one.
-    The `notes` name each release in which the export behaves otherwise than the source did.
+    Nothing is written if they do not, or if they do not fit a model that is in that folder.
+    The `notes` name each release that misread the source, and gets from the export what the source's files state.
     The result has the `path`, the `files`, the `proof`, and the `snippet` that loads them.
 
     >>> import explorer, tempfile
@@ -51,7 +53,8 @@ def export(
     destination.refuse_if_taken()  # before the slow part
 
     existing = destination.existing()
-    draft = prepared(loaded, chosen, corpus, column, beside=destination.model_config() | existing.processor_templates)
+    draft = prepared(loaded, chosen, corpus, column, existing)
+    refuse_failed(draft.proof, replaces=destination.is_taken(draft.files))
     files = existing.writable(draft.files) | {existing.card_name: model_card(draft)}
     progress.raise_if_interrupted()
     destination.write(files)

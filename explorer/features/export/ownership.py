@@ -4,11 +4,13 @@ import hashlib
 import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, count
 
 from explorer.core.wording import listed
 from explorer.features.embeddings.map_file import stored_map
-from explorer.formats.definition import EMBEDDING_MAP, is_chat_template_file
+from explorer.formats.definition import EMBEDDING_MAP, MODEL_CONFIG, is_chat_template_file
+from explorer.sources.tokenizers.names import holds_vocabulary
 
 _CARD = "README.md"
 _CARD_NAME = re.compile(r"README\.md|TOKENIZER(-\d+)?\.md")
@@ -18,6 +20,7 @@ _READ_BY_LIBRARIES = {
     *("vocab.json", "merges.txt", "vocab.txt", "ranks.tiktoken", "tiktoken.json", "tekken.json"),
     *("tokenizer.model", "spiece.model", "sentencepiece.bpe.model", "sentencepiece.model", "spm.model"),
 }
+_WEIGHTS = (".safetensors", ".bin", ".pt", ".pth", ".h5", ".msgpack", ".onnx")
 _PROCESSORS_TEMPLATE = "chat_template.json"  # no tokenizer reads it
 
 
@@ -56,10 +59,10 @@ class FileChanges:
 
 
 class ExistingFiles:
-    """What is there before an export. `read` gives a file's bytes, and is called only here."""
+    """What is there before an export. `read` gives a file's bytes."""
 
     def __init__(self, names: Collection[str], read: Callable[[str], bytes]) -> None:
-        self.names = sorted(names)
+        self.names, self._read = sorted(names), read
         cards = [name for name in self.names if _CARD_NAME.fullmatch(name)]
         self._our_cards = [name for name in cards if is_unedited_card(read(name))]
         self._other_cards = [name for name in cards if name not in self._our_cards]
@@ -71,6 +74,23 @@ class ExistingFiles:
         self.processor_templates = {
             name: read(name) for name in templates if has_processor or name == _PROCESSORS_TEMPLATE
         }
+
+    @cached_property
+    def influential(self) -> dict[str, bytes]:
+        """The files that stay, and that have a say in what loads."""
+        config = {MODEL_CONFIG: self._read(MODEL_CONFIG)} if MODEL_CONFIG in self.names else {}
+        return config | self.processor_templates
+
+    @property
+    def has_model(self) -> bool:
+        return MODEL_CONFIG in self.names or any(name.endswith(_WEIGHTS) and "/" not in name for name in self.names)
+
+    def read_tokenizer(self) -> dict[str, bytes]:
+        """Return the files of the tokenizer that is there, with the model's config. Without one it is empty."""
+        names = _READ_BY_LIBRARIES.intersection(self.names)
+        return (
+            {name: self._read(name) for name in names} | self.influential if any(map(holds_vocabulary, names)) else {}
+        )
 
     @property
     def card_name(self) -> str:
@@ -108,3 +128,6 @@ class ExistingFiles:
     def _is_the_tokenizers(self, name: str) -> bool:
         is_own_template = is_chat_template_file(name) and name not in self.processor_templates
         return name in _READ_BY_LIBRARIES or name in self._our_cards or name in self._our_maps or is_own_template
+
+
+NO_FILES = ExistingFiles((), lambda name: b"")

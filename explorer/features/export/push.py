@@ -12,8 +12,9 @@ from explorer.core.errors import ExplorerError
 from explorer.engines.table import EngineNames
 from explorer.features.export.card import model_card
 from explorer.features.export.draft import prepared
-from explorer.features.export.ownership import FileChanges
+from explorer.features.export.ownership import NO_FILES, FileChanges
 from explorer.features.export.proof.work import chosen_engines
+from explorer.features.export.refusals import refuse_failed, refuse_harm
 from explorer.features.export.remote import Remote, Repository
 from explorer.features.export.result import Pushed
 from explorer.sources.hub_address import Address, checked_part, hub_address
@@ -62,11 +63,8 @@ def push(
         raise ExplorerError("Give the repository's name, such as 'me/my-tokenizer'.")
     address, secret = _checked_address(repo), _checked_token(token)
     chosen = chosen_engines(engines)
-    draft = prepared(load(tokenizer), chosen, corpus, column)
-    if draft.proof.broken:
-        raise ExplorerError(f"Nothing was pushed, because the files do not give this tokenizer's ids.\n{draft.proof}")
-    if draft.proof.rows[draft.proof.reference].stopped:
-        raise ExplorerError(f"Nothing was pushed, because the proof did not finish.\n{draft.proof}")
+    draft = prepared(load(tokenizer), chosen, corpus, column, NO_FILES)
+    refuse_failed(draft.proof, replaces=False)  # before a repository is created
 
     branch = address.revision
     remote = Remote(address, secret)
@@ -80,6 +78,8 @@ def push(
         existing, pushed_to = target.existing, address._replace(repo=target.name)
         files = existing.writable(draft.files) | {existing.card_name: model_card(draft, pushed_to)}
         changes = existing.changes(files)
+        refuse_harm(draft.tokenizer, draft.files, existing)
+        refuse_failed(draft.proof, replaces=bool(changes.lost))
         if changes.lost and not overwrite:
             raise TokenizerExists(pushed_to.path, changes)
         remote.commit(target, files, changes.removed, "Replace the tokenizer" if changes.lost else "Add the tokenizer")
@@ -93,8 +93,6 @@ def _notes_on(target: Repository, branch: str | None, private: bool) -> Iterator
         yield f"{target.name} was private already, and stays private. Make it public in its settings on the Hub."
     if target.lacks_branch:
         yield f"Created the branch {branch} from main."
-    if "config.json" in target.existing.names:
-        yield "The repository's config.json can make AutoTokenizer choose another class: load it and compare."
 
 
 def _checked_address(typed: str) -> Address:

@@ -12,7 +12,7 @@ from huggingface_hub.utils import build_hf_headers, hf_raise_for_status
 
 from explorer.core import limits
 from explorer.core.errors import Cancelled, ExplorerError
-from explorer.features.export.ownership import ExistingFiles
+from explorer.features.export.ownership import NO_FILES, ExistingFiles
 from explorer.sources.hub_address import Address
 from explorer.sources.hub_connection import HubConnection
 from explorer.sources.hub_failures import HUB_ERRORS, answer_behind, outage, status_of
@@ -65,7 +65,7 @@ class Remote:
         try:
             self._name = call(self._api.create_repo, self._name, private=private).repo_id
             self._created = True
-            return Repository(self._name, private, ExistingFiles((), self._read), lacks_branch=bool(self._branch))
+            return Repository(self._name, private, NO_FILES, lacks_branch=bool(self._branch))
         except HfHubHTTPError as refusal:
             # A token or a plan may allow writing to a repository, and not creating one.
             if status_of(refusal) not in (401, 402, 403, 409):
@@ -103,7 +103,7 @@ class Remote:
         except RevisionNotFoundError:
             return self._connection.call(self._api.model_info, self._name), True
 
-    def _read(self, name: str, revision: str = "main") -> bytes:
+    def _read(self, name: str, revision: str) -> bytes:
         """Not by hf_hub_download, which would leave a private file in the cache."""
         url = f"{self._api.endpoint}/{self._name}/resolve/{revision}/{quote(self._root + name)}"
         response = self._connection.call(hub.get_session().get, url, headers=build_hf_headers(token=self._token))

@@ -33,12 +33,16 @@ class Destination:
     def existing(self) -> ExistingFiles:
         with self._explained():
             paths = [*self.path.glob("*"), *self.path.glob("additional_chat_templates/*")]
-            found = {path.relative_to(self.path).as_posix(): path for path in paths if path.is_file()}
-            return ExistingFiles(found, lambda name: found[name].read_bytes())
+            found = [path.relative_to(self.path).as_posix() for path in paths if path.is_file()]
+            return ExistingFiles(found, self._read)
 
-    def model_config(self) -> dict[str, bytes]:
+    def _read(self, name: str) -> bytes:
         with self._explained():
-            return {path.name: path.read_bytes() for path in self.path.glob("config.json")}
+            return (self.path / name).read_bytes()
+
+    def is_taken(self, ours: Collection[str]) -> bool:
+        """Say whether writing these files would replace or remove any."""
+        return self.path.is_file() or bool(self.existing().changes(ours).lost)
 
     def write(self, files: Mapping[str, bytes]) -> None:
         self.refuse_if_taken(files)

@@ -1,9 +1,10 @@
-"""Run one check, and try the repair that it proposes."""
+"""Run one check, try the repair that it proposes, and pass that through the gate."""
 
 from dataclasses import dataclass, replace
 
 from explorer.core.errors import ExplorerError
 from explorer.features.chat.result import Chat
+from explorer.features.compare.gate import effect_of
 from explorer.features.health.checks.catalogue import CheckRule, Severity
 from explorer.features.health.checks.checked import CheckedTokenizer
 from explorer.features.health.checks.repairs import ProposedRepair
@@ -14,9 +15,9 @@ from explorer.tokenizer.value import Tokenizer, origin_of, with_origin
 class Repair:
     """It was made, and the check then no longer found the fault."""
 
-    description: str
+    description: str  # what it changes, and what that costs a model that is already trained
     tokenizer: Tokenizer
-    optional: bool  # `repaired` leaves it out unless it is named
+    optional: bool  # it does more than restore what the files state, so `repaired` makes it only if it is named
 
     def __str__(self) -> str:
         return self.description
@@ -69,10 +70,13 @@ def _try_repair(
         rebuilt = proposed.make()
         if rebuilt is None or not _is_mended(CheckedTokenizer(rebuilt, checked.survey), rule, severity):
             return None
+        effect = effect_of(source, rebuilt)
+        description = f"{proposed.description} {effect.cost}".strip()
+        is_optional = proposed.optional or not effect.only_restores
     except ExplorerError:  # the repaired files do not load
         return None
     made = f"{origin_of(source).made} Repaired: {rule.code}.".strip()
-    note = f"Repaired {rule.code}: {proposed.description.replace('`', '')}"
+    note = f"Repaired {rule.code}: {description.replace('`', '')}"
     notes = tuple(dict.fromkeys([*source.notes, note, *rebuilt.notes]))
     repaired = replace(with_origin(rebuilt, made=made), notes=notes, report=source.report)
-    return Repair(proposed.description, repaired, proposed.optional)
+    return Repair(description, repaired, is_optional)

@@ -40,7 +40,7 @@ class Health(Displayed, Tabular):
     def repaired(self, codes: Iterable[str] | str | None = None) -> Tokenizer:
         """The tokenizer with the repairs for these codes made, or else every repair that is not optional.
 
-        Its notes list them. A repair that needs a new id, such as this one, is optional and must be named.
+        Its notes list them. One that gives a model other input than the files state is optional, and must be named.
 
         >>> import explorer
         >>> tok = explorer.train(["low lower lowest"], vocab_size=260).with_options(pad_token="<|endoftext|>")
@@ -52,14 +52,17 @@ class Health(Displayed, Tabular):
         """
         named = None if codes is None else self._repairable(codes)
         checked = CheckedTokenizer(self.tokenizer, self.survey)
+        hidden: set[str] = set()  # the symptoms of faults that stay, whose repairs would only cover those up
         # One repair can mend a later fault or lay one bare, so each check runs on the result so far.
         for rule in CHECKS:
-            is_wanted = named is None or rule.code in named
+            is_wanted = rule.code in named if named is not None else rule.code not in hidden
             if not (is_wanted and rule.applies_to(checked)):
                 continue
             finding = run_check(rule, checked)
             if finding and finding.fix and (named or not finding.fix.optional):
                 checked = CheckedTokenizer(finding.fix.tokenizer, self.survey)
+            elif finding and finding.severity == rule.severity:
+                hidden.update(rule.hides)
         return checked.tokenizer
 
     def _repairable(self, codes: Iterable[str] | str) -> set[str]:

@@ -2,6 +2,7 @@ import re
 from dataclasses import replace
 
 import pytest
+from explorer.features.compare.causes.samples import ordinary_texts, probe_texts
 from transformers import AutoTokenizer
 
 import explorer
@@ -10,7 +11,6 @@ from explorer.engines.client import Client
 from explorer.engines.table import find_engine
 from explorer.features.compare.causes.catalogue import CAUSES, Hypothesis
 from explorer.features.compare.causes.changes import set_flags, set_option, set_stage, substitute
-from explorer.features.compare.causes.samples import ordinary_texts, probe_texts
 from explorer.features.compare.causes.side_effects import side_effects
 from explorer.features.compare.causes.trials import Trial
 from explorer.tokenizer.value import files_of

@@ -17,13 +17,13 @@ from explorer.core.setup import NewToken
 from explorer.core.wording import keywords, quoted, stage_name
 from explorer.features.compare.causes.trials import Trial
 from explorer.tokenizer.value import (
-    Origin,
     Tokenizer,
     edits_of,
     setup_of,
     source_files_of,
     unedited,
     with_edits,
+    with_files,
     without_edit,
 )
 
@@ -128,8 +128,7 @@ def edit_file(label: str, edit: Callable[[Files], Files]) -> Change:
     """A change is applied many times, so `edit` should keep its result."""
 
     def change(tokenizer: Tokenizer) -> Tokenizer:
-        origin = Origin(tokenizer.name)  # with no location, since the files there are not these
-        return with_edits(Tokenizer(edit(source_files_of(tokenizer)), origin), edits_of(tokenizer))
+        return with_files(tokenizer, edit(source_files_of(tokenizer)))
 
     return _of_tokenizer(label, change, "It changes tokenizer.json, so export the result.")
 

@@ -16,6 +16,8 @@ from explorer.features.compare.causes.long_inputs import diagnose_passages
 from explorer.features.compare.causes.passages import is_long
 from explorer.features.compare.causes.trials import Trial, TrialRunner
 
+_FIX_KEYS = ("description", "cost", "optional", "text", "snippet")
+
 
 @dataclass(frozen=True)
 class Cause:
@@ -28,7 +30,7 @@ class Cause:
     ruled_out: tuple[str, ...]
 
     def to_dict(self) -> Json:
-        fix = self.fix and {key: getattr(self.fix, key) for key in ("description", "cost", "text", "snippet")}
+        fix = self.fix and {key: getattr(self.fix, key) for key in _FIX_KEYS}
         return vars(self) | {"fix": fix, "ruled_out": list(self.ruled_out)}
 
 

@@ -1,4 +1,7 @@
-"""A change is offered as a fix only after it ran and all the engines agreed, and if it harms no other text."""
+"""A change is offered as a fix only after it ran and all the engines agreed, and if it harms no other text.
+
+One that restores what the tokenizer's files state goes before any other.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -6,15 +9,18 @@ from itertools import chain, islice, product
 
 from explorer.core.aspects import COMPARED, IDS
 from explorer.core.encodings import Encoding
+from explorer.core.errors import LoadFailed, NotApplicable
 from explorer.core.inputs import Input
 from explorer.core.wording import listed
 from explorer.engines.engine import Engine
+from explorer.engines.table import CURRENT
 from explorer.features.compare.causes.changes import Change, applied
 from explorer.features.compare.causes.diagnosis import Conclusion, diagnose
 from explorer.features.compare.causes.passages import is_long
 from explorer.features.compare.causes.side_effects import side_effects
 from explorer.features.compare.causes.trials import Trial, TrialRunner
 from explorer.tokenizer.snippets import transformers_code
+from explorer.tokenizer.stated import as_stated
 from explorer.tokenizer.value import Tokenizer
 
 _MOST_COMBINATIONS = 8
@@ -29,6 +35,7 @@ class Fix:
     tokenizer: Tokenizer
     tried_on: Input
     changes_input: bool
+    optional: bool  # it gives a model other input than the tokenizer's files state
 
     @property
     def input(self) -> Input | None:
@@ -70,7 +77,12 @@ def proven_fix(
         return None if after is None or IDS.differs(after) or cause.affects.differs(after) else after
 
     shown_in = replace(original, input=passages[0]) if passages else original
-    for candidate in chain(_candidates(cause, causes), _follow_ups(cause, runner, shown_in, engines)):
+    candidates = list(_candidates(cause, causes))
+    if len(candidates) > 1:
+        candidates.sort(
+            key=lambda changes: not _gives_stated_ids(runner, applied(shown_in, changes), shown_in, engines)
+        )
+    for candidate in chain(candidates, _follow_ups(cause, runner, shown_in, engines)):
         fixed, changes = _applied_once(original, candidate)
         if not all(agreeing(applied(replace(original, input=passage), changes)) for passage in passages):
             continue
@@ -80,14 +92,28 @@ def proven_fix(
         if effects.is_harmful or not (after := agreeing(fixed)):
             continue
         here = [engine for engine, new in zip(engines, after, strict=True) if new.ids != before[engine].ids]
-        changed = [engine.name for engine in engines if engine in here or engine in effects.changed_engines]
-        where = "" if effects.changed_engines else " of this input"
+        elsewhere = effects.effect.changed_engines
+        changed = [engine.name for engine in engines if engine in here or engine in elsewhere]
+        where = "" if elsewhere else " of this input"
         costs = [f"The ids{where} change in {listed(changed)}." if changed else "No id changes.", *effects.costs]
         costs += [change.cost for change in changes if change.cost]
         description = ", and ".join(change.label for change in changes)
         cost = " ".join(dict.fromkeys(costs))
-        return Fix(description, cost, fixed.tokenizer, fixed.input, fixed.input != original.input)
+        restores = effects.effect.only_restores and (not here or _gives_stated_ids(runner, fixed, original, engines))
+        return Fix(description, cost, fixed.tokenizer, fixed.input, fixed.input != original.input, not restores)
     return None
+
+
+def _gives_stated_ids(runner: TrialRunner, fixed: Trial, original: Trial, engines: list[Engine]) -> bool:
+    """Say whether the engines then give the ids that the tokenizer's files state for the original input."""
+    after = runner.run(fixed, engines)
+    if not after or IDS.differs(after):
+        return False
+    try:
+        stated = runner.run(replace(original, tokenizer=as_stated(original.tokenizer)), [CURRENT])
+    except (LoadFailed, NotApplicable):
+        return False
+    return stated is not None and stated[0].ids == after[0].ids
 
 
 def _candidates(cause: Conclusion, causes: list[Conclusion]) -> Iterator[Sequence[Change]]:

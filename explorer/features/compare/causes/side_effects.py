@@ -1,4 +1,4 @@
-"""What a fix does to other texts than the one that it was found on."""
+"""Whether a fix harms other texts than the one that it was found on."""
 
 import unicodedata
 from collections import Counter
@@ -8,148 +8,80 @@ from functools import lru_cache
 
 import regex
 
-from explorer.core.aspects import DECODED, IDS
+from explorer.core.aspects import IDS
 from explorer.core.encodings import Encoding, Token
-from explorer.core.errors import WorkerDied
 from explorer.core.inputs import Input
-from explorer.core.wording import counted, quoted
-from explorer.engines.client import Answer
+from explorer.core.wording import counted
 from explorer.engines.engine import Engine
-from explorer.engines.parallel import on_each
 from explorer.features.compare.causes.changes import Change, applied, spaces_lost
-from explorer.features.compare.causes.samples import ordinary_texts, probe_texts
 from explorer.features.compare.causes.trials import Trial
-from explorer.tokenizer.value import Tokenizer, client, profile_of
+from explorer.features.compare.gate import Effect, Sample, effect_of, plainest
+from explorer.features.compare.gate.samples import ORDINARY, PROBE
+from explorer.tokenizer.value import profile_of
 
 Characters = Counter[tuple[str, str]]
 
 
 @dataclass(frozen=True)
 class SideEffects:
+    effect: Effect
     is_harmful: bool
-    changed_engines: frozenset[Engine] = frozenset()  # whose ids change on any text
-    costs: tuple[str, ...] = ()  # sentences: how many texts that is, and what is lost
-
-
-@dataclass(frozen=True)
-class _Sample:
-    """One text, with what each engine gave before and after the fix."""
-
-    text: str
-    is_ordinary: bool
-    before: dict[Engine, Encoding]
-    after: dict[Engine, Encoding]
-
-    @property
-    def changed_engines(self) -> set[Engine]:
-        return {engine for engine, new in self.after.items() if new.ids != self.before[engine].ids}
-
-    @property
-    def newly_differs(self) -> bool:
-        return IDS.differs(self.after.values()) and not IDS.differs(self.before.values())
-
-    def loses(self, written: str, flagged: dict[int, str]) -> bool:
-        """Whether any of `written` was kept before, and is not now. `flagged` are the changed tokens, by id."""
-        for engine, new in self.after.items():
-            old = self.before[engine]
-            if (old.ids, old.decoded) == (new.ids, new.decoded):
-                continue
-            if old.ids != new.ids and _own_ids(old) == _own_ids(new):
-                continue  # only the special tokens around the text changed
-            characters, kept_now = characters_of(written), _kept(new, {})
-            if not characters - kept_now:
-                continue
-            # Where the engines disagree on a probe one has to give way, so only what all of them kept counts there.
-            keepers = [old] if self.is_ordinary else self.before.values()
-            for keeper in keepers:
-                characters &= _kept(keeper, flagged)
-            if characters - kept_now:
-                return True
-        return False
+    costs: tuple[str, ...] = ()  # sentences: how many inputs change, and what is lost
 
 
 def side_effects(original: Trial, changes: Sequence[Change], engines: Sequence[Engine]) -> SideEffects:
     """It is harmful if it loses text that was kept before, or makes the engines differ on an ordinary text."""
-    tokenizer = original.tokenizer
-    texts = (*ordinary_texts(), *probe_texts(tokenizer))
-    inputs = tuple(Input(text, add_special_tokens=original.input.add_special_tokens) for text in texts)
+    tokenizer, fixed = original.tokenizer, applied(original, changes).tokenizer
     of_inputs = [change for change in changes if change.changes_input]
-    fixed = tuple(applied(Trial(tokenizer, given), of_inputs).input for given in inputs)
-    stripping = tuple(token for change in changes for token in change.tokens)
-    return _compared(tokenizer, inputs, applied(original, changes).tokenizer, fixed, tuple(engines), stripping)
+
+    def change_input(given: Input) -> Input:
+        return applied(Trial(tokenizer, given), of_inputs).input
+
+    effect = effect_of(tokenizer, fixed, engines, original.input.add_special_tokens, change_input)
+    return _judge(effect, tuple(token for change in changes for token in change.tokens))
 
 
 @lru_cache(maxsize=16)  # the page asks again after every key
-def _compared(
-    tokenizer: Tokenizer,
-    inputs: tuple[Input, ...],
-    fixed: Tokenizer,
-    fixed_inputs: tuple[Input, ...],
-    engines: tuple[Engine, ...],
-    stripping: tuple[str, ...],
-) -> SideEffects:
-    def run(engine: Engine) -> tuple[Sequence[Answer], Sequence[Answer]]:
-        trying = client(fixed, engine, is_trial=fixed != tokenizer)
-        return _unfixed(tokenizer, inputs, engine), trying.encode_each(fixed_inputs, (IDS, DECODED))
+def _judge(effect: Effect, stripping: tuple[str, ...]) -> SideEffects:
+    if effect.lost or any(sample.after.keys() != sample.before.keys() for sample in effect.samples):
+        return SideEffects(effect, is_harmful=True)
+    added = profile_of(effect.source).added
+    flagged = {token["id"]: token["content"] for token in added if token["content"] in stripping}
+    texts = [sample for sample in effect.samples if sample.group in (ORDINARY, PROBE)]
+    newly_differing = [each for each in texts if IDS.differs(each.after.values()) > IDS.differs(each.before.values())]
+    losing = [sample for sample in texts if _loses(sample, sample.given.text, flagged)]
+    if any(sample.group == ORDINARY for sample in newly_differing) or any(
+        _loses(sample, _without_spaces_beside(sample.given.text, stripping), flagged) for sample in losing
+    ):
+        return SideEffects(effect, is_harmful=True)
 
-    answers, failures = on_each(engines, run)
-    if failures:
-        error = next(iter(failures.values()))
-        if isinstance(error, WorkerDied):  # which says nothing about the fix
-            raise error
-        return SideEffects(is_harmful=True)
-    samples = []
-    for at, given in enumerate(inputs):
-        before = {engine: one for engine, (old, _) in answers.items() if isinstance(one := old[at], Encoding)}
-        after = {engine: one for engine in before if isinstance(one := answers[engine][1][at], Encoding)}
-        samples.append(_Sample(given.text, at < len(ordinary_texts()), before, after))
-    flagged = {token["id"]: token["content"] for token in profile_of(tokenizer).added if token["content"] in stripping}
-    loses_spaces = False
-    for sample in samples:
-        if sample.after.keys() != sample.before.keys() or (sample.is_ordinary and sample.newly_differs):
-            return SideEffects(is_harmful=True)
-        if sample.loses(sample.text, flagged):
-            if sample.loses(_without_spaces_beside(sample.text, stripping), flagged):
-                return SideEffects(is_harmful=True)
-            loses_spaces = True
-    costs = (_shares(samples), spaces_lost(stripping)) if loses_spaces else (_shares(samples),)
-    changed = frozenset(engine for sample in samples for engine in sample.changed_engines)
-    return SideEffects(False, changed, costs)
+    costs = [effect.extent, *effect.other_changes]
+    if newly_differing:
+        probes = counted(len(newly_differing), PROBE)
+        costs.append(f"The engines newly differ on {probes}, such as {plainest(newly_differing)}.")
+    if losing:
+        costs.append(spaces_lost(stripping))
+    return SideEffects(effect, False, tuple(costs))
 
 
-@lru_cache(maxsize=6)
-def _unfixed(tokenizer: Tokenizer, inputs: tuple[Input, ...], engine: Engine) -> list[Answer]:
-    return client(tokenizer, engine).encode_each(inputs, (IDS, DECODED))
-
-
-def _shares(samples: list[_Sample]) -> str:
-    ordinary = [sample for sample in samples if sample.is_ordinary]
-    probes = [sample for sample in samples if not sample.is_ordinary]
-    changed = [sample for sample in samples if sample.changed_engines]
-    if not changed:
-        return f"The ids of {len(ordinary)} ordinary texts and {counted(len(probes), 'probe')} stay as they are."
-    example = min(changed, key=_plainness).text
-    sentence = (
-        f"That affects {_share(ordinary)} of {len(ordinary)} ordinary texts and {_share(probes)} of "
-        f"{counted(len(probes), 'probe')}, such as {quoted(example)}."
-    )
-    if differing := [sample for sample in probes if sample.newly_differs]:
-        example = min(differing, key=_plainness).text
-        sentence += f" The engines newly differ on {counted(len(differing), 'probe')}, such as {quoted(example)}."
-    return sentence
-
-
-def _share(samples: list[_Sample]) -> str:
-    """Rounding never makes some into none or all."""
-    count = sum(bool(sample.changed_engines) for sample in samples)
-    if count in (0, len(samples)):
-        return "100%" if count else "0%"
-    return f"{min(max(count / len(samples), 0.01), 0.99):.0%}"
-
-
-def _plainness(sample: _Sample) -> tuple[object, ...]:
-    text = sample.text
-    return not sample.is_ordinary, not text.isascii(), not any(map(str.isalpha, text)), len(text)
+def _loses(sample: Sample, written: str, flagged: dict[int, str]) -> bool:
+    """Say whether any of `written` was kept before, and is not now. `flagged` are the changed tokens, by id."""
+    for engine, new in sample.after.items():
+        old = sample.before[engine]
+        if (old.ids, old.decoded) == (new.ids, new.decoded):
+            continue
+        if old.ids != new.ids and _own_ids(old) == _own_ids(new):
+            continue  # only the special tokens around the text changed
+        characters, kept_now = characters_of(written), _kept(new, {})
+        if not characters - kept_now:
+            continue
+        # Where the engines disagree on a probe one has to give way, so only what all of them kept counts there.
+        keepers = [old] if sample.group == ORDINARY else sample.before.values()
+        for keeper in keepers:
+            characters &= _kept(keeper, flagged)
+        if characters - kept_now:
+            return True
+    return False
 
 
 def characters_of(text: str) -> Characters:

@@ -29,8 +29,9 @@ Explanations = dict[tuple[str, str], Difference]
 class Expected:
     """The encodings of the tokenizer that was exported, worked out once for all engines."""
 
-    def __init__(self, tokenizer: Tokenizer, texts: list[str]) -> None:
-        self.tokenizer, self.texts = tokenizer, texts
+    def __init__(self, source: Tokenizer, tokenizer: Tokenizer, texts: list[str]) -> None:
+        """`tokenizer` is the `source`, unless the reference engine misreads that."""
+        self.source, self.tokenizer, self.texts = source, tokenizer, texts
         self.engine = reference_engine(tokenizer)
         self._known: dict[Input, Answer] = {}
 
@@ -65,8 +66,9 @@ class Reload:
         texts, remark = supported_texts(engine, written, profile_of(self.tokenizer), expected.texts)
         exported = client(written, engine)
         description = exported.describe()
-        is_the_source = written == self.tokenizer
-        source = None if is_the_source else source_in(self.tokenizer, engine)
+        is_the_source = written == expected.source
+        source = None if is_the_source else source_in(expected.source, engine)
+        is_expected = engine == self.reference and expected.source == self.tokenizer
 
         from_reference = Mismatches(client(self.tokenizer), exported)
         from_source = Mismatches(source or exported, exported, reference=client(self.tokenizer))
@@ -80,7 +82,7 @@ class Reload:
                 probes += sum(not isinstance(answer, NotApplicable) for answer in got)
                 from_reference.add(batch, wanted, got)
                 if source:
-                    from_source.add(batch, wanted if engine == self.reference else source.encode_each(batch), got)
+                    from_source.add(batch, wanted if is_expected else source.encode_each(batch), got)
 
         # Releases treat pairs and lists of words in their own ways, but the reference engine has no such excuse.
         differing = [given for given in from_reference.with_other_ids() if given.is_plain or engine == self.reference]

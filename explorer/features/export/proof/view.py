@@ -82,9 +82,9 @@ def change_notes(proof: Proof) -> list[str]:
         for change in row.changes:
             before_and_after = f"{change.example} gave {change.expected} before the export, and gives {change.got} now"
             sentence = f"the export changes the {ASPECTS[change.aspect].noun}: {before_and_after}"
-            releases.setdefault(f"{sentence}, as in {proof.reference}" if change.is_mended else sentence, []).append(
-                row.release
-            )
+            if change.is_mended:
+                sentence += ", as its files state"
+            releases.setdefault(sentence, []).append(row.release)
         if row.is_lost:
             releases.setdefault("the source loads, and the export does not", []).append(row.release)
     return [f"In {listed(names)}, {sentence}." for sentence, names in releases.items()]

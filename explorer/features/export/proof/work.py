@@ -9,12 +9,14 @@ from explorer.core.errors import ExplorerError, LoadFailed, NotApplicable
 from explorer.engines.engine import Engine
 from explorer.engines.parallel import on_each
 from explorer.engines.table import STANDARD, EngineNames, distinct_engines, engine_names
+from explorer.features.compare.gate import effect_of, without_dropout
 from explorer.features.export.proof.libraries import missing_class, release_of, supported_texts
 from explorer.features.export.proof.reload import Expected, Explanations, Reload, source_in
 from explorer.features.export.proof.result import Difference, Proof, ProofRow
 from explorer.features.export.proof.texts import corpus_to_prove_on, probe_texts
 from explorer.sources.types import Columns, CorpusSource
-from explorer.tokenizer.value import Tokenizer, client, profile_of
+from explorer.tokenizer.stated import as_stated
+from explorer.tokenizer.value import Tokenizer, client, profile_of, reference_engine
 
 
 def chosen_engines(names: EngineNames) -> list[Engine]:
@@ -36,7 +38,8 @@ def prove(
 ) -> Proof:
     """`written` holds the files alone, with no edits and no options."""
     reader = corpus_to_prove_on(corpus, column)
-    expected = Expected(tokenizer, probe_texts(tokenizer, reader) if engines else [])
+    tokenizer, written = without_dropout(tokenizer), without_dropout(written)
+    expected = Expected(tokenizer, expected_of(tokenizer, written), probe_texts(tokenizer, reader) if engines else [])
     explanations: Explanations = {}
     rows = {}
     not_chosen = []
@@ -62,8 +65,15 @@ def prove(
     return Proof(rows, expected.engine, not_chosen, [] if corpus is None else reader.notes)
 
 
+def expected_of(source: Tokenizer, written: Tokenizer) -> Tokenizer:
+    """Return the source or, where the files mend what its reference engine misread, what the source states."""
+    effect = effect_of(source, written)
+    return as_stated(source) if reference_engine(source) in effect.changed_engines and effect.only_restores else source
+
+
 def ids_only_row(tokenizer: Tokenizer, written: Tokenizer, engine: Engine) -> ProofRow:
     """A quick test in a library that adds no special tokens, with one example and no explanation."""
+    tokenizer = without_dropout(expected_of(tokenizer, written))
     try:
         texts, remark = supported_texts(engine, written, profile_of(tokenizer), probe_texts(tokenizer))
         results = zip(

@@ -13,12 +13,14 @@ from explorer.features.chat.result import Chat
 from explorer.features.chat.survey import Survey
 from explorer.features.chat.template import Template, template_of
 from explorer.features.chat.work import read_chat
+from explorer.features.compare.gate import source_to_write
 from explorer.features.health.checks.repairs import ProposedRepair
-from explorer.features.health.checks.upgrade import Upgrade, last_releases_of_4, upgrade_of
+from explorer.features.health.checks.upgrade import Upgrade, upgrade_of
 from explorer.formats.definition import Definition
 from explorer.formats.folder import pipeline_bytes
 from explorer.formats.pipeline import merge_pairs, model_vocabulary, vocabulary
 from explorer.tokenizer.rebuild import definition_of, rebuild
+from explorer.tokenizer.stated import FAST_4
 from explorer.tokenizer.value import Origin, Tokenizer, client, files_of, profile_of
 
 BRACKETED = re.compile(r"<.+>|\[.+\]")  # as special and spare tokens are spelled
@@ -35,12 +37,17 @@ class CheckedTokenizer:
         self._chats: dict[str, Chat | ExplorerError] = {}
         self.profile = profile_of(tokenizer)
         self.has_pipeline = self.profile.has_pipeline
-        self.has_release_4 = all(engine.installed for engine in last_releases_of_4())
+        self.has_release_4 = FAST_4.installed
 
     @cached_property
     def pipeline(self) -> Json:
         """tokenizer.json with the edits worked in: what an export would write."""
         return definition_of(self.tokenizer).pipeline
+
+    @cached_property
+    def source(self) -> Tokenizer:
+        """The form of the tokenizer from which a repair writes its files."""
+        return source_to_write(self.tokenizer)
 
     @cached_property
     def stored(self) -> Json:
@@ -133,14 +140,12 @@ class CheckedTokenizer:
     def encode_as_file(self, text: str) -> Encoding:
         return client(self.as_file, FILE).encode_texts([text], False)[0]
 
-    def rewrite(
-        self, description: str, change: Callable[[Definition], object], optional: bool = False
-    ) -> ProposedRepair:
+    def rewrite(self, description: str, change: Callable[[Definition], object]) -> ProposedRepair:
         """A repair that changes a copy of the definition in place, and writes every file anew from it."""
 
         def make() -> Tokenizer:
-            draft = definition_of(self.tokenizer)
+            draft = definition_of(self.source)
             change(draft)
-            return rebuild(self.tokenizer, draft)
+            return rebuild(self.source, draft)
 
-        return ProposedRepair(description, make, optional)
+        return ProposedRepair(description, make)

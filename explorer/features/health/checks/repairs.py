@@ -7,16 +7,15 @@ from dataclasses import dataclass
 from explorer.core.encodings import Json
 from explorer.formats.definition import ROLE_SPELLINGS, Definition
 from explorer.formats.pipeline import added_token, model_vocabulary, steps, vocabulary, with_added_tokens, with_entries
+from explorer.formats.renumbering import renumbered_post_processor
 from explorer.tokenizer.value import Tokenizer
-
-RESIZE = "A model that is already trained needs `resize_token_embeddings`."
 
 
 @dataclass(frozen=True)
 class ProposedRepair:
     description: str
     make: Callable[[], Tokenizer | None]  # None: it did not do what the description says
-    optional: bool = False  # it has a price that the fault may not be worth, so it is never applied unasked
+    optional: bool = False  # for a reason of its own. The gate makes any that changes a model's input optional.
 
 
 def no_change(draft: Definition) -> None:
@@ -67,14 +66,8 @@ def emitted_tokens(post_processor: Json | None) -> Iterator[tuple[str, int]]:
 def renumber_post_processor(draft: Definition) -> None:
     for token, _ in emitted_tokens(draft.pipeline["post_processor"]):
         register_special(draft, token)
-    ids = vocabulary(draft.pipeline)
-    for step in steps(draft.pipeline["post_processor"]):
-        for end in ("cls", "sep"):
-            if end in step:
-                token, _ = step[end]
-                step[end] = [token, ids[token]]
-        for entry in step.get("special_tokens", {}).values():
-            entry["ids"] = [ids[token] for token in entry["tokens"]]
+    pipeline = draft.pipeline
+    pipeline["post_processor"] = renumbered_post_processor(pipeline["post_processor"], vocabulary(pipeline))
 
 
 def rename_in_post_processor(draft: Definition, old: str, new: str) -> None:

@@ -6,15 +6,14 @@ from functools import cached_property
 
 from explorer.core.aspects import COMPARED, Aspect
 from explorer.core.encodings import Encoding
-from explorer.core.errors import ExplorerError, NotApplicable
 from explorer.core.inputs import Input
 from explorer.engines.client import Answer, Client
-from explorer.engines.engine import Engine, Releases
-from explorer.engines.table import CURRENT, ENGINES
+from explorer.engines.table import CURRENT
 from explorer.features.compare.differences import Comparer
 from explorer.features.compare.probes import build_probes, structured_probes
 from explorer.features.compare.shrink import size_of
 from explorer.features.compare.survey import refusals
+from explorer.tokenizer.stated import release_4
 from explorer.tokenizer.value import Tokenizer, client, reference_engine
 
 ORDINARY = (
@@ -35,25 +34,11 @@ class Difference:
     in_5: Answer
 
 
-def last_releases_of_4() -> list[Engine]:
-    """In the order in which AutoTokenizer tries their classes."""
-    wanted = (Releases("transformers", "==4.57.*", flavour) for flavour in ("fast", "slow"))
-    return [next(engine for engine in ENGINES.values() if engine in releases) for releases in wanted]
-
-
 def upgrade_of(tokenizer: Tokenizer) -> "Upgrade | None":
     """None if one of the releases cannot load it."""
-    if reference_engine(tokenizer) != CURRENT:
+    if reference_engine(tokenizer) != CURRENT or not (old := release_4(tokenizer)):
         return None
-    for engine in last_releases_of_4():
-        try:
-            client(tokenizer, engine).describe()
-        except NotApplicable:
-            continue
-        except ExplorerError:
-            break
-        return Upgrade(tokenizer, client(tokenizer, engine), client(tokenizer))
-    return None
+    return Upgrade(tokenizer, client(tokenizer, old), client(tokenizer))
 
 
 class Upgrade:

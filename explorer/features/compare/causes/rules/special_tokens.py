@@ -7,11 +7,48 @@ from typing import NamedTuple
 from explorer.core.edits import LoadOption
 from explorer.core.encodings import Encoding, Json
 from explorer.core.rules import Example
-from explorer.core.wording import listed, quoted
+from explorer.core.wording import keywords, listed, quoted
+from explorer.engines.engine import Releases
 from explorer.features.compare.causes.catalogue import CAUSES, SLOW, Hypothesis
-from explorer.features.compare.causes.changes import NO_SPECIAL_TOKENS, Change, set_option, set_stage, substitute
+from explorer.features.compare.causes.changes import (
+    NO_SPECIAL_TOKENS,
+    Change,
+    set_option,
+    set_stage,
+    substitute,
+    together,
+)
 from explorer.features.compare.causes.disagreement import Disagreement, surrounding_ids
 from explorer.formats.pipeline import single_template, template
+
+_FAST_5 = Releases("transformers", ">=5")
+_END_OPTIONS = ("add_bos_token", "add_eos_token")
+
+
+@CAUSES.register(
+    "config-bos-ignored-by-5",
+    order=58,
+    changed_in=["5.0.0-fast"],
+    applies_to=[_FAST_5],
+    example=Example("gpt2", text="Hello", patches={"tokenizer_config.json": {"add_bos_token": True}}),
+)
+def config_ends_ignored(case: Disagreement, new: Encoding, other: Encoding) -> Iterator[Hypothesis]:
+    """Beside a tokenizer.json, transformers 5 ignores `add_bos_token` and `add_eos_token` in tokenizer_config.json."""
+    stated = {name: case.setting(name) for name in _END_OPTIONS if case.setting(name) is not None}
+    ignored = {
+        name: stated[name]
+        for name, in_5, in_other in zip(_END_OPTIONS, new.automatic, other.automatic, strict=True)
+        if name in stated and name not in case.options and bool(in_5) != stated[name] == bool(in_other)
+    }
+    if ignored and case.stored:
+        # Given only one of the two, 5 takes the other as False.
+        change = together(f"loading with `{keywords(stated)}`", [set_option(*each) for each in stated.items()])
+        yield Hypothesis(
+            f"tokenizer_config.json says `{keywords(ignored)}`, and {other.engine} follows it. {new.engine} departs "
+            f"from the files: it ignores that beside a tokenizer.json, and adds {_automatic_tokens(new)}.",
+            experiments=[change],
+            fixes=[change],
+        )
 
 
 @CAUSES.register(
@@ -27,7 +64,7 @@ def add_bos_ignored(case: Disagreement, first: Encoding, second: Encoding) -> It
             f"{found.ignores} silently ignores `add_bos_token`, while {found.obeys} acts on it, so only one of them "
             f"starts with {found.token}.",
             experiments=[*found.changes, NO_SPECIAL_TOKENS],
-            fixes=found.changes,
+            fixes=found.fixes,
         )
 
 
@@ -44,7 +81,7 @@ def add_eos_ignored(case: Disagreement, first: Encoding, second: Encoding) -> It
             f"{found.obeys} acts on `add_eos_token`, which {found.ignores} ignores for this class, so only one of "
             f"them ends with {found.token}.",
             experiments=[*found.changes, NO_SPECIAL_TOKENS],
-            fixes=found.changes,
+            fixes=found.fixes,
         )
 
 
@@ -53,6 +90,7 @@ class _IgnoredOption(NamedTuple):
     obeys: str
     ignores: str
     changes: list[Change]
+    fixes: list[Change]
 
 
 def _ignored_by_one(case: Disagreement, role: str, first_has_more: int) -> _IgnoredOption | None:
@@ -62,9 +100,14 @@ def _ignored_by_one(case: Disagreement, role: str, first_has_more: int) -> _Igno
     if wanted is None or first_has_more == 0:
         return None
     obeys, ignores = case.pair if (first_has_more > 0) == bool(wanted) else reversed(case.pair)
+    if option not in case.options and case.is_from(ignores, _FAST_5):
+        return None  # it ignores only the config's, which is another cause
     token = quoted(case.profile.roles.get(role, role.removesuffix("_token").upper()))
     changes = [set_option(option, not wanted), set_option(option, None)]
-    return _IgnoredOption(token, obeys.engine, ignores.engine, changes)
+    obeyed = set_stage(
+        f"a post-processor that does as `{option}={wanted}` says", "post_processor", _template(case, obeys)
+    )
+    return _IgnoredOption(token, obeys.engine, ignores.engine, changes, [obeyed, *changes])
 
 
 @CAUSES.register(

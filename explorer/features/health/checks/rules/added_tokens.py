@@ -5,19 +5,18 @@ import re
 from explorer.core.edits import AddedToken
 from explorer.core.encodings import BYTE_LETTERS, LETTER_BYTES, Json, token_bytes
 from explorer.core.rules import Example
-from explorer.core.wording import counted, quoted
+from explorer.core.wording import quoted
 from explorer.features.health.checks.catalogue import CHECKS, Fault
 from explorer.features.health.checks.checked import CheckedTokenizer
 from explorer.features.health.checks.evidence import comes_back, gives, some
 from explorer.features.health.checks.repairs import (
-    RESIZE,
     ProposedRepair,
     no_change,
 )
-from explorer.formats.definition import Definition, text_model_config
+from explorer.formats.definition import Definition
 from explorer.formats.pipeline import added_token, step_types, steps
 from explorer.tokenizer.rebuild import rebuild
-from explorer.tokenizer.value import client, files_of
+from explorer.tokenizer.value import client
 
 _MOST_TRIED = 200
 
@@ -126,7 +125,7 @@ def cuts_words(checked: CheckedTokenizer) -> Fault | None:
     return Fault(
         f"The vocabulary had {some(cutting)} already. As an added token it is now cut out of longer words.",
         f"{gives(checked.encode(longer_words[cutting[0]]))} The vocabulary has that word whole.",
-        checked.rewrite(f"{repair} No id moves.", stop_cutting),
+        checked.rewrite(repair, stop_cutting),
     )
 
 
@@ -168,7 +167,7 @@ def decodes_corrupted(checked: CheckedTokenizer) -> Fault | None:
     respelling = {"type": "Sequence", "decoders": [*map(_respelled, tokens), *steps(decoder)]}
     repair = ProposedRepair(
         "Have the decoder spell it in bytes first. No id changes.",
-        lambda: rebuild(checked.tokenizer.with_stage("decoder", respelling)),
+        lambda: rebuild(checked.source.with_stage("decoder", respelling)),
     )
     return Fault(
         f"The byte-level decoder takes the accented letters of the added token {some(tokens)} for bytes.",
@@ -186,23 +185,3 @@ def _respelled(token: str) -> Json:
     """
     in_bytes = "".join(BYTE_LETTERS[byte] for byte in token.encode())
     return {"type": "Replace", "pattern": {"Regex": rf"\A{re.escape(token)}\z"}, "content": in_bytes}
-
-
-@CHECKS.register(
-    "beyond-the-model",
-    order=370,
-    severity="note",
-    example=Example("gpt2", [AddedToken("<NEW>")], patches={"config.json": {"vocab_size": 600}}, has_fix=False),
-)
-def beyond_the_model(checked: CheckedTokenizer) -> Fault | None:
-    """Some ids have no embedding in the model that config.json describes."""
-    rows = text_model_config(files_of(checked.tokenizer).json("config.json")).get("vocab_size")
-    if not isinstance(rows, int):
-        return None
-    beyond = [token for token, token_id in checked.ids.items() if token_id >= rows]
-    if not beyond:
-        return None
-    return Fault(
-        f"The model has no embedding for {counted(len(beyond), 'token')}: {some(beyond)}. {RESIZE}",
-        f"config.json has `vocab_size` {rows:,}, and the ids run to {max(checked.tokens):,}.",
-    )

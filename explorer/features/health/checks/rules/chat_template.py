@@ -20,7 +20,7 @@ from explorer.features.chat.template import Source, template_of
 from explorer.features.health.checks.catalogue import CHECKS, Fault, fault_in
 from explorer.features.health.checks.checked import CheckedTokenizer
 from explorer.features.health.checks.evidence import some
-from explorer.features.health.checks.repairs import RESIZE, ProposedRepair, register_special
+from explorer.features.health.checks.repairs import ProposedRepair, register_special
 from explorer.formats.definition import Definition
 from explorer.tokenizer.value import Tokenizer
 
@@ -99,8 +99,8 @@ def marker_not_one_token(checked: CheckedTokenizer) -> Fault | None:
         for marker in markers:
             register_special(draft, marker)
 
-    price = f"{RESIZE} Renaming a spare token needs no new id." if is_new else "No id moves."
-    repair = checked.rewrite(f"Make {some(markers)} special tokens. {price}", register, optional=is_new)
+    other_way = " Renaming a spare token would need no new id." if is_new else ""
+    repair = checked.rewrite(f"Make {some(markers)} special tokens.{other_way}", register)
     return fault_in(chats, "marker-not-one-token", repair)
 
 
@@ -121,11 +121,8 @@ def marker_eats_newline(checked: CheckedTokenizer) -> Fault | None:
         for token in draft.pipeline["added_tokens"]:
             token |= {flag: False for marker, flag in eating if marker == token["content"]}
 
-    description = (
-        f"Unset that flag on {some(markers)}. Every chat then has other ids, "
-        "so leave it if the model was trained with the flag."
-    )
-    return fault_in(chats, "marker-eats-newline", checked.rewrite(description, keep_whitespace, optional=True))
+    repair = checked.rewrite(f"Unset that flag on {some(markers)}.", keep_whitespace)
+    return fault_in(chats, "marker-eats-newline", repair)
 
 
 def _eaten(checked: CheckedTokenizer, chat: Chat) -> list[tuple[str, str]]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import zip_longest
 
+from explorer.core.encodings import Json
 from explorer.core.rules import Example
 from explorer.core.wording import quoted
 from explorer.features.health.checks.catalogue import CHECKS, Fault
@@ -11,8 +12,9 @@ from explorer.features.health.checks.repairs import (
     drop_sentencepiece_model,
 )
 from explorer.formats.definition import ROLES, Definition
-from explorer.formats.pipeline import merge_pairs, prefix_space, step_types, steps
-from explorer.tokenizer.value import files_of
+from explorer.formats.pipeline import merge_pairs, prefix_space, single_template, step_types, steps
+from explorer.tokenizer.rebuild import with_configured_ends
+from explorer.tokenizer.value import files_of, unedited
 
 
 @CHECKS.register(
@@ -45,7 +47,7 @@ def files_disagree(checked: CheckedTokenizer) -> Fault | None:
     return Fault(
         "The files contradict each other, so the result depends on which of them a library reads.",
         " ".join(conflicts[:4]),
-        checked.rewrite("Write every file anew, to agree with what transformers 5 loads now.", agree),
+        checked.rewrite("Write every file anew, to agree with tokenizer.json and the settings of its config.", agree),
         severity=None if about_ids else "warning",
     )
 
@@ -130,9 +132,23 @@ def _setting_conflicts(checked: CheckedTokenizer) -> Iterator[str]:
     for name, value in in_pipeline.items():
         if None not in (value, config.get(name)) and value != config[name]:
             yield f"`{name}` is {config[name]} in tokenizer_config.json and {value} in tokenizer.json."
+    if "post_processor" in checked.stored:
+        stored, asked = (
+            _layout(checked.stored),
+            _layout(with_configured_ends(unedited(checked.tokenizer), checked.stored)),
+        )
+        if stored != asked:
+            yield (
+                f"`add_bos_token` and `add_eos_token` in tokenizer_config.json ask for {asked}, and tokenizer.json "
+                f"has {stored}. transformers 4 follows the settings, and 5 departs from them."
+            )
     inline, in_file = config.get("chat_template"), files.get("chat_template.jinja")
     if isinstance(inline, str) and in_file is not None and in_file.decode().strip() != inline.strip():
         yield "chat_template.jinja and tokenizer_config.json hold different chat templates."
+
+
+def _layout(pipeline: Json) -> str:
+    return quoted(" ".join(name.replace("$A", "text") for name, _ in single_template(pipeline["post_processor"])), 80)
 
 
 def _content(token: object) -> object:

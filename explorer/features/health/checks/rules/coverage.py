@@ -14,7 +14,6 @@ from explorer.features.health.checks.catalogue import CHECKS, Fault
 from explorer.features.health.checks.checked import BRACKETED, CheckedTokenizer
 from explorer.features.health.checks.evidence import comes_back, gives, some
 from explorer.features.health.checks.repairs import (
-    RESIZE,
     ProposedRepair,
     append_entries,
     register_special,
@@ -82,9 +81,8 @@ def missing_bytes(checked: CheckedTokenizer) -> Fault | None:
         "Train with `initial_alphabet=ByteLevel.alphabet()`.",
         f"With {character_name(character)}: {_outcome(checked, f'a{character}b')}",
         checked.rewrite(
-            f"Add the {len(absent)} missing bytes as new ids. {RESIZE}",
+            f"Add the {len(absent)} missing bytes.",
             lambda draft: append_entries(draft, (BYTE_LETTERS[byte] for byte in sorted(absent))),
-            optional=not is_common,
         ),
         severity=None if is_common else "warning",
     )
@@ -134,7 +132,7 @@ def missing_byte_fallback(checked: CheckedTokenizer) -> Fault | None:
         f"`byte_fallback` is on, but {len(absent)} of its 256 `<0x..>` tokens are missing, so an unseen "
         "character cannot be spelled in bytes. `train_new_from_iterator` leaves them out.",
         _outcome(checked, f"a {character}"),
-        checked.rewrite(f"Add the {len(absent)} byte tokens as new ids. {RESIZE}", add_bytes, optional=not is_common),
+        checked.rewrite(f"Add the {len(absent)} byte tokens.", add_bytes),
         severity=None if is_common else "warning",
     )
 
@@ -212,8 +210,7 @@ def _unknown_token_repair(checked: CheckedTokenizer) -> ProposedRepair:
         else:
             model["unk_token"] = token
 
-    ending = "." if token in checked.ids else f", with a new id. {RESIZE}"
-    return checked.rewrite(f"Make {quoted(token)} the unknown token{ending}", give_unknown_token)
+    return checked.rewrite(f"Make {quoted(token)} the unknown token.", give_unknown_token)
 
 
 @CHECKS.register(
@@ -253,7 +250,7 @@ def unknown_capitals(checked: CheckedTokenizer) -> Fault | None:
     return Fault(
         "The vocabulary lacks capital letters, and text is not lower-cased, so capitals become the unknown token.",
         f"{gives(example)} {gives(checked.encode(example.text.lower()))}",
-        checked.rewrite("Lower-case the text first. No id moves.", lower_case),
+        checked.rewrite("Lower-case the text first.", lower_case),
     )
 
 

@@ -1,7 +1,6 @@
 """Whether every release loads the folder, and runs what its tokenizer.json says."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from explorer.core.encodings import Json
 from explorer.core.errors import NotApplicable
@@ -17,25 +16,17 @@ from explorer.features.health.checks.checked import CheckedTokenizer
 from explorer.features.health.checks.evidence import some
 from explorer.features.health.checks.repairs import (
     ProposedRepair,
-    no_change,
 )
 from explorer.formats.definition import GENERIC_CLASSES, Definition
 from explorer.formats.pipeline import steps
-from explorer.tokenizer.rebuild import definition_of, rebuild
+from explorer.tokenizer.rebuild import rebuild
+from explorer.tokenizer.stated import as_stated
 from explorer.tokenizer.value import Tokenizer, client, reference_engine
 
 _FAST_4 = Releases("transformers", "<5", "fast")
 _LAST_4 = Releases("transformers", "==4.57.*", "fast")
 _TRUNCATION = {"direction": "Right", "max_length": 2, "strategy": "LongestFirst", "stride": 0}
 _PADDING = {"strategy": {"Fixed": 64}, "direction": "Right", "pad_id": 0, "pad_type_id": 0, "pad_token": "[PAD]"}
-
-
-def _under_generic_class(checked: CheckedTokenizer) -> Tokenizer:
-    draft = definition_of(checked.tokenizer)
-    # A slow class is right only with its own SentencePiece model; the others split as 5's class does.
-    if not draft.sentencepiece_models:
-        draft = replace(draft, class_name=None)
-    return rebuild(checked.tokenizer, draft.under_generic_class())
 
 
 def _load_failures(tokenizer: Tokenizer, engines: list[Engine]) -> dict[Engine, str]:
@@ -86,8 +77,8 @@ def fails_in_4(checked: CheckedTokenizer) -> Fault | None:
     is_recent = bool(signs) or any(engine in _LAST_4 for engine in failures)
 
     def make() -> Tokenizer:
-        rebuilt = rebuild(checked.tokenizer)
-        return _under_generic_class(checked) if _load_failures(rebuilt, installed) else rebuilt
+        rebuilt = rebuild(checked.source)
+        return as_stated(checked.tokenizer) if _load_failures(rebuilt, installed) else rebuilt
 
     releases = listed(engine.version for engine in failures) or "4"
     reasons = f": {listed(signs)}" if signs else ""
@@ -141,7 +132,7 @@ def rebuilt_pipeline(checked: CheckedTokenizer) -> Fault | None:
         ProposedRepair(
             "Set `tokenizer_class` to `PreTrainedTokenizerFast`, so that transformers 5 runs tokenizer.json unchanged. "
             "AutoTokenizer then finds no slow class.",
-            lambda: _under_generic_class(checked),
+            lambda: as_stated(tokenizer),
         ),
     )
 
@@ -176,7 +167,7 @@ def stored_truncation(checked: CheckedTokenizer) -> Fault | None:
         "tokenizer.json stores a truncation, as it does after one truncating call before saving. "
         "transformers resets it, and every other reader of the file cuts long texts silently.",
         f"It cuts each text to {truncation.get('max_length')} tokens.",
-        checked.rewrite("Remove the stored truncation.", no_change),
+        checked.rewrite("Remove the stored truncation.", lambda draft: draft.lengths.pop("truncation")),
     )
 
 
@@ -195,5 +186,5 @@ def stored_padding(checked: CheckedTokenizer) -> Fault | None:
     return Fault(
         "tokenizer.json stores a padding. transformers resets it, and every other reader of the file pads unasked.",
         f"It pads each text to {length} with {quoted(str(padding.get('pad_token')))}.",
-        checked.rewrite("Remove the stored padding.", no_change),
+        checked.rewrite("Remove the stored padding.", lambda draft: draft.lengths.pop("padding")),
     )

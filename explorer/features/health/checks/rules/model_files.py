@@ -1,17 +1,22 @@
-"""The ids that a model's own files name. Those files are never rewritten here, so the finding has the lines that do."""
+"""Whether the tokenizer agrees with a model's own files. No repair rewrites those."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from explorer.core.edits import AddedToken
 from explorer.core.rules import Example
-from explorer.core.wording import call, listed
+from explorer.core.wording import call, counted, listed
 from explorer.features.chat.result import Chat
 from explorer.features.chat.samples import TWO_EXCHANGES
 from explorer.features.chat.special_ids import configured_ids, is_nested, named_ids, role_id, stop_tokens
+from explorer.features.embeddings.model_fit import HOW_TO_FIT, model_rows, why_unfit
 from explorer.features.health.checks.catalogue import CHECKS, Fault, Severity
 from explorer.features.health.checks.checked import CheckedTokenizer
-from explorer.formats.definition import MODEL_FILES
-from explorer.tokenizer.value import Tokenizer, files_of, origin_of, profile_of
+from explorer.features.health.checks.evidence import some
+from explorer.formats.definition import EMBEDDING_MAP, MODEL_FILES
+from explorer.tokenizer.value import Tokenizer, files_of, origin_of, profile_of, without_added_tokens
+
+_PRUNED = {"source": "gpt2", "source_size": 1200, "rows": [[old] for old in range(0, 1200, 2)]}
 
 
 class _Mismatch(NamedTuple):
@@ -20,6 +25,44 @@ class _Mismatch(NamedTuple):
     named: list[int]
     missing: list[int]
     right: int | list[int]
+
+
+@CHECKS.register(
+    "model-does-not-fit",
+    order=362,
+    severity="error",
+    example=Example("gpt2", patches={"config.json": {"vocab_size": 1200}, EMBEDDING_MAP: _PRUNED}, has_fix=False),
+    hides=["model-names-other-ids", "beyond-the-model"],
+)
+def model_does_not_fit(checked: CheckedTokenizer) -> Fault | None:
+    """The model in the folder was made for another vocabulary, as when it was not fitted after pruning."""
+    tokenizer = checked.tokenizer
+    # One that was just pruned or extended is in no folder yet, and only remembers its source's config.
+    if (
+        tokenizer.report
+        or model_rows(tokenizer) is None
+        or not (evidence := why_unfit(without_added_tokens(tokenizer)))
+    ):
+        return None
+    return Fault(f"The model beside this tokenizer reads its ids as other tokens, or cannot. {HOW_TO_FIT}", evidence)
+
+
+@CHECKS.register(
+    "beyond-the-model",
+    order=370,
+    severity="note",
+    example=Example("gpt2", [AddedToken("<NEW>")], patches={"config.json": {"vocab_size": 600}}, has_fix=False),
+)
+def beyond_the_model(checked: CheckedTokenizer) -> Fault | None:
+    """Some ids have no embedding in the model that config.json describes."""
+    rows = model_rows(checked.tokenizer)
+    if rows is None or not (beyond := [token for token, token_id in checked.ids.items() if token_id >= rows]):
+        return None
+    return Fault(
+        f"The model has no embedding for {counted(len(beyond), 'token')}: {some(beyond)}. "
+        "A model that is already trained needs `resize_token_embeddings`.",
+        f"config.json has `vocab_size` {rows:,}, and the ids run to {max(checked.tokens):,}.",
+    )
 
 
 @CHECKS.register(

@@ -7,7 +7,7 @@ from explorer.core.wording import counted, listed, quoted
 from explorer.features.health.checks.catalogue import CHECKS, Fault
 from explorer.features.health.checks.checked import BRACKETED, CheckedTokenizer
 from explorer.features.health.checks.evidence import some
-from explorer.features.health.checks.repairs import RESIZE, ProposedRepair, register_special, usual_token
+from explorer.features.health.checks.repairs import ProposedRepair, register_special, usual_token
 from explorer.formats.definition import Definition
 from explorer.tokenizer.value import client
 
@@ -51,7 +51,7 @@ def special_byte_tokens(checked: CheckedTokenizer) -> Fault | None:
         f"Byte fallback has {counted(len(special), 'token')} registered as special, as when they are given to a "
         "trainer as `special_tokens`. Decoding with `skip_special_tokens=True` then loses the characters they spell.",
         evidence,
-        checked.rewrite("Make them ordinary entries. No id moves.", lambda draft: _unregister(draft, special)),
+        checked.rewrite("Make them ordinary entries.", lambda draft: _unregister(draft, special)),
     )
 
 
@@ -80,7 +80,7 @@ def ordinary_piece_is_special(checked: CheckedTokenizer) -> Fault | None:
 
 
 def _ordinary_again(checked: CheckedTokenizer, pieces: list[str], roles: list[str]) -> ProposedRepair | None:
-    """It is optional, since a model may have been trained so. Only padding can move to another token unnoticed."""
+    """Only padding can move to another token unnoticed."""
     if set(roles) - {"pad_token"}:
         return None
     padding = usual_token("pad_token", checked.ids) or "<pad>"
@@ -93,5 +93,5 @@ def _ordinary_again(checked: CheckedTokenizer, pieces: list[str], roles: list[st
 
     description = f"Make {some(pieces)} an ordinary entry again."
     if roles:
-        description += f" Pad with {quoted(padding)}" + ("." if padding in checked.ids else f", a new token. {RESIZE}")
-    return checked.rewrite(description, change, optional=True)
+        description += f" Pad with {quoted(padding)}."
+    return checked.rewrite(description, change)

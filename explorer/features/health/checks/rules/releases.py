@@ -1,10 +1,9 @@
 """Whether the folder encodes alike in transformers 4.57 and 5."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from functools import partial
 
 from explorer.core.aspects import DECODED, IDS, OFFSETS, TYPE_IDS, WORD_IDS, Aspect
-from explorer.core.encodings import STAGES, Encoding
+from explorer.core.encodings import Encoding
 from explorer.core.options import OptionValue
 from explorer.core.rules import Example
 from explorer.core.wording import listed, quoted
@@ -14,10 +13,12 @@ from explorer.features.health.checks.checked import CheckedTokenizer
 from explorer.features.health.checks.evidence import some
 from explorer.features.health.checks.repairs import ProposedRepair
 from explorer.features.health.checks.upgrade import ORDINARY, Difference, Upgrade, encodings_of
-from explorer.formats.pipeline import pair_layout, prefix_space
+from explorer.formats.families import WITH_TYPE_IDS
+from explorer.formats.pipeline import separates_pairs
 from explorer.formats.styles import byte_level
-from explorer.tokenizer.rebuild import definition_of, rebuild
-from explorer.tokenizer.value import Tokenizer, running_pipeline
+from explorer.tokenizer.rebuild import rebuild
+from explorer.tokenizer.stated import as_stated
+from explorer.tokenizer.value import Tokenizer, client
 
 _GENERIC = {"tokenizer_class": "PreTrainedTokenizerFast"}
 _SPLIT = {"type": "Split", "pattern": {"String": "_"}, "behavior": "Isolated", "invert": False}
@@ -55,52 +56,30 @@ def _written(answer: Answer, aspect: Aspect, by_number: bool) -> str:
     return f"the {aspect.noun} {list(values)}"
 
 
-def _keeping(
-    checked: CheckedTokenizer, source: Client, aspect: Aspect, description: str, make: Callable[[], Tokenizer]
-) -> ProposedRepair:
-    """A repair that holds only if it then gives what `source` gives now: the releases must not agree on a third way."""
-
-    def make_and_try() -> Tokenizer | None:
-        repaired = make()
-        return repaired if _upgrade(checked).is_kept(aspect, source, repaired) else None
-
-    return ProposedRepair(description, make_and_try)
-
-
-def _with_settings(checked: CheckedTokenizer, **settings: OptionValue) -> Callable[[], Tokenizer]:
-    return lambda: rebuild(checked.tokenizer.with_options(**settings))
-
-
-def _with_the_pipeline_of(checked: CheckedTokenizer, source: Client) -> Callable[[], Tokenizer]:
-    def make() -> Tokenizer:
-        ran = running_pipeline(checked.tokenizer, source.engine)
-        draft = definition_of(checked.tokenizer)
-        draft = replace(draft, pipeline=draft.pipeline | {name: ran[name] for name in (*STAGES, "model")})
-        if prefix_space(ran) is not None:
-            draft.settings["add_prefix_space"] = prefix_space(ran)
-        return rebuild(checked.tokenizer, draft.under_generic_class())
-
-    return make
+def _with_settings(checked: CheckedTokenizer, **settings: OptionValue) -> Tokenizer:
+    return rebuild(checked.source.with_options(**settings))
 
 
 def _ids_repairs(checked: CheckedTokenizer) -> list[ProposedRepair]:
-    """The release that follows tokenizer.json is taken to be right. Without that file it is 4.57, the earlier one."""
     if not checked.has_pipeline:
         return []
-    upgrade = _upgrade(checked)
-    repairs = []
-    as_in_5 = "so that 4.57 gives the ids that 5 gives now."
-    if prefix_space(checked.stored) and "add_prefix_space" not in checked.config:
-        make = _with_settings(checked, add_prefix_space=True)
-        description = f"Set `add_prefix_space=True` in tokenizer_config.json too, {as_in_5}"
-        repairs.append(_keeping(checked, upgrade.new, IDS, description, make))
-    texts = upgrade.texts_with_other_ids[:100]
-    follows_the_file = bool(checked.stored and texts) and checked.encode_ids(texts) == checked.encode_ids_as_file(texts)
-    choices = [(upgrade.old, "4.57", "so that 5 gives the ids that 4.57 gives now."), (upgrade.new, "5", as_in_5)]
-    for source, release, outcome in reversed(choices) if follows_the_file else choices:
-        description = f"Write the pipeline that {release} runs into tokenizer.json, under the generic class, {outcome}"
-        repairs.append(_keeping(checked, source, IDS, description, _with_the_pipeline_of(checked, source)))
-    return repairs
+    description = "Write what the files state in a form that both releases follow"
+    return [
+        ProposedRepair(f"{description}.", lambda: as_stated(checked.tokenizer, keeps_class=True)),
+        ProposedRepair(f"{description}, under the generic class.", lambda: as_stated(checked.tokenizer)),
+    ]
+
+
+def _who_departs(checked: CheckedTokenizer, difference: Difference) -> str:
+    """Return a sentence that names the release whose ids are not those that the files state."""
+    [stated] = client(as_stated(checked.tokenizer)).encode_each([difference.given], [IDS])
+    answers = {"4.57": difference.in_4, "5": difference.in_5}
+    departing = [name for name, answer in answers.items() if _ids_of(answer) != _ids_of(stated)]
+    return f"Here {listed(departing)} {'departs' if len(departing) == 1 else 'depart'} from what the files state."
+
+
+def _ids_of(answer: Answer) -> list[int] | None:
+    return answer.ids if isinstance(answer, Encoding) else None
 
 
 def _is_a_tie(difference: Difference) -> bool:
@@ -137,7 +116,7 @@ def ids_change(checked: CheckedTokenizer) -> Fault | None:
         message += " They give the same pieces in another order, which has the same score."
         return Fault(message, _evidence(differences[0], IDS), severity="note")
     message += f" A model that was trained with one of them gets other input from the other. {_ASK_THE_HUNT}"
-    return Fault(message, _evidence(others[0], IDS), _ids_repairs(checked))
+    return Fault(message, f"{_evidence(others[0], IDS)} {_who_departs(checked, others[0])}", _ids_repairs(checked))
 
 
 @CHECKS.register(
@@ -163,22 +142,14 @@ def type_ids_change(checked: CheckedTokenizer) -> Fault | None:
     message = f"transformers {giver} returns `token_type_ids`, and {other} does not."
     if not any(in_4 or in_5 or ()):
         return Fault(f"{message} They are all 0, as a model assumes without them.", evidence, severity="note")
-    if in_4 is None or not _separates_pairs(checked):
+    if in_4 is None or (checked.has_pipeline and not separates_pairs(checked.profile.stages["post_processor"])):
         return Fault(f"{message} That matters only to a model that reads them.", evidence, severity="note")
-    make = _with_settings(checked, model_input_names=["input_ids", "token_type_ids", "attention_mask"])
+    make = partial(_with_settings, checked, model_input_names=list(WITH_TYPE_IDS))
     return Fault(
         f"{message} In 5, a model that reads them takes a pair for one text.",
         evidence,
-        _keeping(checked, upgrade.old, TYPE_IDS, "Set `model_input_names`, so that 5 returns them too.", make),
+        ProposedRepair("Set `model_input_names`, so that 5 returns them too.", make),
     )
-
-
-def _separates_pairs(checked: CheckedTokenizer) -> bool:
-    """Every tokenizer numbers the texts of a pair. One that was made for pairs also has a token that ends a text."""
-    if not checked.has_pipeline:
-        return True
-    names = [name for name, _ in pair_layout(checked.profile.stages["post_processor"])]
-    return any(name not in ("$A", "$B", names[0]) for name in names)
 
 
 @CHECKS.register(
@@ -194,11 +165,16 @@ def decoding_changes(checked: CheckedTokenizer) -> Fault | None:
     upgrade = _upgrade(checked)
     if not (differences := upgrade.differences(DECODED)):
         return None
+
+    def decoding_as(source: Client, cleans_up: bool) -> Tokenizer | None:
+        """The releases must not agree on a third way."""
+        repaired = _with_settings(checked, clean_up_tokenization_spaces=cleans_up)
+        return repaired if upgrade.is_kept(DECODED, source, repaired) else None
+
     repairs = []
     for source, value, outcome in ((upgrade.new, False, "4.57 decodes as 5"), (upgrade.old, True, "5 decodes as 4.57")):
         description = f"Set `clean_up_tokenization_spaces={value}`, so that {outcome} does now."
-        make = _with_settings(checked, clean_up_tokenization_spaces=value)
-        repairs.append(replace(_keeping(checked, source, DECODED, description, make), optional=True))
+        repairs.append(ProposedRepair(description, partial(decoding_as, source, value), optional=True))
     return Fault(
         "transformers 4.57 and 5 decode the same ids differently.", _evidence(differences[0], DECODED), repairs
     )

@@ -12,7 +12,6 @@ from explorer.features.health.checks.catalogue import CHECKS, Fault
 from explorer.features.health.checks.checked import CheckedTokenizer
 from explorer.features.health.checks.evidence import gives, some
 from explorer.features.health.checks.repairs import (
-    RESIZE,
     ProposedRepair,
     emitted_tokens,
     register_special,
@@ -73,9 +72,7 @@ def _role_repair(checked: CheckedTokenizer, missing: dict[str, str], own: dict[s
             actions.append(f"write {quoted(token)} into the files with an id of its own")
     sentence = listed(dict.fromkeys(actions))
     description = f"{sentence[0].upper()}{sentence[1:]}."
-    if len(reassigned) < len(missing):
-        description += f" {RESIZE}"
-    return ProposedRepair(description, lambda: rebuild(checked.tokenizer.with_options(**reassigned)))
+    return ProposedRepair(description, lambda: rebuild(checked.source.with_options(**reassigned)))
 
 
 @CHECKS.register(
@@ -218,20 +215,41 @@ def padding_is_end(checked: CheckedTokenizer) -> Fault | None:
     roles = checked.profile.roles
     if "pad_token" not in roles or roles["pad_token"] != roles.get("eos_token") or checked.generates_nothing:
         return None
+    return Fault(
+        "Padding is the end token. A collator that masks padding by its id masks the real end too, "
+        "and a model trained so never learns to stop. For inference it does no harm.",
+        f"`pad_token` and `eos_token` are both {quoted(roles['pad_token'])}.",
+        _own_padding(checked),
+    )
+
+
+@CHECKS.register(
+    "no-padding-token",
+    order=282,
+    severity="warning",
+    example=Example("gpt2", [LoadOption("chat_template", "{{ messages[0].content }}")]),
+    needs_template=True,
+)
+def no_padding_token(checked: CheckedTokenizer) -> Fault | None:
+    """A chat tokenizer has no padding token, so it cannot make a batch."""
+    if "pad_token" in checked.profile.roles:
+        return None
+    return Fault(
+        "There is no padding token, so transformers raises an error when it pads a batch of conversations. "
+        "Some trainers pad with the end token instead.",
+        "`pad_token` is not set.",
+        _own_padding(checked),
+    )
+
+
+def _own_padding(checked: CheckedTokenizer) -> ProposedRepair:
     token = usual_token("pad_token", checked.ids) or _unused_in_chats(checked) or "<pad>"
-    is_new = token not in checked.ids
 
     def pad_apart(draft: Definition) -> None:
         register_special(draft, token)
         draft.roles["pad_token"] = token
 
-    ending = f", a new token. {RESIZE}" if is_new else "."
-    return Fault(
-        "Padding is the end token. A collator that masks padding by its id masks the real end too, "
-        "and a model trained so never learns to stop. For inference it does no harm.",
-        f"`pad_token` and `eos_token` are both {quoted(roles['pad_token'])}.",
-        checked.rewrite(f"Pad with {quoted(token)}{ending}", pad_apart, optional=is_new),
-    )
+    return checked.rewrite(f"Pad with {quoted(token)}{'' if token in checked.ids else ', a new token'}.", pad_apart)
 
 
 def _unused_in_chats(checked: CheckedTokenizer) -> str | None:
@@ -271,6 +289,6 @@ def bare_pair(checked: CheckedTokenizer) -> Fault | None:
         "The post-processor puts special tokens around one text, and none around or between a pair of texts. "
         "That happens when `TemplateProcessing` is given no `pair`.",
         evidence,
-        checked.rewrite(f"Encode a pair as {quoted(' '.join(pair), 80)}.", add_pair, optional=not after),
+        checked.rewrite(f"Encode a pair as {quoted(' '.join(pair), 80)}.", add_pair),
         severity=None if after else "note",  # a model that has only a start token seldom takes pairs
     )

@@ -1,12 +1,17 @@
-"""The other texts that a fix is tried on. All are model-written."""
+"""The texts, pairs and conversations that a change is tried on. All are model-written."""
 
 import json
 from functools import cache, lru_cache
 from importlib.resources import files
 
-from explorer.features.compare.probes import build_probes
-from explorer.tokenizer.value import Tokenizer
+from explorer.core.errors import ExplorerError, WorkerDied
+from explorer.core.inputs import Input
+from explorer.engines.protocol import RenderChats
+from explorer.features.chat.samples import VARIED
+from explorer.features.compare.probes import build_probes, structured_probes
+from explorer.tokenizer.value import Tokenizer, client
 
+ORDINARY, PROBE, PAIR, CONVERSATION = "ordinary text", "probe", "pair", "conversation"
 _EVERY_NTH_PROBE = 8
 _CODE = (
     "if x:\n    y",
@@ -22,6 +27,29 @@ _CODE = (
 )
 
 
+@lru_cache(maxsize=4)
+def texts_and_pairs(tokenizer: Tokenizer, add_special_tokens: bool) -> dict[str, list[Input]]:
+    """Return the inputs by group. Some of the pairs are truncated."""
+    return {
+        ORDINARY: [Input(text, add_special_tokens=add_special_tokens) for text in ordinary_texts()],
+        PROBE: [Input(text, add_special_tokens=add_special_tokens) for text in probe_texts(tokenizer)],
+        PAIR: [given for given in structured_probes(tokenizer) if given.pair is not None],
+    }
+
+
+@lru_cache(maxsize=8)
+def rendered_conversations(tokenizer: Tokenizer) -> list[Input | None]:
+    """Return what the chat template writes for each, which any engine can encode. None stands for a refusal."""
+    try:
+        chats = client(tokenizer).ask(RenderChats(list(VARIED))).chats
+    except WorkerDied:
+        raise
+    except ExplorerError:  # it has no template
+        chats = []
+    written = [None if chat.error else Input(chat.text, add_special_tokens=False) for chat in chats]
+    return written or [None] * len(VARIED)
+
+
 @cache
 def ordinary_texts() -> tuple[str, ...]:
     """Code, English prose, and a sentence in each of some other languages."""
@@ -31,7 +59,6 @@ def ordinary_texts() -> tuple[str, ...]:
     return (*_CODE, *prose[::5], *(sentences[0] for sentences in languages.values()))
 
 
-@lru_cache(maxsize=4)
 def probe_texts(tokenizer: Tokenizer) -> tuple[str, ...]:
     """An even spread of the hunt's probes, and one for each character that those lack. All would slow typing down."""
     probes = build_probes(tokenizer, 0)

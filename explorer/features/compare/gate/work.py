@@ -1,0 +1,137 @@
+"""Run the samples through a tokenizer before and after a change."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+
+from explorer.core.aspects import DECODED, IDS, TYPE_IDS
+from explorer.core.encodings import Encoding
+from explorer.core.errors import LoadFailed, NotApplicable
+from explorer.core.files import Files
+from explorer.core.inputs import Input
+from explorer.core.wording import counted, quoted
+from explorer.engines.client import Answer
+from explorer.engines.engine import Engine
+from explorer.engines.parallel import on_each
+from explorer.engines.protocol import GetProfile
+from explorer.engines.table import CURRENT, FILE
+from explorer.features.compare.gate.result import Effect, Sample
+from explorer.features.compare.gate.samples import CONVERSATION, rendered_conversations, texts_and_pairs
+from explorer.formats.folder import json_bytes
+from explorer.tokenizer.rebuild import rebuild
+from explorer.tokenizer.stated import as_stated, release_4
+from explorer.tokenizer.value import Tokenizer, client, profile_of, reference_engine, source_files_of, with_files
+
+_ASPECTS = (IDS, DECODED, TYPE_IDS)
+_BATCH_SETTINGS = ("model_max_length", "padding_side")
+
+
+def effect_of(
+    before: Tokenizer,
+    after: Tokenizer,
+    engines: Sequence[Engine] | None = None,
+    add_special_tokens: bool = True,
+    change_input: Callable[[Input], Input] | None = None,
+) -> Effect:
+    """Return what changes from one tokenizer to the other, by default in transformers 5 and 4.57 and in `file`.
+
+    `change_input` is for a change of the call, such as stripping each text first.
+    """
+    if before == after and change_input is None:
+        return Effect(before, [], [], [])
+    if _dropout(source_files_of(before)) == _dropout(source_files_of(after)):
+        before, after = without_dropout(before), without_dropout(after)
+    other_changes = tuple(_other_changes(before, after))
+
+    groups = texts_and_pairs(before, add_special_tokens)
+    cases = [(group, given, given) for group, inputs in groups.items() for given in inputs]
+    # A template may write the time, so one that has not changed is rendered only once.
+    prompts = zip(
+        rendered_conversations(before), rendered_conversations(after if other_changes else before), strict=True
+    )
+    cases += [(CONVERSATION, old, new or Input()) for old, new in prompts if old]
+    if change_input:
+        cases = [(group, old, change_input(new)) for group, old, new in cases]
+    chosen = engines or [engine for engine in (CURRENT, release_4(before), FILE) if engine]
+    return _run(before, after, tuple(chosen), tuple(cases), other_changes)
+
+
+@lru_cache(maxsize=16)  # the page asks again after every key
+def _run(
+    before: Tokenizer,
+    after: Tokenizer,
+    engines: tuple[Engine, ...],
+    cases: tuple[tuple[str, Input, Input], ...],
+    other_changes: tuple[str, ...],
+) -> Effect:
+    groups, inputs, new_inputs = zip(*cases, strict=True)
+    olds, failures = on_each(engines, lambda engine: _encode_unchanged(before, inputs, engine))
+    news, lost = on_each(olds, lambda engine: client(after, engine, is_trial=True).encode_each(new_inputs, _ASPECTS))
+    for error in [*failures.values(), *lost.values()]:
+        if not isinstance(error, LoadFailed | NotApplicable):  # which says nothing about the change
+            raise error
+    samples = []
+    for at, (group, given) in enumerate(zip(groups, inputs, strict=True)):
+        old = {engine: one for engine in news if isinstance(one := olds[engine][at], Encoding)}
+        new = {engine: one for engine in old if isinstance(one := news[engine][at], Encoding)}
+        samples.append(Sample(given, group, old, new))
+    return Effect(before, samples, list(lost), list(other_changes))
+
+
+@lru_cache(maxsize=6)
+def _encode_unchanged(tokenizer: Tokenizer, inputs: tuple[Input, ...], engine: Engine) -> list[Answer]:
+    return client(tokenizer, engine).encode_each(inputs, _ASPECTS)
+
+
+@lru_cache(maxsize=16)
+def _other_changes(before: Tokenizer, after: Tokenizer) -> list[str]:
+    """Return a sentence for each change in what a trainer or a model reads beside the encodings."""
+    try:
+        old, new = profile_of(before), client(after, reference_engine(before), is_trial=True).ask(GetProfile())
+    except (LoadFailed, NotApplicable):  # the samples show that
+        return []
+    sentences = []
+    if (added := new.vocab_size - old.vocab_size) > 0:
+        sentences.append(f"It adds {counted(added, 'id')}, so a trained model needs `resize_token_embeddings`.")
+    for role in sorted(old.roles.keys() | new.roles.keys()):
+        if old.roles.get(role) != new.roles.get(role):
+            was, now = (quoted(each.roles[role]) if role in each.roles else "not set" for each in (old, new))
+            sentences.append(f"`{role}` was {was} and becomes {now}, which a model's own configs do not know.")
+    for name in _BATCH_SETTINGS:
+        if old.settings.get(name) != new.settings.get(name):
+            sentences.append(f"`{name}` becomes {new.settings.get(name)}, so batches are made in another way.")
+    if (template := old.settings.get("chat_template")) and template != new.settings.get("chat_template"):
+        sentences.append("The chat template is edited, and trainers such as TRL know one only by its exact text.")
+    return sentences
+
+
+def without_dropout(tokenizer: Tokenizer) -> Tokenizer:
+    """Return the tokenizer with BPE dropout off. Random ids would look like a change."""
+    files = source_files_of(tokenizer)
+    if not _dropout(files):
+        return tokenizer
+    pipeline = files.json("tokenizer.json")
+    pipeline["model"]["dropout"] = None
+    return with_files(tokenizer, Files({**files, "tokenizer.json": json_bytes(pipeline, indent=None)}))
+
+
+@lru_cache(maxsize=8)
+def _dropout(files: Files) -> float | None:
+    return files.json("tokenizer.json").get("model", {}).get("dropout")
+
+
+def source_to_write(tokenizer: Tokenizer) -> Tokenizer:
+    """Return the tokenizer from which to write new files, so that writing them passes the gate.
+
+    That is the tokenizer itself, unless its files would then carry one release's misreading into the others.
+    """
+    for candidate in _forms(tokenizer):
+        if effect_of(tokenizer, rebuild(candidate, model_config=False)).only_restores:
+            return candidate
+    return tokenizer
+
+
+def _forms(tokenizer: Tokenizer) -> Iterator[Tokenizer]:
+    """Yield the form that keeps the most of the source first."""
+    yield tokenizer
+    yield as_stated(tokenizer, keeps_class=True)
+    yield as_stated(tokenizer)
