@@ -196,13 +196,15 @@ def pair_layout(post_processor: Json | None) -> list[tuple[str, int]]:
 
 
 def separates_pairs(post_processor: Json | None) -> bool:
-    """Say whether it was made for pairs. Every one numbers the two texts, but such a one has a token that ends each.
+    """Say whether it was made for a model that tells the texts of a pair apart by their type ids.
+
+    Such a one lays a pair out in a way of its own, where T5's and Llama's write one text after the other.
 
     >>> separates_pairs({"type": "BertProcessing", "cls": ["[CLS]", 2], "sep": ["[SEP]", 3]}), separates_pairs(None)
     (True, False)
     """
-    names = [name for name, _ in pair_layout(post_processor)]
-    return any(name not in ("$A", "$B", names[0]) for name in names)
+    pair = pair_layout(post_processor)
+    return any(type_id for _, type_id in pair) and len(pair) != 2 * len(single_template(post_processor))
 
 
 def before_model(pipeline: Json) -> list[Json]:

@@ -123,7 +123,7 @@ def rebuild(source: Tokenizer, definition: Definition | None = None, *, model_co
             f"{definition.class_name} would undo a change on loading, so the folder names the generic class, "
             "which runs tokenizer.json as it stands.",
         )
-        definition = _with_what_the_class_ran(definition, source).under_generic_class()
+        definition = definition.under_generic_class()
 
     if profile_of(source).class_name in GENERIC_CLASSES:
         # A family's class has other defaults, so it takes the generic one's place only where there is no source.
@@ -306,14 +306,6 @@ def _effective_steps(name: str, stage: Json | None) -> list[Json]:
         return steps(stage)
     # As a decoder, ByteLevel stores the pre-tokenizer's options and reads none of them.
     return [{"type": "ByteLevel"} if step["type"] == "ByteLevel" else step for step in steps(stage)]
-
-
-def _with_what_the_class_ran(definition: Definition, source: Tokenizer) -> Definition:
-    """So that, without the class, the parts that the caller did not change still give the source's ids."""
-    unchanged = definition_of(source).pipeline
-    ran = running_pipeline(source)
-    pipeline = {key: ran[key] if value == unchanged.get(key) else value for key, value in definition.pipeline.items()}
-    return replace(definition, pipeline=pipeline)
 
 
 def _model_config_overrides_class(built: Tokenizer) -> bool:

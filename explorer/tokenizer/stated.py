@@ -105,6 +105,8 @@ def _stated_pipeline(tokenizer: Tokenizer, pipeline: Json) -> Json:
     keeps_ends = is_stage_edited(tokenizer, "post_processor") or _same_ends(in_4, pipeline)
     if "tokenizer.json" not in files_of(tokenizer):
         converted = running_pipeline(tokenizer, FAST_4)  # it follows the slow class, which the files were made for
+        for token in converted["added_tokens"]:
+            token["normalized"] &= not token["special"]  # the slow class finds those as they are written
         return converted | {"post_processor": pipeline["post_processor"]} if keeps_ends else converted
     agreed = {name: in_5[name] for name in ("normalizer", "pre_tokenizer") if stages_alike(name, in_4, in_5)}
     if keeps_ends:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 
 from explorer.core.aspects import DECODED, IDS, TYPE_IDS
-from explorer.core.encodings import Encoding
+from explorer.core.encodings import Encoding, Json
 from explorer.core.errors import LoadFailed, NotApplicable
 from explorer.core.files import Files
 from explorer.core.inputs import Input
@@ -38,17 +38,15 @@ def effect_of(
     """
     if before == after and change_input is None:
         return Effect(before, [], [], [])
-    if _dropout(source_files_of(before)) == _dropout(source_files_of(after)):
+    if _stored(source_files_of(before))["dropout"] == _stored(source_files_of(after))["dropout"]:
         before, after = without_dropout(before), without_dropout(after)
     other_changes = tuple(_other_changes(before, after))
 
     groups = texts_and_pairs(before, add_special_tokens)
     cases = [(group, given, given) for group, inputs in groups.items() for given in inputs]
     # A template may write the time, so one that has not changed is rendered only once.
-    prompts = zip(
-        rendered_conversations(before), rendered_conversations(after if other_changes else before), strict=True
-    )
-    cases += [(CONVERSATION, old, new or Input()) for old, new in prompts if old]
+    olds, news = map(rendered_conversations, (before, after if other_changes else before))
+    cases += [(CONVERSATION, old, new or Input()) for old, new in zip(olds, news, strict=True) if old]
     if change_input:
         cases = [(group, old, change_input(new)) for group, old, new in cases]
     chosen = engines or [engine for engine in (CURRENT, release_4(before), FILE) if engine]
@@ -99,6 +97,8 @@ def _other_changes(before: Tokenizer, after: Tokenizer) -> list[str]:
     for name in _BATCH_SETTINGS:
         if old.settings.get(name) != new.settings.get(name):
             sentences.append(f"`{name}` becomes {new.settings.get(name)}, so batches are made in another way.")
+    if _stored(source_files_of(before))["truncation"] != _stored(source_files_of(after))["truncation"]:
+        sentences.append("Libraries that read only tokenizer.json no longer cut long texts as they did.")
     if (template := old.settings.get("chat_template")) and template != new.settings.get("chat_template"):
         sentences.append("The chat template is edited, and trainers such as TRL know one only by its exact text.")
     return sentences
@@ -107,7 +107,7 @@ def _other_changes(before: Tokenizer, after: Tokenizer) -> list[str]:
 def without_dropout(tokenizer: Tokenizer) -> Tokenizer:
     """Return the tokenizer with BPE dropout off. Random ids would look like a change."""
     files = source_files_of(tokenizer)
-    if not _dropout(files):
+    if not _stored(files)["dropout"]:
         return tokenizer
     pipeline = files.json("tokenizer.json")
     pipeline["model"]["dropout"] = None
@@ -115,8 +115,10 @@ def without_dropout(tokenizer: Tokenizer) -> Tokenizer:
 
 
 @lru_cache(maxsize=8)
-def _dropout(files: Files) -> float | None:
-    return files.json("tokenizer.json").get("model", {}).get("dropout")
+def _stored(files: Files) -> Json:
+    """Return the settings of tokenizer.json whose effect short samples cannot show."""
+    pipeline = files.json("tokenizer.json")
+    return {"dropout": pipeline.get("model", {}).get("dropout"), "truncation": pipeline.get("truncation")}
 
 
 def source_to_write(tokenizer: Tokenizer) -> Tokenizer:
