@@ -1,9 +1,11 @@
 """A rule's example as a tokenizer, and what must hold of a cause's fix."""
 
 import json
+import subprocess
 
 import explorer
 from explorer.core.files import Files
+from explorer.engines.table import ENGINES
 from explorer.tokenizer.value import Origin, Tokenizer, files_of, with_edits
 
 
@@ -36,3 +38,13 @@ def assert_fix_works(cause, engines):
     again = explorer.compare(cause.fix.tokenizer, given.argument, engines, **given.options)
     assert again.agree
     assert cause.affects not in again.differences
+
+
+def in_plain_4(expression, *folders):
+    """Its value for each folder's `tok` in transformers 4.57, with none of our code."""
+    code = (
+        "import json, sys, transformers\n"
+        f"print(json.dumps([{expression} for tok in map(transformers.AutoTokenizer.from_pretrained, sys.argv[1:])]))"
+    )
+    command = [ENGINES["4.57-fast"].environment.install(), "-I", "-c", code, *folders]
+    return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)

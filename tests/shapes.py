@@ -4,7 +4,7 @@ import io
 import json
 
 from sentencepiece import SentencePieceTrainer, sentencepiece_model_pb2
-from tokenizers import pre_tokenizers
+from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
 
 _FIRST_LEARNED_PIECE = 259  # after three special tokens and the bytes
 
@@ -44,4 +44,17 @@ def clip(folder, corpus):
     (folder / "tokenizer_config.json").write_text(json.dumps({"tokenizer_class": "CLIPTokenizer"}))
 
 
-SHAPES = {"llama-sentencepiece": llama_sentencepiece, "clip": clip}
+def deepseek(folder, corpus):
+    """A byte-level BPE under Llama's class, whose config asks for a start token that tokenizer.json does not add."""
+    backend = Tokenizer(models.BPE())
+    backend.pre_tokenizer, backend.decoder = pre_tokenizers.ByteLevel(add_prefix_space=False), decoders.ByteLevel()
+    backend.post_processor = processors.ByteLevel(trim_offsets=False)
+    options = {"initial_alphabet": pre_tokenizers.ByteLevel.alphabet(), "special_tokens": ["<s>", "</s>"]}
+    backend.train([str(corpus)], trainers.BpeTrainer(vocab_size=400, show_progress=False, **options))
+    backend.save(str(folder / "tokenizer.json"))
+    roles = {"bos_token": "<s>", "eos_token": "</s>", "pad_token": "</s>", "unk_token": None}
+    config = {"tokenizer_class": "LlamaTokenizerFast", "add_bos_token": True, "legacy": True} | roles
+    (folder / "tokenizer_config.json").write_text(json.dumps(config))
+
+
+SHAPES = {"deepseek": deepseek, "llama-sentencepiece": llama_sentencepiece, "clip": clip}

@@ -183,6 +183,7 @@ FAMILIES = (
         sentencepiece_settings={"legacy": True, "extra_ids": 0},
     ),
 )
+SENTENCEPIECE_CLASSES = tuple(family.slow_class for family in FAMILIES if family.sentencepiece_file)
 
 
 def pipeline_settings(definition: Definition, declared: Collection[str]) -> Json:

@@ -11,7 +11,7 @@ from explorer.core.encodings import FLAGS, Json
 from explorer.core.errors import ExplorerError, NotApplicable
 from explorer.core.wording import quoted
 from explorer.formats.definition import GENERIC_CLASSES, ROLES, Definition
-from explorer.formats.families import Family, family_of, marks_spaces, pipeline_settings
+from explorer.formats.families import SENTENCEPIECE_CLASSES, Family, family_of, marks_spaces, pipeline_settings
 from explorer.formats.pipeline import (
     fits_vocab_txt,
     merge_pairs,
@@ -60,7 +60,7 @@ def folder_files(definition: Definition) -> dict[str, bytes]:
         files["added_tokens.json"] = json_bytes({token["content"]: token["id"] for token in numbered})
 
     own_model = _sentencepiece_file(definition, family)
-    if not (own_model or definition.sentencepiece_models):
+    if not (own_model or definition.sentencepiece_models or definition.class_name in SENTENCEPIECE_CLASSES):
         files |= _vocabulary_files(pipeline["model"])
         family = None if family and family.sentencepiece_file else family
     with suppress(NotApplicable):

@@ -128,7 +128,7 @@ def rebuild(source: Tokenizer, definition: Definition | None = None, *, model_co
     if profile_of(source).class_name in GENERIC_CLASSES:
         # A family's class has other defaults, so it takes the generic one's place only where there is no source.
         definition = replace(definition, class_name=GENERIC_CLASSES[0])
-    else:
+    if profile_of(source).class_name not in GENERIC_CLASSES or _declared_class(source):
         definition = _with_class_defaults(definition, source)
     built = from_definition(definition, origin)
     if _model_config_overrides_class(built):
@@ -194,7 +194,7 @@ def with_configured_ends(tokenizer: Tokenizer, pipeline: Json) -> Json:
     """
     setup, profile = setup_of(tokenizer), profile_of(tokenizer)
     config = files_of(tokenizer).json("tokenizer_config.json") | setup.options
-    class_name = str(config.get("tokenizer_class") or profile.class_name).removesuffix("Fast")
+    class_name = _declared_class(tokenizer) or profile.class_name
     if class_name not in _CONFIGURE_THEIR_ENDS or "post_processor" in setup.stages:
         return pipeline
     present = [name for name, _ in single_template(pipeline["post_processor"])]
@@ -212,11 +212,18 @@ def with_configured_ends(tokenizer: Tokenizer, pipeline: Json) -> Json:
 
 def _class_name(tokenizer: Tokenizer) -> str | None:
     """The name in the files goes first: transformers 5 loads BartTokenizer as RobertaTokenizer."""
-    loaded = profile_of(tokenizer).class_name
-    if loaded in GENERIC_CLASSES or reference_engine(tokenizer) == FILE:
+    loaded, declared = profile_of(tokenizer).class_name, _declared_class(tokenizer)
+    if reference_engine(tokenizer) == FILE:
         return None
+    if loaded in GENERIC_CLASSES:  # as 5 loads DeepSeek's, while 4 runs Llama's class with its own defaults
+        return declared if declared in _CONFIGURE_THEIR_ENDS else None
+    return declared or loaded
+
+
+def _declared_class(tokenizer: Tokenizer) -> str | None:
+    """Return the model's class that tokenizer_config.json names, if it names one."""
     declared = str(files_of(tokenizer).json("tokenizer_config.json").get("tokenizer_class")).removesuffix("Fast")
-    return declared if declared.endswith("Tokenizer") and declared != "PreTrainedTokenizer" else loaded
+    return declared if declared.endswith("Tokenizer") and declared != "PreTrainedTokenizer" else None
 
 
 def _settings(tokenizer: Tokenizer) -> Json:

@@ -2,7 +2,6 @@ import re
 from dataclasses import replace
 
 import pytest
-from explorer.features.compare.causes.samples import ordinary_texts, probe_texts
 from transformers import AutoTokenizer
 
 import explorer
@@ -13,6 +12,7 @@ from explorer.features.compare.causes.catalogue import CAUSES, Hypothesis
 from explorer.features.compare.causes.changes import set_flags, set_option, set_stage, substitute
 from explorer.features.compare.causes.side_effects import side_effects
 from explorer.features.compare.causes.trials import Trial
+from explorer.features.compare.gate.samples import ordinary_texts, probe_texts
 from explorer.tokenizer.value import files_of
 
 HERE = ["file", "fast"]

@@ -2,7 +2,6 @@
 
 import io
 import json
-import subprocess
 
 import pytest
 import sentencepiece
@@ -12,8 +11,8 @@ from transformers import AutoTokenizer
 import explorer
 from explorer.core import limits
 from explorer.engines import pool
-from explorer.engines.table import ENGINES
 from explorer.tokenizer.value import files_of
+from tests.examples import in_plain_4
 
 GENERIC = {"tokenizer_class": "PreTrainedTokenizerFast"}
 UPGRADE = ["4.57-fast", "fast"]
@@ -40,16 +39,6 @@ def export(tmp_path):
 
 def config_of(result):
     return json.loads((result.path / "tokenizer_config.json").read_bytes())
-
-
-def in_plain_4(expression, *folders):
-    """Its value for each folder's `tok` in transformers 4.57, with none of our code."""
-    code = (
-        "import json, sys, transformers\n"
-        f"print(json.dumps([{expression} for tok in map(transformers.AutoTokenizer.from_pretrained, sys.argv[1:])]))"
-    )
-    command = [ENGINES["4.57-fast"].environment.install(), "-I", "-c", code, *folders]
-    return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
 
 
 def test_type_ids_stay_in_each_release_as_they_were(source, export):
@@ -87,7 +76,7 @@ def test_a_mended_prefix_space_is_announced_with_its_release(source, export):
     assert before != after == ["Ġthe"]
     assert result.proof.ok and result.proof.changed == ["4.57-fast"]
     [note] = [note for note in result.notes if "changes the ids" in note]
-    assert note.startswith("In transformers 4.57.6 (fast)") and note.endswith("as in 5-fast.")
+    assert note.startswith("In transformers 4.57.6 (fast)") and "as its files state" in note
     assert any("add_prefix_space=True" in note for note in result.notes)
     assert str(result).count(note) == 1 and "export changes the ids" in (result.path / "README.md").read_text("utf-8")
 
@@ -202,12 +191,12 @@ def test_a_template_file_survives_an_export_in_place(source, processor):
     assert {name: (folder / name).read_text() for name in files} == files and result.proof.ok
 
 
-def test_a_new_template_that_the_processors_would_hide_fails_the_proof(source):
+def test_a_new_template_that_the_processors_would_hide_is_refused(source):
     folder = source("gpt2", GENERIC | {"processor_class": "LlavaProcessor"})
     (folder / "chat_template.jinja").write_text("old")
-    result = explorer.export(explorer.load(folder, chat_template="new"), folder, overwrite=True, engines=["fast"])
+    with pytest.raises(explorer.ExplorerError, match=r"beside the chat_template\.jinja"):
+        explorer.export(explorer.load(folder, chat_template="new"), folder, overwrite=True, engines=["fast"])
     assert AutoTokenizer.from_pretrained(folder).chat_template == "old"
-    assert result.proof.broken and any("processor's chat template" in note for note in result.notes)
 
 
 def test_an_edited_card_is_never_replaced(trained, export):

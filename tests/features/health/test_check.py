@@ -440,9 +440,9 @@ def faults(health):
 
 
 def test_every_check_has_a_planted_fault():
-    """Those of chats are planted in test_chats.py."""
+    """Those of chats are planted in test_chats.py, and that of a model's size in test_beside_a_model.py."""
     of_chats = {rule.code for rule in CHECKS if rule.needs_template or rule.needs_chats}
-    of_chats |= {"model-names-other-ids", "half-renamed-token"}
+    of_chats |= {"model-names-other-ids", "half-renamed-token", "model-does-not-fit"}
     assert {code for code, _, _ in FAULTS.values()} | of_chats == {rule.code for rule in CHECKS}
     assert {code for rule in CHECKS for code in rule.hides} <= {rule.code for rule in CHECKS}
 

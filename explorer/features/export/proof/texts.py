@@ -1,8 +1,10 @@
 """The texts on which an export is proven."""
 
 import random
+from itertools import islice
 
 from explorer.core.encodings import token_bytes
+from explorer.core.parts import parts
 from explorer.core.paths import SAMPLE_CORPUS
 from explorer.features.compare.probes import build_probes
 from explorer.formats.pipeline import model_vocabulary
@@ -11,21 +13,24 @@ from explorer.sources.types import Columns, CorpusSource
 from explorer.tokenizer.value import Tokenizer, profile_of, running_pipeline
 
 _DOCUMENTS = 500
-_LONGEST_DOCUMENT = 1000
+_LONGEST_PART = 1000
+_PARTS_OF_A_DOCUMENT = 20
+_PARTS = 1000
 _VOCABULARY_ENTRIES = 5000
 _ENTRIES_PER_TEXT = 10
 
 
 def corpus_to_prove_on(corpus: CorpusSource | None = None, column: Columns = None) -> Corpus:
     """The built-in sample if none is given."""
-    return Corpus(SAMPLE_CORPUS) if corpus is None else Corpus(corpus, column=column)
+    return Corpus(SAMPLE_CORPUS) if corpus is None else Corpus(corpus, column=column, with_passages=True)
 
 
 def probe_texts(tokenizer: Tokenizer, corpus: Corpus | None = None) -> list[str]:
     """The hunt's probes, the start of the corpus, and vocabulary entries."""
-    parts = [text[:_LONGEST_DOCUMENT] for text in (corpus or corpus_to_prove_on()).first(_DOCUMENTS)]
+    documents = (corpus or corpus_to_prove_on()).first(_DOCUMENTS)
+    pieces = (part for text in documents for part in islice(parts(text, _LONGEST_PART), _PARTS_OF_A_DOCUMENT))
     added = [token["content"] for token in profile_of(tokenizer).added]
-    return list(dict.fromkeys([*build_probes(tokenizer), *parts, *_entry_texts(tokenizer), *added]))
+    return list(dict.fromkeys([*build_probes(tokenizer), *islice(pieces, _PARTS), *_entry_texts(tokenizer), *added]))
 
 
 def _entry_texts(tokenizer: Tokenizer) -> list[str]:

@@ -30,7 +30,7 @@ _END_OPTIONS = ("add_bos_token", "add_eos_token")
     order=58,
     changed_in=["5.0.0-fast"],
     applies_to=[_FAST_5],
-    example=Example("gpt2", text="Hello", patches={"tokenizer_config.json": {"add_bos_token": True}}),
+    example=Example("deepseek", text="Hello", engines=["4.57-fast", "fast"]),
 )
 def config_ends_ignored(case: Disagreement, new: Encoding, other: Encoding) -> Iterator[Hypothesis]:
     """Beside a tokenizer.json, transformers 5 ignores `add_bos_token` and `add_eos_token` in tokenizer_config.json."""

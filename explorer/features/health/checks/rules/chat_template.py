@@ -152,7 +152,8 @@ def turn_never_stops(checked: CheckedTokenizer) -> Fault | None:
     has_model_files = template.stop_tokens.source != "eos_token"
     if not has_model_files:
         evidence += " The model's generation_config.json may name more, but there is none here."
-    is_certain = has_model_files and bool(chats[0].unstopped)
+    # Where the next role's marker stops generation, as in GLM, only a conversation's last answer lacks a stop.
+    is_certain = has_model_files and chats[0].layout.answers[0] in chats[0].unstopped
     return Fault(message, evidence, repairs, severity=None if is_certain else "warning")
 
 
