@@ -85,6 +85,10 @@ class ExistingFiles:
     def has_model(self) -> bool:
         return MODEL_CONFIG in self.names or any(name.endswith(_WEIGHTS) and "/" not in name for name in self.names)
 
+    @property
+    def names_own_code(self) -> bool:
+        return "tokenizer_config.json" in self.names and b'"AutoTokenizer"' in self._read("tokenizer_config.json")
+
     def read_tokenizer(self) -> dict[str, bytes]:
         """Return the files of the tokenizer that is there, with the model's config. Without one it is empty."""
         names = _READ_BY_LIBRARIES.intersection(self.names)

@@ -25,6 +25,11 @@ def refuse_harm(source: Tokenizer, files: Mapping[str, bytes], existing: Existin
         raise ExplorerError(
             f"Nothing was changed, because this tokenizer does not fit the model that is there. {evidence} {HOW_TO_FIT}"
         )
+    if existing.has_model and existing.names_own_code:
+        raise ExplorerError(
+            "Nothing was changed, because the model there names a tokenizer class in its own code. That code never "
+            "runs here, so these files are not proven to give its ids. Choose another place."
+        )
     effect = effect_of(source, written)
     if effect.only_restores:
         return

@@ -111,3 +111,12 @@ def test_a_config_that_would_choose_another_class_stops_an_export_and_a_push(tra
         with pytest.raises(ExplorerError, match=r"beside the config\.json"):
             explorer.push(trained("llama2"), "me/model", token=WRITER, engines=[])
     assert contents(tmp_path / "model") == repo.files == files
+
+
+def test_a_models_own_tokenizer_class_is_not_unhooked(model):
+    path = model / "tokenizer_config.json"
+    path.write_text(json.dumps(json.loads(path.read_bytes()) | {"auto_map": {"AutoTokenizer": ["own.Own", None]}}))
+    before = contents(model)
+    with pytest.raises(ExplorerError, match="its own code"):
+        explorer.export(model, model, overwrite=True, engines=[])
+    assert contents(model) == before
