@@ -155,11 +155,11 @@ def whole_model(data: bytes, name: str) -> Any:
     raise ExplorerError(f"{name} is not a SentencePiece model, or it is cut short. Copy it again.")
 
 
-def read_model(data: bytes, name: str) -> Definition:
+def read_model(data: bytes, name: str, config: Json | None = None) -> Definition:
     """Returns a definition that gives SentencePiece's ids, or raises with the reason why none can."""
     source = whole_model(data, name)
     try:
-        return _definition(source)
+        return _definition(source, config or {})
     except NotApplicable as reason:
         raise ExplorerError(
             f"{name} is a SentencePiece model whose ids no tokenizer.json can give: {reason}. "
@@ -167,7 +167,7 @@ def read_model(data: bytes, name: str) -> Definition:
         ) from None
 
 
-def _definition(source: Any) -> Definition:
+def _definition(source: Any, config: Json) -> Definition:
     trainer = source.trainer_spec
     if trainer.model_type not in (proto.TrainerSpec.BPE, proto.TrainerSpec.UNIGRAM):
         raise NotApplicable("it is a word or character model, and not BPE or Unigram")
@@ -186,18 +186,22 @@ def _definition(source: Any) -> Definition:
     splitters = []
     if is_bpe:
         model = styles.STYLES["llama2"].model | {"unk_token": unknown, "vocab": ids, "merges": _merges(source)}
-        single = [roles["bos_token"], "$A"] if "bos_token" in roles else ["$A"]
         # No merge leads to a symbol. As an added token it would start a new text, which gets a ▁ of its own.
         if longer := sorted((symbol for symbol in symbols if len(symbol) > 1), key=len, reverse=True):
             splitters.append(styles.split_step("|".join(_REGEX_SIGNS.sub(r"\\\g<0>", symbol) for symbol in longer)))
             model["ignore_merges"] = True
     else:
         model = {"type": "Unigram", "unk_id": ids[unknown], "vocab": _scored_pieces(source)}
-        single = ["$A", roles["eos_token"]] if "eos_token" in roles else ["$A"]
         if "▁" in ordinary and not any("▁" in piece[1:] for piece in (*ordinary, *symbols)):
             splitters.append(styles.SPLIT_AT_MARKS)
     if trainer.byte_fallback and (not is_bpe or splitters):
         splitters.append(styles.SPLIT_BYTE_PIECES)
+    # Unless the config says otherwise, BPE adds the start token as Llama does, and Unigram the end token as T5 does.
+    start, end = (
+        [roles[role]] if role in roles and config.get(f"add_{role}", usually) else []
+        for role, usually in (("bos_token", is_bpe), ("eos_token", not is_bpe))
+    )
+    single = [*start, "$A", *end]
     pipeline: Json = {
         "version": "1.0",
         "added_tokens": [added_token(each, ids[each]) for each in _of_type(source, _Piece.CONTROL, _Piece.UNKNOWN)],

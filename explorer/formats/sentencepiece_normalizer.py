@@ -49,7 +49,8 @@ def normalizer_of(model: Any, symbols: list[str]) -> Json:
 
 def _real_normalizer(charsmap: bytes) -> SentencePieceNormalizer:
     spec = sentencepiece_model_pb2.NormalizerSpec(precompiled_charsmap=charsmap)  # type: ignore[attr-defined]
-    return SentencePieceNormalizer(normalizer_spec=spec, add_dummy_prefix=False, escape_whitespaces=False)
+    spec.add_dummy_prefix = spec.remove_extra_whitespaces = spec.escape_whitespaces = False
+    return SentencePieceNormalizer(normalizer_spec=spec)
 
 
 def _rule_steps(charsmap: bytes, symbols: list[str]) -> list[Json]:

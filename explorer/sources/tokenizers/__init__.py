@@ -16,7 +16,8 @@ from explorer.core.options import OptionValue
 from explorer.core.paths import user_path
 from explorer.core.wording import keywords, listed
 from explorer.engines.table import FILE
-from explorer.formats.definition import MODEL_FILES
+from explorer.formats.definition import is_chat_template_file
+from explorer.formats.folder import json_bytes
 from explorer.formats.ranks import RANKS
 from explorer.sources.hub_address import hub_address, is_hub_address
 from explorer.sources.tokenizers.bare import completed, loads_as_it_is, names_its_class
@@ -153,7 +154,7 @@ def _from_hub(name: str, request: _Request, revision: str | None = None, subfold
     repo = address.repo
     selection = download(address, request.token)
     if selection.base_model:
-        return _from_base_model(selection, request)
+        return _from_base_model(selection, request, address.path)
     arguments = {key: value for key in ("revision", "subfolder") if (value := getattr(address, key))}
     where = f"{repo} ({keywords(arguments)})" if arguments else repo
     made = f"Loaded from {where} on the Hugging Face Hub."
@@ -170,7 +171,7 @@ def _from_disk(given: list[Path], request: _Request) -> Tokenizer:
     paths = [meant_path(given[0])] if len(given) == 1 else given
     selection = read_paths(paths)
     if selection.base_model:
-        return _from_base_model(selection, request, may_be_path=not hosting.is_hosted())
+        return _from_base_model(selection, request, as_the_user_knows_it(paths[0]), may_be_path=not hosting.is_hosted())
     if paths != given:
         selection.notes.append(f"Loaded the whole folder that {given[0].name} is in.")
     first = paths[0].absolute()
@@ -186,7 +187,7 @@ def _from_disk(given: list[Path], request: _Request) -> Tokenizer:
     return tokenizer
 
 
-def _from_base_model(adapter: Selection, request: _Request, *, may_be_path: bool = False) -> Tokenizer:
+def _from_base_model(adapter: Selection, request: _Request, location: str, *, may_be_path: bool = False) -> Tokenizer:
     base = str(adapter.base_model)
     subject = f"{adapter.listing.where} is an adapter with no vocabulary of its own"
     if request.adapters == _MOST_ADAPTERS:
@@ -197,9 +198,21 @@ def _from_base_model(adapter: Selection, request: _Request, *, may_be_path: bool
     except ExplorerError as error:
         raise ExplorerError(f"{subject}, and its base model {base[:200]} did not load. {error}") from None
     note = f"{subject}, so this is the tokenizer of its base model, {base}."
-    if unused := sorted(adapter.files.keys() - set(MODEL_FILES)):
-        note += f" The adapter's {listed(unused)} played no part. To use them, copy the base's vocabulary beside them."
+    if adapter.files:
+        note += f" It has the adapter's own {listed(sorted(adapter.files))}."
+        files = _with_own_files(source_files_of(tokenizer), adapter.files)
+        origin = Origin(Path(location).name, f"Made from {base} and the files of an adapter.", location=location)
+        tokenizer = _from_files(Selection.of(origin.name, files), origin, replace(request, ranks=RanksOptions()))
     return replace(tokenizer, notes=(note, *adapter.notes, *tokenizer.notes))
+
+
+def _with_own_files(base: Files, adapter: dict[str, bytes]) -> dict[str, bytes]:
+    """The adapter's settings go over those of its base, and so does its chat template, in whichever file it is."""
+    own = Files(validated(adapter)[0])
+    config = own.json("tokenizer_config.json")
+    has_template = "chat_template" in config or any(map(is_chat_template_file, own))
+    kept = {name: data for name, data in base.items() if not (has_template and is_chat_template_file(name))}
+    return {**kept, **own, "tokenizer_config.json": json_bytes(base.json("tokenizer_config.json") | config)}
 
 
 def _from_files(selection: Selection, origin: Origin, request: _Request) -> Tokenizer:

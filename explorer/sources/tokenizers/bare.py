@@ -4,7 +4,7 @@ import json
 import re
 from dataclasses import replace
 
-from explorer.core.encodings import LETTER_BYTES, TOKENIZER_SETTINGS, Json
+from explorer.core.encodings import LETTER_BYTES, Json
 from explorer.core.errors import ExplorerError, MissingCompanion
 from explorer.core.files import Files
 from explorer.core.wording import first_few
@@ -24,10 +24,12 @@ from explorer.formats.styles import STYLES
 from explorer.formats.tekken import read_tekken
 from explorer.sources.tokenizers.names import TEKKEN, holds_vocabulary, is_sentencepiece, needs_converting
 from explorer.sources.tokenizers.ranks import RanksOptions, from_ranks
+from explorer.tokenizer.rebuild import carried_settings
 from explorer.tokenizer.value import Origin, Tokenizer, running_pipeline
 
 _LOOKS_SPECIAL = re.compile(r"<[^<>\s]+>|\[[A-Z_]+\]")
 _MOST_PLACEHOLDERS = 128  # entries such as RoBERTa's madeupword0000, which pad a vocabulary to a round size
+_OF_THE_PIPELINE = ("add_prefix_space", "do_lower_case", "strip_accents", "tokenize_chinese_chars")
 _NO_CONFIG = (
     "There is no tokenizer_config.json, so the class's own defaults apply, such as BERT's lower-casing. "
     "If the original has that file, copy it too."
@@ -69,7 +71,7 @@ def completed(found: dict[str, bytes], origin: Origin, options: RanksOptions) ->
         pipeline, notes = from_ranks(files, options)
         definition = Definition(pipeline, _roles_by_spelling(pipeline))
     else:
-        definition, notes = _from_sentencepiece(files)
+        definition, notes = _from_sentencepiece(files, config)
     definition = _with_declared(definition, files)
     written = folder_files(definition)
     if not kept and models:
@@ -169,13 +171,13 @@ def _from_word_list(text: str, config: Json) -> tuple[Definition, list[str]]:
     ]
 
 
-def _from_sentencepiece(files: Files) -> tuple[Definition, list[str]]:
+def _from_sentencepiece(files: Files, config: Json) -> tuple[Definition, list[str]]:
     from explorer.formats.sentencepiece_model import read_model
 
     names = list(filter(is_sentencepiece, files))
     if len(names) != 1:
         raise ExplorerError(f"Could not tell which of {', '.join(files)} is the tokenizer. Name that file.")
-    definition = read_model(files[names[0]], "This file" if len(files) == 1 else names[0])
+    definition = read_model(files[names[0]], "This file" if len(files) == 1 else names[0], config)
     style = "BPE in the style of Llama 2" if "merges" in definition.pipeline["model"] else "Unigram in the style of T5"
     return definition, [f"Read as SentencePiece {style}."]
 
@@ -193,15 +195,22 @@ def _with_declared(definition: Definition, files: Files) -> Definition:
     """What the folder's own small files say goes before our assumptions."""
     config = files.json("tokenizer_config.json")
     declared = files.json("special_tokens_map.json") | config
-    roles = dict(definition.roles)
-    for role in ROLES:
-        token = declared.get(role)
-        content = token.get("content") if isinstance(token, dict) else token
-        if isinstance(content, str):
-            roles[role] = content
+    roles = definition.roles | {role: content for role in ROLES if (content := _content(declared.get(role)))}
+    others = declared.get("additional_special_tokens")
+    listed = [content for token in others if (content := _content(token))] if isinstance(others, list) else []
     added = definition.pipeline["added_tokens"]
     for content, token_id in files.json("added_tokens.json").items():
         if content not in vocabulary(definition.pipeline):
-            special = content in roles.values() or content in str(declared.get("additional_special_tokens"))
+            special = content in roles.values() or content in listed
             added.append(added_token(content, token_id, special=special, normalized=not special))
-    return replace(definition, roles=roles, settings={key: config[key] for key in TOKENIZER_SETTINGS if key in config})
+    for content in listed:
+        if all(each["content"] != content for each in added):
+            ids = vocabulary(definition.pipeline)
+            added.append(added_token(content, ids.get(content, max(ids.values(), default=-1) + 1)))
+    settings = {name: value for name, value in carried_settings(config).items() if name not in _OF_THE_PIPELINE}
+    return replace(definition, roles=roles, settings=settings)
+
+
+def _content(token: object) -> str | None:
+    content = token.get("content") if isinstance(token, dict) else token
+    return content if isinstance(content, str) else None

@@ -210,3 +210,9 @@ def test_a_token_with_another_role_is_no_other_kind_of_difference():
 
     whole, split = encoding([3, 9], ["ab", "<e>"], "unknown"), encoding([1, 2, 9], ["a", "b", "<e>"], "special")
     assert how_they_differ(whole, split, IDS) == {"split otherwise"}
+
+
+def test_a_hunt_in_which_one_engine_raises_on_every_conversation_is_not_ok(trained):
+    tokenizer = trained("gpt2").with_options(chat_template="{{ strftime_now('%Y') }}{{ messages[0].content }}")
+    found = explorer.hunt(tokenizer, ["4.36.2-fast", "fast"])
+    assert found.agree and not found.ok and hunt_verdict(found)[0] != "good"

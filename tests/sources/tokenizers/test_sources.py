@@ -317,3 +317,18 @@ def test_a_learned_token_that_looks_like_robertas_start_is_not_taken_for_it(tmp_
     merges = b"< s\n<s >\n< /\n</ s\n</s >\n"
     write(tmp_path, {"vocab.json": {token: at for at, token in enumerate(vocab)}, "merges.txt": merges})
     assert explorer.load(tmp_path).encode("s").ids == [2]
+
+
+def test_an_adapter_keeps_its_own_template_and_roles(trained, tmp_path):
+    base = write(tmp_path / "base", {**files_of(trained("roberta")), "chat_template.jinja": b"base"})
+    own = {"chat_template": "{{ messages[0].content }}{{ eos_token }}", "eos_token": "<mask>"}
+    files = {"adapter_config.json": {"base_model_name_or_path": str(base)}, "tokenizer_config.json": own}
+    loaded = explorer.load(write(tmp_path / "adapter", files))
+    assert loaded.encode([{"role": "user", "content": "a"}]).tokens == ["a", "<mask>"]
+
+
+def test_a_config_that_names_no_class_still_counts(trained, tmp_path):
+    config = {"additional_special_tokens": ["<T>"], "add_eos_token": True}
+    model = files_of(trained("llama2"))["tokenizer.model"]
+    loaded = explorer.load(write(tmp_path, {"tokenizer.model": model, "tokenizer_config.json": config}))
+    assert loaded.encode("<T>").tokens == ["<s>", "<T>", "</s>"]

@@ -8,7 +8,7 @@ from explorer.core import progress
 from explorer.core.aspects import IDS, TYPE_IDS, Aspect
 from explorer.core.display import Displayed
 from explorer.core.encodings import Json
-from explorer.core.errors import ExplorerError
+from explorer.core.errors import ExplorerError, NotApplicable
 from explorer.core.wording import quoted_input
 from explorer.features.compare.causes.diagnosis import UNEXPLAINED
 from explorer.features.compare.result import Comparison, any_broke
@@ -71,6 +71,18 @@ class Hunt(Displayed):
         return IDS.name not in self.findings
 
     @property
+    def lost_inputs(self) -> list[tuple[str, str]]:
+        """Each engine that raises on every input with a feature which another takes, and that feature."""
+        return [
+            (engine, feature)
+            for (engine, feature), error in self.coverage.left_out.items()
+            # transformers 4 refuses every list of words for GPT-2, on purpose.
+            if not isinstance(error, NotApplicable)
+            and feature != "list of words"
+            and sum(own == feature for _, own in self.coverage.left_out) < len(self.coverage.aspects)
+        ]
+
+    @property
     def harms_model(self) -> bool:
         """Whether a model would be fed other inputs by one engine than by another."""
         examples = self.findings[TYPE_IDS.name].examples if TYPE_IDS.name in self.findings else []
@@ -78,7 +90,7 @@ class Hunt(Displayed):
 
     @property
     def ok(self) -> bool:
-        return not self.harms_model and not any_broke(self.failures)
+        return not (self.harms_model or self.lost_inputs or any_broke(self.failures))
 
     @property
     def affected_share(self) -> float | None:

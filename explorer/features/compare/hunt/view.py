@@ -54,6 +54,7 @@ def verdict(result: Hunt) -> tuple[Tone, str]:
     said = TYPE_IDS if result.agree and result.harms_model else IDS
     if others := [ASPECTS[name] for name in result.findings if name != said.name]:
         sentences.append(f"{'Apart from that, they' if result.harms_model else 'But they'} differ in {nouns(others)}.")
+    sentences += [f"{engine} raises on {_PLURALS.get(feature, feature)}." for engine, feature in result.lost_inputs]
     if result.affected_share is not None:
         sentences.append(
             f"{result.affected_documents:,} of your {counted(result.documents, 'document')} "
@@ -116,7 +117,7 @@ def hunt_html(result: Hunt, look: Look = Look(), *, buttons: bool = False) -> Ma
         account, fix = tag("div", group.account), Markup()
         if cause:
             account = tag("div", tag("b", cause.kind)) + tag("div", prose(cause.explanation))
-            fix = muted(join(["✓ Tried and works: ", prose(cause.fix.description)]) if cause.fix else NO_FIX)
+            fix = muted(join(["✓ Tried and works: ", prose(str(cause.fix))]) if cause.fix else NO_FIX)
         tokens = tokens_html(by_full_name(examples[0].encodings), look, legend=False)
         decoded = [tag("div", prose(line)) for line in _decoded_lines(group)]
         opening = "Open: " if buttons else "Smallest inputs: "
