@@ -7,17 +7,23 @@ import msgspec
 
 from explorer.core.errors import LoadFailed, NotApplicable
 from explorer.core.wording import call
-from explorer.features.embeddings.result import REBUILDING
 from explorer.features.embeddings.rows import Rows, composed, row_count, rows_between
-from explorer.formats.definition import EMBEDDING_MAP, MODEL_CONFIG, Definition
+from explorer.features.embeddings.snippet import REBUILDING, size_check
+from explorer.formats.definition import EMBEDDING_MAP, MODEL_CONFIG, Definition, text_model_config
 from explorer.tokenizer.rebuild import definition_of
 from explorer.tokenizer.value import Tokenizer, files_of, profile_of, unedited
 
 
-class StoredMap(msgspec.Struct):
+class StoredMap(msgspec.Struct, omit_defaults=True):
     source: str  # the tokenizer whose model the rows are taken from
     source_size: int
     rows: Rows
+    model_size: int | None = None  # the rows of the source's model, if its config was there
+
+
+def model_size_of(tokenizer: Tokenizer) -> int | None:
+    size = text_model_config(files_of(tokenizer).json(MODEL_CONFIG)).get("vocab_size")
+    return size if isinstance(size, int) else None
 
 
 def with_map(source: Tokenizer, before: Definition, after: Definition) -> Definition:
@@ -52,8 +58,9 @@ def rebuilding_snippet(files: Mapping[str, bytes], folder: str) -> str | None:
         return None
     return (
         f"# `model` is the one that was trained with {stored.source!r}, of {stored.source_size:,} tokens.\n"
+        f"{size_check(stored.source_size, stored.model_size, len(stored.rows))}\n\n"
         "import json, pathlib\n"
-        f"rows = json.loads({call('pathlib.Path', folder, EMBEDDING_MAP)}.read_bytes())['rows']\n{REBUILDING}"
+        f"rows = json.loads({call('pathlib.Path', folder, EMBEDDING_MAP)}.read_bytes())['rows']\n\n{REBUILDING}"
     )
 
 
@@ -74,7 +81,7 @@ def _from_the_loaded_one(tokenizer: Tokenizer, definition: Definition) -> Stored
     stored = _made_here(tokenizer)
     if stored is None:
         size = row_count(definition) - (tokenizer.vocab_size - _size_as_loaded(tokenizer))
-        stored = StoredMap(tokenizer.name, size, [[token_id] for token_id in range(size)])
+        stored = StoredMap(tokenizer.name, size, [[token_id] for token_id in range(size)], model_size_of(tokenizer))
     if len(stored.rows) >= row_count(definition):
         return stored
     known = [token for token in definition.pipeline["added_tokens"] if token["id"] < len(stored.rows)]

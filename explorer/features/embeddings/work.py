@@ -6,6 +6,7 @@ from itertools import islice
 
 from explorer.core import progress
 from explorer.core.encodings import Spelling, token_bytes
+from explorer.features.embeddings.map_file import model_size_of
 from explorer.features.embeddings.result import EmbeddingMap, Example
 from explorer.features.embeddings.rows import row_count, rows_between
 from explorer.formats.definition import Definition
@@ -48,7 +49,8 @@ def embedding_map(old: TokenizerSource, new: TokenizerSource) -> EmbeddingMap:
         for token, row in islice(others.items(), _EXAMPLES)
     ]
     unknown = sum(not row or unknown_id in row for row in others.values())
-    return EmbeddingMap(before.name, after.name, row_count(source), rows, len(new_ids) - len(others), unknown, examples)
+    kept, model_size = len(new_ids) - len(others), model_size_of(before)
+    return EmbeddingMap(before.name, after.name, row_count(source), rows, kept, unknown, examples, model_size)
 
 
 def _as_it_runs(tokenizer: Tokenizer) -> Definition:

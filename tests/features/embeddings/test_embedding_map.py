@@ -1,10 +1,11 @@
-"""The rows, against what plain transformers says each token is. The PyTorch runs in benchmarks/adapting.py."""
+"""The rows, against what plain transformers says each token is. The PyTorch runs in tests/pytorch."""
 
 import ast
 import json
 from itertools import product
 
 import pytest
+from markupsafe import escape
 from transformers import AutoTokenizer
 
 import explorer
@@ -102,4 +103,4 @@ def test_another_programs_file_of_that_name_is_left_alone(trained, tmp_path):
 def test_it_prints(trained):
     found = explorer.embedding_map(trained("gpt2"), trained("gpt2").with_token("<b>the"))
     assert "Keep their row" in str(found) and "&lt;b&gt;the" in found._repr_html_()
-    assert "resize_token_embeddings" in ast.unparse(ast.parse(found.snippet))
+    assert str(escape(found.snippet)) in found._repr_html_()
