@@ -108,6 +108,17 @@ def test_a_picture_still_goes_where_its_token_is(tmp_path):
         assert each.config.text_config.eos_token_id == each.generation_config.eos_token_id == KEPT.index(299)
 
 
+def test_gemma_4_as_it_is_published_with_its_text_model_inside(tmp_path):
+    text = GEMMA | {"vocab_size_per_layer_input": 300, "eos_token_id": [1, 205]}
+    model = tiny("Gemma4ForConditionalGeneration", text_config=text, image_token_id=297)
+    before = logits(model, TEXT)[..., KEPT]
+    rebuild(model, PRUNED)
+    for each in (model, reloaded(model, tmp_path)):
+        torch.testing.assert_close(logits(each, renumbered(TEXT, PRUNED)), before)
+        assert each.config.image_token_id == KEPT.index(297)
+        assert each.generation_config.eos_token_id == renumbered([1, 205], PRUNED)
+
+
 def test_gemma_3ns_ids_for_pictures_and_sounds_stay_the_last(monkeypatch):
     """Its towers are left out, since one needs timm. They do not run on ids."""
     real = transformers.AutoModel.from_config

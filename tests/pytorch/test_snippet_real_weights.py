@@ -119,23 +119,26 @@ def test_whisper_still_picks_its_language_task_and_times(stock, tmp_path):
 
 
 def test_new_rows_start_from_their_pieces_and_are_not_reset_after_training(stock, tmp_path):
-    """The new tokens fit among Pythia's spare rows, so the model is no larger for them."""
+    """The new tokens fill Pythia's 27 spare rows, so the model is as large as before."""
     greek = made_up_language(SCRIPTS["Greek"], seed=1)
-    larger = explorer.extend(stock(PYTHIA), greek, new_tokens=20)
+    larger = explorer.extend(stock(PYTHIA), greek, new_tokens=27)
     model = AutoModelForCausalLM.from_pretrained(PYTHIA, dtype=torch.float32)
     found = explorer.embedding_map(stock(PYTHIA), larger)
     before = model.get_input_embeddings().weight.detach()
     fit(model, found)
-    started = model.get_input_embeddings().weight[-20:].detach().clone()
-    torch.testing.assert_close(started, torch.stack([before[ids].mean(0) for ids in found.rows[-20:]]))
+    started = model.get_input_embeddings().weight[-27:].detach().clone()
+    torch.testing.assert_close(started, torch.stack([before[ids].mean(0) for ids in found.rows[-27:]]))
 
     ids = torch.tensor([larger.encode(greek[0]).ids])
     model(ids, labels=ids).loss.backward()
     torch.optim.SGD(model.parameters(), lr=0.01).step()
-    assert not torch.equal(model.get_input_embeddings().weight[-20:], started)
+    assert not torch.equal(model.get_input_embeddings().weight[-27:], started)
     for each in (model, reloaded(model, tmp_path)):
         with refused(each, "fitted already"):
             fit(each, found)
+    assert model.config.vocab_size == len(before)
+    with refused(model, "fitted already"):
+        fit(model, explorer.embedding_map(stock(PYTHIA), stock(PYTHIA).with_token("<note>")))
 
 
 def test_another_tokenizers_model_of_nearly_that_size_is_refused(stock, tmp_path):

@@ -128,16 +128,17 @@ fit(model, rows)'''
 
 
 def size_check(old_size: int, model_size: int | None, new_size: int) -> str:
-    """Return the lines that refuse another tokenizer's model, which `rows` alone cannot tell."""
-    if model_size:
-        fits = f"size in {sorted({old_size, model_size})}"
-    else:  # it may have a few spare rows, but none that fitting or resizing it left
-        most = old_size + old_size // 32 + 128
-        is_unfitted = f'size != {new_size} and not hasattr(model.config, "embedding_map_checksum")'
-        fits = f"size == {old_size} or (size <= {most} and {is_unfitted})"
+    """Return the lines that refuse another tokenizer's model, which `rows` alone cannot tell.
+
+    A model may have spare rows until it is fitted. With no config to say how many, a few are allowed, but not
+    just as many as resizing it for the new tokenizer would leave.
+    """
+    spare = f"size == {model_size}" if model_size else f"{new_size} != size <= {old_size + old_size // 32 + 128}"
+    is_unfitted = 'not hasattr(model.config, "embedding_map_checksum")'
+    otherwise = "" if model_size == old_size else f" or ({spare} and {is_unfitted})"
     return (
         "size = model.config.get_text_config().vocab_size\n"
-        f"assert {fits}, (\n"
+        f"assert size == {old_size}{otherwise}, (\n"
         '    f"This model has {size:,} rows, so it was fitted already or has another tokenizer. "\n'
         '    "If neither is true, load the old tokenizer from the folder of this model, and adapt that."\n'
         ")"
