@@ -108,7 +108,7 @@ def run(arguments: argparse.Namespace) -> int:
         print(json.dumps(outcome, indent=2))
     else:
         print(f"{tokenizer}\n\n{written}")
-    return 1 if written.proof.broken else 0
+    return 1 if written.proof.engines("fails") else 0
 
 
 def _given(arguments: argparse.Namespace, names: Iterable[str]) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from explorer.core.arguments import argument
 from explorer.core.encodings import Json, token_bytes
 from explorer.core.errors import ExplorerError
 from explorer.core.files import Files
+from explorer.features.compare.gate import source_to_write
 from explorer.features.embeddings.map_file import with_map
 from explorer.features.embeddings.result import advice_on_rows
 from explorer.features.prune.chat_texts import chat_texts
@@ -19,7 +20,7 @@ from explorer.features.prune.model_configs import configured_ids, renumbered_con
 from explorer.features.prune.result import PruningReport
 from explorer.features.prune.selection import Selection
 from explorer.features.train.compression import compression, first_difference
-from explorer.features.train.derived import conversion_notes, labelled_as
+from explorer.features.train.derived import labelled_as
 from explorer.features.train.options import whole_number
 from explorer.features.train.sample import Sampler, in_utf8
 from explorer.formats.definition import MODEL_CONFIG, Definition, text_model_config
@@ -62,7 +63,7 @@ def prune(
     size = None if vocab_size is None else whole_number("vocab_size", vocab_size)
     started = time.monotonic()
     with progress.shown():
-        old = load(tokenizer)
+        old = source_to_write(load(tokenizer))
         definition = definition_of(old)
         before = definition.pipeline
         if model_type(before["model"]) == "WordLevel":
@@ -103,7 +104,6 @@ def prune(
         pruned = rebuild(old, with_map(old, definition, _with_pipeline(definition, after)))
         made = f"Pruned from {report.old_size:,} to {report.new_size:,} tokens on {report.documents:,} documents."
         notes = (*_notes(size, report), *source.notes, *sample.notes, *pruned.notes)
-        notes += (*conversion_notes(old, definition),)
         return replace(labelled_as(pruned, old, "-pruned", made), notes=notes, report=report)
 
 

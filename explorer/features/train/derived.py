@@ -6,12 +6,12 @@ from dataclasses import replace
 from explorer.core.encodings import Json
 from explorer.core.wording import listed, stage_name
 from explorer.formats.definition import Definition
-from explorer.formats.families import FAMILIES, family_of
+from explorer.formats.families import SENTENCEPIECE_CLASSES, family_of
 from explorer.formats.folder import folder_files
 from explorer.formats.pipeline import affixes, stage_of, step_types, steps
 from explorer.formats.styles import replace_step
 from explorer.tokenizer.rebuild import rebuild, replaced_stages
-from explorer.tokenizer.value import Tokenizer, files_of, origin_of, with_origin
+from explorer.tokenizer.value import Tokenizer, origin_of, with_origin
 
 
 def derived(source: Tokenizer, definition: Definition, *, keeps_ids: bool = False) -> Tokenizer:
@@ -31,16 +31,6 @@ def labelled_as(new: Tokenizer, source: Tokenizer, ending: str, made: str) -> To
     """With the source's name and that ending, and one more sentence on its origin."""
     name = source.name.rpartition("/")[2].removesuffix(ending) + ending
     return with_origin(new, name=name, made=f"{origin_of(source).made} {made}".strip())
-
-
-def conversion_notes(source: Tokenizer, definition: Definition) -> list[str]:
-    """Each release converts a lone SentencePiece model in its own way, and the new tokenizer has only one of them."""
-    if "tokenizer.json" in files_of(source) or not definition.sentencepiece_models:
-        return []
-    return [
-        f"{source.name} has no tokenizer.json, so this one starts from how transformers 5 converts it. "
-        "In transformers 4, some texts may be split otherwise than before, such as runs of spaces."
-    ]
 
 
 def _decoding_word_ends(pipeline: Json) -> Json:
@@ -73,8 +63,7 @@ def _no_model_file(definition: Definition) -> str | None:
 
 
 def _reads_sentencepiece(definition: Definition) -> bool:
-    known_readers = [family.slow_class for family in FAMILIES if family.sentencepiece_file]
-    return bool(definition.sentencepiece_models) or definition.class_name in known_readers
+    return bool(definition.sentencepiece_models) or definition.class_name in SENTENCEPIECE_CLASSES
 
 
 def _gets_its_sentencepiece_model(definition: Definition) -> bool:

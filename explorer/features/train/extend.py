@@ -10,10 +10,11 @@ from explorer.core.arguments import argument
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
 from explorer.core.paths import SAMPLE_CORPUS
+from explorer.features.compare.gate import source_to_write
 from explorer.features.embeddings.map_file import with_map
 from explorer.features.embeddings.result import advice_on_rows
 from explorer.features.train.compression import compression, first_difference, readable, share_changed
-from explorer.features.train.derived import conversion_notes, derived, labelled_as
+from explorer.features.train.derived import derived, labelled_as
 from explorer.features.train.inherited import inherited_rules, rule_notes
 from explorer.features.train.options import TrainingOptions, whole_number
 from explorer.features.train.result import OldLanguage
@@ -60,7 +61,7 @@ def extend(
     )
     wanted = whole_number("new_tokens", new_tokens)
     with progress.shown():
-        old = load(tokenizer)
+        old = source_to_write(load(tokenizer))
         definition = definition_of(old)
         before = definition.pipeline
         _require_subwords(old, before["model"])
@@ -88,7 +89,7 @@ def extend(
         made = f"Extended by {len(learned):,} tokens learned from {report.documents:,} documents."
         extended = derived(old, with_map(old, definition, replace(definition, pipeline=after)), keeps_ids=True)
         notes = (*_notes(wanted, len(learned), first_id), *done.notes, *extended.notes)
-        notes += (*conversion_notes(old, definition), *rule_notes(request.rules, old.name))
+        notes += tuple(rule_notes(request.rules, old.name))
         return replace(labelled_as(extended, old, "-extended", made), notes=notes, report=report)
 
 

@@ -9,6 +9,7 @@ from explorer.core.arguments import argument
 from explorer.core.encodings import LETTER_BYTES, Json
 from explorer.core.errors import ExplorerError
 from explorer.core.validation import checked_text
+from explorer.features.compare.gate import source_to_write
 from explorer.features.learner.messages import Rules
 from explorer.features.train.choices import Choices
 from explorer.features.train.inherited import inherited_rules, rule_notes
@@ -115,7 +116,7 @@ def make_plan(
         tokenizer, source, old_ids = None, _untrained(found), {}
         label, rules = label.lower(), Rules(found.keeps_scripts_apart, found.digits)
     else:
-        tokenizer = load(like)
+        tokenizer = source_to_write(load(like))
         source = definition_of(tokenizer).without_files(*MODEL_FILES)  # no model has learned the new ids
         old_ids, label = vocabulary(source.pipeline), tokenizer.name.rpartition("/")[2]
         rules = inherited_rules(source.pipeline)
