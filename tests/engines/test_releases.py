@@ -15,6 +15,7 @@ from explorer.engines.environments import TransformersRelease
 from explorer.engines.programs import run_uv
 from explorer.engines.table import find_engine
 from tests.chat_models import FAMILIES, in_transformers, turns
+from tests.installing import require_too
 
 
 @pytest.mark.parametrize(
@@ -80,9 +81,8 @@ def test_the_first_releases_with_chat_templates_take_a_conversation(trained):
 
 
 @pytest.mark.slow
-def test_a_release_without_wheels_here_names_the_nearest_that_has_them(empty_cache, tmp_path, monkeypatch):
-    (tmp_path / "constraints.txt").write_text("tokenizers>=0.20")  # 4.45 is the first to take that
-    monkeypatch.setenv("UV_CONSTRAINT", str(tmp_path / "constraints.txt"))
+def test_a_release_without_wheels_here_names_the_nearest_that_has_them(empty_cache, monkeypatch):
+    require_too(monkeypatch, "tokenizers>=0.20")  # 4.45 is the first to take that
     with pytest.raises(explorer.ExplorerError, match=r"cannot be installed.*nearest release that can is 4\.45\.0"):
         find_engine("4.44.2-fast").install()
     assert cache.installed_folders() == []

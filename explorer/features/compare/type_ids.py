@@ -5,7 +5,7 @@ from collections.abc import Collection
 from explorer.core.aspects import TYPE_IDS
 from explorer.core.encodings import Encoding
 from explorer.formats.definition import GENERIC_CLASSES, MODEL_CONFIG, text_model_config
-from explorer.formats.pipeline import pair_layout, single_template
+from explorer.formats.pipeline import separates_pairs
 from explorer.tokenizer.value import Tokenizer, files_of, profile_of, setup_of
 
 _WITHOUT_TYPE_VOCAB_SIZE = ("cpm", "flaubert", "funnel", "tapas", "xlm", "xlnet")  # and yet they read type ids
@@ -26,7 +26,4 @@ def model_gets_other_type_ids(tokenizer: Tokenizer, encodings: Collection[Encodi
     is_chosen = profile.class_name not in GENERIC_CLASSES or "model_input_names" in settings
     if is_chosen and not TYPE_IDS.differs(each for each in encodings if "transformers" in each.versions):
         return False
-    post_processor = profile.stages["post_processor"]
-    pair = pair_layout(post_processor)
-    # A pair model has a layout for pairs. Any other writes one text after the other.
-    return any(type_id for _, type_id in pair) and len(pair) != 2 * len(single_template(post_processor))
+    return separates_pairs(profile.stages["post_processor"])

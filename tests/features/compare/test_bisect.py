@@ -15,6 +15,7 @@ from explorer.engines import pool
 from explorer.engines.table import find_engine
 from explorer.features.compare.bisect.search import find_boundary
 from explorer.tokenizer.value import files_of
+from tests.installing import require_too
 
 _SAVE = """
 import sys
@@ -79,8 +80,7 @@ def test_the_type_ids_were_lost_in_5(saved_by_4_44, capsys):
 @pytest.mark.slow
 def test_releases_that_cannot_be_installed_are_stepped_over(saved_by_4_44, tmp_path, monkeypatch):
     folder = saved_by_4_44("openai-community/gpt2")
-    (tmp_path / "constraints.txt").write_text("transformers!=4.48.0")
-    monkeypatch.setenv("UV_CONSTRAINT", str(tmp_path / "constraints.txt"))
+    require_too(monkeypatch, "transformers!=4.48.0")
     monkeypatch.setenv("TOKENIZER_EXPLORER_CACHE", str(tmp_path))
     pool.stop_workers()
     found = explorer.bisect(folder, "Hello world", good="4.47.1", bad="4.48.1")
