@@ -27,6 +27,7 @@ def build(page: Page) -> None:
         except ExplorerError:  # whatever the person does next says so
             yield dict.fromkeys(page.job_panels, "")
             return
+        all_synced: Updates = {}
         while True:
             jobs = {place: job for place, job in list(session.jobs.items()) if place in places}
             now = {place: job.id if job.outcome.done() else _RUNNING for place, job in jobs.items()}
@@ -35,11 +36,12 @@ def build(page: Page) -> None:
                 for panel, place in page.job_panels.items()
                 if now.get(place) == _RUNNING or now.get(place) != shown.get(place)
             }
-            updates |= page.synced(session, stamp)
-            stamp = updates.get(page.stamp, stamp)
-            shown = now
-            yield without_surrogates(updates | {followed: json.dumps(now)})
+            synced = page.synced(session, stamp)
+            all_synced |= synced
+            stamp, shown = synced.get(page.stamp, stamp), now
             running = [jobs[place].outcome for place in now if now[place] == _RUNNING]
+            # The last message is the event's result, so it also has a change that came just before a job ended.
+            yield without_surrogates(updates | (synced if running else all_synced) | {followed: json.dumps(now)})
             if not running:
                 return
             wait(running, POLL_SECONDS, FIRST_COMPLETED)

@@ -31,7 +31,7 @@ class Demo:
     tab: str = "Compare"
     form: Form | None = None  # None leaves the person's own text alone
     choices: Mapping[str, Choice] = field(default_factory=dict)
-    repairs: bool = False  # the health check's repairs are then made, as a step that can be undone
+    repairs: tuple[str, ...] = ()  # the codes of those that are then made, as a step that can be undone
 
 
 @cache
@@ -129,6 +129,6 @@ DEMOS = (
         _stock_chat_model,
         tab="Chat",
         choices={"chat.view": "Conversation", DRAFT: None},
-        repairs=True,
+        repairs=("padding-is-eos", "no-generation-marks", "rebuilt-pipeline"),
     ),
 )

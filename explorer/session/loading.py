@@ -16,6 +16,7 @@ from explorer.session.demos import DEMOS
 from explorer.session.documents import Documents
 from explorer.session.engines import need_consent, within_offer
 from explorer.session.exports import start_zip
+from explorer.session.history import Change
 from explorer.session.links import open_link
 from explorer.session.session import Session, Stale
 from explorer.session.shelf import Item
@@ -87,7 +88,7 @@ def start_example(session: Session, title: str) -> None:
 
     def show() -> Markup:
         item = Item.of(demo.make_tokenizer())
-        repair = editing(item, check(item.tokenizer).repaired(), "the repairs") if demo.repairs else None
+        repair = _repairs(item, demo.repairs) if demo.repairs else None
         session.put(item, demo.form and within_offer(demo.form), {"tab": demo.tab, **demo.choices})
         if repair and repair.current:
             session.change(item.revision, repair)
@@ -97,3 +98,10 @@ def start_example(session: Session, title: str) -> None:
         return until_changed(item.revision, view(banner("neutral", prose(demo.explanation))))
 
     session.restart("example", "Opening the example", show)
+
+
+def _repairs(item: Item, codes: tuple[str, ...]) -> Change:
+    """Return the step that makes those repairs. The sample that stands in for a Hub tokenizer needs only some."""
+    health = check(item.tokenizer)
+    needed = [finding.code for finding in health.findings if finding.fix and finding.code in codes]
+    return editing(item, health.repaired(needed), "the repairs")

@@ -51,9 +51,10 @@ def test_a_data_set_is_counted_and_repaired_and_a_row_is_read(smollm, tmp_path):
     page.locator("#chat-files input[type=file]").set_input_files(tmp_path / "chats.jsonl")
     health.get_by_text("Open row 2 of chats.jsonl").click()
     expect(health.get_by_text("␣there")).to_be_visible()
-    health.get_by_role("button", name="Make the 3 repairs").click()
-    expect(health).to_contain_text("model-names-other-ids")
+    health.get_by_role("button", name="Repair no-generation-marks").click()
     expect(health).not_to_contain_text("no-generation-marks")
+    health.get_by_role("button", name="Repair padding-is-eos").click()
+    expect(health).to_contain_text("model-names-other-ids")
 
     page.get_by_role("tab", name="Read ids").click()
     page.locator("#row-ids textarea").fill("tensor([19556,     2])")
