@@ -185,7 +185,7 @@ def test_the_prompt_stays_where_the_next_role_ends_a_turn(trained, tmp_path):
 DEFAULT_REPAIRS = {
     *("added-id-collision", "added-token-decodes-wrong", "fails-in-4", "fails-in-5", "files-disagree"),
     *("ids-change-in-5", "no-decoder", "rebuilt-pipeline", "role-outside-vocabulary", "round-trip"),
-    *("stale-post-processor", "type-ids-change-in-5", "unknown-raises"),
+    *("stale-end-token", "stale-post-processor", "type-ids-change-in-5", "unknown-raises"),
 }
 
 

@@ -70,7 +70,7 @@ def test_a_turn_that_ends_with_no_token(model, tmp_path):
     tokenizer.chat_template += "{% if add_generation_prompt %}assistant:{% endif %}"
     folder = saved(tokenizer, tmp_path / "model")
     assert "turn-never-stops" in found(folder)
-    repaired = reloaded(explorer.check(folder).repaired(), tmp_path / "out")
+    repaired = reloaded(explorer.check(folder).repaired(["turn-never-stops", "no-generation-marks"]), tmp_path / "out")
     assert learned(repaired).count(tokenizer.eos_token_id) == 2
 
 

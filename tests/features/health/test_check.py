@@ -474,6 +474,8 @@ def test_a_folder_with_several_faults_is_repaired_in_one_go_and_keeps_its_ids(ma
     assert not health.ok and list(health.to_frame()["severity"])[:3] == ["error", "error", "warning"]
 
     repaired = health.repaired()
+    assert faults(explorer.check(repaired)) == ["missing-bytes", "padding-is-eos", "stored-truncation"]
+    repaired = health.repaired(["missing-bytes", "no-decoder", "stored-truncation"])
     assert faults(explorer.check(repaired)) == ["padding-is-eos"]
     result = explorer.export(repaired, tmp_path / "out", engines="all")
     assert result.proof.ok and "Repaired: no-decoder" in result.contents["README.md"].decode()

@@ -6,13 +6,14 @@ from importlib.resources import files
 
 from explorer.core.errors import ExplorerError, WorkerDied
 from explorer.core.inputs import Input
-from explorer.engines.protocol import RenderChats
+from explorer.engines.protocol import Profile, RenderChats
 from explorer.features.chat.samples import VARIED
 from explorer.features.compare.probes import build_probes, structured_probes
 from explorer.tokenizer.value import Tokenizer, client
 
 ORDINARY, PROBE, PAIR, CONVERSATION = "ordinary text", "probe", "pair", "conversation"
 _EVERY_NTH_PROBE = 8
+_MOST_CHANGED_TOKENS = 100
 _CODE = (
     "if x:\n    y",
     "def area(width, height):\n    if width <= 0:\n        return None\n\n    return width * height\n",
@@ -35,6 +36,13 @@ def texts_and_pairs(tokenizer: Tokenizer, add_special_tokens: bool) -> dict[str,
         PROBE: [Input(text, add_special_tokens=add_special_tokens) for text in probe_texts(tokenizer)],
         PAIR: [given for given in structured_probes(tokenizer) if given.pair is not None],
     }
+
+
+def around_changed_tokens(old: Profile, new: Profile) -> list[Input]:
+    """Return probes with each added token that came, went or got other flags, since no other sample need hold it."""
+    olds, news = ({token["content"]: token for token in profile.added} for profile in (old, new))
+    changed = [token for token in olds | news if olds.get(token) != news.get(token)][:_MOST_CHANGED_TOKENS]
+    return [Input(text) for token in changed for text in (token, f"a{token}b", f"a {token} b", f"a\n{token}\nb")]
 
 
 @lru_cache(maxsize=8)

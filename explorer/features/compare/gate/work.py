@@ -12,10 +12,16 @@ from explorer.core.wording import counted, quoted
 from explorer.engines.client import Answer
 from explorer.engines.engine import Engine
 from explorer.engines.parallel import on_each
-from explorer.engines.protocol import GetProfile
+from explorer.engines.protocol import GetProfile, Profile
 from explorer.engines.table import CURRENT, FILE
 from explorer.features.compare.gate.result import Effect, Sample
-from explorer.features.compare.gate.samples import CONVERSATION, rendered_conversations, texts_and_pairs
+from explorer.features.compare.gate.samples import (
+    CONVERSATION,
+    PROBE,
+    around_changed_tokens,
+    rendered_conversations,
+    texts_and_pairs,
+)
 from explorer.formats.folder import json_bytes
 from explorer.tokenizer.rebuild import rebuild
 from explorer.tokenizer.stated import as_stated, release_4
@@ -40,10 +46,12 @@ def effect_of(
         return Effect(before, [], [], [])
     if _stored(source_files_of(before))["dropout"] == _stored(source_files_of(after))["dropout"]:
         before, after = without_dropout(before), without_dropout(after)
-    other_changes = tuple(_other_changes(before, after))
+    profile = _profile_after(before, after)
+    other_changes = tuple(_other_changes(before, after, profile))
 
     groups = texts_and_pairs(before, add_special_tokens)
     cases = [(group, given, given) for group, inputs in groups.items() for given in inputs]
+    cases += [(PROBE, given, given) for given in around_changed_tokens(profile_of(before), profile)]
     # A template may write the time, so one that has not changed is rendered only once.
     olds, news = map(rendered_conversations, (before, after if other_changes else before))
     cases += [(CONVERSATION, old, new or Input()) for old, new in zip(olds, news, strict=True) if old]
@@ -81,27 +89,30 @@ def _encode_unchanged(tokenizer: Tokenizer, inputs: tuple[Input, ...], engine: E
 
 
 @lru_cache(maxsize=16)
-def _other_changes(before: Tokenizer, after: Tokenizer) -> list[str]:
-    """Return a sentence for each change in what a trainer or a model reads beside the encodings."""
+def _profile_after(before: Tokenizer, after: Tokenizer) -> Profile:
+    """Return the profile of `after` in the reference engine of `before`, so that the two can be compared."""
     try:
-        old, new = profile_of(before), client(after, reference_engine(before), is_trial=True).ask(GetProfile())
-    except (LoadFailed, NotApplicable):  # the samples show that
-        return []
-    sentences = []
+        return client(after, reference_engine(before), is_trial=True).ask(GetProfile())
+    except (LoadFailed, NotApplicable):  # running the samples reports that
+        return profile_of(before)
+
+
+def _other_changes(before: Tokenizer, after: Tokenizer, new: Profile) -> Iterator[str]:
+    """Yield a sentence for each change in what a trainer or a model reads beside the encodings."""
+    old = profile_of(before)
     if (added := new.vocab_size - old.vocab_size) > 0:
-        sentences.append(f"It adds {counted(added, 'id')}, so a trained model needs `resize_token_embeddings`.")
+        yield f"It adds {counted(added, 'id')}, so a trained model needs `resize_token_embeddings`."
     for role in sorted(old.roles.keys() | new.roles.keys()):
         if old.roles.get(role) != new.roles.get(role):
             was, now = (quoted(each.roles[role]) if role in each.roles else "not set" for each in (old, new))
-            sentences.append(f"`{role}` was {was} and becomes {now}, which a model's own configs do not know.")
+            yield f"`{role}` was {was} and becomes {now}, which a model's own configs do not know."
     for name in _BATCH_SETTINGS:
         if old.settings.get(name) != new.settings.get(name):
-            sentences.append(f"`{name}` becomes {new.settings.get(name)}, so batches are made in another way.")
+            yield f"`{name}` becomes {new.settings.get(name)}, so batches are made in another way."
     if _stored(source_files_of(before))["truncation"] != _stored(source_files_of(after))["truncation"]:
-        sentences.append("Libraries that read only tokenizer.json no longer cut long texts as they did.")
+        yield "Libraries that read only tokenizer.json no longer cut long texts as they did."
     if (template := old.settings.get("chat_template")) and template != new.settings.get("chat_template"):
-        sentences.append("The chat template is edited, and trainers such as TRL know one only by its exact text.")
-    return sentences
+        yield "The chat template is edited, and trainers such as TRL know one only by its exact text."
 
 
 def without_dropout(tokenizer: Tokenizer) -> Tokenizer:
