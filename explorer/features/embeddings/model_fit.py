@@ -1,8 +1,9 @@
 """Whether a tokenizer fits the model whose config.json lies beside it."""
 
 from explorer.core.wording import counted, quoted
-from explorer.features.embeddings.map_file import stored_map
-from explorer.formats.definition import EMBEDDING_MAP, MODEL_CONFIG, text_model_config
+from explorer.features.embeddings.map_file import model_size_of, stored_map
+from explorer.features.embeddings.snippet import checksum_of
+from explorer.formats.definition import EMBEDDING_MAP, MODEL_CONFIG
 from explorer.formats.pipeline import vocabulary
 from explorer.tokenizer.value import Tokenizer, files_of, profile_of, running_pipeline
 
@@ -11,20 +12,18 @@ HOW_TO_FIT = (
 )
 
 
-def model_rows(tokenizer: Tokenizer) -> int | None:
-    """Return the number of embedding rows that the config.json among its files states, if it does."""
-    rows = text_model_config(files_of(tokenizer).json(MODEL_CONFIG)).get("vocab_size")
-    return rows if isinstance(rows, int) else None
-
-
 def why_unfit(tokenizer: Tokenizer, former: Tokenizer | None = None) -> str | None:
     """Return the evidence that the model was made for other ids, or None. `former` is the tokenizer it has now."""
     if not profile_of(tokenizer).has_pipeline:
         return None
-    ids, rows, stored = _ids(tokenizer), model_rows(tokenizer), stored_map(files_of(tokenizer))
+    ids, rows, stored = _ids(tokenizer), model_size_of(tokenizer), stored_map(files_of(tokenizer))
 
-    # A model may have spare rows, so its size only shows which of two vocabularies it is nearer to.
     def is_refitted(old_size: int) -> bool:
+        if stored and files_of(tokenizer).json(MODEL_CONFIG).get("embedding_map_checksum") == checksum_of(stored.rows):
+            return True
+        if stored and rows == stored.model_size:
+            return False
+        # A model may have spare rows, so its size only shows which of two vocabularies it is nearer to.
         return rows is not None and abs(rows - len(ids)) < abs(rows - old_size)
 
     # Some published models lack the row of a token, as BART does for <mask>. That is as it was.

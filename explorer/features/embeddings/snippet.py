@@ -1,5 +1,9 @@
 """The PyTorch that fits a model to new ids. It is text, since the user runs it and we do not depend on PyTorch."""
 
+import zlib
+
+from explorer.features.embeddings.rows import Rows
+
 REBUILDING = '''\
 import copy, re, zlib
 import torch, transformers
@@ -125,6 +129,11 @@ def fit(model, rows):
         setattr(holder, name, new)
 
 fit(model, rows)'''
+
+
+def checksum_of(rows: Rows) -> int:
+    """Return what the snippet leaves in the config of a model that it fitted to these rows."""
+    return zlib.crc32(repr(rows).encode())
 
 
 def size_check(old_size: int, model_size: int | None, new_size: int) -> str:

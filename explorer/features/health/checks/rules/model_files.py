@@ -9,7 +9,8 @@ from explorer.core.wording import call, counted, listed
 from explorer.features.chat.result import Chat
 from explorer.features.chat.samples import TWO_EXCHANGES
 from explorer.features.chat.special_ids import configured_ids, is_nested, named_ids, role_id, stop_tokens
-from explorer.features.embeddings.model_fit import HOW_TO_FIT, model_rows, why_unfit
+from explorer.features.embeddings.map_file import model_size_of
+from explorer.features.embeddings.model_fit import HOW_TO_FIT, why_unfit
 from explorer.features.health.checks.catalogue import CHECKS, Fault, Severity
 from explorer.features.health.checks.checked import CheckedTokenizer
 from explorer.features.health.checks.evidence import some
@@ -40,7 +41,7 @@ def model_does_not_fit(checked: CheckedTokenizer) -> Fault | None:
     # One that was just pruned or extended is in no folder yet, and only remembers its source's config.
     if (
         tokenizer.report
-        or model_rows(tokenizer) is None
+        or model_size_of(tokenizer) is None
         or not (evidence := why_unfit(without_added_tokens(tokenizer)))
     ):
         return None
@@ -55,7 +56,7 @@ def model_does_not_fit(checked: CheckedTokenizer) -> Fault | None:
 )
 def beyond_the_model(checked: CheckedTokenizer) -> Fault | None:
     """Some ids have no embedding in the model that config.json describes."""
-    rows = model_rows(checked.tokenizer)
+    rows = model_size_of(checked.tokenizer)
     if rows is None or not (beyond := [token for token, token_id in checked.ids.items() if token_id >= rows]):
         return None
     return Fault(
