@@ -34,7 +34,7 @@ def test_the_journey_from_a_text_file_to_a_folder_that_loads(page, sample_path, 
     page.get_by_role("tab", name="Compare").click()
     add_token(page, "<NEW_TOKEN>")
     fast = page.locator("#chips tr", has_text="5-fast")
-    expect(fast.locator(".added")).to_have_text("<NEW_TOKEN> 900")
+    expect(fast.locator(".added")).to_have_text(["<NEW_TOKEN> 900"])
     expect(page.locator("#chips")).to_contain_text("The ids differ")
     stray = fast.locator(".chip.plain", has_text="␣").filter(has_text=re.compile(r"^␣ \d+$"))
     expect(stray).to_have_count(1)
