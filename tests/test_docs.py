@@ -10,7 +10,10 @@ import pytest
 import explorer
 
 ROOT = Path(__file__).parents[1]
-PAGES = {path: path.read_text("utf-8") for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+PAGES = {
+    path: path.read_text("utf-8")
+    for path in [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
+}
 
 
 def session_of(text):

@@ -12,6 +12,9 @@ from transformers import (
 )
 
 import explorer
+from explorer.features.embeddings.map_file import stored_map
+from explorer.features.embeddings.snippet import checksum_of
+from explorer.tokenizer.value import files_of
 from tests.adapting import ENGLISH, SCRIPTS, exported, made_up_language
 from tests.pytorch.fitting import fit, logits, refused, reloaded, run_the_card
 
@@ -43,6 +46,21 @@ def test_a_pruned_model_gives_the_same_logits(name, kind, tied, stock, tmp_path)
     for each in (model, reloaded(model, tmp_path)):
         torch.testing.assert_close(logits(each, new.encode(ENGLISH[0])), before)
         assert is_tied(each) == tied
+
+
+def test_a_models_folder_takes_a_retrained_tokenizer_only_once_the_model_is_fitted(stock, tmp_path):
+    model, old = AutoModelForCausalLM.from_pretrained(GPT2), stock(GPT2)
+    new = explorer.train(ENGLISH, like=old, vocab_size=600)
+    model.save_pretrained(tmp_path)
+    explorer.export(old, tmp_path, engines=[])
+    with pytest.raises(explorer.ExplorerError, match="does not fit"):
+        explorer.export(new, tmp_path, overwrite=True, engines=[])
+    found = explorer.embedding_map(old, new)
+    fit(model, found)
+    model.save_pretrained(tmp_path)
+    explorer.export(new, tmp_path, overwrite=True, engines=[])
+    assert model.config.embedding_map_checksum == checksum_of(stored_map(files_of(explorer.load(tmp_path))).rows)
+    assert explorer.check(tmp_path).ok
 
 
 @pytest.mark.parametrize("how", ["add", "prune"])
