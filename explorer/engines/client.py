@@ -1,14 +1,15 @@
 """The typed way to ask one engine about one tokenizer."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 import msgspec
 
 from explorer.core.arguments import for_python
 from explorer.core.aspects import COMPARED, DECODED, IDS, Aspect
+from explorer.core.batches import batch_by_size
 from explorer.core.encodings import Encoding
 from explorer.core.errors import ExplorerError, NotApplicable
 from explorer.core.files import Files
@@ -35,7 +36,6 @@ from explorer.engines.protocol import (
 )
 from explorer.formats.pipeline import portable_stage
 
-_BATCH_CHARACTERS = 200_000  # keeps each request far inside the engine time limit
 _NEEDS = {
     "text": Capability(0),
     "pair of texts": Capability.PAIRS,
@@ -43,7 +43,6 @@ _NEEDS = {
     "conversation": Capability.CHAT,
 }
 
-Item = TypeVar("Item")
 Answer = Encoding | ExplorerError  # NotApplicable if the engine takes no such input
 
 
@@ -84,7 +83,7 @@ class Client:
         """For any number of inputs. In place of an encoding there may be the reason why the engine gave none."""
         wanted = list(aspects)
         answers: list[Answer] = []
-        for batch in _batches(inputs, lambda given: sum(map(len, given.parts))):
+        for batch in batch_by_size(inputs, lambda given: sum(map(len, given.parts))):
             refusals = [self._refusal(given) for given in batch]
             taken = [given for given, refusal in zip(batch, refusals, strict=True) if refusal is None]
             encoded = iter(self._encode(taken, wanted, continue_on_error=True))
@@ -98,7 +97,7 @@ class Client:
     def ids(self, texts: Iterable[str], add_special_tokens: bool) -> list[list[int] | None]:
         """Ids alone, which is much quicker. None stands for a text on which the library raises."""
         found = []
-        for batch in _batches(texts, len):
+        for batch in batch_by_size(texts):
             found += self.ask(EncodeIds(batch, add_special_tokens))
         return found
 
@@ -192,16 +191,3 @@ class Client:
 def _reply_type(request: Any) -> Any:
     """What stands in the brackets of its base class, `Request[...]`."""
     return get_args(request.__orig_bases__[0])[0]
-
-
-def _batches(items: Iterable[Item], size_of: Callable[[Item], int]) -> Iterator[list[Item]]:
-    batch: list[Item] = []
-    size = 0
-    for item in items:
-        batch.append(item)
-        size += size_of(item)
-        if size > _BATCH_CHARACTERS:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch

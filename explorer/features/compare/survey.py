@@ -9,6 +9,7 @@ from itertools import islice
 
 from explorer.core import progress
 from explorer.core.aspects import COMPARED, IDS, Aspect, differing_aspects, given_by
+from explorer.core.batches import Passage, Unfinished
 from explorer.core.encodings import Encoding
 from explorer.core.errors import ExplorerError
 from explorer.core.inputs import Input
@@ -16,7 +17,6 @@ from explorer.engines.client import Answer, Client
 from explorer.features.compare.differences import Comparer
 from explorer.features.compare.minimal import minimal_inputs, one_of_each_kind
 from explorer.features.compare.shrink import Kinds, size_of
-from explorer.sources.corpora.context import Passage, Unfinished
 
 _PROBES_AT_ONCE = 1000
 _DOCUMENTS_AT_ONCE = 200

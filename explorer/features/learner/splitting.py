@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import tokenizers
 
+from explorer.core.batches import cut_text
 from explorer.core.encodings import BYTE_LETTERS, Json
-from explorer.core.parts import parts
 from explorer.features.learner import patterns
 from explorer.features.learner.counting import UNLIMITED, WordCounter, Words
 from explorer.features.learner.cuts import cuts
@@ -70,7 +70,7 @@ class Splitter:
         counts: list[int] = []
         size = 0
         for text, times in texts:
-            for part in parts(text, _LONGEST_TEXT):
+            for part in cut_text(text, _LONGEST_TEXT):
                 found = self._cut_by_regex(self.words(part))
                 words += found
                 counts += [times] * len(found)

@@ -1,7 +1,7 @@
 """One streamed pass over corpora, counting for several tokenizers at once. Only counts are kept."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import product
 from typing import NamedTuple
@@ -10,18 +10,20 @@ import numpy as np
 import regex
 
 from explorer.core import limits, progress
+from explorer.core.batches import Unfinished, rejoin_documents
 from explorer.core.errors import ExplorerError
 from explorer.core.wording import MB
 from explorer.engines import pool
 from explorer.engines.protocol import CountTokens, TokenCounts
 from explorer.sources.corpora import Corpus
-from explorer.sources.corpora.context import Unfinished, limit_corpus
+from explorer.sources.corpora.context import limit_corpus
 from explorer.sources.naming import all_failed
 from explorer.tokenizer.value import Tokenizer, client
 
 # A worker keeps only a few large tokenizers loaded, so each takes this much text before the next does.
 _ROUND_BYTES = 8 * MB
 _SAMPLED_CHARACTERS = 2000
+_CUT_NOTE = f"A document of over {limits.TEXT} was encoded in parts, which can add a token at each cut."
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]")
 # Fertility means little past either of these, since spaces then do not mark the words.
 _MOST_UNSPACED_SHARE = 0.3
@@ -153,7 +155,9 @@ def _rounds(corpora: Mapping[str, Corpus], counts: CorpusCounts) -> Iterator[lis
     held = 0
     for name, corpus in corpora.items():
         try:
-            for texts in _rejoined(corpus.batches(), counts.notes):
+            for texts in filter(None, rejoin_documents(corpus.batches())):
+                if _CUT_NOTE not in counts.notes and Unfinished in map(type, texts):
+                    counts.notes.append(_CUT_NOTE)
                 batch_bytes = counts.sizes[name].add(texts)
                 limit_corpus(sum(size.bytes for size in counts.sizes.values()))
                 batches.append(_CorpusBatch(name, texts, batch_bytes))
@@ -173,30 +177,3 @@ def _rounds(corpora: Mapping[str, Corpus], counts: CorpusCounts) -> Iterator[lis
             raise
         counts.notes += [f"{name}: {note}" for note in corpus.notes]
     yield batches
-
-
-def _rejoined(batches: Iterable[list[str]], notes: list[str]) -> Iterator[list[str]]:
-    """Long documents whole again, up to the text limit: a cut can move a token or a prefix space.
-
-    >>> list(_rejoined([["a", Unfinished("b")], ["c", "d"]], notes=[]))
-    [['a'], ['bc', 'd']]
-    """
-    note = f"A document of over {limits.TEXT} was encoded in parts, which can add a token at each cut."
-    pending = ""
-    for batch in batches:
-        texts: list[str] = []
-        for part in batch:
-            if pending and len(pending) + len(part) > limits.TEXT.value:
-                texts.append(Unfinished(pending))
-                pending = ""
-                if note not in notes:
-                    notes.append(note)
-            if type(part) is Unfinished:
-                pending += part
-            else:
-                texts.append(pending + part)
-                pending = ""
-        if texts:
-            yield texts
-    if pending:
-        yield [pending]

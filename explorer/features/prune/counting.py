@@ -6,13 +6,12 @@ from itertools import chain, pairwise
 
 import tokenizers
 
+from explorer.core.batches import Unfinished, cut_text
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
-from explorer.core.parts import parts
 from explorer.features.train.compression import encoded
 from explorer.formats.library import in_library
 from explorer.formats.pipeline import before_model, tokens_by_id
-from explorer.sources.corpora.context import Unfinished
 from explorer.tokenizer.value import Tokenizer, profile_of, running_pipeline
 
 _ROUND_A_CUT = 1000  # characters on each side
@@ -45,7 +44,7 @@ class TokenCounter:
 
     def add_passage(self, passage: str) -> None:
         """It holds documents that are added too, so it is counted apart, and the higher count of a token holds."""
-        cuts = list(parts(passage, _LONGEST_PART))
+        cuts = list(cut_text(passage, _LONGEST_PART))
         texts = cuts + [first[-_ROUND_A_CUT:] + second[:_ROUND_A_CUT] for first, second in pairwise(cuts)]
         for library, counts in zip(self._libraries, self._counts_in_passages, strict=True):
             counts.update(_ids(library, texts))

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from explorer.core import progress
 from explorer.core.arguments import argument
+from explorer.core.batches import Passage
 from explorer.core.encodings import Json, token_bytes
 from explorer.core.errors import ExplorerError
 from explorer.core.files import Files
@@ -28,7 +29,6 @@ from explorer.formats.library import in_library
 from explorer.formats.pipeline import model_type, spelling_of, vocabulary
 from explorer.formats.sentencepiece_model import without_pieces
 from explorer.sources.corpora import Corpus
-from explorer.sources.corpora.context import Passage
 from explorer.sources.tokenizers import TokenizerSource, load
 from explorer.sources.types import Columns, CorpusSource
 from explorer.tokenizer.rebuild import definition_of, rebuild

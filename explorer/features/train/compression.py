@@ -5,8 +5,8 @@ from itertools import chain, islice
 
 import tokenizers
 
+from explorer.core.batches import cut_text
 from explorer.core.encodings import Json, Spelling, token_bytes
-from explorer.core.parts import parts
 from explorer.features.train.result import Compression
 
 _EXCERPT_LENGTH = 70
@@ -32,7 +32,7 @@ def first_difference(
     before: tokenizers.Tokenizer, after: tokenizers.Tokenizer, texts: list[str], spelling: Spelling
 ) -> dict[str, list[str]]:
     """The tokens of the first short excerpt that two tokenizers split differently."""
-    excerpts = chain.from_iterable(parts(text, _EXCERPT_LENGTH) for text in texts)
+    excerpts = chain.from_iterable(cut_text(text, _EXCERPT_LENGTH) for text in texts)
     for excerpt in islice(excerpts, _MOST_EXCERPTS):
         old = _tokens(before, excerpt)
         new = _tokens(after, excerpt)

@@ -5,8 +5,8 @@ from itertools import islice
 
 import tokenizers
 
+from explorer.core.batches import cut_text
 from explorer.core.encodings import BYTE_PIECE, Json, Kind, Spelling, token_bytes
-from explorer.core.parts import parts
 from explorer.features.train.compression import encoded, unknown_id
 from explorer.features.train.result import Entry, Highlights
 from explorer.formats.pipeline import affixes, model_type, model_vocabulary, spelling_of
@@ -80,7 +80,7 @@ def _length(raw: str, spelling: Spelling) -> int:
 
 def _excerpts(library: tokenizers.Tokenizer, texts: list[str]) -> list[list[int]]:
     """The ids of the starts of a few documents. Headings and other short ones come last."""
-    starts = dict.fromkeys(next(parts(text, _EXCERPT_LENGTH)) for text in texts if text.strip())
+    starts = dict.fromkeys(next(cut_text(text, _EXCERPT_LENGTH)) for text in texts if text.strip())
     found = []
     for start in sorted(starts, key=lambda text: len(text) < _EXCERPT_LENGTH // 3):
         if ids := encoded(library, start).ids:

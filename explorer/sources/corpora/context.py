@@ -76,14 +76,6 @@ class Context:
             )
 
 
-class Unfinished(str):
-    """A part of a long document, which the next string continues."""
-
-
-class Passage(str):
-    """A stretch of a text file with its line breaks. It is no document, since its lines are given too."""
-
-
 class NotText(ExplorerError):
     """An error for a file that was asked for, and a note for one that only lay in the folder."""
 

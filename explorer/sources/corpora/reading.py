@@ -6,10 +6,10 @@ from itertools import chain, pairwise
 from typing import Any
 
 from explorer.core.arguments import for_python
+from explorer.core.batches import Passage, Unfinished, cut_text
 from explorer.core.errors import ExplorerError
-from explorer.core.parts import parts
 from explorer.sources.corpora import columns, objects, text
-from explorer.sources.corpora.context import Context, Passage, Unfinished, empty_corpus, limit_corpus
+from explorer.sources.corpora.context import Context, empty_corpus, limit_corpus
 from explorer.sources.corpora.options import WithReading, checked_reading
 from explorer.sources.types import Columns
 
@@ -110,5 +110,5 @@ class Corpus:
 
 
 def _parts(document: str) -> Iterator[str]:
-    for part, following in pairwise(chain(parts(document, text.LONGEST_PART), [""])):
+    for part, following in pairwise(chain(cut_text(document, text.LONGEST_PART), [""])):
         yield Unfinished(part) if following else part

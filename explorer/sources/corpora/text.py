@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import IO
 
-from explorer.core.parts import parts
-from explorer.sources.corpora.context import Passage, Unfinished
+from explorer.core.batches import Passage, Unfinished, cut_text
 
 LONGEST_PART = 200_000  # characters
 _BLOCK = 1 << 18
@@ -31,7 +30,7 @@ def read(stream: IO[str], document: str, *, with_passages: bool = False) -> Iter
         else:
             whole, rest = [], rest + block
         yield from whole
-        *first_parts, rest = parts(rest, LONGEST_PART)
+        *first_parts, rest = cut_text(rest, LONGEST_PART)
         yield from map(Unfinished, first_parts)
     if rest:
         yield rest.strip("\n") if document == "paragraph" else rest

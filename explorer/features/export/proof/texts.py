@@ -3,8 +3,8 @@
 import random
 from itertools import islice
 
+from explorer.core.batches import cut_text
 from explorer.core.encodings import token_bytes
-from explorer.core.parts import parts
 from explorer.core.paths import SAMPLE_CORPUS
 from explorer.features.compare.probes import build_probes
 from explorer.formats.pipeline import model_vocabulary
@@ -28,7 +28,7 @@ def corpus_to_prove_on(corpus: CorpusSource | None = None, column: Columns = Non
 def probe_texts(tokenizer: Tokenizer, corpus: Corpus | None = None) -> list[str]:
     """The hunt's probes, the start of the corpus, and vocabulary entries."""
     documents = (corpus or corpus_to_prove_on()).first(_DOCUMENTS)
-    pieces = (part for text in documents for part in islice(parts(text, _LONGEST_PART), _PARTS_OF_A_DOCUMENT))
+    pieces = (part for text in documents for part in islice(cut_text(text, _LONGEST_PART), _PARTS_OF_A_DOCUMENT))
     added = [token["content"] for token in profile_of(tokenizer).added]
     return list(dict.fromkeys([*build_probes(tokenizer), *islice(pieces, _PARTS), *_entry_texts(tokenizer), *added]))
 
