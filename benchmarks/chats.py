@@ -13,7 +13,7 @@ import explorer
 from benchmarks.memory import peak_memory
 from benchmarks.table import Row, print_table
 from explorer.core import progress
-from explorer.core.paths import SAMPLE_CORPUS
+from explorer.core.files import SAMPLE_CORPUS
 
 SMOLLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
 COUNT = 10_000

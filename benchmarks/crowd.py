@@ -26,7 +26,7 @@ from playwright.sync_api import Browser, Page, expect, sync_playwright
 
 import explorer
 from benchmarks.table import Row, print_table
-from explorer.core.paths import SAMPLE_CORPUS
+from explorer.core.files import SAMPLE_CORPUS
 from explorer.core.wording import MB
 from explorer.engines import pool
 from explorer.session.demos import NEW_TOKEN

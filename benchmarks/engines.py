@@ -18,8 +18,8 @@ import explorer
 from benchmarks.table import Row, print_table
 from explorer.core import progress
 from explorer.core.aspects import COMPARED, DECODED, Aspect
+from explorer.core.files import SAMPLE_CORPUS
 from explorer.core.inputs import Input
-from explorer.core.paths import SAMPLE_CORPUS
 from explorer.engines.table import DEFAULT_PAIR, find_engine
 from explorer.features.compare.differences import Comparer
 from explorer.session.demos import NEW_TOKEN, OPENING_TEXT

@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 from playwright.sync_api import Browser, Page, expect, sync_playwright
 
 from benchmarks.table import Row, print_table
-from explorer.core.paths import SAMPLE_CORPUS
+from explorer.core.files import SAMPLE_CORPUS
 from explorer.session.demos import NEW_TOKEN, OPENING_TEXT
 from tests.notebook.jupyter import jupyterlab, run_cell
 from tests.page.serving import APP, launch_chromium, serving

@@ -6,7 +6,7 @@ import tempfile
 from transformers import AutoTokenizer
 
 import explorer
-from explorer.core.paths import SAMPLE_CORPUS
+from explorer.core.files import SAMPLE_CORPUS
 
 STYLES = ["gpt2", "roberta", "llama3", "llama2", "bert", "t5"]
 ENGLISH = SAMPLE_CORPUS.read_text("utf-8").splitlines()

@@ -51,7 +51,7 @@ def test_a_wheel_works_outside_the_checkout(tmp_path):
     script = """
 import explorer
 from explorer.page.layout import build_page
-from explorer.core.paths import SAMPLE_CORPUS
+from explorer.core.files import SAMPLE_CORPUS
 tok = explorer.train(SAMPLE_CORPUS, style="bart", vocab_size=300)
 build_page(None)
 explorer.widget(tok, engines=['fast'])

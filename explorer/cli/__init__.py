@@ -25,10 +25,9 @@ from explorer.cli import (
     shared,
     train,
 )
-from explorer.core.arguments import labelled
+from explorer.core.display import without_controls
 from explorer.core.errors import ExplorerError
-from explorer.core.visible import without_controls
-from explorer.core.wording import truncated
+from explorer.core.wording import labelled, truncated
 
 VERBS = (app, compare, hunt, bisect, diff, chat, decode, train, check, measure, export, push, engines)
 _DEBUG = "TOKENIZER_EXPLORER_DEBUG"

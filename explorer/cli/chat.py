@@ -3,7 +3,7 @@
 import argparse
 
 from explorer.cli import shared
-from explorer.core.literals import parsed_literal
+from explorer.core.typed import parsed_literal
 from explorer.features.chat.work import chat
 from explorer.session.conversation import typed_conversation
 

@@ -7,7 +7,7 @@ from rich.style import Style
 
 from explorer.cli import inputs, shared
 from explorer.core.chips import Chip
-from explorer.core.visible import without_controls
+from explorer.core.display import without_controls
 from explorer.features.compare.view import comparison_text
 from explorer.features.compare.work import compare_input
 from explorer.render.layout import Look

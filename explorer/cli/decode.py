@@ -5,8 +5,8 @@ import json
 import sys
 
 from explorer.cli import shared
+from explorer.core.display import without_controls
 from explorer.core.errors import ExplorerError
-from explorer.core.visible import without_controls
 from explorer.features.ids.work import show
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from explorer.cli import shared
-from explorer.core.visible import without_controls
+from explorer.core.display import without_controls
 from explorer.features.export.export import export
 from explorer.features.export.proof.result import Proof
 from explorer.features.health.work import check

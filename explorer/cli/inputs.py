@@ -5,9 +5,8 @@ import json
 import sys
 
 from explorer.core.errors import ExplorerError
-from explorer.core.escapes import unescape
-from explorer.core.inputs import Input
-from explorer.core.validation import checked_input, checked_messages, checked_text
+from explorer.core.inputs import Input, checked_input, checked_messages, checked_text
+from explorer.core.typed import unescape
 
 
 def add_input(parser: argparse.ArgumentParser) -> None:

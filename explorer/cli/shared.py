@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from explorer.core.decoding import decoded
+from explorer.core.display import without_controls
 from explorer.core.encodings import FLAGS, Json
 from explorer.core.errors import ExplorerError
-from explorer.core.escapes import unescape
 from explorer.core.options import parse_option
-from explorer.core.visible import without_controls
+from explorer.core.typed import unescape
 from explorer.sources.corpora import corpus
 from explorer.sources.corpora.options import DOCUMENTS, ERRORS, QUOTES
 from explorer.sources.tokenizers import load

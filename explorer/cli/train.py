@@ -8,7 +8,7 @@ from typing import Any
 
 from explorer.cli import shared
 from explorer.core.errors import ExplorerError
-from explorer.core.paths import user_path
+from explorer.core.files import user_path
 from explorer.core.wording import listed
 from explorer.features.export.export import export
 from explorer.features.export.writing import Destination

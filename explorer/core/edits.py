@@ -16,12 +16,12 @@ from itertools import groupby
 from typing import Any, ClassVar, Self
 
 from explorer.core import limits
+from explorer.core.display import visible
 from explorer.core.encodings import FLAGS, STAGES, Json
 from explorer.core.errors import ExplorerError
+from explorer.core.inputs import checked_text
 from explorer.core.options import checked_option
 from explorer.core.setup import NewToken, Setup
-from explorer.core.validation import checked_text
-from explorer.core.visible import visible
 from explorer.core.wording import call, keywords, truncated
 
 EditKey = tuple[str, str]

@@ -3,7 +3,7 @@
 import copyreg
 from typing import Any
 
-from explorer.core.visible import without_controls
+from explorer.core.display import without_controls
 
 
 class ExplorerError(Exception):

@@ -13,8 +13,8 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
+from explorer.core.display import without_controls
 from explorer.core.errors import Cancelled
-from explorer.core.visible import without_controls
 from explorer.core.wording import format_bytes
 
 

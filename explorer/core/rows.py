@@ -6,7 +6,7 @@ from numbers import Integral
 from typing import Any, NamedTuple
 
 from explorer.core.errors import ExplorerError
-from explorer.core.validation import checked_text
+from explorer.core.inputs import checked_text
 from explorer.core.wording import quoted
 
 Ids = Iterable[Any] | Mapping[str, Any] | str | int

@@ -6,9 +6,9 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from explorer.core.display import without_controls
 from explorer.core.errors import ExplorerError
-from explorer.core.paths import user_path
-from explorer.core.visible import without_controls
+from explorer.core.files import user_path
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -1,13 +1,19 @@
-"""Numbers, lists and users' text, as they stand in a sentence or a line of Python."""
+"""Numbers, lists, users' text and the names of arguments, as they stand in a sentence or a line of Python.
+
+A message is written for Python, as in `column=`. A front sets its own words, such as `--column`, with `labelled`.
+A new thread or process does not inherit them, so start a thread with `contextvars.copy_context().run`, and word
+messages in the calling process.
+"""
 
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from itertools import islice
 from keyword import iskeyword
 from textwrap import fill
 
-from explorer.core.inputs import Input
-from explorer.core.visible import visible
+from explorer.core.display import visible
 
 MB = 10**6
 GB = 10**9
@@ -72,24 +78,6 @@ def quoted(text: str, longest: int = 40) -> str:
     return f"`{shown}`"
 
 
-def quoted_input(given: Input) -> str:
-    """
-    >>> quoted_input(Input("a", pair="b", max_length=6))
-    'the pair `a` and `b` with max_length=6'
-    """
-    if given.messages is not None:
-        turns = [f"{quoted(str(each['role']))}: {quoted(str(each.get('content') or ''))}" for each in given.messages]
-        wording = f"the conversation {first_few(turns, 4, ', ')}"
-    elif given.words is not None:
-        wording = f"the list of words {first_few(map(quoted, given.words), 6)}"
-    elif given.pair is not None:
-        wording = f"the pair {quoted(given.text)} and {quoted(given.pair)}"
-    else:
-        wording = quoted(given.text)
-    options = [f"{name}={value}" for name, value in given.options.items() if name != "pair"]
-    return f"{wording} with {listed(options)}" if options else wording
-
-
 def character_name(character: str) -> str:
     """
     >>> character_name("é")
@@ -131,3 +119,46 @@ def call(function: str, /, *arguments: object, **options: object) -> str:
     if others := {name: value for name, value in options.items() if name not in named}:
         parts.append(f"**{others!r}")
     return f"{function}({', '.join(parts)})"
+
+
+_labels: ContextVar[Mapping[str, str] | None] = ContextVar("labels", default=None)
+
+
+@contextmanager
+def labelled(labels: Mapping[str, str]) -> Iterator[None]:
+    """Messages that are made in the block use these words, which are keyed by the name in Python."""
+    token = _labels.set(labels)
+    try:
+        yield
+    finally:
+        _labels.reset(token)
+
+
+def argument(in_python: str) -> str:
+    """The front's word for an argument, which may be written with its equals sign.
+
+    >>> with labelled({"column": "--column"}):
+    ...     argument("column=")
+    '--column'
+    >>> argument("column=")
+    'column='
+    """
+    return (_labels.get() or {}).get(in_python.removesuffix("="), in_python)
+
+
+def given(name: str, value: object) -> str:
+    """An argument with its value, as the subject of a sentence.
+
+    >>> with labelled({"encoding": "--encoding"}):
+    ...     given("encoding", "utf-9")
+    "'utf-9' in --encoding"
+    >>> given("encoding", "utf-9")
+    "encoding='utf-9'"
+    """
+    label = (_labels.get() or {}).get(name)
+    return f"{value!r} in {label}" if label else f"{name}={value!r}"
+
+
+def for_python(advice: str, otherwise: str = "") -> str:
+    """Advice that only a program can follow, and what the other fronts say in its place."""
+    return advice if _labels.get() is None else otherwise

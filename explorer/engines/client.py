@@ -7,17 +7,15 @@ from typing import Any, get_args
 
 import msgspec
 
-from explorer.core.arguments import for_python
 from explorer.core.aspects import COMPARED, DECODED, IDS, Aspect
 from explorer.core.batches import batch_by_size
 from explorer.core.encodings import Encoding
 from explorer.core.errors import ExplorerError, NotApplicable
 from explorer.core.files import Files
-from explorer.core.inputs import Input
+from explorer.core.inputs import Input, checked_text
 from explorer.core.rows import IGNORED
 from explorer.core.setup import Setup
-from explorer.core.validation import checked_text
-from explorer.core.wording import first_few
+from explorer.core.wording import first_few, for_python
 from explorer.engines import pool
 from explorer.engines.engine import Engine
 from explorer.engines.protocol import (

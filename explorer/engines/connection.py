@@ -6,7 +6,7 @@ from typing import Any
 from explorer.core import limits
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError, LoadFailed, NotApplicable, WorkerDied
-from explorer.core.temporary import temporary_folder
+from explorer.core.files import temporary_folder
 from explorer.engines.engine import Engine
 from explorer.engines.process import Process, ProcessEnded
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from explorer.core.errors import ExplorerError
-from explorer.core.paths import user_path
+from explorer.core.files import user_path
 from explorer.engines.environments import PYTHON
 from explorer.engines.programs import ProgramFailed, run
 

@@ -12,7 +12,7 @@ import uv
 
 from explorer.core import progress
 from explorer.core.errors import ExplorerError
-from explorer.core.temporary import scratch_folder
+from explorer.core.files import scratch_folder
 from explorer.engines.uv_settings import kept_settings, kept_variables
 
 

@@ -4,10 +4,13 @@ It runs under other Pythons too, so it needs only the standard library.
 """
 
 import ctypes
+import gc
 import importlib.util
 import os
 import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
@@ -16,6 +19,18 @@ def end_with_parent() -> None:
     if sys.platform == "linux":
         set_parent_death_signal = 1
         ctypes.CDLL(None).prctl(set_parent_death_signal, signal.SIGKILL)
+
+
+@contextmanager
+def collection_paused() -> Iterator[None]:
+    """For importing a large library, which makes little garbage but sets off one slow collection after another."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _private_streams() -> tuple[BinaryIO, BinaryIO]:

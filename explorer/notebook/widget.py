@@ -17,8 +17,7 @@ from IPython.display import display, update_display
 
 from explorer.core import progress
 from explorer.core.errors import ExplorerError
-from explorer.core.inputs import Input
-from explorer.core.validation import checked_text
+from explorer.core.inputs import Input, checked_text
 from explorer.engines.table import engine_names
 from explorer.notebook.views import VIEW, first_view, picture, second_view
 from explorer.session.actions import Cancel, from_json

@@ -7,7 +7,7 @@ import gradio as gr
 from explorer.core.edits import edits_from_json
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
-from explorer.core.validation import checked_text
+from explorer.core.inputs import checked_text
 from explorer.features.compare.hunt.work import hunt
 from explorer.features.compare.work import compare
 from explorer.features.health.work import check

@@ -7,7 +7,7 @@ from typing import Any
 import gradio as gr
 from markupsafe import Markup
 
-from explorer.core.arguments import argument
+from explorer.core.wording import argument
 from explorer.page.controls import changes, commits, hidden, panel, switch, text_box
 from explorer.page.documents import document_fields
 from explorer.page.fields import Fields

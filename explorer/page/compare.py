@@ -5,8 +5,8 @@ from typing import Any, get_args
 
 import gradio as gr
 
-from explorer.core.arguments import argument
 from explorer.core.errors import ExplorerError
+from explorer.core.wording import argument
 from explorer.features.compare.result import Comparison
 from explorer.page import hunt
 from explorer.page.controls import (

@@ -12,9 +12,9 @@ from dataclasses import dataclass, field
 from numbers import Integral
 
 from explorer.core import hosting
-from explorer.core.arguments import given
 from explorer.core.errors import ExplorerError
-from explorer.core.garbage import collection_paused
+from explorer.core.wording import given
+from explorer.engines.start import collection_paused
 from explorer.session.demos import OPENING_FORM, opening_tokenizer
 from explorer.session.engines import within_offer
 from explorer.session.opening import Opening

@@ -3,7 +3,7 @@
 import gradio as gr
 from markupsafe import Markup
 
-from explorer.core.escapes import escape, typeable, unescape
+from explorer.core.typed import escape, typeable, unescape
 from explorer.page.controls import changes, engine_picker, escapes_switch, panel, text_box
 from explorer.page.fields import Fields
 from explorer.page.page import Page, Tab

@@ -6,7 +6,7 @@ from functools import lru_cache
 from markupsafe import Markup
 
 from explorer.core.chips import Chip
-from explorer.core.visible import visible
+from explorer.core.display import visible
 from explorer.render.markup import CODE, join, muted, tag, tint
 
 _BOX = (

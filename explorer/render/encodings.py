@@ -7,9 +7,8 @@ from itertools import groupby
 from markupsafe import Markup
 from rich.cells import cell_len
 
-from explorer.core.alignment import Column, columns, marked_chips
 from explorer.core.aspects import IDS
-from explorer.core.chips import Chip
+from explorer.core.chips import Chip, Column, columns, marked_chips
 from explorer.core.display import as_html, as_text
 from explorer.core.encodings import Encoding
 from explorer.core.pitfalls import warnings_about

@@ -9,12 +9,11 @@ from typing import NamedTuple
 from markupsafe import Markup
 from rich.cells import cell_len
 
-from explorer.core.alignment import marked_chips
 from explorer.core.aspects import OFFSETS, TYPE_IDS, WORD_IDS, Aspect
-from explorer.core.chips import Chip, chips_of
+from explorer.core.chips import Chip, chips_of, marked_chips
+from explorer.core.display import visible
 from explorer.core.encodings import Encoding
 from explorer.core.pitfalls import bad_offsets, source_of
-from explorer.core.visible import visible
 from explorer.core.wording import counted, listed, truncated
 from explorer.render.chips import chip_html, chip_text, legend_html
 from explorer.render.layout import CELL, LABEL, Look, Paint, chip_width, line_table, shown_stretches, unpainted

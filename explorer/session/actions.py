@@ -13,7 +13,7 @@ from typing import Literal
 import msgspec
 
 from explorer.core.errors import ExplorerError
-from explorer.core.validation import checked_text
+from explorer.core.inputs import checked_text
 
 Flag = Literal["lstrip", "rstrip", "single_word", "normalized", "special"]
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from markupsafe import Markup
 
 from explorer.core.errors import ExplorerError
-from explorer.core.validation import checked_text
+from explorer.core.inputs import checked_text
 from explorer.features.chat.samples import CHATML, WITH_TOOLS
 from explorer.features.chat.template import Source, Template, template_of
 from explorer.features.chat.view import chat_html

@@ -5,9 +5,8 @@ from dataclasses import replace
 
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
-from explorer.core.inputs import Conversation
-from explorer.core.literals import parsed_literal
-from explorer.core.validation import checked_conversation, checked_text
+from explorer.core.inputs import Conversation, checked_conversation, checked_text
+from explorer.core.typed import parsed_literal
 from explorer.sources.conversations import conversation_in
 from explorer.sources.corpora.context import Context
 

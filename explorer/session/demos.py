@@ -7,8 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 
 from explorer.core.errors import ExplorerError
-from explorer.core.paths import SAMPLE_CORPUS
-from explorer.core.temporary import scratch_folder
+from explorer.core.files import SAMPLE_CORPUS, scratch_folder
 from explorer.features.chat.samples import CHATML
 from explorer.features.chat.template import template_of
 from explorer.features.train.train import train

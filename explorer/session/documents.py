@@ -7,10 +7,9 @@ from typing import Any
 from markupsafe import Markup
 
 from explorer.core import hosting, progress
-from explorer.core.arguments import argument
 from explorer.core.errors import ExplorerError
-from explorer.core.paths import SAMPLE_CORPUS, uploaded, user_path
-from explorer.core.wording import call
+from explorer.core.files import SAMPLE_CORPUS, uploaded, user_path
+from explorer.core.wording import argument, call
 from explorer.features.train.view import preview_html
 from explorer.render.markup import banner, error_html, view
 from explorer.session.numbers import whole_number

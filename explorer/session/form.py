@@ -7,9 +7,8 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from explorer.core.errors import ExplorerError
-from explorer.core.escapes import escape, typeable, unescape
-from explorer.core.inputs import Input
-from explorer.core.validation import checked_input
+from explorer.core.inputs import Input, checked_input
+from explorer.core.typed import escape, typeable, unescape
 from explorer.engines.table import find_engine
 from explorer.session.conversation import typed_messages
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from explorer.core import progress
-from explorer.core.arguments import labelled
+from explorer.core.wording import labelled
 from explorer.engines.pool import workload
 
 _FIELDS = {

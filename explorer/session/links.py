@@ -6,7 +6,7 @@ from urllib.parse import quote, unquote
 
 from explorer.core.edits import EDIT_KINDS, edits_from_json, edits_to_json
 from explorer.core.errors import ExplorerError
-from explorer.core.validation import checked_input
+from explorer.core.inputs import checked_input
 from explorer.engines.table import engine_names
 from explorer.features.compare.result import Comparison
 from explorer.session.engines import offered

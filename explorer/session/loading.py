@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from explorer.core import hosting
 from explorer.core.errors import MissingCompanion
-from explorer.core.paths import uploaded
+from explorer.core.files import uploaded
 from explorer.core.wording import listed
 from explorer.engines.table import CURRENT
 from explorer.features.health.work import check

@@ -3,12 +3,12 @@
 import json
 from dataclasses import replace
 
+from explorer.core.display import visible
 from explorer.core.edits import RenamedToken
 from explorer.core.errors import ExplorerError
-from explorer.core.escapes import unescape
+from explorer.core.inputs import checked_text
 from explorer.core.options import parse_option
-from explorer.core.validation import checked_text
-from explorer.core.visible import visible
+from explorer.core.typed import unescape
 from explorer.core.wording import keywords, truncated
 from explorer.features.compare.hunt.result import Hunt
 from explorer.features.compare.result import Comparison

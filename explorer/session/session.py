@@ -12,7 +12,7 @@ import msgspec
 
 from explorer.core import hosting, limits, progress
 from explorer.core.errors import ExplorerError
-from explorer.core.temporary import temporary_folder
+from explorer.core.files import temporary_folder
 from explorer.session.form import Form
 from explorer.session.history import Change, Choice
 from explorer.session.jobs import Job

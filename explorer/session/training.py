@@ -5,9 +5,8 @@ from typing import Any
 
 from markupsafe import Markup
 
-from explorer.core.arguments import argument
 from explorer.core.errors import ExplorerError
-from explorer.core.wording import keywords
+from explorer.core.wording import argument, keywords
 from explorer.features.embeddings.map_file import rebuilding_snippet
 from explorer.features.embeddings.view import rebuilding_html
 from explorer.features.prune.work import prune

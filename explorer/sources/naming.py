@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar, cast
 
-from explorer.core.arguments import for_python
 from explorer.core.errors import ExplorerError
+from explorer.core.wording import for_python
 from explorer.sources.corpora.options import WithReading
 from explorer.sources.tokenizers import TokenizerSource, load
 from explorer.sources.types import CorpusSource

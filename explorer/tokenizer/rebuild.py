@@ -11,8 +11,7 @@ from dataclasses import replace
 from explorer.core.encodings import STAGES, Json
 from explorer.core.errors import LoadFailed, NotApplicable
 from explorer.core.files import Files
-from explorer.core.option_names import meant_option, option_notes
-from explorer.core.options import names_a_path
+from explorer.core.options import meant_option, names_a_path, option_notes
 from explorer.core.wording import keywords, listed, stage_name
 from explorer.engines.protocol import GetProfile
 from explorer.engines.table import CURRENT, FILE

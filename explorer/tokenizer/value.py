@@ -27,11 +27,10 @@ from explorer.core.edits import (
 from explorer.core.encodings import Encoding, Json
 from explorer.core.errors import ExplorerError, LoadFailed, NotApplicable
 from explorer.core.files import Files
-from explorer.core.option_names import class_notes, depends_on_class, option_notes
-from explorer.core.options import OptionValue
+from explorer.core.inputs import checked_input
+from explorer.core.options import OptionValue, class_notes, depends_on_class, option_notes
 from explorer.core.rows import Ids, checked_ids
 from explorer.core.setup import Setup
-from explorer.core.validation import checked_input
 from explorer.engines.client import Client
 from explorer.engines.engine import Engine
 from explorer.engines.protocol import GetPipeline, GetProfile, ListOptions, Profile

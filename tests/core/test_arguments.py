@@ -8,7 +8,7 @@ import pytest
 
 import explorer
 from explorer.cli import main, shared
-from explorer.core.arguments import labelled
+from explorer.core.wording import labelled
 from explorer.session.labels import PAGE_LABELS
 from explorer.sources.corpora import Corpus, text
 

@@ -7,7 +7,7 @@ from tests.notebook.jupyter import command, jupyterlab, run_cell
 CELLS = (
     """
 import explorer
-from explorer.core.paths import SAMPLE_CORPUS
+from explorer.core.files import SAMPLE_CORPUS
 tok = explorer.train(SAMPLE_CORPUS, style="bart", vocab_size=600)
 w = explorer.widget(tok, "first", ["4.33-slow", "fast"])
 other = explorer.widget(tok.with_token("<other>"), "an <other> one", ["fast"])

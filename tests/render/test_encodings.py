@@ -6,10 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import explorer
-from explorer.core.alignment import columns, marked_chips
-from explorer.core.chips import Chip
+from explorer.core.chips import Chip, columns, marked_chips
+from explorer.core.display import visible
 from explorer.core.encodings import Encoding
-from explorer.core.visible import visible
 from explorer.render.encodings import MOST_COLUMNS, Look, encodings_text, rows_html
 
 

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from transformers import AutoTokenizer
 
 import explorer
-from explorer.core.alignment import marked_chips
 from explorer.core.aspects import OFFSETS
+from explorer.core.chips import marked_chips
 from explorer.core.encodings import Encoding
 from explorer.core.pitfalls import warnings_about
 from explorer.formats.styles import STYLES

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 import explorer
 from explorer.core.errors import NotApplicable
-from explorer.core.escapes import escape, typeable, unescape
 from explorer.core.files import Files
 from explorer.core.options import parse_option
+from explorer.core.typed import escape, typeable, unescape
 from explorer.sources.corpora.columns import ColumnNeeded
 from explorer.tokenizer.value import edits_of
 

@@ -26,7 +26,7 @@ _SPELLING_SIGNS: dict[str, Spelling] = {
     "BPEDecoder": "suffix",
 }
 
-# As core/temporary.py names them. Nobody has seen that folder, so it would tell them nothing.
+# As core/files.py names them. Nobody has seen that folder, so it would tell them nothing.
 _TEMPORARY_FOLDER = re.compile(r"""[^\s'"(]*tokenizer-explorer-\w{8}[/\\]tmp\w{8}([/\\])?""")
 
 

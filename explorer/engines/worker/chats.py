@@ -5,8 +5,7 @@ from contextlib import contextmanager
 from itertools import chain, groupby
 
 from explorer.core.errors import ExplorerError, NotApplicable
-from explorer.core.inputs import Conversation
-from explorer.core.templates import has_generation_marks
+from explorer.core.inputs import Conversation, has_generation_marks
 from explorer.engines.protocol import RenderChats, RenderedChat, RenderedChats
 from explorer.engines.worker.adapter import Adapter
 from explorer.engines.worker.encoding import token_table

@@ -10,9 +10,8 @@ from typing import Any, BinaryIO
 
 from explorer.core.encodings import Json
 from explorer.core.errors import NotApplicable
-from explorer.core.garbage import collection_paused
 from explorer.engines import protocol
-from explorer.engines.start import end_with_parent
+from explorer.engines.start import collection_paused, end_with_parent
 from explorer.engines.wire import frame, read_frame
 from explorer.engines.worker import (
     chats,

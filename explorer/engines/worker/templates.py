@@ -7,8 +7,7 @@ from contextlib import contextmanager
 
 from explorer.core import limits
 from explorer.core.errors import ExplorerError, NotApplicable
-from explorer.core.inputs import Conversation
-from explorer.core.validation import checked_text
+from explorer.core.inputs import Conversation, checked_text
 from explorer.core.wording import truncated
 from explorer.engines.worker.adapter import Adapter, reason_of
 

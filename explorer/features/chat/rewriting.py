@@ -9,8 +9,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 
 from explorer.core.errors import ExplorerError
-from explorer.core.inputs import Conversation
-from explorer.core.templates import GENERATION_MARK
+from explorer.core.inputs import GENERATION_MARK, Conversation
 from explorer.features.chat.result import Chat
 from explorer.features.chat.samples import VARIED
 from explorer.features.chat.template import Source, Template, template_of

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from explorer.core.arguments import for_python
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
 from explorer.core.inputs import Conversation
+from explorer.core.wording import for_python
 from explorer.engines.protocol import RenderChats, RenderedChats
 from explorer.features.chat.contents import MARKER, Place, WithSentinels, with_sentinels
 from explorer.features.chat.samples import TWO_EXCHANGES

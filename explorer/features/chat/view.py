@@ -6,11 +6,9 @@ from typing import NamedTuple
 from markupsafe import Markup
 from rich.cells import cell_len
 
-from explorer.core.alignment import marked_chips
-from explorer.core.chips import Chip
-from explorer.core.display import as_html, as_text
+from explorer.core.chips import Chip, marked_chips
+from explorer.core.display import as_html, as_text, visible
 from explorer.core.encodings import Encoding, provenance
-from explorer.core.visible import visible
 from explorer.core.wording import counted, first_few, indented, quoted, truncated
 from explorer.features.chat.result import Chat
 from explorer.features.chat.special_ids import named_ids

@@ -7,8 +7,7 @@ from dataclasses import replace
 
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError, NotApplicable
-from explorer.core.inputs import Conversation
-from explorer.core.validation import checked_conversation
+from explorer.core.inputs import Conversation, checked_conversation
 from explorer.features.chat.contents import located, with_sentinels
 from explorer.features.chat.faults import faults_of, texts_to_encode
 from explorer.features.chat.layout import Layout

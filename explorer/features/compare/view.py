@@ -7,9 +7,8 @@ from markupsafe import Markup
 from rapidfuzz.distance import Indel
 
 from explorer.core.aspects import ASPECTS, COMPARED, IDS, given_by
-from explorer.core.display import as_html, as_text
+from explorer.core.display import as_html, as_text, visible
 from explorer.core.encodings import Encoding
-from explorer.core.visible import visible
 from explorer.core.wording import counted, first_few, listed, truncated
 from explorer.engines.table import by_full_name
 from explorer.features.compare.causes.diagnosis import UNEXPLAINED

@@ -5,8 +5,7 @@ from __future__ import annotations  # so that help() shows the types by their sh
 from collections.abc import Sequence
 
 from explorer.core.encodings import Json
-from explorer.core.inputs import Input
-from explorer.core.validation import checked_input
+from explorer.core.inputs import Input, checked_input
 from explorer.engines.parallel import on_each
 from explorer.engines.table import EngineNames, engine_names
 from explorer.features.compare.result import Comparison

@@ -7,7 +7,8 @@ from markupsafe import Markup
 from explorer.core.aspects import ASPECTS, IDS
 from explorer.core.display import as_html, as_text
 from explorer.core.encodings import Encoding
-from explorer.core.wording import counted, first_few, indented, listed, quoted_input
+from explorer.core.inputs import quoted_input
+from explorer.core.wording import counted, first_few, indented, listed
 from explorer.features.diff.result import Diff, Example
 from explorer.render.encodings import tokens_html, tokens_text
 from explorer.render.layout import Look, Paint, unpainted

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from explorer.core.arguments import for_python
 from explorer.core.display import Displayed
 from explorer.core.encodings import Json
+from explorer.core.wording import for_python
 from explorer.features.embeddings.snippet import REBUILDING, size_check
 
 

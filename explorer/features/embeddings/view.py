@@ -2,8 +2,7 @@
 
 from markupsafe import Markup
 
-from explorer.core.display import as_html, as_text
-from explorer.core.visible import visible
+from explorer.core.display import as_html, as_text, visible
 from explorer.features.embeddings.result import EmbeddingMap
 from explorer.render.chips import chip
 from explorer.render.markup import code_block, folded, join, table, tag, text_table, view

@@ -6,8 +6,7 @@ import os
 
 from explorer.core import progress
 from explorer.core.errors import ExplorerError
-from explorer.core.files import Files
-from explorer.core.paths import user_path
+from explorer.core.files import Files, user_path
 from explorer.engines.table import EngineNames
 from explorer.features.export.card import model_card
 from explorer.features.export.draft import prepared

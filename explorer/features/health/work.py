@@ -5,9 +5,9 @@ from __future__ import annotations  # so that help() shows the types by their sh
 from typing import get_args
 
 from explorer.core import progress
-from explorer.core.arguments import argument
 from explorer.core.errors import ExplorerError
-from explorer.core.validation import checked_length
+from explorer.core.inputs import checked_length
+from explorer.core.wording import argument
 from explorer.features.chat.survey import survey
 from explorer.features.chat.template import Template
 from explorer.features.health.checks.catalogue import CHECKS, Severity

@@ -7,10 +7,9 @@ from typing import Literal, NamedTuple
 from markupsafe import Markup
 
 from explorer.core.chips import Chip, chips_of
-from explorer.core.display import as_html, as_text
+from explorer.core.display import as_html, as_text, visible
 from explorer.core.encodings import provenance
 from explorer.core.rows import IGNORED
-from explorer.core.visible import visible
 from explorer.core.wording import counted, indented, listed, truncated
 from explorer.features.ids.faults import masked_ends
 from explorer.features.ids.result import DecodedRow

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from explorer.core.arguments import argument, for_python
 from explorer.core.display import Displayed
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
 from explorer.core.tables import Tabular
+from explorer.core.wording import argument, for_python
 from explorer.features.measure import plots
 from explorer.features.measure.counting import CorpusCounts, TokenUsage, pooled
 from explorer.features.measure.scores import Score, tokenizer_names

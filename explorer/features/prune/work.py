@@ -7,11 +7,11 @@ from collections.abc import Container
 from dataclasses import replace
 
 from explorer.core import progress
-from explorer.core.arguments import argument
 from explorer.core.batches import Passage
 from explorer.core.encodings import Json, token_bytes
 from explorer.core.errors import ExplorerError
 from explorer.core.files import Files
+from explorer.core.wording import argument
 from explorer.features.compare.gate import source_to_write
 from explorer.features.embeddings.map_file import with_map
 from explorer.features.embeddings.result import advice_on_rows

@@ -4,8 +4,7 @@ from markupsafe import Markup
 from rich.cells import cell_len
 
 from explorer.core.chips import Chip
-from explorer.core.display import as_html, as_text
-from explorer.core.visible import visible
+from explorer.core.display import as_html, as_text, visible
 from explorer.core.wording import counted
 from explorer.features.side_by_side.result import Segment, SideBySide, Tokenization
 from explorer.features.trace.result import Piece

@@ -8,7 +8,7 @@ from itertools import accumulate, pairwise
 from rapidfuzz.distance import Levenshtein
 
 from explorer.core.errors import ExplorerError
-from explorer.core.validation import checked_text
+from explorer.core.inputs import checked_text
 from explorer.engines.protocol import LocateTokens
 from explorer.features.side_by_side.result import Segment, SideBySide, Tokenization
 from explorer.features.trace.result import Piece

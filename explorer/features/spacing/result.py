@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from explorer.core.alignment import marked_chips
 from explorer.core.aspects import IDS
-from explorer.core.chips import Chip
+from explorer.core.chips import Chip, marked_chips
 from explorer.core.display import Displayed
 from explorer.core.encodings import FLAGS, Encoding
 from explorer.core.errors import ExplorerError

@@ -4,10 +4,8 @@ import json
 
 from markupsafe import Markup
 
-from explorer.core.alignment import marked_chips
-from explorer.core.chips import Chip
-from explorer.core.display import as_html, as_text
-from explorer.core.visible import visible
+from explorer.core.chips import Chip, marked_chips
+from explorer.core.display import as_html, as_text, visible
 from explorer.core.wording import counted, keywords, quoted
 from explorer.features.compare.result import any_broke
 from explorer.features.spacing.result import (

@@ -5,7 +5,7 @@ from __future__ import annotations  # so that help() shows the types by their sh
 from explorer.core import progress
 from explorer.core.encodings import Encoding
 from explorer.core.errors import ExplorerError
-from explorer.core.validation import checked_text
+from explorer.core.inputs import checked_text
 from explorer.engines.parallel import on_each
 from explorer.engines.table import EngineNames, engine_names
 from explorer.features.spacing.result import YOUR_TEXT, Outcome, Spacing

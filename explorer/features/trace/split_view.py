@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from explorer.core.display import as_html, as_text
+from explorer.core.display import as_html, as_text, visible
 from explorer.core.encodings import is_whole_text, token_bytes
-from explorer.core.visible import visible
 from explorer.core.wording import counted
 from explorer.engines.protocol import ScoredPiece
 from explorer.features.trace.result import Split

@@ -7,8 +7,7 @@ from itertools import pairwise
 
 from markupsafe import Markup
 
-from explorer.core.display import as_html, as_text
-from explorer.core.visible import visible
+from explorer.core.display import as_html, as_text, visible
 from explorer.core.wording import counted, first_few
 from explorer.features.trace.result import Piece, Stage, Trace
 from explorer.features.trace.split_view import split_part

@@ -7,9 +7,8 @@ from collections.abc import Sequence
 from explorer.core.aspects import OFFSETS, WORD_IDS
 from explorer.core.encodings import Encoding, Json
 from explorer.core.errors import ExplorerError
-from explorer.core.inputs import Input
+from explorer.core.inputs import Input, checked_messages, checked_text
 from explorer.core.pitfalls import warnings_about
-from explorer.core.validation import checked_messages, checked_text
 from explorer.engines.client import Client
 from explorer.engines.protocol import TracedStages, TraceStages
 from explorer.features.trace.pitfalls import chat_warnings, doubled_token_warnings

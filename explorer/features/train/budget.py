@@ -7,10 +7,9 @@ from pathlib import Path
 import psutil
 
 from explorer.core import hosting, limits
-from explorer.core.arguments import argument, given
 from explorer.core.errors import ExplorerError
 from explorer.core.sizes import parsed_size
-from explorer.core.wording import MB, format_bytes
+from explorer.core.wording import MB, argument, format_bytes, given
 
 _READER = 60 * MB  # the calling process: Python and a few blocks of text
 _LIBRARIES = 80 * MB  # the training process and its working arrays, apart from the words

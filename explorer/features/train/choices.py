@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass, fields, replace
 
-from explorer.core.arguments import argument, given
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
-from explorer.core.validation import checked_regex
+from explorer.core.inputs import checked_regex
+from explorer.core.wording import argument, given
 from explorer.features.learner.messages import Rules
 from explorer.features.train.options import whole_number
 from explorer.formats import styles

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from explorer.core import progress
-from explorer.core.arguments import argument
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
-from explorer.core.paths import SAMPLE_CORPUS
+from explorer.core.files import SAMPLE_CORPUS
+from explorer.core.wording import argument
 from explorer.features.compare.gate import source_to_write
 from explorer.features.embeddings.map_file import with_map
 from explorer.features.embeddings.result import advice_on_rows

@@ -9,9 +9,8 @@ from contextlib import contextmanager
 from typing import Any
 
 from explorer.core import limits, progress
-from explorer.core.arguments import argument
 from explorer.core.errors import ExplorerError
-from explorer.core.wording import format_bytes
+from explorer.core.wording import argument, format_bytes
 from explorer.engines.process import Process, ProcessEnded
 from explorer.features.learner.messages import END, Learned, TrainingRequest
 from explorer.features.train import budget

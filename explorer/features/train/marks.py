@@ -2,7 +2,7 @@
 
 import unicodedata
 
-from explorer.core.arguments import argument
+from explorer.core.wording import argument
 from explorer.features.learner.messages import TrainingRequest
 from explorer.formats.pipeline import step_types, steps
 from explorer.formats.styles import split_patterns

@@ -8,10 +8,9 @@ from numbers import Integral, Real
 from typing import Any
 
 from explorer.core import limits
-from explorer.core.arguments import argument
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
-from explorer.core.wording import counted
+from explorer.core.wording import argument, counted
 from explorer.features.learner.messages import Rules, TrainingRequest
 from explorer.features.train import budget
 from explorer.sources.corpora import Corpus

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from explorer.core import limits
-from explorer.core.arguments import argument
 from explorer.core.encodings import LETTER_BYTES, Json
 from explorer.core.errors import ExplorerError
-from explorer.core.validation import checked_text
+from explorer.core.inputs import checked_text
+from explorer.core.wording import argument
 from explorer.features.compare.gate import source_to_write
 from explorer.features.learner.messages import Rules
 from explorer.features.train.choices import Choices

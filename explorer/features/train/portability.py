@@ -3,10 +3,9 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from explorer.core.arguments import argument
 from explorer.core.encodings import Json
 from explorer.core.errors import NotApplicable
-from explorer.core.wording import listed
+from explorer.core.wording import argument, listed
 from explorer.features.train.choices import Choices
 from explorer.formats.definition import Definition
 from explorer.formats.families import family_of, marks_spaces

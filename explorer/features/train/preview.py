@@ -3,7 +3,7 @@
 from __future__ import annotations  # so that help() shows the types by their short names
 
 from explorer.core import limits
-from explorer.core.validation import checked_text
+from explorer.core.inputs import checked_text
 from explorer.features.learner.messages import TrainingRequest
 from explorer.features.train import budget, job
 from explorer.features.train.choices import checked_choices

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from itertools import starmap
 
 from explorer.core import progress
-from explorer.core.arguments import argument
 from explorer.core.encodings import Json
+from explorer.core.wording import argument
 from explorer.features.learner.messages import Learned, TrainingRequest
 from explorer.features.train import budget, job
 from explorer.features.train.compression import compression

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from zlib import crc32
 
 from explorer.core import progress
-from explorer.core.arguments import argument
 from explorer.core.errors import ExplorerError
+from explorer.core.wording import argument
 from explorer.sources.corpora import Corpus
 
 _SEEN_SIZE, _WITHHELD_SIZE, _GIVEN_SIZE = 60_000, 400_000, 2_000_000  # bytes

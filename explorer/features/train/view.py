@@ -5,12 +5,10 @@ from itertools import chain
 
 from markupsafe import Markup
 
-from explorer.core.arguments import for_python
 from explorer.core.chips import Chip, chips_of
-from explorer.core.display import Displayed, as_html, as_text
+from explorer.core.display import Displayed, as_html, as_text, visible
 from explorer.core.encodings import Spelling, Token, read_token
-from explorer.core.visible import visible
-from explorer.core.wording import counted, format_bytes, truncated
+from explorer.core.wording import counted, for_python, format_bytes, truncated
 from explorer.features.train.result import Entry, Report, SplitPreview
 from explorer.render.chips import chip, chip_html, chip_text, chips_html, legend_html
 from explorer.render.markup import CODE, LINE, banner, folded, heading, join, muted, table, tag, text_table, view

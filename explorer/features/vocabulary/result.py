@@ -3,11 +3,11 @@
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from explorer.core.arguments import for_python
 from explorer.core.display import Displayed
 from explorer.core.errors import ExplorerError
+from explorer.core.inputs import checked_text
 from explorer.core.tables import Tabular
-from explorer.core.validation import checked_text
+from explorer.core.wording import for_python
 from explorer.features.vocabulary.entries import KINDS, entries, unreachable
 from explorer.features.vocabulary.overlap import keyed, matched
 from explorer.features.vocabulary.search import checked_choice, checked_integer, with_ids, with_script, with_text

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from markupsafe import Markup
 
-from explorer.core.display import as_html, as_text
-from explorer.core.visible import visible
+from explorer.core.display import as_html, as_text, visible
 from explorer.core.wording import counted, first_few
 from explorer.features.vocabulary.result import Overlap, Vocabulary
 from explorer.render.chips import chip

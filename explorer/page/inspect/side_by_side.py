@@ -3,7 +3,7 @@
 import gradio as gr
 from markupsafe import Markup
 
-from explorer.core.escapes import unescape
+from explorer.core.typed import unescape
 from explorer.features.side_by_side.view import side_by_side_html
 from explorer.page.controls import changes, escapes_switch, panel, raw_switch, switch, text_box
 from explorer.page.fields import Fields

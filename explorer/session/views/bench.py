@@ -5,10 +5,10 @@ from typing import get_args
 
 from markupsafe import Markup
 
+from explorer.core.display import visible
 from explorer.core.edits import AddedToken, Edit
 from explorer.core.errors import ExplorerError
-from explorer.core.escapes import unescape
-from explorer.core.visible import visible
+from explorer.core.typed import unescape
 from explorer.core.wording import counted, first_few, truncated
 from explorer.render.chips import chip
 from explorer.render.markup import action, banner, code, folded, join, muted, tag, view

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from explorer.core.arguments import argument
 from explorer.core.errors import ExplorerError
 from explorer.core.inputs import Conversation
+from explorer.core.wording import argument
 from explorer.sources.conversations.messages import conversation_in
 from explorer.sources.conversations.rows import numbered_rows
 from explorer.sources.corpora.columns import ColumnNeeded

@@ -5,9 +5,8 @@ from contextlib import suppress
 from typing import Any
 
 from explorer.core.errors import ExplorerError
-from explorer.core.inputs import Conversation
-from explorer.core.literals import parsed_literal
-from explorer.core.validation import checked_conversation
+from explorer.core.inputs import Conversation, checked_conversation
+from explorer.core.typed import parsed_literal
 from explorer.sources.corpora.cells import is_missing
 from explorer.sources.corpora.columns import ColumnNeeded, normalized_name
 from explorer.sources.corpora.context import Context

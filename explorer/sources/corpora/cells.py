@@ -6,8 +6,8 @@ from contextlib import suppress
 from numbers import Number
 from typing import Any
 
-from explorer.core.arguments import argument
 from explorer.core.errors import ExplorerError
+from explorer.core.wording import argument
 from explorer.sources.corpora.context import Context
 
 _TEXT_KEYS = ("text", "content", "value", "parts", "message")  # of a chat's message, or of one of its parts

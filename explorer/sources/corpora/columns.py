@@ -6,9 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any
 
-from explorer.core.arguments import argument
 from explorer.core.errors import ExplorerError
-from explorer.core.wording import first_few, truncated
+from explorer.core.wording import argument, first_few, truncated
 from explorer.sources.corpora.cells import is_missing, texts_in
 from explorer.sources.corpora.context import Context
 

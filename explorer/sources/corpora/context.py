@@ -6,9 +6,8 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from explorer.core import hosting, limits
-from explorer.core.arguments import argument, for_python
 from explorer.core.errors import ExplorerError
-from explorer.core.wording import counted, first_few
+from explorer.core.wording import argument, counted, first_few, for_python
 from explorer.sources.corpora.options import Reading
 
 Item = TypeVar("Item")

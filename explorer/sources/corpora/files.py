@@ -17,7 +17,7 @@ from pathlib import Path, PurePath, PurePosixPath
 from typing import IO, Any, Generic, TypeVar
 
 from explorer.core.errors import ExplorerError
-from explorer.core.paths import user_path
+from explorer.core.files import user_path
 from explorer.sources.corpora import signatures, workbooks
 from explorer.sources.corpora.context import Context, NotText, limit_corpus
 from explorer.sources.corpora.folders import DataFiles, depends_on_later_names, files_at, note_missing_shards

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Collection
 from pathlib import Path, PurePath, PurePosixPath
 
-from explorer.core.arguments import for_python
 from explorer.core.errors import ExplorerError
+from explorer.core.wording import for_python
 from explorer.sources.corpora.context import Context
 from explorer.sources.corpora.splits import may_be_of_another_split, other_splits
 

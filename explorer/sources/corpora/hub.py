@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from explorer.core import hosting
-from explorer.core.arguments import argument
 from explorer.core.errors import Cancelled, ExplorerError
+from explorer.core.wording import argument
 from explorer.sources.hub_address import checked_part, hub_address, is_hub_address, path_on_hub
 
 _ROWS_AT_ONCE = 50

@@ -5,8 +5,8 @@ from dataclasses import dataclass, fields, replace
 from numbers import Integral
 from typing import Any
 
-from explorer.core.arguments import argument, for_python, given
 from explorer.core.errors import ExplorerError
+from explorer.core.wording import argument, for_python, given
 
 DOCUMENTS = ("line", "paragraph", "file")
 QUOTES = ("csv", "text")

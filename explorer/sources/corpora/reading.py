@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from itertools import chain, pairwise
 from typing import Any
 
-from explorer.core.arguments import for_python
 from explorer.core.batches import Passage, Unfinished, cut_text
 from explorer.core.errors import ExplorerError
+from explorer.core.wording import for_python
 from explorer.sources.corpora import columns, objects, text
 from explorer.sources.corpora.context import Context, empty_corpus, limit_corpus
 from explorer.sources.corpora.options import WithReading, checked_reading

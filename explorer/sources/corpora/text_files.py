@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, NamedTuple
 
-from explorer.core.arguments import argument
 from explorer.core.decoding import encoding_of
 from explorer.core.errors import ExplorerError
+from explorer.core.wording import argument
 from explorer.sources.corpora.context import Context, NotText
 from explorer.sources.corpora.options import option
 

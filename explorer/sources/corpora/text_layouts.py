@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from explorer.core.arguments import argument
+from explorer.core.wording import argument
 from explorer.sources.corpora import columns, delimited, json_values, text
 from explorer.sources.corpora.context import Context
 from explorer.sources.corpora.separators import HEAD_LINES, has_column

@@ -9,12 +9,10 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from explorer.core import hosting
-from explorer.core.arguments import argument
 from explorer.core.errors import ExplorerError, LoadFailed, NotApplicable
-from explorer.core.files import Files
+from explorer.core.files import Files, user_path
 from explorer.core.options import OptionValue
-from explorer.core.paths import user_path
-from explorer.core.wording import keywords, listed
+from explorer.core.wording import argument, keywords, listed
 from explorer.engines.table import FILE
 from explorer.formats.definition import is_chat_template_file
 from explorer.formats.folder import json_bytes

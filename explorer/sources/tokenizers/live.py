@@ -6,7 +6,7 @@ from typing import Any
 
 from explorer.core.encodings import TOKENIZER_SETTINGS
 from explorer.core.errors import ExplorerError
-from explorer.core.temporary import scratch_folder
+from explorer.core.files import scratch_folder
 from explorer.formats.definition import Definition
 from explorer.sources.tokenizers.disk import read_paths
 from explorer.tokenizer.rebuild import carried_files, carried_settings, from_definition, rebuild

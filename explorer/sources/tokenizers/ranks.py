@@ -5,12 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from explorer.core import limits
-from explorer.core.arguments import argument
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
 from explorer.core.files import Files
-from explorer.core.validation import checked_regex
-from explorer.core.wording import first_few
+from explorer.core.inputs import checked_regex
+from explorer.core.wording import argument, first_few
 from explorer.formats.ranks import RANKS, RANKS_SETTINGS, for_oniguruma, ranks_pipeline, read_ranks
 from explorer.formats.styles import GPT2_PATTERN, LLAMA3_PATTERN
 

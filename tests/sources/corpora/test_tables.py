@@ -10,7 +10,7 @@ import pytest
 
 import explorer
 from explorer import ExplorerError
-from explorer.core.paths import SAMPLE_CORPUS
+from explorer.core.files import SAMPLE_CORPUS
 from explorer.sources.corpora import Corpus
 from tests.sources.corpora.saving import read_with_notes, saved
 

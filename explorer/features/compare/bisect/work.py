@@ -9,13 +9,11 @@ from itertools import combinations
 from packaging.version import Version
 
 from explorer.core import progress
-from explorer.core.arguments import argument
 from explorer.core.aspects import ASPECTS, COMPARED, Aspect, differing_aspects
 from explorer.core.encodings import Encoding, Json
 from explorer.core.errors import ExplorerError, InstallFailed
-from explorer.core.inputs import Input
-from explorer.core.validation import checked_input
-from explorer.core.wording import listed
+from explorer.core.inputs import Input, checked_input
+from explorer.core.wording import argument, listed
 from explorer.engines import pool
 from explorer.engines.engine import Engine, Flavour
 from explorer.engines.releases import releases

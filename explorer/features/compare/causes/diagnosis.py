@@ -9,8 +9,8 @@ from rapidfuzz.distance import Levenshtein
 
 from explorer.core import progress
 from explorer.core.aspects import IDS, Aspect, differing_aspects
-from explorer.core.inputs import Input
-from explorer.core.wording import listed, quoted_input
+from explorer.core.inputs import Input, quoted_input
+from explorer.core.wording import listed
 from explorer.engines.engine import Engine
 from explorer.features.compare.causes.catalogue import CAUSES, Hypothesis
 from explorer.features.compare.causes.changes import Change, applied

@@ -8,8 +8,8 @@ from functools import cached_property
 from explorer.core.aspects import IDS, TYPE_IDS
 from explorer.core.encodings import Encoding
 from explorer.core.errors import LoadFailed, NotApplicable
-from explorer.core.inputs import Input
-from explorer.core.wording import counted, listed, quoted_input
+from explorer.core.inputs import Input, quoted_input
+from explorer.core.wording import counted, listed
 from explorer.engines.client import Answer
 from explorer.engines.engine import Engine
 from explorer.engines.table import FILE

@@ -9,7 +9,7 @@ from explorer.core.aspects import IDS, TYPE_IDS, Aspect
 from explorer.core.display import Displayed
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError, NotApplicable
-from explorer.core.wording import quoted_input
+from explorer.core.inputs import quoted_input
 from explorer.features.compare.causes.diagnosis import UNEXPLAINED
 from explorer.features.compare.result import Comparison, any_broke
 from explorer.tokenizer.snippets import explorer_code

@@ -8,7 +8,8 @@ from markupsafe import Markup
 from explorer.core.aspects import ASPECTS, COMPARED, IDS, TYPE_IDS
 from explorer.core.display import as_html, as_text
 from explorer.core.errors import NotApplicable
-from explorer.core.wording import counted, listed, quoted, quoted_input
+from explorer.core.inputs import quoted_input
+from explorer.core.wording import counted, listed, quoted
 from explorer.engines.table import by_full_name, distinct_engines
 from explorer.features.compare.causes.explanation import Cause
 from explorer.features.compare.hunt.result import Hunt

@@ -5,8 +5,8 @@ from __future__ import annotations  # so that help() shows the types by their sh
 from numbers import Integral
 
 from explorer.core import progress
-from explorer.core.arguments import argument
 from explorer.core.errors import ExplorerError
+from explorer.core.wording import argument
 from explorer.engines.parallel import on_each
 from explorer.engines.table import EngineNames, distinct_engines, engine_names
 from explorer.features.compare.hunt.result import Coverage, Finding, Hunt

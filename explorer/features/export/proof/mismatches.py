@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from explorer.core.aspects import COMPARED, IDS, Aspect
 from explorer.core.encodings import Encoding
-from explorer.core.inputs import Input
-from explorer.core.wording import first_few, quoted, quoted_input
+from explorer.core.inputs import Input, quoted_input
+from explorer.core.wording import first_few, quoted
 from explorer.engines.client import Answer, Client
 from explorer.features.compare.differences import Comparer
 from explorer.features.compare.shrink import shrink_inputs, size_of

@@ -5,7 +5,7 @@ from itertools import islice
 
 from explorer.core.batches import cut_text
 from explorer.core.encodings import token_bytes
-from explorer.core.paths import SAMPLE_CORPUS
+from explorer.core.files import SAMPLE_CORPUS
 from explorer.features.compare.probes import build_probes
 from explorer.formats.pipeline import model_vocabulary
 from explorer.sources.corpora import Corpus

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable
 from functools import partial
 
 from explorer.core import progress
-from explorer.core.arguments import argument, for_python
 from explorer.core.errors import ExplorerError
+from explorer.core.wording import argument, for_python
 from explorer.features.train.choices import checked_choices
 from explorer.features.train.options import TrainingOptions, whole_number
 from explorer.features.train.plan import SpecialTokens, make_plan

@@ -1,7 +1,10 @@
-"""Backslash escapes, for the characters that a text box or a shell will not carry."""
+"""What people type or paste: backslash escapes, and values written as JSON or as Python prints them."""
 
+import ast
+import json
 import re
 import unicodedata
+from typing import Any
 
 from explorer.core.errors import ExplorerError
 
@@ -46,3 +49,19 @@ def typeable(text: str) -> tuple[str, bool]:
     """What to put in a text box, and whether it needs the escape mode."""
     plain = text.replace("\n", "").isprintable() and text == text.strip("\n")
     return (text, False) if plain else (escape(text), True)
+
+
+def parsed_literal(typed: str, subject: str) -> Any:
+    """
+    >>> parsed_literal('[{"a": null}]', "It"), parsed_literal("[{'a': None}]", "It")
+    ([{'a': None}], [{'a': None}])
+    """
+    try:
+        return json.loads(typed, strict=False)
+    except (ValueError, RecursionError) as error:
+        try:
+            return ast.literal_eval(typed.strip())
+        except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
+            if "Extra data" in str(error):
+                raise ExplorerError(f"{subject} holds more than one JSON value. Give one, such as one line.") from None
+            raise ExplorerError(f"{subject} starts like JSON but is not: {error}.") from None

@@ -2,7 +2,7 @@ import gc
 
 import pytest
 
-from explorer.core.garbage import collection_paused
+from explorer.engines.start import collection_paused
 
 
 def test_the_collector_is_left_as_it_was_found_even_after_a_failure():
