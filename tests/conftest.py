@@ -7,8 +7,10 @@ from hypothesis import settings
 from playwright.sync_api import expect, sync_playwright
 
 import explorer
+from explorer.engines import pool
 from explorer.engines.programs import LLAMA_SERVER, NODE
 from tests.examples import tokenizer_of
+from tests.fake_client import answer_locally
 from tests.page.serving import launch_chromium
 from tests.shapes import SHAPES
 
@@ -17,6 +19,14 @@ settings.load_profile("seeded")
 expect.set_options(timeout=60_000)
 
 SAMPLE = Path(explorer.__file__).parent / "samples" / "corpus.txt"
+
+
+@pytest.fixture(scope="module")
+def fake_client():
+    """Until the module's last test, the installed engines answer in this process, with no limit of time or memory."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(pool, "ask", answer_locally(pool.ask))
+        yield
 
 
 @pytest.fixture(scope="session")
