@@ -24,9 +24,8 @@ if TYPE_CHECKING:
     from explorer.features.spacing.work import spacing
     from explorer.features.trace.work import trace
     from explorer.features.train.extend import extend
-    from explorer.features.train.preview import preview_split
     from explorer.features.train.sweep.work import sweep
-    from explorer.features.train.train import train
+    from explorer.features.train.train import preview_split, train
     from explorer.features.vocabulary.work import vocabulary
     from explorer.notebook.widget import widget
     from explorer.page.launch import launch
@@ -51,7 +50,7 @@ _HOMES = {
     "launch": "page.launch",
     "load": "sources.tokenizers",
     "measure": "features.measure.work",
-    "preview_split": "features.train.preview",
+    "preview_split": "features.train.train",
     "prune": "features.prune.work",
     "push": "features.export.push",
     "show": "features.ids.work",

@@ -5,7 +5,7 @@ import threading
 from functools import cache
 from importlib import import_module
 
-from explorer.engines.connection import Connection
+from explorer.engines.pool import Connection
 from explorer.engines.wire import frame
 from explorer.engines.worker import serving
 from explorer.engines.worker.cache import Cache

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from explorer.cli import shared
-from explorer.core.errors import ExplorerError
+from explorer.core.files import explain_write_errors
 from explorer.features.measure.result import PLOTS, Measurement
 from explorer.features.measure.work import measure
 from explorer.sources.naming import distinct
@@ -45,12 +45,10 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _write_plots(result: Measurement, folder: Path, limit: int) -> None:
-    try:
+    with explain_write_errors("the plots", "Choose another folder."):
         folder.mkdir(parents=True, exist_ok=True)
         for kind in PLOTS:
             result.plot(kind, limit=limit).savefig(folder / f"{kind}.png", dpi=150)
-    except OSError as error:
-        raise ExplorerError(f"Could not write the plots ({error}). Choose another folder.") from None
 
 
 def _named(typed: str) -> tuple[str, str]:

@@ -15,9 +15,8 @@ from explorer.features.export.writing import Destination
 from explorer.features.prune.work import prune
 from explorer.features.train.choices import NORMALIZERS
 from explorer.features.train.extend import extend
-from explorer.features.train.preview import preview_split
 from explorer.features.train.sweep.work import sweep
-from explorer.features.train.train import train
+from explorer.features.train.train import preview_split, train
 from explorer.formats.styles import STYLE_ALIASES, STYLES
 from explorer.sources.corpora import hub
 
@@ -102,7 +101,7 @@ def run(arguments: argparse.Namespace) -> int:
         outcome = {
             "vocab_size": tokenizer.vocab_size,
             "notes": list(tokenizer.notes),
-            "report": tokenizer.report.to_dict(),
+            "report": tokenizer.report and tokenizer.report.to_dict(),
             "export": written.to_dict(),
         }
         print(json.dumps(outcome, indent=2))

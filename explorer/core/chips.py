@@ -13,6 +13,8 @@ from rapidfuzz.distance import Levenshtein, Postfix
 
 from explorer.core.encodings import Encoding, Spelling, Token, is_whole_text
 
+_MOST_CUT = 8  # chips of what truncation cut from a text
+
 
 @dataclass(frozen=True)
 class Chip:
@@ -49,9 +51,6 @@ def chips_of(tokens: Iterable[Token]) -> list[Chip]:
 
 def _joined(tokens: list[Token]) -> Chip:
     return Chip(tuple(tokens), b"".join(token.data for token in tokens).decode(errors="backslashreplace"), "partial")
-
-
-_MOST_CUT = 8  # chips of what truncation cut from a text
 
 
 class Column(NamedTuple):

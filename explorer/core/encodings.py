@@ -57,6 +57,14 @@ def token_bytes(raw: str, spelling: Spelling) -> bytes:
     return raw.encode()
 
 
+def readable(tokens: list[str], spelling: Spelling) -> list[str]:
+    """
+    >>> readable(["Ġlow", "Ã©"], "bytes")
+    [' low', 'é']
+    """
+    return [token_bytes(token, spelling).decode(errors="backslashreplace") for token in tokens]
+
+
 def is_whole_text(data: bytes) -> bool:
     return data.decode(errors="ignore").encode() == data
 

@@ -18,7 +18,7 @@ class ExplorerError(Exception):
 
 
 class Cancelled(Exception):
-    """A task's listener stopped it. No ExplorerError, so that nothing takes it for an engine's failure."""
+    """A task was cancelled. This is no ExplorerError, so that nothing takes it for an engine's failure."""
 
 
 class NotApplicable(ExplorerError):

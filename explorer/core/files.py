@@ -21,6 +21,10 @@ from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
 
 SAMPLE_CORPUS = Path(__file__).parents[1] / "samples" / "corpus.txt"  # model-written English
+_folder_lock = threading.Lock()
+# A signal handler would take the signal from the user's program. A pipe closes whatever ends its writer.
+_REMOVE_ONCE_INPUT_CLOSES = "import shutil, sys; sys.stdin.read(); shutil.rmtree(sys.argv[1], ignore_errors=True)"
+_lock = threading.Lock()
 
 
 def user_path(typed: str | os.PathLike[str]) -> Path:
@@ -40,7 +44,15 @@ def uploaded(paths: Iterable[str]) -> list[Path]:
     return files
 
 
-_writing = threading.Lock()
+@contextmanager
+def explain_write_errors(
+    subject: object = "a temporary file", advice: str = "Free some space, or name another folder in TMPDIR."
+) -> Iterator[None]:
+    """Turns a failure to write in the block, such as a full disk, into an ExplorerError."""
+    try:
+        yield
+    except OSError as error:
+        raise ExplorerError(f"Could not write {subject} ({error.strerror or error}). {advice}") from error
 
 
 class Files(Mapping[str, bytes]):
@@ -75,12 +87,13 @@ class Files(Mapping[str, bytes]):
 
     def folder(self) -> Path:
         """Where the engines read these files."""
-        with _writing:
+        with _folder_lock, explain_write_errors():
             if self._folder is None or not self._are_all_in(self._folder):
-                self._folder = temporary_folder(owner=self)
+                folder = temporary_folder(owner=self)
                 for name, data in self._contents.items():
-                    (self._folder / name).parent.mkdir(exist_ok=True)
-                    (self._folder / name).write_bytes(data)
+                    (folder / name).parent.mkdir(exist_ok=True)
+                    (folder / name).write_bytes(data)
+                self._folder = folder  # only now, so that no engine reads a file that a full disk cut short
             return self._folder
 
     def _are_all_in(self, folder: Path) -> bool:
@@ -90,10 +103,6 @@ class Files(Mapping[str, bytes]):
         except OSError:
             return False
         return all(name in listed or (folder / name).exists() for name in self)
-
-
-# A signal handler would take the signal from the user's program. A pipe closes whatever ends its writer.
-_REMOVE_ONCE_INPUT_CLOSES = "import shutil, sys; sys.stdin.read(); shutil.rmtree(sys.argv[1], ignore_errors=True)"
 
 
 class _Root:
@@ -111,12 +120,12 @@ class _Root:
 
 
 _roots: dict[int, _Root] = {}  # by process id, since a forked copy of the program needs its own
-_lock = threading.Lock()
 
 
 def temporary_folder(owner: object) -> Path:
     """A new, empty folder that lasts as long as `owner` does."""
-    folder = Path(tempfile.mkdtemp(dir=_root_folder()))
+    with explain_write_errors():
+        folder = Path(tempfile.mkdtemp(dir=_root_folder()))
     weakref.finalize(owner, _remove_folder, folder, os.getpid())
     return folder
 
@@ -124,7 +133,7 @@ def temporary_folder(owner: object) -> Path:
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
     """A new, empty folder that lasts for the block."""
-    with tempfile.TemporaryDirectory(dir=_root_folder()) as folder:
+    with explain_write_errors(), tempfile.TemporaryDirectory(dir=_root_folder()) as folder:
         yield Path(folder)
 
 

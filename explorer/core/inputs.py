@@ -11,9 +11,12 @@ from typing import Literal, TypeGuard
 from explorer.core import limits
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
-from explorer.core.wording import first_few, listed, quoted
+from explorer.core.wording import argument, first_few, listed, quoted
 
 InputKind = Literal["text", "pair of texts", "list of words", "conversation"]
+_EXAMPLE = "[{'role': 'user', 'content': 'Hello'}]"
+GENERATION_MARK = re.compile(r"\{%(?P<before>[-+]?)\s*(?P<end>end)?generation\s*(?P<after>[-+]?)%\}")
+_COMMENT = re.compile(r"\{#.*?#\}", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -127,9 +130,6 @@ def _has_text(message: Json) -> bool:
     return isinstance(message.get("content"), str)
 
 
-_EXAMPLE = "[{'role': 'user', 'content': 'Hello'}]"
-
-
 def checked_input(
     text: object, add_special_tokens: object = True, pair: object = None, max_length: object = None
 ) -> Input:
@@ -164,6 +164,19 @@ def checked_length(max_length: object) -> int | None:
     if isinstance(max_length, bool) or not isinstance(max_length, Integral) or int(max_length) < 1:
         raise ExplorerError(f"max_length must be a whole number of tokens, 1 or more, not {max_length!r}.")
     return min(int(max_length), sys.maxsize)  # a model_max_length of 1e30 stands for no limit, and overflows in Rust
+
+
+def whole_number(name: str, value: object) -> int:
+    """
+    >>> whole_number("vocab_size", 2e3)
+    2000
+    """
+    if isinstance(value, float) and value.is_integer() and value >= 1:
+        return int(value)
+    if isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= 1:
+        return int(value)
+    instead = "" if value is None else f", not {value!r}"  # a field that was left empty
+    raise ExplorerError(f"{argument(name)} must be a whole number of 1 or more{instead}.")
 
 
 def checked_text(text: object) -> str:
@@ -233,10 +246,6 @@ def checked_regex(pattern: object, subject: str) -> str:
         reason = str(error).removeprefix("Oniguruma error: ").rstrip(".")
         raise ExplorerError(f"{subject} is not a regex that `tokenizers` can use ({reason}).") from None
     return str(pattern)
-
-
-GENERATION_MARK = re.compile(r"\{%(?P<before>[-+]?)\s*(?P<end>end)?generation\s*(?P<after>[-+]?)%\}")
-_COMMENT = re.compile(r"\{#.*?#\}", re.DOTALL)
 
 
 def has_generation_marks(source: str) -> bool:

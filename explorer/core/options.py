@@ -27,6 +27,36 @@ _REFUSED = {
     "source": "It is the first argument of explorer.load.",
     "use_auth_token": "Give token= to explorer.load instead.",
 }
+# What the tokenizer classes of transformers 4.33 to 5 read, apart from paths and objects.
+_NAMES = """
+add_blank add_bos_token add_eos_token add_prefix_space added_tokens_decoder additional_special_tokens backend
+bod_token bos_token cell_trim_length chain_break_token chat_control_tokens chat_template clean_text
+clean_up_tokenization_spaces clean_up_tokenization_spaces_for_bpe_even_though_it_will_corrupt_output cls_token
+cls_token_box cls_token_id default_velocity delimiter do_basic_tokenize do_clean_text do_lower_case do_lowercase
+do_lowercase_and_remove_accent do_normalize do_phonemize do_split_on_punc do_subword_tokenize do_upper_case
+do_word_tokenize emoji empty_token encoding entity_1_token entity_2_token entity_mask2_token entity_mask_token
+entity_pad_token entity_token_1 entity_token_2 entity_unk_token entity_vocab eod_token eos_token eot_token errors
+extra_ids extra_special_tokens fill_token fix_mistral_regex force_download from_slow grounded_generation_template
+id2lang ids_to_tokens is_uroman keep_accents lang2id lang_codes langs language language_codes legacy legacy_behaviour
+line_token local_files_only lower_case mask_token mask_token_sent max_column_id max_depth max_entity_length
+max_input_chars_per_word max_len max_length max_mention_length max_n_lyric_tokens max_question_length max_row_id
+max_size max_width middle_token min_freq min_question_length mode model_input_names model_max_length
+model_specific_special_tokens n_genres name_or_path never_split normalization normalize num_bars num_madeup_words
+offset only_label_first_subword pad_to_multiple_of pad_token pad_token_box pad_token_id pad_token_label pad_width
+padding padding_side phone_delimiter_token phonemize phonemizer_backend phonemizer_lang post_processor
+predict_timestamps prefix_token processor_class proxies question_token remove_space replace_word_delimiter_char
+response_schema response_template return_attention_mask return_token_type_ids revision sanitize_control_tokens
+sentencepiece_model_ckpt sep_token sep_token_box sep_token_id separate_vocabs should_strip_spaces source_lang
+sp_model_kwargs space_token spaces_between_special_tokens special special_tokens_pattern split_by_punct
+split_special_tokens src_lang strip_accents strip_column_names subword_tokenizer_type suffix_first suffix_token
+tags_dict target_lang task tgt_lang token_type_ids_include_special_tokens token_type_ids_pattern
+tokenize_chinese_chars tokenizer_class tokenizer_type tool_use_template trim_offsets truncation truncation_side unk_id
+unk_token update_answer_coordinates use_default_system_prompt verbose version vocab_list word_delimiter_token
+word_tokenizer_type wordpieces_prefix x_sep_token
+"""
+KNOWN_OPTIONS = tuple(_NAMES.split())
+_OF_ALL_CLASSES = (*TOKENIZER_SETTINGS, "add_prefix_space", "legacy")
+_LEAST_SIMILARITY = 0.7
 
 
 def names_a_path(key: str, value: Any) -> bool:
@@ -75,38 +105,6 @@ def parse_option(typed: str) -> Json:
         return {name: ast.literal_eval(value)}
     except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
         return {name: value}
-
-
-# What the tokenizer classes of transformers 4.33 to 5 read, apart from paths and objects.
-_NAMES = """
-add_blank add_bos_token add_eos_token add_prefix_space added_tokens_decoder additional_special_tokens backend
-bod_token bos_token cell_trim_length chain_break_token chat_control_tokens chat_template clean_text
-clean_up_tokenization_spaces clean_up_tokenization_spaces_for_bpe_even_though_it_will_corrupt_output cls_token
-cls_token_box cls_token_id default_velocity delimiter do_basic_tokenize do_clean_text do_lower_case do_lowercase
-do_lowercase_and_remove_accent do_normalize do_phonemize do_split_on_punc do_subword_tokenize do_upper_case
-do_word_tokenize emoji empty_token encoding entity_1_token entity_2_token entity_mask2_token entity_mask_token
-entity_pad_token entity_token_1 entity_token_2 entity_unk_token entity_vocab eod_token eos_token eot_token errors
-extra_ids extra_special_tokens fill_token fix_mistral_regex force_download from_slow grounded_generation_template
-id2lang ids_to_tokens is_uroman keep_accents lang2id lang_codes langs language language_codes legacy legacy_behaviour
-line_token local_files_only lower_case mask_token mask_token_sent max_column_id max_depth max_entity_length
-max_input_chars_per_word max_len max_length max_mention_length max_n_lyric_tokens max_question_length max_row_id
-max_size max_width middle_token min_freq min_question_length mode model_input_names model_max_length
-model_specific_special_tokens n_genres name_or_path never_split normalization normalize num_bars num_madeup_words
-offset only_label_first_subword pad_to_multiple_of pad_token pad_token_box pad_token_id pad_token_label pad_width
-padding padding_side phone_delimiter_token phonemize phonemizer_backend phonemizer_lang post_processor
-predict_timestamps prefix_token processor_class proxies question_token remove_space replace_word_delimiter_char
-response_schema response_template return_attention_mask return_token_type_ids revision sanitize_control_tokens
-sentencepiece_model_ckpt sep_token sep_token_box sep_token_id separate_vocabs should_strip_spaces source_lang
-sp_model_kwargs space_token spaces_between_special_tokens special special_tokens_pattern split_by_punct
-split_special_tokens src_lang strip_accents strip_column_names subword_tokenizer_type suffix_first suffix_token
-tags_dict target_lang task tgt_lang token_type_ids_include_special_tokens token_type_ids_pattern
-tokenize_chinese_chars tokenizer_class tokenizer_type tool_use_template trim_offsets truncation truncation_side unk_id
-unk_token update_answer_coordinates use_default_system_prompt verbose version vocab_list word_delimiter_token
-word_tokenizer_type wordpieces_prefix x_sep_token
-"""
-KNOWN_OPTIONS = tuple(_NAMES.split())
-_OF_ALL_CLASSES = (*TOKENIZER_SETTINGS, "add_prefix_space", "legacy")
-_LEAST_SIMILARITY = 0.7
 
 
 def _nearest(name: str, options: Sequence[str] = KNOWN_OPTIONS) -> tuple[str, float]:

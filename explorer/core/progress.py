@@ -1,17 +1,17 @@
 """Progress and cancelling, for any long task.
 
-A task says how far it is with `phase`. Whoever started it listens with `watched_by`, and stops it by
-raising `Cancelled` from the listener. With no listener, a terminal or notebook gets one status line.
+A task says how far it is with `phase`. Whoever started it listens with `watched_by`. With no listener, a terminal
+or notebook gets one status line. To cancel a task, run it under `interrupted_by` and set that event. It then raises
+`Cancelled` at its next step, or in the middle of any wait.
 """
 
 import sys
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Any
+from itertools import chain, groupby
 
 from explorer.core.display import without_controls
 from explorer.core.errors import Cancelled
@@ -34,15 +34,15 @@ class Step:
         return f"{self.label}: {amount.strip()}"
 
 
+_SILENT_SECONDS, _REDRAW_SECONDS = 0.5, 0.2
 Listener = Callable[[Step], None]
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 _interruptions: ContextVar[tuple[threading.Event, ...]] = ContextVar("interruptions", default=())
-_repeat_step: ContextVar[Callable[[], None] | None] = ContextVar("repeat_step", default=None)
 
 
 @contextmanager
 def interrupted_by(event: threading.Event) -> Iterator[None]:
-    """For work on another thread, which Ctrl-C does not reach. Setting `event` cancels it."""
+    """Cancels the work in the block once `event` is set. Ctrl-C would not reach work on another thread."""
     token = _interruptions.set((*_interruptions.get(), event))
     try:
         yield
@@ -51,16 +51,9 @@ def interrupted_by(event: threading.Event) -> Iterator[None]:
 
 
 def raise_if_interrupted() -> None:
-    """Call it in every loop that waits."""
+    """Raises `Cancelled` if the task was cancelled. Every loop that waits must call it."""
     if any(event.is_set() for event in _interruptions.get()):
         raise Cancelled
-
-
-def still_waiting() -> None:
-    """Like `raise_if_interrupted`, and it repeats the present phase's last step so that its listener can cancel."""
-    raise_if_interrupted()
-    if repeat := _repeat_step.get():
-        repeat()
 
 
 @contextmanager
@@ -74,7 +67,7 @@ def watched_by(listener: Listener) -> Iterator[None]:
 
 @contextmanager
 def shown() -> Iterator[Listener]:
-    """The current listener, or a status line that lasts for the block."""
+    """Yields the current listener, or a status line that lasts for the block."""
     if listener := _listener.get():
         yield listener
         return
@@ -88,64 +81,61 @@ def shown() -> Iterator[Listener]:
 
 @contextmanager
 def phase(label: str, total: float | None = None, unit: str = "") -> Iterator[Callable[[float], None]]:
-    """Gives `advance(done)`. Call it a few times a second: it is also where a cancel takes effect."""
+    """Yields `advance(done)`. Call it a few times a second, since it is also where a cancel takes effect."""
     with shown() as listener:
-        last = 0.0
 
         def advance(done: float) -> None:
-            nonlocal last
-            last = done
-            raise_if_interrupted()
             listener(Step(label, done, total, unit))
+            raise_if_interrupted()
 
         advance(0)
-        with while_waiting(lambda: advance(last)):
-            yield advance
-
-
-@contextmanager
-def while_waiting(repeat: Callable[[], None]) -> Iterator[None]:
-    """Sets what `still_waiting` calls in the block."""
-    outer = _repeat_step.get()
-    _repeat_step.set(repeat)
-    try:
-        yield
-    finally:
-        _repeat_step.set(outer)  # not `reset`: a generator's phase may end in another context
+        yield advance
 
 
 class _StatusLine:
-    """Stays silent for quick tasks, and leaves nothing behind."""
+    """Draws the latest step from a thread of its own. It stays silent for quick tasks, and leaves nothing behind."""
 
     def __init__(self) -> None:
-        self._next_draw = time.monotonic() + 0.5
-        self._notebook_output: Any = None
-        self._last_text = ""
-        ipython = sys.modules.get("IPython")
-        self._in_notebook = hasattr(ipython and ipython.get_ipython(), "kernel")
-        self._in_terminal = not self._in_notebook and sys.stderr.isatty()
+        self._step: Step | None = None
+        self._ended = threading.Event()
+        self._drawing = threading.Thread(target=self._draw_until_ended, daemon=True)
+        self._starting = threading.Lock()
 
     def show(self, step: Step) -> None:
-        if time.monotonic() < self._next_draw:
-            return
-        self._next_draw = time.monotonic() + 0.2
-        if self._in_notebook or self._in_terminal:
-            self._draw(without_controls(str(step)))
-        elif step.label != self._last_text:  # a log gets each phase once
-            self._last_text = step.label
-            print(without_controls(f"{step.label}…"), file=sys.stderr, flush=True)
+        self._step = step
+        if self._starting.acquire(blocking=False):  # it is never released, so only the first step starts the thread
+            self._drawing.start()
 
     def clear(self) -> None:
-        if self._last_text and (self._in_notebook or self._in_terminal):
-            self._draw("")
+        self._ended.set()
+        if self._drawing.is_alive():
+            self._drawing.join()
 
-    def _draw(self, text: str) -> None:
-        self._last_text = text
-        if self._in_terminal:
-            print(f"\r\x1b[K{text}", end="", file=sys.stderr, flush=True)
-        elif self._notebook_output:
-            self._notebook_output.update({"text/plain": text}, raw=True)
-        else:
-            from IPython.display import display
+    def _read_steps(self) -> Iterator[Step]:
+        seconds = _SILENT_SECONDS
+        while not self._ended.wait(seconds) and self._step:
+            yield self._step
+            seconds = _REDRAW_SECONDS
 
-            self._notebook_output = display({"text/plain": text}, raw=True, display_id=True)
+    def _draw_until_ended(self) -> None:
+        ipython = sys.modules.get("IPython")
+        lines = (without_controls(str(step)) for step in self._read_steps())
+        if hasattr(ipython and ipython.get_ipython(), "kernel"):
+            _draw_in_notebook(lines)
+        elif sys.stderr.isatty():
+            line = ""
+            for line in lines:
+                print(f"\r\x1b[K{line}", end="", file=sys.stderr, flush=True)
+            print("\r\x1b[K" if line else "", end="", file=sys.stderr, flush=True)
+        else:  # a log gets each phase once
+            for label, _ in groupby(step.label for step in self._read_steps()):
+                print(without_controls(f"{label}…"), file=sys.stderr, flush=True)
+
+
+def _draw_in_notebook(lines: Iterator[str]) -> None:
+    from IPython.display import display
+
+    if first := next(lines, ""):
+        output = display({"text/plain": first}, raw=True, display_id=True)
+        for line in chain(lines, [""]):
+            output.update({"text/plain": line}, raw=True)

@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from explorer.core.display import without_controls
-from explorer.core.errors import ExplorerError
-from explorer.core.files import user_path
+from explorer.core.files import explain_write_errors, user_path
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -43,9 +42,7 @@ class Tabular:
         for name in frame.select_dtypes(exclude=["number", "bool"]):
             frame[name] = frame[name].map(_guarded)
         target = user_path(path)
-        try:
+        with explain_write_errors(target, "Choose another path."):
             # Without the byte order mark, Excel reads UTF-8 as the system's code page.
             frame.to_csv(target, index=False, encoding="utf-8-sig", quoting=csv.QUOTE_NONNUMERIC)
-        except OSError as error:
-            raise ExplorerError(f"Could not write {target} ({error}). Choose another path.") from None
         return target

@@ -17,6 +17,7 @@ from explorer.core.display import visible
 
 MB = 10**6
 GB = 10**9
+_labels: ContextVar[Mapping[str, str] | None] = ContextVar("labels", default=None)
 
 
 def counted(number: int, noun: str) -> str:
@@ -119,9 +120,6 @@ def call(function: str, /, *arguments: object, **options: object) -> str:
     if others := {name: value for name, value in options.items() if name not in named}:
         parts.append(f"**{others!r}")
     return f"{function}({', '.join(parts)})"
-
-
-_labels: ContextVar[Mapping[str, str] | None] = ContextVar("labels", default=None)
 
 
 @contextmanager

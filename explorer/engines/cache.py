@@ -15,6 +15,7 @@ import psutil
 
 from explorer.core import limits, progress
 from explorer.core.errors import ExplorerError
+from explorer.core.files import explain_write_errors
 from explorer.core.sizes import parsed_size
 
 ANY_RELEASE = re.compile(r"transformers-\d+\.\d+\.\d+")  # the name of one that is built on demand
@@ -56,19 +57,15 @@ def mark_used(folder: Path) -> None:
 
 @contextmanager
 def locked(name: str) -> Iterator[None]:
-    try:
+    with explain_write_errors("the engine cache", "Set TOKENIZER_EXPLORER_CACHE to a folder that you can write."):
         cache_folder().mkdir(parents=True, exist_ok=True)
         lock = _lock(name)
         while not _acquired(lock, 0.2):
-            progress.still_waiting()
+            progress.raise_if_interrupted()
         try:
             yield
         finally:
             lock.release()
-    except OSError as error:
-        raise ExplorerError(
-            f"Could not write the engine cache ({error}). Set TOKENIZER_EXPLORER_CACHE to a folder that you can write."
-        ) from error
 
 
 def discard(name: str, folders: list[Path]) -> None:

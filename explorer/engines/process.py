@@ -17,6 +17,7 @@ import psutil
 from explorer.core import progress
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
+from explorer.core.files import explain_write_errors
 from explorer.engines.wire import frame, read_frame
 
 Watch = Callable[[], None]  # called again and again during a wait, which it ends by raising
@@ -39,7 +40,8 @@ class Process:
     """Runs `module.serve` under `python`, and exchanges messages with it."""
 
     def __init__(self, python: Sequence[str], module: str, variables: Mapping[str, str]) -> None:
-        self._log = tempfile.TemporaryFile()  # noqa: SIM115 - lasts as long as the process
+        with explain_write_errors():
+            self._log = tempfile.TemporaryFile()  # noqa: SIM115 - lasts as long as the process
         self._outbox: queue.Queue[bytes | None] = queue.Queue(maxsize=_MOST_QUEUED)
         self._inbox: queue.SimpleQueue[Json | None] = queue.SimpleQueue()
         command = [*python, "-W", "ignore", str(_START), module]

@@ -1,21 +1,24 @@
 """The engines, and the one place that reads an engine's name. A new library is one entry in ENGINES."""
 
+import json
+import os
 import re
+import shutil
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import lru_cache
 from importlib.metadata import version
-from typing import TypeVar
+from pathlib import Path
+from typing import NamedTuple, TypeVar
 
 from packaging.version import Version
 
 from explorer.core import limits
 from explorer.core.errors import ExplorerError
-from explorer.core.files import Files
+from explorer.core.files import Files, user_path
 from explorer.engines.engine import Engine, Flavour
-from explorer.engines.environments import Environment, LockedPackages, NodePackage, TransformersRelease
-from explorer.engines.own_python import interpreter, release_in
-from explorer.engines.programs import LLAMA_SERVER, NODE
+from explorer.engines.environments import PYTHON, Environment, LockedPackages, NodePackage, TransformersRelease
+from explorer.engines.programs import LLAMA_SERVER, NODE, NPM, ProgramFailed, run
 from explorer.engines.protocol import Capability
 from explorer.engines.releases import find_release
 from explorer.formats.ranks import tiktoken_files
@@ -33,26 +36,6 @@ _PRESET_NAME = re.compile(r"llama\.cpp:(?P<preset>[a-z0-9][a-z0-9._-]{0,40})")
 _TOKENS = Capability.SPECIAL_TOKENS | Capability.ADDED_TOKENS | Capability.TOKEN_FLAGS
 _INPUTS = Capability.PAIRS | Capability.WORDS | Capability.TRUNCATION
 _FILE_ONLY = "Reads tokenizer.json alone, so load options and tokenizer_config.json have no effect."
-
-
-def _transformers(
-    name: str, description: str, release: str, flavour: Flavour, environment: Environment | None = None
-) -> Engine:
-    capabilities = _TOKENS | _INPUTS | Capability.LOAD_OPTIONS | Capability.CHAT
-    capabilities |= Capability.PIPELINE if flavour == "fast" else Capability.PYTHON
-    return Engine(name, description, "transformers", release, flavour, capabilities, flavour, environment)
-
-
-@lru_cache(maxsize=2)
-def _with_ranks(files: Files) -> Files:
-    """The folder's own ranks if it has them, else the ones that an export would write."""
-    if "ranks.tiktoken" in files and "tiktoken.json" in files:
-        return files
-    return Files(tiktoken_files(files.json("tokenizer.json")))
-
-
-CURRENT = _transformers("5-fast", "AutoTokenizer of the installed transformers 5", version("transformers"), "fast")
-CURRENT = replace(CURRENT, capabilities=CURRENT.capabilities | Capability.INSPECTION)
 FILE = Engine(
     "file",
     "tokenizer.json as it stands, in the installed tokenizers",
@@ -76,6 +59,39 @@ LLAMA_CPP = Engine(
     caveat="llama.cpp runs no tokenizer.json: it has steps of its own. It reads no token flags, "
     "and of the load options only the roles, add_bos_token and add_eos_token.",
 )
+ALIASES = {"fast": "5-fast", "slow": "4.57-slow"}
+DEFAULT_PAIR = ("slow", "fast")
+OLDEST_PYTHON = (3, 10)  # that the worker runs in
+_QUESTION = """
+import json, sys
+sys.path = [folder for folder in sys.path if folder]
+try:
+    from importlib.metadata import version
+    release = version("transformers")
+except ImportError:
+    release = None
+print(json.dumps([sys.version_info[:2], release, sys.path]))
+"""
+
+
+def _transformers(
+    name: str, description: str, release: str, flavour: Flavour, environment: Environment | None = None
+) -> Engine:
+    capabilities = _TOKENS | _INPUTS | Capability.LOAD_OPTIONS | Capability.CHAT
+    capabilities |= Capability.PIPELINE if flavour == "fast" else Capability.PYTHON
+    return Engine(name, description, "transformers", release, flavour, capabilities, flavour, environment)
+
+
+@lru_cache(maxsize=2)
+def _with_ranks(files: Files) -> Files:
+    """The folder's own ranks if it has them, else the ones that an export would write."""
+    if "ranks.tiktoken" in files and "tiktoken.json" in files:
+        return files
+    return Files(tiktoken_files(files.json("tokenizer.json")))
+
+
+CURRENT = _transformers("5-fast", "AutoTokenizer of the installed transformers 5", version("transformers"), "fast")
+CURRENT = replace(CURRENT, capabilities=CURRENT.capabilities | Capability.INSPECTION)
 _ALL = (
     CURRENT,
     _transformers(
@@ -137,8 +153,6 @@ _ALL = (
 )
 ENGINES = {engine.name: engine for engine in _ALL}
 STANDARD = [engine for engine in _ALL if engine.program is None]  # they need no program of the user's
-ALIASES = {"fast": "5-fast", "slow": "4.57-slow"}
-DEFAULT_PAIR = ("slow", "fast")
 
 
 def find_engine(name: str | Engine) -> Engine:
@@ -157,6 +171,15 @@ def find_engine(name: str | Engine) -> Engine:
         f"There is no engine {name!r}. Choose from: {', '.join([*ALIASES, *ENGINES])}, "
         "or name a release of transformers, as in 4.44.2-fast."
     )
+
+
+def list_runnable_engines() -> list[Engine]:
+    """Returns what "all" means: every engine but those that need a program which this machine lacks."""
+    return [
+        engine
+        for engine in _ALL
+        if engine.installed or engine.program is None or (engine.program is NODE and NODE.path and NPM.path)
+    ]
 
 
 def names_an_interpreter(name: str) -> bool:
@@ -212,3 +235,45 @@ def distinct_engines(names: Iterable[str]) -> list[Engine]:
     ['5-fast', 'file']
     """
     return list(dict.fromkeys(map(find_engine, names)))
+
+
+class _Seen(NamedTuple):
+    release: str
+    folders: dict[str, float]  # on its path, each with the time of its last change
+
+
+_seen: dict[str, _Seen] = {}
+
+
+def interpreter(typed: str) -> str:
+    """From its path, its name on the PATH, or its environment's folder. A link is kept, as a venv's Python is one."""
+    path = user_path(typed)
+    if found := typed and (shutil.which(path / PYTHON) or shutil.which(typed) or shutil.which(path)):
+        return os.path.abspath(found)  # noqa: PTH100
+    raise ExplorerError(f"There is no Python at {typed!r}. Name one as in python:.venv/bin/python.")
+
+
+def release_in(python: str) -> str:
+    """Of transformers. It is asked again once a package has been installed there."""
+    seen = _seen.get(python)
+    if seen is None or _changed_at(list(seen.folders)) != seen.folders:
+        seen = _seen[python] = _ask(python)
+    return seen.release
+
+
+def _ask(python: str) -> _Seen:
+    try:
+        version, release, folders = json.loads(run(python, "-B", "-c", _QUESTION).splitlines()[-1])
+    except (ProgramFailed, ValueError, IndexError, TypeError):
+        raise ExplorerError(f"{python} does not run as a Python. Name the interpreter itself.") from None
+    if tuple(version) < OLDEST_PYTHON:
+        own, oldest = (".".join(map(str, each)) for each in (version, OLDEST_PYTHON))
+        same = f" The engine '{release}-fast' runs the same release of transformers." if release else ""
+        raise ExplorerError(f"{python} is Python {own}, and an engine needs {oldest} or later.{same}")
+    if release is None:
+        raise ExplorerError(f"{python} has no transformers. Name the Python that your program runs in.")
+    return _Seen(release, _changed_at(folders))
+
+
+def _changed_at(folders: list[str]) -> dict[str, float]:
+    return {folder: Path(folder).stat().st_mtime for folder in folders if Path(folder).is_dir()}

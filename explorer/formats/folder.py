@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from fractions import Fraction
 from itertools import pairwise
 from typing import Any
 
@@ -23,10 +24,11 @@ from explorer.formats.pipeline import (
     vocabulary,
 )
 from explorer.formats.ranks import tiktoken_files
-from explorer.formats.scores import score_literal
 
 FORMAT_VERSION = 1
 _NO_LENGTH_LIMIT = 10**20  # transformers stores 1e30 for none
+_MOST_DECIMALS = 22  # up to here a power of ten is exact
+_LARGEST_DIGITS = 2**64 - 1
 
 
 def json_bytes(content: Any, *, indent: int | None = 2) -> bytes:
@@ -217,3 +219,31 @@ def _vocabulary_files(model: Json) -> dict[str, bytes]:
     if model_type(model) == "WordPiece" and fits_vocab_txt(model):
         return {"vocab.txt": "".join(f"{token}\n" for token in ids).encode()}
     return {}
+
+
+def score_literal(score: float) -> str:
+    """Returns a Unigram score as Python writes it, or with more digits if Rust would misread those.
+
+    The Rust reader rounds twice, so it can miss a long decimal by its last bit, where the classes of
+    transformers 5 read it exactly in Python. That bit decides between two splits with equal totals.
+
+    >>> score_literal(-13.129000663757324)
+    '-13.129000663757324'
+    >>> score_literal(-13.100000381469727)  # Rust would read this as -13.100000381469728
+    '-13.1000003814697266'
+    """
+    shortest = repr(score)
+    whole, _, decimals = shortest.lstrip("-").partition(".")
+    if not decimals.isdigit() or _as_rust_reads(int(whole + decimals), len(decimals)) == abs(score):
+        return shortest
+    for places in range(len(decimals), _MOST_DECIMALS + 1):
+        nearest = round(Fraction(abs(score)) * 10**places)
+        if nearest <= _LARGEST_DIGITS and _as_rust_reads(nearest, places) == abs(score):
+            units, fraction = divmod(nearest, 10**places)
+            sign = "-" if score < 0 else ""
+            return f"{sign}{units}.{fraction:0{places}d}"
+    return shortest
+
+
+def _as_rust_reads(digits: int, places: int) -> float:
+    return float(digits) / float(10**places)

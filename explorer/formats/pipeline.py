@@ -4,6 +4,8 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+import tokenizers
+
 from explorer.core.encodings import STAGES, Json, Spelling
 from explorer.core.wording import keywords, listed
 
@@ -274,3 +276,21 @@ def how_stage_differs(stage: Json | None, original: Json | None, whose: str) -> 
     if added:
         effects.append(f"adds {listed(added)}")
     return listed(effects) or "has the steps in another order"
+
+
+def in_library(pipeline: Json) -> tokenizers.Tokenizer:
+    """Without padding, truncation or dropout, so that a text gives its own tokens and always the same."""
+    plain = {"padding": None, "truncation": None, "model": pipeline["model"] | {"dropout": None}}
+    return tokenizers.Tokenizer.from_str(json.dumps(pipeline | plain))
+
+
+def encode_or_empty(library: tokenizers.Tokenizer, text: str) -> tokenizers.Encoding:
+    """Returns the text's encoding. It is empty if a model with no unknown token meets a character that it lacks."""
+    try:
+        return library.encode(text, add_special_tokens=False)
+    except Exception:  # tokenizers raises a bare Exception
+        return tokenizers.Encoding()
+
+
+def unknown_id(library: tokenizers.Tokenizer, model: Json) -> int | None:
+    return library.token_to_id(model["unk_token"]) if model.get("unk_token") else model.get("unk_id")

@@ -1,18 +1,30 @@
-"""tiktoken's files, to and from a pipeline: ranks, and beside them the regex and the special tokens."""
+"""tiktoken's files, to and from a pipeline: ranks, and beside them the regex and the special tokens.
+
+Mistral's tekken.json holds such ranks too, numbered after the special tokens.
+"""
 
 import base64
 import json
 import re
 from collections.abc import Mapping
 
+from explorer.core import limits
 from explorer.core.encodings import BYTE_LETTERS, LETTER_BYTES, Json, token_bytes
 from explorer.core.errors import ExplorerError, NotApplicable
-from explorer.formats.pipeline import added_token, merge_pairs, model_type, step_types, steps
+from explorer.formats.definition import Definition
+from explorer.formats.pipeline import added_token, merge_pairs, model_type, step_types, steps, template
 from explorer.formats.styles import GPT2_PATTERN, STYLES, byte_level, split_by
 
 RANKS = "ranks.tiktoken"
 RANKS_SETTINGS = "tiktoken.json"
 _REGEX_PART = re.compile(r"\\[pP]\{\w+\}|\\.|\[(?:\\.|[^\]\\])*+\]|\{\d+(?:,\d*)?\}\+|\$", re.DOTALL)
+# Those of a file that lists none, as files before version 7 do.
+_SPECIAL_TOKENS = (
+    *("<unk>", "<s>", "</s>", "[INST]", "[/INST]", "[AVAILABLE_TOOLS]", "[/AVAILABLE_TOOLS]", "[TOOL_RESULTS]"),
+    *("[/TOOL_RESULTS]", "[TOOL_CALLS]", "[IMG]", "<pad>", "[IMG_BREAK]", "[IMG_END]", "[PREFIX]", "[MIDDLE]"),
+    *("[SUFFIX]", "[SYSTEM_PROMPT]", "[/SYSTEM_PROMPT]", "[TOOL_CONTENT]"),
+)
+_ROLES = {"bos_token": "<s>", "eos_token": "</s>", "unk_token": "<unk>", "pad_token": "<pad>"}
 
 
 def tiktoken_files(pipeline: Json) -> dict[str, bytes]:
@@ -124,3 +136,22 @@ def for_oniguruma(pattern: str) -> str:
         return r"\z" if part[0] == "$" else part[0].removesuffix("+") if part[0].startswith("{") else part[0]
 
     return _REGEX_PART.sub(respelled, pattern)
+
+
+def read_tekken(content: Json) -> Definition:
+    try:
+        config = content["config"]
+        size, reserved, pattern = config["default_vocab_size"], config["default_num_special_tokens"], config["pattern"]
+        limits.VOCABULARY.enforce(max(size, reserved), "tekken.json")
+        listed = {each["rank"]: each["token_str"] for each in content.get("special_tokens") or ()}
+        names = listed or dict(enumerate(_SPECIAL_TOKENS))
+        special = {str(names.get(token_id, f"<SPECIAL_{token_id}>")): token_id for token_id in range(reserved)}
+        used = [each for each in content["vocab"] if 0 <= each["rank"] < size - reserved]
+        ranks = {base64.b64decode(each["token_bytes"]): int(each["rank"]) + reserved for each in used}
+        pipeline = ranks_pipeline(ranks, pattern, special)
+    except (KeyError, TypeError, ValueError) as error:
+        lacking = f"has no {error}" if isinstance(error, KeyError) else "has a value of the wrong kind"
+        raise ExplorerError(f"tekken.json {lacking}. Copy it again.") from None
+    if "<s>" in special:
+        pipeline["post_processor"] = template(["<s>", "$A"], ["<s>", "$A", "<s>", "$B"], special)
+    return Definition(pipeline, {role: token for role, token in _ROLES.items() if token in special})

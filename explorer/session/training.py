@@ -11,10 +11,9 @@ from explorer.features.embeddings.map_file import rebuilding_snippet
 from explorer.features.embeddings.view import rebuilding_html
 from explorer.features.prune.work import prune
 from explorer.features.train.extend import extend
-from explorer.features.train.preview import preview_split
 from explorer.features.train.sweep.view import sweep_html
 from explorer.features.train.sweep.work import sweep
-from explorer.features.train.train import train
+from explorer.features.train.train import preview_split, train
 from explorer.features.train.view import split_html, trained_html
 from explorer.render.markup import tag, view
 from explorer.session.documents import Documents

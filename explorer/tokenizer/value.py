@@ -53,6 +53,13 @@ class Origin:
     )
 
 
+class TokenizerReport(Displayed):
+    """The base of the reports on the training or the pruning that made a tokenizer."""
+
+    def to_dict(self) -> Json:
+        raise NotImplementedError
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Tokenizer(Displayed):
     """Made by `explorer.load` and `explorer.train`. Every edit returns a new one.
@@ -67,7 +74,7 @@ class Tokenizer(Displayed):
     _origin: Origin
     _edits: Mapping[EditKey, Edit] = field(default_factory=dict)
     notes: tuple[str, ...] = ()  # what was assumed, or came out other than asked
-    report: Any = None  # that of the training or the pruning that made it, which a layer above defines
+    report: TokenizerReport | None = None
 
     @property
     def name(self) -> str:
@@ -392,6 +399,12 @@ def with_files(tokenizer: Tokenizer, files: Files) -> Tokenizer:
 
 def with_origin(tokenizer: Tokenizer, **changes: Any) -> Tokenizer:
     return replace(tokenizer, _origin=replace(tokenizer._origin, **changes))
+
+
+def labelled_as(new: Tokenizer, source: Tokenizer, ending: str, made: str) -> Tokenizer:
+    """With the source's name and that ending, and one more sentence on its origin."""
+    name = source.name.rpartition("/")[2].removesuffix(ending) + ending
+    return with_origin(new, name=name, made=f"{origin_of(source).made} {made}".strip())
 
 
 def digest_of(tokenizer: Tokenizer) -> str:

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
@@ -36,11 +37,8 @@ def test_two_builds_at_once_leave_one_environment_that_works_offline(empty_cache
 
 
 def test_an_interrupted_build_leaves_nothing_broken(empty_cache):
-    def cancel_once_building(_):
-        if list(empty_cache.glob(".*/environment/pyvenv.cfg")):
-            raise Cancelled
-
-    with progress.watched_by(cancel_once_building), pytest.raises(Cancelled):
+    once_building = SimpleNamespace(is_set=lambda: any(empty_cache.glob(".*/environment/pyvenv.cfg")))
+    with progress.interrupted_by(once_building), pytest.raises(Cancelled):
         TOKENIZERS_1.install()
     assert not TOKENIZERS_1.ready
     (empty_cache / ".tokenizers-1-left-by-a-killed-build").mkdir()

@@ -7,9 +7,9 @@ import pytest
 from packaging.version import Version
 
 import explorer
-from explorer.engines import uv_settings
-from explorer.engines.connection import Connection
+from explorer.engines import programs
 from explorer.engines.environments import TransformersRelease
+from explorer.engines.pool import Connection
 from explorer.engines.programs import ProgramFailed, run_uv
 from explorer.engines.table import FILE
 
@@ -32,7 +32,7 @@ def home(tmp_path, monkeypatch):
             wheel.writestr(f"{folder}/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n")
             wheel.writestr(f"{folder}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
             wheel.writestr(f"{folder}/RECORD", "")
-    monkeypatch.setattr(uv_settings, "__file__", str(tmp_path / "project/.venv/explorer/engines/uv_settings.py"))
+    monkeypatch.setattr(programs, "__file__", str(tmp_path / "project/.venv/explorer/engines/programs.py"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
     monkeypatch.setenv("UV_CACHE_DIR", str(tmp_path / "wheels"))
     monkeypatch.setenv("UV_OFFLINE", "1")

@@ -16,9 +16,8 @@ from transformers import AutoTokenizer
 from explorer.core.errors import NotApplicable
 from explorer.core.files import Files
 from explorer.formats.definition import Definition
-from explorer.formats.folder import folder_files, pipeline_bytes, ranks_files
+from explorer.formats.folder import folder_files, pipeline_bytes, ranks_files, score_literal
 from explorer.formats.pipeline import pair_layout, template
-from explorer.formats.scores import score_literal
 from explorer.formats.sentencepiece_model import read_model, write_model
 from explorer.formats.styles import STYLES
 from explorer.tokenizer.rebuild import definition_of

@@ -1,12 +1,106 @@
-"""For each id of one definition, the ids of another that its row starts from."""
+"""For each id of one definition, the ids of another that its row starts from, and how a missing token is spelled."""
 
 from collections.abc import Mapping
+from functools import cached_property
 
-from explorer.features.embeddings.spelling import Speller, with_spaces
+import tokenizers
+
+from explorer.core.encodings import BYTE_LETTERS, Json, Spelling, is_whole_text, token_bytes
 from explorer.formats.definition import Definition
-from explorer.formats.pipeline import affixes, spelling_of, vocabulary
+from explorer.formats.pipeline import (
+    affixes,
+    in_library,
+    model_vocabulary,
+    spelling_of,
+    stage_of,
+    steps,
+    unknown_token,
+    vocabulary,
+)
 
+_ABOUT_SPACES = {"Prepend", "Strip", "Replace", "ByteLevel"}  # normalizers that are for a whole text, and no token
+_NEIGHBOUR = "\U0010fffd"  # stands for the rest of a word, beside a token that does not start or end one
 Rows = list[list[int]]
+
+
+class Speller:
+    """A token's text goes straight to the model, so a part of a word or of a character gets its own pieces.
+
+    >>> model = {"type": "WordPiece", "unk_token": "?", "continuing_subword_prefix": "##"}
+    >>> model |= {"max_input_chars_per_word": 100, "vocab": {"?": 0, "a": 1, "##a": 2, "##b": 3}}
+    >>> speller = Speller({"model": model, "added_tokens": []})
+    >>> speller.of_token(b" ab"), speller.of_token(b"ab"), speller.of_token(b" c")
+    ([1, 3], [2, 3], [0])
+    """
+
+    def __init__(self, pipeline: Json) -> None:
+        self._pipeline, self._model = pipeline, pipeline["model"]
+        self.ids = vocabulary(pipeline)
+        self._spelling = spelling_of(pipeline)
+        self._prefix, self._suffix = affixes(self._model)
+
+    def of_text(self, text: str) -> list[int]:
+        """For an added token, which stood in texts as it is."""
+        try:
+            return self._library.encode(text, add_special_tokens=False).ids
+        except Exception:  # a model with no unknown token raises on a character that it lacks
+            return []
+
+    def of_token(self, data: bytes) -> list[int]:
+        """`data` has a space before it if it starts a word, and one after it if it is known to end one."""
+        if is_whole_text(data) and self._bare.normalizer:
+            data = self._bare.normalizer.normalize_str(data.decode()).encode()
+        if self._spelling in ("bytes", "metaspace") and not self._suffix:
+            return self._of_word(data)
+        ids = []
+        words = data.split(b" ")
+        for number, word in enumerate(words):
+            before = _NEIGHBOUR if self._prefix and number == 0 else ""
+            after = _NEIGHBOUR if self._suffix and number == len(words) - 1 else ""
+            ids += self._of_word(word, before, after) if word else []
+        return ids
+
+    def _of_word(self, data: bytes, before: str = "", after: str = "") -> list[int]:
+        if self._spelling == "bytes":
+            word = "".join(BYTE_LETTERS[byte] for byte in data)
+        elif is_whole_text(data):
+            word = data.decode().replace(" ", "▁")
+        else:
+            unknown = unknown_token(self._model)
+            pieces = [piece if piece in self.ids else unknown for piece in map("<0x{:02X}>".format, data)]
+            return [self.ids[piece] for piece in pieces if piece in self.ids]
+        try:
+            return [token.id for token in self._bare.model.tokenize(before + word + after) if token.id <= self._last_id]
+        except Exception:  # as in `of_text`
+            return []
+
+    @cached_property
+    def _last_id(self) -> int:
+        return max(self.ids.values(), default=-1)
+
+    @cached_property
+    def _library(self) -> tokenizers.Tokenizer:
+        return in_library(self._pipeline)
+
+    @cached_property
+    def _bare(self) -> tokenizers.Tokenizer:
+        model = self._model
+        if self._prefix or self._suffix:
+            model = model | {"vocab": model_vocabulary(model) | {_NEIGHBOUR + self._suffix: self._last_id + 1}}
+        normalizers = [step for step in steps(self._pipeline.get("normalizer")) if step["type"] not in _ABOUT_SPACES]
+        return in_library({"normalizer": stage_of("normalizer", normalizers), "model": model})
+
+
+def with_spaces(token: str, spelling: Spelling, prefix: str, suffix: str) -> bytes:
+    """What a token of a vocabulary stands for, as `Speller.of_token` takes it.
+
+    >>> with_spaces("low", "wordpiece", "##", ""), with_spaces("er</w>", "bytes", "", "</w>")
+    (b' low', b'er ')
+    """
+    before = b" " if spelling == "plain" or (prefix and not token.startswith(prefix)) else b""
+    after = b" " if suffix and token.endswith(suffix) else b""
+    bare = token.removeprefix(prefix).removesuffix(suffix) or token
+    return before + token_bytes(bare, spelling if spelling in ("bytes", "metaspace") else "plain") + after
 
 
 def rows_between(old: Definition, new: Definition, former_names: Mapping[str, str] | None = None) -> Rows:

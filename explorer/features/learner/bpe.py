@@ -1,6 +1,15 @@
-"""Models made by merging: BPE and WordPiece."""
+"""BPE and WordPiece, by merging pairs in NumPy, with the same result as the trainer of `tokenizers`.
 
-from collections.abc import Iterator
+>>> vocabulary = GrowingVocabulary(["a", "b", "c"])
+>>> symbols = np.array([9, 0, 1, 2, 9, 0, 1, 9])
+>>> pairs = Pairs(symbols, spans=np.array([4, 3]), counts=np.array([3, 2]), boundary=9)
+>>> learn_merges(pairs, vocabulary, size=5, min_frequency=1, advance=lambda done: None)
+[Merge(pair=0, left=0, right=1, token=3), Merge(pair=2, left=3, right=2, token=4)]
+>>> vocabulary.tokens
+['a', 'b', 'c', 'ab', 'abc']
+"""
+
+from collections.abc import Callable, Iterator
 from itertools import groupby
 from typing import Any
 
@@ -8,10 +17,91 @@ import numpy as np
 
 from explorer.core import progress
 from explorer.features.learner.alphabet import BYTE_TOKENS, WordTable
-from explorer.features.learner.merging import GrowingVocabulary, learn_merges
 from explorer.features.learner.messages import TrainingRequest
 from explorer.features.learner.pairs import Merge, Pairs
 from explorer.formats.pipeline import affixes
+
+_ROUND_SIZE = 96  # the most pairs merged at once
+_ROUND_POSITIONS = 1 << 17  # and the most positions, unless one pair has more; it bounds the temporary arrays
+
+
+class GrowingVocabulary:
+    """Tokens by id. `unused` are those, such as special tokens, that a merge may still come to spell."""
+
+    def __init__(self, tokens: list[str], *, unused: int = 0, prefix: str = "") -> None:
+        self.tokens = tokens
+        self.ids = {token: number for number, token in enumerate(tokens)}
+        self._unused = set(tokens[:unused])
+        self._prefix = prefix
+
+    def add_joined(self, left: int, right: int) -> int | None:
+        """The id of the two tokens joined, or None if that spelling is taken.
+
+        >>> vocabulary = GrowingVocabulary(["a", "##b"], prefix="##")
+        >>> vocabulary.add_joined(0, 1), vocabulary.tokens
+        (2, ['a', '##b', 'ab'])
+        """
+        token = self.tokens[left] + self.tokens[right].removeprefix(self._prefix)
+        if token not in self.ids:
+            self.ids[token] = len(self.tokens)
+            self.tokens.append(token)
+        elif token in self._unused:
+            self._unused.remove(token)
+        else:
+            return None
+        return self.ids[token]
+
+
+def learn_merges(
+    pairs: Pairs, vocabulary: GrowingVocabulary, size: int, *, min_frequency: int, advance: Callable[[float], None]
+) -> list[Merge]:
+    """Merge until the vocabulary has `size` tokens, or no pair is frequent enough."""
+    merges: list[Merge] = []
+    while len(vocabulary.tokens) < size:
+        chosen = _choose_round(pairs, vocabulary, size, min_frequency)
+        if chosen is None:
+            break
+        if chosen:
+            pairs.merge(chosen)
+            merges += chosen
+        advance(len(vocabulary.tokens))
+    return merges
+
+
+def _choose_round(pairs: Pairs, vocabulary: GrowingVocabulary, size: int, min_frequency: int) -> list[Merge] | None:
+    """The best pairs, up to the first that could overlap an earlier one. None when no pair is left.
+
+    Merging these at once equals merging one at a time: a new pair never outranks the old pair that it
+    came from, and that old pair would have ended the round.
+
+    In the words "ab", "cd" and "bc", `b c` could overlap the two better pairs, so it has to wait:
+
+    >>> import numpy as np
+    >>> symbols = np.array([9, 0, 1, 9, 2, 3, 9, 1, 2, 9])
+    >>> pairs = Pairs(symbols, spans=np.array([3, 3, 3]), counts=np.array([7, 6, 5]), boundary=9)
+    >>> vocabulary = GrowingVocabulary(["a", "b", "c", "d"])
+    >>> [vocabulary.tokens[merge.token] for merge in _choose_round(pairs, vocabulary, size=9, min_frequency=1)]
+    ['ab', 'cd']
+    """
+    chosen: list[Merge] = []
+    lefts, rights = set(), set()
+    occurrences = 0
+    for pair, left, right, listed in pairs.best(_ROUND_SIZE, min_frequency):
+        occurrences += listed
+        if left in rights or right in lefts or (chosen and occurrences > _ROUND_POSITIONS):
+            break
+        next_id = len(vocabulary.tokens)
+        token = vocabulary.add_joined(left, right)
+        if token is None:
+            pairs.forbid(pair)
+            continue
+        chosen.append(Merge(pair, left, right, token))
+        lefts.add(left)
+        rights.add(right)
+        # A pair such as `a a` overlaps itself, and a token with an old id can outrank what it came from.
+        if left == right or token < next_id or token + 1 == size:
+            break
+    return chosen if occurrences else None
 
 
 def learn_bpe(words: WordTable, request: TrainingRequest) -> Iterator[dict[str, Any]]:

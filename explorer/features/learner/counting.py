@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from explorer.core.errors import ExplorerError
 from explorer.features.learner.buckets import Bucket, deduplicated, padded_rows, uniform_hashes, unpadded
 from explorer.features.learner.messages import END, END_CHARACTER
 from explorer.features.learner.threads import on_both_cores
@@ -13,6 +14,7 @@ from explorer.features.learner.threads import on_both_cores
 UNLIMITED = 2**62  # a capacity at which nothing is sampled
 _LEAST_TO_COMPACT = 8_000_000  # bytes of words; compacting more often than this only costs time
 _SKETCH_SIZE = 16_384  # hashes, which give the number of distinct words to about 1%
+_LARGEST_TOTAL = 2**53  # up to here, floating point holds a count exactly
 
 
 @dataclass(frozen=True)
@@ -210,3 +212,28 @@ class _DistinctSketch:
         if len(self._lowest) < self._size:
             return len(self._lowest)
         return self._size * 2.0**64 / float(self._lowest[-1])
+
+
+def weighted(corpora: list[Words], weights: list[float], capacity: int) -> Words:
+    """A corpus's size is that of its words in bytes, each as often as it occurs.
+
+    Counts are only raised, so no rare word is rounded away. The corpus that needs it least stays as it is.
+
+    >>> sorted(weighted([Words.of({"ab": 90, "cd": 10}), Words.of({"cd": 1})], [0.5, 0.5], capacity=100))
+    [('ab', 90), ('cd', 110)]
+    """
+    if len(corpora) == 1:
+        return corpora[0]
+    sizes = np.array([words.counts @ (np.diff(words.ends, prepend=-1) - 1) for words in corpora], float)
+    factors = np.array(weights) / sizes
+    factors /= factors.min()
+    if not factors @ sizes < _LARGEST_TOTAL:
+        raise ExplorerError("The weights are too far apart to count with. Leave out the corpus with the smallest.")
+    counter, random = WordCounter(capacity), np.random.default_rng(0)
+    for words, factor in zip(corpora, factors.round(9), strict=True):
+        # Rounded up or down at random, so that sums stay unbiased.
+        counts = (words.counts * factor + random.random(len(words.counts))).astype(np.int64)
+        counter.update(Words(words.text, counts))
+    total = counter.finish()
+    kept = sum(len(words.counts) for words in corpora)
+    return Words(total.text, total.counts, kept / sum(len(words.counts) / words.share_kept for words in corpora))

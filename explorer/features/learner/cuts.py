@@ -5,9 +5,8 @@ Each function takes the code points of words that are each followed by END_POINT
 
 import numpy as np
 
-from explorer.features.learner.messages import Rules
+from explorer.features.learner.messages import INHERITED, Rules, script_of
 from explorer.features.learner.patterns import END_POINT, cut_numbers
-from explorer.features.learner.scripts import INHERITED, script_of
 
 _MARK = ord("▁")
 

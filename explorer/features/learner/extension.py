@@ -9,19 +9,18 @@ import numpy as np
 from explorer.core import progress
 from explorer.core.encodings import Json
 from explorer.features.learner.alphabet import BYTE_TOKENS, WordTable
-from explorer.features.learner.bpe import merged, spelled
-from explorer.features.learner.merging import GrowingVocabulary
+from explorer.features.learner.bpe import GrowingVocabulary, merged, spelled
 from explorer.features.learner.messages import TrainingRequest
-from explorer.features.learner.segmenting import best_split
-from explorer.formats.library import in_library
 from explorer.formats.pipeline import (
     affixes,
+    in_library,
     merge_pairs,
     model_vocabulary,
     tokens_by_id,
     unknown_token,
     with_entries,
 )
+from explorer.formats.segmenting import best_split
 
 _MARGIN = 1  # by which a new Unigram piece outscores the best other way to spell it
 

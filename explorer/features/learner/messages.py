@@ -1,11 +1,14 @@
-"""What the caller and its training process say to each other."""
+"""What the caller and its training process say to each other, and what they both mean by a script."""
 
 from dataclasses import dataclass, field
+from functools import cache
 
 from explorer.core.encodings import Json
 
 END = b"\xff"  # ends a document or a word: no UTF-8 text holds this byte
 END_CHARACTER = END.decode(errors="surrogateescape")
+INHERITED = "Zinh"  # of a combining mark, which goes with the character before it
+_COUNTS_AS = {"Hira": "Hani", "Kana": "Hani", "Zzzz": "Zyyy"}  # Japanese is one script, and the unassigned are common
 
 
 @dataclass(frozen=True)
@@ -45,3 +48,16 @@ class Learned:
     models: list[Json]
     words: int  # the distinct ones that were trained on
     share_kept: float  # of all distinct words
+
+
+@cache
+def script_of(character: str) -> str:
+    """Its ISO 15924 code. Digits and punctuation have that of the common script.
+
+    >>> [script_of(character) for character in "aя字かー7."]
+    ['Latn', 'Cyrl', 'Hani', 'Hani', 'Hani', 'Zyyy', 'Zyyy']
+    """
+    from fontTools.unicodedata import script  # slow to import, and most trainings do without it
+
+    code = "Kana" if character == "ー" else script(character)
+    return _COUNTS_AS.get(code, code)

@@ -7,14 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import tokenizers
 
-from explorer.core.batches import cut_text
+from explorer.core.batches import batch_by_size, cut_text
 from explorer.core.encodings import BYTE_LETTERS, Json
 from explorer.features.learner import patterns
 from explorer.features.learner.counting import UNLIMITED, WordCounter, Words
 from explorer.features.learner.cuts import cuts
 from explorer.features.learner.messages import END, END_CHARACTER, TrainingRequest
-from explorer.formats.library import in_library
-from explorer.formats.pipeline import affixes, is_byte_level, spelling_of, step_types, steps
+from explorer.formats.pipeline import affixes, in_library, is_byte_level, spelling_of, step_types, steps
 from explorer.formats.styles import split_patterns
 
 _CUT_AT_SPACES = {"BertPreTokenizer", "Digits", "Metaspace", "Punctuation", "Whitespace", "WhitespaceSplit"}
@@ -146,7 +145,7 @@ class PatternSplitter(Splitter):
     def count(self, blocks: Iterable[bytes], counter: WordCounter) -> None:
         with ThreadPoolExecutor(1) as executor:  # NumPy lets one block be split while the one before is counted
             previous = None
-            for block in _joined(blocks, min(counter.capacity // 10, _BEST_BLOCK)):
+            for block in map(b"".join, batch_by_size(blocks, limit=min(counter.capacity // 10, _BEST_BLOCK))):
                 current = executor.submit(self._find_words, block)
                 if previous:
                     counter.add(*previous.result())
@@ -198,21 +197,6 @@ def _character_offsets(utf8: np.ndarray) -> np.ndarray:
     [0, 1, 3]
     """
     return np.flatnonzero((utf8 & 0xC0) != 0x80)
-
-
-def _joined(blocks: Iterable[bytes], size: int) -> Iterator[bytes]:
-    """
-    >>> list(_joined([b"a", b"b", b"c"], size=2))
-    [b'ab', b'c']
-    """
-    waiting: list[bytes] = []
-    for block in blocks:
-        waiting.append(block)
-        if sum(map(len, waiting)) >= size:
-            yield b"".join(waiting)
-            waiting.clear()
-    if waiting:
-        yield b"".join(waiting)
 
 
 def _documents(blocks: Iterable[bytes]) -> Iterator[tuple[str, int]]:

@@ -1,6 +1,7 @@
 """How well each tokenizer suits each corpus."""
 
 import math
+from collections import Counter
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING
 
@@ -12,8 +13,8 @@ from explorer.core.errors import ExplorerError
 from explorer.core.tables import Tabular
 from explorer.core.wording import argument, for_python
 from explorer.features.measure import plots
-from explorer.features.measure.counting import CorpusCounts, TokenUsage, pooled
 from explorer.features.measure.scores import Score, tokenizer_names
+from explorer.probing.counting import CorpusCounts
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -71,17 +72,17 @@ class Measurement(Displayed, Tabular):
         scores = [score for score in self._scores if score.corpus in corpora]
         if kind == "compression":
             return plots.compression(scores)
-        usage: dict[str, TokenUsage] = {}
-        for name in tokenizer_names(scores):
-            usage[name] = pooled([self._counts.usage[name, each] for each in corpora])
+        usage = {name: [self._counts.usage[name, each] for each in corpora] for name in tokenizer_names(scores)}
         subject = corpora[0] if len(corpora) == 1 else "all corpora"
         lossy = {score.tokenizer for score in scores if not score.lossless}
         if kind == "ranks":
-            return plots.ranks({name: each.counts for name, each in usage.items()}, subject, lossy)
+            counts = {name: sum((each.counts for each in own), Counter()) for name, own in usage.items()}
+            return plots.ranks(counts, subject, lossy)
         if not isinstance(limit, int | np.integer) or limit < 1:
             subject = for_python("The limit", argument("limit"))
             raise ExplorerError(f"{subject} is a whole number of tokens, such as 512.")
-        return plots.lengths({name: each.lengths for name, each in usage.items()}, limit, subject, lossy)
+        lengths = {name: sum((each.lengths for each in own), Counter()) for name, own in usage.items()}
+        return plots.lengths(lengths, limit, subject, lossy)
 
 
 def _is_nan(value: object) -> bool:

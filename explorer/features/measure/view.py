@@ -8,8 +8,7 @@ from markupsafe import Markup
 
 from explorer.core.display import as_html, as_text
 from explorer.core.wording import listed
-from explorer.features.measure.bars import bars_html
-from explorer.features.measure.plots import drawn_scores
+from explorer.features.measure.plots import bars_html, drawn_scores
 from explorer.features.measure.result import Measurement
 from explorer.features.measure.scores import Score, best, corpus_names, percent, tokenizer_names
 from explorer.render.markup import banner, folded, join, muted, table, tag, text_table, view

@@ -7,11 +7,13 @@ import math
 from collections.abc import Mapping
 from pathlib import Path
 
+import numpy as np
+
 from explorer.core.errors import ExplorerError
 from explorer.core.wording import counted, listed
-from explorer.features.measure.counting import CorpusCounts, CorpusSize, count_tokens
 from explorer.features.measure.result import Measurement
 from explorer.features.measure.scores import Score, renyi_efficiency
+from explorer.probing.counting import CorpusCounts, CorpusSize, count_tokens
 from explorer.sources.corpora import Corpus
 from explorer.sources.naming import SeveralTokenizers, named_corpora, named_tokenizers
 from explorer.sources.types import Columns, CorpusSource
@@ -55,7 +57,7 @@ def measure(
         name: Corpus(source, column=column, encoding=encoding, document=document)
         for name, source in named_corpora(corpora).items()
     }
-    if reference is not None and reference not in readers:
+    if reference is not None and reference not in list(readers):
         raise ExplorerError(f"The reference {reference!r} is no corpus. Choose from: {', '.join(readers)}.")
 
     counts = count_tokens(named, readers, not_loaded)
@@ -74,11 +76,11 @@ def parallel_sample() -> dict[str, list[str]]:
 def _score(tokenizer: str, vocab_size: int, corpus: str, counts: CorpusCounts, reference: str | None) -> Score:
     usage = counts.usage[tokenizer, corpus]
     size = counts.sizes[corpus]
-    used = usage.counts[usage.counts > 0]
+    used = np.array([count for _, count in sorted(usage.counts.items())])
     tokens = int(used.sum())
     premium = math.nan
     if reference is not None and size.documents == counts.sizes[reference].documents:
-        premium = _ratio(tokens, counts.usage[tokenizer, reference].counts.sum())
+        premium = _ratio(tokens, counts.usage[tokenizer, reference].counts.total())
     return Score(
         tokenizer=tokenizer,
         corpus=corpus,

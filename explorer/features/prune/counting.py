@@ -1,25 +1,25 @@
-"""How often a corpus has each token of a tokenizer."""
+"""The tokens that a corpus uses, in whichever release of transformers it is encoded."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from itertools import chain, pairwise
+from collections.abc import Mapping
+from itertools import pairwise
 
-import tokenizers
-
-from explorer.core.batches import Unfinished, cut_text
+from explorer.core.batches import Passage, Unfinished, cut_text
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
-from explorer.features.train.compression import encoded
-from explorer.formats.library import in_library
-from explorer.formats.pipeline import before_model, tokens_by_id
+from explorer.formats.pipeline import before_model, encode_or_empty, in_library, tokens_by_id
+from explorer.probing.counting import TokenCounter
 from explorer.tokenizer.value import Tokenizer, profile_of, running_pipeline
 
 _ROUND_A_CUT = 1000  # characters on each side
 _LONGEST_PART = 30_000  # of a passage, so that the library shares it between its threads
 
 
-class TokenCounter:
-    """A class of transformers 5 may split otherwise than the file, which 4 runs. Then the tokens of both count."""
+class UsedTokens:
+    """A class of transformers 5 may split otherwise than the file, which 4 runs. Then the tokens of both count.
+
+    A passage holds documents that are added too. So passages are counted apart, and a token's highest count holds.
+    """
 
     def __init__(self, tokenizer: Tokenizer, pipeline: Json) -> None:
         running = running_pipeline(tokenizer)
@@ -27,51 +27,54 @@ class TokenCounter:
         self._libraries = list(map(in_library, [running] if is_alike else [running, pipeline]))
         for library in self._libraries:
             library.encode_special_tokens = bool(profile_of(tokenizer).settings.get("split_special_tokens"))
-        self._counts: list[Counter[int]] = [Counter() for _ in self._libraries]
-        self._counts_in_passages: list[Counter[int]] = [Counter() for _ in self._libraries]
+        self._of_documents = [TokenCounter() for _ in self._libraries]
+        self._of_passages = [TokenCounter() for _ in self._libraries]
         self._unfinished = ""
         added = {token["id"]: token["content"] for token in running["added_tokens"]}
         self._tokens = dict(enumerate(tokens_by_id(running["model"]))) | added
 
-    def add(self, documents: list[str]) -> None:
-        texts = list(documents)
+    def add_documents(self, documents: list[str]) -> None:
+        """Counts a batch that `rejoin_documents` gave."""
+        cuts = []
         for document in documents:
-            if self._unfinished:  # the word at the cut of a long document may get other tokens when it is whole
-                texts.append(self._unfinished + document[:_ROUND_A_CUT])
-            self._unfinished = document[-_ROUND_A_CUT:] if type(document) is Unfinished else ""
-        for library, counts in zip(self._libraries, self._counts, strict=True):
-            counts.update(_ids(library, texts))
+            if self._unfinished:  # the document was too long to be rejoined
+                cuts.append(_join_at_cut(self._unfinished, document))
+            self._unfinished = document if type(document) is Unfinished else ""
+        self._count(self._of_documents, documents + cuts)
 
-    def add_passage(self, passage: str) -> None:
-        """It holds documents that are added too, so it is counted apart, and the higher count of a token holds."""
-        cuts = list(cut_text(passage, _LONGEST_PART))
-        texts = cuts + [first[-_ROUND_A_CUT:] + second[:_ROUND_A_CUT] for first, second in pairwise(cuts)]
-        for library, counts in zip(self._libraries, self._counts_in_passages, strict=True):
-            counts.update(_ids(library, texts))
+    def add_passage(self, passage: Passage) -> None:
+        parts = list(cut_text(passage, _LONGEST_PART))
+        self._count(self._of_passages, parts + [_join_at_cut(*pair) for pair in pairwise(parts)])
 
     def counts(self, without: Mapping[str, int] = {}) -> dict[str, int]:
-        """By token, and as if so many copies of those documents had not been added."""
+        """Returns each token's count, as if so many copies of the documents in `without` had not been added."""
         total: Counter[int] = Counter()
-        for library, *own in zip(self._libraries, self._counts, self._counts_in_passages, strict=True):
+        for library, *counters in zip(self._libraries, self._of_documents, self._of_passages, strict=True):
             left_out: Counter[int] = Counter()
             for text, copies in without.items():
-                left_out.update({each: count * copies for each, count in Counter(encoded(library, text).ids).items()})
-            for counts in own:
-                total |= counts - left_out
+                once = Counter(encode_or_empty(library, text).ids)
+                left_out.update({each: count * copies for each, count in once.items()})
+            for counter in counters:
+                total |= counter.counts - left_out
         return {self._tokens[token_id]: count for token_id, count in total.items()}
 
-    def tokens_in(self, texts: list[str]) -> set[str]:
+    def find_tokens(self, texts: list[str]) -> set[str]:
         """Returns the tokens of these texts, and does not count them."""
-        return {
-            self._tokens[each] for library in self._libraries for text in texts for each in encoded(library, text).ids
-        }
+        counter = TokenCounter()
+        for library in self._libraries:
+            counter.count_in_library(library, texts)
+        return {self._tokens[token_id] for token_id in counter.counts}
+
+    def _count(self, counters: list[TokenCounter], texts: list[str]) -> None:
+        for library, counter in zip(self._libraries, counters, strict=True):
+            counter.count_in_library(library, texts)
+            if counter.failure:
+                raise ExplorerError(
+                    f"This tokenizer cannot encode all of the corpus ({counter.failure}). "
+                    "Run the health check on it first."
+                )
 
 
-def _ids(library: tokenizers.Tokenizer, texts: list[str]) -> Iterable[int]:
-    try:
-        encodings = library.encode_batch_fast(texts, add_special_tokens=False)
-    except Exception as error:  # tokenizers raises a bare Exception
-        raise ExplorerError(
-            f"This tokenizer cannot encode all of the corpus ({error}). Run the health check on it first."
-        ) from None
-    return chain.from_iterable(encoding.ids for encoding in encodings)
+def _join_at_cut(first: str, second: str) -> str:
+    """Returns the text round a cut, since the word there may get other tokens when it is whole."""
+    return first[-_ROUND_A_CUT:] + second[:_ROUND_A_CUT]

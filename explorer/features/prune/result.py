@@ -2,13 +2,13 @@
 
 from dataclasses import asdict, dataclass, field
 
-from explorer.core.display import Displayed
 from explorer.core.encodings import Json
-from explorer.features.train.result import Compression
+from explorer.probing.counting import Compression
+from explorer.tokenizer.value import TokenizerReport
 
 
 @dataclass(frozen=True, repr=False)
-class PruningReport(Displayed):
+class PruningReport(TokenizerReport):
     """The `.report` of a tokenizer that `prune` made."""
 
     documents: int

@@ -6,11 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 
 from explorer.core import progress
 from explorer.core.encodings import BYTE_PIECE, Json
-from explorer.features.learner.segmenting import best_split, greedy_split
-from explorer.features.prune.merges import Merges
 from explorer.formats.definition import Definition
 from explorer.formats.pipeline import affixes, merge_pairs, model_type, model_vocabulary, vocabulary
 from explorer.formats.renumbering import named_tokens, renumbered
+from explorer.formats.segmenting import Merges, best_split, greedy_split
 
 
 class Selection:

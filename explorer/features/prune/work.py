@@ -7,32 +7,29 @@ from collections.abc import Container
 from dataclasses import replace
 
 from explorer.core import progress
-from explorer.core.batches import Passage
+from explorer.core.batches import Passage, rejoin_documents
 from explorer.core.encodings import Json, token_bytes
 from explorer.core.errors import ExplorerError
 from explorer.core.files import Files
+from explorer.core.inputs import whole_number
 from explorer.core.wording import argument
 from explorer.features.compare.gate import source_to_write
 from explorer.features.embeddings.map_file import with_map
 from explorer.features.embeddings.result import advice_on_rows
-from explorer.features.prune.chat_texts import chat_texts
-from explorer.features.prune.counting import TokenCounter
-from explorer.features.prune.model_configs import configured_ids, renumbered_configs
+from explorer.features.prune.counting import UsedTokens
+from explorer.features.prune.required import chat_texts, configured_ids, renumbered_configs
 from explorer.features.prune.result import PruningReport
 from explorer.features.prune.selection import Selection
-from explorer.features.train.compression import compression, first_difference
-from explorer.features.train.derived import labelled_as
-from explorer.features.train.options import whole_number
-from explorer.features.train.sample import Sampler, in_utf8
 from explorer.formats.definition import MODEL_CONFIG, Definition, text_model_config
-from explorer.formats.library import in_library
-from explorer.formats.pipeline import model_type, spelling_of, vocabulary
+from explorer.formats.pipeline import in_library, model_type, spelling_of, vocabulary
 from explorer.formats.sentencepiece_model import without_pieces
+from explorer.probing.counting import measure_compression
+from explorer.probing.sampling import Sampler, first_difference, in_utf8
 from explorer.sources.corpora import Corpus
 from explorer.sources.tokenizers import TokenizerSource, load
 from explorer.sources.types import Columns, CorpusSource
 from explorer.tokenizer.rebuild import definition_of, rebuild
-from explorer.tokenizer.value import Tokenizer, files_of
+from explorer.tokenizer.value import Tokenizer, files_of, labelled_as
 
 _ROW_WIDTHS = ("embedding_size", "hidden_size", "d_model", "n_embd", "dim")  # as models' configs call it
 
@@ -72,11 +69,11 @@ def prune(
                 f"Train a smaller one with {argument('like=')}."
             )
         reading: Json = {"column": column, "encoding": encoding, "document": document}
-        source, counter = Corpus(corpus, **reading, with_passages=True), TokenCounter(old, before)
+        source, counter = Corpus(corpus, **reading, with_passages=True), UsedTokens(old, before)
         sampler = Sampler(None if held_out is None else Corpus(held_out, **reading), withhold=True)
         corpus_bytes = _count(source, counter, sampler)
         counts, sample = counter.counts(), sampler.chosen()
-        required = counter.tokens_in(chat_texts(old)) | _stops_and_line_breaks(definition, counts)
+        required = counter.find_tokens(chat_texts(old)) | _stops_and_line_breaks(definition, counts)
         selection = Selection(definition, required)
         kept = selection.kept(counts, size)
         after = measured = selection.pipeline_with(kept)
@@ -94,8 +91,8 @@ def prune(
                 new_size=len(kept),
                 row_width=_row_width(old),
                 same_pieces=selection.used(counts) <= kept,
-                before=compression(old_library, before["model"], sample.texts),
-                sample=compression(in_library(measured), measured["model"], sample.texts),
+                before=measure_compression(old_library, before["model"], sample.texts),
+                sample=measure_compression(in_library(measured), measured["model"], sample.texts),
                 held_out=sample.held_out,
                 is_estimate=bool(sample.withheld),
                 example=first_difference(old_library, in_library(after), sample.texts, spelling_of(before)),
@@ -107,17 +104,17 @@ def prune(
         return replace(labelled_as(pruned, old, "-pruned", made), notes=notes, report=report)
 
 
-def _count(source: Corpus, counter: TokenCounter, sampler: Sampler) -> int:
+def _count(source: Corpus, counter: UsedTokens, sampler: Sampler) -> int:
     """Counts every document, and returns the corpus's size."""
     size = 0
     with progress.phase("Counting tokens", unit="bytes") as advance:
-        for documents in source.batches():
+        for documents in rejoin_documents(source.batches()):
             if documents and type(documents[0]) is Passage:
                 counter.add_passage(documents[0])
                 continue
             encoded = in_utf8(documents)
             sampler.offer(encoded)
-            counter.add(documents)
+            counter.add_documents(documents)
             size += sum(map(len, encoded))
             advance(size)
     return size

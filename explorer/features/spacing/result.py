@@ -12,8 +12,14 @@ from explorer.core.errors import ExplorerError
 from explorer.core.wording import keywords, listed
 from explorer.engines.table import distinct_engines
 from explorer.features.compare.result import any_broke
-from explorer.features.spacing.effects import describe_effect
-from explorer.features.spacing.settings import SETTINGS, Setting, conditions, default_flags, with_setting
+from explorer.features.spacing.settings import (
+    SETTINGS,
+    Setting,
+    conditions,
+    default_flags,
+    describe_effect,
+    with_setting,
+)
 from explorer.tokenizer.snippets import explorer_code
 from explorer.tokenizer.value import Tokenizer, setup_of
 

@@ -11,7 +11,7 @@ from explorer.formats.folder import folder_files
 from explorer.formats.pipeline import affixes, stage_of, step_types, steps
 from explorer.formats.styles import replace_step
 from explorer.tokenizer.rebuild import rebuild, replaced_stages
-from explorer.tokenizer.value import Tokenizer, origin_of, with_origin
+from explorer.tokenizer.value import Tokenizer
 
 
 def derived(source: Tokenizer, definition: Definition, *, keeps_ids: bool = False) -> Tokenizer:
@@ -25,12 +25,6 @@ def derived(source: Tokenizer, definition: Definition, *, keeps_ids: bool = Fals
         return rebuild(source, definition)
     built = rebuild(source, replace(definition, class_name=None, pipeline=_decoding_word_ends(definition.pipeline)))
     return replace(built, notes=(*built.notes, f"{definition.class_name} is not kept, since {objection}."))
-
-
-def labelled_as(new: Tokenizer, source: Tokenizer, ending: str, made: str) -> Tokenizer:
-    """With the source's name and that ending, and one more sentence on its origin."""
-    name = source.name.rpartition("/")[2].removesuffix(ending) + ending
-    return with_origin(new, name=name, made=f"{origin_of(source).made} {made}".strip())
 
 
 def _decoding_word_ends(pipeline: Json) -> Json:

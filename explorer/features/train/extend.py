@@ -6,27 +6,34 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from explorer.core import progress
-from explorer.core.encodings import Json
+from explorer.core.encodings import Json, readable
 from explorer.core.errors import ExplorerError
 from explorer.core.files import SAMPLE_CORPUS
+from explorer.core.inputs import whole_number
 from explorer.core.wording import argument
 from explorer.features.compare.gate import source_to_write
 from explorer.features.embeddings.map_file import with_map
 from explorer.features.embeddings.result import advice_on_rows
-from explorer.features.train.compression import compression, first_difference, readable, share_changed
-from explorer.features.train.derived import derived, labelled_as
-from explorer.features.train.inherited import inherited_rules, rule_notes
-from explorer.features.train.options import TrainingOptions, whole_number
+from explorer.features.train.derived import derived
+from explorer.features.train.options import TrainingOptions
+from explorer.features.train.plan import inherited_rules, rule_notes
 from explorer.features.train.result import OldLanguage
 from explorer.features.train.run import run
-from explorer.features.train.sample import texts_of
-from explorer.formats.library import in_library
-from explorer.formats.pipeline import model_type, model_vocabulary, spelling_of, vocabulary, with_added_tokens
+from explorer.formats.pipeline import (
+    in_library,
+    model_type,
+    model_vocabulary,
+    spelling_of,
+    vocabulary,
+    with_added_tokens,
+)
+from explorer.probing.counting import measure_compression
+from explorer.probing.sampling import first_difference, share_changed, texts_of
 from explorer.sources.corpora import Corpus
 from explorer.sources.tokenizers import TokenizerSource, load
 from explorer.sources.types import Columns, CorpusSource
 from explorer.tokenizer.rebuild import definition_of
-from explorer.tokenizer.value import Tokenizer
+from explorer.tokenizer.value import Tokenizer, labelled_as
 
 
 def extend(
@@ -80,7 +87,7 @@ def extend(
             old_size = sum(len(text.encode()) for text in old_texts)
             report = replace(
                 done.report(lambda longer: before | {"model": longer}, first_id=first_id),
-                before=compression(libraries[0], before["model"], done.sample.texts),
+                before=measure_compression(libraries[0], before["model"], done.sample.texts),
                 new_tokens=readable(learned, spelling),
                 example=first_difference(*libraries, done.sample.texts, spelling),
                 old_language=OldLanguage(share_changed(*libraries, old_texts), old_size, old_text is None),

@@ -7,9 +7,8 @@ import tokenizers
 
 from explorer.core.batches import cut_text
 from explorer.core.encodings import BYTE_PIECE, Json, Kind, Spelling, token_bytes
-from explorer.features.train.compression import encoded, unknown_id
 from explorer.features.train.result import Entry, Highlights
-from explorer.formats.pipeline import affixes, model_type, model_vocabulary, spelling_of
+from explorer.formats.pipeline import affixes, encode_or_empty, model_type, model_vocabulary, spelling_of, unknown_id
 
 _FIRST = 16
 _LONGEST = 8
@@ -83,7 +82,7 @@ def _excerpts(library: tokenizers.Tokenizer, texts: list[str]) -> list[list[int]
     starts = dict.fromkeys(next(cut_text(text, _EXCERPT_LENGTH)) for text in texts if text.strip())
     found = []
     for start in sorted(starts, key=lambda text: len(text) < _EXCERPT_LENGTH // 3):
-        if ids := encoded(library, start).ids:
+        if ids := encode_or_empty(library, start).ids:
             found.append(ids)
         if len(found) == _DOCUMENTS:
             break

@@ -30,9 +30,8 @@ def run(request: TrainingRequest, corpora: Iterable[Iterable[Batch]]) -> tuple[l
     """
     with _started(request) as job:
         job.process.send({"kind": "learn", "request": request})
-        with progress.while_waiting(job.watch):  # for a corpus on a Hub that has stalled
-            for batches in corpora:
-                job.feed(batches)
+        for batches in corpora:
+            job.feed(batches)
         return [Learned(**each) for each in iter(lambda: job.answer("learned"), None)], job.peak_memory
 
 
@@ -99,11 +98,12 @@ class _Training:
             self.watch()
 
     def watch(self) -> None:
-        """Pass on progress, which may cancel, and see that the budget holds."""
+        """Passes on the progress, and raises if the training was cancelled or has passed a limit."""
         if self._step_started is None or self.step.total:
             self._listener(self.step)
         else:  # a phase that cannot tell how far it is shows how long it has run
             self._listener(progress.Step(self.step.label, int(time.monotonic() - self._step_started), unit="s"))
+        progress.raise_if_interrupted()
         if time.monotonic() > self.deadline:
             raise limits.ENGINE_TIME.error("Splitting the text")
         self.peak_memory = max(self.peak_memory, self.process.memory())

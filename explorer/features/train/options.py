@@ -4,12 +4,13 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 from explorer.core import limits
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
+from explorer.core.inputs import whole_number
 from explorer.core.wording import argument, counted
 from explorer.features.learner.messages import Rules, TrainingRequest
 from explorer.features.train import budget
@@ -92,16 +93,3 @@ def _members(corpus: CorpusSource | WithReading) -> list[Any]:
     if isinstance(corpus, WithReading):
         return [replace(corpus, source=member) for member in _members(corpus.source)]
     return list(corpus) if isinstance(corpus, list | tuple) else [corpus]
-
-
-def whole_number(name: str, value: object) -> int:
-    """
-    >>> whole_number("vocab_size", 2e3)
-    2000
-    """
-    if isinstance(value, float) and value.is_integer() and value >= 1:
-        return int(value)
-    if isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= 1:
-        return int(value)
-    instead = "" if value is None else f", not {value!r}"  # a field that was left empty
-    raise ExplorerError(f"{argument(name)} must be a whole number of 1 or more{instead}.")

@@ -5,18 +5,16 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from explorer.core import limits
-from explorer.core.encodings import LETTER_BYTES, Json
+from explorer.core.encodings import BYTE_PIECE, LETTER_BYTES, Json
 from explorer.core.errors import ExplorerError
 from explorer.core.inputs import checked_text
 from explorer.core.wording import argument
 from explorer.features.compare.gate import source_to_write
-from explorer.features.learner.messages import Rules
-from explorer.features.train.choices import Choices
-from explorer.features.train.inherited import inherited_rules, rule_notes
-from explorer.features.train.portability import portability_notes
+from explorer.features.learner.messages import INHERITED, Rules, script_of
+from explorer.features.train.choices import Choices, portability_notes
 from explorer.formats.definition import MODEL_FILES, ROLES, Definition
 from explorer.formats.families import pipeline_settings
-from explorer.formats.pipeline import added_token, model_type, model_vocabulary, vocabulary
+from explorer.formats.pipeline import added_token, model_type, model_vocabulary, spelling_of, vocabulary
 from explorer.formats.renumbering import named_tokens, renumbered
 from explorer.formats.styles import Style, find_style
 from explorer.sources.tokenizers import TokenizerSource, load
@@ -26,6 +24,7 @@ from explorer.tokenizer.value import Tokenizer
 SpecialTokens = Iterable[str] | Mapping[str, str]
 
 _DEFAULT_SIZE = 32_000
+_EXCEPTIONS = 0.01  # the share of tokens that may mix scripts, since their makers add some, such as <unused0>
 
 
 @dataclass(frozen=True)
@@ -160,3 +159,30 @@ def _checked_token(token: object) -> str:
         raise ExplorerError(f"{token!r} cannot be a special token. Give text such as '<SEP>'.")
     limits.TOKEN.enforce(len(checked_text(token)), "A special token")
     return token
+
+
+def inherited_rules(pipeline: Json) -> Rules:
+    """
+    >>> marks = {"added_tokens": [], "pre_tokenizer": {"type": "Metaspace", "replacement": "▁"}}
+    >>> inherited_rules(marks | {"model": {"vocab": {"▁it": 0, "'": 1, "7": 2}}})
+    Rules(scripts_apart=True, digits=1, split_regex=None)
+    >>> inherited_rules(marks | {"model": {"vocab": {"▁it's": 0, "▁7": 1}}})
+    Rules(scripts_apart=False, digits=None, split_regex=None)
+    """
+    if spelling_of(pipeline) != "metaspace":
+        return Rules()
+    added = {token["content"] for token in pipeline["added_tokens"]}
+    tokens = model_vocabulary(pipeline["model"])
+    learned = [token for token in tokens if token not in added and not BYTE_PIECE.fullmatch(token)]
+    mixed = {token for token in learned if len({*map(script_of, token.strip("▁"))} - {INHERITED}) > 1}
+    scripts_apart = len(mixed) <= _EXCEPTIONS * len(learned)
+    exceptions = mixed if scripts_apart else set()
+    with_digits = [token for token in learned if token not in exceptions and not set(token).isdisjoint("0123456789")]
+    return Rules(scripts_apart, 1 if set(map(len, with_digits)) == {1} else None)
+
+
+def rule_notes(rules: Rules, source: str) -> list[str]:
+    notes = [f"Each digit stays a token of its own, as in {source}."] if rules.digits == 1 else []
+    if rules.scripts_apart:
+        notes.append(f"No new token mixes scripts, or letters with punctuation, as in {source}.")
+    return notes

@@ -4,27 +4,8 @@ from dataclasses import asdict, dataclass, field
 
 from explorer.core.display import Displayed
 from explorer.core.encodings import Json, Kind, Spelling
-
-
-@dataclass(frozen=True)
-class Compression:
-    """What a tokenizer makes of some text.
-
-    >>> Compression(size=12, tokens=4, unknown=1).bytes_per_token
-    3.0
-    """
-
-    size: int  # of the text, in bytes
-    tokens: int
-    unknown: int
-
-    @property
-    def bytes_per_token(self) -> float:
-        return self.size / max(self.tokens, 1)
-
-    @property
-    def unknown_rate(self) -> float:
-        return self.unknown / max(self.tokens, 1)
+from explorer.probing.counting import Compression
+from explorer.tokenizer.value import TokenizerReport
 
 
 @dataclass(frozen=True)
@@ -57,7 +38,7 @@ class Highlights:
 
 
 @dataclass(frozen=True, repr=False)
-class Report(Displayed):
+class Report(TokenizerReport):
     """The `.report` of a tokenizer that `train`, `extend` or `sweep` made."""
 
     documents: int

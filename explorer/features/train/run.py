@@ -1,28 +1,32 @@
 """One pass over a corpus through the learner: the part that `train`, `extend` and `sweep` share."""
 
 import time
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import starmap
 
 from explorer.core import progress
+from explorer.core.batches import batch_by_size
 from explorer.core.encodings import Json
 from explorer.core.wording import argument
 from explorer.features.learner.messages import Learned, TrainingRequest
 from explorer.features.train import budget, job
-from explorer.features.train.compression import compression
 from explorer.features.train.highlights import highlights
-from explorer.features.train.marks import notes_on_marks
 from explorer.features.train.options import TrainingOptions
 from explorer.features.train.result import Report
-from explorer.features.train.sample import Sampler, TextToMeasureOn, in_utf8
-from explorer.formats.library import in_library
+from explorer.formats.pipeline import in_library, step_types, steps
+from explorer.formats.styles import split_patterns
+from explorer.probing.counting import measure_compression
+from explorer.probing.sampling import Sampler, TextToMeasureOn, in_utf8
 from explorer.sources.corpora import Corpus
 from explorer.sources.corpora.context import limit_corpus
 from explorer.sources.types import CorpusSource
 
 _BATCH_BYTES = 250_000
+_COMMON = 0.1  # the share of marks among characters; Hindi has three in ten, and French none
+_LOOKED_AT = 20_000  # characters
 
 
 @dataclass(frozen=True)
@@ -44,7 +48,9 @@ class Run:
         library = in_library(pipeline)
         is_estimate = self.measured is not self.learned
         measured = pipeline_with(self.measured.models[number]) if is_estimate else pipeline
-        sample = compression(in_library(measured) if is_estimate else library, measured["model"], self.sample.texts)
+        sample = measure_compression(
+            in_library(measured) if is_estimate else library, measured["model"], self.sample.texts
+        )
         return Report(
             documents=self.documents,
             skipped=self.skipped,
@@ -84,7 +90,8 @@ def run(request: TrainingRequest, corpus: CorpusSource, options: TrainingOptions
     def streams() -> Iterator[Iterator[job.Batch]]:
         yield from starmap(batches, enumerate(sources))
         for copies in sampler.chosen().withheld or [Counter() for _ in sources]:
-            yield _in_batches(copies, progress.Step("Counting words", total, total))
+            step = progress.Step("Counting words", total, total)
+            yield ((batch, step) for batch in batch_by_size(copies.elements(), limit=_BATCH_BYTES))
 
     learned, peak_memory = job.run(request, streams())
     sample = sampler.chosen()
@@ -109,12 +116,26 @@ def run(request: TrainingRequest, corpus: CorpusSource, options: TrainingOptions
     )
 
 
-def _in_batches(copies: Counter[bytes], step: progress.Step) -> Iterator[job.Batch]:
-    batch, size = [], 0
-    for text in copies.elements():
-        batch.append(text)
-        size += len(text)
-        if size >= _BATCH_BYTES:
-            yield batch, step
-            batch, size = [], 0
-    yield batch, step
+def notes_on_marks(request: TrainingRequest, texts: list[str]) -> list[str]:
+    text = unicodedata.normalize("NFC", "".join(texts)[:_LOOKED_AT])
+    if sum(unicodedata.category(character)[0] == "M" for character in text) <= _COMMON * len(text):
+        return []
+    if _drops_marks(request):
+        harm, cure = "the normalizer drops many of them", f"Turn off {argument('lowercase')} to keep them"
+    elif _cuts_at_marks(request):
+        harm = "words are cut at each of them, which no token can undo"
+        cure = rf"Give a {argument('split_regex')} that counts \p{{M}} as a letter"
+    else:
+        return []
+    return [f"The corpus writes vowels as combining marks, and {harm}." + ("" if request.extend else f" {cure}.")]
+
+
+def _drops_marks(request: TrainingRequest) -> bool:
+    for step in steps(request.normalizer):
+        if step["type"] == "BertNormalizer":
+            return step["lowercase"] if step.get("strip_accents") is None else step["strip_accents"]
+    return "StripAccents" in step_types(request.normalizer)
+
+
+def _cuts_at_marks(request: TrainingRequest) -> bool:
+    return any(r"\p{L}" in regex and r"\p{M}" not in regex for regex in split_patterns(request.pre_tokenizer))

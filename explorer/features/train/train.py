@@ -1,23 +1,26 @@
-"""Train a tokenizer in a style, or like another one."""
+"""Train a tokenizer in a style or like another one, or see first how a text will be split."""
 
 from __future__ import annotations  # so that help() shows the types by their short names
 
 from collections.abc import Iterable
 from dataclasses import replace
 
-from explorer.core import progress
-from explorer.core.encodings import Json
+from explorer.core import limits, progress
+from explorer.core.encodings import Json, readable
+from explorer.core.inputs import checked_text, whole_number
 from explorer.core.wording import counted
 from explorer.features.embeddings.map_file import with_map
 from explorer.features.embeddings.result import advice_on_rows
+from explorer.features.learner.messages import TrainingRequest
+from explorer.features.train import budget, job
 from explorer.features.train.choices import checked_choices
 from explorer.features.train.derived import derived
-from explorer.features.train.options import TrainingOptions, whole_number
+from explorer.features.train.options import TrainingOptions
 from explorer.features.train.plan import Plan, SpecialTokens, make_plan
-from explorer.features.train.result import Report
+from explorer.features.train.result import Report, SplitPreview
 from explorer.features.train.run import Run, run
 from explorer.formats.definition import MODEL_CONFIG
-from explorer.formats.pipeline import model_vocabulary
+from explorer.formats.pipeline import model_vocabulary, spelling_of
 from explorer.sources.tokenizers import TokenizerSource
 from explorer.sources.types import Columns, CorpusSource
 from explorer.tokenizer.rebuild import from_definition
@@ -115,3 +118,29 @@ def _size_notes(asked: int, reached: int) -> list[str]:
     else:
         why = "the corpus has nothing more that is frequent enough to learn. Give it more text."
     return [f"The vocabulary has {reached:,} tokens, not the {asked:,} asked for: {why}"]
+
+
+def preview_split(
+    text: str,
+    *,
+    style: str | None = None,
+    like: TokenizerSource | None = None,
+    digits: int | None = None,
+    lowercase: bool | None = None,
+    normalizer: str | None = None,
+    split_regex: str | None = None,
+) -> SplitPreview:
+    """The `words` that `train` would make of a text with these options. No token is learned across two of them.
+
+    The result's `notes` name the options that slow classes or other runtimes cannot follow.
+
+    >>> import explorer
+    >>> explorer.preview_split("It's 1984", digits=2, lowercase=True).words
+    ['it', "'s", ' ', '19', '84']
+    """
+    limits.PREVIEW.enforce(len(checked_text(text)), "The text")
+    plan = make_plan(style, like, None, checked_choices(digits, lowercase, normalizer, split_regex))
+    stages = plan.pipeline.get("normalizer"), plan.pipeline.get("pre_tokenizer")
+    request = TrainingRequest(*stages, plan.model_settings, [], budget.total(None), capacity=0, rules=plan.rules)
+    words, spelling = job.split(request, text), spelling_of(plan.pipeline)
+    return SplitPreview(readable(words, spelling) if spelling in ("bytes", "metaspace") else words, plan.notes)

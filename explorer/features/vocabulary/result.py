@@ -8,9 +8,18 @@ from explorer.core.errors import ExplorerError
 from explorer.core.inputs import checked_text
 from explorer.core.tables import Tabular
 from explorer.core.wording import for_python
-from explorer.features.vocabulary.entries import KINDS, entries, unreachable
-from explorer.features.vocabulary.overlap import keyed, matched
-from explorer.features.vocabulary.search import checked_choice, checked_integer, with_ids, with_script, with_text
+from explorer.features.vocabulary.entries import (
+    KINDS,
+    checked_choice,
+    checked_integer,
+    entries,
+    keyed,
+    matched,
+    unreachable,
+    with_ids,
+    with_script,
+    with_text,
+)
 from explorer.sources.naming import distinct
 from explorer.sources.tokenizers import TokenizerSource, load
 from explorer.tokenizer.value import Tokenizer, profile_of

@@ -2,11 +2,9 @@
 
 from __future__ import annotations  # so that help() shows the types by their short names
 
-import numpy as np
-
-from explorer.features.measure.counting import count_tokens
 from explorer.features.vocabulary.entries import entries
 from explorer.features.vocabulary.result import Vocabulary, whole_vocabulary
+from explorer.probing.counting import count_tokens
 from explorer.sources.corpora import Corpus
 from explorer.sources.naming import named_corpora
 from explorer.sources.tokenizers import TokenizerSource, load
@@ -43,15 +41,6 @@ def vocabulary(
     reader = Corpus(corpus, column=column, encoding=encoding, document=document)
     counted = count_tokens({loaded.name: loaded}, {name: reader})
     counts = counted.usage[loaded.name, name].counts
-    table = table.assign(count=_counts_of(table["id"].to_numpy(), counts))
-    note = f"Counted in {name}: {counts.sum():,} tokens, without automatically added special tokens."
+    table = table.assign(count=[counts[token_id] for token_id in table["id"].tolist()])
+    note = f"Counted in {name}: {counts.total():,} tokens, without automatically added special tokens."
     return Vocabulary(loaded, table, len(table), (note, *counted.notes))
-
-
-def _counts_of(ids: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """`counts` is by id, and ends at the highest id that was used.
-
-    >>> _counts_of(np.array([0, 1, 5]), counts=np.array([7, 2])).tolist()
-    [7, 2, 0]
-    """
-    return np.pad(counts, (0, ids.max(initial=0) + 1))[ids]

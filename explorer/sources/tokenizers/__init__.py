@@ -19,10 +19,9 @@ from explorer.formats.folder import json_bytes
 from explorer.formats.ranks import RANKS
 from explorer.sources.hub_address import hub_address, is_hub_address
 from explorer.sources.tokenizers.bare import completed, loads_as_it_is, names_its_class
-from explorer.sources.tokenizers.disk import meant_path, read_paths
+from explorer.sources.tokenizers.disk import as_the_user_knows_it, meant_path, read_paths, telling_name
 from explorer.sources.tokenizers.live import live_files
 from explorer.sources.tokenizers.names import holds_vocabulary
-from explorer.sources.tokenizers.origins import as_the_user_knows_it, telling_name
 from explorer.sources.tokenizers.ranks import RanksOptions, SpecialTokens
 from explorer.sources.tokenizers.selection import Selection
 from explorer.sources.tokenizers.validation import explain_merges, validated

@@ -19,9 +19,8 @@ from explorer.formats.definition import (
 )
 from explorer.formats.folder import folder_files
 from explorer.formats.pipeline import added_token, model_vocabulary, single_template, vocabulary
-from explorer.formats.ranks import RANKS
+from explorer.formats.ranks import RANKS, read_tekken
 from explorer.formats.styles import STYLES
-from explorer.formats.tekken import read_tekken
 from explorer.sources.tokenizers.names import TEKKEN, holds_vocabulary, is_sentencepiece, needs_converting
 from explorer.sources.tokenizers.ranks import RanksOptions, from_ranks
 from explorer.tokenizer.rebuild import carried_settings

@@ -10,8 +10,13 @@ from explorer.core import limits
 from explorer.core.decoding import decoded
 from explorer.core.errors import ExplorerError
 from explorer.core.wording import MB, first_few
-from explorer.sources.tokenizers.contents import name_by_content
-from explorer.sources.tokenizers.names import SENTENCEPIECE, holds_vocabulary, is_sentencepiece, usual_name
+from explorer.sources.tokenizers.names import (
+    SENTENCEPIECE,
+    holds_vocabulary,
+    is_sentencepiece,
+    name_by_content,
+    usual_name,
+)
 
 _ADAPTER_CONFIG = "adapter_config.json"
 _MOST_SEARCHED = 24  # files, of those with no usual name

@@ -11,8 +11,7 @@ from explorer.core.errors import ExplorerError, LoadFailed, MissingCompanion
 from explorer.core.options import names_a_path
 from explorer.formats.definition import GENERATION_CONFIG
 from explorer.formats.folder import json_bytes
-from explorer.sources.tokenizers.contents import name_by_content
-from explorer.sources.tokenizers.names import SENTENCEPIECE, holds_vocabulary, is_sentencepiece
+from explorer.sources.tokenizers.names import SENTENCEPIECE, holds_vocabulary, is_sentencepiece, name_by_content
 
 _LFS_POINTER = b"version https://git-lfs"
 _CONFIGS = ("tokenizer_config.json", "special_tokens_map.json", "config.json")

@@ -90,16 +90,6 @@ def test_a_cancelled_download_ends_at_any_request_and_can_be_repeated(hub, train
     assert explorer.load("me/tok", token=WRITER) == trained("gpt2")
 
 
-def test_a_listener_can_cancel_while_the_hub_hangs(hub, push):
-    def listener(_):
-        if stall.reached.is_set():
-            raise Cancelled
-
-    with hub.stalled_at("/preupload/") as stall, progress.watched_by(listener), pytest.raises(Cancelled):
-        push()
-    assert not hub.repos["me/tok"].commits
-
-
 def test_a_failed_push_mentions_the_repository_that_it_created(hub, push):
     hub.outages = {"/commit/": 403}
     with pytest.raises(ExplorerError, match="me/tok was created, and is left empty"):

@@ -12,11 +12,11 @@ from hypothesis import strategies as st
 from tokenizers import pre_tokenizers, trainers
 
 from explorer.core import progress
-from explorer.features.learner import counting, merging, pairs, ranking
+from explorer.features.learner import bpe, counting, pairs, ranking
 from explorer.features.learner.counting import WordCounter, Words
-from explorer.features.learner.learning import learn
 from explorer.features.learner.messages import END, TrainingRequest
 from explorer.features.learner.patterns import END_POINT
+from explorer.features.learner.serving import learn
 from explorer.features.learner.splitting import BertSplitter, PatternSplitter, splitter_for
 from explorer.formats.styles import GPT2_PATTERN, LLAMA3_PATTERN, STYLES, byte_level, split_by, with_digits
 
@@ -116,7 +116,7 @@ def test_patterns_on_long_random_text_and_across_unicode(style):
 @pytest.mark.parametrize("seed", range(60))
 def test_merges_equal_the_librarys(seed, monkeypatch):
     if seed % 2:  # take the paths of a large corpus too
-        monkeypatch.setattr(merging, "_ROUND_POSITIONS", 37)
+        monkeypatch.setattr(bpe, "_ROUND_POSITIONS", 37)
         monkeypatch.setattr(pairs, "_LEAST_FOR_A_THREAD", 3)
         monkeypatch.setattr(pairs, "_SLICE_SIZE", 37)
         monkeypatch.setattr(ranking, "_SLICE_SIZE", 37)

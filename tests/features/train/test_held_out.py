@@ -5,7 +5,7 @@ import random
 import pytest
 
 import explorer
-from explorer.features.train.sample import Sampler
+from explorer.probing.sampling import Sampler
 from tests.adapting import ENGLISH, SCRIPTS, exported, ids, made_up_language
 
 RARE_LETTERS = [f"{line[:40]} {chr(0x4E00 + number)}" for number, line in enumerate(ENGLISH)]

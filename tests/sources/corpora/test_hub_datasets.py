@@ -71,11 +71,6 @@ def test_a_refusal_says_what_happened(hub, name, options, status, message):
 @pytest.mark.parametrize("route", ["/api/datasets/", "GET /datasets/me/news/resolve/"])
 def test_a_cancel_ends_a_training_on_a_stalled_hub(hub, route):
     with hub.stalled_at(route) as stall:
-
-        def cancel_once_stalled(_):
-            if stall.reached.is_set():
-                raise Cancelled
-
-        with progress.watched_by(cancel_once_stalled), pytest.raises(Cancelled):
+        with progress.interrupted_by(stall.reached), pytest.raises(Cancelled):
             explorer.train(rows("me/news"), column="body", vocab_size=280)
         assert stall.dropped.wait(30)

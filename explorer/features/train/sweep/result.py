@@ -1,4 +1,4 @@
-"""The result of a sweep."""
+"""The result of a sweep, and its curve."""
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
@@ -8,12 +8,13 @@ from explorer.core.display import Displayed
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
 from explorer.core.tables import Tabular
-from explorer.features.train.sweep.plot import curve_figure
+from explorer.render.plots import finished, line_style, new_figure, plain_numbers
 from explorer.tokenizer.value import Tokenizer
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
+_MOST_TICKS = 8
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Sweep(Displayed, Tabular):
         >>> explorer.sweep(["low lower lowest"], sizes=[258, 260]).tokenizer(260).encode("low").tokens
         ['low']
         """
-        if size in self._builders:
+        if size in list(self._builders):
             return self._builders[size]()
         for point in reversed(self.points):
             if point.vocab_size == size:
@@ -68,3 +69,17 @@ def distinct_points(sweep: Sweep) -> list[Point]:
         if not points or point.vocab_size != points[-1].vocab_size:
             points.append(point)
     return points
+
+
+def curve_figure(bytes_per_token: dict[int, float], held_out: bool) -> "Figure":
+    """`bytes_per_token` is keyed by vocabulary size."""
+    figure, (axes,) = new_figure(size=(5, 2.9))
+    sizes = list(bytes_per_token)
+    axes.plot(sizes, list(bytes_per_token.values()), marker="o", **line_style(0))
+    label = "Bytes per token, held out" if held_out else "Bytes per token"
+    axes.set(xscale="log", xlabel="Vocabulary size", ylabel=label)
+    stride = len(sizes) // _MOST_TICKS + 1
+    axes.set_xticks(sizes[::stride])
+    axes.minorticks_off()
+    plain_numbers(axes.xaxis)
+    return finished(figure)

@@ -7,9 +7,10 @@ from functools import partial
 
 from explorer.core import progress
 from explorer.core.errors import ExplorerError
+from explorer.core.inputs import whole_number
 from explorer.core.wording import argument, for_python
 from explorer.features.train.choices import checked_choices
-from explorer.features.train.options import TrainingOptions, whole_number
+from explorer.features.train.options import TrainingOptions
 from explorer.features.train.plan import SpecialTokens, make_plan
 from explorer.features.train.run import run
 from explorer.features.train.sweep.result import Point, Sweep

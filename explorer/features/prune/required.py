@@ -1,6 +1,6 @@
-"""What a tokenizer's chat templates write around the messages."""
+"""The tokens that a pruned tokenizer must keep: those of its chat templates, and the ids that its model's configs name."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import date, timedelta
 from itertools import product
@@ -9,9 +9,12 @@ import jinja2
 
 from explorer.core.encodings import Json
 from explorer.core.errors import NotApplicable
+from explorer.core.files import Files
 from explorer.core.inputs import Conversation
 from explorer.engines.protocol import RenderChats
 from explorer.features.chat.template import template_of
+from explorer.formats.definition import MODEL_FILES, text_model_config
+from explorer.formats.folder import json_bytes
 from explorer.tokenizer.value import Tokenizer, client, files_of
 
 # The messages say next to nothing, so that no word stays for their sake. Their ends can join the template's own text.
@@ -89,3 +92,32 @@ def _strings(template: str) -> Iterator[str]:
             yield token.value
             if function:
                 yield from (space + day.strftime(token.value) for day in _DAYS for space in ("", " "))
+
+
+def configured_ids(files: Files) -> set[int]:
+    values = [value for name in MODEL_FILES for value in _id_settings(files.json(name)).values()]
+    return {each for value in values for each in (value if isinstance(value, list) else [value]) if type(each) is int}
+
+
+def renumbered_configs(files: Files, new_ids: Mapping[int, int]) -> dict[str, bytes]:
+    """Returns the two files with those ids alone, since all else in them describes the old model."""
+
+    def renumbered(value: object) -> object:
+        if isinstance(value, list):
+            return list(map(renumbered, value))
+        return new_ids.get(value, value) if type(value) is int else value
+
+    return {
+        name: json_bytes({key: renumbered(value) for key, value in _id_settings(files.json(name)).items()})
+        for name in MODEL_FILES
+        if name in files
+    }
+
+
+def _id_settings(config: Json) -> Json:
+    """
+    >>> _id_settings({"eos_token_id": [2, 198], "vocab_size": 9, "text_config": {"eos_token_id": 2, "pad_token_id": 0}})
+    {'eos_token_id': [2, 198], 'pad_token_id': 0}
+    """
+    settings = text_model_config(config) | {key: value for key, value in config.items() if value is not None}
+    return {key: value for key, value in settings.items() if key.endswith("_token_id")}

@@ -1,4 +1,4 @@
-"""A small, even sample of a stream of documents, to measure a tokenizer on."""
+"""A small, even sample of a stream of documents, and how two tokenizers differ on it."""
 
 import math
 import re
@@ -6,11 +6,17 @@ from array import array
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, islice
 from zlib import crc32
 
+import tokenizers
+
 from explorer.core import progress
+from explorer.core.batches import cut_text
+from explorer.core.encodings import Spelling, readable
 from explorer.core.errors import ExplorerError
 from explorer.core.wording import argument
+from explorer.formats.pipeline import encode_or_empty
 from explorer.sources.corpora import Corpus
 
 _SEEN_SIZE, _WITHHELD_SIZE, _GIVEN_SIZE = 60_000, 400_000, 2_000_000  # bytes
@@ -22,6 +28,8 @@ _CHECKSUM_RANGE = 2**32
 _LOWEST_TENTH = _CHECKSUM_RANGE // 10
 _SLOTS = 2**22
 _SEVERAL = -1
+_EXCERPT_LENGTH = 70
+_MOST_EXCERPTS = 1000
 
 
 class Sample:
@@ -152,3 +160,34 @@ def in_utf8(documents: list[str]) -> list[bytes]:
             f"A document holds half of a character (a lone surrogate), at {near!r}. "
             "Remove it, or read the source with the right encoding."
         ) from None
+
+
+def first_difference(
+    before: tokenizers.Tokenizer, after: tokenizers.Tokenizer, texts: list[str], spelling: Spelling
+) -> dict[str, list[str]]:
+    """The tokens of the first short excerpt that two tokenizers split differently."""
+    excerpts = chain.from_iterable(cut_text(text, _EXCERPT_LENGTH) for text in texts)
+    for excerpt in islice(excerpts, _MOST_EXCERPTS):
+        old = _tokens(before, excerpt)
+        new = _tokens(after, excerpt)
+        if old != new:
+            return {"before": readable(old, spelling), "after": readable(new, spelling)}
+    return {}
+
+
+def _tokens(library: tokenizers.Tokenizer, text: str) -> list[str]:
+    """By id, since Unigram calls an unknown token by the text that it stands for."""
+    return [library.id_to_token(each) for each in encode_or_empty(library, text).ids]
+
+
+def share_changed(before: tokenizers.Tokenizer, after: tokenizers.Tokenizer, texts: list[str]) -> float:
+    """Of the tokens that `before` gives, those that `after` does not give in the same place."""
+    total = changed = 0
+    for text in texts:
+        old, new = (
+            Counter(zip(each.offsets, each.ids, strict=True))
+            for each in (encode_or_empty(before, text), encode_or_empty(after, text))
+        )
+        total += old.total()
+        changed += (old - new).total()
+    return changed / max(total, 1)
