@@ -1,4 +1,4 @@
-"""The tokens that a pruned tokenizer must keep: those of its chat templates, and the ids that its model's configs name."""
+"""The tokens that pruning must keep: those of the chat templates, and the ids that the model's configs name."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
