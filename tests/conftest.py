@@ -9,6 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 import explorer
 from explorer.engines import pool
 from explorer.engines.programs import LLAMA_SERVER, NODE
+from explorer.engines.worker import templates
 from tests.examples import tokenizer_of
 from tests.fake_client import answer_locally
 from tests.page.serving import launch_chromium
@@ -26,6 +27,7 @@ def fake_client():
     """Until the module's last test, the installed engines answer in this process, with no limit of time or memory."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(pool, "ask", answer_locally(pool.ask))
+        patch.setattr(templates, "signal", None)  # a template's timer works only on the main thread
         yield
 
 

@@ -1,5 +1,5 @@
 
-// The widget in the browser. The session's script stands before this one.
+// The widget in the browser. The panels' script stands before this one.
 const PAUSE_MS = 300;
 const VIEWS = ["Compare", "Spacing", "Trace", "Chat"];
 const VERBATIM = 'spellcheck="false" autocorrect="off" autocapitalize="off" autocomplete="off"';

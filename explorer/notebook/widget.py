@@ -19,20 +19,19 @@ from explorer.core import progress
 from explorer.core.errors import ExplorerError
 from explorer.core.inputs import Input, checked_text
 from explorer.engines.table import engine_names
-from explorer.notebook.views import VIEW, first_view, picture, second_view
+from explorer.panels import SCRIPT, STYLESHEET
+from explorer.panels.bench import bench_html, options_html
+from explorer.panels.jobs import job_html, running_html
+from explorer.panels.parts import failure_html
+from explorer.panels.widget import VIEW, first_view, picture, second_view
 from explorer.session.actions import Cancel, from_json
+from explorer.session.fields import answering, without_surrogates
 from explorer.session.form import Form, form_for
-from explorer.session.history import Change
 from explorer.session.jobs import POLL_SECONDS, Job
-from explorer.session.labels import answering
 from explorer.session.perform import perform
 from explorer.session.session import Session
 from explorer.session.shelf import Item
-from explorer.session.state import State
-from explorer.session.surrogates import without_surrogates
-from explorer.session.views import SCRIPT, STYLESHEET
-from explorer.session.views.bench import bench_html, options_html
-from explorer.session.views.parts import failure_html, job_html
+from explorer.session.state import State, StateChange
 from explorer.sources.tokenizers import TokenizerSource, load
 from explorer.tokenizer.value import Tokenizer
 
@@ -75,7 +74,7 @@ class Widget(anywidget.AnyWidget):
     _refusal = traitlets.Unicode().tag(sync=True)
 
     @traitlets.validate("_fields", "_bench", "_options", "_first", "_second", "_status", "_refusal")
-    def _sendable(self, proposal: Any) -> Any:
+    def _make_sendable(self, proposal: Any) -> Any:
         return without_surrogates(proposal["value"])
 
     def __init__(self, session: Session) -> None:
@@ -89,7 +88,7 @@ class Widget(anywidget.AnyWidget):
 
     @property
     def tokenizer(self) -> Tokenizer:
-        """The one that is shown, with all that was clicked together. It can be set to whatever `load` takes."""
+        """The tokenizer that is shown, with all that was clicked together. It can be set to whatever `load` takes."""
         return self._session.tokenizer
 
     @tokenizer.setter
@@ -106,7 +105,7 @@ class Widget(anywidget.AnyWidget):
     def text(self, text: str) -> None:
         state = self._session.state
         given = Input(checked_text(text), add_special_tokens=state.form.add_special_tokens)
-        change = Change("setting the text", form=form_for(given, list(state.form.engines)))
+        change = StateChange("setting the text", form=form_for(given, list(state.form.engines)))
         self._session.change(state.current.revision, change)
         self._draw_for_python()
 
@@ -114,7 +113,7 @@ class Widget(anywidget.AnyWidget):
         return f"A live widget on {self.tokenizer.name}. Run this cell to use it."
 
     def _ipython_display_(self) -> None:
-        """A saved notebook cannot run the widget, so a picture stands under it, which the live one hides."""
+        """Shows the widget and, for a saved notebook that cannot run it, a picture that the live one hides."""
         if live := self._repr_mimebundle_():
             display(live[0], raw=True, metadata=live[1])
         display(self._picture, raw=True, display_id=self._scope)
@@ -154,29 +153,29 @@ class Widget(anywidget.AnyWidget):
             self._draw_in_background()
 
     def _draw_for_python(self) -> None:
-        """It waits, so that a notebook that is run without a browser is saved with its picture."""
+        """Draws all and waits for it, so that a notebook that is run without a browser is saved with its picture."""
         self._draw_at_once()
         with progress.shown():
-            self._show(*self._views())
+            self._show(*self._make_views())
 
     def _draw_in_background(self) -> None:
         self._draw_at_once()
-        job = self._session.restart("view", "Working", self._views)
+        job = self._session.restart("view", "Working", self._make_views)
         threading.Thread(target=self._follow, args=(job,), daemon=True).start()
 
     def _follow(self, job: Job) -> None:
         while not wait([job.outcome], POLL_SECONDS).done:
-            self._status = job_html(job)
+            self._status = running_html(job)
         with self._drawing:
             if job is not self._session.jobs["view"]:
                 return
             if job.outcome.exception():
-                self._status, self._second = job_html(job), ""
+                self._status, self._second = job_html(job, self._session.state), ""
                 self._drawn += 1
             else:
                 self._show(*job.outcome.result())
 
-    def _views(self) -> tuple[State, str | None, dict[str, str]]:
+    def _make_views(self) -> tuple[State, str | None, dict[str, str]]:
         state = self._session.state
         try:
             return state, second_view(self._session), picture(self._session)
@@ -208,13 +207,13 @@ class Widget(anywidget.AnyWidget):
             if second is None or replace(now, choices={}) != replace(asked, choices={}):
                 return  # another drawing is on its way
             self._draw_at_once()  # an engine may have been installed meanwhile
-            self._second, self._picture = second, _marked(still, self._scope)
+            self._second, self._picture = second, _mark_picture(still, self._scope)
             self._drawn += 1
             if self._is_displayed:
                 update_display(self._picture, raw=True, display_id=self._scope)
 
 
-def _marked(bundle: dict[str, str], scope: str) -> dict[str, str]:
+def _mark_picture(bundle: dict[str, str], scope: str) -> dict[str, str]:
     if "text/html" not in bundle:
         return bundle
     return bundle | {"text/html": f'<div class="{scope}-picture">{bundle["text/html"]}</div>'}
@@ -225,7 +224,7 @@ def widget(
     text: str = "The ferry leaves the harbour at dawn.",
     engines: Sequence[str] | None = None,
 ) -> Widget:
-    """A live view for a notebook: type a text, add tokens, read a cause, apply its fix, and undo.
+    """Returns a live view for a notebook: type a text, add tokens, read a cause, apply its fix, and undo.
 
     Its `.tokenizer` and `.text` can be read and set. It needs no port, and a saved notebook keeps a picture of it.
     `engines` are those of `compare`.

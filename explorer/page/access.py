@@ -25,12 +25,12 @@ _ADVICE = (
 
 
 def new_secret() -> str:
-    """Make the part of an address that proves its user to be the owner. panel.js keeps it out of shared links."""
+    """Returns the part of an address that proves its user to be the owner. panel.js keeps it out of shared links."""
     return f"owner-{secrets.token_hex(16)}"
 
 
-def guarded(app: ASGIApp, secret: str, *, hosted: bool) -> ASGIApp:
-    """Return the app behind the check. Gradio's queue starts in the lifespan, so its events get the same role."""
+def guard(app: ASGIApp, secret: str, *, hosted: bool) -> ASGIApp:
+    """Returns the app behind the check. Gradio's queue starts in the lifespan, so its events get the same role."""
 
     async def answer(scope: Scope, receive: Receive, send: Send) -> None:
         chosen = app
@@ -51,7 +51,7 @@ def guarded(app: ASGIApp, secret: str, *, hosted: bool) -> ASGIApp:
 
 
 def _why_foreign(scope: Scope) -> str | None:
-    """Return what shows that a request is not from a program on this machine, acting for itself."""
+    """Returns what shows that a request is not from a program on this machine, acting for itself."""
     headers = Headers(scope=scope)
     host = headers.get("host", "")
     if not hosting.is_loopback(re.sub(r":\d+$", "", host)):
@@ -65,6 +65,6 @@ def _why_foreign(scope: Scope) -> str | None:
 
 
 def _proxy_prefix(scope: Scope) -> str:
-    """Return what a proxy took off the front of the path, such as /proxy/7860."""
+    """Returns what a proxy took off the front of the path, such as /proxy/7860."""
     prefix = Headers(scope=scope).get("x-forwarded-prefix") or os.environ.get("GRADIO_ROOT_PATH", "")
     return urlsplit(prefix).path.rstrip("/")

@@ -11,10 +11,10 @@ from explorer.core.inputs import checked_text
 from explorer.features.compare.hunt.work import hunt
 from explorer.features.compare.work import compare
 from explorer.features.health.work import check
-from explorer.session.engines import offered
+from explorer.session.engines import check_offered
+from explorer.session.fields import without_surrogates
 from explorer.session.jobs import Job
 from explorer.session.loading import load_typed
-from explorer.session.surrogates import without_surrogates
 from explorer.tokenizer.value import Tokenizer, with_edits
 
 
@@ -39,13 +39,13 @@ def _compare(
 ) -> dict:
     """Encode a text with several engines, and explain where they differ."""
     return _answer(
-        tokenizer, edits, lambda loaded: compare(loaded, text, offered(engines), add_special_tokens).to_dict()
+        tokenizer, edits, lambda loaded: compare(loaded, text, check_offered(engines), add_special_tokens).to_dict()
     )
 
 
 def _hunt(tokenizer: str, engines: list[str] | None = None, seed: int = 0, edits: dict | None = None) -> dict:
     """Look for texts on which engines give different ids."""
-    return _answer(tokenizer, edits, lambda loaded: hunt(loaded, offered(engines), seed=seed).to_dict())
+    return _answer(tokenizer, edits, lambda loaded: hunt(loaded, check_offered(engines), seed=seed).to_dict())
 
 
 def _check(tokenizer: str, edits: dict | None = None) -> dict:

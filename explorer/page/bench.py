@@ -31,7 +31,7 @@ def build(page: Page) -> None:
                 label="More special tokens", placeholder="<|end|> or <|end|>=100257", max_lines=1, scale=3
             )
             again = gr.Button("Read the ranks again", size="md", min_width=200, scale=1)
-        page.job_panel("load", elem_id="loading")
+        page.build_job_panel("load", elem_id="loading")
 
     def add(session: Session, shown: str, typed: str) -> str:
         perform(session, AddToken(shown, typed))

@@ -9,26 +9,27 @@ from markupsafe import Markup
 
 from explorer.core.wording import argument
 from explorer.page.controls import changes, commits, hidden, panel, switch, text_box
-from explorer.page.documents import document_fields
+from explorer.page.documents import build_document_fields
 from explorer.page.fields import Fields
 from explorer.page.page import Page, Tab, Updates
+from explorer.panels.chat import conversation_html, pasted_row_html, roles_html
+from explorer.panels.inspect import findings_html
 from explorer.render.layout import Look
 from explorer.session import chatting
 from explorer.session.actions import RenameToken
 from explorer.session.documents import Documents
+from explorer.session.fields import read_number
 from explorer.session.form import TEXT_LABELS
-from explorer.session.health import findings_html
-from explorer.session.numbers import whole_number
 from explorer.session.perform import perform
 from explorer.session.session import Session
 
 
 def build(page: Page, tab: Tab, fields: Fields) -> None:
-    views = {"Conversation": _conversation, "Before training": _checks, "Read ids": _ids}
-    fields.sub_tabs("chat", views, tab)
+    views = {"Conversation": _build_conversation, "Before training": _build_checks, "Read ids": _build_ids}
+    fields.build_sub_tabs("chat", views, tab)
 
 
-def _conversation(page: Page, tab: Tab, fields: Fields) -> None:
+def _build_conversation(page: Page, tab: Tab, fields: Fields) -> None:
     with gr.Row(equal_height=True):
         box: dict[str, Any] = {"lines": 6, "max_lines": 6, "min_width": 300, "autoscroll": False}
         messages = text_box(
@@ -45,24 +46,24 @@ def _conversation(page: Page, tab: Tab, fields: Fields) -> None:
     def draw(session: Session, last: str, source: str, typed: str, prompted: bool, with_ids: bool) -> Updates:
         changed_at, _, last_hash = last.partition(" ")
         has_changed, known = changed_at != str(session.changed_at), chatting.typed_template(session.state)
-        updates: Updates = {roles: chatting.roles_html(session.state.current)} if has_changed else {}
+        updates: Updates = {roles: roles_html(session.state.current)} if has_changed else {}
         if has_changed and last_hash != _hash(known):  # any other change leaves alone what is being typed
             updates[template] = source = known
         chatting.type_template(session, source)
-        drawn = chatting.conversation_html(session, typed, prompted=prompted, look=Look(ids=with_ids), has_boxes=True)
+        drawn = conversation_html(session, typed, prompted=prompted, look=Look(ids=with_ids), has_boxes=True)
         return updates | {turns: drawn, seen: f"{session.changed_at} {_hash(source)}"}
 
     controls = [template, messages, prompt, ids]
     outputs = [template, seen, roles, turns]
     page.draw([tab.refresh, *changes(*controls)], draw, [seen, *controls], outputs, errors=turns)
-    _renaming(page)
+    _build_renaming(page)
 
 
 def _hash(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def _renaming(page: Page) -> None:
+def _build_renaming(page: Page) -> None:
     with gr.Accordion("Rename a spare token, and keep its id", open=False), gr.Row():
         token = text_box(label="Spare token", placeholder="such as <|reserved_special_token_3|>", max_lines=1)
         text = text_box(label="New text", placeholder="such as <|tool|>", max_lines=1, submit_btn="Rename")
@@ -74,27 +75,27 @@ def _renaming(page: Page) -> None:
     page.act([text.submit], rename, [token, text], [token, text])
 
 
-def _checks(page: Page, tab: Tab, fields: Fields) -> None:
-    documents = document_fields(page, tab.refresh, "Conversations", name="chat", previews=False)
+def _build_checks(page: Page, tab: Tab, fields: Fields) -> None:
+    documents = build_document_fields(page, tab.refresh, "Conversations", name="chat", previews=False)
     length = gr.Textbox("", label="Max. length", placeholder="no limit", max_lines=1)
     status = panel()
-    page.job_panel("repair")
+    page.build_job_panel("repair")
     findings = panel(elem_id="chat-health")
     fields.remember("chats", **documents.controls, length=length)
 
     def draw(session: Session, longest: str, *reading: Any) -> Markup:
-        return findings_html(session, Documents(*reading), whole_number(longest, argument("max_length")))
+        return findings_html(session, Documents(*reading), read_number(longest, argument("max_length")))
 
     triggers = [tab.refresh, *documents.changed, *commits(length)]
     page.draw_slowly(triggers, draw, [length, *documents.inputs], [findings], status=status, label="Checking")
 
 
-def _ids(page: Page, tab: Tab, fields: Fields) -> None:
+def _build_ids(page: Page, tab: Tab, fields: Fields) -> None:
     with gr.Row(equal_height=True):
         box: dict[str, Any] = {"lines": 3, "max_lines": 6, "min_width": 300}
         ids = text_box(label="Ids", placeholder="tensor([ 1, 4093, 198, 2])", elem_id="row-ids", **box)
         labels = text_box(label="Labels, if any", placeholder="[-100, -100, 198, 2]", elem_id="row-labels", **box)
     row = panel(elem_id="row")
     fields.remember("row", ids=ids, labels=labels)
-    draw = partial(chatting.pasted_row_html, look=Look(ids=True))
+    draw = partial(pasted_row_html, look=Look(ids=True))
     page.draw([tab.refresh, *changes(ids, labels)], draw, [ids, labels], [row], errors=row)

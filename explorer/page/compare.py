@@ -1,4 +1,4 @@
-"""The Compare tab."""
+"""The Compare tab, with the hunt at its foot."""
 
 import secrets
 from typing import Any, get_args
@@ -7,8 +7,8 @@ import gradio as gr
 
 from explorer.core.errors import ExplorerError
 from explorer.core.wording import argument
+from explorer.features.compare.hunt.work import PRESETS
 from explorer.features.compare.result import Comparison
-from explorer.page import hunt
 from explorer.page.controls import (
     QUIET,
     changes,
@@ -17,25 +17,33 @@ from explorer.page.controls import (
     hidden,
     panel,
     raw_switch,
-    script,
+    read_script,
     switch,
     text_box,
 )
+from explorer.page.documents import build_document_fields
 from explorer.page.fields import Fields
 from explorer.page.page import Page, Tab, Updates
+from explorer.panels.bench import options_html
+from explorer.panels.compare import causes_html, chips_html, details_html, pending_html
+from explorer.panels.parts import failure_html
+from explorer.render.markup import heading, muted, view
 from explorer.session import comparing
 from explorer.session.actions import SetOption
 from explorer.session.demos import OPENING_TEXT
-from explorer.session.engines import offered
+from explorer.session.documents import Documents
+from explorer.session.engines import check_offered
+from explorer.session.fields import answering, read_number, without_surrogates
 from explorer.session.form import TEXT_LABELS, Kind
-from explorer.session.labels import answering
-from explorer.session.numbers import whole_number
 from explorer.session.perform import perform
-from explorer.session.results import Result
-from explorer.session.session import Session
-from explorer.session.surrogates import without_surrogates
-from explorer.session.views.bench import options_html
-from explorer.session.views.parts import failure_html
+from explorer.session.session import Result, Session
+
+_CHOSEN = "The engines above"
+# A click on a finding opens it above.
+_LISTEN = """listen(element, (action) => {
+  sendAction(action);
+  if (JSON.parse(action).type === "Choose") document.querySelector("#text textarea").focus();
+})"""
 
 
 def build(page: Page, tab: Tab, fields: Fields) -> None:
@@ -49,13 +57,13 @@ def build(page: Page, tab: Tab, fields: Fields) -> None:
     with gr.Row(elem_classes="switches"):
         specials, ids = switch("Add special tokens", True), switch("Show ids", True)
         raw, escapes = raw_switch(), escapes_switch()
-    chips = _typing_panel(page)
+    chips = _build_typing_panel(page)
     causes = panel(elem_id="causes")
-    page.job_panel("bisect", elem_id="bisect")
+    page.build_job_panel("bisect", elem_id="bisect")
     details = panel(elem_id="details")
     unexplained = hidden()  # changes when a comparison needs explaining
-    _load_options(page, tab)
-    hunt.build(page, fields, engines)
+    _build_load_options(page, tab)
+    _build_hunt(page, fields, engines)
 
     form = fields.form_controls = {
         "text": text,
@@ -68,10 +76,10 @@ def build(page: Page, tab: Tab, fields: Fields) -> None:
     }
     fields.remember("compare", ids=ids, raw=raw)
 
-    def drawn(session: Session, result: Result[Comparison]) -> Updates:
+    def draw(session: Session, result: Result[Comparison]) -> Updates:
         return {
-            chips: comparing.chips_html(session, result),
-            details: comparing.details_html(session, result, with_link=True),
+            chips: chips_html(session, result),
+            details: details_html(session, result, with_link=True),
         }
 
     def compare(session: Session, filled: str, with_ids: bool, is_raw: bool, *values: Any) -> Updates:
@@ -79,17 +87,17 @@ def build(page: Page, tab: Tab, fields: Fields) -> None:
             if not session.has_set("form", filled):
                 _edit_form(session, dict(zip(form, values, strict=True)))
             session.choose({"compare.ids": with_ids, "compare.raw": is_raw})
-            offered(session.state.form.engines)  # a stored visit may be older than the owner's list
-            result = comparing.compared(session)
+            check_offered(session.state.form.engines)  # a stored visit may be older than the owner's list
+            result = comparing.compare_form(session)
         except ExplorerError as error:
             return {chips: failure_html(error), causes: "", details: ""}
-        if pending := comparing.pending_html(result):
-            return drawn(session, result) | {causes: pending, unexplained: secrets.token_hex(4)}
-        return drawn(session, result) | {causes: comparing.causes_html(result, with_bisect=True)}
+        if pending := pending_html(result):
+            return draw(session, result) | {causes: pending, unexplained: secrets.token_hex(4)}
+        return draw(session, result) | {causes: causes_html(result, with_bisect=True)}
 
     def explain(session: Session) -> Updates | None:
-        result = comparing.explained(session)
-        return drawn(session, result) | {causes: comparing.causes_html(result, with_bisect=True)} if result else None
+        result = comparing.explain(session)
+        return draw(session, result) | {causes: causes_html(result, with_bisect=True)} if result else None
 
     def show_fields(session: Session, chosen: Kind) -> Updates:
         return {text: gr.update(label=TEXT_LABELS[chosen]), pair: gr.update(visible=chosen == "Pair")}
@@ -105,17 +113,17 @@ def build(page: Page, tab: Tab, fields: Fields) -> None:
 
 
 def _edit_form(session: Session, typed: dict[str, Any]) -> None:
-    """The texts are kept even if another field is refused."""
+    """Records the form's fields. The texts are kept even if another field is refused."""
     try:
         session.edit_form(**{name: value for name, value in typed.items() if name not in ("engines", "max_length")})
-        max_length = whole_number(typed["max_length"], argument("max_length"))
-        session.edit_form(engines=tuple(offered(typed["engines"])), max_length=max_length)
+        max_length = read_number(typed["max_length"], argument("max_length"))
+        session.edit_form(engines=tuple(check_offered(typed["engines"])), max_length=max_length)
     finally:
         session.save()
 
 
-def _typing_panel(page: Page) -> gr.HTML:
-    """Shows the chips of the box #text at each keystroke, and fires `.submit` when the typing pauses."""
+def _build_typing_panel(page: Page) -> gr.HTML:
+    """Returns the panel that shows the chips of #text at each keystroke, and fires `.submit` at a pause."""
 
     def answer(request: dict[str, str]) -> str:
         try:
@@ -123,15 +131,15 @@ def _typing_panel(page: Page) -> gr.HTML:
             with answering():
                 if not session.has_set("form", request["filled"]):
                     session.edit_form(text=str(request["text"]))
-                html = comparing.chips_html(session, comparing.compared(session))
+                html = chips_html(session, comparing.compare_form(session))
         except Exception as error:
             html = failure_html(error)
         return without_surrogates(html)
 
-    return panel(on_load=script("typing.js"), server_functions=[answer], elem_id="chips")
+    return panel(on_load=read_script("typing.js"), server_functions=[answer], elem_id="chips")
 
 
-def _load_options(page: Page, tab: Tab) -> None:
+def _build_load_options(page: Page, tab: Tab) -> None:
     with gr.Accordion("Load options", open=False):
         switches = panel()
         other = text_box(label="Any other option", placeholder="name=value", max_lines=1, submit_btn="Set")
@@ -142,3 +150,22 @@ def _load_options(page: Page, tab: Tab) -> None:
 
     page.draw([tab.refresh], lambda session: options_html(session.state.current), outputs=[switches], errors=switches)
     page.act([other.submit], set_option, [other], [other])
+
+
+def _build_hunt(page: Page, fields: Fields, engines: gr.Dropdown) -> None:
+    about = muted("Tries thousands of awkward inputs, and shrinks each one on which the engines differ.")
+    panel(view(heading("Will they agree on other texts?"), about))
+    with gr.Row(elem_classes="centred"):
+        preset = gr.Radio(
+            [_CHOSEN, *PRESETS], value=_CHOSEN, label="Between", show_label=False, container=False, scale=4
+        )
+        start = gr.Button("Hunt for disagreements", variant="primary", size="md", scale=1, min_width=220)
+    with gr.Accordion("Try my own documents too", open=False) as fold:
+        documents = build_document_fields(page, fold.expand, "Documents", name="hunted")
+    fields.remember("hunt", preset=preset, **documents.controls)
+    page.build_job_panel("hunt", on_load=_LISTEN, elem_id="hunt")
+
+    def search(session: Session, shown: str, choice: str, chosen: list[str], *reading: Any) -> None:
+        comparing.start_hunt(session, shown, check_offered(PRESETS.get(choice, chosen)), Documents(*reading))
+
+    page.act([start.click], search, [preset, engines, *documents.inputs])

@@ -7,7 +7,7 @@ import gradio as gr
 
 from explorer.core import hosting
 from explorer.session.demos import OPENING_FORM
-from explorer.session.engines import listed_engines, within_offer
+from explorer.session.engines import limit_to_offer, listed_engines
 
 Trigger = Any  # such as `button.click`, which Gradio makes at run time
 QUIET: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "private"}
@@ -15,17 +15,17 @@ QUIET: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "private"}
 _VERBATIM = gr.InputHTMLAttributes(spellcheck=False, autocorrect="off", autocapitalize="off", autocomplete="off")
 
 
-def script(name: str) -> str:
+def read_script(name: str) -> str:
     return (Path(__file__).parent / name).read_text("utf-8")
 
 
 def panel(value: str = "", on_load: str = "listen(element, sendAction)", **options: Any) -> gr.HTML:
-    """Shows a view. The actions of its buttons go to the session."""
+    """Returns a panel for a view. The actions of its buttons go to the session."""
     return gr.HTML(value, js_on_load=on_load, apply_default_css=False, elem_classes="shows-view", **options)
 
 
 def choosing_panel(**options: Any) -> gr.HTML:
-    """For a result whose buttons need the values of Gradio's fields. They fire its `.submit`."""
+    """Returns a panel whose buttons fire its `.submit`, for actions that need the values of Gradio's fields."""
     return panel(on_load="listen(element, (action) => sendChoice(action, trigger))", **options)
 
 
@@ -34,12 +34,12 @@ def hidden(value: str = "", **options: Any) -> gr.Textbox:
 
 
 def changes(*controls: Any) -> list[Trigger]:
-    """Their triggers. `.input` would miss deleting, pasting and undoing."""
+    """Returns the triggers of any change to the controls. `.input` would miss deleting, pasting and undoing."""
     return [control.change for control in controls]
 
 
 def commits(*boxes: gr.Textbox) -> list[Trigger]:
-    """For boxes whose half-typed values mean nothing."""
+    """Returns the triggers of Enter and of leaving, for boxes whose half-typed values mean nothing."""
     return [trigger for box in boxes for trigger in (box.submit, box.blur)]
 
 
@@ -48,7 +48,7 @@ def text_box(value: str = "", **options: Any) -> gr.Textbox:
 
 
 def switch(label: str, value: bool = False, **options: Any) -> gr.Checkbox:
-    """For a row with the class "switches"."""
+    """Returns a checkbox for a row with the class "switches"."""
     return gr.Checkbox(value, label=label, container=False, scale=0, **options)
 
 
@@ -64,9 +64,9 @@ def engine_picker(**options: Any) -> gr.Dropdown:
     is_open = not hosting.is_hosted()
     return gr.Dropdown(
         [engine.name for engine in listed_engines()],
-        value=list(within_offer(OPENING_FORM).engines),
+        value=list(limit_to_offer(OPENING_FORM).engines),
         multiselect=True,
-        allow_custom_value=True,  # `offered` judges them, in better words
+        allow_custom_value=True,  # `check_offered` judges them, in better words
         label="Engines, or type a release such as 4.44.2-fast" if is_open else "Engines",
         elem_classes="engines",
         **options,

@@ -10,7 +10,8 @@ from explorer.core import hosting
 from explorer.core.wording import truncated
 from explorer.page.controls import Trigger, changes, commits, hidden, panel, text_box
 from explorer.page.page import Page, Updates
-from explorer.session.documents import BUILT_IN, FILES, HUB, PASTED, PATH, SOURCES, Documents, preview
+from explorer.panels.train import preview
+from explorer.session.documents import BUILT_IN, FILES, HUB, PASTED, PATH, SOURCES, Documents
 from explorer.session.session import Session
 from explorer.sources.corpora.options import DOCUMENTS
 
@@ -30,10 +31,10 @@ class DocumentFields:
         return list(self.controls.values())
 
 
-def document_fields(
+def build_document_fields(
     page: Page, opened: Trigger, label: str, *, name: str, has_sample: bool = False, previews: bool = True
 ) -> DocumentFields:
-    """`opened` fires when they come into view. The elements' ids start with `name`."""
+    """Builds the fields, whose ids start with `name`. `opened` fires when they come into view."""
     left_out = {BUILT_IN: not has_sample, PATH: hosting.is_hosted()}
     sources = [source for source in SOURCES if not left_out.get(source)]
     own: dict[str, Any] = {"kind": gr.Radio(sources, value=sources[0], label=label, elem_id=f"{name}-source")}
@@ -52,7 +53,7 @@ def document_fields(
     own["path"] = text_box(label="A file, a folder or a pattern on this machine", max_lines=1, visible=False)
     column = gr.Dropdown([], value=[], label="Text column", multiselect=True, allow_custom_value=True, visible=False)
     status, first_documents = panel(), panel(elem_id=f"{name}-preview")
-    reading = _reading_fields()
+    reading = _build_reading_fields()
     own |= {"column": column} | reading
     read_from = f"{name}.read_from"  # the choice that names the sources which the options for reading were used on
     was_reset = hidden()
@@ -71,7 +72,7 @@ def document_fields(
         return picture if previews else "", gr.update(choices=choices, visible=len(columns) > 1 or bool(given.column))
 
     def start_anew(session: Session, *values: Any) -> Updates:
-        """An encoding or a separator that was right for one source would garble the next."""
+        """Resets the options for reading, since those that were right for one source would garble the next."""
         before, now = session.state.choices.get(read_from), Documents(*values).sources
         if not isinstance(before, list) or (now and set(now) <= set(before)):
             return {column: []}
@@ -100,7 +101,7 @@ def document_fields(
     return DocumentFields(controls, changed)
 
 
-def _reading_fields() -> dict[str, Any]:
+def _build_reading_fields() -> dict[str, Any]:
     choice: dict[str, Any] = {"filterable": False, **_NARROW}
     with gr.Accordion("How to read it", open=False), gr.Row():
         return {

@@ -9,9 +9,9 @@ import gradio as gr
 from explorer.core import hosting
 from explorer.core.wording import listed
 from explorer.page.controls import QUIET, choosing_panel, panel, text_box
-from explorer.page.documents import document_fields
+from explorer.page.documents import build_document_fields
 from explorer.page.fields import Fields
-from explorer.page.health import health_panel
+from explorer.page.inspect import build_health
 from explorer.page.page import Click, Page, Tab
 from explorer.render.markup import heading, muted, view
 from explorer.session.documents import Documents
@@ -24,14 +24,14 @@ _FORGET_TOKEN = """(html, token) => html.includes('class="pushed"') ? "" : token
 
 def build(page: Page, tab: Tab, fields: Fields) -> None:
     panel(view(heading("Is it healthy?")))
-    health_panel(page, tab, elem_id="export-health")
-    _download(page, fields)
+    build_health(page, tab, elem_id="export-health")
+    _build_download(page, fields)
     if not hosting.is_hosted():
-        _folder(page, fields)
-    _push(page, fields)
+        _build_folder(page, fields)
+    _build_push(page, fields)
 
 
-def _download(page: Page, fields: Fields) -> None:
+def _build_download(page: Page, fields: Fields) -> None:
     about = muted("Writes the files for every library, reloads them in each engine, and compares the encodings.")
     panel(view(heading("Give me files that load"), about))
     with gr.Row(elem_classes="centred"):
@@ -40,9 +40,9 @@ def _download(page: Page, fields: Fields) -> None:
         runtimes = gr.Checkbox(
             label=f"Prove it in {listed(offered or [''])} too", container=False, visible=bool(offered)
         )
-    proof = page.job_panel("export", choosing_panel, elem_id="proof")
+    proof = page.build_job_panel("export", choosing_panel, elem_id="proof")
     with gr.Accordion("Prove it on my own documents too", open=False) as fold:
-        documents = document_fields(page, fold.expand, "Documents", name="proven")
+        documents = build_document_fields(page, fold.expand, "Documents", name="proven")
     fields.remember("export", runtimes=runtimes, **documents.controls)
 
     def write(session: Session, shown: str, in_runtimes: bool, *reading: Any) -> None:
@@ -55,17 +55,17 @@ def _download(page: Page, fields: Fields) -> None:
     page.respond_to([proof.submit], write_with_every_engine, [runtimes, *documents.inputs])
 
 
-def _folder(page: Page, fields: Fields) -> None:
+def _build_folder(page: Page, fields: Fields) -> None:
     with gr.Accordion("Save to a folder on this machine", open=False):
         path = text_box(label="Folder", placeholder="my-tokenizer", max_lines=1, submit_btn="Save")
         overwrite = gr.Checkbox(label="Overwrite a tokenizer that is there", container=False)
     fields.remember("save", folder=path)
-    page.job_panel("save", elem_id="saved")
+    page.build_job_panel("save", elem_id="saved")
     page.act([path.submit], start_saving, [path, overwrite])
 
 
 def _can_sign_in() -> bool:
-    """A JupyterLab Space is a Space too, but has no OAuth."""
+    """Returns whether this Space has OAuth. A JupyterLab Space has none."""
     return hosting.on_space() and "OAUTH_CLIENT_ID" in os.environ and find_spec("authlib") is not None
 
 
@@ -75,7 +75,7 @@ def _token_hint() -> str:
     return "" if hosting.is_hosted() else "Empty: your own login"
 
 
-def _push(page: Page, fields: Fields) -> None:
+def _build_push(page: Page, fields: Fields) -> None:
     with gr.Accordion("Push to the Hugging Face Hub", open=False):
         if _can_sign_in():
             gr.LoginButton(size="md")
@@ -88,7 +88,7 @@ def _push(page: Page, fields: Fields) -> None:
             start = gr.Button("Push", variant="primary", size="md", scale=0, min_width=120)
             public = gr.Checkbox(label="Make it public", container=False)
     fields.remember("push", repository=repo, is_public=public)  # never the token
-    result = page.job_panel("push", choosing_panel, elem_id="pushed")
+    result = page.build_job_panel("push", choosing_panel, elem_id="pushed")
 
     def token_of(click: Click, typed: str) -> str:
         return click.login.token if click.login and not typed else typed

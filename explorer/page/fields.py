@@ -10,8 +10,8 @@ import gradio as gr
 from explorer.page.controls import changes, hidden
 from explorer.page.page import Page, Tab, Updates
 from explorer.session.form import Form
-from explorer.session.history import Choice
 from explorer.session.session import Session
+from explorer.session.state import Choice
 
 _LARGEST = 2**53  # that a browser holds exactly
 
@@ -25,14 +25,16 @@ class Fields:
         self._tabs: dict[str, gr.Tabs] = {}
 
     def remember(self, group: str, **controls: Any) -> None:
-        """Each becomes the choice `group.name`."""
+        """Keeps each control's value as the choice `group.name`."""
         self._remember({f"{group}.{name}": control for name, control in controls.items()})
 
-    def sub_tabs(self, name: str, views: Mapping[str, Callable[..., None]], within: Tab) -> None:
-        """Each view is built as a tab is. The open one becomes the choice `name.view`."""
+    def build_sub_tabs(self, name: str, views: Mapping[str, Callable[..., None]], within: Tab) -> None:
+        """Builds a tab for each view. The open one is kept as the choice `name.view`."""
         open_view = hidden(next(iter(views)))
         builders = {title: partial(build, self._page, fields=self) for title, build in views.items()}
-        self.remember_tab(f"{name}.view", self._page.tabs(builders, open_view, within.refresh, elem_id=name), open_view)
+        self.remember_tab(
+            f"{name}.view", self._page.build_tabs(builders, open_view, within.refresh, elem_id=name), open_view
+        )
 
     def remember_tab(self, name: str, tabs: gr.Tabs, open_tab: gr.Textbox) -> None:
         self._tabs[name] = tabs
@@ -40,7 +42,7 @@ class Fields:
 
     def _remember(self, controls: Mapping[str, Any]) -> None:
         def choose(session: Session, filled: str, *values: Any) -> None:
-            chosen = zip(controls, map(_plain, values), strict=True)
+            chosen = zip(controls, map(_to_choice, values), strict=True)
             session.choose({name: value for name, value in chosen if not session.has_set(name, filled)})
 
         self._choices |= controls
@@ -50,37 +52,35 @@ class Fields:
     def outputs(self) -> list[Any]:
         return [self.filled, *self.form_controls.values(), *self._choices.values(), *self._tabs.values()]
 
-    def refilled(self, session: Session, filled: str) -> Updates:
-        """Only what an action has set since, so that nothing that is being typed elsewhere is overwritten."""
+    def refill(self, session: Session, filled: str) -> Updates:
+        """Returns the values of only those fields that an action has set since, so that no typing is overwritten."""
         changed_at, state = session.changed_at, session.state
         updates: Updates = {self.filled: str(changed_at)}
         if session.has_set("form", filled):
-            updates |= {control: _typed(state.form, name) for name, control in self.form_controls.items()}
+            updates |= {control: _to_field_value(state.form, name) for name, control in self.form_controls.items()}
         for name, control in self._choices.items():
             if session.has_set(name, filled):
-                updates[control] = _restorable(control, state.choices.get(name, control.value))
+                updates[control] = _make_restorable(control, state.choices.get(name, control.value))
                 if name in self._tabs:
                     updates[self._tabs[name]] = gr.Tabs(selected=updates[control])
         return updates
 
 
-def _plain(value: Any) -> Choice:
-    """Gradio gives an upload's path as a str of its own kind."""
+def _to_choice(value: Any) -> Choice:
+    """Returns the value in plain types. Gradio gives an upload's path as a str of its own kind."""
     return list(map(str, value)) if isinstance(value, list) else value
 
 
-def _restorable(control: Any, value: Any) -> Any:
-    """Uploads are deleted after a while, and a reply cannot hold an integer of more than 64 bits."""
+def _make_restorable(control: Any, value: Any) -> Any:
+    """Returns the value without uploads that have been deleted, and within the 64 bits that a reply can hold."""
     if isinstance(value, int) and value.bit_length() >= 64:
         return max(-_LARGEST, min(value, _LARGEST))
     if isinstance(control, gr.File) and value:
         return [path for path in value if Path(path).exists()] or None
-    if getattr(control, "multiselect", False) and not isinstance(value, list):  # stored when it took only one
-        return [value] if value else []
     return value
 
 
-def _typed(form: Form, name: str) -> Any:
+def _to_field_value(form: Form, name: str) -> Any:
     value = getattr(form, name)
     if name == "max_length":
         return str(value or "")

@@ -1,4 +1,4 @@
-"""Serve the page: inline in a notebook, or until Ctrl-C in a script."""
+"""Serving the page: inline in a notebook, or until Ctrl-C in a script."""
 
 from __future__ import annotations  # so that help() shows the types by their short names
 
@@ -16,7 +16,7 @@ from explorer.core.errors import ExplorerError
 from explorer.core.wording import given
 from explorer.engines.start import collection_paused
 from explorer.session.demos import OPENING_FORM, opening_tokenizer
-from explorer.session.engines import within_offer
+from explorer.session.engines import limit_to_offer
 from explorer.session.opening import Opening
 from explorer.session.sessions import Sessions
 from explorer.session.shelf import Item
@@ -36,7 +36,7 @@ class Server:
 
     @property
     def tokenizer(self) -> Tokenizer:
-        """The one on the bench, in the browser tab that was used last."""
+        """The tokenizer on the bench, in the browser tab that was used last."""
         return self._sessions.latest_tokenizer()
 
     def __repr__(self) -> str:
@@ -73,7 +73,9 @@ def launch(
     host = host or os.environ.get("GRADIO_SERVER_NAME", "127.0.0.1")
     hosted = share or hosting.on_space() or not hosting.is_loopback(host)
     with hosting.serving(hosted=hosted):
-        opening = Opening(lambda: Item.of(chosen or opening_tokenizer(), source=tokenizer), within_offer(OPENING_FORM))
+        opening = Opening(
+            lambda: Item.of(chosen or opening_tokenizer(), source=tokenizer), limit_to_offer(OPENING_FORM)
+        )
         opening.prepare()
         sessions = Sessions(opening.item, opening.form, data_folder(), hosted=hosted, is_example=chosen is None)
         with collection_paused():
@@ -99,7 +101,7 @@ def launch(
 
 
 def _is_interactive() -> bool:
-    """Tell whether this is a notebook or Python's prompt, either of which sets `ps1`."""
+    """Returns whether this is a notebook or Python's prompt, either of which sets `ps1`."""
     return hasattr(sys, "ps1") or bool(sys.flags.interactive)
 
 

@@ -1,4 +1,4 @@
-// What the page's panels share. It stands in the page's head, after the session's own script.
+// What the page's panels share. It stands in the page's head, after the panels' script.
 
 // One panel, the toast, passes every action on to the server.
 function sendAction(action) {

@@ -18,9 +18,9 @@ from starlette.applications import Starlette
 
 from explorer.core import limits
 from explorer.core.errors import ExplorerError
-from explorer.page.access import guarded, new_secret
-from explorer.page.controls import script
-from explorer.session.views import SCRIPT, STYLESHEET
+from explorer.page.access import guard, new_secret
+from explorer.page.controls import read_script
+from explorer.panels import SCRIPT, STYLESHEET
 
 _THEME = gr.themes.Default(
     primary_hue="sky", font=["system-ui", "sans-serif"], font_mono=["ui-monospace", "monospace"]
@@ -39,11 +39,11 @@ _PORTS_TO_TRY = 100
 
 
 class WebServer:
-    """It serves from the moment that it is made, on a thread of its own."""
+    """A server that runs from the moment that it is made, on a thread of its own."""
 
     def __init__(self, blocks: gr.Blocks, host: str, port: int | None, *, hosted: bool) -> None:
         self._blocks, self._host, self._hosted, self._secret = blocks, host, hosted, new_secret()
-        app = guarded(_mounted(blocks, hosted=hosted), self._secret, hosted=hosted)
+        app = guard(_mount(blocks, hosted=hosted), self._secret, hosted=hosted)
         listener = _listen(host.strip("[]"), port)
         self._port = listener.getsockname()[1]
         config = uvicorn.Config(app, log_level="warning", lifespan="on", ws="none", timeout_graceful_shutdown=3)
@@ -62,7 +62,7 @@ class WebServer:
         return f"http://{f'[{name}]' if ':' in name else name}:{self._port}/"
 
     def announce(self, *, share: bool) -> str:
-        """Print the page's addresses, show it if this is a notebook, and return the address to use."""
+        """Prints the page's addresses, shows it if this is a notebook, and returns the address to use."""
         print(f"* Running on local URL:  {self.url.rstrip('/')}", flush=True)
         path = "/" if self._hosted else f"/{self._secret}/"
         if not self._hosted:
@@ -98,7 +98,7 @@ class WebServer:
         return url
 
 
-def _mounted(blocks: gr.Blocks, *, hosted: bool) -> Starlette:
+def _mount(blocks: gr.Blocks, *, hosted: bool) -> Starlette:
     blocks.max_threads = 120
     return gr.mount_gradio_app(
         Starlette(),
@@ -109,7 +109,7 @@ def _mounted(blocks: gr.Blocks, *, hosted: bool) -> Starlette:
         theme=_THEME,
         css=STYLESHEET,
         css_paths=Path(__file__).parent / "page.css",
-        head=f"<script>{SCRIPT}\n{script('page.js')}</script>",
+        head=f"<script>{SCRIPT}\n{read_script('page.js')}</script>",
         footer_links=["api", "settings"],
         run_history=False,
         ssr_mode=False,
@@ -119,7 +119,7 @@ def _mounted(blocks: gr.Blocks, *, hosted: bool) -> Starlette:
 
 
 def _listen(host: str, port: int | None) -> socket.socket:
-    """Open that port, or else the first free one from Gradio's usual port on."""
+    """Returns a socket on that port, or else on the first free one from Gradio's usual port on."""
     first = int(os.environ.get("GRADIO_SERVER_PORT", "7860"))
     for each in range(first, first + _PORTS_TO_TRY) if port is None else [int(port)]:
         try:

@@ -7,10 +7,11 @@ from explorer.core.typed import escape, typeable, unescape
 from explorer.page.controls import changes, engine_picker, escapes_switch, panel, text_box
 from explorer.page.fields import Fields
 from explorer.page.page import Page, Tab
+from explorer.panels.compare import grid_html
+from explorer.session.comparing import follow_last_added
 from explorer.session.demos import NEW_TOKEN, OPENING_TEXT
-from explorer.session.engines import offered
+from explorer.session.engines import check_offered
 from explorer.session.session import Session
-from explorer.session.spacing import grid_html, newly_added
 
 
 def build(page: Page, tab: Tab, fields: Fields) -> None:
@@ -27,10 +28,10 @@ def build(page: Page, tab: Tab, fields: Fields) -> None:
     def draw(session: Session, content: str, typed: str, has_escapes: bool, names: list[str]) -> Markup:
         if has_escapes:
             content, typed = unescape(content), unescape(typed)
-        return grid_html(session, content, typed, offered(names))
+        return grid_html(session, content, typed, check_offered(names))
 
     def follow_new_token(session: Session, content: str, typed: str, has_escapes: bool) -> tuple[str, str, bool] | None:
-        added = newly_added(session)
+        added = follow_last_added(session)
         if not added:
             return None
         if not has_escapes and (typeable(added)[1] or "\n" in added):  # a box of one line cannot hold it

@@ -9,9 +9,10 @@ from explorer.features.train.choices import NORMALIZERS
 from explorer.features.train.sweep.work import DEFAULT_SIZES
 from explorer.formats.styles import STYLE_ALIASES, STYLES
 from explorer.page.controls import QUIET, Trigger, changes, hidden, panel, text_box
-from explorer.page.documents import document_fields
+from explorer.page.documents import build_document_fields
 from explorer.page.fields import Fields
 from explorer.page.page import Page, Tab, Updates
+from explorer.panels.train import report_html, split_preview_html
 from explorer.session import training
 from explorer.session.documents import Documents
 from explorer.session.session import Session
@@ -35,7 +36,7 @@ def build(page: Page, tab: Tab, fields: Fields) -> None:
     own: dict[str, Any] = {}
     with gr.Row():
         with gr.Column(scale=6, min_width=320):
-            documents = document_fields(page, tab.refresh, "Text to train on", name="corpus", has_sample=True)
+            documents = build_document_fields(page, tab.refresh, "Text to train on", name="corpus", has_sample=True)
         with gr.Column(scale=5, min_width=320):
             with gr.Row():
                 style = own["style"] = gr.Dropdown(
@@ -48,25 +49,25 @@ def build(page: Page, tab: Tab, fields: Fields) -> None:
                 )
             was_opened = hidden()  # outside the fold, which would show it
             with gr.Accordion("How text is split", open=False) as splitting:
-                own |= _splitting_fields(page, style, was_opened, tab.refresh)
+                own |= _build_splitting_fields(page, style, was_opened, tab.refresh)
             splitting.expand(None, outputs=was_opened, js="() => 'yes'", **QUIET)
             with gr.Accordion("More settings", open=False) as learning:
-                own |= _learning_fields()
+                own |= _build_learning_fields()
             start = gr.Button("Train", variant="primary", size="md", elem_id="train")
-            page.job_panel("train", elem_id="training")
+            page.build_job_panel("train", elem_id="training")
             with gr.Row(elem_classes="centred") as sweeping:
                 sizes = own["sizes"] = gr.Textbox(
                     " ".join(map(str, DEFAULT_SIZES)), label="Sizes to compare", max_lines=1, scale=3, min_width=200
                 )
                 compare_sizes = gr.Button("Compare sizes", size="md", scale=1, min_width=140)
-    page.job_panel("sweep", elem_id="sweep")
-    page.job_panel("size")
+    page.build_job_panel("sweep", elem_id="sweep")
+    page.build_job_panel("size")
     report = panel(elem_id="report")
 
     settings = {field.name: own[field.name] for field in fields_of(SettingsFields)}
     fields.remember("train", **documents.controls, **settings)
 
-    def form(values: tuple[Any, ...]) -> tuple[Documents, SettingsFields]:
+    def read_form(values: tuple[Any, ...]) -> tuple[Documents, SettingsFields]:
         return Documents(*values[: len(documents.inputs)]), SettingsFields(*values[len(documents.inputs) :])
 
     def visibility(chosen: str) -> dict[Any, bool]:
@@ -82,20 +83,22 @@ def build(page: Page, tab: Tab, fields: Fields) -> None:
         return updates | {start: _BUTTONS.get(chosen, "Train")}
 
     page.draw([tab.refresh, style.change], show_fields, [style], [*visibility(""), start])
-    page.draw([tab.refresh], training.report_html, outputs=[report], errors=report)
+    page.draw([tab.refresh], report_html, outputs=[report], errors=report)
     inputs = [*documents.inputs, *settings.values()]
     page.act(
-        [start.click], lambda session, shown, *values: training.start_training(session, shown, *form(values)), inputs
+        [start.click],
+        lambda session, shown, *values: training.start_training(session, shown, *read_form(values)),
+        inputs,
     )
     page.act(
         [compare_sizes.click, sizes.submit],
-        lambda session, shown, *values: training.start_sweep(session, shown, *form(values)),
+        lambda session, shown, *values: training.start_sweep(session, shown, *read_form(values)),
         inputs,
     )
 
 
-def _splitting_fields(page: Page, style: gr.Dropdown, was_opened: gr.Textbox, refresh: Trigger) -> dict[str, Any]:
-    """With a preview, which starts a process and so waits until the fold is opened."""
+def _build_splitting_fields(page: Page, style: gr.Dropdown, was_opened: gr.Textbox, refresh: Trigger) -> dict[str, Any]:
+    """Returns the fields by name. Their preview starts a process, and so waits until the fold is opened."""
     with gr.Row():
         own = {
             "digits": gr.Textbox("", label="Digits in a token", placeholder="default", max_lines=1, **_NARROW),
@@ -107,14 +110,14 @@ def _splitting_fields(page: Page, style: gr.Dropdown, was_opened: gr.Textbox, re
     status, preview = panel(), panel(elem_id="split-preview")
 
     def show_preview(session: Session, opened: str, text: str, *values: str) -> str:
-        return training.split_preview_html(session, text, SplittingFields(*values)) if opened else ""
+        return split_preview_html(session, text, SplittingFields(*values)) if opened else ""
 
     inputs = [was_opened, line, style, *own.values()]
     page.draw_slowly([refresh, *changes(*inputs)], show_preview, inputs, [preview], status=status, label="Splitting")
     return own
 
 
-def _learning_fields() -> dict[str, Any]:
+def _build_learning_fields() -> dict[str, Any]:
     own: dict[str, Any] = {
         "special_tokens": text_box(label="More special tokens", placeholder="<user> <assistant>", max_lines=1),
         "old_text": text_box(label="Text in the old language", placeholder="English, if left empty", visible=False),

@@ -61,7 +61,7 @@ def chip_html(drawn: Chip, *, raw: bool = False, ids: bool = False) -> Markup:
     if raw:
         label: list[object] = [" ".join(visible(token.raw) for token in drawn.tokens)]
     elif drawn.invented:
-        label = [_invented(c) if at in drawn.invented else visible(c) for at, c in enumerate(drawn.text)]
+        label = [_invented_html(c) if at in drawn.invented else visible(c) for at, c in enumerate(drawn.text)]
     else:
         label = [_wordpiece_prefix(drawn) + visible(drawn.text)]
     if len(drawn.tokens) > 1 and not (raw or ids):
@@ -71,7 +71,7 @@ def chip_html(drawn: Chip, *, raw: bool = False, ids: bool = False) -> Markup:
     return chip_markup(*label, kind=drawn.kind, title=f"{drawn.kind} · id {numbers} · {visible(spelled)}")
 
 
-def _invented(character: str) -> Markup:
+def _invented_html(character: str) -> Markup:
     return tag("ins", "⁺", visible(character), title=_MEANINGS["invented"], style=_INVENTED)
 
 
@@ -95,14 +95,14 @@ def chips_html(chips: Iterable[Chip], *, raw: bool = False, ids: bool = False) -
 
 
 def unstyled(html: str) -> str:
-    """For a page that has STYLESHEET. It draws chips far sooner without their inline styles."""
+    """Returns the HTML without the chips' inline styles. A page that has STYLESHEET draws that far sooner."""
     for style in _STYLES.values():
         html = html.replace(f' style="{style}"', "")
     return html
 
 
 def legend_html(chips: Iterable[Chip], *first: Markup) -> Markup:
-    """A key to the marks that these chips use, and to no others. A view's own entries come `first`."""
+    """Returns a key to the marks that these chips use, and to no others. A view's own entries come `first`."""
     used = set()
     for drawn in chips:
         used.add(drawn.kind)
@@ -110,7 +110,7 @@ def legend_html(chips: Iterable[Chip], *first: Markup) -> Markup:
             used.add("invented")
     samples = {
         "swallowed": join([chip(" ", "swallowed"), " ", _MEANINGS["swallowed"]]),
-        "invented": join([chip_markup(_invented(" ")), " ", _MEANINGS["invented"]]),
+        "invented": join([chip_markup(_invented_html(" ")), " ", _MEANINGS["invented"]]),
         "cut": join([chip("✂", "cut"), " ", _MEANINGS["cut"]]),
     }
     entries = [samples.get(mark) or chip_markup(_MEANINGS[mark], kind=mark) for mark in _MEANINGS if mark in used]

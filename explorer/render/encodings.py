@@ -30,7 +30,7 @@ from explorer.render.markup import banner, folded, join, muted, prose, tag, tint
 
 
 def tokens_html(encodings: Mapping[str, Encoding], look: Look, *, legend: bool = True) -> Markup:
-    """The engines' rows. Where the ids are equal and another aspect has something to tell, its grid."""
+    """Returns the engines' rows or, where the ids are equal and another aspect has something to tell, its grid."""
     grid = _telling_grid(encodings)
     return grid_html(grid, look, legend=legend) if grid else rows_html(encodings, look, legend=legend)
 
@@ -48,7 +48,7 @@ def _telling_grid(encodings: Mapping[str, Encoding]) -> Grid | None:
 
 
 def _excerpts(all_columns: list[Column], encodings: Mapping[str, Encoding]) -> Iterator[list[Column] | str]:
-    """The stretches that are drawn, with notes on the rest."""
+    """Yields the stretches that are drawn, and a note for each that is not."""
     notable = [index for index, column in enumerate(all_columns) if not column.same]
     if any(encoding.whole for encoding in encodings.values()):
         notable = [at for at, each in enumerate(all_columns) if not each.same or each.cells[0][0].kind == "cut"]
@@ -68,7 +68,7 @@ def _chips_in_row(stretch: list[Column], row: int) -> list[Chip]:
     return [drawn for column in stretch for drawn in column.cells[row]]
 
 
-def _wrapped(stretch: list[Column], line_width: int, width_of: Callable[[Chip], float]) -> Iterator[list[Column]]:
+def _wrap(stretch: list[Column], line_width: int, width_of: Callable[[Chip], float]) -> Iterator[list[Column]]:
     line: list[Column] = []
     used = 0.0
     for column in stretch:
@@ -83,7 +83,7 @@ def _wrapped(stretch: list[Column], line_width: int, width_of: Callable[[Chip], 
 
 
 def _cut(column: Column, line_width: int, width_of: Callable[[Chip], float]) -> list[Column]:
-    """A differing stretch that is wider than a line, in parts."""
+    """Returns the column in parts that each fit in a line."""
     most_chips = min(max(map(len, column.cells)), MOST_COLUMNS)
     widest = max(sum(map(width_of, cell[:MOST_COLUMNS])) for cell in column.cells)
     chips_per_line = max(1, int(most_chips * line_width / max(line_width, widest)))
@@ -107,7 +107,7 @@ def rows_html(encodings: Mapping[str, Encoding], look: Look, *, legend: bool = T
         if isinstance(excerpt, str):
             parts.append(muted(excerpt))
         else:
-            parts += [_line_html(encodings, line, look) for line in _wrapped(excerpt, line_width, width_of)]
+            parts += [_line_html(encodings, line, look) for line in _wrap(excerpt, line_width, width_of)]
             for row in range(len(rows)):
                 shown_chips += _chips_in_row(excerpt, row)
     if not parts:
@@ -150,7 +150,7 @@ def encoding_text(encoding: Encoding) -> str:
 
 
 def encodings_text(encodings: Mapping[str, Encoding], look: Look = Look(), paint: Paint = unpainted) -> str:
-    """[-␣] is a swallowed space, [+␣] an invented one, and ┆ stands on both sides of a difference."""
+    """Returns the rows as text. [-␣] is a swallowed space, [+␣] an invented one, and ┆ encloses a difference."""
     rows = [marked_chips(encoding) for encoding in encodings.values()]
     if not rows:
         return ""
@@ -170,7 +170,7 @@ def encodings_text(encodings: Mapping[str, Encoding], look: Look = Look(), paint
         if isinstance(excerpt, str):
             blocks.append(excerpt)
             continue
-        for line in _wrapped(excerpt, max(look.width - margin - 12, 16), width_of):
+        for line in _wrap(excerpt, max(look.width - margin - 12, 16), width_of):
             texts = []
             for row, name in enumerate(encodings):
                 text = name.ljust(margin) + "".join(cell_text(column, row) for column in line)

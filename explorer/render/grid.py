@@ -43,7 +43,7 @@ class Grid:
 
 
 def telling_aspects(encodings: Sequence[Encoding]) -> list[Aspect]:
-    """Those that are worth drawing unasked. A single text on which all is well has none."""
+    """Returns the aspects that are worth drawing unasked. A single text on which all is well has none."""
     first = encodings[0]
     telling = {
         TYPE_IDS: first.pair is not None,
@@ -54,7 +54,7 @@ def telling_aspects(encodings: Sequence[Encoding]) -> list[Aspect]:
 
 
 def grid_of(encodings: Mapping[str, Encoding], aspects: Sequence[Aspect], *, opening: bool = False) -> Grid:
-    """`opening` takes only the first tokens, and leaves their whitespace unmarked."""
+    """Returns the grid of those aspects. `opening` takes only the first tokens, with their whitespace unmarked."""
     first = next(iter(encodings.values()))
     chips = chips_of(first.pieces[:_OPENING_TOKENS]) if opening else marked_chips(first)
     starts = list(accumulate((len(chip.tokens) for chip in chips), initial=0))
@@ -89,7 +89,7 @@ def grid_of(encodings: Mapping[str, Encoding], aspects: Sequence[Aspect], *, ope
 
 
 def _rows(encodings: Mapping[str, Encoding], aspect: Aspect) -> list[_Row]:
-    """One if the engines agree, and else one for each answer."""
+    """Returns one row for the aspect if the engines agree, and else one for each answer."""
     differs = aspect.differs(encodings.values())
     answers: dict[object, list[str]] = {}
     for name, encoding in encodings.items():
@@ -131,16 +131,16 @@ def _label(encoding: Encoding, aspect: Aspect, position: int) -> str:
         return ""
     if aspect is OFFSETS and encoding.offsets:
         start, end = encoding.offsets[position]
-        return f"{start}:{end} {_short(source[start:end]) or '∅'}"
-    return f"{values[position]} {_short(source)}" if encoding.words else str(values[position])
+        return f"{start}:{end} {_shorten(source[start:end]) or '∅'}"
+    return f"{values[position]} {_shorten(source)}" if encoding.words else str(values[position])
 
 
-def _short(text: str) -> str:
+def _shorten(text: str) -> str:
     return visible(truncated(text, _LONGEST_LABEL))
 
 
 def _cells(line: list[_Column], number: int, row: _Row) -> Iterator[tuple[str, bool, range]]:
-    """Each cell's label, whether the engines differ in it, and its columns."""
+    """Yields each cell's label, whether the engines differ in it, and its columns."""
     start = 0
     while start < len(line):
         label, differs = line[start].labels[number], line[start].differs[number]
@@ -205,7 +205,7 @@ def _cell_html(label: str, differs: bool, columns: range) -> Markup:
 
 
 def grid_text(grid: Grid, look: Look = Look(), paint: Paint = unpainted) -> str:
-    """A line of ─ shows how far a label reaches, and ^ stands under a difference."""
+    """Returns the grid as text. A line of ─ shows how far a label reaches, and ^ stands under a difference."""
     blocks = []
     for line in _lines(grid, look.width - 12, lambda chip: cell_len(chip_text(chip, raw=look.raw)) + 1):
         blocks.append(line if isinstance(line, str) else _line_text(grid.rows, line, look, paint))

@@ -35,7 +35,7 @@ def unpainted(text: str, drawn: Chip) -> str:
 
 
 def chip_width(drawn: Chip, look: Look) -> float:
-    """In HTML, in characters."""
+    """Returns how many characters wide the chip is in HTML."""
     ids_width = 0.0
     if look.ids:  # they are set in smaller type
         ids_width = 0.8 * sum(len(str(token.id)) + 1 for token in drawn.tokens)
@@ -43,7 +43,7 @@ def chip_width(drawn: Chip, look: Look) -> float:
 
 
 def shown_stretches(columns: int, notable: Sequence[int]) -> Iterator[tuple[bool, range]]:
-    """All of a short row is shown. Of a long one, its start and its first notable columns.
+    """Yields each stretch of a row and whether it is drawn. A long row shows its start and first notable columns.
 
     >>> list(shown_stretches(1000, notable=[500]))
     [(True, range(0, 40)), (False, range(40, 494)), (True, range(494, 507)), (False, range(507, 1000))]
@@ -60,7 +60,8 @@ def shown_stretches(columns: int, notable: Sequence[int]) -> Iterator[tuple[bool
 
 
 def without_middle(parts: Sequence[Part], most: int) -> list[Part | str]:
-    """
+    """Returns the first and the last parts, with a note on how many lie between them.
+
     >>> without_middle([1, 2, 3, 4, 5], most=2)
     [1, '… 3 more …', 5]
     """

@@ -36,7 +36,7 @@ def hatching(colour: str, alpha: float) -> str:
 
 
 def tag(name: str, *children: object, style: str = "", **attributes: object) -> Markup:
-    """Escapes every child that is not Markup already, and leaves out empty attributes.
+    """Returns an element. It escapes every child that is not Markup already, and leaves out empty attributes.
 
     >>> print(tag("b", "<s>", class_="token", title=""))
     <b class="token">&lt;s&gt;</b>
@@ -51,7 +51,7 @@ def join(parts: Iterable[object], separator: str = "") -> Markup:
 
 
 def view(*children: object) -> Markup:
-    """The outermost element of a view."""
+    """Returns the outermost element of a view."""
     style = "line-height:1.5;text-align:left;overflow-wrap:anywhere"
     return tag("div", *children, class_="explorer mathjax_ignore tex2jax_ignore", style=style)
 
@@ -61,7 +61,7 @@ def code(text: object) -> Markup:
 
 
 def prose(sentence: str) -> Markup:
-    """A sentence whose `quoted` parts are drawn as code."""
+    """Returns the sentence with its `quoted` parts drawn as code."""
     return join(code(part) if index % 2 else part for index, part in enumerate(sentence.split("`")))
 
 
@@ -74,7 +74,7 @@ def heading(text: str) -> Markup:
 
 
 def banner(tone: Tone, *children: object) -> Markup:
-    """A verdict. Its sign carries the meaning, and its colour repeats it."""
+    """Returns a verdict. Its sign carries the meaning, and its colour repeats it."""
     style = f"background:{tint(tone, 0.11)};border-left:4px solid {tint(tone, 0.9)};padding:8px 12px;margin:6px 0"
     return tag("div", tag("b", SIGNS[tone]), " ", *children, style=f"{style};border-radius:4px")
 
@@ -97,7 +97,7 @@ def code_block(source: str) -> Markup:
 
 
 def table(header: Sequence[object], rows: Iterable[Sequence[object]], *, figures: Container[int] = ()) -> Markup:
-    """Scrolls sideways on a narrow screen. Numbers are set flush right, as are the columns in `figures`."""
+    """Returns a table that scrolls on a narrow screen. Numbers and the columns in `figures` are set flush right."""
 
     def cell(name: str, column: int, value: object) -> Markup:
         side = "right" if column in figures or isinstance(value, int | float) else "left"
@@ -116,7 +116,8 @@ def table(header: Sequence[object], rows: Iterable[Sequence[object]], *, figures
 
 
 def text_table(rows: Iterable[Sequence[object]]) -> str:
-    """
+    """Returns the rows as text in aligned columns.
+
     >>> print(text_table([["token", "count"], ["a", 1200]]))
     token  count
     a      1,200
@@ -127,7 +128,7 @@ def text_table(rows: Iterable[Sequence[object]]) -> str:
 
 
 def action(label: object, value: str, *, primary: bool = False, description: str = "") -> Markup:
-    """A button for the page, which sends `value` to the server. Notebooks get none."""
+    """Returns a button that sends `value` to the session. A result that draws itself in a notebook has none."""
     kind = "action primary" if primary else "action"
     return tag("button", label, type="button", class_=kind, data_action=value, aria_label=description)
 

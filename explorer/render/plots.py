@@ -35,14 +35,14 @@ def colour(index: int) -> str:
 
 
 def line_style(index: int) -> dict[str, Any]:
-    """For `axes.plot`. Lines differ in their dashes too, so colour is never alone."""
+    """Returns the options of `axes.plot` for that line. Lines differ in their dashes too, and not only in colour."""
     return {"color": colour(index), "linestyle": _DASHES[index % len(_DASHES)], "linewidth": 2.5}
 
 
 def new_figure(
     rows: int = 1, columns: int = 1, *, size: tuple[float, float] = (7.5, 3.6), **sharing: Any
 ) -> tuple["Figure", list["Axes"]]:
-    """A figure that shows itself in a notebook, and its axes row by row. End with `finished`."""
+    """Returns a figure that shows itself in a notebook, and its axes row by row. End with `finished`."""
     figure = _figure_class()(figsize=size, layout="constrained", facecolor="none")
     panels = list(figure.subplots(rows, columns, squeeze=False, **sharing).flat)
     for axes in panels:
@@ -56,13 +56,13 @@ def new_figure(
 
 
 def plain_numbers(axis: "Axis") -> None:
-    """1,000 and not 10³. Call it after setting a log scale."""
+    """Labels the axis with 1,000 and not 10³. Call it after setting a log scale."""
     axis.set_major_formatter("{x:,.10g}")
     axis.set_minor_formatter("")
 
 
 def shortened(name: str, longest: int) -> str:
-    """Keeps the end, where names differ most.
+    """Returns the end of a long name, where names differ most.
 
     >>> shortened("FacebookAI/xlm-roberta-base", 20), shortened("FacebookAI/xlm-roberta-base", 8)
     ('xlm-roberta-base', '…ta-base')
@@ -73,7 +73,7 @@ def shortened(name: str, longest: int) -> str:
 
 
 def label(text: str, longest: int = 32) -> str:
-    """Users' text for a figure: never read as maths, and with a code for what no installed font has."""
+    """Returns users' text for a figure: never read as maths, and with a code for what no installed font has."""
     drawn = "".join(c if c.isprintable() and _font_with(c) else f"⟨{ord(c):04X}⟩" for c in shortened(text, longest))
     if drawn.startswith("_"):  # a legend would leave it out
         drawn = " " + drawn
@@ -81,7 +81,7 @@ def label(text: str, longest: int = 32) -> str:
 
 
 def finished(figure: "Figure") -> "Figure":
-    """Give all text the shared ink, and the fonts that its characters need."""
+    """Returns the figure, after giving all its text the shared colour and the fonts that it needs."""
     from matplotlib.legend import Legend
     from matplotlib.text import Text
 
@@ -95,7 +95,7 @@ def finished(figure: "Figure") -> "Figure":
 
 
 def figure_html(figure: "Figure", description: str) -> Markup:
-    """A figure of lines on one pair of axes. Its words are HTML, so they keep their size and the theme's colour.
+    """Returns a figure of lines on one pair of axes. Its words are HTML, so they keep their size and colour.
 
     The lines are a PNG, which an untrusted notebook keeps where it would drop SVG.
     """
@@ -111,7 +111,7 @@ def figure_html(figure: "Figure", description: str) -> Markup:
         parts.append(tag("div", text, style=f"{_TICK};{place}"))
     return tag(
         "div",
-        tag("b", _unescaped(axes.get_title("left"))),
+        tag("b", _unescape(axes.get_title("left"))),
         muted(axes.get_ylabel()),
         tag("div", *parts, style="position:relative;margin:8px 16px 22px 52px"),
         tag("div", muted(axes.get_xlabel()), style="text-align:center"),
@@ -132,7 +132,7 @@ def _lines_png(figure: "Figure", axes: "Axes") -> bytes:
 
 
 def _ticks(axis: "Axis", dimension: int) -> list[tuple[float, str]]:
-    """How far along the axis each tick is, and its text. Those that would touch on a phone are left out."""
+    """Returns how far along the axis each tick is, and its text. Those that would touch on a phone are left out."""
     to_share = axis.axes.transData + axis.axes.transAxes.inverted()
     ticks: list[tuple[float, str]] = []
     for value, text in zip(axis.get_majorticklocs(), axis.get_majorticklabels(), strict=True):
@@ -147,11 +147,11 @@ def _legend_html(figure: "Figure") -> list[Markup]:
     for legend in figure.legends:
         for index, text in enumerate(legend.get_texts()):
             sample = tag("b", _DASH_SAMPLES[index % len(_DASHES)], style=f"{_SAMPLE};color:{colour(index)}")
-            entries.append(tag("div", sample, " ", _unescaped(text.get_text()), style="font-size:14px"))
+            entries.append(tag("div", sample, " ", _unescape(text.get_text()), style="font-size:14px"))
     return entries
 
 
-def _unescaped(text: str) -> str:
+def _unescape(text: str) -> str:
     return text.replace(r"\$", "$")
 
 

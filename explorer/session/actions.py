@@ -30,7 +30,7 @@ class AddToken(Action, frozen=True):
 
 
 class ReadEscapes(Action, frozen=True):
-    """Replace an added token such as backslash-n by the characters that it spells."""
+    """Replaces an added token such as backslash-n by the characters that it spells."""
 
     token: str
 
@@ -92,12 +92,12 @@ class Cancel(Action, frozen=True):
     job: str
 
 
-class OpenExample(Action, frozen=True):
+class OpenDemo(Action, frozen=True):
     title: str
 
 
 class Choose(Action, frozen=True):
-    """A button that a feature's view drew inside a result, such as Apply."""
+    """Stands for a button that a feature's view drew inside a result, such as Apply."""
 
     result: str
     value: str
@@ -105,11 +105,12 @@ class Choose(Action, frozen=True):
 
 AnyAction = (
     AddToken | ReadEscapes | RemoveToken | StepFlag | StepOption | SetOption | SetRole | RenameToken
-    | RemoveEdit | Take | Rename | Discard | Undo | Redo | Cancel | OpenExample | Choose
+    | RemoveEdit | Take | Rename | Discard | Undo | Redo | Cancel | OpenDemo | Choose
 )  # fmt: skip
 
 
 def from_json(sent: str) -> AnyAction:
+    """Returns the action that a browser sent."""
     try:
         action = msgspec.convert(json.loads(sent), AnyAction)
     except (ValueError, RecursionError, msgspec.MsgspecError) as error:

@@ -1,4 +1,4 @@
-"""A conversation as people type or paste it, as what a chat template takes."""
+"""Reading a conversation as people type or paste it."""
 
 import re
 from dataclasses import replace
@@ -14,7 +14,7 @@ _TURN = re.compile(r"^[ \t]*(system|developer|user|assistant|tool)[ \t]*: ?", re
 
 
 def is_typed_conversation(typed: str) -> bool:
-    """Whether it is meant as one.
+    """Returns whether the text is meant as a conversation.
 
     >>> is_typed_conversation("User: Hi"), is_typed_conversation('[{"role"'), is_typed_conversation("[CLS] Hi")
     (True, True, False)
@@ -23,7 +23,8 @@ def is_typed_conversation(typed: str) -> bool:
 
 
 def typed_messages(typed: str) -> list[Json]:
-    """
+    """Returns the messages of a typed conversation.
+
     >>> typed_messages("user: Hi")
     [{'role': 'user', 'content': 'Hi'}]
     """
@@ -31,7 +32,7 @@ def typed_messages(typed: str) -> list[Json]:
 
 
 def typed_conversation(typed: str, add_generation_prompt: bool = False) -> Conversation:
-    """From turns that each start a line, or from JSON: a message, a list of them, or a row that may have tools."""
+    """Returns the conversation in turns that each start a line, or in JSON: a message, a list or a row with tools."""
     if checked_text(typed).lstrip().startswith(("[", "{")):
         value = parsed_literal(typed, "The conversation")
         is_one_message = isinstance(value, dict) and "role" in value

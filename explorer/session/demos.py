@@ -13,7 +13,7 @@ from explorer.features.chat.template import template_of
 from explorer.features.train.train import train
 from explorer.session.chatting import DRAFT
 from explorer.session.form import Form
-from explorer.session.history import Choice
+from explorer.session.state import Choice
 from explorer.sources.tokenizers import load, load_from_hub
 from explorer.tokenizer.value import Tokenizer, files_of, with_origin
 
@@ -34,49 +34,49 @@ class Demo:
 
 
 @cache
-def _from_sample() -> Tokenizer:
+def _train_sample() -> Tokenizer:
     return with_origin(train(SAMPLE_CORPUS, style="bart", vocab_size=2000), name="sample-bart")
 
 
 @cache
-def _from_hub_or_sample(name: str) -> Tokenizer:
-    """That tokenizer or, with the Hub out of reach, one like it."""
+def _load_or_train(name: str) -> Tokenizer:
+    """Returns that Hub tokenizer or, with the Hub out of reach, one that is trained on the sample."""
     try:
         return load_from_hub(name)
     except ExplorerError:
         note = f"{name} could not be fetched, so this one was trained from the built-in sample."
-        return replace(_from_sample(), notes=(note,), report=None)
+        return replace(_train_sample(), notes=(note,), report=None)
 
 
 @cache
 def opening_tokenizer() -> Tokenizer:
-    return _from_hub_or_sample("facebook/bart-large-cnn").with_token(NEW_TOKEN)
+    return _load_or_train("facebook/bart-large-cnn").with_token(NEW_TOKEN)
 
 
-def _retrained_from_sql() -> Tokenizer:
+def _retrain_from_sql() -> Tokenizer:
     import pandas as pd
 
     with closing(sqlite3.connect(":memory:", check_same_thread=False)) as database:
         pd.DataFrame({"text": SAMPLE_CORPUS.read_text("utf-8").splitlines()}).to_sql("notes", database)
         frames = pd.read_sql("select text from notes", database, chunksize=50)
-        roberta = _from_hub_or_sample("FacebookAI/roberta-base")
+        roberta = _load_or_train("FacebookAI/roberta-base")
         return with_origin(train(frames, like=roberta, vocab_size=2000), name="from-sql")
 
 
-def _inside_a_budget() -> Tokenizer:
+def _train_in_a_budget() -> Tokenizer:
     return with_origin(train(SAMPLE_CORPUS, style="gpt2", vocab_size=2000, max_memory="500MB"), name="in-a-budget")
 
 
-def _from_two_files() -> Tokenizer:
+def _load_two_files() -> Tokenizer:
     with scratch_folder() as folder:
         paths = [folder / name for name in ("vocab.json", "merges.txt")]
         for path in paths:
-            path.write_bytes(files_of(_from_hub_or_sample("facebook/bart-large-cnn"))[path.name])
+            path.write_bytes(files_of(_load_or_train("facebook/bart-large-cnn"))[path.name])
         return with_origin(load(paths, add_prefix_space=True), name="two-files")
 
 
-def _stock_chat_model() -> Tokenizer:
-    tokenizer = _from_hub_or_sample("HuggingFaceTB/SmolLM2-135M-Instruct")
+def _load_chat_model() -> Tokenizer:
+    tokenizer = _load_or_train("HuggingFaceTB/SmolLM2-135M-Instruct")
     if template_of(tokenizer):
         return tokenizer
     with_markers = tokenizer.with_tokens(["<|im_start|>", "<|im_end|>"], special=True)
@@ -89,7 +89,7 @@ DEMOS = (
         "RoBERTa's tokenizer was retrained on a column read from SQL, with "
         "`explorer.train(pd.read_sql(query, database, chunksize=50), like=roberta)`. "
         "That works whether you hold a slow or a fast one. The style below does the same with your own text.",
-        _retrained_from_sql,
+        _retrain_from_sql,
         tab="Train",
         choices={"train.style": "like"},
     ),
@@ -97,14 +97,14 @@ DEMOS = (
         "Get files that load",
         "A byte-level BPE was trained on the built-in sample. Export writes every file that it needs and "
         "reloads them to prove it. Download the zip below, or push it to the Hub.",
-        _from_sample,
+        _train_sample,
         tab="Export",
     ),
     Demo(
         "Train in little memory",
         "This one was trained on the built-in sample with a budget of 500 MB. A corpus of any size stays inside "
         "the budget that you set under More settings, with progress and Cancel.",
-        _inside_a_budget,
+        _train_in_a_budget,
         tab="Train",
         choices={"train.style": "gpt2", "train.max_memory": "500MB"},
     ),
@@ -112,7 +112,7 @@ DEMOS = (
         "A stray space before <s>",
         "This BART was loaded from `vocab.json` and `merges.txt` alone, with `add_prefix_space=True`. "
         "`<s>` stays whole, and the stray space is explained below.",
-        _from_two_files,
+        _load_two_files,
         form=replace(OPENING_FORM, text="<s>This is a pen.</s>", add_special_tokens=False),
     ),
     Demo(
@@ -125,7 +125,7 @@ DEMOS = (
         "Ready for fine-tuning",
         "As it comes, SmolLM2 pads with its end token, and its template gives a loss mask of zeros. Both are "
         "repaired here, and Undo shows the stock one. “Before training” checks your own conversations.",
-        _stock_chat_model,
+        _load_chat_model,
         tab="Chat",
         choices={"chat.view": "Conversation", DRAFT: None},
         repairs=("padding-is-eos", "no-generation-marks", "rebuilt-pipeline"),

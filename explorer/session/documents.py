@@ -4,24 +4,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from markupsafe import Markup
-
-from explorer.core import hosting, progress
+from explorer.core import hosting
 from explorer.core.errors import ExplorerError
 from explorer.core.files import SAMPLE_CORPUS, uploaded, user_path
 from explorer.core.wording import argument, call
-from explorer.features.train.view import preview_html
-from explorer.render.markup import banner, error_html, view
-from explorer.session.numbers import whole_number
-from explorer.sources.corpora import Corpus, corpus, hub
-from explorer.sources.corpora.columns import ColumnNeeded
+from explorer.session.fields import read_number
+from explorer.sources.corpora import corpus, hub
 from explorer.sources.corpora.options import FileInMemory
 from explorer.sources.types import CorpusSource
 from explorer.tokenizer.snippets import Variable
 
 BUILT_IN, FILES, PASTED, HUB, PATH = SOURCES = ("Sample", "Upload", "Paste", "Hub data set", "Path")
 _PASTED_FILE = "pasted.txt"
-_PREVIEWED = 5
 
 
 @dataclass(frozen=True)
@@ -49,7 +43,7 @@ class Documents:
 
     @property
     def identity(self) -> object:
-        """Equal for as long as the corpus is the same, so that a result can be kept."""
+        """Returns a value that is equal for as long as the corpus is the same, so that a result can be kept."""
         if self.kind != PATH or hosting.is_hosted() or not self.is_given:
             return self if self.is_given else None
         try:
@@ -59,18 +53,18 @@ class Documents:
 
     @property
     def sources(self) -> list[str]:
-        """What the options for reading apply to. There is none until the person has given one."""
+        """Returns the names of what the options for reading apply to. The built-in sample has none."""
         if not self.is_given or self.kind == BUILT_IN:
             return []
         names = {FILES: self.uploads, HUB: [self.dataset.strip()], PATH: [self._path]}
         return [f"{self.kind} {name}" for name in names.get(self.kind) or [""]]
 
     def corpus(self) -> CorpusSource | None:
-        """A fresh one, since a stream can be read only once. None if nothing was given."""
-        return corpus(self._source(), **self._reading) if self.is_given else None
+        """Returns a fresh corpus, since a stream can be read only once, or None if nothing was given."""
+        return corpus(self._open_source(), **self._reading) if self.is_given else None
 
     def each_file(self) -> list[tuple[str, "Documents"]]:
-        """Each upload on its own, with its name."""
+        """Returns each upload as a corpus of its own, with its name."""
         if self.kind != FILES:
             names = {PASTED: "pasted text", HUB: self.dataset.strip(), PATH: Path(self._path).name}
             return [(names.get(self.kind) or "corpus", self)] if self.is_given else []
@@ -83,8 +77,8 @@ class Documents:
 
     @property
     def code(self) -> Variable:
-        """For whoever has the files in their working folder, and what they pasted in pasted.txt."""
-        source = self._source_code()
+        """Returns the Python for the corpus. It expects the files, or pasted.txt, in the working folder."""
+        source = self._source_code
         return Variable(call("explorer.corpus", Variable(source), **self._reading) if self._reading else source)
 
     @property
@@ -93,21 +87,21 @@ class Documents:
 
     @property
     def _reading(self) -> dict[str, Any]:
-        """The options that are not at their defaults."""
+        """Returns the options for reading that are not at their defaults."""
         columns = self.column or []
         chosen = {
             "column": columns[0] if len(columns) == 1 else columns or None,
             "document": self.document,
             "encoding": None if self.encoding.strip() == "utf-8" else self.encoding.strip(),
             "errors": None if self.errors == "strict" else self.errors,
-            "header": whole_number(self.header, argument("header")),
+            "header": read_number(self.header, argument("header")),
             "quotes": self.quotes,
             "separator": self.separator,
             "sheet": self.sheet.strip(),
         }
         return {name: value for name, value in chosen.items() if value not in (None, "")}
 
-    def _source(self) -> Any:
+    def _open_source(self) -> Any:
         if self.kind == FILES:
             paths = uploaded(self.uploads or [])
             return paths[0] if len(paths) == 1 else paths
@@ -121,6 +115,7 @@ class Documents:
             raise ExplorerError("A shared server does not read paths. Upload the files instead.")
         return Path(self._path)
 
+    @property
     def _source_code(self) -> str:
         if self.kind == HUB:
             name, subset, split, options = hub.dataset_at(
@@ -131,19 +126,3 @@ class Documents:
             return "importlib.resources.files('explorer') / 'samples' / 'corpus.txt'"
         names = [Path(upload).name for upload in self.uploads or []]
         return repr({PASTED: _PASTED_FILE, PATH: self._path}.get(self.kind, names[0] if len(names) == 1 else names))
-
-
-def preview(documents: Documents) -> tuple[Markup, dict[str, str]]:
-    """The first documents or what is in the way, and the columns to choose from, each with a sample."""
-    reader = Corpus(None)
-    try:
-        if source := documents.corpus():
-            reader = Corpus(source)
-            with progress.phase("Reading"):
-                return preview_html(reader.first(_PREVIEWED), reader.context.remarks), reader.context.columns
-        return Markup(), {}
-    except ColumnNeeded as error:
-        asking = f"{error.problem} Choose the text column, or several."
-        return view(banner("warning", asking)), dict.fromkeys(error.columns, "") | reader.context.columns
-    except ExplorerError as error:
-        return error_html(str(error)), reader.context.columns

@@ -16,18 +16,18 @@ _MOST_AT_ONCE = 12
 
 
 def listed_engines() -> list[Engine]:
-    """For the picker. A hosted page runs no others."""
+    """Returns the engines of the picker. A hosted page runs no others."""
     if not hosting.is_hosted():
         return list(ENGINES.values())
     names = os.environ.get(_OWNERS_LIST, "").replace(",", " ").split()
-    return distinct_engines(_without_interpreters(names)) or STANDARD
+    return distinct_engines(_refuse_interpreters(names)) or STANDARD
 
 
-def offered(names: Iterable[str] | str | None) -> list[str]:
-    """The same names. Raises unless the page may run them all."""
+def check_offered(names: Iterable[str] | str | None) -> list[str]:
+    """Returns the names as a list, and raises unless the page may run them all."""
     if names is None:
         names = DEFAULT_PAIR
-    given = _without_interpreters([names] if isinstance(names, str) else names)
+    given = _refuse_interpreters([names] if isinstance(names, str) else names)
     if len(given) > _MOST_AT_ONCE:
         raise ExplorerError(f"Choose at most {_MOST_AT_ONCE} engines at a time.")
     if hosting.is_hosted():
@@ -38,28 +38,28 @@ def offered(names: Iterable[str] | str | None) -> list[str]:
     return given
 
 
-def _without_interpreters(names: Iterable[str]) -> list[str]:
+def _refuse_interpreters(names: Iterable[str]) -> list[str]:
     given = [str(name) for name in names]
     if any(map(names_an_interpreter, given)):
         raise ExplorerError("Your own Python is an engine only in Python and on the command line, and not in the page.")
     return given
 
 
-def within_offer(form: Form) -> Form:
-    """For an example, whose engines a hosted page may not have."""
+def limit_to_offer(form: Form) -> Form:
+    """Returns an example's form without the engines that a hosted page does not have."""
     allowed = listed_engines()
     kept = tuple(name for name in form.engines if find_engine(name) in allowed)
     return replace(form, engines=kept or tuple(engine.name for engine in allowed[:2]))
 
 
-def need_consent(names: Iterable[str]) -> list[str]:
-    """Those that a link must not install by being opened."""
+def engines_needing_consent(names: Iterable[str]) -> list[str]:
+    """Returns the engines that a link must not install merely by being opened."""
     engines = {name: find_engine(name) for name in names}
     return [name for name, each in engines.items() if each.environment and not each.installed and each not in STANDARD]
 
 
-def for_a_proof(*, installs: bool = False, runtimes: bool = False) -> list[str]:
-    """`runtimes` are Transformers.js and llama.cpp."""
+def proof_engines(*, installs: bool = False, runtimes: bool = False) -> list[str]:
+    """Returns the engines to prove an export in. `runtimes` adds Transformers.js and llama.cpp."""
 
     def takes_part(engine: Engine) -> bool:
         if engine.program:

@@ -24,7 +24,8 @@ _LIST_START = re.compile(r"""\s*\[\s*["']""")
 
 @dataclass(frozen=True)
 class Form:
-    r"""
+    r"""The fields of a comparison, as they were typed.
+
     >>> Form(r"New\tYork", escapes=True).input().text
     'New\tYork'
     >>> Form("New York", kind="Words").input().words
@@ -40,12 +41,12 @@ class Form:
     max_length: int | None = None
 
     def input(self) -> Input:
-        """Raises if what was typed cannot be read."""
+        """Returns what the engines are to encode, and raises if what was typed cannot be read."""
         text = self._read(self.text)
         if self.kind == "Conversation":
             return checked_input(typed_messages(text), self.add_special_tokens, None, self.max_length)
         if self.kind == "Words":
-            return checked_input(_typed_words(text), self.add_special_tokens, None, self.max_length)
+            return checked_input(_read_words(text), self.add_special_tokens, None, self.max_length)
         pair = self._read(self.pair) if self.kind == "Pair" else None
         return checked_input(text, self.add_special_tokens, pair, self.max_length)
 
@@ -54,7 +55,7 @@ class Form:
 
 
 def form_for(given: Input, engines: list[str]) -> Form:
-    """The form whose `input()` is that one."""
+    """Returns the form whose `input()` is that one."""
     form = Form(
         engines=tuple(dict.fromkeys(find_engine(name).name for name in engines)),
         add_special_tokens=given.add_special_tokens,
@@ -73,10 +74,10 @@ def _with_texts(form: Form, text: str, pair: str = "") -> Form:
     return replace(form, text=text, pair=pair)
 
 
-def _typed_words(typed: str) -> tuple[str, ...]:
-    """Whitespace separates them. A list, in JSON or as Python prints it, can hold words with spaces, and empty ones.
+def _read_words(typed: str) -> tuple[str, ...]:
+    """Returns the words, split at whitespace. A list, in JSON or Python, can also hold spaces and empty words.
 
-    >>> _typed_words("['New', 'York']"), _typed_words("[CLS] York")
+    >>> _read_words("['New', 'York']"), _read_words("[CLS] York")
     (('New', 'York'), ('[CLS]', 'York'))
     """
     if not _LIST_START.match(typed):

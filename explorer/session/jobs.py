@@ -29,11 +29,11 @@ class Job:
         threading.Thread(target=copy_context().run, args=(self._run, work, is_training), daemon=True).start()
 
     def interrupt(self) -> None:
-        """From now on it cannot change its session. It ends when it next looks."""
+        """Keeps the job from changing its session, and has it end at its next report of progress."""
         self._interruption.set()
 
     def cancel(self, reason: Exception | None = None) -> None:
-        """When this returns the job has ended, even if its thread is stuck."""
+        """Ends the job. When this returns it has ended, even if its thread is stuck."""
         self._reason = reason
         self.interrupt()
         wait([self.outcome], timeout=_SECONDS_TO_STOP)
@@ -57,7 +57,7 @@ class Job:
             self.outcome.set_exception(error)
 
     def _wait_for_turn(self) -> None:
-        """Trainings run one at a time, since each may take a whole memory budget."""
+        """Waits until no other training runs, since each may take a whole memory budget."""
         while not _one_training.acquire(timeout=0.2):
             self._show(progress.Step("Waiting for another training to finish"))
         self.outcome.add_done_callback(lambda _: _one_training.release())

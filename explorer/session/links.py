@@ -9,7 +9,7 @@ from explorer.core.errors import ExplorerError
 from explorer.core.inputs import checked_input
 from explorer.engines.table import engine_names
 from explorer.features.compare.result import Comparison
-from explorer.session.engines import offered
+from explorer.session.engines import check_offered
 from explorer.session.form import Form, form_for
 from explorer.sources.tokenizers import load_from_hub
 from explorer.tokenizer.value import Tokenizer, edits_of, origin_of, with_edits
@@ -20,7 +20,7 @@ _NOT_OPENED = "What you see below is not what was shared."
 
 
 def link_to(result: Comparison) -> str | None:
-    """None where the reader could not get the same files, or the text is too long for a link."""
+    """Returns the link's fragment, or None if its reader could not get the same files or it would be too long."""
     tokenizer, given = result.tokenizer, result.input
     origin = origin_of(tokenizer)
     if not origin.on_hub or sum(map(len, given.parts)) > _LONGEST:
@@ -40,17 +40,17 @@ def link_to(result: Comparison) -> str | None:
 
 
 def is_link(fragment: str) -> bool:
-    """Of any version, whole or not."""
+    """Returns whether the fragment is a link of any version, whole or not."""
     return bool(re.match(r"#v\d", fragment))
 
 
 def open_link(fragment: str) -> tuple[Tokenizer, Form]:
-    """A link comes from anyone, so it names no path and no interpreter."""
+    """Returns the link's tokenizer and form. A link comes from anyone, so it may name no path and no interpreter."""
     if re.match(r"#v\d+=", fragment) and not fragment.startswith(_PREFIX):
         raise ExplorerError(f"This link was made by a later release of Tokenizer Explorer. {_NOT_OPENED}")
     try:
         content = json.loads(unquote(fragment.removeprefix(_PREFIX)))
-        engines = engine_names(offered(content["engines"]))
+        engines = engine_names(check_offered(content["engines"]))
         specials, pair, max_length = content["add_special_tokens"], content.get("pair"), content.get("max_length")
         form = form_for(checked_input(content["text"], specials, pair, max_length), engines)
         edits = edits_from_json({name: content[name] for name in EDIT_KINDS if name in content})

@@ -38,12 +38,12 @@ class Opening:
             return self._item
 
     def prepare(self) -> None:
-        """In the background. A visitor is told of any failure when they meet it."""
+        """Starts the engines and the first comparison in the background. A visitor who meets a failure is told then."""
         for work in (self._start_engines, self._find_cause):
             threading.Thread(target=copy_context().run, args=(work,), daemon=True).start()
 
     def _start_engines(self) -> None:
-        """While the tokenizer is still being fetched, and leaving one core to the server."""
+        """Starts the workers while the tokenizer is still being fetched, and leaves one core to the server."""
         spare_cores = threading.Semaphore(max(1, (os.cpu_count() or 1) - 1))
 
         def start(engine: Engine) -> None:
@@ -55,7 +55,7 @@ class Opening:
             on_each([engine for engine in engines if engine.installed], start)
 
     def _find_cause(self) -> None:
-        """This installs the engines that are missing."""
+        """Makes and explains the opening comparison, which installs the engines that are missing."""
         engines = list(self.form.engines)
         comparison: Future[Comparison | None] = Future()
         try:

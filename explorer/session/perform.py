@@ -24,7 +24,7 @@ from explorer.session.actions import (
     Cancel,
     Choose,
     Discard,
-    OpenExample,
+    OpenDemo,
     ReadEscapes,
     Redo,
     RemoveEdit,
@@ -40,14 +40,12 @@ from explorer.session.actions import (
 )
 from explorer.session.chatting import ShownTemplate
 from explorer.session.comparing import BISECT, is_asked, start_bisect
-from explorer.session.form import Form, form_for
-from explorer.session.history import Change
-from explorer.session.loading import start_example
-from explorer.session.results import Result
-from explorer.session.session import Session, Stale
+from explorer.session.form import form_for
+from explorer.session.inspecting import WORD
+from explorer.session.loading import PendingInstall, start_demo
+from explorer.session.session import Result, Session, Stale
 from explorer.session.shelf import Item
-from explorer.session.state import State, editing
-from explorer.session.tracing import WORD
+from explorer.session.state import State, StateChange, make_edit
 from explorer.tokenizer.value import setup_of, with_origin, without_edit
 
 _NEXT_VALUE = {None: True, True: False, False: None}  # what a click on a switch does
@@ -55,74 +53,74 @@ _LONGEST_NAME = 100
 
 
 def perform(session: Session, action: AnyAction) -> None:
-    """Raises Stale, and changes nothing, if the action was drawn for another tokenizer than the one on the bench."""
+    """Carries out the action. It raises Stale, and changes nothing, if that was drawn for another tokenizer."""
     match action:
         case Cancel():
             session.cancel(action.job)
-        case OpenExample():
-            start_example(session, action.title)
+        case OpenDemo():
+            start_demo(session, action.title)
         case Undo() | Redo():
-            session.update(action.shown, lambda state: _stepped(state, action))
+            session.update(action.shown, lambda state: _undo_or_redo(state, action))
         case Choose():
             _choose(session, session.result(action.result), action.value)
         case Take() | Rename() | Discard():
-            session.change(action.shown, _shelf_change(session.showing(action.shown), action))
+            session.change(action.shown, _change_shelf(session.require_shown(action.shown), action))
         case _:
-            session.change(action.shown, _edit(session.showing(action.shown).current, action))
+            session.change(action.shown, _edit(session.require_shown(action.shown).current, action))
 
 
-def _stepped(state: State, action: Undo | Redo) -> State:
-    steps, stepped = (state.undos, state.undone()) if isinstance(action, Undo) else (state.redos, state.redone())
+def _undo_or_redo(state: State, action: Undo | Redo) -> State:
+    steps, stepped = (state.undos, state.undo()) if isinstance(action, Undo) else (state.redos, state.redo())
     if action.steps != len(steps):
         raise Stale
     return stepped
 
 
-def _edit(item: Item, action: Action) -> Change:
+def _edit(item: Item, action: Action) -> StateChange:
     tokenizer = item.tokenizer
     tokens = setup_of(tokenizer).tokens
     match action:
         case AddToken(typed=""):
             raise ExplorerError("Type a token first, such as <sep>.")
         case AddToken(typed=token) if token in tokens:
-            raise ExplorerError(f"{_short(token)} has been added already. Its flags are beside it.")
+            raise ExplorerError(f"{_shorten(token)} has been added already. Its flags are beside it.")
         case AddToken(typed=token):
-            return editing(item, tokenizer.with_token(token), f"adding {_short(token)}")
+            return make_edit(item, tokenizer.with_token(token), f"adding {_shorten(token)}")
         case ReadEscapes(token=token) if token in tokens:
             edited = tokenizer.without_token(token)
             edited = edited.with_token(unescape(token), tokens[token].special, **tokens[token].flags)
-            return editing(item, edited, f"reading the escapes of {_short(token)}")
+            return make_edit(item, edited, f"reading the escapes of {_shorten(token)}")
         case RemoveToken(token=token):
-            return editing(item, tokenizer.without_token(token), f"removing {_short(token)}")
+            return make_edit(item, tokenizer.without_token(token), f"removing {_shorten(token)}")
         case StepFlag(token=token, flag="special") if token in tokens:
             edited = tokenizer.with_token(token, not tokens[token].special, **tokens[token].flags)
-            return editing(item, edited, f"special on {_short(token)}")
+            return make_edit(item, edited, f"special on {_shorten(token)}")
         case StepFlag(token=token, flag=flag) if token in tokens:
             flags = tokens[token].flags | {flag: _NEXT_VALUE[tokens[token].flags.get(flag)]}
             edited = tokenizer.with_token(token, tokens[token].special, **flags)
-            return editing(item, edited, f"{flag} on {_short(token)}")
+            return make_edit(item, edited, f"{flag} on {_shorten(token)}")
         case StepOption(name=name):
             value = setup_of(tokenizer).options.get(name)
             following = _NEXT_VALUE[value] if isinstance(value, bool | None) else None
-            return editing(item, tokenizer.with_options(**{name: following}), f"setting {name}")
+            return make_edit(item, tokenizer.with_options(**{name: following}), f"setting {name}")
         case SetOption(typed=typed):
             option = parse_option(typed)
-            return editing(item, tokenizer.with_options(**option), f"setting {next(iter(option))}")
+            return make_edit(item, tokenizer.with_options(**option), f"setting {next(iter(option))}")
         case SetRole(role=role, typed="") if role not in setup_of(tokenizer).options:
             raise ExplorerError(f"The tokenizer's files name its {role}, so it cannot be unset. Type another token.")
         case SetRole(role=role, typed=token):
-            return editing(item, tokenizer.with_options(**{role: token or None}), f"setting {role}")
+            return make_edit(item, tokenizer.with_options(**{role: token or None}), f"setting {role}")
         case RenameToken(token=token, typed=typed):
-            return editing(item, tokenizer.with_renamed(token, typed), f"renaming {_short(token)}")
+            return make_edit(item, tokenizer.with_renamed(token, typed), f"renaming {_shorten(token)}")
         case RemoveEdit(section=RenamedToken.section, subject=subject) if subject in setup_of(tokenizer).renamed:
             renamed_back = tokenizer.with_renamed(setup_of(tokenizer).renamed[subject], subject)
-            return editing(item, renamed_back, f"giving {_short(subject)} its text back")
+            return make_edit(item, renamed_back, f"giving {_shorten(subject)} its text back")
         case RemoveEdit(section=section, subject=subject):
-            return editing(item, without_edit(tokenizer, (section, subject)), f"unsetting {subject}")
+            return make_edit(item, without_edit(tokenizer, (section, subject)), f"unsetting {subject}")
     raise Stale
 
 
-def _shelf_change(state: State, action: Take | Rename | Discard) -> Change:
+def _change_shelf(state: State, action: Take | Rename | Discard) -> StateChange:
     item = state.shelf.get(action.item)
     if item is None:
         raise Stale
@@ -130,19 +128,19 @@ def _shelf_change(state: State, action: Take | Rename | Discard) -> Change:
     is_current = item.revision == state.current.revision
     match action:
         case Take():
-            return Change(f"the switch to {name}", current=item)
+            return StateChange(f"the switch to {name}", current=item)
         case Rename():
-            new_name = _checked_name(action.typed, state, item)
+            new_name = _check_name(action.typed, state, item)
             renamed = replace(item, tokenizer=with_origin(item.tokenizer, name=new_name), path="")
-            return Change(f"renaming {name}", renamed if is_current else None, added=(renamed,), removed=(item,))
+            return StateChange(f"renaming {name}", renamed if is_current else None, added=(renamed,), removed=(item,))
         case Discard():
             others = [other for other in state.shelf.values() if other is not item]
             if not others:
                 raise ExplorerError("That is the only tokenizer here. Load or train another one first.")
-            return Change(f"removing {name}", others[-1] if is_current else None, removed=(item,))
+            return StateChange(f"removing {name}", others[-1] if is_current else None, removed=(item,))
 
 
-def _checked_name(typed: str, state: State, item: Item) -> str:
+def _check_name(typed: str, state: State, item: Item) -> str:
     name = " ".join(checked_text(typed).split())
     if not 0 < len(name) <= _LONGEST_NAME:
         raise ExplorerError(f"A name takes 1 to {_LONGEST_NAME} characters.")
@@ -152,33 +150,35 @@ def _checked_name(typed: str, state: State, item: Item) -> str:
 
 
 def _choose(session: Session, result: Result, value: str) -> None:
-    """`value` is what the result's view put in the button."""
+    """Carries out a click inside a result. `value` is what the result's view put in the button."""
     state, shown = session.state, result.revision
     match result.value:
         case Comparison() as comparison if value == BISECT and is_asked(result, state):
             start_bisect(session, comparison)
-        case Form() as shared:
-            session.change(shown, Change("adding the link's engines", form=replace(state.form, engines=shared.engines)))
+        case PendingInstall() as shared:
+            session.change(
+                shown, StateChange("adding the link's engines", form=replace(state.form, engines=shared.engines))
+            )
             session.jobs.pop("example", None)
         case Comparison(causes=causes) as comparison if is_asked(result, state) and (fix := causes[int(value)].fix):
             form = form_for(fix.input, comparison.engines) if fix.input else None
-            session.change(shown, replace(editing(state.current, fix.tokenizer, "the fix"), form=form))
+            session.change(shown, replace(make_edit(state.current, fix.tokenizer, "the fix"), form=form))
         case Spacing() as spacing:
             setting = json.loads(value)
-            label = f"{keywords(setting) or 'no flags'} on {_short(spacing.token)}"
-            session.change(shown, editing(state.current, spacing.apply(**setting), label))
+            label = f"{keywords(setting) or 'no flags'} on {_shorten(spacing.token)}"
+            session.change(shown, make_edit(state.current, spacing.apply(**setting), label))
         case Hunt(all_examples=examples):
             example = examples[int(value)]
-            session.change(shown, Change("opening the example", form=form_for(example.input, example.engines)))
+            session.change(shown, StateChange("opening the example", form=form_for(example.input, example.engines)))
         case Trace(words=words):
             session.choose({WORD: words[int(value)]})
         case ShownTemplate() as template:
-            session.change(shown, template.change(state.current, value))
+            session.change(shown, template.make_change(state.current, value))
         case Health() as health:
 
             def repair() -> None:
                 repaired = health.repaired(None if value == ALL else value)
-                session.change(shown, editing(state.current, repaired, "the repair"))
+                session.change(shown, make_edit(state.current, repaired, "the repair"))
 
             session.start("repair", "Repairing", repair)
         case Sweep() as sweep:
@@ -187,5 +187,5 @@ def _choose(session: Session, result: Result, value: str) -> None:
             raise Stale
 
 
-def _short(token: str) -> str:
+def _shorten(token: str) -> str:
     return visible(truncated(token, 30))

@@ -1,12 +1,13 @@
 """One person's state as it is now, with their jobs and the results that they are looking at."""
 
+import secrets
 import threading
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 import msgspec
 
@@ -14,11 +15,9 @@ from explorer.core import hosting, limits, progress
 from explorer.core.errors import ExplorerError
 from explorer.core.files import temporary_folder
 from explorer.session.form import Form
-from explorer.session.history import Change, Choice
 from explorer.session.jobs import Job
-from explorer.session.results import Result
 from explorer.session.shelf import Item, first_to_leave
-from explorer.session.state import State, taking
+from explorer.session.state import Choice, State, StateChange, make_switch
 from explorer.session.storage import Storage
 from explorer.tokenizer.value import Tokenizer
 
@@ -31,6 +30,18 @@ class Stale(ExplorerError):
 
     def __init__(self) -> None:
         super().__init__("That was out of date, so nothing was done. Check what is shown now, and try again.")
+
+
+@dataclass(frozen=True)
+class Result(Generic[T]):
+    """A value that is on screen, kept for the buttons that are drawn in it."""
+
+    value: T
+    revision: str  # of the tokenizer that it is about; empty if it holds whichever is on the bench
+    name: str  # of that tokenizer
+    code: str = ""  # the Python that repeats it, where the value has no snippet of its own
+    question: object = None  # what was asked, where asking the same again should cost nothing
+    id: str = field(default_factory=lambda: secrets.token_hex(8))
 
 
 class Session:
@@ -50,18 +61,18 @@ class Session:
     def tokenizer(self) -> Tokenizer:
         return self.state.current.tokenizer
 
-    def showing(self, revision: str) -> State:
-        """The state, if that is the tokenizer on the bench. Whatever acts on a tokenizer gets it from here."""
+    def require_shown(self, revision: str) -> State:
+        """Returns the state, and raises Stale unless that revision is on the bench. Every action starts here."""
         state = self.state
         if revision != state.current.revision:
             raise Stale
         return state
 
-    def change(self, shown: str, change: Change) -> None:
-        self.update(shown, lambda state: state.after(change))
+    def change(self, shown: str, change: StateChange) -> None:
+        self.update(shown, lambda state: state.apply(change))
 
     def put(self, item: Item, form: Form | None = None, choices: Mapping[str, Choice] | None = None) -> None:
-        """Put a tokenizer that was loaded or trained on the bench. The one that was there stays on the shelf.
+        """Puts a tokenizer that was loaded or trained on the bench. The one that was there stays on the shelf.
 
         On a full shelf, one that can be loaded again makes room.
         """
@@ -71,7 +82,7 @@ class Session:
         leaving = first_to_leave(known.spare) if is_full else None  # outside the lock, since it may load a path
 
         def following(state: State) -> State:
-            state = state.after(replace(taking(state, item), form=form, choices=choices or {}))
+            state = state.apply(replace(make_switch(state, item), form=form, choices=choices or {}))
             return state.without_item(leaving) if leaving else state
 
         notice = f"The shelf was full, so {leaving.full_name} left it. You can load it again." if leaving else ""
@@ -79,10 +90,10 @@ class Session:
             self.update(self.state.current.revision, following, notice)
 
     def update(self, shown: str, following: Callable[[State], State], notice: str = "") -> None:
-        """The one way in which an action changes the state."""
+        """Replaces the state by what `following` makes of it. No action changes the state in any other way."""
         with self._lock:
             progress.raise_if_interrupted()  # a cancelled job changes nothing
-            self.state, damage = self._storage.with_arrivals(self.showing(shown))
+            self.state, damage = self._storage.with_arrivals(self.require_shown(shown))
             before = self.state
             self.state = after = self._storage.admit(before, following(before))
             self.notice = " ".join([notice, *damage]).strip()
@@ -95,29 +106,29 @@ class Session:
             self.save()
 
     def set_every_field(self) -> None:
-        """For a screen that has just opened, whose fields are at their defaults."""
+        """Marks every field as set by an action, so that a screen that has just opened fills them all in."""
         with self._lock:
             self.changed_at = time.time_ns()
             self.filled_at = dict.fromkeys(["form", *self.state.choices], self.changed_at)
 
-    def has_set(self, field: str, since: str) -> bool:
-        """`since` is the `changed_at` for which a screen last filled in its fields.
+    def has_set(self, name: str, since: str) -> bool:
+        """Returns whether an action has set that field since a screen last filled it in, at the `changed_at` `since`.
 
-        If an action has set that field since, what the screen sends for it is void.
+        If so, what the screen sends for the field is void.
         """
-        return self.filled_at.get(field, 0) > int(since)
+        return self.filled_at.get(name, 0) > int(since)
 
     def edit_form(self, **fields: Any) -> None:
-        """For typing, which is no step in the history, and too frequent to be saved each time."""
+        """Records typing in the form. That is no step in the history, and too frequent to be saved each time."""
         for name in ("text", "pair"):
             limits.TEXT.enforce(len(fields.get(name, "")), "This text")
         with self._lock:
             form = replace(self.state.form, **fields)
-            _check_type(asdict(form), Form)
+            _check_type(vars(form), Form)
             self.state = replace(self.state, form=form)
 
     def choose(self, choices: Mapping[str, Choice]) -> None:
-        """Remember what controls hold. A hosted page leaves a text past the limit to its field, and says so."""
+        """Remembers what controls hold. A hosted page leaves a text past the limit to its field, and says so."""
         _check_type(choices, dict[str, Choice])
         too_long = [name for name in choices if hosting.is_hosted() and len(str(choices[name])) > limits.TEXT.value]
         with self._lock:
@@ -128,14 +139,14 @@ class Session:
             raise ExplorerError(f"A text of more than {limits.TEXT} can be used here, but a reload would lose it.")
 
     def follow_shelf(self, *notices: str) -> None:
-        """Take in what other tabs have put on the shelf."""
+        """Takes in what other tabs have put on the shelf."""
         with self._lock:
             self.state, damage = self._storage.with_arrivals(self.state)
             self.notice = " ".join([*notices, *damage]) or self.notice
             self.changed_at = time.time_ns()
 
     def save(self) -> None:
-        """Whatever keeps the state from being stored, the work goes on in memory and the bench says so."""
+        """Stores the state. If that fails for any reason, the work goes on in memory and the bench says so."""
         with self._lock:
             self._running_trainings = [job for job in self._running_trainings if not job.outcome.done()]
             try:
@@ -148,14 +159,14 @@ class Session:
                 self.save_failure, self.changed_at = failure, time.time_ns()
 
     def start(self, place: str, label: str, work: Callable[[], Any], *, is_training: bool = False) -> Job:
-        """While a job runs in that place no other starts, so that its Cancel button stays its own."""
+        """Starts a job, unless one is running in that place: a Cancel button must stay its own job's."""
         with self._lock:
             job = self.jobs.get(place)
             if job and not job.outcome.done():
                 if time.monotonic() - job.started < _DOUBLE_CLICK_SECONDS:
                     return job
                 raise ExplorerError(f"“{job.label}” is still running, so nothing new was started. Wait, or cancel it.")
-            job = self._started(place, Job(work, label, is_training=is_training))
+            job = self._register(place, Job(work, label, is_training=is_training))
             if is_training:
                 self._running_trainings.append(job)
                 self.save()
@@ -163,13 +174,13 @@ class Session:
             return job
 
     def restart(self, place: str, label: str, work: Callable[[], Any]) -> Job:
-        """For where the latest request is the one that counts."""
+        """Starts a job in the place of any that is running there, since the latest request is the one that counts."""
         with self._lock:
             if earlier := self.jobs.get(place):
                 earlier.interrupt()
-            return self._started(place, Job(work, label))
+            return self._register(place, Job(work, label))
 
-    def _started(self, place: str, job: Job) -> Job:
+    def _register(self, place: str, job: Job) -> Job:
         self.jobs[place] = job
         self.results.pop(place, None)
         return job
@@ -180,22 +191,28 @@ class Session:
             raise ExplorerError("That task is no longer running.")
         job.cancel()
 
-    def keep(self, place: str, value: T, about: Item | None, question: object = None) -> Result[T]:
-        """Its buttons work until another result takes its place, and only while `about` is on the bench."""
+    def keep(self, place: str, value: T, about: State | None, code: str = "", question: object = None) -> Result[T]:
+        """Returns the value as the result in that place.
+
+        Its buttons work until another takes its place, and only while the tokenizer of `about` is on the bench.
+        """
+        revision, name = (about.current.revision, about.current_name) if about else ("", "")
         with self._lock:
             progress.raise_if_interrupted()
-            result = self.results[place] = Result(value, about.revision if about else "", question)
+            result = self.results[place] = Result(value, revision, name, code, question)
             return result
 
-    def answered(self, place: str, about: Item | None, question: object, work: Callable[[], T]) -> Result[T]:
-        """The result in that place if it answers this question, and else a new one."""
+    def get_or_make(
+        self, place: str, about: State | None, question: object, make: Callable[[], T], code: str = ""
+    ) -> Result[T]:
+        """Returns the result in that place if it answers this question, and else keeps what `make` returns."""
         kept = self.results.get(place)
-        if kept and (kept.revision, kept.question) == (about.revision if about else "", question):
+        if kept and (kept.revision, kept.question) == (about.current.revision if about else "", question):
             return kept
-        return self.keep(place, work(), about, question)
+        return self.keep(place, make(), about, code, question)
 
     def result(self, result_id: str) -> Result[Any]:
-        """The one in which a button was clicked."""
+        """Returns the result in which a button was clicked, and raises Stale if it is gone."""
         for result in list(self.results.values()):
             if result.id == result_id and result.revision in ("", self.state.current.revision):
                 return result
@@ -206,12 +223,12 @@ class Session:
         return temporary_folder(owner=self)
 
     def download_path(self, name: str) -> Path:
-        """Where to write a file for the person to download. It lasts until the next of that name."""
+        """Returns where to write a file for the person to download. It lasts until the next of that name."""
         return self._downloads / Path(name).name
 
 
 def _check_type(value: object, kind: Any) -> None:
-    """A value of another type could be stored, but not read back."""
+    """Raises unless the value is of that type. Any other could be stored, but not read back."""
     try:
         msgspec.convert(value, kind)
     except msgspec.ValidationError as error:

@@ -7,6 +7,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import psutil
+
 from explorer.core import limits
 from explorer.core.errors import ExplorerError
 from explorer.session.form import Form
@@ -15,10 +17,11 @@ from explorer.session.shelf import Item
 from explorer.session.state import State
 from explorer.session.storage import HomeStorage, HostedStorage, Storage
 from explorer.session.store import Store
-from explorer.tokenizer.value import Tokenizer, files_of
+from explorer.tokenizer.value import Tokenizer
 
 _HOUR = 3600
 _MOST_IN_MEMORY = 500
+_IN_USE_SECONDS = 300  # freed memory may not show at once, and must not cost those at work their results
 _GONE = "Your earlier visit is gone: it expired, or the server lost its disk."
 
 
@@ -32,7 +35,7 @@ class Sessions:
     def __init__(
         self, opening: Callable[[], Item], form: Form, folder: Path, *, hosted: bool, is_example: bool = False
     ) -> None:
-        """`is_example` says that `opening` gives a tokenizer of ours, and not one of the owner's."""
+        """Opens the store. `is_example` says that `opening` gives a tokenizer of ours, and not one of the owner's."""
         self._opening, self._form, self._hosted, self._is_example = opening, form, hosted, is_example
         self._store = Store(folder / ("hosted" if hosted else "home"))
         self._kept_seconds = _HOUR * (limits.HOSTED_VISIT_AGE if hosted else limits.VISIT_AGE).value
@@ -40,21 +43,21 @@ class Sessions:
         self._lock = threading.RLock()
 
     def __getitem__(self, key: str) -> Session:
-        """An unknown key never gets a new session, whose tokenizer would not be the one on that screen."""
+        """Returns that session. An unknown key gets no new one, whose tokenizer would not be the one on screen."""
         if not key:
             raise ExplorerError("The page is still opening. If this stays, reload it.")
         try:
-            return self._found(key)
+            return self._find(key)
         except ExplorerError as error:
             raise ExplorerError(f"{error} Nothing was done. Copy your text, and reload the page.") from None
 
     def open(self, remembered: str, *, is_copy: bool) -> str:
-        """For a page that has just loaded: the key that it remembers, or a new one.
+        """Returns the key for a page that has just loaded: the one that it remembers, or a new one.
 
         A duplicated tab gets a session of its own, which starts as a copy.
         """
         try:
-            earlier = self._found(remembered) if remembered else None
+            earlier = self._find(remembered) if remembered else None
             notices = []
         except ExplorerError as error:
             earlier, notices = None, [f"{error} This is a new one."]
@@ -62,7 +65,7 @@ class Sessions:
         if earlier is None or is_copy:
             key = secrets.token_urlsafe(24)
             self._add(key, earlier.state if earlier else State.opening(self._opening(), self._form), "")
-        session = self._found(key)
+        session = self._find(key)
         if earlier:
             session.set_every_field()
         session.follow_shelf(*notices)
@@ -70,7 +73,7 @@ class Sessions:
         return key
 
     def latest_tokenizer(self) -> Tokenizer:
-        """On the bench of the session that was used last, or the one that a new session opens on."""
+        """Returns the tokenizer of the session that was used last, or the one that a new session opens on."""
         opened = list(self._open.values())
         return max(opened, key=lambda each: each.last_used).session.tokenizer if opened else self._opening().tokenizer
 
@@ -83,21 +86,22 @@ class Sessions:
         for key, opened in by_age:
             session = opened.session
             is_busy = any(not job.outcome.done() for job in list(session.jobs.values()))
-            has_expired = time.time() - opened.last_used > self._kept_seconds
-            is_surplus = len(self._open) > _MOST_IN_MEMORY or self._bytes_in_memory() > limits.VISITS.value
-            if not is_busy and (has_expired or (is_surplus and key != by_age[-1][0])):
+            unused_for = time.time() - opened.last_used
+            is_full = psutil.Process().memory_info().rss > limits.VISITS.value
+            is_surplus = len(self._open) > _MOST_IN_MEMORY or (is_full and unused_for > _IN_USE_SECONDS)
+            if not is_busy and (unused_for > self._kept_seconds or (is_surplus and key != by_age[-1][0])):
                 if session.save_failure:
                     session.save()
                 is_only_copy = session.save_failure and (session.state.undos or not self._hosted)
                 if not is_only_copy:
                     del self._open[key]
 
-    def _found(self, key: str) -> Session:
-        opened = self._open.get(key) or self._restored(key)
+    def _find(self, key: str) -> Session:
+        opened = self._open.get(key) or self._restore(key)
         opened.last_used = time.time()
         return opened.session
 
-    def _restored(self, key: str) -> _Open:
+    def _restore(self, key: str) -> _Open:
         with self._lock:  # a page sends several requests at once, and they must get the same session
             if key not in self._open:
                 if not self._store.has(key):
@@ -112,10 +116,3 @@ class Sessions:
         else:
             storage = HomeStorage(self._store, key, state, self._opening().revision if self._is_example else "")
         self._open[key] = _Open(Session(state, storage, notice))
-
-    def _bytes_in_memory(self) -> int:
-        """Sessions share the files of equal tokenizers."""
-        sessions = [opened.session for opened in list(self._open.values())]
-        files = {files_of(item.tokenizer) for session in sessions for item in session.state.items}
-        results = [result for session in sessions for result in list(session.results.values())]
-        return sum(each.size for each in files) + sum(result.size for result in results)

@@ -32,7 +32,7 @@ class Item:
 
     @classmethod
     def of(cls, tokenizer: Tokenizer, code: str = "", *, source: object = None) -> Self:
-        """Raises if the tokenizer does not load, so none such gets onto a shelf. `source` is what `load` was given."""
+        """Returns a new item, and raises if the tokenizer does not load. `source` is what `load` was given."""
         origin = origin_of(tokenizer)
         is_named = isinstance(source, str | Path) and not origin.on_hub
         path = str(Path(origin.location).absolute()) if is_named and origin.location else ""
@@ -45,7 +45,7 @@ class Item:
 
     @property
     def full_name(self) -> str:
-        """Its name, with all that sets it apart from what that name would load."""
+        """Returns its name, with all that sets it apart from what that name would load."""
         origin = origin_of(self.tokenizer)
         arguments = keywords(origin.hub_arguments | (origin.ranks_arguments or {})) if self.has_hub_name else ""
         name = f"{origin.name} ({truncated(arguments, 60)})" if arguments else origin.name
@@ -58,13 +58,13 @@ class Item:
 
     @property
     def is_work(self) -> bool:
-        """Whether it was trained, uploaded, edited, repaired or renamed, so that no load gives it back."""
+        """Returns whether it was trained, uploaded, edited, repaired or renamed, so that no load gives it back."""
         is_changed = edits_of(self.tokenizer) or self.unrepaired or origin_of(self.tokenizer).ranks_arguments
         return bool(is_changed) or not (self.has_hub_name or self.path)
 
 
 def first_to_leave(items: Iterable[Item]) -> Item | None:
-    """Return the first that can be loaded again. A path may have been removed or written over, so it is tried."""
+    """Returns the first that can be loaded again. A path may have been removed or written over, so it is tried."""
     return next((item for item in items if not item.is_work and (item.has_hub_name or _is_still_there(item))), None)
 
 

@@ -12,22 +12,22 @@ from explorer.tokenizer.value import files_of
 
 
 class Storage:
-    """This one keeps nothing."""
+    """The storage that keeps nothing, and the base of the others."""
 
     def with_arrivals(self, state: State) -> tuple[State, list[str]]:
-        """Return the state with what others have put on its shelf, and sentences on what could not be read."""
+        """Returns the state with what others have put on its shelf, and sentences on what could not be read."""
         return state, []
 
     def admit(self, before: State, after: State) -> State:
-        """Return the new state as it can be kept, or raise if there is no room for it."""
+        """Returns the new state as it can be kept, or raises if there is no room for it."""
         return after
 
     def save(self, state: State, running: list[str]) -> None:
-        """`running` has the labels of the jobs that a restart would end."""
+        """Stores the state. `running` has the labels of the jobs that a restart would end."""
 
 
 class HomeStorage(Storage):
-    """`example` is the revision of the example that a page opens on, which is not put on the common shelf."""
+    """Shares one shelf between the owner's tabs. The revision `example`, which a page opens on, stays off it."""
 
     def __init__(self, store: Store, key: str, state: State, example: str) -> None:
         self._store, self._key, self._example = store, key, example
@@ -40,7 +40,7 @@ class HomeStorage(Storage):
         return state.with_items(items), notices
 
     def save(self, state: State, running: list[str]) -> None:
-        """The one on the bench is always written. That records its use, and undoes a removal by another tab."""
+        """Also writes the bench's item each time, which records its use and undoes a removal by another tab."""
         changed = [item for revision, item in state.shelf.items() if self._shelved.get(revision) != item]
         written = [item for item in (*changed, state.current) if item.revision != self._example]
         self._store.update_shelf(written, self._shelved.keys() - state.shelf.keys())
@@ -49,7 +49,7 @@ class HomeStorage(Storage):
 
 
 class HostedStorage(Storage):
-    """One visitor must not fill a shared server, and a full server deletes nobody's work to make room."""
+    """Keeps one visitor from filling a shared server. A full server deletes nobody's work to make room."""
 
     def __init__(self, store: Store, key: str, opening: Item) -> None:
         self._store, self._key, self._opening = store, key, opening

@@ -16,9 +16,8 @@ from explorer.core.files import Files
 from explorer.features.prune.result import PruningReport
 from explorer.features.train.result import Report
 from explorer.session.form import Form
-from explorer.session.history import Change, Choice
 from explorer.session.shelf import Item
-from explorer.session.state import State
+from explorer.session.state import Choice, State, StateChange
 from explorer.tokenizer.value import Origin, Tokenizer, edits_of, origin_of, with_edits
 
 FORMAT_VERSION = 1
@@ -86,20 +85,20 @@ class StoredState(_Versioned):
         return set(self.shelf).union(*(change.items for change in (*self.undos, *self.redos)))
 
 
-def encoded(document: msgspec.Struct) -> bytes:
-    """Python's own JSON is used, since it keeps every string and number as it is: a lone surrogate, or infinity."""
+def encode(document: msgspec.Struct) -> bytes:
+    """Returns the document as JSON. Python's own encoder keeps a lone surrogate, or infinity, as it is."""
     return json.dumps(msgspec.to_builtins(document, str_keys=True), separators=(",", ":")).encode()
 
 
-def decoded(data: bytes, kind: type[T]) -> T:
-    """Raises ValueError if it is damaged."""
+def decode(data: bytes, kind: type[T]) -> T:
+    """Returns the document in that JSON, and raises ValueError if it is damaged."""
     content = json.loads(data)
     if msgspec.convert(content, _Versioned).format_version > FORMAT_VERSION:
         raise NewerFormat("Some of your work was saved by a later release. Upgrade Tokenizer Explorer to open it.")
     return msgspec.convert(content, kind, str_keys=True)
 
 
-def stored_item(item: Item, files: dict[str, str]) -> StoredItem:
+def pack_item(item: Item, files: dict[str, str]) -> StoredItem:
     tokenizer = item.tokenizer
     edits = [edits_to_json(run) for _, run in groupby(edits_of(tokenizer), lambda edit: edit.section)]
     return StoredItem(
@@ -119,15 +118,15 @@ def stored_item(item: Item, files: dict[str, str]) -> StoredItem:
     )
 
 
-def restored_item(stored: StoredItem, files: Files) -> Item:
+def unpack_item(stored: StoredItem, files: Files) -> Item:
     tokenizer = Tokenizer(files, stored.origin, notes=stored.notes, report=stored.report or stored.pruning_report)
     for run in stored.edits:
         tokenizer = with_edits(tokenizer, edits_from_json(run))
     return Item(tokenizer, stored.facts, stored.arrived, stored.code, stored.path, stored.unrepaired, stored.copies)
 
 
-def stored_state(state: State, running: list[str], name_of: Callable[[Item], str], keeps_shelf: bool) -> StoredState:
-    def stored(change: Change) -> StoredChange:
+def pack_state(state: State, running: list[str], name_of: Callable[[Item], str], keeps_shelf: bool) -> StoredState:
+    def pack(change: StateChange) -> StoredChange:
         current = name_of(change.current) if change.current else None
         added, removed = list(map(name_of, change.added)), list(map(name_of, change.removed))
         return StoredChange(
@@ -142,7 +141,7 @@ def stored_state(state: State, running: list[str], name_of: Callable[[Item], str
         )
 
     shelf = list(map(name_of, state.shelf.values()))
-    undos, redos = list(map(stored, state.undos)), list(map(stored, state.redos))
+    undos, redos = list(map(pack, state.undos)), list(map(pack, state.redos))
     return StoredState(
         FORMAT_VERSION,
         name_of(state.current),
@@ -156,13 +155,13 @@ def stored_state(state: State, running: list[str], name_of: Callable[[Item], str
     )
 
 
-def restored_state(stored: StoredState, items: dict[str, Item], fallback: Callable[[], Item]) -> State:
-    """If some items could not be read, the others and the texts are kept, but the history is not."""
+def unpack_state(stored: StoredState, items: dict[str, Item], fallback: Callable[[], Item]) -> State:
+    """Returns the stored state. If some items could not be read, it keeps the rest but not the history."""
 
-    def restored(change: StoredChange) -> Change:
+    def unpack(change: StoredChange) -> StateChange:
         current = items[change.current] if change.current else None
         added, removed = tuple(items[name] for name in change.added), tuple(items[name] for name in change.removed)
-        return Change(
+        return StateChange(
             change.label, current, added, removed, change.form, change.choices, change.left, change.holds_typing
         )
 
@@ -170,5 +169,5 @@ def restored_state(stored: StoredState, items: dict[str, Item], fallback: Callab
     shelf = {items[name].revision: items[name] for name in stored.shelf if name in items} | {current.revision: current}
     if stored.items - items.keys():
         return State(current, shelf, stored.form, stored.choices)
-    undos, redos = tuple(map(restored, stored.undos)), tuple(map(restored, stored.redos))
+    undos, redos = tuple(map(unpack, stored.undos)), tuple(map(unpack, stored.redos))
     return State(current, shelf, stored.form, stored.choices, undos, redos)

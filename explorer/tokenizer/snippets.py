@@ -1,7 +1,7 @@
 """The Python that reproduces a tokenizer. Users' text only ever enters it through repr."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from explorer.core.edits import LoadOption
@@ -19,8 +19,8 @@ _STAGE_MODULES = {
 }
 
 
-def _loading(function: str, tokenizer: Tokenizer, variable: str) -> list[str]:
-    """The load options stand in this call, since some files load only with them."""
+def _write_loading(function: str, tokenizer: Tokenizer, variable: str) -> list[str]:
+    """Returns the lines that load it. The load options stand in that call, since some files load only with them."""
     origin = origin_of(tokenizer)
     arguments = origin.hub_arguments | (origin.ranks_arguments or {}) | setup_of(tokenizer).options
     if source := origin.location or list(origin.paths):
@@ -36,13 +36,13 @@ def _needs_export(tokenizer: Tokenizer) -> bool:
     return bool(origin_of(tokenizer).paths or setup_of(tokenizer).renamed)
 
 
-def _loading_in_transformers(tokenizer: Tokenizer) -> list[str]:
+def _write_transformers_loading(tokenizer: Tokenizer) -> list[str]:
     if not _needs_export(tokenizer):
-        return _loading("AutoTokenizer.from_pretrained", tokenizer, "tokenizer")
+        return _write_loading("AutoTokenizer.from_pretrained", tokenizer, "tokenizer")
     from_folder = call("AutoTokenizer.from_pretrained", Variable("folder"), **setup_of(tokenizer).options)
     return [
         "# transformers cannot load this from the files as they are, so it is first written as a complete folder.",
-        *_loading("explorer.load", tokenizer, "tok"),
+        *_write_loading("explorer.load", tokenizer, "tok"),
         *(f"tok = tok.{edit.python}" for edit in edits_of(unedited(tokenizer))),
         "folder = explorer.export(tok, tempfile.mkdtemp(), engines=[]).path",
         f"tokenizer = {from_folder}",
@@ -50,17 +50,23 @@ def _loading_in_transformers(tokenizer: Tokenizer) -> list[str]:
 
 
 def explorer_lines(tokenizer: Tokenizer, variable: str = "tok") -> list[str]:
-    lines = _loading("explorer.load", tokenizer, variable)
+    """Returns the lines that load the tokenizer into that variable, and make its edits."""
+    lines = _write_loading("explorer.load", tokenizer, variable)
     for kind, run in groupby(edits_of(tokenizer), lambda edit: type(edit)):
         if kind is not LoadOption:
             lines += [f"{variable} = {variable}.{each}" for each in kind.python_for_all(list(run))]
     return lines
 
 
+def script(*lines: str, imports: Sequence[str] = ()) -> str:
+    """Returns a whole script of those lines, under its imports."""
+    return "\n".join([*imports, "import explorer", "", *lines])
+
+
 def explorer_code(tokenizer: Tokenizer, function: str, *arguments: object, **options: object) -> str:
-    """A whole script that prints `explorer.FUNCTION(tok, ...)`."""
+    """Returns a whole script that prints `explorer.FUNCTION(tok, ...)`."""
     last = call(f"explorer.{function}", Variable("tok"), *arguments, **options)
-    return "\n".join(["import explorer", "", *explorer_lines(tokenizer), f"print({last})"])
+    return script(*explorer_lines(tokenizer), f"print({last})")
 
 
 class Variable(str):
@@ -71,7 +77,7 @@ class Variable(str):
 
 
 def transformers_code(tokenizer: Tokenizer, given: Input) -> str:
-    """The same tokenizer and call in plain transformers."""
+    """Returns a script with the same tokenizer and call in plain transformers."""
     setup = setup_of(tokenizer)
     lines = ["import tempfile", "import explorer"] if _needs_export(tokenizer) else []
     if setup.stages:
@@ -80,22 +86,23 @@ def transformers_code(tokenizer: Tokenizer, given: Input) -> str:
         lines.append("from transformers import AddedToken, AutoTokenizer")
     else:
         lines.append("from transformers import AutoTokenizer")
-    lines += ["", *_loading_in_transformers(tokenizer)]
+    lines += ["", *_write_transformers_loading(tokenizer)]
     if setup.stages:
         lines += ["if tokenizer.is_fast:", "    backend = tokenizer.backend_tokenizer"]
-        lines += [f"    backend.{name} = {_stage(name, stage)}" for name, stage in setup.stages.items()]
+        lines += [f"    backend.{name} = {_write_stage(name, stage)}" for name, stage in setup.stages.items()]
     for special, tokens in setup.token_calls():
         options = {"special_tokens": True} if special else {}
-        lines.append(call("tokenizer.add_tokens", [_token(token) for token in tokens], **options))
-    lines.append(f"ids = {_encoding(given)}['input_ids']")
+        lines.append(call("tokenizer.add_tokens", [_write_token(token) for token in tokens], **options))
+    lines.append(f"ids = {_write_encoding(given)}['input_ids']")
     if setup.decoding:
         lines.append(f"decoded = {call('tokenizer.decode', Variable('ids'), **setup.decoding)}")
     return "\n".join(lines)
 
 
-def _encoding(given: Input) -> str:
-    """
-    >>> _encoding(Input("a", pair="b", max_length=5))
+def _write_encoding(given: Input) -> str:
+    """Returns the call that encodes the input in transformers.
+
+    >>> _write_encoding(Input("a", pair="b", max_length=5))
     "tokenizer('a', 'b', truncation=True, max_length=5)"
     """
     options: Json = {} if given.max_length is None else {"truncation": True, "max_length": given.max_length}
@@ -110,21 +117,21 @@ def _encoding(given: Input) -> str:
     return call("tokenizer", *given.texts, **options)
 
 
-def _token(token: NewToken) -> str:
+def _write_token(token: NewToken) -> str:
     return Variable(call("AddedToken", token.content, **token.flags)) if token.flags else token.content
 
 
-def _stage(name: str, stage: Json | None) -> str:
-    """A stage's JSON as a call of its constructor, whose arguments mostly have the same names."""
+def _write_stage(name: str, stage: Json | None) -> str:
+    """Returns a stage's JSON as a call of its constructor, whose arguments mostly have the same names."""
     if stage is None:
         return "None"
     module = f"tokenizers.{_STAGE_MODULES[name]}"
     settings = {key: value for key, value in stage.items() if key != "type" and key.isidentifier()}
     if stage["type"] == "First":
-        return f"{module}.Sequence([{_stage(name, stage['step'])}, *filter(None, [backend.{name}])])"
+        return f"{module}.Sequence([{_write_stage(name, stage['step'])}, *filter(None, [backend.{name}])])"
     if stage["type"] == "Sequence":
         (members,) = settings.values()
-        return f"{module}.Sequence([{', '.join(_stage(name, member) for member in members)}])"
+        return f"{module}.Sequence([{', '.join(_write_stage(name, member) for member in members)}])"
     named = dict(_constructor_arguments(stage["type"], settings))
     in_order = [named.pop(key) for key in ("sep", "cls") if key in named]  # releases name these differently
     return call(f"{module}.{re.sub(r'[^A-Za-z0-9]', '', stage['type'])}", *in_order, **named)
@@ -151,7 +158,8 @@ def _constructor_arguments(kind: str, settings: Json) -> Iterator[tuple[str, obj
 
 
 def _template_piece(piece: Json) -> str:
-    """
+    """Returns a piece of a post-processor's template, as its constructor spells it.
+
     >>> _template_piece({"Sequence": {"id": "B", "type_id": 1}})
     '$B:1'
     """

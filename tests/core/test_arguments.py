@@ -9,7 +9,7 @@ import pytest
 import explorer
 from explorer.cli import main, shared
 from explorer.core.wording import labelled
-from explorer.session.labels import PAGE_LABELS
+from explorer.session.fields import PAGE_LABELS
 from explorer.sources.corpora import Corpus, text
 
 PYTHON = re.compile(r"\w=|[a-z]_[a-z]|generator|iterator|\blist\b|None")

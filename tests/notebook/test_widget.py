@@ -11,6 +11,7 @@ import explorer
 from explorer.features.chat.samples import CHATML
 from tests.session.clicking import button, buttons
 
+pytestmark = pytest.mark.usefixtures("fake_client")
 ENGINES = ["fast", "file"]
 
 

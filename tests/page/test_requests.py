@@ -109,8 +109,10 @@ def test_the_secret_lets_the_owner_in_through_a_proxy(home, http, private):
 
 def test_two_pages_in_one_process_each_keep_to_their_own_rights(home, hosted, trained, private, monkeypatch):
     folder = str(files_of(trained("t5")).folder())
-    seen, compared = [], comparing.compared
-    monkeypatch.setattr(comparing, "compared", lambda session: seen.append(hosting.hub_token()) or compared(session))
+    seen, compare_form = [], comparing.compare_form
+    monkeypatch.setattr(
+        comparing, "compared", lambda session: seen.append(hosting.hub_token()) or compare_form(session)
+    )
     for url, is_owner in ((home[0], True), (hosted, False)):
         tab = Tab(url)
         tab.load(folder)  # an event, and its job

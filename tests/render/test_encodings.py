@@ -11,6 +11,8 @@ from explorer.core.display import visible
 from explorer.core.encodings import Encoding
 from explorer.render.encodings import MOST_COLUMNS, Look, encodings_text, rows_html
 
+pytestmark = pytest.mark.usefixtures("fake_client")
+
 
 def encoding(text, tokens, spelling="plain", **more):
     ids = [int.from_bytes(token.encode()) for token in tokens]
@@ -74,6 +76,7 @@ def test_a_long_text_shows_its_differences_and_counts_the_rest():
     assert "tokens not drawn, all alike" in html
 
 
+@pytest.mark.slow
 def test_users_text_stays_text(trained):
     hostile = '<img src=x onerror="1">`${1+1}`'
     tokenizer = trained("gpt2").with_token(hostile)
@@ -90,6 +93,7 @@ def test_users_text_stays_text(trained):
         assert visible(hostile) in unescape(re.sub(r"<[^>]+>", "", str(html)))
 
 
+@pytest.mark.slow
 def test_real_spaces_between_unknown_words_are_not_called_invented(stock):
     chips = marked_chips(stock("google-t5/t5-small").encode("مرحبا بالعالم שלום <b>", add_special_tokens=False))
     assert [at for at, chip in enumerate(chips) if chip.invented or not chip.tokens] == [0]

@@ -15,6 +15,7 @@ from explorer.render.grid import grid_html, grid_of, grid_text
 from explorer.render.layout import Look
 from explorer.tokenizer.value import files_of
 
+pytestmark = pytest.mark.usefixtures("fake_client")
 FILE_FAST = ["file", "fast"]
 
 

@@ -5,14 +5,16 @@ from dataclasses import dataclass, replace
 from bs4 import BeautifulSoup
 
 from explorer.core.files import Files
+from explorer.panels.bench import bench_html
+from explorer.panels.compare import causes_html
+from explorer.panels.jobs import job_html
 from explorer.session import comparing
-from explorer.session.actions import Choose, from_json
+from explorer.session.actions import AddToken, Choose, from_json
 from explorer.session.form import Form
 from explorer.session.perform import perform
 from explorer.session.session import Session
 from explorer.session.shelf import Item
 from explorer.session.state import State
-from explorer.session.views.bench import bench_html
 from explorer.tokenizer.value import files_of, with_origin
 
 FORM = Form("the river", engines=("5-fast", "file"))  # these need no install
@@ -64,7 +66,7 @@ def bench(session):
 
 
 def causes(session):
-    return comparing.causes_html(comparing.explained(session))
+    return causes_html(comparing.explain(session))
 
 
 def python_in(html):
@@ -72,4 +74,10 @@ def python_in(html):
 
 
 def finish(session, place):
-    return session.jobs[place].outcome.result(timeout=120)
+    """Waits for the job in that place, and returns its panel. Raises if the job did."""
+    session.jobs[place].outcome.result(timeout=120)
+    return job_html(session.jobs[place], session.state)
+
+
+def add(session, token):
+    perform(session, AddToken(session.state.current.revision, token))

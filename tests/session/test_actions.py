@@ -5,21 +5,17 @@ import pytest
 
 import explorer
 from explorer.core import hosting
+from explorer.panels.compare import grid_html
 from explorer.session import exports, loading
-from explorer.session.actions import AddToken, Redo, Rename, from_json
+from explorer.session.actions import Redo, Rename, from_json
 from explorer.session.documents import Documents
 from explorer.session.loading import load_typed
 from explorer.session.perform import perform
 from explorer.session.session import Stale
 from explorer.session.shelf import Item
-from explorer.session.spacing import grid_html
-from explorer.session.state import editing
+from explorer.session.state import make_edit
 from explorer.tokenizer.value import edits_of, files_of
-from tests.session.clicking import FORM, bench, button, buttons, causes, click, finish, session_on
-
-
-def add(session, token):
-    perform(session, AddToken(session.state.current.revision, token))
+from tests.session.clicking import FORM, add, bench, button, buttons, causes, click, finish, session_on
 
 
 def test_a_flag_steps_through_its_values_and_undo_and_redo_walk_them(trained):
@@ -35,7 +31,7 @@ def test_an_edit_that_does_not_load_leaves_the_bench_alone(trained):
     session = session_on(trained("bart"))
     before, broken = session.state, trained("bart").with_stage("decoder", {"type": "Nonsense"})
     with pytest.raises(explorer.ExplorerError):
-        session.change(before.current.revision, editing(before.current, broken, "the edit"))
+        session.change(before.current.revision, make_edit(before.current, broken, "the edit"))
     assert session.state == before
 
 
@@ -70,6 +66,7 @@ def test_the_grid_marks_the_setting_in_use(trained):
     assert "In use" in after and "Apply lstrip=True" not in names and "Apply no flags" in names
 
 
+@pytest.mark.slow
 def test_undo_takes_back_a_fix_of_the_text_and_not_the_edit_before_it(stock):
     session = session_on(stock("google-t5/t5-small"), replace(FORM, text="Hello world</s>", engines=("slow", "fast")))
     add(session, "<keep>")
@@ -80,6 +77,7 @@ def test_undo_takes_back_a_fix_of_the_text_and_not_the_edit_before_it(stock):
     assert (session.state.form, session.tokenizer) == (before.form, before.current.tokenizer)
 
 
+@pytest.mark.slow
 def test_a_fix_for_an_earlier_text_is_refused(stock):
     session = session_on(stock("google-t5/t5-small"), replace(FORM, text="Hello world</s>", engines=("slow", "fast")))
     shown = causes(session)
@@ -88,10 +86,11 @@ def test_a_fix_for_an_earlier_text_is_refused(stock):
         click(session, shown, "Apply")
 
 
-def test_an_export_cannot_be_downloaded_after_an_edit_or_a_failed_export(trained, tmp_path):
+def test_an_export_cannot_be_downloaded_after_an_edit_or_a_failed_export(trained, tmp_path, no_proof):
     session = session_on(trained("gpt2"))
     shown = session.state.current.revision
-    download = button(exports.start_zip(session, shown, Documents()).outcome.result(), "Download")
+    exports.start_zip(session, shown, Documents())
+    download = button(finish(session, "export"), "Download")
     assert explorer.load(exports.file_to_download(session, download)).vocab_size == 600
     add(session, "<t>")
     with pytest.raises(Stale):
@@ -128,7 +127,7 @@ def test_two_files_may_be_uploaded_one_after_the_other(trained, tmp_path, order)
         (tmp_path / str(number)).mkdir()
         loading.start_loading_uploads(session, [str((tmp_path / "out" / name).rename(tmp_path / str(number) / name))])
         said = finish(session, "load")
-        assert f"Now upload the {order[1]}" in said if number == 0 else said is None
+        assert order[1] in said if number == 0 else not said
     assert session.tokenizer.encode("the river").ids == trained("gpt2").encode("the river").ids
 
 

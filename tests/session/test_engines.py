@@ -6,7 +6,7 @@ import pytest
 from explorer.core import hosting
 from explorer.core.errors import ExplorerError
 from explorer.session import comparing
-from explorer.session.engines import for_a_proof, offered, within_offer
+from explorer.session.engines import check_offered, limit_to_offer, proof_engines
 from explorer.session.form import Form
 from explorer.session.links import open_link
 from explorer.session.loading import start_opening_link
@@ -39,19 +39,19 @@ def test_a_link_installs_a_release_only_after_a_click(link, trained, tmp_path, m
     session = session_on(trained("bart"))
     start_opening_link(session, link(["4.40-fast", "file"]))
     question = finish(session, "example")
-    assert list(comparing.compared(session).value.encodings) == ["file"] and not list(tmp_path.iterdir())
+    assert list(comparing.compare_form(session).value.encodings) == ["file"] and not list(tmp_path.iterdir())
     click(session, question, "Install and compare")
     assert session.state.form.engines == ("4.40.2-fast", "file")
 
 
 def test_a_hosted_page_has_only_the_owners_engines(link, monkeypatch):
     monkeypatch.setattr(hosting, "is_hosted", lambda: True)
-    assert offered(["4.33-slow", "tiktoken"])
+    assert check_offered(["4.33-slow", "tiktoken"])
     for name in ("4.44.2-fast", "llama.cpp", "transformers.js"):
         with pytest.raises(ExplorerError, match="does not offer"):
             open_link(link([name]))
     monkeypatch.setenv("TOKENIZER_EXPLORER_ENGINES", "fast, 4.44-fast")
-    assert offered(["4.44.2-fast"]) and for_a_proof(installs=True) == ["5-fast", "4.44.2-fast"]
-    assert within_offer(Form()).engines == ("5-fast",)
+    assert check_offered(["4.44.2-fast"]) and proof_engines(installs=True) == ["5-fast", "4.44.2-fast"]
+    assert limit_to_offer(Form()).engines == ("5-fast",)
     with pytest.raises(ExplorerError, match="does not offer slow"):
-        offered(None)
+        check_offered(None)

@@ -5,11 +5,11 @@ import pytest
 import explorer
 from explorer.core.errors import ExplorerError
 from explorer.core.inputs import Input
+from explorer.panels.inspect import stages_html
 from explorer.session import inspecting
 from explorer.session.documents import Documents
 from explorer.session.inspecting import Query
 from explorer.session.shelf import Item
-from explorer.session.tracing import stages_html
 from explorer.tokenizer.value import files_of
 from tests.session.clicking import click, python_in, session_on
 
@@ -29,12 +29,14 @@ def session(trained, tmp_path, monkeypatch):
 
 MINE = Documents(["it's.txt"])
 QUESTIONS = {
-    "search": lambda v: inspecting.searched(v, Query("e", "plain", "Latin", "length", "0-500", "2-"), Documents()),
-    "unused": lambda v: inspecting.searched(v, Query(show="unused"), MINE),
-    "overlap": lambda v: inspecting.overlapping(v, "bert"),
-    "side by side": lambda v: inspecting.lined_up(v, ["bert", "llama2"], NASTY),
-    "sample": lambda v: inspecting.measured(v, ["bert", "llama2"], Documents(), ""),
-    "upload": lambda v: inspecting.measured(v, ["bert"], MINE, "it's.txt"),
+    "search": lambda v: inspecting.search_vocabulary(
+        v, Query("e", "plain", "Latin", "length", "0-500", "2-"), Documents()
+    ),
+    "unused": lambda v: inspecting.search_vocabulary(v, Query(show="unused"), MINE),
+    "overlap": lambda v: inspecting.find_overlap(v, "bert"),
+    "side by side": lambda v: inspecting.line_up(v, ["bert", "llama2"], NASTY),
+    "sample": lambda v: inspecting.measure_picked(v, ["bert", "llama2"], Documents(), ""),
+    "upload": lambda v: inspecting.measure_picked(v, ["bert"], MINE, "it's.txt"),
 }
 
 
@@ -60,43 +62,43 @@ def test_a_click_on_a_word_explains_it(session, capsys):
 def test_an_upload_is_read_in_its_encoding(session, tmp_path):
     (tmp_path / "latin.txt").write_bytes("café au lait".encode("latin-1"))
     with pytest.raises(ExplorerError, match="encoding"):
-        inspecting.measured(session, ["bert"], Documents(["latin.txt"]), "")
-    answer = inspecting.measured(session, ["bert"], Documents(["latin.txt"], encoding="latin-1"), "")
-    assert answer.result.corpora == ["latin.txt"] and "encoding='latin-1'" in answer.code
+        inspecting.measure_picked(session, ["bert"], Documents(["latin.txt"]), "")
+    answer = inspecting.measure_picked(session, ["bert"], Documents(["latin.txt"], encoding="latin-1"), "")
+    assert answer.value.corpora == ["latin.txt"] and "encoding='latin-1'" in answer.code
 
 
 @pytest.mark.parametrize("question", QUESTIONS)
 def test_the_python_repeats_the_answer(session, question, capsys):
     answer = QUESTIONS[question](session)
     exec(answer.code, {})
-    assert capsys.readouterr().out == f"{answer.result!r}\n"
+    assert capsys.readouterr().out == f"{answer.value!r}\n"
 
 
 def test_the_python_for_a_plot_and_the_sample(session, capsys):
-    *lines, last = inspecting.plotted(QUESTIONS["sample"](session), "lengths", "Greek", 64)[1].splitlines()
+    *lines, last = inspecting.plot(QUESTIONS["sample"](session), "lengths", "Greek", 64)[1].code.splitlines()
     exec("\n".join([*lines, f"figure = {last}"]), names := {})
     assert "Greek" in names["figure"].axes[0].get_title("left") and "64" in names["figure"].get_label()
-    exec(inspecting.searched(session, Query(order="count"), Documents()).code, {})
+    exec(inspecting.search_vocabulary(session, Query(order="count"), Documents()).code, {})
     assert "Counted in corpus.txt" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(("typed", "ids"), [("0", [0]), (" 2 - 4", [2, 3, 4]), ("-1", [0, 1]), ("1,000", [])])
 def test_ids_as_typed(session, typed, ids):
-    assert inspecting.searched(session, Query(ids=typed), Documents()).result.to_frame().id.tolist() == ids
+    assert inspecting.search_vocabulary(session, Query(ids=typed), Documents()).value.to_frame().id.tolist() == ids
 
 
 @pytest.mark.parametrize("typed", ["1,2", "five", "1 2"])
 def test_unclear_ids_are_refused(session, typed):
     with pytest.raises(ExplorerError, match="number or a range"):
-        inspecting.searched(session, Query(ids=typed), Documents())
+        inspecting.search_vocabulary(session, Query(ids=typed), Documents())
 
 
 def test_a_typed_name_is_never_a_path(session, tmp_path):
     with pytest.raises(ExplorerError):
-        inspecting.picked(session, [str(tmp_path / "bert.json")])
+        inspecting.pick(session, [str(tmp_path / "bert.json")])
 
 
 def test_the_picker_follows_the_shelf_and_keeps_choices(session, trained):
-    assert inspecting.followed_shelf(session, "slot", []) == ["llama2", "bert"]
+    assert inspecting.update_picks(session, "slot", []) == ["llama2", "bert"]
     session.put(Item.of(trained("t5")))
-    assert inspecting.followed_shelf(session, "slot", ["llama2", "a/b"]) == ["llama2", "a/b", trained("t5").name]
+    assert inspecting.update_picks(session, "slot", ["llama2", "a/b"]) == ["llama2", "a/b", trained("t5").name]

@@ -6,10 +6,16 @@ import pytest
 import explorer
 from explorer.core import hosting, limits, progress
 from explorer.core.errors import Cancelled
+from explorer.panels.jobs import job_html
 from explorer.session.jobs import Job
 from explorer.session.shelf import Item
-from explorer.session.views.parts import job_html
 from tests.session.clicking import click, session_on
+
+
+@pytest.fixture(autouse=True)
+def little_patience(monkeypatch):
+    """The jobs here are stuck on purpose, so a cancel need not wait for them."""
+    monkeypatch.setattr("explorer.session.jobs._SECONDS_TO_STOP", 0.3)
 
 
 def test_trainings_take_turns_and_a_waiting_one_can_be_cancelled():
@@ -43,8 +49,8 @@ def test_cancel_ends_the_job_that_it_stands_beside(trained):
     sweep = session.start("sweep", "Sweeping", release.wait)
     assert session.start("sweep", "Sweeping", release.wait) is sweep  # a double click
     other = session.start("size", "Building", release.wait)
-    click(session, job_html(sweep), "Cancel")
-    assert "Cancelled" in job_html(sweep) and not other.outcome.done()
+    click(session, job_html(sweep, session.state), "Cancel")
+    assert "Cancelled" in job_html(sweep, session.state) and not other.outcome.done()
     release.set()
     assert other.outcome.result()
 
@@ -80,7 +86,7 @@ def test_a_stuck_job_that_was_cancelled_changes_nothing_when_it_wakes(trained):
             woke.set()
 
     job = session.start("load", "Loading", stuck)
-    click(session, job_html(job), "Cancel")
+    click(session, job_html(job, session.state), "Cancel")
     release.set()
     woke.wait()
     assert session.tokenizer == trained("gpt2")

@@ -12,6 +12,7 @@ from explorer.tokenizer.value import files_of
 from tests.sources.tokenizers.downloads import downloaded
 
 
+@pytest.mark.slow
 def test_a_link_holds_the_whole_comparison(stock, trained):
     tokenizer = stock("openai-community/gpt2").with_options(add_prefix_space=True).with_token("%#\r", rstrip=True)
     tokenizer = tokenizer.with_stage("normalizer", {"type": "NFC"}).with_decoding(clean_up_tokenization_spaces=True)
@@ -33,6 +34,7 @@ def test_a_link_holds_the_revision_and_the_subfolder(trained, monkeypatch):
     assert open_link(plain) == (trained("gpt2"), Form("a", engines=("file",)))
 
 
+@pytest.mark.slow
 def test_a_version_1_link_opens(stock):
     link = (
         '#v1={"tokenizer":"openai-community/gpt2","added":[{"content":"<t>","special":false,"lstrip":true}],'

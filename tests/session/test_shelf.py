@@ -7,17 +7,17 @@ import pytest
 
 import explorer
 from explorer.core import hosting, limits
+from explorer.panels.inspect import findings_html
 from explorer.session import inspecting, loading
-from explorer.session.actions import AddToken, Rename
+from explorer.session.actions import Rename
 from explorer.session.documents import Documents
-from explorer.session.health import findings_html
 from explorer.session.inspecting import ON_THE_BENCH, WITHOUT_EDITS
 from explorer.session.perform import perform
 from explorer.session.shelf import Item
-from explorer.session.state import editing
+from explorer.session.state import make_edit
 from explorer.tokenizer.rebuild import rebuild
 from explorer.tokenizer.value import files_of
-from tests.session.clicking import bench, buttons, click, finish, from_hub, session_on, tokenizers_of, variant
+from tests.session.clicking import add, bench, buttons, click, finish, from_hub, session_on, tokenizers_of, variant
 
 
 @pytest.fixture
@@ -37,11 +37,7 @@ def stock_gpt2(trained, monkeypatch):
 
     monkeypatch.setattr(inspecting, "load_from_hub", load_from_hub)
     yield tokenizer
-    inspecting._from_hub.cache_clear()
-
-
-def add(session, token):
-    perform(session, AddToken(session.state.current.revision, token))
+    inspecting._load_from_hub.cache_clear()
 
 
 def fill(session, trained):
@@ -64,7 +60,7 @@ def test_work_stays_on_a_full_shelf(trained, room_for_three, kind):
     if kind == "edited":
         add(session, "<t>")
     elif kind == "repaired":
-        session.change(item.revision, editing(item, variant(item.tokenizer, 0), "the repair"))
+        session.change(item.revision, make_edit(item, variant(item.tokenizer, 0), "the repair"))
     elif kind == "renamed":
         perform(session, Rename(item.revision, item.revision, "mine"))
     elif kind == "uploaded":
@@ -104,23 +100,24 @@ def test_loading_a_name_again_and_editing_through_its_twin_loses_no_edits(stock_
 def test_a_hub_name_is_the_stock_one_and_not_the_edited_copy(stock_gpt2):
     session = session_on(stock_gpt2)
     add(session, "<sep>")
-    assert inspecting.picked(session, ["a/gpt2"]) == {"a/gpt2": stock_gpt2}
-    assert "<sep>" in repr(inspecting.diffed(session, "a/gpt2", ON_THE_BENCH, Documents()).result)
+    assert inspecting.pick(session, ["a/gpt2"]) == {"a/gpt2": stock_gpt2}
+    assert "<sep>" in repr(inspecting.diff_picked(session, "a/gpt2", ON_THE_BENCH, Documents()).value)
 
 
 @pytest.mark.parametrize("is_from_hub", [True, False])
 def test_measure_labels_an_edited_one_with_its_edits(trained, stock_gpt2, is_from_hub):
     session = session_on(stock_gpt2 if is_from_hub else trained("gpt2"))
     add(session, "<sep>")
-    assert "<sep>" in repr(inspecting.measured(session, [], Documents(kind="Paste", pasted="a river"), "").result)
+    assert "<sep>" in repr(inspecting.measure_picked(session, [], Documents(kind="Paste", pasted="a river"), "").value)
 
 
 def test_a_visitor_does_not_get_what_the_owners_login_fetched(trained, stock_gpt2):
-    assert inspecting.picked(session_on(trained("t5")), ["a/private"])
+    assert inspecting.pick(session_on(trained("t5")), ["a/private"])
     with hosting.serving(hosted=True), pytest.raises(explorer.ExplorerError, match="private"):
-        inspecting.picked(session_on(trained("t5")), ["a/private"])
+        inspecting.pick(session_on(trained("t5")), ["a/private"])
 
 
+@pytest.mark.slow
 def test_after_a_repair_the_unrepaired_one_stays_and_is_what_it_is_compared_with(trained, room_for_three):
     stale = {"type": "BertProcessing", "cls": ["[CLS]", 50], "sep": ["[SEP]", 51]}
     broken = explorer.load(files_of(trained("bert")).folder()).with_stage("post_processor", stale)
@@ -131,6 +128,6 @@ def test_after_a_repair_the_unrepaired_one_stays_and_is_what_it_is_compared_with
     repaired = session.state.current
     fill(session, trained)
     session.put(repaired)
-    assert repaired.tokenizer != unrepaired == inspecting.picked(session, ["a/bert"])["a/bert"]
-    found = inspecting.diffed(session, WITHOUT_EDITS, ON_THE_BENCH, Documents()).result
+    assert repaired.tokenizer != unrepaired == inspecting.pick(session, ["a/bert"])["a/bert"]
+    found = inspecting.diff_picked(session, WITHOUT_EDITS, ON_THE_BENCH, Documents()).value
     assert repr(found) == repr(explorer.diff(unrepaired, repaired.tokenizer)) != repr(explorer.diff(broken, broken))

@@ -5,13 +5,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import msgspec
+import pytest
 import tokenizers
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
 
 from explorer import ExplorerError
-from explorer.features.export.export import export
+from explorer.panels.compare import grid_html
 from explorer.session import exports, loading
 from explorer.session.actions import AddToken, Choose, Redo, Rename, SetOption, Undo
 from explorer.session.documents import Documents
@@ -20,8 +21,7 @@ from explorer.session.perform import perform
 from explorer.session.session import Stale
 from explorer.session.sessions import Sessions
 from explorer.session.shelf import Item
-from explorer.session.spacing import grid_html
-from tests.session.clicking import FORM, bench, button, buttons
+from tests.session.clicking import FORM, bench, button, buttons, finish
 
 PROBE = "the <a> river<b> a<c>b \\n Ünï"
 TOKENS = st.sampled_from(["<a>", "<b>", "<c>", r"\n", ""])
@@ -141,8 +141,8 @@ class Browser(RuleBasedStateMachine):
     @rule()
     def export_what_is_shown(self):
         def write():
-            proof = exports.start_zip(self.session, self.shown.revision, Documents()).outcome.result()
-            self.downloads.append((button(proof, "Download"), self.shown))
+            exports.start_zip(self.session, self.shown.revision, Documents())
+            self.downloads.append((button(finish(self.session, "export"), "Download"), self.shown))
 
         self.attempt(write, is_stale=self.shown.revision != self.session.state.current.revision)
 
@@ -165,11 +165,8 @@ class Browser(RuleBasedStateMachine):
         assert stored.state == self.session.state and not stored.notice
 
 
-def test_what_is_exported_was_shown_and_undo_restores(trained, monkeypatch):
-    # The proof takes seconds, and has its own tests.
-    monkeypatch.setattr(
-        exports, "export", lambda *arguments, **options: export(*arguments, **options | {"engines": []})
-    )
+@pytest.mark.slow
+def test_what_is_exported_was_shown_and_undo_restores(trained, no_proof):
     items = [Item.of(trained(style)) for style in ("bart", "gpt2", "bert")]
     # Shrinking a failure would take many minutes.
     chosen = settings(

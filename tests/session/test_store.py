@@ -4,7 +4,9 @@ import shutil
 import threading
 import time
 from dataclasses import replace
+from functools import reduce
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -31,6 +33,11 @@ def start(trained, tmp_path):
 def opened(sessions, remembered="", is_copy=False):
     key = sessions.open(remembered, is_copy=is_copy)
     return key, sessions[key]
+
+
+def ten_minutes_pass(monkeypatch):
+    later = time.time() + 600
+    monkeypatch.setattr("explorer.session.sessions.time", SimpleNamespace(time=lambda: later))
 
 
 def stored_files(tmp_path):
@@ -117,6 +124,7 @@ def test_a_full_server_refuses_and_deletes_nothing(start, trained, tmp_path, mon
     for each in (session, newcomer):
         with pytest.raises(explorer.ExplorerError, match="full"):
             each.put(Item.of(trained("bert")))
+    ten_minutes_pass(monkeypatch)
     sessions.tidy()
     assert stored_files(tmp_path) == before and newcomer.save_failure
     assert sessions[key] is not session and sessions[key].tokenizer == trained("t5")
@@ -193,30 +201,44 @@ def test_a_visit_that_cannot_be_stored_or_drawn_opens_and_stays_in_memory(start,
     assert "not being saved" in bench(opened(sessions, key)[1])
     monkeypatch.setattr(limits, "VISITS", replace(limits.VISITS, value=1))
     opened(sessions)
+    ten_minutes_pass(monkeypatch)
     sessions.tidy()
     assert sessions[key] is session
-    monkeypatch.setattr("explorer.session.views.bench.shown_edits", lambda _: 1 / 0)
+    monkeypatch.setattr("explorer.panels.bench.shown_edits", lambda _: 1 / 0)
     assert "ZeroDivisionError" in bench(session)
     click(session, bench(session), "Undo")
     assert session.tokenizer == trained("gpt2")
 
 
-def test_a_visit_that_is_nested_too_deep_counts_as_damaged(start, tmp_path):
-    key, _ = opened(start())
-    next((tmp_path / "data").rglob("visits/*.json")).write_text("[" * 5000 + "]" * 5000)
-    start().tidy()
-    assert "damaged" in bench(opened(start(), key)[1])
+@pytest.mark.parametrize("depth", [900, 2000])
+def test_whichever_stored_value_is_nested_too_deep_the_visit_opens(start, trained, tmp_path, depth):
+    key, session = opened(start())
+    session.put(Item.of(trained("t5")), choices={"tab": "Train"})
+    path = next((tmp_path / "data").rglob("visits/*.json"))
+    visit = json.loads(path.read_text())
+    for damaged in ("NESTED", *(visit | {name: "NESTED"} for name in visit), visit | {"choices": {"tab": "NESTED"}}):
+        path.write_text(json.dumps(damaged).replace('"NESTED"', "[" * depth + "]" * depth))
+        start().tidy()
+        assert "damaged" in bench(opened(start(), key)[1])
 
 
-def test_results_count_towards_the_memory_of_kept_visits(start, monkeypatch):
+def test_a_list_that_is_nested_too_deep_is_refused_in_any_field(start):
+    _, session = opened(start())
+    nested = reduce(lambda inner, _: [inner], range(2000), [])
+    for attempt in (lambda: session.choose({"field": nested}), lambda: session.edit_form(text=nested)):
+        with pytest.raises(explorer.ExplorerError):
+            attempt()
+
+
+def test_a_process_that_is_over_its_memory_keeps_only_the_visits_in_use(start, monkeypatch):
     sessions = start()
     key, first = opened(sessions)
     opened(sessions)
-    monkeypatch.setattr(limits, "VISITS", replace(limits.VISITS, value=5_000_000))
+    monkeypatch.setattr(limits, "VISITS", replace(limits.VISITS, value=1))
     sessions.tidy()
     assert sessions[key] is first
-    first.keep("large", [bytes(6_000_000)], None)
     opened(sessions)
+    ten_minutes_pass(monkeypatch)
     sessions.tidy()
     assert sessions[key] is not first and sessions[key].state == first.state
 
@@ -263,7 +285,7 @@ def test_a_training_that_a_restart_cut_off_is_reported(start):
     assert "Training was cut off" in notice
 
 
-def test_neither_a_hub_token_nor_a_key_is_stored(start, tmp_path, monkeypatch):
+def test_neither_a_hub_token_nor_a_key_is_stored(start, tmp_path, monkeypatch, no_proof):
     key, session = opened(start())
     with hub_in_use(monkeypatch, tmp_path) as hub:
         to = exports.Destination("me/tok", is_public=False)

@@ -10,7 +10,8 @@ import pytest
 import explorer
 from explorer.core import progress
 from explorer.core.errors import Cancelled
-from explorer.session.documents import HUB, Documents, preview
+from explorer.panels.train import preview
+from explorer.session.documents import HUB, Documents
 from explorer.sources.corpora.hub import rows
 from tests.features.export.hub_mock import Repo, hub_in_use
 

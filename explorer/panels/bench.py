@@ -10,6 +10,7 @@ from explorer.core.edits import AddedToken, Edit
 from explorer.core.errors import ExplorerError
 from explorer.core.typed import unescape
 from explorer.core.wording import counted, first_few, truncated
+from explorer.panels.parts import failure_html, line
 from explorer.render.chips import chip
 from explorer.render.markup import action, banner, code, folded, join, muted, tag, view
 from explorer.session import actions
@@ -17,7 +18,6 @@ from explorer.session.actions import Action
 from explorer.session.session import Session
 from explorer.session.shelf import Item
 from explorer.session.state import State
-from explorer.session.views.parts import failure_html, line
 from explorer.tokenizer.value import origin_of, setup_of
 from explorer.tokenizer.view import shown_edits
 
@@ -33,7 +33,7 @@ _UNFOLDED_TOKENS = 3
 
 
 def bench_html(session: Session, state: State, scope: str = "") -> Markup:
-    """`scope` is a CSS selector for the element that holds this session's views, where a page has several.
+    """Returns the bench. Where a page has several sessions, the CSS selector `scope` finds this one's views.
 
     If the bench cannot be drawn it says so, and still offers the way out: Undo, and loading another tokenizer.
     """
@@ -68,7 +68,7 @@ def options_html(item: Item) -> Markup:
 
 
 def _stale_style(revision: str, scope: str) -> Markup:
-    """It comes with the bench, so a view of another tokenizer dims in the very frame that shows this one."""
+    """Returns the rules that dim other tokenizers' views. They come with the bench, so both change in one frame."""
     stale = f'{scope} [data-for]:not([data-for="{revision}"])'
     rules = [
         f"{stale} {{ opacity: .45; --unless-stale: none }}",
@@ -93,7 +93,7 @@ def _history_buttons(state: State) -> list[Markup]:
 
 
 def _switch(name: str, value: object, meaning: Action) -> Markup:
-    """A click steps through unset, True and False."""
+    """Returns a button whose click steps through unset, True and False."""
     return tag(
         "button",
         name if value is None else f"{name}={value!r}",

@@ -1,4 +1,4 @@
-"""What the page and the widget both draw around the features' own views, with the script and styles for it."""
+"""What the page and the widget draw for a session, around the features' own views, with its script and styles."""
 
 from pathlib import Path
 

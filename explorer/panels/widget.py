@@ -6,23 +6,24 @@ from markupsafe import Markup
 
 from explorer.core.display import as_html
 from explorer.core.errors import ExplorerError
+from explorer.panels.chat import conversation_html, roles_html
+from explorer.panels.compare import causes_html, chips_html, details_html, grid_html
+from explorer.panels.inspect import stages_html
 from explorer.render.markup import empty_html, muted, view
-from explorer.session import chatting, comparing
+from explorer.session.comparing import compare_form, explain, last_added
 from explorer.session.conversation import is_typed_conversation
 from explorer.session.session import Session
-from explorer.session.spacing import grid_html, last_added
-from explorer.session.tracing import stages_html
 
 VIEW = "widget.view"  # the choice that names the open view
 
 
 def first_view(session: Session) -> str:
-    """The chips, which every view starts with."""
-    return comparing.chips_html(session, comparing.compared(session))
+    """Returns the chips, which every view starts with."""
+    return chips_html(session, compare_form(session))
 
 
 def second_view(session: Session) -> Markup | None:
-    """What takes longer. None if something else was asked meanwhile."""
+    """Returns the part of the open view that takes longer, or None if something else was asked meanwhile."""
     state = session.state
     try:
         given = state.form.input()
@@ -37,23 +38,23 @@ def second_view(session: Session) -> Markup | None:
             return stages_html(session, given)
         case "Chat":
             return _chat_view(session, given.text)
-    result = comparing.explained(session)
+    result = explain(session)
     if result is None:
         return None
-    return comparing.causes_html(result) + comparing.details_html(session, result, with_link=False)
+    return causes_html(result) + details_html(session, result, with_link=False)
 
 
 def _chat_view(session: Session, text: str) -> Markup:
-    """The text box holds the messages. Any other text is shown as the user's."""
-    roles = chatting.roles_html(session.state.current)
+    """Returns the conversation in the text box. Any other text is shown as the user's message."""
+    roles = roles_html(session.state.current)
     if is_typed_conversation(text):
-        return roles + chatting.conversation_html(session, text)
+        return roles + conversation_html(session, text)
     exchange = [{"role": "user", "content": text}, {"role": "assistant", "content": "I see."}]
     hint = view(muted("For a conversation of your own, start lines with user: and assistant:, or paste JSON."))
-    return roles + hint + chatting.conversation_html(session, json.dumps(exchange))
+    return roles + hint + conversation_html(session, json.dumps(exchange))
 
 
 def picture(session: Session) -> dict[str, str]:
-    """The tokenizer and the comparison, as a MIME bundle with no buttons and no style sheet."""
-    shown = session.tokenizer, comparing.compared(session).value
+    """Returns the tokenizer and the comparison as a MIME bundle, with no buttons and no style sheet."""
+    shown = session.tokenizer, compare_form(session).value
     return {"text/html": "".join(as_html(each) or "" for each in shown), "text/plain": "\n\n".join(map(repr, shown))}

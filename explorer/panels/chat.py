@@ -1,0 +1,60 @@
+"""The panels of the Chat tab: a conversation under its template, the token roles, and a pasted row of ids."""
+
+from markupsafe import Markup
+
+from explorer.core.errors import ExplorerError
+from explorer.features.chat.view import chat_html
+from explorer.features.ids.view import row_html
+from explorer.features.ids.work import show
+from explorer.panels.parts import failure_html, line, python_html, result_html
+from explorer.render.layout import Look
+from explorer.render.markup import action, banner, empty_html, muted, tag, view
+from explorer.session.actions import SetRole
+from explorer.session.chatting import read_conversation, show_template, typed_template
+from explorer.session.session import Session
+from explorer.session.shelf import Item
+from explorer.tokenizer.value import profile_of
+
+_ROLES = {"bos_token": "Start (BOS)", "eos_token": "End (EOS)", "pad_token": "Padding", "unk_token": "Unknown"}
+
+
+def conversation_html(
+    session: Session, typed: str, *, prompted: bool = False, look: Look = Look(), has_boxes: bool = False
+) -> Markup:
+    """Returns the conversation as the model sees it. With `has_boxes`, a button offers to fill the text boxes."""
+    state, template = session.state, show_template(session)
+    try:
+        chat = read_conversation(state.current.tokenizer, template.value, typed, prompted)
+    except ExplorerError as error:
+        body, use = [failure_html(error)], Markup()
+    else:
+        body, use = [chat_html(chat, look), python_html(chat.snippet)], action("Use this template", "use", primary=True)
+    if template.value.is_edited:
+        remark = "This follows the template as it is typed. The tokenizer does not have it yet. "
+        body.insert(0, view(banner("neutral", remark, use, " ", action("Discard it", "discard"))))
+    if has_boxes and typed_template(state):
+        body.append(view(line(action("Try a conversation with tools", "tools"))))
+    elif has_boxes:
+        body.append(view(line(action("Start from ChatML", "chatml"))))
+    return result_html(template, *body)
+
+
+def roles_html(item: Item) -> Markup:
+    roles = profile_of(item.tokenizer).roles
+
+    def field_html(role: str, label: str) -> Markup:
+        setting = SetRole(item.revision, role).to_json()
+        box = tag("input", value=roles.get(role), placeholder="none", spellcheck="false", data_action=setting)
+        return tag("label", label, " ", box, title=role, class_="role")
+
+    about = muted("To give a role to another token, type it and press Enter. A text that is no token gets a new id.")
+    return tag("div", view(line(*(field_html(*each) for each in _ROLES.items())), about), data_for=item.revision)
+
+
+def pasted_row_html(session: Session, ids: str, labels: str, look: Look) -> Markup:
+    if not ids.strip():
+        return empty_html("Paste a row of a training batch, as Python prints it: a list, an array, a tensor or a dict.")
+    state = session.state
+    tokenizer = state.current.tokenizer
+    result = session.get_or_make("ids", state, (ids, labels), lambda: show(tokenizer, ids, labels.strip() or None))
+    return result_html(result, row_html(result.value, look), python_html(result.value.snippet))

@@ -1,0 +1,89 @@
+"""The panel of a job: its progress while it runs, and then what it returned."""
+
+from markupsafe import Markup
+
+from explorer.core.wording import listed
+from explorer.features.compare.bisect.result import Bisection
+from explorer.features.compare.bisect.view import bisection_html
+from explorer.features.compare.hunt.result import Hunt
+from explorer.features.compare.hunt.view import hunt_html
+from explorer.features.export.result import Export, Pushed
+from explorer.features.export.snippets import loading_snippets
+from explorer.features.export.view import confirm_html, download_html, export_html, pushed_html
+from explorer.features.train.sweep.result import Sweep
+from explorer.features.train.sweep.view import sweep_html
+from explorer.panels.parts import (
+    download_button,
+    failure_html,
+    look_of,
+    progress_html,
+    python_html,
+    result_html,
+    width_of,
+)
+from explorer.render.layout import Look
+from explorer.render.markup import action, banner, prose, tag, view
+from explorer.session.actions import Cancel
+from explorer.session.demos import Demo
+from explorer.session.exports import Download, PendingPush
+from explorer.session.jobs import Job
+from explorer.session.loading import PendingInstall, PendingUpload
+from explorer.session.session import Result
+from explorer.session.state import State
+
+
+def running_html(job: Job) -> Markup:
+    return progress_html(job.step, action("Cancel", Cancel("", job.id).to_json()))
+
+
+def job_html(job: Job, state: State) -> Markup:
+    """Returns the job's progress, its result or its failure. A failure dims when the bench changes."""
+    if not job.outcome.done():
+        return running_html(job)
+    try:
+        result = job.outcome.result()
+        return _outcome_html(result, state) if result else Markup()
+    except BaseException as error:  # the job's own, whatever its kind
+        return tag("div", failure_html(error), class_="failure", data_for=state.current.revision)
+
+
+def _outcome_html(result: Result, state: State) -> Markup:
+    match result.value:
+        case PendingUpload(missing=missing):
+            return view(banner("neutral", f"That file is kept. Now upload the {missing} that goes with it."))
+        case PendingInstall(missing=missing):
+            question = f"This link also compares {listed(missing)}, which would have to be installed on this machine. "
+            asking = banner("warning", question, action("Install and compare", "install", primary=True))
+            return result_html(result, _unless_stale(view(asking)))
+        case Demo(explanation=explanation):
+            return result_html(result, _unless_stale(view(banner("neutral", prose(explanation)))))
+        case Bisection() as found:
+            return _named_html(result, bisection_html(found, look_of(state)), python_html(found.snippet))
+        case Hunt() as found:
+            picture = hunt_html(found, Look(width=width_of(state) - 4), buttons=True)
+            return _named_html(result, picture, python_html(found.snippet))
+        case Sweep() as sweep:
+            return result_html(result, sweep_html(sweep, buttons=True))
+        case Download(export=Export(path=path) as written, code=code):
+            # The snippets are for the person's own disk, where the zip lies in the working folder.
+            snippets = loading_snippets(written.contents, f"./{path.stem}", path.name)
+            button = download_button(f"Download the zip ({path.name})", primary=True)
+            return _named_html(result, _unless_stale(button, download_html(written, snippets), python_html(code)))
+        case Export() as written:
+            return _named_html(result, export_html(written))
+        case PendingPush(refusal=refusal):
+            return _named_html(result, confirm_html(refusal.repo, refusal.files, "replace", refusal.changes))
+        case Pushed() as pushed:
+            return _named_html(result, tag("div", pushed_html(pushed), class_="pushed"))
+    raise TypeError(f"No panel draws a {type(result.value).__name__}.")
+
+
+def _named_html(result: Result, *parts: object) -> Markup:
+    """Returns the result under its tokenizer's name, since it is not drawn anew when the bench changes."""
+    warning = tag("b", " The bench has changed since.", class_="if-stale")
+    return result_html(result, view(tag("div", "For ", tag("b", result.name), ".", warning, class_="subject")), *parts)
+
+
+def _unless_stale(*parts: object) -> Markup:
+    """Returns the parts in an element that is hidden once another tokenizer is on the bench."""
+    return tag("div", *parts, class_="unless-stale")
