@@ -22,6 +22,14 @@ expect.set_options(timeout=60_000)
 SAMPLE = Path(explorer.__file__).parent / "samples" / "corpus.txt"
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_data_folder(tmp_path_factory):
+    """A page that a test launches leaves the developer's own shelf alone."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TOKENIZER_EXPLORER_DATA", str(tmp_path_factory.mktemp("data")))
+        yield
+
+
 @pytest.fixture(scope="module")
 def fake_client():
     """Until the module's last test, the installed engines answer in this process, with no limit of time or memory."""
@@ -84,8 +92,7 @@ def runtimes(monkeypatch):
 @pytest.fixture(scope="session")
 def chromium():
     with sync_playwright() as playwright:
-        # At a person's pace: Gradio wipes what is typed into a box in the instant that its fold opens.
-        if not (browser := launch_chromium(playwright, slow_mo=300)):
+        if not (browser := launch_chromium(playwright)):
             pytest.skip("No browser: install Chromium, or run `.venv/bin/playwright install chromium`.")
         yield browser
         browser.close()

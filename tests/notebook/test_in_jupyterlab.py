@@ -1,4 +1,7 @@
+import re
+
 import nbformat
+import pytest
 from playwright.sync_api import expect
 from transformers import AutoTokenizer
 
@@ -17,6 +20,7 @@ display(w, other)""",
 )
 
 
+@pytest.mark.slow
 def test_a_fix_is_clicked_together_and_the_next_cell_exports_it(chromium, tmp_path):
     with jupyterlab(tmp_path, *CELLS) as url, chromium.new_context(viewport={"width": 1200, "height": 2400}) as context:
         page = context.new_page()
@@ -24,20 +28,23 @@ def test_a_fix_is_clicked_together_and_the_next_cell_exports_it(chromium, tmp_pa
         page.goto(url)
         run_cell(page, 0)
         widget, other = page.locator(".explorer-widget").nth(0), page.locator(".explorer-widget").nth(1)
+        expect(widget).to_contain_class("live")
         chips = widget.locator("[data-panel=_first]")
         widget.get_by_label("Add a token").fill("<t>")
         page.keyboard.press("Enter")
+        expect(widget.locator(".bench .chip")).to_have_text(["<t>"])
         widget.get_by_label("Text", exact=True).fill("")
         page.keyboard.type("a <t> d")
-        expect(chips).to_contain_text("The ids differ")
+        expect(widget.locator("[data-panel=_second] [data-copy]")).to_have_attribute("data-copy", re.compile("a <t> d"))
+        expect(chips.locator("td.differs")).not_to_have_count(0)
         widget.get_by_role("button", name="Apply").first.click()
-        expect(chips).to_contain_text("The ids agree")
+        expect(chips.locator("td.differs")).to_have_count(0)
         widget.get_by_role("button", name="Undo").click()
-        expect(chips).to_contain_text("The ids differ")
+        expect(chips.locator("td.differs")).not_to_have_count(0)
         widget.get_by_role("button", name="Spacing").click()
         widget.get_by_role("button", name="Apply lstrip=True, rstrip=True").first.click()
         expect(widget.get_by_text("In use").first).to_be_attached()
-        expect(chips).to_contain_text("The ids agree")
+        expect(chips.locator("td.differs")).to_have_count(0)
         widget.get_by_role("button", name="Trace").click()
         expect(widget.locator(".stage").first).to_contain_text("a␣<t>␣d")
         expect(other.locator("[data-panel=_first] [data-for]")).to_have_css("opacity", "1")

@@ -46,10 +46,10 @@ def test_what_is_clicked_together_is_the_next_cells_tokenizer(trained):
 def test_the_chat_view_draws_what_is_typed_and_sets_a_role(trained):
     widget = explorer.widget(trained("gpt2").with_options(chat_template=CHATML), "user: a\nassistant: b", ENGINES)
     drawn = settled(widget, type="_Paused", view="Chat", width=100)
-    assert "would not stop" in drawn
+    assert 'class="stop"' not in drawn
     [setting] = [each.action for each in buttons(drawn) if getattr(each.action, "role", "") == "eos_token"]
     typed = json.loads(setting.to_json()) | {"typed": "<|im_end|>"}
-    assert "Generation stops at" in settled(widget, type="_Acted", action=json.dumps(typed))
+    assert 'class="stop"' in settled(widget, type="_Acted", action=json.dumps(typed))
 
 
 @pytest.mark.parametrize("text", ["", "a\r\nb", "C:\\new <b>", "\0\u2028"])
@@ -103,5 +103,5 @@ def test_it_is_shown_with_a_picture_that_follows_it(trained):
         InteractiveShell.clear_instance()
     live, first, updated = (output.data for output in captured.outputs)
     assert "application/vnd.jupyter.widget-view+json" in live
-    assert "The ids agree" in first["text/html"] and "<button" not in first["text/html"]
+    assert "river" in first["text/html"] and "<button" not in first["text/html"]
     assert "&lt;harbour&gt;" in updated["text/html"]

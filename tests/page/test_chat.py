@@ -3,60 +3,70 @@ import json
 import pytest
 from playwright.sync_api import expect
 
+import explorer
+from explorer.features.chat.samples import CHATML
 from tests.chat_models import turns
+from tests.page.browsing import add_token, enter, expect_on_bench, open_fold, open_tab, press
+
+
+@pytest.fixture(scope="module")
+def chat_model(trained, tmp_path_factory):
+    """A folder whose tokenizer pads with its end token, and whose template has no generation marks."""
+    marked = trained("gpt2").with_tokens(["<|im_start|>", "<|im_end|>"], special=True)
+    tokenizer = marked.with_options(chat_template=CHATML, eos_token="<|im_end|>", pad_token="<|im_end|>")
+    return explorer.export(tokenizer, tmp_path_factory.mktemp("model") / "chatty", engines=[]).path
 
 
 @pytest.fixture
-def smollm(page):
-    page.get_by_label("Load a tokenizer").fill("HuggingFaceTB/SmolLM2-135M-Instruct")
-    page.keyboard.press("Enter")
-    page.get_by_role("tab", name="Chat").click()
-    expect(page.locator("#turns")).to_contain_text("all zeros")
+def page(page, chat_model):
+    enter(page, "Load a tokenizer", str(chat_model))
+    expect_on_bench(page, "chatty")
+    open_tab(page, "Chat")
+    expect(page.locator("#chat-template textarea")).to_have_value(CHATML)
     return page
 
 
-def test_the_conversation_follows_the_template_and_the_roles(smollm):
-    page, drawn, template = smollm, smollm.locator("#turns"), smollm.locator("#chat-template textarea")
-    page.locator("#chat-messages textarea").fill("user: <b>Hi\nassistant: Hello")
-    expect(drawn.locator(".learned")).to_have_text(["Hello", "<|im_end|>", "learned"])
+def test_the_conversation_follows_the_template_and_the_roles(page):
+    drawn, template = page.locator("#turns"), page.locator("#chat-template textarea")
+    page.locator("#chat-messages textarea").fill("user: <b>Hi\nassistant: a")
+    expect(drawn.locator(".learned")).to_have_text(["a", "<|im_end|>", "learned"])
     template.fill("a\n{{ messages[0].content ) }}")
-    expect(drawn).to_contain_text("line 2")
+    expect(drawn.get_by_role("alert")).to_contain_text("line 2")
     plain = "{% for m in messages %}{{ m.content }}<|endoftext|>{% endfor %}"
     template.fill(plain)
-    expect(drawn).to_contain_text("would not stop")
-    page.get_by_label("Add a token").fill("<t>")
-    page.keyboard.press("Enter")
-    expect(page.locator("#held")).to_contain_text("49,153")
+    expect(drawn.locator(".chip", has_text="<|endoftext|>")).to_have_count(2)
+    add_token(page, "<t>")
+    expect(drawn.locator("[data-for]")).to_have_css("opacity", "1")
     expect(template).to_have_value(plain)
-    page.get_by_role("button", name="Use this template").click()
-    page.get_by_role("button", name="Undo setting the chat template").click()
-    page.get_by_role("button", name="Discard it").click()
-    expect(template).not_to_have_value(plain)
+    press(page, "Use this template")
+    expect(page.get_by_role("button", name="Discard it")).to_have_count(0)
+    press(page, "Undo setting the chat template")
+    press(page, "Discard it")
+    expect(template).to_have_value(CHATML)
 
-    page.get_by_label("End (EOS)").fill("<|endoftext|>")
-    page.keyboard.press("Enter")
-    expect(drawn).to_contain_text("does not end with eos_token")
-    page.get_by_role("button", name="Rename a spare token").click()
+    expect(page.locator("#roles [data-for]")).to_have_css("opacity", "1")
+    enter(page, "End (EOS)", "<|endoftext|>")
+    expect(page.locator("#held")).to_contain_text("eos_token='<|endoftext|>'")
+    open_fold(page, "Rename a spare token")
     page.get_by_label("Spare token").fill("<|im_end|>")
-    page.get_by_label("New text").fill("<|done|>")
-    page.keyboard.press("Enter")
-    expect(drawn).to_contain_text("Generation stops at <|done|> (2)")
+    enter(page, "New text", "<|done|>")
+    expect(drawn.locator(".learned .chip").nth(1)).to_have_text("<|done|>")
 
 
-def test_a_data_set_is_counted_and_repaired_and_a_row_is_read(smollm, tmp_path):
-    page, health = smollm, smollm.locator("#chat-health")
-    rows = [turns("Hi", "Hello"), turns("Anyone there?")]
+def test_a_data_set_is_counted_and_repaired_and_a_row_is_read(page, trained, tmp_path):
+    health = page.locator("#chat-health")
+    rows = [turns("Hi", "Hello"), turns("Is the river there?")]
     (tmp_path / "chats.jsonl").write_text("\n".join(json.dumps({"messages": each}) for each in rows))
-    page.get_by_role("tab", name="Before training").click()
+    open_tab(page, "Before training")
     page.locator("#chat-files input[type=file]").set_input_files(tmp_path / "chats.jsonl")
-    health.get_by_text("Open row 2 of chats.jsonl").click()
-    expect(health.get_by_text("␣there")).to_be_visible()
-    health.get_by_role("button", name="Repair no-generation-marks").click()
+    expect(health).to_contain_text("row 2 of chats.jsonl")
+    press(health, "Repair no-generation-marks")
+    expect(page.locator("#held")).to_contain_text("Undo the repair")
+    expect(health.locator("[data-for]")).to_have_css("opacity", "1")
     expect(health).not_to_contain_text("no-generation-marks")
-    health.get_by_role("button", name="Repair padding-is-eos").click()
-    expect(health).to_contain_text("model-names-other-ids")
 
-    page.get_by_role("tab", name="Read ids").click()
-    page.locator("#row-ids textarea").fill("tensor([19556,     2])")
-    page.locator("#row-labels textarea").fill("[19556, -100]")
-    expect(page.locator("#row")).to_contain_text("is masked at position 1")
+    open_tab(page, "Read ids")
+    [the] = trained("gpt2").encode(" the").ids
+    page.locator("#row-ids textarea").fill(f"tensor([{the},     601])")
+    page.locator("#row-labels textarea").fill(f"[{the}, -100]")
+    expect(page.locator("#row .masked .chip").first).to_contain_text("<|im_end|>")

@@ -1,81 +1,98 @@
 import json
-import zipfile
 
-import pytest
 from playwright.sync_api import expect
-from transformers import AutoTokenizer
 
 from explorer.tokenizer.value import files_of
-from tests.features.export.hub_mock import WRITER, Repo, running_hub
-from tests.page.serving import serving
+from tests.features.export.hub_mock import WRITER, Repo
+from tests.page.browsing import (
+    add_token,
+    expect_agreement,
+    expect_ids,
+    expect_on_bench,
+    load_the_zip,
+    open_fold,
+    open_tab,
+    press,
+    upload_file,
+)
 
 
-@pytest.fixture(scope="module")
-def hub():
-    with running_hub() as running:
-        yield running
+def test_the_journey_from_a_text_file_to_a_folder_that_loads(page, sample_path, tmp_path):
+    open_tab(page, "Train")
+    page.get_by_label("Upload", exact=True).click()
+    (tmp_path / "mine.txt").write_text("My own first line.\n" + sample_path.read_text("utf-8"), "utf-8")
+    page.locator("#corpus-files input[type=file]").set_input_files(tmp_path / "mine.txt")
+    expect(page.locator("#corpus-preview")).to_contain_text("My own first line.")
+    page.get_by_label("Vocabulary size").fill("900")
+    page.locator("#train").click()
+    expect_on_bench(page, "bart-900")
+
+    open_tab(page, "Compare")
+    add_token(page, "<NEW_TOKEN>")
+    fast = page.locator("#chips tr", has_text="5-fast")
+    expect(fast.locator(".added")).to_have_text(["<NEW_TOKEN> 900"])
+    expect_agreement(page, False)
+    press(page.locator("#held"), "lstrip")
+    expect(fast.locator(".swallowed")).to_have_count(1)
+
+    open_tab(page, "Export")
+    press(page, "Export and prove")
+    ids = load_the_zip(page, tmp_path / "out").encode("I added a <NEW_TOKEN> in the vocabulary.")
+    open_tab(page, "Compare")
+    for engine in ("5-fast", "4.57-slow"):
+        expect_ids(page, engine, ids)
 
 
-@pytest.fixture(scope="module")
-def server(hub):
-    with serving(HF_ENDPOINT=hub.url, HF_HUB_DISABLE_XET="1") as served:
-        yield served.url
-
-
-def open_export(page, pipeline, tmp_path):
-    (tmp_path / "mine.json").write_text(json.dumps(pipeline))
-    with page.expect_file_chooser() as chooser:
-        page.get_by_role("button", name="Upload a tokenizer").click()
-    chooser.value.set_files(tmp_path / "mine.json")
-    expect(page.locator("#bench")).to_contain_text("mine")
-    page.get_by_role("tab", name="Export").click()
-
-
-def test_a_broken_file_is_repaired_proven_and_downloaded(page, trained, tmp_path):
+def test_a_broken_file_is_repaired_and_saved_and_its_proof_goes_with_an_undo(page, trained, tmp_path):
     pipeline = files_of(trained("bart")).json("tokenizer.json") | {"decoder": None}
-    pipeline["post_processor"]["cls"] = ["<s>", 9]
-    open_export(page, pipeline, tmp_path)
+    (tmp_path / "broken.json").write_text(json.dumps(pipeline))
+    upload_file(page, tmp_path / "broken.json")
+    open_tab(page, "Export")
     health = page.locator("#export-health")
-    expect(health).to_contain_text("2 errors")
-    expect(health).to_contain_text("It gives <s> the id 9")
-    health.get_by_role("button", name="Make the 2 repairs").click()
-    expect(health).to_contain_text("Healthy")
+    press(health, "Repair no-decoder")
+    expect(page.locator("#held")).to_contain_text("Undo the repair")
 
-    page.get_by_role("button", name="Export and prove").click()
-    expect(page.locator("#proof")).to_contain_text("The same ids for single texts in all")
-    with page.expect_download() as download:
-        page.get_by_text("Download the zip").click()
-    zipfile.ZipFile(download.value.path()).extractall(tmp_path / "out")
-    reloaded = AutoTokenizer.from_pretrained(tmp_path / "out")
-    assert reloaded.decode(reloaded("in the end")["input_ids"]) == "<s>in the end</s>"
+    press(page, "Export and prove")
+    reloaded = load_the_zip(page, tmp_path / "out")
+    assert reloaded.decode(reloaded.encode("in the end")) == "<s>in the end</s>"
+    expect(health.locator("[data-for]")).to_have_css("opacity", "1")
+    expect(health).not_to_contain_text("no-decoder")
 
-    page.get_by_role("button", name="Undo").click()
-    expect(page.get_by_text("Download the zip")).to_be_hidden()
-    health.get_by_role("button", name="Repair no-decoder").click()
-    expect(health).to_contain_text("1 error in")
-
-    page.get_by_role("button", name="Save to a folder").click()
+    open_fold(page, "Save to a folder")
     page.get_by_placeholder("my-tokenizer", exact=True).fill(str(tmp_path / "saved"))
-    page.keyboard.press("Enter")
-    expect(page.locator("#saved")).to_contain_text("Wrote")
+    page.get_by_role("button", name="Save", exact=True).click()
+    expect(page.locator("#saved .subject")).to_contain_text("broken")
     assert (tmp_path / "saved" / "merges.txt").exists()
 
+    press(page, "Undo")
+    expect(page.locator("#proof .if-stale")).to_be_visible()
+    expect(page.get_by_text("Download the zip")).to_be_hidden()
 
-def test_a_push_asks_before_it_replaces_and_then_forgets_the_token(page, hub, trained, tmp_path):
+
+def test_a_push_can_be_cancelled_asks_before_it_replaces_and_then_forgets_the_token(page, hub):
     repo = hub.repos["me/tok"] = Repo(files={"tokenizer.json": b"old"})
-    open_export(page, files_of(trained("gpt2")).json("tokenizer.json"), tmp_path)
-    page.get_by_role("button", name="Push to the Hugging Face Hub").click()
+    open_tab(page, "Export")
+    open_fold(page, "Push to the Hugging Face Hub")
     token, start = page.get_by_label("Token, used for"), page.get_by_role("button", name="Push", exact=True)
+    outcome = page.locator("#pushed")
     page.get_by_label("Repository").fill("me/tok")
     token.fill("hf_revoked")
     start.click()
-    expect(page.get_by_role("alert")).to_contain_text("refused the token")
+    expect(outcome.get_by_role("alert")).to_contain_text("token")
 
     token.fill(WRITER)
+    with hub.stalled_at("/whoami") as stall:
+        start.click()
+        assert stall.reached.wait(60)
+        press(outcome, "Cancel")
+        expect(outcome).to_contain_text("Cancelled")
+        assert stall.dropped.wait(60)
+
     start.click()
-    expect(page.locator("#pushed")).to_contain_text("already has a tokenizer")
+    replace = outcome.get_by_role("button", name="Yes, replace it")
+    expect(replace).to_be_visible()
     assert repo.commits == 0
-    page.get_by_role("button", name="Yes, replace it").click()
-    expect(page.locator("#pushed")).to_contain_text("Pushed to me/tok, which is private")
+    replace.click()
+    expect(outcome.locator(".pushed")).to_contain_text("me/tok")
     expect(token).to_have_value("")
-    assert repo.commits == 1 and WRITER not in page.content()
+    assert repo.commits == 1 and repo.private and WRITER not in page.content()

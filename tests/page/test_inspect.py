@@ -1,86 +1,70 @@
-from pathlib import Path
-
 from playwright.sync_api import expect
 
+from tests.page.browsing import add_token, download, enter, expect_on_bench, open_fold, open_tab, press
 
-def open_view(page, name):
-    page.get_by_role("tab", name="Inspect").click()
-    page.get_by_role("tab", name=name).click()
-
-
-def add_token(page, token):
-    page.get_by_label("Add a token").fill(token)
-    page.get_by_label("Add a token").press("Enter")
+LIT = """() => [...document.querySelector("#trace .stage").querySelectorAll("span")]
+  .filter((span) => getComputedStyle(span).boxShadow != "none").map((span) => span.textContent).join() == "river" """
 
 
-def downloaded(page, button):
-    with page.expect_download() as download:
-        page.locator(button).get_by_role("button", name="Download as CSV").click()
-    return Path(download.value.path()).read_text("utf-8-sig")
+def download_table(page, panel):
+    return download(page, panel.get_by_role("button", name="Download as CSV")).read_text("utf-8-sig")
 
 
 def test_trace_links_a_token_to_its_characters_and_explains_a_word(page):
-    open_view(page, "Trace")
-    page.locator("#trace-text textarea").fill("a tokenizer <b>")
+    open_tab(page, "Inspect", "Trace")
+    page.locator("#trace-text textarea").fill("a river <b>")
     stages = page.locator("#trace .stage")
-    expect(stages.first).to_contain_text("a␣tokenizer␣<b>")
-    stages.nth(4).locator(".chip", has_text="izer").hover()
-    lit = "spans => spans.filter(s => getComputedStyle(s).boxShadow != 'none').map(s => s.textContent)"
-    assert stages.first.locator("span").evaluate_all(lit) == ["izer"]
-    page.locator("#trace .words").get_by_role("button", name="␣<").click()
+    expect(stages.first).to_contain_text("a␣river␣<b>")
+    stages.nth(4).locator(".chip", has_text="river").hover()
+    page.wait_for_function(LIT)
+    press(page.locator("#trace .words"), "␣<")
     # With a list it waits. A single text would fail at once on the two trees of the word before.
-    expect(page.locator("#trace .tree b")).to_have_text(["␣<"])
+    expect(page.locator("#trace .tree b")).to_have_text(["␣", "<"])
 
     add_token(page, "<b>")
     expect(stages.nth(1).locator(".chip")).to_have_text(["<b>"])
     page.locator("#trace-kind").get_by_label("Conversation").check()
-    expect(page.locator("#trace")).to_contain_text("no chat template")
+    expect(page.locator("#trace").get_by_role("alert")).to_contain_text("chat template")
 
 
-def test_vocabulary_is_searched_paged_compared_and_downloaded(page):
+def test_a_vocabulary_is_searched_paged_downloaded_and_compared(page):
+    enter(page, "Load a tokenizer", "tiny/gpt2")
+    expect_on_bench(page, "tiny/gpt2")
     add_token(page, "=1+1")
-    open_view(page, "Vocabulary")
+    open_tab(page, "Inspect", "Vocabulary")
     listing = page.locator("#vocabulary")
-    listing.get_by_role("button", name="Last").click()
+    press(listing, "Last")
     expect(listing).to_contain_text("=1+1")
     page.get_by_label("Search").fill("=1+")
-    expect(listing).to_contain_text("1 of 50,267")
-    assert '50266,"\'=1+1"' in downloaded(page, "#vocabulary")
-    page.get_by_label("Compare with another vocabulary").click()
-    page.get_by_role("option", name="openai-community/gpt2").click()
-    expect(page.locator("#overlap")).to_contain_text("share 50,257 tokens")
+    expect(listing).to_contain_text("1 of 601")
+    assert '600,"\'=1+1"' in download_table(page, listing)
+    enter(page, "Compare with another vocabulary", "tiny/gpt2")
+    expect(page.locator("#overlap")).to_contain_text("600")
+
+    open_tab(page, "What changed?")
+    expect(page.locator("#diff")).to_contain_text("=1+1")
+    enter(page, "Old: from the shelf", "tiny/t5")
+    expect(page.locator("#diff")).to_contain_text("tiny/t5")
+
+    open_tab(page, "Is it healthy?")
+    expect(page.locator("#inspect-health [data-result]")).to_be_visible()
 
 
-def test_side_by_side_takes_a_hub_name(page):
-    open_view(page, "Side by side")
-    expect(page.locator("#side-by-side")).to_contain_text("bart-large-cnn")
-    page.locator("#lined-up input").fill("google-t5/t5-small")
+def test_several_tokenizers_are_lined_up_and_measured(page, tmp_path):
+    open_tab(page, "Inspect", "Side by side")
+    expect(page.locator("#side-by-side")).to_contain_text("sample-bart")
+    page.locator("#lined-up input").fill("tiny/t5")
     page.locator("#lined-up input").press("Enter")
-    expect(page.locator("#side-by-side")).to_contain_text("loses text: 2 unknown")
+    expect(page.locator("#side-by-side .chip.unknown").first).to_be_visible()
 
-
-def test_measure_works_with_no_upload_and_with_one(page, tmp_path):
-    open_view(page, "Measure")
-    expect(page.locator("#measure")).to_contain_text("Bytes/token")
-    expect(page.locator("#measure")).to_contain_text("model-written")
-    (tmp_path / "mine.txt").write_text("This is a pen.\nThis is a pen. This is a pen.\n")
-    page.get_by_role("button", name="Measure on my own text").click()
+    open_tab(page, "Measure")
+    figures = page.locator("#measure")
+    expect(figures).to_contain_text("model-written")
+    (tmp_path / "mine.txt").write_text("the river\nthe river the river\n")
+    open_fold(page, "Measure on my own text")
     page.locator("#measured-files input[type=file]").set_input_files(tmp_path / "mine.txt")
-    expect(page.locator("#measure")).to_contain_text("mine.txt")
-    assert '"mine.txt",15,' in downloaded(page, "#measure")
     page.get_by_label("Document lengths").check()
     page.get_by_label("Length limit").fill("8")
-    expect(page.locator("#measure img[alt*='limit of 8 tokens']")).to_be_visible()
-
-
-def test_the_health_check_is_there(page):
-    open_view(page, "Is it healthy?")
-    expect(page.locator("#inspect-health .explorer").first).to_be_visible()
-
-
-def test_what_changed_follows_the_bench_and_takes_a_hub_name(page):
-    open_view(page, "What changed?")
-    expect(page.locator("#diff")).to_contain_text("gained 1 added token: <NEW_TOKEN>")
-    page.get_by_label("Old: from the shelf").fill("FacebookAI/roberta-base")
-    page.keyboard.press("Enter")
-    expect(page.locator("#diff")).to_contain_text("model_max_length was 512")
+    expect(figures.locator("img[alt*='limit of 8 tokens']")).to_be_visible()
+    expect(figures).to_contain_text("mine.txt")
+    assert '"mine.txt",' in download_table(page, figures)

@@ -1,11 +1,10 @@
 """Whom a page answers, and what no input may do to a visit. These need a server, and no browser."""
 
-import io
+import doctest
 import re
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, redirect_stdout
 
 import gradio as gr
 import httpx2
@@ -15,27 +14,13 @@ import explorer
 from explorer.core import hosting
 from explorer.page import launch, server
 from explorer.session import comparing
-from explorer.session.form import Form
 from explorer.tokenizer.value import files_of, with_origin
 from tests.page.events import Tab
+from tests.page.launching import launched
 
+pytestmark = pytest.mark.usefixtures("fake_client")
 PATH = "A file, a folder or a pattern on this machine"
 PROXIED = {"host": "hub.example.test", "origin": "https://hub.example.test", "x-forwarded-prefix": "/proxy/7860"}
-
-
-@contextmanager
-def launched(tokenizer, folder, environment=(), **options):
-    """The server, with what it printed."""
-    with pytest.MonkeyPatch.context() as patch, redirect_stdout(io.StringIO()) as printed:
-        patch.setattr(launch.Opening, "prepare", lambda _: None)
-        patch.setattr(launch, "OPENING_FORM", Form("the river", engines=("5-fast",)))
-        for name, value in {"TOKENIZER_EXPLORER_DATA": str(folder), **dict(environment)}.items():
-            patch.setenv(name, value)
-        page = explorer.launch(tokenizer, port=0, block=False, **options)
-    try:
-        yield page, printed.getvalue()
-    finally:
-        page.close()
 
 
 @pytest.fixture(scope="module")
@@ -188,3 +173,16 @@ def test_options_for_reading_end_with_their_upload(home):
         tab.fire(files, "upload")
         assert "café" in re.sub("<.*?>", "", tab.fire(files, "change"))
     assert (tab.values[encoding], tab.values[separator]) == ("utf-8", "")
+
+
+def test_the_docstrings_example_runs(monkeypatch):
+    """The doctests skip its last lines, since a real launch installs engines. Here that part is left out."""
+    monkeypatch.setattr(launch.Opening, "prepare", lambda _: None)
+    source = launch.launch.__doc__.replace("# doctest: +SKIP", "")
+    example = doctest.DocTestParser().get_doctest(source, {}, "launch", launch.__file__, 0)
+    assert doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(example) == (0, 4)
+
+
+def test_a_notebook_whose_ports_are_closed_is_pointed_to_the_widget(trained, tmp_path, http):
+    with launched(trained("gpt2"), tmp_path, {"KAGGLE_KERNEL_RUN_TYPE": "Interactive"}) as (page, printed):
+        assert http.get(page.url).is_success and "explorer.widget(tok)" in printed

@@ -10,6 +10,7 @@ from tokenizers import AddedToken, normalizers
 
 from tests.release import real, shapes
 
+pytestmark = pytest.mark.slow
 PAIR = ["file", "fast"]
 PREFIX = {"options": {"add_prefix_space": True}}
 

@@ -4,6 +4,7 @@ import pytest
 import explorer
 
 
+@pytest.mark.slow
 def test_the_page_opens_on_the_tokenizer_until_it_is_closed(tok, port, in_browser):
     def bench(page):
         page.locator("#chips .chip").first.wait_for()

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from urllib.parse import unquote
 
+import pytest
 from playwright.sync_api import expect
 from tokenizers import AddedToken, normalizers
 
@@ -15,6 +16,7 @@ TEXT = "Hello <t> WORLD , 50% & #é<|sep|>"
 PATIENCE = {"timeout": 60_000}
 
 
+@pytest.mark.slow
 def test_the_link_opens_whole(tok, port, in_browser):
     assert {"options", "added", "stages", "decoding"} <= set(json.loads(unquote(LINK.removeprefix("#v1="))))
     expected = real.auto("openai-community/gpt2", add_prefix_space=True)

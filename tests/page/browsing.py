@@ -1,0 +1,80 @@
+"""What a person does on the page. The page answers later, so a test reads it only through `expect`."""
+
+import re
+import zipfile
+
+from playwright.sync_api import expect
+from transformers import AutoTokenizer
+
+from explorer.tokenizer.value import files_of
+
+
+def press(page, name):
+    page.get_by_role("button", name=name).click()
+
+
+def enter(page, label, text):
+    box = page.get_by_label(label)
+    box.fill(text)
+    box.press("Enter")
+
+
+def choose(page, label, option):
+    page.get_by_label(label).click()
+    page.get_by_role("option", name=option).click()
+
+
+def open_tab(page, *names):
+    for name in names:
+        page.get_by_role("tab", name=name).click()
+        expect(page.get_by_role("tab", name=name)).to_have_attribute("aria-selected", "true")
+
+
+def open_fold(page, name):
+    press(page, name)
+
+
+def add_token(page, token):
+    enter(page, "Add a token", token)
+    expect(page.locator("#held .chip").last).to_have_text(token.replace(" ", "␣"))
+    expect(page.get_by_label("Add a token")).to_have_value("")
+
+
+def expect_on_bench(page, name):
+    expect(page.locator("#held b").first).to_have_text(name)
+
+
+def upload(page, tokenizer, path):
+    path.write_bytes(files_of(tokenizer)["tokenizer.json"])
+    upload_file(page, path)
+
+
+def upload_file(page, path):
+    with page.expect_file_chooser() as chooser:
+        press(page, "Upload a tokenizer")
+    chooser.value.set_files(path)
+    expect_on_bench(page, path.stem)
+
+
+def expect_ids(page, engine, ids):
+    row = page.locator("#chips tr", has=page.get_by_role("rowheader", name=engine))
+    expect(row.locator("small")).to_have_text([re.compile(rf"^\s*{each}$") for each in ids])
+
+
+def expect_agreement(page, agree):
+    """Waits until the chips are those of the tokenizer on the bench, and mark a difference or none."""
+    expect(page.locator("#chips [data-for]")).to_have_css("opacity", "1")
+    marks = expect(page.locator("#chips td.differs"))
+    (marks.to_have_count if agree else marks.not_to_have_count)(0)
+
+
+def download(page, button):
+    with page.expect_download() as downloading:
+        button.click()
+    return downloading.value.path()
+
+
+def load_the_zip(page, folder):
+    """Returns the export that the page offers, as transformers loads it."""
+    zipfile.ZipFile(download(page, page.get_by_role("button", name="Download the zip"))).extractall(folder)
+    return AutoTokenizer.from_pretrained(folder)
