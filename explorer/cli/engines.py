@@ -19,7 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    chosen = [find_engine(name) for name in arguments.names] or _all_engines()
+    chosen = [find_engine(name) for name in arguments.names] or _list_engines()
     for engine in chosen:
         lacks_its_program = engine.program and not engine.program.path
         if arguments.action == "install" and (arguments.names or not lacks_its_program):
@@ -41,7 +41,7 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _all_engines() -> list[Engine]:
-    """The standard ones, and the other releases that are installed."""
+def _list_engines() -> list[Engine]:
+    """Returns the standard ones, and the other releases that are installed."""
     others = (release_engine(release.version, "fast") for release in TransformersRelease.installed())
     return list(dict.fromkeys([*ENGINES.values(), *others]))

@@ -28,7 +28,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    corpora = distinct(map(_named, arguments.corpus)) if arguments.corpus else None
+    corpora = distinct(map(_split_name, arguments.corpus)) if arguments.corpus else None
     # The reference may be given by its path, as well as by its name.
     name_by_path = {path: name for name, path in (corpora or {}).items()}
     result = measure(
@@ -51,9 +51,10 @@ def _write_plots(result: Measurement, folder: Path, limit: int) -> None:
             result.plot(kind, limit=limit).savefig(folder / f"{kind}.png", dpi=150)
 
 
-def _named(typed: str) -> tuple[str, str]:
-    """
-    >>> _named("en=data/a.txt"), _named("data/a.txt")
+def _split_name(typed: str) -> tuple[str, str]:
+    """Returns a corpus's name and path. The name is that of its file, unless one is given.
+
+    >>> _split_name("en=data/a.txt"), _split_name("data/a.txt")
     (('en', 'data/a.txt'), ('a.txt', 'data/a.txt'))
     """
     name, _, path = typed.partition("=")

@@ -75,11 +75,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     _refuse_contradictions(arguments)
     if arguments.preview is not None:
-        shared.show(preview_split(arguments.preview, **_given(arguments, _SPLITTING)), arguments)
+        shared.show(preview_split(arguments.preview, **_collect_given(arguments, _SPLITTING)), arguments)
         return 0
     source = arguments.corpus or hub.rows(arguments.dataset, subset=arguments.subset, split=arguments.split)
     corpus = shared.as_read(source, arguments)
-    options = _given(arguments, _PASSED_ON)
+    options = _collect_given(arguments, _PASSED_ON)
     options["held_out"] = shared.corpus_from(arguments.held_out, arguments)
     if arguments.special:
         options["special_tokens"] = arguments.special
@@ -110,14 +110,14 @@ def run(arguments: argparse.Namespace) -> int:
     return 1 if written.proof.engines("fails") else 0
 
 
-def _given(arguments: argparse.Namespace, names: Iterable[str]) -> dict[str, Any]:
+def _collect_given(arguments: argparse.Namespace, names: Iterable[str]) -> dict[str, Any]:
     return {name: value for name in names if (value := getattr(arguments, name)) is not None}
 
 
 def _refuse_contradictions(arguments: argparse.Namespace) -> None:
     for_new_ones = (*_SPLITTING, "sweep", "special", "preview")
     for mode, others in (("extend", (*for_new_ones, "vocab_size")), ("prune", (*for_new_ones, *_LEARNING))):
-        if getattr(arguments, mode) and (unfit := _given(arguments, others)):
+        if getattr(arguments, mode) and (unfit := _collect_given(arguments, others)):
             size = "--new-tokens" if mode == "extend" else "--vocab-size"
             flags = listed(f"--{name.replace('_', '-')}" for name in unfit)
             raise ExplorerError(f"--{mode} cannot be used with {flags}. For its size, it takes {size}.")

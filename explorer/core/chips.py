@@ -18,7 +18,7 @@ _MOST_CUT = 8  # chips of what truncation cut from a text
 
 @dataclass(frozen=True)
 class Chip:
-    """One token, or the several that make up a character; with none, swallowed whitespace or what was cut."""
+    """One token, or the several that make up a character. With none, it is swallowed whitespace or cut text."""
 
     tokens: tuple[Token, ...]
     text: str
@@ -27,7 +27,7 @@ class Chip:
 
 
 def chips_of(tokens: Iterable[Token]) -> list[Chip]:
-    """Join the tokens that split a character, so that it reads as one."""
+    """Joins the tokens that split a character, so that it reads as one."""
     chips: list[Chip] = []
     pending: list[Token] = []
     cached: dict[int, Chip] = {}  # a repeated token is one object, and needs only one chip
@@ -35,21 +35,21 @@ def chips_of(tokens: Iterable[Token]) -> list[Chip]:
         if token.kind == "partial":
             pending.append(token)
             if is_whole_text(b"".join(part.data for part in pending)):
-                chips.append(_joined(pending))
+                chips.append(_join(pending))
                 pending = []
             continue
         if pending:
-            chips.append(_joined(pending))
+            chips.append(_join(pending))
             pending = []
         if id(token) not in cached:
             cached[id(token)] = Chip((token,), token.text, token.kind)
         chips.append(cached[id(token)])
     if pending:
-        chips.append(_joined(pending))
+        chips.append(_join(pending))
     return chips
 
 
-def _joined(tokens: list[Token]) -> Chip:
+def _join(tokens: list[Token]) -> Chip:
     return Chip(tuple(tokens), b"".join(token.data for token in tokens).decode(errors="backslashreplace"), "partial")
 
 
@@ -67,7 +67,7 @@ class _Gap(NamedTuple):
 
 
 def marked_chips(encoding: Encoding) -> list[Chip]:
-    """The chips, with invented whitespace marked. Swallowed whitespace and cut tokens are chips of their own."""
+    """Returns the chips with invented whitespace marked, and more for swallowed whitespace and cut tokens."""
     pieces, whole = encoding.pieces, encoding.whole or encoding
     chips: list[Chip] = []
     position = 0
@@ -76,20 +76,20 @@ def marked_chips(encoding: Encoding) -> list[Chip]:
         position = span.start + len(span)
         kept = pieces[span.start : position]
         if len(whole_span) > len(span):
-            chips += _with_cut(kept, whole.pieces[whole_span.start : whole_span.stop], text, encoding)
+            chips += _mark_with_cut(kept, whole.pieces[whole_span.start : whole_span.stop], text, encoding)
         else:
-            chips += _marked(chips_of(kept), text, encoding.spelling)
+            chips += _mark(chips_of(kept), text, encoding.spelling)
     return chips + chips_of(pieces[position:])
 
 
-def _with_cut(kept: list[Token], whole: list[Token], text: str, encoding: Encoding) -> list[Chip]:
-    """The cut tokens take part in lining up, or their whitespace would count as swallowed."""
+def _mark_with_cut(kept: list[Token], whole: list[Token], text: str, encoding: Encoding) -> list[Chip]:
+    """Marks a truncated text's chips. The cut tokens are lined up too, or their spaces would seem swallowed."""
     cuts_left = encoding.truncation_side == "left"
     if cuts_left:
-        chips = _marked(chips_of(whole[: len(whole) - len(kept)]) + chips_of(kept), text, encoding.spelling)
+        chips = _mark(chips_of(whole[: len(whole) - len(kept)]) + chips_of(kept), text, encoding.spelling)
         chips.reverse()
     else:
-        chips = _marked(chips_of(kept) + chips_of(whole[len(kept) :]), text, encoding.spelling)
+        chips = _mark(chips_of(kept) + chips_of(whole[len(kept) :]), text, encoding.spelling)
     count = tokens = 0
     while tokens < len(kept):
         tokens += len(chips[count].tokens)
@@ -101,13 +101,13 @@ def _with_cut(kept: list[Token], whole: list[Token], text: str, encoding: Encodi
     return shown[::-1] if cuts_left else shown
 
 
-def _marked(chips: list[Chip], text: str, spelling: Spelling) -> list[Chip]:
-    """For the chips of one text."""
+def _mark(chips: list[Chip], text: str, spelling: Spelling) -> list[Chip]:
+    """Returns the chips of one text, with its invented and swallowed whitespace marked."""
     if "".join([chip.text for chip in chips]) == text:
         return chips
-    spelled, origins = _spelled(chips, text)
+    spelled, origins = _spell(chips, text)
     swallowed: dict[int, str] = {}  # by the index of the chip that follows
-    for start, end, typed in _aligned_gaps(spelled, _with_unknowns_replaced(text, spelled)):
+    for start, end, typed in _align_gaps(spelled, _replace_unknowns(text, spelled)):
         kept = spelled[start:end]
         if spelling in ("wordpiece", "suffix") and not kept and 0 < start < len(spelled):
             typed = typed.removesuffix(" ")  # in those vocabularies a word's edge stands for one space
@@ -126,8 +126,8 @@ def _marked(chips: list[Chip], text: str, spelling: Spelling) -> list[Chip]:
     return chips
 
 
-def _spelled(chips: list[Chip], text: str) -> tuple[str, list[tuple[int, int]]]:
-    """What the text's chips spell, and for each character of that, its chip's index and its offset in the chip."""
+def _spell(chips: list[Chip], text: str) -> tuple[str, list[tuple[int, int]]]:
+    """Returns what the chips spell, and for each character of that, its chip's index and its offset there."""
     characters = []
     origins = []
     for index, chip in enumerate(chips):
@@ -138,10 +138,10 @@ def _spelled(chips: list[Chip], text: str) -> tuple[str, list[tuple[int, int]]]:
     return "".join(characters), origins
 
 
-def _with_unknowns_replaced(text: str, spelled: str) -> str:
-    """One unknown token stands for a whole run of characters.
+def _replace_unknowns(text: str, spelled: str) -> str:
+    """Returns the text with one replacement character for each run that an unknown token stands for.
 
-    >>> _with_unknowns_replaced("a 東京 b", spelled=" a � b")
+    >>> _replace_unknowns("a 東京 b", spelled=" a � b")
     'a � b'
     """
     lost = {character for character in set(text) if not character.isspace()} - set(spelled + spelled.upper())
@@ -150,19 +150,19 @@ def _with_unknowns_replaced(text: str, spelled: str) -> str:
     return re.sub(f"[{re.escape(''.join(lost))}]+", "�", text)
 
 
-def _aligned_gaps(spelled: str, typed: str) -> list[_Gap]:
-    """The gaps of `spelled`, each with the gap of `typed` that lies between the same visible characters.
+def _align_gaps(spelled: str, typed: str) -> list[_Gap]:
+    """Returns the gaps of `spelled`, each with the gap of `typed` between the same visible characters.
 
     Here the tokens invent a space before "a", and keep one of the two after it:
 
-    >>> _aligned_gaps(spelled=" a b", typed="A  b")
+    >>> _align_gaps(spelled=" a b", typed="A  b")
     [_Gap(start=0, end=1, typed=''), _Gap(start=2, end=3, typed='  '), _Gap(start=4, end=4, typed='')]
     """
-    spelled_edges, spelled_visible = _visible_characters(spelled)
-    typed_edges, typed_visible = _visible_characters(typed)
+    spelled_edges, spelled_visible = _find_visible(spelled)
+    typed_edges, typed_visible = _find_visible(typed)
     # From an index into `spelled_edges` to one into `typed_edges`. The texts' two ends always match.
     matches = {0: 0, len(spelled_edges) - 1: len(typed_edges) - 1}
-    for left, right in _matches(spelled_visible, typed_visible, ("equal", "replace")).items():
+    for left, right in _match_indices(spelled_visible, typed_visible, ("equal", "replace")).items():
         matches[left + 1] = right + 1
     gaps = []
     for left, right in sorted(matches.items()):
@@ -173,10 +173,10 @@ def _aligned_gaps(spelled: str, typed: str) -> list[_Gap]:
     return gaps
 
 
-def _visible_characters(text: str) -> tuple[list[int], str]:
-    """Their positions, between one before the text and one after it, and the characters in lower case.
+def _find_visible(text: str) -> tuple[list[int], str]:
+    """Returns the visible characters' positions, with one more at each end, and their lower-case text.
 
-    >>> _visible_characters("A b")
+    >>> _find_visible("A b")
     ([-1, 0, 2, 3], 'ab')
     """
     positions = [position for position, character in enumerate(text) if not character.isspace()]
@@ -185,7 +185,7 @@ def _visible_characters(text: str) -> tuple[list[int], str]:
 
 
 def columns(rows: list[list[Chip]]) -> list[Column]:
-    """A column for each chip that all rows share, and one for each stretch where they differ."""
+    """Returns a column for each chip that all rows share, and one for each stretch where they differ."""
     numbers: dict[Hashable, int] = {}
 
     def number_of(chip: Chip) -> int:
@@ -195,7 +195,7 @@ def columns(rows: list[list[Chip]]) -> list[Column]:
     numbered = [[number_of(chip) for chip in row] for row in rows]
     if all(row == numbered[0] for row in numbered):
         return [Column([[chip] for chip in chips], same=True) for chips in zip(*rows, strict=True)]
-    matches = [_matches(numbered[0], row, ("equal",)) for row in numbered]
+    matches = [_match_indices(numbered[0], row, ("equal",)) for row in numbered]
     shared = []  # for each chip that all rows share, its index in each row
     for index in matches[0]:
         if all(index in match for match in matches):
@@ -213,10 +213,10 @@ def columns(rows: list[list[Chip]]) -> list[Column]:
     return found
 
 
-def _matches(left: Sequence[Hashable], right: Sequence[Hashable], operations: tuple[str, ...]) -> dict[int, int]:
-    """From indices of `left` to indices of `right`, where the shortest edit script has one of these operations.
+def _match_indices(left: Sequence[Hashable], right: Sequence[Hashable], operations: tuple[str, ...]) -> dict[int, int]:
+    """Maps indices of `left` to those of `right`, where the shortest edit script has one of the operations.
 
-    >>> _matches("cat", "scab", ("equal",))
+    >>> _match_indices("cat", "scab", ("equal",))
     {0: 1, 1: 2}
     """
     matches: dict[int, int] = {}

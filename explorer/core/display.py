@@ -16,15 +16,16 @@ _CONTROL = re.compile(r"[\0-\x1f\x7f-\x9f]")
 
 
 def visible(text: str) -> str:
-    r"""
+    r"""Returns the text with a symbol or a code in place of each space and invisible character.
+
     >>> visible(" a\n\u200b")
     '␣a↵⟨200B⟩'
     """
-    return _hidden().sub(_drawn, text)
+    return _compile_hidden().sub(_draw, text)
 
 
 def without_controls(text: str, keep: str = "\t\n") -> str:
-    r"""For a terminal, which would obey them.
+    r"""Returns the text with its control characters drawn, since a terminal would obey them.
 
     >>> without_controls("a\x1b[2J\n")
     'a⟨001B⟩[2J\n'
@@ -33,13 +34,13 @@ def without_controls(text: str, keep: str = "\t\n") -> str:
 
 
 @cache
-def _hidden() -> Any:
+def _compile_hidden() -> Any:
     import regex  # every worker imports this module, and not all have that library
 
     return regex.compile(_HIDDEN)
 
 
-def _drawn(match: Any) -> str:
+def _draw(match: Any) -> str:
     if match["emoji"]:
         return match[0]
     if match["mark"]:  # with no letter to sit on, a combining mark would be drawn on the chip's border

@@ -20,7 +20,7 @@ from explorer.core.display import visible
 from explorer.core.encodings import FLAGS, STAGES, Json
 from explorer.core.errors import ExplorerError
 from explorer.core.inputs import checked_text
-from explorer.core.options import checked_option
+from explorer.core.options import check_option
 from explorer.core.setup import NewToken, Setup
 from explorer.core.wording import call, keywords, truncated
 
@@ -30,7 +30,7 @@ EDIT_KINDS: dict[str, type["Edit"]] = {}  # by section; a subclass adds itself
 
 @dataclass(frozen=True)
 class Edit(ABC):
-    """A subclass refuses bad values when it is made, so a tokenizer never holds one."""
+    """One change to a tokenizer. A subclass refuses bad values when it is made, so no tokenizer holds one."""
 
     section: ClassVar[str]  # its key in the JSON
 
@@ -41,7 +41,7 @@ class Edit(ABC):
     @property
     @abstractmethod
     def subject(self) -> str:
-        """What it edits. A tokenizer holds one edit of each kind for each subject."""
+        """Returns what it edits. A tokenizer holds one edit of each kind for each subject."""
 
     @property
     @abstractmethod
@@ -50,7 +50,7 @@ class Edit(ABC):
     @property
     @abstractmethod
     def python(self) -> str:
-        """The call of a Tokenizer's method that makes it."""
+        """Returns the call of a Tokenizer's method that makes it."""
 
     @abstractmethod
     def apply(self, setup: Setup) -> None: ...
@@ -58,7 +58,7 @@ class Edit(ABC):
     @classmethod
     @abstractmethod
     def to_json(cls, edits: list[Self]) -> Any:
-        """The content of this kind's section."""
+        """Returns the content of this kind's section."""
 
     @classmethod
     @abstractmethod
@@ -66,7 +66,7 @@ class Edit(ABC):
 
     @classmethod
     def python_for_all(cls, edits: list[Self]) -> list[str]:
-        """The calls that make several edits of this kind in a row."""
+        """Returns the calls that make several edits of this kind in a row."""
         return [edit.python for edit in edits]
 
     @property
@@ -74,7 +74,7 @@ class Edit(ABC):
         return self.section, self.subject
 
     def after(self, earlier: Self | None) -> Self | None:
-        """What a tokenizer holds once this follows its earlier edit with the same key."""
+        """Returns what a tokenizer holds once this follows its earlier edit with the same key."""
         return self
 
 
@@ -102,7 +102,7 @@ class LoadOption(_NamedValue):
     section = "options"
 
     def __init__(self, name: str, value: Any) -> None:
-        super().__init__(name, None if value is None else checked_option(name, value))
+        super().__init__(name, None if value is None else check_option(name, value))
 
     @property
     def label(self) -> str:
@@ -144,12 +144,12 @@ class AddedToken(Edit):
 
     @property
     def flags(self) -> dict[str, bool]:
-        """Those that are set."""
+        """Returns the flags that are set."""
         return {flag: getattr(self, flag) for flag in FLAGS if getattr(self, flag) is not None}
 
     @property
     def arguments(self) -> dict[str, bool]:
-        """All that is not at its default."""
+        """Returns the arguments of `with_token` that are not at their default."""
         special = {"special": True} if self.special else {}
         return special | self.flags
 
@@ -229,7 +229,7 @@ class StageEdit(_NamedValue):
         is_first = value is not None and value["type"] == "First"
         if is_first and not (name == "normalizer" and _step_to_put_first(value)):
             raise ExplorerError('"First" is for the normalizer, as in {"type": "First", "step": {"type": "NFC"}}.')
-        super().__init__(name, checked_option(name, value))
+        super().__init__(name, check_option(name, value))
 
     @property
     def label(self) -> str:
@@ -247,8 +247,8 @@ class StageEdit(_NamedValue):
         if earlier is None or step is None:
             return self
         if earlier_step := _step_to_put_first(earlier.value):
-            return replace(self, value={"type": "First", "step": _ahead_of(step, earlier_step)})
-        return replace(self, value=_ahead_of(step, earlier.value))
+            return replace(self, value={"type": "First", "step": _put_ahead(step, earlier_step)})
+        return replace(self, value=_put_ahead(step, earlier.value))
 
 
 def _step_to_put_first(stage: Json | None) -> Json | None:
@@ -257,8 +257,8 @@ def _step_to_put_first(stage: Json | None) -> Json | None:
     return None
 
 
-def _ahead_of(step: Json, normalizer: Json | None) -> Json:
-    """A step that comes first already is not repeated."""
+def _put_ahead(step: Json, normalizer: Json | None) -> Json:
+    """Returns the normalizer with that step first. A step that comes first already is not repeated."""
     if normalizer is None:
         return step
     if normalizer == step or normalizer.get("normalizers", [])[:1] == [step]:

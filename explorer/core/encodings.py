@@ -36,7 +36,7 @@ BYTE_PIECE = re.compile(r"<0x([0-9A-F]{2})>")
 
 
 def token_bytes(raw: str, spelling: Spelling) -> bytes:
-    """The text that a vocabulary entry stands for.
+    """Returns the text that a vocabulary entry stands for.
 
     >>> token_bytes("ĠcafÃ©", "bytes").decode()
     ' café'
@@ -57,9 +57,10 @@ def token_bytes(raw: str, spelling: Spelling) -> bytes:
     return raw.encode()
 
 
-def readable(tokens: list[str], spelling: Spelling) -> list[str]:
-    """
-    >>> readable(["Ġlow", "Ã©"], "bytes")
+def spell_as_text(tokens: list[str], spelling: Spelling) -> list[str]:
+    """Returns the text that each of these vocabulary entries stands for.
+
+    >>> spell_as_text(["Ġlow", "Ã©"], "bytes")
     [' low', 'é']
     """
     return [token_bytes(token, spelling).decode(errors="backslashreplace") for token in tokens]
@@ -85,7 +86,7 @@ class Token:
 def read_token(
     token_id: int, raw: str, spelling: Spelling, registered: dict[int, Kind], automatic: bool = False
 ) -> Token:
-    """`registered` has the kind of each added, special and unknown token. Those are spelled as they read."""
+    """Returns the token with its bytes and kind. `registered` has the kinds of those that are spelled as text."""
     if token_id in registered:
         return Token(token_id, raw, raw.encode(), registered[token_id], automatic)
     data = token_bytes(raw, spelling)
@@ -93,7 +94,8 @@ def read_token(
 
 
 def provenance(implementation: str, versions: dict[str, str]) -> str:
-    """
+    """Returns the class and the libraries' versions as one line.
+
     >>> provenance("BartTokenizer", {"transformers": "4.57.6"})
     'BartTokenizer, transformers 4.57.6'
     """
@@ -132,7 +134,7 @@ class Encoding(Displayed):
 
     @property
     def spans(self) -> list[range]:
-        """For each of `texts`, the positions of its tokens. The rest are automatic."""
+        """Returns the positions of the tokens of each of `texts`. The other tokens are automatic."""
         start, end = self.automatic[0], len(self.ids) - self.automatic[1]
         if self.separator is None:
             return [range(start, end)]

@@ -28,7 +28,7 @@ _lock = threading.Lock()
 
 
 def user_path(typed: str | os.PathLike[str]) -> Path:
-    """With a leading ~ expanded. One that names no user stays, so that the path is simply not found.
+    """Returns the path with a leading ~ expanded. One that names no user stays, and is simply not found.
 
     >>> user_path("~nobody-has-this-name/a").parts
     ('~nobody-has-this-name', 'a')
@@ -37,7 +37,7 @@ def user_path(typed: str | os.PathLike[str]) -> Path:
 
 
 def uploaded(paths: Iterable[str]) -> list[Path]:
-    """A browser names these, and a folder or a pattern would reach other visitors' uploads."""
+    """Returns the uploaded files' paths. A folder or a pattern is refused: it would reach others' uploads."""
     files = list(map(Path, paths))
     if gone := [file.name for file in files if not os.path.isfile(file)]:  # noqa: PTH113 (this never raises)
         raise ExplorerError(f"The upload {gone[0][:200]} is no longer there. Upload it again.")
@@ -82,11 +82,11 @@ class Files(Mapping[str, bytes]):
         return sum(map(len, self._contents.values()))
 
     def json(self, name: str) -> Json:
-        """A fresh copy of that file's content; empty if there is no such file."""
+        """Returns a fresh copy of that file's content, which is empty if there is no such file."""
         return json.loads(self._contents.get(name, b"{}"))
 
     def folder(self) -> Path:
-        """Where the engines read these files."""
+        """Returns the folder where the engines read these files, and writes it first if it is not there."""
         with _folder_lock, explain_write_errors():
             if self._folder is None or not self._are_all_in(self._folder):
                 folder = temporary_folder(owner=self)
@@ -97,7 +97,7 @@ class Files(Mapping[str, bytes]):
             return self._folder
 
     def _are_all_in(self, folder: Path) -> bool:
-        """Systems clear out temporary files under a long-running program. This runs for every request."""
+        """Tells whether the files are still there. Systems clear out temporary files under a running program."""
         try:
             listed = os.listdir(folder)  # noqa: PTH208 - a Path for each file costs more than the listing
         except OSError:
@@ -123,21 +123,21 @@ _roots: dict[int, _Root] = {}  # by process id, since a forked copy of the progr
 
 
 def temporary_folder(owner: object) -> Path:
-    """A new, empty folder that lasts as long as `owner` does."""
+    """Returns a new, empty folder that lasts as long as `owner` does."""
     with explain_write_errors():
-        folder = Path(tempfile.mkdtemp(dir=_root_folder()))
+        folder = Path(tempfile.mkdtemp(dir=_make_root_folder()))
     weakref.finalize(owner, _remove_folder, folder, os.getpid())
     return folder
 
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
-    """A new, empty folder that lasts for the block."""
-    with explain_write_errors(), tempfile.TemporaryDirectory(dir=_root_folder()) as folder:
+    """Yields a new, empty folder that lasts for the block."""
+    with explain_write_errors(), tempfile.TemporaryDirectory(dir=_make_root_folder()) as folder:
         yield Path(folder)
 
 
-def _root_folder() -> Path:
+def _make_root_folder() -> Path:
     with _lock:
         root = _roots.get(os.getpid())
         if root is None or not root.path.exists():  # systems clear out temporary files under a running program

@@ -14,7 +14,7 @@ _is_hosted: ContextVar[bool] = ContextVar("is_hosted", default=False)
 
 @contextmanager
 def serving(*, hosted: bool) -> Iterator[None]:
-    """Run the block, and the jobs that it starts, for a hosted page's visitor or for the owner."""
+    """Runs the block, and the jobs that it starts, for a hosted page's visitor or for the owner."""
     token = _is_hosted.set(hosted)
     try:
         yield
@@ -23,7 +23,7 @@ def serving(*, hosted: bool) -> Iterator[None]:
 
 
 def is_loopback(host: str) -> bool:
-    """Tell whether only this machine can be meant by that name or address.
+    """Tells whether only this machine can be meant by that name or address.
 
     >>> [is_loopback(host) for host in ("localhost", "[::1]", "0.0.0.0", "localhost.example.test")]
     [True, True, False, False]
@@ -43,5 +43,5 @@ def is_hosted() -> bool:
 
 
 def hub_token() -> bool | None:
-    """The `token=` for a Hub read: the user's own login, or none at all on a visitor's behalf."""
+    """Returns the `token=` for a Hub read: the user's own login, or none at all on a visitor's behalf."""
     return False if is_hosted() else None

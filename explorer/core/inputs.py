@@ -44,13 +44,13 @@ class Input:
 
     @property
     def features(self) -> list[str]:
-        """What sets it apart from a plain text."""
+        """Returns the names of what sets it apart from a plain text."""
         features: list[str] = [] if self.kind == "text" else [self.kind]
         return features if self.max_length is None else [*features, "max_length"]
 
     @property
     def is_plain(self) -> bool:
-        """One text, which is not truncated."""
+        """Tells whether it is one text, which is not truncated."""
         return self.pair is None and self.words is None and self.messages is None and self.max_length is None
 
     @property
@@ -59,13 +59,14 @@ class Input:
 
     @property
     def parts(self) -> list[str]:
-        """All that the user wrote: the one or two texts, the words, or the messages' contents."""
+        """Returns all that the user wrote: the one or two texts, the words, or the messages' contents."""
         if self.messages is not None:
             return [message["content"] for message in self.messages if _has_text(message)]
         return self.texts if self.words is None else list(self.words)
 
     def with_parts(self, parts: Iterable[str]) -> "Input":
-        """
+        """Returns the same kind of input with these parts in place of its own.
+
         >>> Input("a", pair="b").with_parts(["c", "d"]).texts
         ['c', 'd']
         """
@@ -78,19 +79,19 @@ class Input:
         return replace(self, text=next(new), pair=next(new, None))
 
     def changed(self, change: Callable[[str], str]) -> "Input":
-        """With that change to each of its parts."""
+        """Returns the input with that change made to each of its parts."""
         return self.with_parts(map(change, self.parts))
 
     @property
     def argument(self) -> str | list[str] | list[Json]:
-        """What `encode` and `compare` take as `text`."""
+        """Returns what `encode` and `compare` take as `text`."""
         if self.messages is not None:
             return list(self.messages)
         return self.text if self.words is None else list(self.words)
 
     @property
     def options(self) -> Json:
-        """Their other arguments, where those are not the defaults."""
+        """Returns the other arguments of `encode` and `compare`, where those are not the defaults."""
         options: Json = {} if self.add_special_tokens else {"add_special_tokens": False}
         if self.pair is not None:
             options["pair"] = self.pair
@@ -109,7 +110,8 @@ class Conversation:
 
 
 def quoted_input(given: Input) -> str:
-    """
+    """Returns the input as it stands in a sentence.
+
     >>> quoted_input(Input("a", pair="b", max_length=6))
     'the pair `a` and `b` with max_length=6'
     """
@@ -133,7 +135,7 @@ def _has_text(message: Json) -> bool:
 def checked_input(
     text: object, add_special_tokens: object = True, pair: object = None, max_length: object = None
 ) -> Input:
-    """The arguments of `encode` and `compare`. `text` may also be a list of words or of messages.
+    """Returns the input for the arguments of `encode`. `text` may also be a list of words or of messages.
 
     >>> checked_input(["New", "York"]).words
     ('New', 'York')
@@ -166,9 +168,10 @@ def checked_length(max_length: object) -> int | None:
     return min(int(max_length), sys.maxsize)  # a model_max_length of 1e30 stands for no limit, and overflows in Rust
 
 
-def whole_number(name: str, value: object) -> int:
-    """
-    >>> whole_number("vocab_size", 2e3)
+def check_whole_number(name: str, value: object) -> int:
+    """Returns the argument of that name as an int, and raises unless it is a whole number of 1 or more.
+
+    >>> check_whole_number("vocab_size", 2e3)
     2000
     """
     if isinstance(value, float) and value.is_integer() and value >= 1:
@@ -194,28 +197,28 @@ def checked_text(text: object) -> str:
 
 
 def checked_messages(messages: object) -> list[Json]:
-    """A copy that holds plain JSON values only."""
+    """Returns a copy of the messages that holds plain JSON values only."""
     if not _is_conversation(messages):
         raise ExplorerError(
             f"A conversation is a list of messages with a role each, as in {_EXAMPLE}. "
             "For two plain texts, give the second as pair=."
         )
-    return _plain([dict(message) for message in messages], f"Messages take plain values, as in {_EXAMPLE}")
+    return _copy_as_json([dict(message) for message in messages], f"Messages take plain values, as in {_EXAMPLE}")
 
 
 def checked_conversation(messages: object, tools: object = None, add_generation_prompt: object = False) -> Conversation:
-    """The arguments of `chat`."""
+    """Returns the conversation for the arguments of `chat`."""
     if not _is_conversation(messages):
         raise ExplorerError(f"A conversation is a list of messages with a role each, as in {_EXAMPLE}.")
     if tools is not None:
         advice = "The tools are a list of JSON schemas"
         if not (isinstance(tools, list | tuple) and all(isinstance(tool, Mapping) for tool in tools)):
             raise ExplorerError(f"{advice}. For a Python function, give transformers.utils.get_json_schema(function).")
-        tools = _plain([dict(tool) for tool in tools], advice)
+        tools = _copy_as_json([dict(tool) for tool in tools], advice)
     return Conversation(checked_messages(messages), tools, bool(add_generation_prompt))
 
 
-def _plain(records: list[Json], advice: str) -> list[Json]:
+def _copy_as_json(records: list[Json], advice: str) -> list[Json]:
     try:
         written = json.dumps(records, ensure_ascii=False, default=_as_list)
     except (TypeError, ValueError, RecursionError) as error:
@@ -224,7 +227,7 @@ def _plain(records: list[Json], advice: str) -> list[Json]:
 
 
 def _as_list(value: object) -> object:
-    """pandas holds the lists of a Parquet file as arrays."""
+    """Returns an array as a list, since pandas holds the lists of a Parquet file as arrays."""
     if not hasattr(value, "tolist"):
         raise TypeError(f"{type(value).__name__} is not JSON")
     return value.tolist()
@@ -237,7 +240,7 @@ def _is_conversation(value: object) -> TypeGuard[Sequence[Mapping[str, object]]]
 
 
 def checked_regex(pattern: object, subject: str) -> str:
-    """One that `tokenizers` can compile."""
+    """Returns the pattern, and raises if `tokenizers` cannot compile it."""
     from tokenizers import Regex
 
     try:
@@ -249,7 +252,8 @@ def checked_regex(pattern: object, subject: str) -> str:
 
 
 def has_generation_marks(source: str) -> bool:
-    """
+    """Tells whether a chat template marks, outside its comments, what the assistant is to learn.
+
     >>> has_generation_marks("{%- generation %}"), has_generation_marks("{# {% generation %} #}")
     (True, False)
     """

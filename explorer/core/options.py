@@ -60,14 +60,14 @@ _LEAST_SIMILARITY = 0.7
 
 
 def names_a_path(key: str, value: Any) -> bool:
-    """Such a setting would have an engine read a file outside the tokenizer's own folder."""
+    """Tells whether a setting would have an engine read a file outside the tokenizer's own folder."""
     if key == "sp_model_kwargs" and isinstance(value, dict):
         return any(names_a_path(*item) for item in value.items())
     return bool(value) and key not in _HARMLESS and (key.endswith(_PATH_SUFFIXES) or key in _PATH_NAMES)
 
 
-def checked_option(name: str, value: Any) -> Any:
-    """A copy of the value that shares nothing with the caller's."""
+def check_option(name: str, value: Any) -> Any:
+    """Returns a copy of the value that shares nothing with the caller's, or raises if it is not taken."""
     if name in _REFUSED:
         raise ExplorerError(f"The option {name} is not taken. {_REFUSED[name]}")
     if _is_nested_deeper(value, _DEEPEST):
@@ -91,7 +91,8 @@ def _is_nested_deeper(value: Any, levels: int) -> bool:
 
 
 def parse_option(typed: str) -> Json:
-    """
+    """Returns the option that was typed as name=value.
+
     >>> parse_option("add_prefix_space=true"), parse_option("language=german")
     ({'add_prefix_space': True}, {'language': 'german'})
     """
@@ -107,7 +108,7 @@ def parse_option(typed: str) -> Json:
         return {name: value}
 
 
-def _nearest(name: str, options: Sequence[str] = KNOWN_OPTIONS) -> tuple[str, float]:
+def _find_nearest(name: str, options: Sequence[str] = KNOWN_OPTIONS) -> tuple[str, float]:
     [(nearest, similarity, _)] = process.extract(name.lower(), options, scorer=OSA.normalized_similarity, limit=1)
     return nearest, similarity
 
@@ -116,20 +117,21 @@ def _is_unread(name: str) -> bool:
     return name not in KNOWN_OPTIONS and not name.endswith("_token")  # any such name gives a token a role
 
 
-def meant_option(name: str) -> str | None:
-    """The real option that this name misspells.
+def find_meant_option(name: str) -> str | None:
+    """Returns the real option that this name misspells, or None.
 
-    >>> meant_option("pad_tokn"), meant_option("pad_token"), meant_option("image_token"), meant_option("author")
+    >>> find_meant_option("pad_tokn"), find_meant_option("pad_token"), find_meant_option("image_token"), find_meant_option("author")
     ('pad_token', None, None, None)
     """
     if not _is_unread(name):
         return None
-    nearest, similarity = _nearest(name)
+    nearest, similarity = _find_nearest(name)
     return nearest if similarity >= _LEAST_SIMILARITY else None
 
 
 def option_notes(names: Iterable[str]) -> list[str]:
-    """
+    """Returns a note on each name that is no real option.
+
     >>> option_notes(["legacy", "add_prefix_spaces", "eoi_token"])
     ['transformers has no option add_prefix_spaces, so it does nothing. Did you mean add_prefix_space?']
     """
@@ -137,39 +139,40 @@ def option_notes(names: Iterable[str]) -> list[str]:
     for name in names:
         if name in KNOWN_OPTIONS:
             continue
-        nearest, _ = _nearest(name)
-        if meant_option(name):
+        nearest, _ = _find_nearest(name)
+        if find_meant_option(name):
             notes.append(f"transformers has no option {name}, so it does nothing. Did you mean {nearest}?")
         elif _is_unread(name):
             notes.append(f"No tokenizer class is known to read the option {name}. The nearest real one is {nearest}.")
-        elif role := _misspelled_role(name):
+        elif role := _find_misspelled_role(name):
             notes.append(f"{name} makes a new role of that name, and leaves {role} as it is. Did you mean {role}?")
     return notes
 
 
 def depends_on_class(name: str) -> bool:
-    """Whether it is a real option, which the class at hand may still not read."""
+    """Tells whether it is a real option, which the class at hand may still not read."""
     return name in KNOWN_OPTIONS and name not in _OF_ALL_CLASSES and not name.endswith("_token")
 
 
 def class_notes(names: Iterable[str], class_name: str, read: Collection[str]) -> list[str]:
-    """
+    """Returns a note on each option that this class does not read.
+
     >>> class_notes(["lower_case"], "BertTokenizer", ["do_lower_case"])  # doctest: +ELLIPSIS
     ['BertTokenizer does not read the option lower_case, ... Did you mean do_lower_case?']
     """
     notes = []
     for name in names:
         if name not in read:
-            nearest, similarity = _nearest(name, [each for each in KNOWN_OPTIONS if each in read] or [""])
+            nearest, similarity = _find_nearest(name, [each for each in KNOWN_OPTIONS if each in read] or [""])
             advice = f" Did you mean {nearest}?" if similarity >= _LEAST_SIMILARITY else ""
             notes.append(f"{class_name} does not read the option {name}, so it does nothing in transformers 5.{advice}")
     return notes
 
 
-def _misspelled_role(name: str) -> str | None:
-    """Models have roles such as eoi_token, so one other letter is no sign of a mistake.
+def _find_misspelled_role(name: str) -> str | None:
+    """Returns the role that the name misspells. Models have roles such as eoi_token, so one letter is no sign.
 
-    >>> [_misspelled_role(name) for name in ("pda_token", "padding_token", "EOS_token", "eoi_token")]
+    >>> [_find_misspelled_role(name) for name in ("pda_token", "padding_token", "EOS_token", "eoi_token")]
     ['pad_token', 'pad_token', 'eos_token', None]
     """
     word = name.removesuffix("_token").lower()

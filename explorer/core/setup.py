@@ -18,7 +18,7 @@ class NewToken(NamedTuple):
 
 @dataclass(frozen=True)
 class Setup:
-    """Its fields stand in the order in which an engine applies them."""
+    """What a tokenizer's edits come to. Its fields stand in the order in which an engine applies them."""
 
     renamed: dict[str, str] = field(default_factory=dict)  # a worker is given files that have the new texts
     options: Json = field(default_factory=dict)  # for from_pretrained
@@ -32,11 +32,11 @@ class Setup:
         return replace(cls(**fields), tokens=tokens)
 
     def as_loaded(self) -> "Setup":
-        """Without what is done after `from_pretrained`."""
+        """Returns the setup without what is done after `from_pretrained`."""
         return Setup(self.renamed, self.options)
 
     def token_calls(self) -> list[tuple[bool, list[NewToken]]]:
-        """The fewest calls of `add_tokens` that keep the order, each with its `special_tokens`.
+        """Returns the fewest calls of `add_tokens` that keep the order, each with its `special_tokens`.
 
         At each call the library indexes all its added tokens anew, so a call for each token would take quadratic time.
         """

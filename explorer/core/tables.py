@@ -18,10 +18,10 @@ _NOT_READ_AS_TEXT = re.compile(
 )
 
 
-def _guarded(cell: object) -> object:
-    r"""Taking one leading apostrophe off gives the text back. A control character is drawn, as a NUL would end a cell.
+def _guard(cell: object) -> object:
+    r"""Puts an apostrophe before text that a spreadsheet would convert, and draws its control characters.
 
-    >>> _guarded("=1+1"), _guarded("007"), _guarded("seven"), _guarded(7), _guarded("\0")
+    >>> _guard("=1+1"), _guard("007"), _guard("seven"), _guard(7), _guard("\0")
     ("'=1+1", "'007", 'seven', 7, '⟨0000⟩')
     """
     if not isinstance(cell, str):
@@ -37,10 +37,10 @@ class Tabular:
         raise NotImplementedError
 
     def to_csv(self, path: str | os.PathLike[str]) -> Path:
-        """Write `to_frame()` for a spreadsheet. Text such as =1+1 or 007 gets an apostrophe before it."""
+        """Writes `to_frame()` for a spreadsheet. Text such as =1+1 or 007 gets an apostrophe before it."""
         frame = self.to_frame()
         for name in frame.select_dtypes(exclude=["number", "bool"]):
-            frame[name] = frame[name].map(_guarded)
+            frame[name] = frame[name].map(_guard)
         target = user_path(path)
         with explain_write_errors(target, "Choose another path."):
             # Without the byte order mark, Excel reads UTF-8 as the system's code page.

@@ -15,7 +15,7 @@ _ESCAPE = re.compile(
 
 
 def unescape(typed: str) -> str:
-    r"""Two halves of a surrogate pair, as JSON writes them, are joined.
+    r"""Returns the text that the escapes stand for. The two halves of a surrogate pair are joined.
 
     >>> unescape(r"\x61\N{DIGIT ONE}\ud83d\ude42")
     'a1🙂'
@@ -38,7 +38,8 @@ def unescape(typed: str) -> str:
 
 
 def escape(text: str) -> str:
-    r"""
+    r"""Returns the text with a backslash escape for each character that cannot be printed.
+
     >>> print(escape("é\t\u200b"))
     é\t\u200b
     """
@@ -46,13 +47,14 @@ def escape(text: str) -> str:
 
 
 def typeable(text: str) -> tuple[str, bool]:
-    """What to put in a text box, and whether it needs the escape mode."""
+    """Returns what to put in a text box, and whether it needs the escape mode."""
     plain = text.replace("\n", "").isprintable() and text == text.strip("\n")
     return (text, False) if plain else (escape(text), True)
 
 
 def parsed_literal(typed: str, subject: str) -> Any:
-    """
+    """Returns the value that was written as JSON, or as Python prints it.
+
     >>> parsed_literal('[{"a": null}]', "It"), parsed_literal("[{'a': None}]", "It")
     ([{'a': None}], [{'a': None}])
     """

@@ -21,7 +21,8 @@ _labels: ContextVar[Mapping[str, str] | None] = ContextVar("labels", default=Non
 
 
 def counted(number: int, noun: str) -> str:
-    """
+    """Returns the number with its noun, in the singular or the plural.
+
     >>> counted(1, "token"), counted(1200, "token")
     ('1 token', '1,200 tokens')
     """
@@ -29,7 +30,8 @@ def counted(number: int, noun: str) -> str:
 
 
 def listed(names: Iterable[str]) -> str:
-    """
+    """Returns the names as a list in a sentence.
+
     >>> listed(["a", "b", "c"])
     'a, b and c'
     """
@@ -38,7 +40,8 @@ def listed(names: Iterable[str]) -> str:
 
 
 def format_bytes(count: float) -> str:
-    """
+    """Returns a size in the unit that suits it.
+
     >>> format_bytes(82_400_000)
     '82.4 MB'
     """
@@ -49,7 +52,8 @@ def format_bytes(count: float) -> str:
 
 
 def truncated(text: str, longest: int) -> str:
-    """
+    """Returns the start of a long text, with an ellipsis.
+
     >>> truncated("tokenizer", 5)
     'token…'
     """
@@ -57,7 +61,8 @@ def truncated(text: str, longest: int) -> str:
 
 
 def first_few(items: Iterable[object], most: int, separator: str = " ") -> str:
-    """
+    """Returns the first items as one text, with an ellipsis if there are more.
+
     >>> first_few([10, 11, 12], 2)
     '10 11 …'
     """
@@ -68,7 +73,7 @@ def first_few(items: Iterable[object], most: int, separator: str = " ") -> str:
 
 
 def quoted(text: str, longest: int = 40) -> str:
-    """Users' text for a sentence, in the backticks that `markup.prose` draws as code.
+    """Returns users' text for a sentence, in the backticks that `markup.prose` draws as code.
 
     >>> quoted("a b")
     '`a␣b`'
@@ -80,7 +85,8 @@ def quoted(text: str, longest: int = 40) -> str:
 
 
 def character_name(character: str) -> str:
-    """
+    """Returns a character's code point and its name in Unicode.
+
     >>> character_name("é")
     'U+00E9 latin small letter e with acute'
     """
@@ -88,7 +94,8 @@ def character_name(character: str) -> str:
 
 
 def stage_name(stage: str) -> str:
-    """
+    """Returns a stage's name as it is written in a sentence.
+
     >>> stage_name("pre_tokenizer")
     'pre-tokenizer'
     """
@@ -100,7 +107,8 @@ def indented(sentence: str, depth: int = 4) -> str:
 
 
 def keywords(values: Mapping[str, object]) -> str:
-    """
+    """Returns the values as keyword arguments in Python.
+
     >>> keywords({"lstrip": True, "language": "fr"})
     "lstrip=True, language='fr'"
     """
@@ -108,7 +116,7 @@ def keywords(values: Mapping[str, object]) -> str:
 
 
 def call(function: str, /, *arguments: object, **options: object) -> str:
-    """A call in Python. Users' text enters it only through repr.
+    """Returns a call in Python. Users' text enters it only through repr.
 
     >>> call("load", "gpt2", legacy=False)
     "load('gpt2', legacy=False)"
@@ -124,7 +132,7 @@ def call(function: str, /, *arguments: object, **options: object) -> str:
 
 @contextmanager
 def labelled(labels: Mapping[str, str]) -> Iterator[None]:
-    """Messages that are made in the block use these words, which are keyed by the name in Python."""
+    """Has the messages that are made in the block use these words, which are keyed by the name in Python."""
     token = _labels.set(labels)
     try:
         yield
@@ -133,7 +141,7 @@ def labelled(labels: Mapping[str, str]) -> Iterator[None]:
 
 
 def argument(in_python: str) -> str:
-    """The front's word for an argument, which may be written with its equals sign.
+    """Returns the front's word for an argument, which may be written with its equals sign.
 
     >>> with labelled({"column": "--column"}):
     ...     argument("column=")
@@ -145,7 +153,7 @@ def argument(in_python: str) -> str:
 
 
 def given(name: str, value: object) -> str:
-    """An argument with its value, as the subject of a sentence.
+    """Returns an argument with its value, as the subject of a sentence.
 
     >>> with labelled({"encoding": "--encoding"}):
     ...     given("encoding", "utf-9")
@@ -158,5 +166,5 @@ def given(name: str, value: object) -> str:
 
 
 def for_python(advice: str, otherwise: str = "") -> str:
-    """Advice that only a program can follow, and what the other fronts say in its place."""
+    """Returns the advice if a program is to read it, and `otherwise` in any other front."""
     return advice if _labels.get() is None else otherwise

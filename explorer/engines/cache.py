@@ -37,7 +37,7 @@ def size_limit() -> limits.Limit:
 
 
 def installed_folders() -> list[Path]:
-    """The one that was unused for longest comes first."""
+    """Returns the installed engines' folders, starting with the one that was unused for longest."""
     used = {}
     for folder in cache_folder().glob("[!.]*/"):
         with suppress(FileNotFoundError):  # another process has just removed it
@@ -46,7 +46,7 @@ def installed_folders() -> list[Path]:
 
 
 def name_of(folder: Path) -> str:
-    """Of the environment. A folder's name ends with a digest or, after a dot at its start, a random part."""
+    """Returns the name of a folder's environment, without the digest or the random part that ends it."""
     return folder.name.removeprefix(".").rpartition("-")[0]
 
 
@@ -60,7 +60,7 @@ def locked(name: str) -> Iterator[None]:
     with explain_write_errors("the engine cache", "Set TOKENIZER_EXPLORER_CACHE to a folder that you can write."):
         cache_folder().mkdir(parents=True, exist_ok=True)
         lock = _lock(name)
-        while not _acquired(lock, 0.2):
+        while not _try_to_acquire(lock, 0.2):
             progress.raise_if_interrupted()
         try:
             yield
@@ -69,7 +69,7 @@ def locked(name: str) -> Iterator[None]:
 
 
 def discard(name: str, folders: list[Path]) -> None:
-    """With what killed builds left. It renames first, so an interruption leaves nothing that looks installed."""
+    """Removes the folders, and what killed builds left. It renames first, so no remnant looks installed."""
     for folder in folders:
         with suppress(FileNotFoundError):
             folder.rename(folder.with_name(f".{name}-{time.time_ns()}"))
@@ -79,7 +79,7 @@ def discard(name: str, folders: list[Path]) -> None:
 
 
 def trim() -> None:
-    """To the size limit, as far as that spares the standard engines, and what any process is running."""
+    """Removes releases down to the size limit, but spares the standard engines and any that is running."""
     for leftover in cache_folder().glob(".*/"):
         _discard_unless_locked(name_of(leftover), [])
     sizes = {folder: size_of(folder) for folder in installed_folders()}
@@ -108,7 +108,7 @@ def _is_in_use(folder: Path) -> bool:
 
 def _discard_unless_locked(name: str, folders: list[Path]) -> bool:
     lock = _lock(name)
-    if not _acquired(lock, 0):
+    if not _try_to_acquire(lock, 0):
         return False
     try:
         discard(name, folders)
@@ -121,7 +121,7 @@ def _lock(name: str) -> filelock.BaseFileLock:
     return filelock.FileLock(cache_folder() / f"{name}.lock")
 
 
-def _acquired(lock: filelock.BaseFileLock, seconds: float) -> bool:
+def _try_to_acquire(lock: filelock.BaseFileLock, seconds: float) -> bool:
     try:
         lock.acquire(timeout=seconds)
     except filelock.Timeout:

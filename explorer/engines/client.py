@@ -64,50 +64,50 @@ class Client:
         return self.ask(Describe())
 
     def encode(self, inputs: Sequence[Input], aspects: Iterable[Aspect] = COMPARED) -> list[Encoding]:
-        """Raises if the engine gives no encoding for one of them."""
+        """Returns the encoding of each input, and raises if the engine gives none for one of them."""
         for given in inputs:
             self.check(given)
         answers = self._encode(list(inputs), aspects, continue_on_error=False)
         return [answer for answer in answers if isinstance(answer, Encoding)]
 
     def encode_one(self, given: Input) -> Encoding:
-        """With every aspect, and with what truncation cut."""
+        """Returns the input's encoding with every aspect, and with what truncation cut."""
         if given.max_length is None:
             return self.encode([given])[0]
         kept, whole = self.encode([given, replace(given, max_length=sys.maxsize)])  # None may mean a stored one
         return replace(kept, whole=whole) if len(whole.ids) > len(kept.ids) else kept
 
     def encode_each(self, inputs: Iterable[Input], aspects: Iterable[Aspect] = COMPARED) -> list[Answer]:
-        """For any number of inputs. In place of an encoding there may be the reason why the engine gave none."""
+        """Returns for each of any number of inputs its encoding, or the reason why the engine gave none."""
         wanted = list(aspects)
         answers: list[Answer] = []
         for batch in batch_by_size(inputs, lambda given: sum(map(len, given.parts))):
-            refusals = [self._refusal(given) for given in batch]
+            refusals = [self._find_refusal(given) for given in batch]
             taken = [given for given, refusal in zip(batch, refusals, strict=True) if refusal is None]
             encoded = iter(self._encode(taken, wanted, continue_on_error=True))
             answers += [refusal or next(encoded) for refusal in refusals]
         return answers
 
     def encode_texts(self, texts: Iterable[str], add_special_tokens: bool) -> list[Encoding]:
-        """The ids and the decoded text alone."""
+        """Returns encodings that have the ids and the decoded text alone."""
         return self.encode([Input(text, add_special_tokens=add_special_tokens) for text in texts], (IDS, DECODED))
 
     def ids(self, texts: Iterable[str], add_special_tokens: bool) -> list[list[int] | None]:
-        """Ids alone, which is much quicker. None stands for a text on which the library raises."""
+        """Returns the ids alone, which is much quicker. None stands for a text on which the library raises."""
         found = []
         for batch in batch_by_size(texts):
             found += self.ask(EncodeIds(batch, add_special_tokens))
         return found
 
     def values(self, aspect: Aspect, texts: Iterable[str], add_special_tokens: bool) -> Sequence[object]:
-        """One aspect of each text's encoding, by the quickest way."""
+        """Returns one aspect of each text's encoding, by the quickest way."""
         if aspect is IDS:
             return self.ids(texts, add_special_tokens)
         inputs = [Input(text, add_special_tokens=add_special_tokens) for text in texts]
         return [aspect.of(encoding) for encoding in self.encode(inputs, [aspect])]
 
     def decode(self, ids: Sequence[int], skip_special_tokens: bool = False) -> str:
-        """Raises if an id has no token, which some libraries would leave out without a word."""
+        """Returns the ids' text. It raises if one has no token, which some libraries would silently leave out."""
         known = self.ask(FindTokens(list(set(ids)))).raws
         if outside := [each for each in dict.fromkeys(ids) if each not in known]:
             advice = f"{IGNORED} marks a masked label" if IGNORED in outside else "They may be another tokenizer's"
@@ -118,13 +118,13 @@ class Client:
         return self.ask(Decode(list(ids), skip_special_tokens))
 
     def check(self, given: Input) -> None:
-        """Raises if the engine cannot take it."""
-        if refusal := self._refusal(given):
+        """Raises if the engine cannot take the input."""
+        if refusal := self._find_refusal(given):
             raise refusal
         for part in given.parts:
             checked_text(part)
 
-    def _refusal(self, given: Input) -> NotApplicable | None:
+    def _find_refusal(self, given: Input) -> NotApplicable | None:
         if given.is_plain:
             return None
         try:
@@ -140,14 +140,14 @@ class Client:
         answers: list[Answer] = []
         for index, (given, encoded) in enumerate(zip(inputs, reply.encoded, strict=True)):
             if encoded is not None:
-                answers.append(self._encoding(given, encoded, reply.table))
+                answers.append(self._make_encoding(given, encoded, reply.table))
             elif index in reply.not_applicable:
                 answers.append(NotApplicable(reply.not_applicable[index]))
             else:
                 answers.append(ExplorerError(f"The {self.engine.name} engine failed: {reply.failed[index]}"))
         return answers
 
-    def _encoding(self, given: Input, encoded: Encoded, table: TokenTable) -> Encoding:
+    def _make_encoding(self, given: Input, encoded: Encoded, table: TokenTable) -> Encoding:
         text = given.text if given.words is None else " ".join(given.words)
         if encoded.rendered is not None:
             text = encoded.rendered
@@ -187,5 +187,5 @@ class Client:
 
 
 def _reply_type(request: Any) -> Any:
-    """What stands in the brackets of its base class, `Request[...]`."""
+    """Returns what stands in the brackets of its base class, `Request[...]`."""
     return get_args(request.__orig_bases__[0])[0]

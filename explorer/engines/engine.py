@@ -22,7 +22,7 @@ Flavour = Literal["slow", "fast"]
 
 @dataclass(frozen=True)
 class Engine:
-    """Two are equal if they run the same thing, whatever they are called."""
+    """One release of one library. Two are equal if they run the same thing, whatever they are called."""
 
     name: str = field(compare=False)
     description: str = field(compare=False)
@@ -45,7 +45,7 @@ class Engine:
         return has_program and (self.environment is None or self.environment.ready)
 
     def install(self) -> tuple[list[str], Json]:
-        """Install it unless that is done. Returns the command that starts its Python, and its adapter's settings."""
+        """Installs it unless that is done. Returns the command that starts its Python, and its adapter's settings."""
         program = self.program and self.program.require()
         entry = self.environment and str(self.environment.install())
         if program:
@@ -80,7 +80,8 @@ class Releases:
         )
 
     def __str__(self) -> str:
-        """
+        """Returns the releases as a requirement would name them.
+
         >>> print(Releases("transformers", "<4.34", "slow"))
         transformers<4.34, slow
         """

@@ -29,8 +29,8 @@ _recent_failures: dict[Path, tuple[float, ExplorerError]] = {}
 _background_installs: dict[Path, threading.Thread] = {}
 
 
-def _shortened(reason: str) -> str:
-    """Between words, so that no address is cut in two."""
+def _shorten(reason: str) -> str:
+    """Cuts a long reason between words, so that no address is cut in two."""
     return textwrap.shorten(reason, 400, placeholder=" …", break_on_hyphens=False)
 
 
@@ -44,13 +44,13 @@ class Environment:
 
     @property
     def entry(self) -> Path:
-        """What an engine runs of it, inside its folder."""
+        """Returns what an engine runs of it, inside its folder."""
         raise NotImplementedError
 
     def _fill(self, folder: Path) -> None:
         raise NotImplementedError
 
-    def _failure(self, reason: str) -> ExplorerError:
+    def _explain_failure(self, reason: str) -> ExplorerError:
         raise NotImplementedError
 
     @cached_property
@@ -67,7 +67,7 @@ class Environment:
         return (self.folder / self.entry).exists()
 
     def install(self) -> Path:
-        """Build it unless it is there, and return its entry."""
+        """Builds it unless it is there, and returns its entry."""
         cache.mark_used(self.folder)
         if not self.ready:
             self._raise_recent_failure()
@@ -100,7 +100,7 @@ class Environment:
             try:
                 self._fill(draft)
             except ProgramFailed as failed:
-                error = self._failure(" ".join(str(failed).split()))
+                error = self._explain_failure(" ".join(str(failed).split()))
                 _recent_failures[self.folder] = (time.monotonic(), error)
                 raise error from None
             draft.rename(self.folder)
@@ -127,13 +127,13 @@ class LockedPackages(Environment):
 
     @property
     def ready(self) -> bool:
-        """One that holds another version than its name says is built anew."""
+        """Tells whether it is built, and holds the version that its name says."""
         packages = "Lib/site-packages" if os.name == "nt" else "lib/*/site-packages"
         return super().ready and any(self.folder.glob(f"{packages}/{self.name}.*dist-info"))
 
     @property
     def _python(self) -> str:
-        """Our own, or else a version for uv to find or download."""
+        """Returns our own Python, or else a version for uv to find or download."""
         own = Version(f"{sys.version_info.major}.{sys.version_info.minor}")
         return self.newest_python if self.newest_python and own > Version(self.newest_python) else sys.executable
 
@@ -149,7 +149,7 @@ class LockedPackages(Environment):
     def _install_packages(self, python: Path) -> None:
         run_uv("pip", "sync", "--require-hashes", "--python", python, "-", given=self.requirements)
 
-    def _failure(self, reason: str) -> ExplorerError:
+    def _explain_failure(self, reason: str) -> ExplorerError:
         if reason == _NO_PYTHON:
             return InstallFailed(
                 f"Could not install {self.name}: it needs Python {self._python}. There is none on this machine, and "
@@ -161,14 +161,14 @@ class LockedPackages(Environment):
                 "certificate authority, name its file in SSL_CERT_FILE, or set UV_SYSTEM_CERTS=1 to trust the system's."
             )
         return InstallFailed(
-            f"Could not install {self.name}: {_shortened(reason)} "
+            f"Could not install {self.name}: {_shorten(reason)} "
             "It needs the network once. Name a package mirror in pip's settings, or in UV_DEFAULT_INDEX."
         )
 
 
 @dataclass(frozen=True)
 class TransformersRelease(LockedPackages):
-    """With the dependencies that pip would give it today. Only wheels are taken, so no code runs in a build."""
+    """A release with the dependencies that pip would give it today, as wheels, so no code runs in a build."""
 
     @classmethod
     def of(cls, version: Version) -> "TransformersRelease":
@@ -193,14 +193,14 @@ class TransformersRelease(LockedPackages):
     def _install_packages(self, python: Path) -> None:
         run_uv("pip", "install", "--only-binary", ":all:", "--python", python, "-r", "-", given=self.requirements)
 
-    def _failure(self, reason: str) -> ExplorerError:
+    def _explain_failure(self, reason: str) -> ExplorerError:
         if "No solution found" not in reason and reason != _NO_PYTHON:
-            return super()._failure(reason)
+            return super()._explain_failure(reason)
         others = (TransformersRelease.of(version) for version in nearest_releases(self.version))
         nearest = next((other for other in others if other.ready or other._resolves()), None)
         if nearest is None:
-            return super()._failure(reason)
-        why = f"it needs Python {self._python}, and there is none." if reason == _NO_PYTHON else _shortened(reason)
+            return super()._explain_failure(reason)
+        why = f"it needs Python {self._python}, and there is none." if reason == _NO_PYTHON else _shorten(reason)
         return ExplorerError(
             f"transformers {self.version} cannot be installed on this machine: {why} "
             f"The nearest release that can is {nearest.version}."
@@ -234,8 +234,8 @@ class NodePackage(Environment):
         (folder / "package.json").write_text(json.dumps(json.loads(self.requirements)["packages"][""]), "utf-8")
         run(NPM.require(), "ci", "--ignore-scripts", "--no-audit", "--no-fund", "--prefer-offline", folder=folder)
 
-    def _failure(self, reason: str) -> ExplorerError:
+    def _explain_failure(self, reason: str) -> ExplorerError:
         return InstallFailed(
-            f"Could not install {self.name}: {_shortened(reason)} "
+            f"Could not install {self.name}: {_shorten(reason)} "
             "It needs the network once; name a mirror with `npm config set registry`."
         )

@@ -21,15 +21,15 @@ _FOR_UV = {
 def environment_for_uv() -> dict[str, str]:
     environment = dict(os.environ)
     for name, variables in _FOR_UV.items():
-        value = environment.get(f"PIP_{name.upper().replace('-', '_')}") or _in_files().get(name)
+        value = environment.get(f"PIP_{name.upper().replace('-', '_')}") or _read_pip_settings().get(name)
         if value and not any(map(environment.get, variables)):
             environment[variables[0]] = value.strip() if name == "cert" else " ".join(value.split())
     return environment
 
 
 @cache
-def _in_files() -> dict[str, str]:
-    """pip knows where its files are. An environment with no pip gives nothing."""
+def _read_pip_settings() -> dict[str, str]:
+    """Returns the settings in pip's files, by asking pip. An environment with no pip gives nothing."""
     command = [sys.executable, "-m", "pip", "config", "list"]
     listed = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False).stdout
     settings = dict(line.split("=", 1) for line in listed.splitlines() if "=" in line)

@@ -19,7 +19,7 @@ _AT_ONCE = 3
 def on_each(
     engines: Iterable[Key], work: Callable[[Key], Answer]
 ) -> tuple[dict[Key, Answer], dict[Key, ExplorerError]]:
-    """Gives the answers, and why the other engines gave none."""
+    """Runs the work for all the engines at once. Returns the answers, and why the other engines gave none."""
     answers: dict[Key, Answer] = {}
     failures: dict[Key, ExplorerError] = {}
     threads = ThreadPoolExecutor(max_workers=16)
@@ -43,7 +43,7 @@ def on_each(
 
 
 def overlapped(work: Callable[[Item], Answer], items: Iterable[Item]) -> Iterator[Answer]:
-    """As `map`, but the next items are begun early, so that an engine works on one while Python works on another.
+    """Yields what `map` would, but begins the next items early, so that an engine and Python work at once.
 
     >>> list(overlapped(str.upper, "abcde"))
     ['A', 'B', 'C', 'D', 'E']

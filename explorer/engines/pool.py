@@ -75,7 +75,7 @@ class Connection:
         except BaseException as error:
             self.process.stop()  # or its late reply would be taken for the next request's
             if isinstance(error, ProcessEnded):
-                raise self._why_it_ended(error) from None
+                raise self._explain_ending(error) from None
             raise
         match reply["status"]:
             case "ok":
@@ -89,7 +89,7 @@ class Connection:
             case _:
                 raise ExplorerError(f"{self._subject} failed: {reply['value']}")
 
-    def _why_it_ended(self, ended: ProcessEnded) -> ExplorerError:
+    def _explain_ending(self, ended: ProcessEnded) -> ExplorerError:
         if "memory allocation" in ended.log:
             return limits.ENGINE_MEMORY.error(self._subject)
         reason = f" ({ended.last_line})" if ended.last_line else ""
@@ -101,7 +101,7 @@ class Connection:
 
 @contextmanager
 def workload(name: Workload) -> Iterator[None]:
-    """'typing' never waits for an install, and 'background' has its own workers, so it never holds up typing."""
+    """Says what the block's requests are for. 'typing' waits for no install; 'background' has its own workers."""
     token = _workload.set(name)
     try:
         yield
@@ -152,7 +152,7 @@ class _Pool:
             slot.lock.release()
 
     def _acquire(self, engine: Engine) -> _Slot:
-        """The engine's slot for this workload, or its spare one if a stuck request holds that."""
+        """Locks and returns the engine's slot for this workload, or its spare if a stuck request holds that."""
         name = "background" if _workload.get() == "background" else "main"
         own = self.slots.setdefault((engine, name), _Slot())
         while not own.lock.acquire(timeout=0.1):
@@ -165,7 +165,7 @@ class _Pool:
         return own
 
     def _wait_for_room(self, slot: _Slot) -> None:
-        """At the limit, the worker that was unused for longest makes way."""
+        """Waits until one more worker may run. At the limit, it stops the one that was unused for longest."""
         while True:
             with self._counting:
                 if self._idle_watcher is None:
@@ -181,7 +181,7 @@ class _Pool:
                 time.sleep(0.05)
 
     def _running(self) -> list[_Slot]:
-        """The one that was unused for longest comes first."""
+        """Returns the slots that have a worker, starting with the one that was unused for longest."""
         running = [slot for slot in list(self.slots.values()) if slot.connection or slot.is_starting]
         return sorted(running, key=lambda slot: slot.last_used)
 
@@ -211,14 +211,14 @@ def ask(engine: Engine, message: Json) -> Any:
 
 
 def start_worker(engine: Engine) -> None:
-    """Returns once it has imported its library."""
+    """Starts the engine's worker, and returns once that has imported its library."""
     with _pool().connection(engine):
         pass
 
 
 @contextmanager
 def used_once(engine: Engine) -> Iterator[None]:
-    """A worker that starts in this block ends with it."""
+    """Stops the engine's workers that started in the block, once it ends."""
     running = [slot for slot in list(_pool().slots.values()) if slot.connection]
     try:
         yield
@@ -229,7 +229,7 @@ def used_once(engine: Engine) -> Iterator[None]:
 
 
 def worker_pids() -> dict[tuple[str, str], int]:
-    """Keyed by the names of the engine and of the slot."""
+    """Returns the process id of each worker, by the names of its engine and its slot."""
     connections = {key: slot.connection for key, slot in list(_pool().slots.items())}
     return {(engine.name, name): each.process.pid for (engine, name), each in connections.items() if each}
 

@@ -74,14 +74,14 @@ class Process:
             return 0
 
     def send(self, message: Json) -> None:
-        """For a process that is waiting for it. If the process has ended, `receive` says why."""
+        """Writes a message to a process that is waiting for it. If the process has ended, `receive` says why."""
         data = frame(message)
         with suppress(OSError, ValueError):  # the pipe is broken, or `stop` has closed it
             self._input.write(data)
             self._input.flush()
 
     def enqueue(self, message: Json, watch: Watch, payload: bytes = b"") -> None:
-        """For a process that may be busy. A thread writes the message, and this waits only while that is behind."""
+        """Has a thread write a message to a process that may be busy, and waits only while that is behind."""
         if self._writer.ident is None:
             self._writer.start()
         data = frame(message, payload)
@@ -93,7 +93,7 @@ class Process:
             watch()
 
     def receive(self, watch: Watch) -> Json:
-        """Raises ProcessEnded if no message will come."""
+        """Returns the next message, or raises ProcessEnded if none will come."""
         while True:
             with suppress(queue.Empty):
                 message = self._inbox.get(timeout=_WATCH_SECONDS)
@@ -118,7 +118,7 @@ class Process:
             self._input.close()
 
     def _kill(self) -> None:
-        """With any program that it has started."""
+        """Kills the process, and any program that it has started."""
         if self.alive:
             with suppress(psutil.Error):
                 own = psutil.Process(self.pid)
@@ -133,7 +133,7 @@ class Process:
         return [*own.children(), own] if sys.platform == "win32" else [own]
 
     def _start_and_read(self, command: list[str], variables: Mapping[str, str], started: Future) -> None:
-        """Linux ends the process with the thread that started it, so this thread lives as long as it does."""
+        """Starts the process and reads its messages. Linux ends it with the thread that started it."""
         no_secrets = {name: value for name, value in os.environ.items() if "TOKEN" not in name.split("_")}
         try:
             popen = subprocess.Popen(
@@ -168,7 +168,7 @@ def _kill_once_started(started: Future[subprocess.Popen[bytes]]) -> None:
 
 
 def _enlarge(pipe: IO[bytes]) -> None:
-    """With room for a whole block of text, neither side waits for the other. Only Linux has the setting."""
+    """Gives a pipe room for a whole block of text, so that neither side waits. Only Linux has the setting."""
     if sys.platform == "linux":
         import fcntl
 

@@ -35,7 +35,7 @@ _PLACES = ("url", "index-url", "extra-index-url", "find-links")
 
 
 class ProgramFailed(Exception):
-    """Its text is what the program said."""
+    """A program ended with an error. The exception's text is what the program said."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ LLAMA_SERVER = Program(
 def run(
     *command: str | Path, folder: Path | None = None, given: str = "", environment: dict[str, str] | None = None
 ) -> str:
-    """What it prints. The task that runs it can be cancelled meanwhile."""
+    """Runs a program, and returns what it prints. The task that runs it can be cancelled meanwhile."""
     with (
         explain_write_errors(),
         tempfile.TemporaryFile("w+") as source,
@@ -96,35 +96,35 @@ def run(
 
 
 def run_uv(*arguments: str | Path, given: str = "") -> str:
-    """It runs away from the user's project, and with none of their settings that choose versions."""
+    """Runs uv away from the user's project, and with none of their settings that choose versions."""
     with scratch_folder() as folder:
         settings = folder / "uv.toml"
         try:
-            settings.write_text(kept_settings(), "utf-8")
+            settings.write_text(copy_settings(), "utf-8")
         except ValueError as error:
             raise ProgramFailed(str(error)) from None
         command = (uv.find_uv_bin(), "--quiet", "--config-file", settings, *arguments)
-        return run(*command, folder=folder, given=given, environment=kept_variables())
+        return run(*command, folder=folder, given=given, environment=copy_variables())
 
 
-def kept_variables() -> dict[str, str]:
+def copy_variables() -> dict[str, str]:
     variables = environment_for_uv().items()
     return {name: value for name, value in variables if not name.startswith("UV_") or _KEPT.search(name)}
 
 
-def kept_settings() -> str:
+def copy_settings() -> str:
     """Returns the text of a uv.toml. Raises ValueError if one of the user's is malformed."""
     kept: Json = {}
-    for path, settings in _settings_files():
+    for path, settings in _read_settings_files():
         for name, value in (settings | settings.get("pip", {})).items():
             if _KEPT.search(name):
-                value = _with_whole_paths(value, name, path.parent)
+                value = _make_paths_absolute(value, name, path.parent)
                 kept[name] = kept.get(name, []) + value if isinstance(value, list) else kept.get(name, value)
-    return "".join(f"{name} = {_toml(value)}\n" for name, value in kept.items())
+    return "".join(f"{name} = {_write_toml(value)}\n" for name, value in kept.items())
 
 
-def _settings_files() -> Iterator[tuple[Path, Json]]:
-    """Yields those that uv would read, from the one that counts most."""
+def _read_settings_files() -> Iterator[tuple[Path, Json]]:
+    """Yields the files of settings that uv would read, starting with the one that counts most."""
     if named := os.environ.get("UV_CONFIG_FILE"):
         groups = [[Path(named).absolute()]]
     elif os.environ.get("UV_NO_CONFIG", "").lower() in ("1", "true", "yes", "on"):
@@ -149,22 +149,23 @@ def _settings_files() -> Iterator[tuple[Path, Json]]:
                 break
 
 
-def _with_whole_paths(value: Any, name: str, folder: Path) -> Any:
-    """A relative path starts at the file that holds it, and the copy stands elsewhere."""
+def _make_paths_absolute(value: Any, name: str, folder: Path) -> Any:
+    """Returns a setting with absolute paths. A relative one starts at its file, and the copy stands elsewhere."""
     if isinstance(value, list):
-        return [_with_whole_paths(each, name, folder) for each in value]
+        return [_make_paths_absolute(each, name, folder) for each in value]
     if isinstance(value, dict):
-        return {key: _with_whole_paths(each, key, folder) for key, each in value.items()}
+        return {key: _make_paths_absolute(each, key, folder) for key, each in value.items()}
     return str(folder / value) if name in _PLACES and "://" not in value else value
 
 
-def _toml(value: Any) -> str:
-    """
-    >>> print(_toml([{"name": "mine", "default": True}]))
+def _write_toml(value: Any) -> str:
+    """Returns the value as TOML on one line.
+
+    >>> print(_write_toml([{"name": "mine", "default": True}]))
     [{"name" = "mine", "default" = true}]
     """
     if isinstance(value, list):
-        return f"[{', '.join(map(_toml, value))}]"
+        return f"[{', '.join(map(_write_toml, value))}]"
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{_toml(key)} = {_toml(each)}" for key, each in value.items()) + "}"
+        return "{" + ", ".join(f"{_write_toml(key)} = {_write_toml(each)}" for key, each in value.items()) + "}"
     return json.dumps(value, ensure_ascii=False, default=str)

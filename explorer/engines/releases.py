@@ -19,8 +19,8 @@ _YANKED = "!"
 
 
 @cache
-def _listed() -> dict[Version, bool]:
-    """For each, whether it is yanked."""
+def _read_list() -> dict[Version, bool]:
+    """Returns the releases on the package's own list, and for each whether it is yanked."""
     _, *lines = (Path(__file__).parent / "locks" / "transformers-releases.txt").read_text("utf-8").splitlines()
     return {Version(word.rstrip(_YANKED)): word.endswith(_YANKED) for line in lines for word in line.split()}
 
@@ -30,20 +30,20 @@ def _found_later() -> Path:
 
 
 def releases(up_to: Version | None = None) -> list[Version]:
-    """In order, without the yanked ones. The index is asked only if `up_to` is beyond those that are known."""
-    known = {version for version, is_yanked in _listed().items() if not is_yanked}
+    """Returns the releases that are not yanked, in order. Only an `up_to` beyond them has the index asked."""
+    known = {version for version, is_yanked in _read_list().items() if not is_yanked}
     with suppress(OSError, ValueError):
         known |= set(map(Version, _found_later().read_text("utf-8").split()))
-    if up_to and up_to > max(known) and (later := list(_from_the_index(max(known)))):
+    if up_to and up_to > max(known) and (later := list(_ask_the_index(max(known)))):
         known |= set(later)
         with suppress(OSError):
             cache_folder().mkdir(parents=True, exist_ok=True)
-            _found_later().write_text(" ".join(map(str, sorted(known - _listed().keys()))), "utf-8")
+            _found_later().write_text(" ".join(map(str, sorted(known - _read_list().keys()))), "utf-8")
     return sorted({*known, Version(installed_version("transformers"))})
 
 
-def _from_the_index(after: Version) -> Iterator[Version]:
-    """uv knows the user's mirror, and can be asked for the next release."""
+def _ask_the_index(after: Version) -> Iterator[Version]:
+    """Yields each later release. It asks uv, which knows the user's mirror."""
     options = ["--no-deps", "--no-header", "--no-annotate", "--resolution", "lowest", "--prerelease", "disallow"]
     with suppress(ProgramFailed):
         while not hosting.is_hosted():
@@ -53,13 +53,13 @@ def _from_the_index(after: Version) -> Iterator[Version]:
 
 
 def find_release(number: str) -> Version:
-    """Without a patch number, the last of its series.
+    """Returns the release of that number. Without a patch number, that is the last of its series.
 
     >>> str(find_release("4.44")), str(find_release("4.46.0"))
     ('4.44.2', '4.46.0')
     """
     wanted = Version(number)
-    if len(wanted.release) == 3 and wanted in _listed():
+    if len(wanted.release) == 3 and wanted in _read_list():
         return wanted
     known = releases(up_to=wanted)
     if series := [each for each in known if each.release[: len(wanted.release)] == wanted.release]:
@@ -73,7 +73,7 @@ def find_release(number: str) -> Version:
 
 
 def nearest_releases(version: Version) -> list[Version]:
-    """The others of its series, and of each other series the closest, as a series shares its dependencies."""
+    """Returns the others of its series, and the closest of each other series, starting with the nearest."""
     known = sorted({*releases(), version})
     others = []
     for series, members in groupby(known, lambda each: each.release[:2]):

@@ -23,7 +23,7 @@ def end_with_parent() -> None:
 
 @contextmanager
 def collection_paused() -> Iterator[None]:
-    """For importing a large library, which makes little garbage but sets off one slow collection after another."""
+    """Pauses the garbage collector, since importing a large library sets off one slow collection after another."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -33,8 +33,8 @@ def collection_paused() -> Iterator[None]:
             gc.enable()
 
 
-def _private_streams() -> tuple[BinaryIO, BinaryIO]:
-    """Libraries print, and one asks on standard input whether to run a folder's code."""
+def _take_streams() -> tuple[BinaryIO, BinaryIO]:
+    """Returns copies of standard input and output, and closes those to libraries, which print and ask."""
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     nothing = os.open(os.devnull, os.O_RDWR)
     os.dup2(nothing, 0)
@@ -43,7 +43,7 @@ def _private_streams() -> tuple[BinaryIO, BinaryIO]:
 
 
 def _import_this_package() -> None:
-    """By its location: on sys.path, the packages installed beside it would leak into an engine's environment."""
+    """Imports the package by its location. On sys.path, its neighbours would leak into the engine."""
     spec = importlib.util.spec_from_file_location("explorer", Path(__file__).parents[1] / "__init__.py")
     assert spec and spec.loader
     sys.modules["explorer"] = importlib.util.module_from_spec(spec)
@@ -53,6 +53,6 @@ def _import_this_package() -> None:
 if __name__ == "__main__":
     sys.path = [folder for folder in sys.path if Path(folder).resolve() != Path(__file__).resolve().parent]
     end_with_parent()
-    streams = _private_streams()
+    streams = _take_streams()
     _import_this_package()
     importlib.import_module(sys.argv[1]).serve(*streams)

@@ -84,7 +84,7 @@ def _transformers(
 
 @lru_cache(maxsize=2)
 def _with_ranks(files: Files) -> Files:
-    """The folder's own ranks if it has them, else the ones that an export would write."""
+    """Returns the folder's own ranks if it has them, or else the ones that an export would write."""
     if "ranks.tiktoken" in files and "tiktoken.json" in files:
         return files
     return Files(tiktoken_files(files.json("tokenizer.json")))
@@ -166,7 +166,7 @@ def find_engine(name: str | Engine) -> Engine:
     if match := _PRESET_NAME.fullmatch(typed):
         return replace(LLAMA_CPP, name=typed, preset=match["preset"])
     if match := _OWN_PYTHON_NAME.fullmatch(str(name).strip()):
-        return _own_python(interpreter(match["path"].strip()), "slow" if match["slow"] else "fast")
+        return _own_python(_find_interpreter(match["path"].strip()), "slow" if match["slow"] else "fast")
     raise ExplorerError(
         f"There is no engine {name!r}. Choose from: {', '.join([*ALIASES, *ENGINES])}, "
         "or name a release of transformers, as in 4.44.2-fast."
@@ -183,12 +183,13 @@ def list_runnable_engines() -> list[Engine]:
 
 
 def names_an_interpreter(name: str) -> bool:
-    """`find_engine` would run it, so such a name must come from the user's own program."""
+    """Tells whether `find_engine` would run a program of that name. Only the user's own code may give one."""
     return bool(_OWN_PYTHON_NAME.fullmatch(str(name).strip()))
 
 
 def release_engine(release: Version, flavour: Flavour) -> Engine:
-    """
+    """Returns the engine of that release of transformers, which is a standard one if there is such.
+
     >>> release_engine(Version("4.44.2"), "slow").name, release_engine(Version("4.57.6"), "slow").name
     ('4.44.2-slow', '4.57-slow')
     """
@@ -203,12 +204,12 @@ def release_engine(release: Version, flavour: Flavour) -> Engine:
 
 def _own_python(python: str, flavour: Flavour) -> Engine:
     name = f"python-slow:{python}" if flavour == "slow" else f"python:{python}"
-    engine = _transformers(name, f"AutoTokenizer in {python}", release_in(python), flavour)
+    engine = _transformers(name, f"AutoTokenizer in {python}", _find_release_in(python), flavour)
     return replace(engine, python=python, adapter="slow" if flavour == "slow" else "auto")
 
 
 def engine_names(names: EngineNames) -> list[str]:
-    """The names as given, once they are known to name engines; slow and fast if none are given."""
+    """Returns the names as given, once they are known to name engines, or slow and fast if none are given."""
     if names is None:
         return list(DEFAULT_PAIR)
     is_several = isinstance(names, Iterable) and not isinstance(names, str)
@@ -221,7 +222,7 @@ def engine_names(names: EngineNames) -> list[str]:
 
 
 def by_full_name(by_given_name: Mapping[str, Value]) -> dict[str, Value]:
-    """For a report, which names each engine as its causes and errors do.
+    """Returns the values under the engines' full names, as a report's causes and errors have them.
 
     >>> by_full_name({"fast": 1, "file": 2})
     {'5-fast': 1, 'file': 2}
@@ -230,7 +231,8 @@ def by_full_name(by_given_name: Mapping[str, Value]) -> dict[str, Value]:
 
 
 def distinct_engines(names: Iterable[str]) -> list[Engine]:
-    """
+    """Returns the engines of these names, each once.
+
     >>> [engine.name for engine in distinct_engines(["fast", "5-fast", "file"])]
     ['5-fast', 'file']
     """
@@ -245,16 +247,16 @@ class _Seen(NamedTuple):
 _seen: dict[str, _Seen] = {}
 
 
-def interpreter(typed: str) -> str:
-    """From its path, its name on the PATH, or its environment's folder. A link is kept, as a venv's Python is one."""
+def _find_interpreter(typed: str) -> str:
+    """Returns the Python at a path, on the PATH or in an environment. It keeps a link, as a venv's is one."""
     path = user_path(typed)
     if found := typed and (shutil.which(path / PYTHON) or shutil.which(typed) or shutil.which(path)):
         return os.path.abspath(found)  # noqa: PTH100
     raise ExplorerError(f"There is no Python at {typed!r}. Name one as in python:.venv/bin/python.")
 
 
-def release_in(python: str) -> str:
-    """Of transformers. It is asked again once a package has been installed there."""
+def _find_release_in(python: str) -> str:
+    """Returns the release of transformers in that Python. It asks again once a package was installed there."""
     seen = _seen.get(python)
     if seen is None or _changed_at(list(seen.folders)) != seen.folders:
         seen = _seen[python] = _ask(python)

@@ -15,14 +15,14 @@ from explorer.core.encodings import Json
 
 
 def frame(message: Json, payload: bytes = b"") -> bytes:
-    """A dataclass in the message is written as an object of its fields."""
+    """Returns the bytes of a message. A dataclass in it is written as an object of its fields."""
     if payload:
         message = message | {"bytes": len(payload)}
     return json.dumps(message, separators=(",", ":"), default=vars).encode() + b"\n" + payload
 
 
 def read_frame(stream: IO[bytes]) -> tuple[Json, bytes]:
-    """Raises EOFError once the other side has gone."""
+    """Returns the next message and its raw bytes. It raises EOFError once the other side has gone."""
     line = stream.readline()
     if not line.endswith(b"\n"):
         raise EOFError

@@ -25,7 +25,7 @@ _VOCABULARY_FILE = re.compile(r".+\.(model|spm|tiktoken)|tekken\.json|dict\.txt|
 
 
 def text_model_config(config: Json) -> Json:
-    """A multimodal model keeps the settings of its text part in a config of their own."""
+    """Returns the config with the settings of its text part, which a multimodal model keeps apart."""
     inner = config.get("text_config")
     return config | inner if isinstance(inner, dict) else config
 
@@ -52,13 +52,13 @@ class Definition:
 
     @property
     def vocabulary_files(self) -> list[str]:
-        """The kept files that list the vocabulary in another library's format."""
+        """Returns the kept files that list the vocabulary in another library's format."""
         return [name for name in self.kept_files if _VOCABULARY_FILE.fullmatch(name)]
 
     def without_files(self, *names: str) -> "Definition":
         return replace(self, kept_files={name: data for name, data in self.kept_files.items() if name not in names})
 
     def under_generic_class(self) -> "Definition":
-        """That class runs tokenizer.json as it stands. The former one stays on as the slow class."""
+        """Returns it under the class that runs tokenizer.json as it stands. Its own stays on as the slow class."""
         slow_class = {"explorer_slow_class": self.class_name} if self.class_name else {}
         return replace(self, class_name=GENERIC_CLASSES[0], settings=self.settings | slow_class)

@@ -36,7 +36,7 @@ class Family:
 
 
 def _surrounded_by(definition: Definition, *roles: str) -> bool:
-    """Whether the post-processor gives these roles' tokens, with their true ids, and '$A' for the text."""
+    """Tells whether the post-processor gives these roles' tokens, with their true ids, and '$A' for the text."""
     ids = vocabulary(definition.pipeline)
     tokens = [definition.roles.get(role, role) for role in roles]
     wanted = [(token, [] if token == "$A" else [ids.get(token)]) for token in tokens]
@@ -44,7 +44,7 @@ def _surrounded_by(definition: Definition, *roles: str) -> bool:
 
 
 def _has_pair_layout(*parts: str, second_from: int) -> Callable[[Definition], bool]:
-    """Whether two texts come out as these roles' tokens, with type id 1 from the index `second_from` on."""
+    """Tells whether two texts come out as these roles' tokens, with type id 1 from the index `second_from` on."""
 
     def matches(definition: Definition) -> bool:
         wanted = [(definition.roles.get(part, part), int(at >= second_from)) for at, part in enumerate(parts)]
@@ -99,7 +99,7 @@ def _bert_settings(definition: Definition) -> Json:
 
 
 def marks_spaces(pipeline: Json) -> bool:
-    """Whether it does only what a SentencePiece model can: its own normalizer, and '▁' for a space."""
+    """Tells whether it does only what a SentencePiece model can: its own normalizer, and '▁' for a space."""
     possible = {"Precompiled", "Strip", "Prepend", "Replace", "WhitespaceSplit", "Metaspace"}
     stages = [step for step in before_model(pipeline) if step != SPLIT_BYTE_PIECES]
     if any(step["type"] == "Precompiled" for step in stages):
@@ -121,7 +121,7 @@ def _is_llama2(definition: Definition) -> bool:
 
 
 def _llama2_bos_and_eos(definition: Definition) -> tuple[bool, bool] | None:
-    """Whether the post-processor adds each of the two. None if it adds anything else."""
+    """Returns whether the post-processor adds the start and the end token, or None if it adds anything else."""
     for bos in (True, False):
         for eos in (False, True):
             before = ["bos_token"] if bos else []
@@ -187,7 +187,7 @@ SENTENCEPIECE_CLASSES = tuple(family.slow_class for family in FAMILIES if family
 
 
 def pipeline_settings(definition: Definition, declared: Collection[str]) -> Json:
-    """What tells a class to do as the pipeline does. One that was not declared is left out where it is the default."""
+    """Returns the settings that have a class do as the pipeline does, without undeclared ones at their default."""
     family = family_of(definition)
     settings = family.settings(definition) if family else {}
     if prefix_space(definition.pipeline) is not None:

@@ -36,7 +36,7 @@ def json_bytes(content: Any, *, indent: int | None = 2) -> bytes:
 
 
 def pipeline_bytes(pipeline: Json) -> bytes:
-    """tokenizer.json"""
+    """Returns the content of tokenizer.json, spelled so that every release reads it."""
     content = portable(pipeline)
     model = content.pop("model")
     if model_type(model) != "Unigram":
@@ -75,7 +75,7 @@ def folder_files(definition: Definition) -> dict[str, bytes]:
 
 
 def _length_settings(definition: Definition) -> Json:
-    """Return the truncation and padding that tokenizer.json is to store, with the padding token's present id."""
+    """Returns the truncation and padding that tokenizer.json is to store, with the padding token's present id."""
     if not (padding := definition.lengths.get("padding")):
         return definition.lengths
     pad_id = vocabulary(definition.pipeline).get(padding["pad_token"], padding["pad_id"])
@@ -83,7 +83,7 @@ def _length_settings(definition: Definition) -> Json:
 
 
 def _beyond_the_model(definition: Definition) -> tuple[list[Json], list[Json]]:
-    """The added tokens that added_tokens.json numbers, and those that it leaves to take the next ids.
+    """Returns the added tokens that added_tokens.json numbers, and those that it leaves to take the next ids.
 
     4.33-fast matches a token of that file before normalizing, whatever its flags say. Where that shows,
     the file stops short of it, and 4.33-slow numbers the rest in the order of special_tokens_map.json.
@@ -100,7 +100,7 @@ def _beyond_the_model(definition: Definition) -> tuple[list[Json], list[Json]]:
 
 
 def _needs_no_flags(token: Json, pipeline: Json) -> bool:
-    """BERT drops whitespace anyway, and 4.33-slow would not lower-case a token that it takes for special."""
+    """Tells whether it is a plain token of BERT's. Given flags, 4.33-slow would not lower-case it."""
     is_plain = token["normalized"] and not (token["special"] or token["single_word"])
     return is_plain and step_types(pipeline.get("pre_tokenizer")) == ["BertPreTokenizer"]
 
@@ -120,7 +120,7 @@ def ranks_files(pipeline: Json) -> dict[str, bytes]:
 
 
 def _sentencepiece_file(definition: Definition, family: Family | None) -> dict[str, bytes]:
-    """None if the source brought its own."""
+    """Returns a SentencePiece model by its file name, unless the source brought its own or none can be written."""
     if definition.sentencepiece_models or not marks_spaces(definition.pipeline):
         return {}
     from explorer.formats.sentencepiece_model import write_model  # protobuf is slow to import
@@ -151,7 +151,7 @@ def _config(definition: Definition, family: Family | None, for_model_file: Json)
 
 
 def _first_settings(definition: Definition, family: Family | None) -> Json:
-    """A new tokenizer leaves nothing to the defaults, which differ between releases."""
+    """Returns a new tokenizer's settings. It leaves nothing to the defaults, which differ between releases."""
     input_names = family.input_names if family else Family.input_names
     stated = ["add_prefix_space", *(family.defaults if family else ())]
     settings = {"model_input_names": list(input_names), "clean_up_tokenization_spaces": False}
@@ -159,7 +159,8 @@ def _first_settings(definition: Definition, family: Family | None) -> Json:
 
 
 def template_files(template: str | dict[str, str] | None) -> dict[str, bytes]:
-    """
+    """Returns a .jinja file for each chat template.
+
     >>> list(template_files({"default": "a", "tool_use": "b"}))
     ['chat_template.jinja', 'additional_chat_templates/tool_use.jinja']
     """
@@ -195,12 +196,12 @@ def tokenizer_config(class_name: str, settings: Json, roles: dict[str, str], add
 
 
 def _named(roles: dict[str, str]) -> list[str]:
-    """The tokens of the roles that every release knows, unlike image_token."""
+    """Returns the tokens of the roles that every release knows, unlike image_token."""
     return [token for role, token in roles.items() if role in ROLES]
 
 
 def special_tokens_map(roles: dict[str, str], added: list[Json], last: Sequence[Json] = ()) -> Json:
-    """Only 4.33 reads this, and it is the one place where that release finds a token's flags."""
+    """Returns the content of that file. Only 4.33 reads it, and finds a token's flags nowhere else."""
     # Whisper's class finds its task tokens by counting back from the end of the special ones.
     ordered = [*sorted((token for token in added if token not in last), key=lambda t: t["special"]), *last]
     flagged = {token["content"]: {key: token[key] for key in ("content", *FLAGS)} for token in ordered}
@@ -210,7 +211,7 @@ def special_tokens_map(roles: dict[str, str], added: list[Json], last: Sequence[
 
 
 def _vocabulary_files(model: Json) -> dict[str, bytes]:
-    """None where the format would say something else, as merges.txt does of a token with a space."""
+    """Returns the slow classes' files, unless their format would misstate the model, as of a token with a space."""
     ids = dict(sorted(model_vocabulary(model).items(), key=lambda entry: entry[1]))
     pairs = merge_pairs(model)
     if model_type(model) == "BPE" and all(" ".join(pair).split() == list(pair) for pair in pairs):

@@ -21,7 +21,7 @@ _LOOKS_SPECIAL = re.compile(r"<\|.*\|>|<｜.*｜>|<unused.*>|<pad>|<mask>", re.D
 
 
 def gguf_bytes(pipeline: Json, folder: Path, options: Json) -> bytes:
-    """`folder` has the tokenizer's other files, and `options` count as if they were saved in its config.
+    """Returns a GGUF. `folder` has the other files, and `options` count as if they were saved in its config.
 
     Raises NotApplicable if llama.cpp has no such kind of tokenizer.
     """
@@ -56,7 +56,8 @@ def gguf_bytes(pipeline: Json, folder: Path, options: Json) -> bytes:
 
 
 def _marking_word_starts(token: str, own: TokenType) -> str:
-    """
+    """Returns a token of WordPiece as llama.cpp spells it.
+
     >>> [_marking_word_starts(token, TokenType.NORMAL) for token in ("row", "##ing")]
     ['▁row', 'ing']
     """
@@ -66,7 +67,7 @@ def _marking_word_starts(token: str, own: TokenType) -> str:
 
 
 def _sentencepiece_model(pipeline: Json, folder: Path) -> bytes:
-    """The folder's own, or else the one that an export would write."""
+    """Returns the folder's own SentencePiece model, or else the one that an export would write."""
     for path in sorted(folder.glob("*.model")):
         return path.read_bytes()
     try:
@@ -80,7 +81,7 @@ def _sentencepiece_model(pipeline: Json, folder: Path) -> bytes:
 def _add_sentencepiece(
     writer: gguf.GGUFWriter, data: bytes, pipeline: Json, tokens: list[str], types: list[TokenType]
 ) -> None:
-    """By the pieces' texts, since some classes shift the ids. It sets their `types` too."""
+    """Adds the model's scores and settings, and sets `types`. It goes by text, since some classes shift the ids."""
     model = proto.ModelProto.FromString(data)
     pieces, spec = {piece.piece: piece for piece in model.pieces}, model.normalizer_spec
     for token, token_id in model_vocabulary(pipeline["model"]).items():
@@ -99,7 +100,7 @@ def _add_sentencepiece(
 def _add_special_tokens(
     writer: gguf.GGUFWriter, pipeline: Json, folder: Path, options: Json, with_merges: bool
 ) -> None:
-    """By the converter's own code, which reads a folder."""
+    """Adds the special tokens by the converter's own code, which reads a folder."""
     logging.getLogger("gguf").setLevel(logging.ERROR)
     with TemporaryDirectory() as scratch:
         Path(scratch, "tokenizer.json").write_text(json.dumps(pipeline))

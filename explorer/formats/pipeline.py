@@ -13,7 +13,7 @@ _SEQUENCE_KEYS = ("normalizers", "pretokenizers", "processors", "decoders")
 
 
 def steps(stage: Json | None) -> list[Json]:
-    """A stage's steps in order, with nested Sequences flattened.
+    """Returns a stage's steps in order, with nested Sequences flattened.
 
     >>> steps({"type": "Sequence", "normalizers": [{"type": "NFC"}, {"type": "Lowercase"}]})
     [{'type': 'NFC'}, {'type': 'Lowercase'}]
@@ -27,7 +27,7 @@ def steps(stage: Json | None) -> list[Json]:
 
 
 def stage_of(name: str, members: Sequence[Json]) -> Json | None:
-    """The reverse of `steps`, for any stage but the post-processor."""
+    """Returns the stage that has these steps. It is the reverse of `steps`, for all but the post-processor."""
     if len(members) > 1:
         return {"type": "Sequence", f"{name.replace('_', '')}s": list(members)}
     return members[0] if members else None
@@ -38,7 +38,7 @@ def step_types(stage: Json | None) -> list[str]:
 
 
 def model_type(model: Json) -> str:
-    """Old files do not name it."""
+    """Returns the kind of model, which old files do not name."""
     if "type" in model:
         return model["type"]
     if isinstance(model.get("vocab"), list):
@@ -56,7 +56,7 @@ def model_vocabulary(model: Json) -> dict[str, int]:
 
 
 def tokens_by_id(model: Json) -> list[str]:
-    """An id that has no token gets an empty one."""
+    """Returns the model's tokens in the order of their ids. An id that has no token gets an empty one."""
     vocab = model["vocab"]
     if isinstance(vocab, list):
         return [piece for piece, _ in vocab]
@@ -67,13 +67,13 @@ def tokens_by_id(model: Json) -> list[str]:
 
 
 def vocabulary(pipeline: Json) -> dict[str, int]:
-    """The model's entries and the added tokens."""
+    """Returns the model's entries and the added tokens."""
     added = {token["content"]: token["id"] for token in pipeline.get("added_tokens", [])}
     return model_vocabulary(pipeline["model"]) | added
 
 
 def with_added_tokens(pipeline: Json) -> Json:
-    """The model, joined by the added tokens. It can then grow, where the library would move those to its new end."""
+    """Returns the model with the added tokens in it, so that they keep their ids when it grows."""
     model = pipeline["model"] | {"type": model_type(pipeline["model"])}
     known = model_vocabulary(model)
     added = {token["content"]: token["id"] for token in pipeline["added_tokens"] if token["content"] not in known}
@@ -83,7 +83,7 @@ def with_added_tokens(pipeline: Json) -> Json:
 
 
 def with_entries(model: Json, tokens: Sequence[str]) -> Json:
-    """They take the next ids, and in a Unigram model the lowest score."""
+    """Returns the model with these tokens at the next ids, and in a Unigram model with the lowest score."""
     if model_type(model) == "Unigram":
         rarest = min((score for _, score in model["vocab"]), default=0.0)
         return model | {"vocab": model["vocab"] + [[token, rarest] for token in tokens]}
@@ -92,7 +92,7 @@ def with_entries(model: Json, tokens: Sequence[str]) -> Json:
 
 
 def affixes(model: Json) -> tuple[str, str]:
-    """What marks a token that continues a word, and one that ends it."""
+    """Returns what marks a token that continues a word, and one that ends it."""
     return model.get("continuing_subword_prefix") or "", model.get("end_of_word_suffix") or ""
 
 
@@ -104,7 +104,7 @@ def unknown_token(model: Json) -> str | None:
 
 
 def has_gaps(model: Json) -> bool:
-    """Whether the ids are other than 0, 1, 2 and so on, which is all that a file of lines can say."""
+    """Tells whether the ids are other than 0, 1, 2 and so on, which is all that a file of lines can say."""
     return sorted(model_vocabulary(model).values()) != list(range(len(model["vocab"])))
 
 
@@ -113,7 +113,7 @@ def fits_vocab_txt(model: Json) -> bool:
 
 
 def merge_pairs(model: Json) -> list[tuple[str, str]]:
-    """Old files write a merge as one string.
+    """Returns each merge as a pair of tokens. Old files write one as a single string.
 
     >>> merge_pairs({"merges": ["a b", ["ab", "c"]]})
     [('a', 'b'), ('ab', 'c')]
@@ -128,7 +128,7 @@ def added_token(content: str, token_id: int, *, special: bool = True, **flags: b
 
 
 def template(single: Sequence[str], pair: Sequence[str], ids: dict[str, int]) -> Json:
-    """A post-processor from parts such as ['[CLS]', '$A', '[SEP]', '$B']. The second text has type 1."""
+    """Returns a post-processor from parts such as ['[CLS]', '$A', '[SEP]', '$B']. The second text has type 1."""
 
     def pieces(parts: Sequence[str]) -> list[Json]:
         written = []
@@ -152,7 +152,7 @@ def template(single: Sequence[str], pair: Sequence[str], ids: dict[str, int]) ->
 
 
 def single_template(post_processor: Json | None) -> list[tuple[str, list[int]]]:
-    """What surrounds one text, as tokens with their ids.
+    """Returns what surrounds one text, as tokens with their ids.
 
     >>> single_template({"type": "RobertaProcessing", "cls": ["<s>", 0], "sep": ["</s>", 2]})
     [('<s>', [0]), ('$A', []), ('</s>', [2])]
@@ -175,7 +175,7 @@ def single_template(post_processor: Json | None) -> list[tuple[str, list[int]]]:
 
 
 def pair_layout(post_processor: Json | None) -> list[tuple[str, int]]:
-    """What becomes of two texts, as tokens with their type ids.
+    """Returns what becomes of two texts, as tokens with their type ids.
 
     >>> pair_layout(template(["$A"], ["$A", "[SEP]", "$B"], {"[SEP]": 102}))
     [('$A', 0), ('[SEP]', 0), ('$B', 1)]
@@ -198,7 +198,7 @@ def pair_layout(post_processor: Json | None) -> list[tuple[str, int]]:
 
 
 def separates_pairs(post_processor: Json | None) -> bool:
-    """Say whether it was made for a model that tells the texts of a pair apart by their type ids.
+    """Tells whether it was made for a model that tells the texts of a pair apart by their type ids.
 
     Such a one lays a pair out in a way of its own, where T5's and Llama's write one text after the other.
 
@@ -218,7 +218,7 @@ def is_byte_level(pipeline: Json) -> bool:
 
 
 def spelling_of(pipeline: Json) -> Spelling:
-    """From the file alone, since asking an engine would start one."""
+    """Returns how the vocabulary writes a space. It reads the file alone, and so starts no engine."""
     prefix, suffix = affixes(pipeline["model"])
     if is_byte_level(pipeline):
         return "bytes"
@@ -230,13 +230,13 @@ def spelling_of(pipeline: Json) -> Spelling:
 
 
 def prefix_space(pipeline: Json) -> bool | None:
-    """A byte-level pre-tokenizer's add_prefix_space; None if there is no such step."""
+    """Returns a byte-level pre-tokenizer's add_prefix_space, or None if there is no such step."""
     splitters = steps(pipeline.get("pre_tokenizer"))
     return next((step["add_prefix_space"] for step in splitters if step["type"] == "ByteLevel"), None)
 
 
 def portable_stage(stage: Any) -> Any:
-    """A copy that tokenizers 0.13 reads too: it knows Metaspace's add_prefix_space only."""
+    """Returns a copy that tokenizers 0.13 reads too: it knows Metaspace's add_prefix_space only."""
     if isinstance(stage, list):
         return [portable_stage(member) for member in stage]
     if not isinstance(stage, dict):
@@ -248,7 +248,7 @@ def portable_stage(stage: Any) -> Any:
 
 
 def portable(pipeline: Json) -> Json:
-    """The same pipeline in the spelling that every release reads."""
+    """Returns the same pipeline in the spelling that every release reads."""
     model = dict(pipeline["model"])
     pairs = merge_pairs(model)
     if pairs and not any(" " in left or " " in right for left, right in pairs):
@@ -257,7 +257,8 @@ def portable(pipeline: Json) -> Json:
 
 
 def how_stage_differs(stage: Json | None, original: Json | None, whose: str) -> str:
-    """
+    """Returns the rest of a sentence on what a stage does otherwise than the original.
+
     >>> how_stage_differs({"type": "Strip", "left": True}, {"type": "Strip", "left": False}, "the")
     'sets `left=True` on the Strip step'
     """
@@ -279,7 +280,7 @@ def how_stage_differs(stage: Json | None, original: Json | None, whose: str) -> 
 
 
 def in_library(pipeline: Json) -> tokenizers.Tokenizer:
-    """Without padding, truncation or dropout, so that a text gives its own tokens and always the same."""
+    """Loads a pipeline in this process, without padding, truncation or dropout, so a text gets its own tokens."""
     plain = {"padding": None, "truncation": None, "model": pipeline["model"] | {"dropout": None}}
     return tokenizers.Tokenizer.from_str(json.dumps(pipeline | plain))
 

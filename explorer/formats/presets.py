@@ -20,7 +20,7 @@ _OTHERS = (
 
 
 def pre_tokenizer_of(preset: str) -> Json | None:
-    """As a stage of tokenizer.json; None if it is not known here."""
+    """Returns the preset as a stage of tokenizer.json, or None if it is not known here."""
     return split_by(*_PATTERNS[preset]) if preset in _PATTERNS else None
 
 
@@ -29,7 +29,7 @@ def has_common_preset(pipeline: Json) -> bool:
 
 
 def likeliest_first(pipeline: Json) -> list[str]:
-    """A small vocabulary may get its ids from several presets, and then that with its own patterns should win.
+    """Returns the presets, first those with the pipeline's own patterns. Several may fit a small vocabulary.
 
     >>> likeliest_first({"pre_tokenizer": pre_tokenizer_of("qwen2")})[:2]
     ['qwen2', 'gpt-2']

@@ -28,7 +28,7 @@ _ROLES = {"bos_token": "<s>", "eos_token": "</s>", "unk_token": "<unk>", "pad_to
 
 
 def tiktoken_files(pipeline: Json) -> dict[str, bytes]:
-    """Raises NotApplicable, with the reason, for a tokenizer that tiktoken cannot express."""
+    """Returns tiktoken's files, or raises NotApplicable with the reason why it cannot express the tokenizer."""
     pre_tokenizers = steps(pipeline.get("pre_tokenizer"))
     model = pipeline.get("model", {})
     if model_type(model) != "BPE" or "ByteLevel" not in step_types(pipeline.get("pre_tokenizer")):
@@ -72,7 +72,8 @@ def _pattern(pre_tokenizers: list[Json]) -> str:
 
 
 def read_ranks(data: bytes) -> dict[bytes, int]:
-    r"""
+    r"""Returns each token's rank, from the content of a file of ranks.
+
     >>> read_ranks(b"YQ== 0\nYWI= 1\n")
     {b'a': 0, b'ab': 1}
     """
@@ -97,7 +98,7 @@ def read_ranks(data: bytes) -> dict[bytes, int]:
 
 
 def ranks_pipeline(ranks: Mapping[bytes, int], pattern: str, special_tokens: Mapping[str, int]) -> Json:
-    """As tiktoken does, it takes a whole word if that is a token, and else joins any two tokens that make one."""
+    """Returns a pipeline that, like tiktoken, takes a whole word if it is a token, or else joins any two."""
     if missing := [byte for byte in range(256) if bytes([byte]) not in ranks]:
         raise ExplorerError(
             f"The ranks lack {len(missing)} of the 256 bytes. The file may be cut short: copy it again."
@@ -126,7 +127,7 @@ def ranks_pipeline(ranks: Mapping[bytes, int], pattern: str, special_tokens: Map
 
 
 def for_oniguruma(pattern: str) -> str:
-    r"""The regex engine of `tokenizers` reads {1,3}+ as a repeat of the repeat, and $ as the end of any line.
+    r"""Respells a regex for `tokenizers`, which reads {1,3}+ as a repeated repeat, and $ as any line's end.
 
     >>> print(for_oniguruma(r"\p{N}{1,3}+|\s++$|[$]\$"))
     \p{N}{1,3}|\s++\z|[$]\$

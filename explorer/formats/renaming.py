@@ -21,7 +21,7 @@ _MEANS_SOMETHING_IN_JINJA = re.compile(r"""['"\\{}]""")
 
 @lru_cache(maxsize=2)  # each further edit of a renamed tokenizer asks again
 def renamed_files(files: Files, names: tuple[tuple[str, str], ...]) -> Files:
-    """`names` are pairs of the old and the new text. A file that has the new text already stays as it is.
+    """Returns the files with each old text of `names` made the new one. A file that has that already stays.
 
     >>> files = renamed_files(Files({"vocab.json": b'{"<a>": 0, "<a>b": 1}'}), (("<a>", "<tool>"),))
     >>> files["vocab.json"]
@@ -51,7 +51,7 @@ def _renamed_literal(literal: str, names: Mapping[str, str]) -> str:
 
 
 def renamed_value(text: str, names: Mapping[str, str]) -> str:
-    """A token, or a chat template that spells it."""
+    """Returns a token's new text, or a chat template with the new texts in it."""
     is_template = "messages" in text and _JINJA.search(text)
     return renamed_in_template(text, names) if is_template else names.get(text, text)
 

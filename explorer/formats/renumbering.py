@@ -9,7 +9,7 @@ from explorer.formats.pipeline import steps, unknown_token, vocabulary
 
 
 def named_tokens(definition: Definition) -> list[str]:
-    """Those that the pipeline and the roles need, in the order of their ids."""
+    """Returns the tokens that the pipeline and the roles need, in the order of their ids."""
     pipeline = definition.pipeline
     named = {token["content"] for token in pipeline["added_tokens"]} | {*definition.roles.values()}
     for step in steps(pipeline.get("post_processor")):
@@ -23,7 +23,7 @@ def named_tokens(definition: Definition) -> list[str]:
 
 
 def renumbered_post_processor(post_processor: Json | None, ids: Mapping[str, int]) -> Json | None:
-    """Return a copy that gives each token its id in `ids`, if it has one there.
+    """Returns a copy that gives each token its id in `ids`, if it has one there.
 
     >>> renumbered_post_processor({"cls": ["[CLS]", 101], "sep": ["[SEP]", 102]}, {"[CLS]": 2})
     {'cls': ['[CLS]', 2], 'sep': ['[SEP]', 102]}
@@ -39,7 +39,7 @@ def renumbered_post_processor(post_processor: Json | None, ids: Mapping[str, int
 
 
 def renumbered(source: Json, model: Json, ids: Mapping[str, int], renamed: Mapping[str, str]) -> Json:
-    """`ids` has every token that `source` names, under its new name if it is `renamed`."""
+    """Returns `source` around another model. `ids` has every token that it names, as `renamed` calls it."""
 
     def name(token: str) -> str:
         return renamed.get(token, token)

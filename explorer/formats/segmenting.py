@@ -11,7 +11,7 @@ from explorer.formats.pipeline import affixes, merge_pairs
 
 
 def best_split(token: str, scores: Mapping[str, float]) -> list[str]:
-    """The two or more pieces whose scores have the highest sum (Viterbi). Empty if it cannot be spelled.
+    """Returns the two or more pieces whose scores have the highest sum, or none if it cannot be spelled.
 
     >>> best_split("abc", {"a": -3, "b": -3, "c": -3, "ab": -5, "bc": -4, "abc": -1})
     ['a', 'bc']
@@ -29,7 +29,7 @@ def best_split(token: str, scores: Mapping[str, float]) -> list[str]:
 
 
 def greedy_split(token: str, vocabulary: Container[str], prefix: str) -> list[str]:
-    """The two or more pieces that taking the longest each time gives. Empty if it cannot be spelled.
+    """Returns the two or more pieces from taking the longest each time, or none if it cannot be spelled.
 
     >>> greedy_split("##abc", {"##a", "##ab", "##bc", "##c", "##abc"}, prefix="##")
     ['##ab', '##c']
@@ -49,7 +49,7 @@ def greedy_split(token: str, vocabulary: Container[str], prefix: str) -> list[st
 
 
 class Merges:
-    """Wherever a token comes out, it was merged in the same steps as when it stands alone.
+    """Finds which two tokens a BPE makes a token from. It is always merged in the same steps as when alone.
 
     So of several merges that spell it, only one ever makes it. Here `b c` comes first, and `ab c` is never used:
 
@@ -69,7 +69,7 @@ class Merges:
         return left + right.removeprefix(self._prefix)
 
     def _parts(self, token: str) -> tuple[str, ...]:
-        """Empty if the merges do not lead to it."""
+        """Returns the two tokens that this one is made from, or none if the merges do not lead to it."""
         ways = self._ways.get(token, [])
         if len(ways) < 2:
             return ways[0] if ways else ()
@@ -82,7 +82,7 @@ class Merges:
         return tuple(symbols) if tuple(symbols) in self._ranks else ()
 
     def _symbols(self, token: str) -> list[str]:
-        """Those of the alphabet, with whatever marks they have in this token."""
+        """Returns the token's symbols of the alphabet, with whatever marks they have in it."""
         symbols, waiting = [], [token]
         while waiting:
             part = waiting.pop()

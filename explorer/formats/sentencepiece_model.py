@@ -34,7 +34,7 @@ _REGEX_SIGNS = re.compile(r"[\\^$.|?*+()\[\]{}]")  # re.escape escapes more, whi
 
 
 def write_model(definition: Definition) -> bytes:
-    """Raises NotApplicable, with the reason, for a tokenizer that SentencePiece cannot express."""
+    """Returns a model file, or raises NotApplicable with the reason why SentencePiece cannot express it."""
     pipeline, model = definition.pipeline, definition.pipeline["model"]
     ids = model_vocabulary(model)
     is_bpe = model_type(model) == "BPE"
@@ -93,7 +93,7 @@ def _write_normalizer(spec: Any, stages: list[Json]) -> None:
 
 
 def _merge_scores(model: Json) -> dict[str, float]:
-    """SentencePiece joins the best-scoring pair first, so a piece scores minus the rank of its merge.
+    """Scores each piece by minus the rank of its merge, since SentencePiece joins the best-scoring pair first.
 
     >>> _merge_scores({"vocab": {"a": 0, "b": 1, "ab": 2, "abb": 3}, "merges": ["a b", "ab b"]})
     {'a': -2, 'b': -2, 'ab': 0, 'abb': -1}
@@ -106,7 +106,7 @@ def _merge_scores(model: Json) -> dict[str, float]:
 
 
 def model_pieces(data: bytes) -> list[str]:
-    """In the order of their ids; none if this is no SentencePiece model."""
+    """Returns the pieces in the order of their ids, or none if this is no SentencePiece model."""
     try:
         return [piece.piece for piece in proto.ModelProto.FromString(data).pieces]
     except (DecodeError, UnicodeDecodeError):
@@ -126,7 +126,7 @@ def renamed_pieces(data: bytes, names: Mapping[str, str]) -> bytes:
 
 
 def without_pieces(data: bytes, removed: Container[str]) -> bytes:
-    """The others keep their order, so each class numbers them as it does the rest of the vocabulary."""
+    """Returns the model without these pieces. The others keep their order, as the rest of the vocabulary does."""
     if not model_pieces(data):
         return data
     model = proto.ModelProto.FromString(data)
@@ -138,7 +138,7 @@ def without_pieces(data: bytes, removed: Container[str]) -> bytes:
 
 
 def piece_scores(data: bytes) -> dict[str, float]:
-    """Empty if it is no SentencePiece model."""
+    """Returns each piece's score, or nothing if this is no SentencePiece model."""
     try:
         return {piece.piece: piece.score for piece in proto.ModelProto.FromString(data).pieces}
     except DecodeError:
@@ -146,7 +146,7 @@ def piece_scores(data: bytes) -> dict[str, float]:
 
 
 def whole_model(data: bytes, name: str) -> Any:
-    """Its settings follow its pieces, so one that has them is not cut short."""
+    """Returns the parsed model, or raises. Its settings follow its pieces, so one that has them is whole."""
     with suppress(DecodeError, UnicodeDecodeError):
         model = proto.ModelProto.FromString(data)
         has_unknown = any(piece.type == _Piece.UNKNOWN for piece in model.pieces)
@@ -219,7 +219,7 @@ def _of_type(source: Any, *types: int) -> list[str]:
 
 
 def _scored_pieces(source: Any) -> list[list[Any]]:
-    """SentencePiece favours a user-defined symbol by its length, and passes over an unused piece."""
+    """Scores the pieces as SentencePiece does, which favours a user-defined symbol and avoids an unused piece."""
     lowest = min(piece.score for piece in source.pieces)
     entries = []
     for piece in source.pieces:
@@ -240,13 +240,14 @@ def _decoder(source: Any) -> Json:
 
 
 def _merges(source: Any) -> list[list[str]]:
-    """SentencePiece joins any two pieces that make a third, the best score first."""
+    """Returns the merges. SentencePiece joins any two pieces that make a third, the best score first."""
     scores = {piece.piece: piece.score for piece in source.pieces if piece.type == _Piece.NORMAL}
     return [pair for piece in sorted(scores, key=lambda piece: -scores[piece]) for pair in _halves(piece, scores)]
 
 
 def _halves(piece: str, pieces: Container[str]) -> list[list[str]]:
-    """
+    """Returns each way to cut a piece into two others.
+
     >>> _halves("abc", {"a", "ab", "bc"})
     [['a', 'bc']]
     """

@@ -54,7 +54,7 @@ def _real_normalizer(charsmap: bytes) -> SentencePieceNormalizer:
 
 
 def _rule_steps(charsmap: bytes, symbols: list[str]) -> list[Json]:
-    """A symbol is exempt from the rules. It waits behind a placeholder, as does the result of a longer rule."""
+    """Returns the steps for the rules. A symbol, or a longer rule's result, waits behind a placeholder."""
     normalizer = _real_normalizer(charsmap)
     by_character, longer_rules = _read_rules(charsmap)
     results = longer_rules | {symbol: symbol for symbol in symbols if normalizer.normalize(symbol) != symbol}
@@ -93,7 +93,7 @@ def _read_rules(charsmap: bytes) -> tuple[list[Json], dict[str, str]]:
 
 
 def _is_composition(text: str, result: str) -> bool:
-    """A character that is newer than this Python's tables is taken on trust."""
+    """Tells whether a rule composes a character. One that is newer than this Python's tables is taken on trust."""
     composed = unicodedata.normalize("NFKC", text)
     return len(result) == 1 and (composed.casefold() == result.casefold() or unicodedata.category(result) == "Cn")
 
@@ -126,7 +126,8 @@ def _any_of(texts: set[str]) -> str:
 
 
 def _ranges(characters: Iterable[str]) -> str:
-    """
+    """Returns the characters as ranges for a character class of a regex.
+
     >>> _ranges("abcx")
     'a-cx'
     """

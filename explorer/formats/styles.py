@@ -26,7 +26,7 @@ def digits_pattern(digits: int) -> str:
 
 
 def digits_of(pattern: str) -> int | None:
-    """The most digits in a word of this regex, if it sets a limit.
+    """Returns the most digits in a word of this regex, if it sets a limit.
 
     >>> digits_of(LLAMA3_PATTERN), digits_of(with_digits(LLAMA3_PATTERN, 1)), digits_of(GPT2_PATTERN)
     (3, 1, None)
@@ -48,12 +48,12 @@ def split_step(pattern: str) -> Json:
 
 
 def split_by(*patterns: str) -> Json:
-    """A byte-level pre-tokenizer with other regexes than GPT-2's, which split one after the other."""
+    """Returns a byte-level pre-tokenizer with other regexes than GPT-2's, which split one after the other."""
     return {"type": "Sequence", "pretokenizers": [*map(split_step, patterns), byte_level(use_regex=False)]}
 
 
 def split_patterns(pre_tokenizer: Json | None) -> list[str]:
-    """The regexes of a byte-level pre-tokenizer, in their order. A step of another kind gives an empty one."""
+    """Returns the regexes of a byte-level pre-tokenizer, in their order. A step of another kind gives an empty one."""
     patterns = []
     for step in steps(pre_tokenizer):
         if step["type"] == "ByteLevel":
@@ -66,7 +66,7 @@ def split_patterns(pre_tokenizer: Json | None) -> list[str]:
 
 @cache
 def nmt_nfkc() -> Json:
-    """SentencePiece's default, and T5's: NFKC, with a plain space for any other and without control characters."""
+    """Returns SentencePiece's default normalizer: NFKC, with only plain spaces and no control characters."""
     from sentencepiece import SentencePieceNormalizer, sentencepiece_model_pb2  # protobuf is slow to import
 
     serialized = SentencePieceNormalizer(rule_name="nmt_nfkc").serialized_normalizer_spec()
@@ -118,7 +118,7 @@ class Style:
     token_flags: dict[str, dict[str, bool]] = field(default_factory=dict)
 
     def definition(self, model: Json, more_special_tokens: Iterable[str] = ()) -> Definition:
-        """A complete tokenizer around a model's vocab and merges. Missing special tokens get the next ids."""
+        """Returns a complete tokenizer around a model's vocab and merges. Missing special tokens get the next ids."""
         model = self.model | model
         if model["type"] == "Unigram":
             # Sums of these are exact in floating point, so that all libraries break ties alike.
@@ -239,7 +239,8 @@ STYLE_ALIASES = {"bart": "roberta"}
 
 
 def find_style(name: str) -> Style:
-    """
+    """Returns the style of that name, however it is spelled.
+
     >>> find_style("GPT-2").name, find_style("bart").name
     ('gpt2', 'roberta')
     """

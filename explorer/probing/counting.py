@@ -128,7 +128,7 @@ class CorpusSize:
         return is_spaced and self.bytes < _MOST_BYTES_PER_WORD * self.words
 
     def add(self, texts: list[str]) -> int:
-        """Gives the size of these texts in bytes."""
+        """Adds these texts, and returns their size in bytes."""
         joined = "".join(texts)
         size = len(joined.encode())
         self.documents += sum(type(text) is not Unfinished for text in texts)
@@ -156,7 +156,7 @@ class _CorpusBatch(NamedTuple):
 def count_tokens(
     named: Mapping[str, Tokenizer], corpora: Mapping[str, Corpus], not_loaded: Mapping[str, ExplorerError] = {}
 ) -> CorpusCounts:
-    """Reads each corpus once, so a generator will do. It goes on for as long as any tokenizer answers."""
+    """Counts for every tokenizer in one pass over each corpus, for as long as any of them answers."""
     counts = CorpusCounts(
         sizes={corpus: CorpusSize() for corpus in corpora},
         usage={pair: TokenCounter() for pair in product(named, corpora)},
@@ -180,7 +180,7 @@ def count_tokens(
 
 
 def _rounds(corpora: Mapping[str, Corpus], counts: CorpusCounts) -> Iterator[list[_CorpusBatch]]:
-    """The batches, about `_ROUND_BYTES` at a time. It fills in the sizes and the notes of `counts` as it reads."""
+    """Yields the batches, about `_ROUND_BYTES` at a time, and fills in the sizes and notes of `counts`."""
     batches: list[_CorpusBatch] = []
     held = 0
     for name, corpus in corpora.items():

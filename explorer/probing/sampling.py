@@ -13,7 +13,7 @@ import tokenizers
 
 from explorer.core import progress
 from explorer.core.batches import cut_text
-from explorer.core.encodings import Spelling, readable
+from explorer.core.encodings import Spelling, spell_as_text
 from explorer.core.errors import ExplorerError
 from explorer.core.wording import argument
 from explorer.formats.pipeline import encode_or_empty
@@ -41,7 +41,7 @@ class Sample:
 
     @property
     def texts(self) -> list[str]:
-        """Each copy if there is room for all, and otherwise each text once."""
+        """Returns each copy of the texts if there is room for all, and otherwise each text once."""
         has_room = sum(len(text) * count for text, count in self.copies.items()) <= self._size
         return [text.decode() for text in (self.copies.elements() if has_room else self.copies)]
 
@@ -103,7 +103,7 @@ class Sampler:
         return TextToMeasureOn([text for sample in self._seen for text in sample.texts], False)
 
     def _withheld_from(self, corpus: int) -> Counter[bytes]:
-        """Empty if that would be too few texts to judge by, or would leave none to learn from."""
+        """Returns the copies to withhold, or none if they are too few to judge by or leave nothing to learn from."""
         copies = self._withheld[corpus].copies
         if self._owners:
             copies = Counter({text: count for text, count in copies.items() if self._owners[_slot(text)] != _SEVERAL})
@@ -122,7 +122,7 @@ class Sampler:
         return TextToMeasureOn(unseen, True, notes=(note,))
 
     def _is_unseen(self, text: str) -> bool:
-        """It is judged by most of its lines, since the corpus may hold them as other documents."""
+        """Tells whether most of the text's lines are unseen. The corpus may hold them as other documents."""
         lines = list(_lines([text.encode()]))
         return 2 * sum(len(line) for line in lines if line in self._unseen_lines) >= sum(map(len, lines))
 
@@ -142,7 +142,7 @@ def _slot(text: bytes) -> int:
 
 
 def texts_of(corpus: Corpus) -> list[str]:
-    """A sample of one that is given only to measure on."""
+    """Returns a sample of a corpus that is given only to measure on."""
     sample = Sample(_GIVEN_SIZE)
     with progress.phase("Reading the text to measure on", unit="documents") as advance:
         for documents in corpus.batches():
@@ -165,23 +165,23 @@ def in_utf8(documents: list[str]) -> list[bytes]:
 def first_difference(
     before: tokenizers.Tokenizer, after: tokenizers.Tokenizer, texts: list[str], spelling: Spelling
 ) -> dict[str, list[str]]:
-    """The tokens of the first short excerpt that two tokenizers split differently."""
+    """Returns the tokens of the first short excerpt that two tokenizers split differently."""
     excerpts = chain.from_iterable(cut_text(text, _EXCERPT_LENGTH) for text in texts)
     for excerpt in islice(excerpts, _MOST_EXCERPTS):
         old = _tokens(before, excerpt)
         new = _tokens(after, excerpt)
         if old != new:
-            return {"before": readable(old, spelling), "after": readable(new, spelling)}
+            return {"before": spell_as_text(old, spelling), "after": spell_as_text(new, spelling)}
     return {}
 
 
 def _tokens(library: tokenizers.Tokenizer, text: str) -> list[str]:
-    """By id, since Unigram calls an unknown token by the text that it stands for."""
+    """Returns the text's tokens by their ids, since Unigram calls an unknown token by the text it stands for."""
     return [library.id_to_token(each) for each in encode_or_empty(library, text).ids]
 
 
 def share_changed(before: tokenizers.Tokenizer, after: tokenizers.Tokenizer, texts: list[str]) -> float:
-    """Of the tokens that `before` gives, those that `after` does not give in the same place."""
+    """Returns the share of the tokens that `before` gives which `after` does not give in the same place."""
     total = changed = 0
     for text in texts:
         old, new = (

@@ -22,7 +22,8 @@ class Address(NamedTuple):
 
     @property
     def path(self) -> str:
-        """
+        """Returns the address as it follows the name of the Hub's site.
+
         >>> Address("me/tok", subfolder="text").path
         'me/tok/tree/main/text'
         """
@@ -33,7 +34,7 @@ class Address(NamedTuple):
 
 
 def is_hub_address(typed: str) -> bool:
-    """Whether it could be nothing else, unless such a path exists.
+    """Tells whether the text could be nothing but an address on the Hub, unless such a path exists.
 
     >>> [is_hub_address(typed) for typed in ("hf.co/me/tok", "me/tok/tree/v2", "my/own/folder")]
     [True, True, False]
@@ -42,7 +43,7 @@ def is_hub_address(typed: str) -> bool:
 
 
 def path_on_hub(typed: str) -> str:
-    """Without the site, a query or a last slash."""
+    """Returns the address without the site, a query or a last slash."""
     path = typed.strip()
     if site := _SITE.match(path):
         path = re.split(r"[?#]", path[site.end() :])[0].removesuffix(".git")
@@ -50,7 +51,8 @@ def path_on_hub(typed: str) -> str:
 
 
 def hub_address(typed: str) -> Address:
-    """
+    """Returns the parts of a Hub name, or of the address of a page on the Hub.
+
     >>> hub_address("https://huggingface.co/me/tok/blob/try%2Fone/text/vocab.txt?download=true")
     Address(repo='me/tok', revision='try/one', subfolder='text', file='vocab.txt')
     """
@@ -68,7 +70,7 @@ def hub_address(typed: str) -> Address:
 
 
 def checked_part(part: str | None) -> str | None:
-    """A revision or a subfolder. A link gives these too, and each becomes part of a path in the Hub's cache."""
+    """Returns a revision or a subfolder, once it is known to be safe in a path of the Hub's cache."""
     if part and (".." in part or "\\" in part or ":" in part or part.startswith("/")):
         raise ExplorerError(f"{part[:200]!r} is no revision or subfolder. Write one like 'v1.0' or 'tokenizer'.")
     return part

@@ -29,7 +29,7 @@ _hooking = threading.Lock()
 
 
 class HubConnection:
-    """Use it in a `with` block. Once the block is left, its open request is dropped and no other is sent.
+    """Runs calls in a `with` block. Once that is left, the open request is dropped and no other is sent.
 
     `sent` holds the path of every request that has left, answered or not. A time limit raises `TimeoutError`.
     """

@@ -10,7 +10,7 @@ HUB_ERRORS = (httpx2.HTTPError, OSError, ValueError, RuntimeError, KeyError)
 
 
 def answer_behind(error: BaseException) -> BaseException | None:
-    """The Hub's answer, or the lack of one. The libraries wrap it in errors of their own, which blame the network."""
+    """Returns the Hub's answer or the lack of one, which the libraries wrap in errors that blame the network."""
     cause: BaseException | None = error
     while cause is not None:
         if status_of(cause) or isinstance(cause, httpx2.TransportError | TimeoutError | errors.OfflineModeIsEnabled):
@@ -24,7 +24,7 @@ def status_of(error: BaseException) -> int | None:
 
 
 def outage(error: BaseException) -> str | None:
-    """For a failure that has nothing to do with what was asked, and so may pass. None for any other."""
+    """Explains a failure that has nothing to do with what was asked, and so may pass. Any other gives None."""
     status = status_of(error)
     if status == 429:
         seconds = error.response.headers.get("Retry-After", "")  # type: ignore[attr-defined]
@@ -53,7 +53,7 @@ def outage(error: BaseException) -> str | None:
 
 
 def refusal(error: BaseException, repo: str, revision: str | None) -> str:
-    """For a request to read that the Hub turned down."""
+    """Explains why the Hub turned down a request to read."""
     status = status_of(error)
     log_in = "upload its files instead" if hosting.is_hosted() else "log in with `hf auth login`"
     if isinstance(error, errors.GatedRepoError):

@@ -17,7 +17,8 @@ SeveralTokenizers = Mapping[str, TokenizerSource] | Sequence[TokenizerSource] | 
 
 
 def distinct(pairs: Iterable[tuple[object, T]]) -> dict[str, T]:
-    """
+    """Returns the values by name, with a number after each name that was taken already.
+
     >>> distinct([("a", 1), ("a", 2)])
     {'a': 1, 'a (2)': 2}
     """
@@ -32,7 +33,7 @@ def distinct(pairs: Iterable[tuple[object, T]]) -> dict[str, T]:
 
 
 def named_tokenizers(tokenizers: SeveralTokenizers) -> tuple[dict[str, Tokenizer], dict[str, ExplorerError]]:
-    """From a dict, a list or a single one of whatever `load` takes. Also gives why any did not load."""
+    """Loads a dict, a list or one of whatever `load` takes. Returns them by name, and why any did not load."""
     if isinstance(tokenizers, Mapping):
         named = distinct((name, _loaded(source)) for name, source in tokenizers.items())
     else:
@@ -49,7 +50,7 @@ def named_tokenizers(tokenizers: SeveralTokenizers) -> tuple[dict[str, Tokenizer
 
 
 def all_failed(failures: Mapping[str, ExplorerError]) -> ExplorerError:
-    """For when no tokenizer is left to show."""
+    """Returns the error for when no tokenizer is left to show."""
     return ExplorerError("\n".join(failure_lines(failures)))
 
 
@@ -72,7 +73,7 @@ def _under_its_own_name(source: TokenizerSource) -> tuple[object, Tokenizer | Ex
 
 
 def named_corpora(corpora: Mapping[str, CorpusSource] | CorpusSource) -> dict[str, CorpusSource]:
-    """From a dict of corpora, or a single one."""
+    """Returns a dict of corpora, or a single one, by name."""
     if not isinstance(corpora, Mapping):
         source = corpora.source if isinstance(corpora, WithReading) else corpora
         file_name = Path(source).name if isinstance(source, str | os.PathLike) else ""

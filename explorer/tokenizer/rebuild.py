@@ -11,7 +11,7 @@ from dataclasses import replace
 from explorer.core.encodings import STAGES, Json
 from explorer.core.errors import LoadFailed, NotApplicable
 from explorer.core.files import Files
-from explorer.core.options import meant_option, names_a_path, option_notes
+from explorer.core.options import find_meant_option, names_a_path, option_notes
 from explorer.core.wording import keywords, listed, stage_name
 from explorer.engines.protocol import GetProfile
 from explorer.engines.table import CURRENT, FILE
@@ -58,7 +58,7 @@ _GENERIC_DEFAULTS = {"padding_side": "right", "truncation_side": "right", _CLEAN
 
 
 def definition_of(tokenizer: Tokenizer) -> Definition:
-    """A fresh copy, which the caller may change. Raises for a class that is written in Python."""
+    """Returns a fresh definition, which the caller may change. It raises for a class that is written in Python."""
     profile = profile_of(tokenizer)
     pipeline = _pipeline(tokenizer)
     roles = dict(profile.roles) or _declared_roles(tokenizer)
@@ -84,22 +84,22 @@ def _has_template_files(files: Mapping[str, bytes]) -> bool:
 
 
 def carried_files(files: Mapping[str, bytes]) -> dict[str, bytes]:
-    """Those that a rebuild does not write anew."""
+    """Returns the files that a rebuild does not write anew."""
     return {name: data for name, data in files.items() if not name.startswith((*_SETTINGS_FILES, *_PIPELINE_FILES))}
 
 
 def carried_settings(config: Json) -> Json:
-    """Those of a tokenizer_config.json that a rebuild does not write anew."""
+    """Returns the settings of a tokenizer_config.json that a rebuild does not write anew."""
     return {name: value for name, value in config.items() if _is_carried(name, value)}
 
 
 def from_definition(definition: Definition, origin: Origin) -> Tokenizer:
-    """For a definition that has no source, such as a style's."""
+    """Returns the tokenizer of a definition that has no source, such as a style's."""
     return Tokenizer(Files(folder_files(definition)), origin)
 
 
 def rebuild(source: Tokenizer, definition: Definition | None = None, *, model_config: bool = True) -> Tokenizer:
-    """A tokenizer with no edits left, from the source's definition or a changed one.
+    """Returns a tokenizer with no edits left, from the source's definition or a changed one.
 
     Its notes say what could not be carried. `model_config=False` leaves out the model's own configs.
     """
@@ -142,7 +142,7 @@ def rebuild(source: Tokenizer, definition: Definition | None = None, *, model_co
 
 
 def _restored_stages(source: Tokenizer, built: Tokenizer) -> Iterator[str]:
-    """Without the source's class, transformers 5 runs stages of the file that the class had replaced."""
+    """Yields a note if transformers 5 now runs stages of the file that the source's class had replaced."""
     before = profile_of(source)
     if before.class_name in GENERIC_CLASSES or "tokenizer.json" not in files_of(source):
         return
@@ -160,13 +160,13 @@ def _restored_stages(source: Tokenizer, built: Tokenizer) -> Iterator[str]:
 
 
 def replaced_stages(tokenizer: Tokenizer, definition: Definition) -> list[str]:
-    """The stages before the model in which its class runs other steps than the definition has."""
+    """Returns the stages before the model in which its class runs other steps than the definition has."""
     running = profile_of(tokenizer).stages
     return [name for name in ("normalizer", "pre_tokenizer") if not stages_alike(name, running, definition.pipeline)]
 
 
 def _pipeline(tokenizer: Tokenizer) -> Json:
-    """A model's class in transformers 5 swaps in its own stages. This has the file's, unless they were edited."""
+    """Returns the pipeline with the file's stages, unless edited. A class in transformers 5 swaps in its own."""
     pipeline = running_pipeline(tokenizer)
     if "tokenizer.json" not in files_of(tokenizer):
         return pipeline
@@ -181,13 +181,13 @@ def _pipeline(tokenizer: Tokenizer) -> Json:
 
 
 def is_stage_edited(tokenizer: Tokenizer, name: str) -> bool:
-    """Say whether the user replaced that stage, or set an option that changes it."""
+    """Tells whether the user replaced that stage, or set an option that changes it."""
     before, after = profile_of(unedited(tokenizer)).stages, profile_of(tokenizer).stages
     return name in setup_of(tokenizer).stages or before[name] != after[name]
 
 
 def with_configured_ends(tokenizer: Tokenizer, pipeline: Json) -> Json:
-    """Return the pipeline with the start and end token that `add_bos_token` and `add_eos_token` ask for.
+    """Returns the pipeline with the start and end token that `add_bos_token` and `add_eos_token` ask for.
 
     transformers 5 ignores both in a tokenizer_config.json that has a tokenizer.json beside it.
     """
@@ -210,7 +210,7 @@ def with_configured_ends(tokenizer: Tokenizer, pipeline: Json) -> Json:
 
 
 def _class_name(tokenizer: Tokenizer) -> str | None:
-    """The name in the files goes first: transformers 5 loads BartTokenizer as RobertaTokenizer."""
+    """Returns the class to write. The files' name goes first, since 5 loads BartTokenizer as RobertaTokenizer."""
     loaded, declared = profile_of(tokenizer).class_name, _declared_class(tokenizer)
     if reference_engine(tokenizer) == FILE:
         return None
@@ -220,15 +220,15 @@ def _class_name(tokenizer: Tokenizer) -> str | None:
 
 
 def _declared_class(tokenizer: Tokenizer) -> str | None:
-    """Return the model's class that tokenizer_config.json names, if it names one."""
+    """Returns the model's class that tokenizer_config.json names, if it names one."""
     declared = str(files_of(tokenizer).json("tokenizer_config.json").get("tokenizer_class")).removesuffix("Fast")
     return declared if declared.endswith("Tokenizer") and declared != "PreTrainedTokenizer" else None
 
 
 def _settings(tokenizer: Tokenizer) -> Json:
-    """Those that the files or the user set. Any other is left to each release's default, as it was in the source."""
+    """Returns the settings that the files or the user set. Any other stays at each release's default."""
     files, setup = files_of(tokenizer), setup_of(tokenizer)
-    options = {name: value for name, value in setup.options.items() if not meant_option(name)}
+    options = {name: value for name, value in setup.options.items() if not find_meant_option(name)}
     settings = carried_settings(files.json("tokenizer_config.json") | options)
     if "chat_template.jinja" in files:  # the profile has it too, unless transformers cannot load
         settings["chat_template"] = files["chat_template.jinja"].decode()
@@ -240,7 +240,7 @@ def _settings(tokenizer: Tokenizer) -> Json:
 
 
 def _with_class_defaults(definition: Definition, source: Tokenizer) -> Definition:
-    """For a tokenizer that leaves its class, and would lose what only that class had set."""
+    """Adds the settings that only the source's class had set, for a tokenizer that leaves that class."""
     loaded = profile_of(source).settings
     of_class = {name: value for name, value in loaded.items() if value != _GENERIC_DEFAULTS.get(name, value)}
     if "model_input_names" in loaded:  # the generic class has token_type_ids in transformers 4, and not in 5
@@ -255,7 +255,7 @@ def _is_carried(name: str, value: object) -> bool:
 
 
 def _declared_roles(tokenizer: Tokenizer) -> dict[str, str]:
-    """For a folder that transformers cannot load, and so gave no roles."""
+    """Returns the roles that the files name, for a folder that transformers cannot load."""
     files = files_of(tokenizer)
     added = [token["content"] for token in profile_of(tokenizer).added]
     roles = {}
@@ -267,7 +267,7 @@ def _declared_roles(tokenizer: Tokenizer) -> dict[str, str]:
 
 
 def _python_class_files(tokenizer: Tokenizer, model_config: bool) -> dict[str, bytes]:
-    """A class with no tokenizer.json, such as ByT5's, keeps its own vocabulary files."""
+    """Returns the files for a class with no tokenizer.json, such as ByT5's, which keeps its own vocabulary."""
     profile, own = profile_of(tokenizer), files_of(tokenizer)
     files = {name: data for name, data in own.items() if not name.startswith(_SETTINGS_FILES)}
     if not model_config:
@@ -303,7 +303,7 @@ def _loads_as_defined(built: Tokenizer, definition: Definition, source: Tokenize
 
 
 def stages_alike(name: str, first: Json, second: Json) -> bool:
-    """Whether two pipelines do the same in this stage, however they spell it."""
+    """Tells whether two pipelines do the same in this stage, however they spell it."""
     return _effective_steps(name, first[name]) == _effective_steps(name, second[name])
 
 
@@ -331,6 +331,6 @@ def _left_behind(tokenizer: Tokenizer) -> Iterator[str]:
     options = setup_of(tokenizer).options
     for name in options:
         for note in option_notes([name]):
-            yield f"{note} It is left out of the files." if meant_option(name) else note
+            yield f"{note} It is left out of the files." if find_meant_option(name) else note
     if "auto_map" in files.json("tokenizer_config.json"):
         yield "The source names a class in its own code. That code never ran here, and is not exported."

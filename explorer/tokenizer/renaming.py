@@ -17,7 +17,7 @@ _SENTINEL = re.compile(r"<extra_id_\d+>")
 
 
 def edits_with_rename(in_files: Client, edits: list[Edit], rename: RenamedToken) -> list[Edit]:
-    """All of a tokenizer's edits once that token is renamed. `in_files` runs it with no edits but its renames."""
+    """Returns all the edits once that token is renamed. `in_files` runs the tokenizer with only its renames."""
     old, new = rename.name, rename.value
     entries = in_files.ask(ListEntries())
     ids = dict(zip(entries.raws, entries.ids, strict=True))
@@ -70,7 +70,7 @@ def _with_new_text(edit: Edit, names: dict[str, str]) -> Edit:
 
 
 def confirm_rename(before: Client, after: Client, rename: RenamedToken) -> list[str]:
-    """A class may put a token of its own back on loading. Returns notes on what is less than an error."""
+    """Raises if a class puts a token of its own back on loading. Returns notes on what is less than an error."""
     old, new = rename.name, rename.value
     was = before.ask(ListEntries())
     expected = {token_id: new if raw == old else raw for token_id, raw in zip(was.ids, was.raws, strict=True)}

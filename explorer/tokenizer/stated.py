@@ -38,7 +38,7 @@ FAST_4, SLOW_4 = (
 
 
 def release_4(tokenizer: Tokenizer) -> Engine | None:
-    """Return the engine that AutoTokenizer of 4.57 amounts to, or None if it is not installed or cannot load this.
+    """Returns the engine that AutoTokenizer of 4.57 amounts to, or None if it is not installed or cannot load it.
 
     It is installed for a lone SentencePiece model, since transformers 5 converts some of those wrongly.
     """
@@ -58,7 +58,7 @@ def release_4(tokenizer: Tokenizer) -> Engine | None:
 
 
 def as_stated(tokenizer: Tokenizer, *, keeps_class: bool = False) -> Tokenizer:
-    """Return a tokenizer that does in every release what the files and edits of this one state.
+    """Returns a tokenizer that does in every release what the files and edits of this one state.
 
     It has the generic class, which runs tokenizer.json as it stands. Its own class may go on replacing stages.
     """
@@ -83,7 +83,7 @@ def _rebuild_as_stated(tokenizer: Tokenizer, keeps_class: bool) -> Tokenizer:
 
 
 def _stated_definition(tokenizer: Tokenizer) -> Definition:
-    """Return the definition with each stage as both releases run it or, where they differ, as the files have it."""
+    """Returns the definition with each stage as both releases run it or, where they differ, as the files have it."""
     definition = definition_of(tokenizer)
     has_4 = release_4(tokenizer) == FAST_4
     pipeline = _stated_pipeline(tokenizer, definition.pipeline) if has_4 else definition.pipeline
@@ -100,7 +100,7 @@ def _gives_type_ids(tokenizer: Tokenizer, engine: Engine) -> bool:
 
 
 def _stated_pipeline(tokenizer: Tokenizer, pipeline: Json) -> Json:
-    """`pipeline` is the definition's, which has the stages of tokenizer.json but the post-processor of 5."""
+    """Returns the stated pipeline, from one that has the stages of tokenizer.json but the post-processor of 5."""
     in_4, in_5 = client(tokenizer, FAST_4).ask(GetStages()), profile_of(tokenizer).stages
     keeps_ends = is_stage_edited(tokenizer, "post_processor") or _same_ends(in_4, pipeline)
     if "tokenizer.json" not in files_of(tokenizer):
@@ -116,6 +116,6 @@ def _stated_pipeline(tokenizer: Tokenizer, pipeline: Json) -> Json:
 
 
 def _same_ends(first: Json, second: Json) -> bool:
-    """Say whether two pipelines put the same tokens around a text and a pair, however they spell that."""
+    """Tells whether two pipelines put the same tokens around a text and a pair, however they spell that."""
     ours, theirs = first["post_processor"], second["post_processor"]
     return (single_template(ours), pair_layout(ours)) == (single_template(theirs), pair_layout(theirs))

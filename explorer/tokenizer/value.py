@@ -62,7 +62,7 @@ class TokenizerReport(Displayed):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Tokenizer(Displayed):
-    """Made by `explorer.load` and `explorer.train`. Every edit returns a new one.
+    """A tokenizer, as `explorer.load` and `explorer.train` make it. Every edit returns a new one.
 
     >>> import explorer
     >>> tok = explorer.train(["low lower lowest"], vocab_size=260)
@@ -82,12 +82,12 @@ class Tokenizer(Displayed):
 
     @property
     def vocab_size(self) -> int:
-        """The number of tokens, added ones included."""
+        """Returns the number of tokens, added ones included."""
         return self._profile.vocab_size
 
     @property
     def kind(self) -> str:
-        """Such as 'byte-level BPE' or 'WordPiece'."""
+        """Returns the kind of model, such as 'byte-level BPE' or 'WordPiece'."""
         model = self._profile.model
         return f"byte-level {model}" if self._profile.spelling == "bytes" else model
 
@@ -99,7 +99,7 @@ class Tokenizer(Displayed):
         pair: str | None = None,
         max_length: int | None = None,
     ) -> Encoding:
-        """What one engine makes of a text, a pair of texts, a list of words or a list of messages.
+        """Returns what one engine makes of a text, a pair of texts, a list of words or a list of messages.
 
         The result has `ids`, `tokens` and the `decoded` text. Its `type_ids`, `offsets` and `word_ids` are None
         where the engine gives none. `max_length` truncates.
@@ -114,7 +114,7 @@ class Tokenizer(Displayed):
         return client(self, engine).encode_one(checked_input(text, add_special_tokens, pair, max_length))
 
     def decode(self, ids: Ids, engine: str = "fast", skip_special_tokens: bool = False) -> str:
-        """The text that one engine makes of a list, an array or a tensor of ids, or of what Python prints for one.
+        """Returns the text that one engine makes of a list, an array or a tensor of ids, or of the print of one.
 
         An id outside the vocabulary is an error.
 
@@ -135,7 +135,7 @@ class Tokenizer(Displayed):
         single_word: bool | None = None,
         normalized: bool | None = None,
     ) -> Tokenizer:
-        """Add a token as `add_tokens` would. Adding it again replaces its flags and keeps its id.
+        """Adds a token as `add_tokens` would. Adding it again replaces its flags and keeps its id.
 
         A flag that is None is left to the library.
 
@@ -158,7 +158,7 @@ class Tokenizer(Displayed):
         single_word: bool | None = None,
         normalized: bool | None = None,
     ) -> Tokenizer:
-        """Add many tokens at once, in this order, with the flags of `with_token` on each.
+        """Adds many tokens at once, in this order, with the flags of `with_token` on each.
 
         >>> import explorer
         >>> tok = explorer.train(["low lower lowest"], vocab_size=260)
@@ -174,7 +174,7 @@ class Tokenizer(Displayed):
         return with_edits(self, (AddedToken(each, special, lstrip, rstrip, single_word, normalized) for each in tokens))
 
     def without_token(self, token: str) -> Tokenizer:
-        """Take back a `with_token`.
+        """Takes back a `with_token`.
 
         >>> import explorer
         >>> tok = explorer.train(["low lower lowest"], vocab_size=260)
@@ -186,7 +186,7 @@ class Tokenizer(Displayed):
         return without_edit(self, (AddedToken.section, token))
 
     def with_renamed(self, token: str, new_text: str) -> Tokenizer:
-        """Give a spare or special token another text in every file. It keeps its id, so no model needs resizing.
+        """Gives a spare or special token another text in every file. It keeps its id, so no model needs resizing.
 
         The roles and the chat template follow it.
 
@@ -201,7 +201,7 @@ class Tokenizer(Displayed):
         return replace(renamed, notes=(*renamed.notes, *notes))
 
     def with_options(self, /, **options: OptionValue) -> Tokenizer:
-        """Set options for `from_pretrained`. That includes `pad_token`, `eos_token` and `chat_template`.
+        """Sets options for `from_pretrained`. That includes `pad_token`, `eos_token` and `chat_template`.
 
         None unsets one.
 
@@ -213,7 +213,7 @@ class Tokenizer(Displayed):
         return with_edits(self, LoadOption.from_json(options))
 
     def with_decoding(self, **options: bool) -> Tokenizer:
-        """Set `clean_up_tokenization_spaces` or `spaces_between_special_tokens` for the transformers engines.
+        """Sets `clean_up_tokenization_spaces` or `spaces_between_special_tokens` for the transformers engines.
 
         >>> import explorer
         >>> tok = explorer.train(["low lower lowest"], style="bert", vocab_size=40)
@@ -225,7 +225,7 @@ class Tokenizer(Displayed):
         return with_edits(self, DecodeOption.from_json(options))
 
     def with_stage(self, name: str, stage: Json | object | None) -> Tokenizer:
-        """Replace a stage after loading, in the fast engines. It is an object of `tokenizers`, or its JSON.
+        """Replaces a stage after loading, in the fast engines. It is an object of `tokenizers`, or its JSON.
 
         {"type": "First", "step": ...} puts a normalizer ahead of the present one.
 
@@ -264,7 +264,7 @@ class Tokenizer(Displayed):
 
     @cached_property
     def _digest(self) -> str:
-        """Of all that an engine is told, so two equal tokenizers give the same in every engine."""
+        """Returns a hash of all that an engine is told, so two equal tokenizers give the same in every engine."""
         content = [self._files.digest, self._hub_name, edits_to_json(self._edits.values())]
         return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
@@ -300,12 +300,12 @@ def _as_json(stage: Any) -> Any:
 
 
 def files_of(tokenizer: Tokenizer) -> Files:
-    """As the engines read them, with its renames made."""
+    """Returns its files as the engines read them, with its renames made."""
     return tokenizer._renamed_files
 
 
 def source_files_of(tokenizer: Tokenizer) -> Files:
-    """Those to which its edits apply."""
+    """Returns the files to which its edits apply."""
     return tokenizer._files
 
 
@@ -318,38 +318,38 @@ def edits_of(tokenizer: Tokenizer) -> list[Edit]:
 
 
 def setup_of(tokenizer: Tokenizer) -> Setup:
-    """What its edits come to. It is shared, so callers must not change it."""
+    """Returns what its edits come to. It is shared, so callers must not change it."""
     return tokenizer._setup
 
 
 def reference_engine(tokenizer: Tokenizer) -> Engine:
-    """The engine that speaks for this tokenizer: transformers 5 or, if that cannot load it, `file`."""
+    """Returns the engine that speaks for this tokenizer: transformers 5 or, if that cannot load it, `file`."""
     return tokenizer._reference_engine
 
 
 def profile_of(tokenizer: Tokenizer) -> Profile:
-    """As its reference engine sees it."""
+    """Returns the tokenizer as its reference engine sees it."""
     return tokenizer._profile
 
 
 def running_pipeline(tokenizer: Tokenizer, engine: Engine | None = None) -> Json:
-    """A fresh tokenizer.json of what that engine runs, with whatever a class put in place of the file's stages."""
+    """Returns a fresh tokenizer.json of what that engine runs, with any stages that a class has put in."""
     return json.loads(client(tokenizer, engine).ask(GetPipeline()))
 
 
 def client(tokenizer: Tokenizer, engine: str | Engine | None = None, *, is_trial: bool = False) -> Client:
-    """For that engine, or else the reference engine. `is_trial` says that these edits are only being tried."""
+    """Returns a client for that engine, or the reference engine. `is_trial` says the edits are only being tried."""
     chosen = reference_engine(tokenizer) if engine is None else find_engine(engine)
     return Client(chosen, files_of(tokenizer), tokenizer._setup, tokenizer._hub_name, is_trial)
 
 
 def unedited(tokenizer: Tokenizer) -> Tokenizer:
-    """What `files_of` gives, with nothing done to it on or after loading."""
+    """Returns the tokenizer of what `files_of` gives, with nothing done to it on or after loading."""
     return tokenizer._unedited
 
 
 def with_edits(tokenizer: Tokenizer, edits: Iterable[Edit]) -> Tokenizer:
-    """An edit takes the place of an earlier one with its key, so a token that is added again keeps its id."""
+    """Returns it with these edits. Each replaces an earlier one with its key, so a token keeps its id."""
     held = dict(tokenizer._edits)
     for edit in edits:
         if combined := edit.after(held.get(edit.key)):
@@ -364,19 +364,19 @@ def without_edit(tokenizer: Tokenizer, key: EditKey) -> Tokenizer:
 
 
 def without_added_tokens(tokenizer: Tokenizer) -> Tokenizer:
-    """Return it with every `with_token` taken back."""
+    """Returns it with every `with_token` taken back."""
     return _holding(
         tokenizer, {key: edit for key, edit in tokenizer._edits.items() if not isinstance(edit, AddedToken)}
     )
 
 
 def without_edits(tokenizer: Tokenizer) -> Tokenizer:
-    """Its renames are taken back too."""
+    """Returns it with every edit taken back, its renames too."""
     return _holding(tokenizer, {})
 
 
 def _holding(tokenizer: Tokenizer, edits: Mapping[EditKey, Edit]) -> Tokenizer:
-    """A note on an option that is not read comes and goes with that option."""
+    """Returns it with just these edits. A note on an option that is not read comes and goes with that option."""
     before, after = (_notes_on_options(tokenizer, held.values()) for held in (tokenizer._edits, edits))
     others = [note for note in tokenizer.notes if note not in before]
     return replace(tokenizer, _edits=edits, notes=(*others, *after))
@@ -393,7 +393,7 @@ def _notes_on_options(tokenizer: Tokenizer, edits: Iterable[Edit]) -> list[str]:
 
 
 def with_files(tokenizer: Tokenizer, files: Files) -> Tokenizer:
-    """Return a tokenizer with the same edits on other files. It has no location, since the files there differ."""
+    """Returns a tokenizer with the same edits on other files. It has no location, since the files there differ."""
     return Tokenizer(files, Origin(tokenizer.name), tokenizer._edits)
 
 
@@ -402,11 +402,11 @@ def with_origin(tokenizer: Tokenizer, **changes: Any) -> Tokenizer:
 
 
 def labelled_as(new: Tokenizer, source: Tokenizer, ending: str, made: str) -> Tokenizer:
-    """With the source's name and that ending, and one more sentence on its origin."""
+    """Returns `new` with the source's name and that ending, and one more sentence on its origin."""
     name = source.name.rpartition("/")[2].removesuffix(ending) + ending
     return with_origin(new, name=name, made=f"{origin_of(source).made} {made}".strip())
 
 
 def digest_of(tokenizer: Tokenizer) -> str:
-    """It is the same for equal tokenizers, in any process."""
+    """Returns a hash that is the same for equal tokenizers, in any process."""
     return tokenizer._digest

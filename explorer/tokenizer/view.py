@@ -13,7 +13,7 @@ _MOST_OF_A_KIND = 20
 
 
 def shown_edits(tokenizer: Tokenizer) -> tuple[list[Edit], str]:
-    """The latest few of each kind, and a remark on any others. A tokenizer may hold thousands of tokens."""
+    """Returns the latest few edits of each kind, and a remark on any others. There may be thousands."""
     by_kind: dict[str, list[Edit]] = {}
     edits = edits_of(tokenizer)
     for edit in edits:

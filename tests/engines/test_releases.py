@@ -56,10 +56,10 @@ def empty_cache(tmp_path, monkeypatch):
 
 @pytest.mark.slow
 def test_a_release_after_the_list_is_found_in_the_index_and_then_offline(empty_cache, monkeypatch):
-    earlier = {version: yanked for version, yanked in releases._listed().items() if version < Version("5.25")}
-    monkeypatch.setattr(releases, "_listed", lambda: earlier)
+    earlier = {version: yanked for version, yanked in releases._read_list().items() if version < Version("5.25")}
+    monkeypatch.setattr(releases, "_read_list", lambda: earlier)
     assert find_engine("5.25-fast").version == "5.25.1"
-    monkeypatch.setattr(releases, "_from_the_index", lambda _: iter([]))
+    monkeypatch.setattr(releases, "_ask_the_index", lambda _: iter([]))
     assert find_engine("5.25-fast").version == "5.25.1"
 
 

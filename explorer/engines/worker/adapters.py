@@ -60,7 +60,7 @@ class File(Tokenizers):
             return self._call(given)
 
     def chooses_type_ids(self, output: Output) -> bool:
-        """The library numbers the texts unasked. It is the file's choice only if its template sets a type id."""
+        """Tells whether the file's template sets a type id. Otherwise the library numbers the texts unasked."""
         type_ids = output.type_ids or []
         return any(type_ids) and any(compress(type_ids, output.details.special_tokens_mask))
 
@@ -95,7 +95,7 @@ class SentencePiece(Adapter):
         self.native = SentencePieceProcessor(model_file=str(models[0]))
 
     def add_tokens(self, tokens: list[NewToken], special: bool) -> None:
-        """SentencePiece has no added tokens; the engine's caveat says so."""
+        """Does nothing, since SentencePiece has no added tokens. The engine's caveat says so."""
 
     def encode(self, text: str, add_special_tokens: bool) -> list[int]:
         return self.native.encode(text)

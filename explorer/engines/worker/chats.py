@@ -15,9 +15,9 @@ Rendered = tuple[Conversation, RenderedChat]
 
 
 def render_chats(adapter: Adapter, request: RenderChats) -> RenderedChats:
-    with _using(adapter, request.template):
+    with _use_template(adapter, request.template):
         try:
-            chats = [_rendered(adapter, conversation) for conversation in request.conversations]
+            chats = [_render(adapter, conversation) for conversation in request.conversations]
         except TemplateTimeout as error:  # the others would fare no better
             return RenderedChats(token_table(adapter, set()), [], str(error))
         if request.encodes:
@@ -28,8 +28,8 @@ def render_chats(adapter: Adapter, request: RenderChats) -> RenderedChats:
 
 
 @contextmanager
-def _using(adapter: Adapter, template: str | dict[str, str] | None) -> Iterator[None]:
-    """A template that is being typed or tried is not worth loading the tokenizer anew."""
+def _use_template(adapter: Adapter, template: str | dict[str, str] | None) -> Iterator[None]:
+    """Sets the template for the block. One that is being typed or tried is not worth loading anew for."""
     own = adapter.native.chat_template
     adapter.native.chat_template = template or own
     try:
@@ -38,7 +38,7 @@ def _using(adapter: Adapter, template: str | dict[str, str] | None) -> Iterator[
         adapter.native.chat_template = own
 
 
-def _rendered(adapter: Adapter, conversation: Conversation) -> RenderedChat:
+def _render(adapter: Adapter, conversation: Conversation) -> RenderedChat:
     try:
         return RenderedChat(render(adapter, conversation))
     except (NotApplicable, TemplateTimeout):

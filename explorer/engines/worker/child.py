@@ -26,8 +26,8 @@ class Child:
             preexec_fn=end_with_parent if sys.platform == "linux" else None,
         )
 
-    def why_it_ended(self) -> ExplorerError:
-        """By the first line of its log that speaks of an error, since the later ones only repeat that it failed."""
+    def explain_ending(self) -> ExplorerError:
+        """Returns an error from the first line of its log that speaks of one. Later ones only repeat that it failed."""
         self.process.kill()
         self.process.wait()
         self._log.seek(0)
@@ -44,8 +44,8 @@ Started = TypeVar("Started", bound=Child)
 _running: dict[int, tuple[Hashable, Any]] = {}  # by our process id, since a fork must leave its parent's alone
 
 
-def running(key: Hashable, start: Callable[[], Started]) -> Started:
-    """The child that was started for this key. It takes the place of any other."""
+def start_once(key: Hashable, start: Callable[[], Started]) -> Started:
+    """Returns the child that runs for this key. If there is none, a new one takes the place of any other."""
     own, child = _running.get(os.getpid(), (None, None))
     if own != key or child.process.poll() is not None:
         stop()

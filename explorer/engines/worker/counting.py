@@ -16,7 +16,7 @@ def count_tokens(adapter: Adapter, request: CountTokens) -> TokenCounts:
     texts = request.texts
     if adapter.backend is None:
         rows = adapter.encode_many(texts, False)
-        intact, automatic = round_trips(adapter, texts, rows), sum(adapter.template)
+        intact, automatic = check_round_trips(adapter, texts, rows), sum(adapter.template)
     else:
         rows, intact = [], []
         halves = [texts[: len(texts) // 2], texts[len(texts) // 2 :]]
@@ -35,11 +35,11 @@ def count_tokens(adapter: Adapter, request: CountTokens) -> TokenCounts:
 
 def _encode_and_decode(adapter: Adapter, texts: list[str]) -> tuple[list[list[int]], list[bool]]:
     rows = [encoding.ids for encoding in adapter.backend.encode_batch_fast(texts, add_special_tokens=False)]
-    return rows, round_trips(adapter, texts, rows)
+    return rows, check_round_trips(adapter, texts, rows)
 
 
-def round_trips(adapter: Adapter, texts: list[str], rows: list[list[int]]) -> list[bool]:
-    """Whether each row of ids decodes to exactly its text, with no cosmetic clean-up of spaces."""
+def check_round_trips(adapter: Adapter, texts: list[str], rows: list[list[int]]) -> list[bool]:
+    """Returns for each row of ids whether it decodes to exactly its text, with no clean-up of spaces."""
     backend = adapter.backend
     if backend is None:
         decoded = [adapter.native.decode(row, clean_up_tokenization_spaces=False) for row in rows]

@@ -31,9 +31,9 @@ def encode(adapter: Adapter, request: Encode) -> EncodedBatch:
     failed: dict[int, str] = {}
 
     def add(inputs: list[Input]) -> None:
-        """A batch that raises is halved, until the inputs at fault stand alone."""
+        """Encodes a batch. One that raises is halved, until the inputs at fault stand alone."""
         try:
-            found.extend(_encoded_alike(adapter, inputs, request))
+            found.extend(_encode_alike(adapter, inputs, request))
         except BaseException as error:  # a Rust panic is no Exception
             if isinstance(error, MemoryError) or not request.continue_on_error:
                 raise
@@ -61,8 +61,8 @@ def token_table(adapter: Adapter, ids: set[int]) -> TokenTable:
     return TokenTable(adapter.description, raws, adapter.registered_among(ordered))
 
 
-def _encoded_alike(adapter: Adapter, inputs: list[Input], request: Encode) -> list[Encoded]:
-    """For one input of any kind, or for plain texts with the same options."""
+def _encode_alike(adapter: Adapter, inputs: list[Input], request: Encode) -> list[Encoded]:
+    """Encodes one input of any kind, or several plain texts with the same options."""
     first = inputs[0]
     rendered = None
     if first.messages is not None:
@@ -71,10 +71,10 @@ def _encoded_alike(adapter: Adapter, inputs: list[Input], request: Encode) -> li
         outputs = [adapter.call(first)]
     else:
         outputs = adapter.call_on_texts([given.text for given in inputs], first.add_special_tokens)
-    return [_encoded(adapter, first, output, request.aspects, rendered) for output in outputs]
+    return [_read_output(adapter, first, output, request.aspects, rendered) for output in outputs]
 
 
-def _encoded(adapter: Adapter, given: Input, output: Output, aspects: list[str], rendered: str | None) -> Encoded:
+def _read_output(adapter: Adapter, given: Input, output: Output, aspects: list[str], rendered: str | None) -> Encoded:
     encoded = Encoded(output.ids, rendered=rendered)
     if "decoded" in aspects:
         encoded.decoded = adapter.decode(output.ids)
@@ -93,7 +93,7 @@ def _encoded(adapter: Adapter, given: Input, output: Output, aspects: list[str],
 
 
 def _locate_texts(encoded: Encoded, sequence_ids: list[Any]) -> None:
-    """A pair has a template of its own, which may put tokens between the two texts too."""
+    """Notes where a pair's texts lie. Its template may put tokens between the two as well."""
     first = [at for at, number in enumerate(sequence_ids) if number == 0]
     second = [at for at, number in enumerate(sequence_ids) if number == 1]
     size = len(encoded.ids)
@@ -105,11 +105,11 @@ def _locate_texts(encoded: Encoded, sequence_ids: list[Any]) -> None:
 
 
 def encode_ids(adapter: Adapter, request: EncodeIds) -> list[list[int] | None]:
-    return _ids(adapter, request.texts, request.add_special_tokens)
+    return _encode_or_halve(adapter, request.texts, request.add_special_tokens)
 
 
-def _ids(adapter: Adapter, texts: list[str], add_special_tokens: bool) -> list[list[int] | None]:
-    """A batch that raises is halved, until the texts at fault stand alone."""
+def _encode_or_halve(adapter: Adapter, texts: list[str], add_special_tokens: bool) -> list[list[int] | None]:
+    """Returns each text's ids. A batch that raises is halved, until the texts at fault stand alone."""
     try:
         return list(adapter.encode_many(texts, add_special_tokens))
     except MemoryError:
@@ -118,7 +118,7 @@ def _ids(adapter: Adapter, texts: list[str], add_special_tokens: bool) -> list[l
         if len(texts) <= 1:
             return [None for _ in texts]
     half = len(texts) // 2
-    return _ids(adapter, texts[:half], add_special_tokens) + _ids(adapter, texts[half:], add_special_tokens)
+    return _encode_or_halve(adapter, texts[:half], add_special_tokens) + _encode_or_halve(adapter, texts[half:], add_special_tokens)
 
 
 def decode(adapter: Adapter, request: Decode) -> str:
@@ -137,7 +137,7 @@ def decode_in_steps(adapter: Adapter, request: DecodeInSteps) -> DecodedInSteps:
 
 
 def _stream(ids: tuple[int, ...], decoded: Callable[[tuple[int, ...]], str]) -> Iterator[str]:
-    """What each id adds to the text of the ids just before it. It adds nothing while a character is incomplete."""
+    """Yields what each id adds to the text of those just before it: nothing while a character is incomplete."""
     context = pending = 0  # where the ids last emitted start, and where those not yet emitted do
     for end in range(1, len(ids) + 1):
         before, text = decoded(ids[context:pending]), decoded(ids[context:end])

@@ -18,7 +18,7 @@ def list_entries(adapter: Adapter, request: ListEntries) -> Entries:
 
 
 def find_unreachable(adapter: Adapter, request: FindUnreachable) -> dict[int, str]:
-    """Each stage is asked in turn whether it lets the entry through.
+    """Returns why each unreachable entry is so, by asking each stage in turn whether it lets it through.
 
     `encode(decode([id])) != [id]` would also blame every piece that only occurs inside a word.
     """
@@ -40,7 +40,7 @@ def find_unreachable(adapter: Adapter, request: FindUnreachable) -> dict[int, st
         elif (inside := any_added.search(text)) and token_id not in adapter.encode(text, False):
             reason = f"the added token {inside[0]} is cut out of it first"
         else:
-            reason = stages.stopped_early(raw, text) or stages.stopped_by_model(token_id, raw)
+            reason = stages.try_early_stages(raw, text) or stages.try_model(token_id, raw)
         if reason:
             reasons[token_id] = reason
     return reasons
@@ -53,7 +53,7 @@ class _Stages:
         self._prefix = getattr(self._model, "continuing_subword_prefix", None) or ""
         self._suffix = getattr(self._model, "end_of_word_suffix", None) or ""
 
-    def stopped_early(self, raw: str, text: str) -> str:
+    def try_early_stages(self, raw: str, text: str) -> str:
         piece = raw.removeprefix(self._prefix).removesuffix(self._suffix) or raw
         continues_a_word = self._prefix and raw != self._prefix and raw.startswith(self._prefix)
         start = 1 if continues_a_word else 0
@@ -65,8 +65,8 @@ class _Stages:
         changed = self._normalizer.normalize_str(text).replace("▁", " ").strip() != text.strip()
         return "the normalizer changes it" if changed else "the pre-tokenizer cuts it apart"
 
-    def stopped_by_model(self, token_id: int, raw: str) -> str:
-        """A piece that BPE or Unigram splits when it stands alone is split inside any word too."""
+    def try_model(self, token_id: int, raw: str) -> str:
+        """Returns how the model splits the entry, if it does. What it splits alone, it splits inside any word."""
         if (self._prefix and raw.startswith(self._prefix)) or not raw.endswith(self._suffix):
             return ""  # a piece from inside a word cannot be given to the model alone
         pieces = self._model.tokenize(raw.removesuffix(self._suffix))

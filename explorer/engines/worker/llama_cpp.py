@@ -38,7 +38,7 @@ _found: dict[int, Preset] = {}  # by the vocabulary and the pre-tokenizer, so th
 
 class Server(Child):
     def __init__(self, program: str, model: bytes, preset: str | None) -> None:
-        """Returns once it answers."""
+        """Starts the server, and returns once it answers."""
         # Windows cannot remove a file that the server has mapped. There it goes with the worker's temporary folder.
         with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             path = Path(folder, "vocabulary.gguf")
@@ -58,7 +58,7 @@ class Server(Child):
         self._connection = http.client.HTTPConnection(_HOST, port)
         while not self._is_ready():
             if self.process.poll() is not None:
-                raise self.why_it_ended()
+                raise self.explain_ending()
             time.sleep(0.01)
 
     def tokenize(self, text: str, add_special: bool) -> list[int]:
@@ -82,7 +82,7 @@ class Server(Child):
             if status != 200:
                 raise ExplorerError(f"llama-server answered with the status {status}: {answer[:300]}")
             return json.loads(answer)
-        raise self.why_it_ended()
+        raise self.explain_ending()
 
     def _request(self, method: str, path: str, body: bytes | None = None) -> tuple[int, str]:
         headers = {"Authorization": f"Bearer {self._key}", "Content-Type": "application/json"}
@@ -115,7 +115,7 @@ class LlamaCpp(Tokenizers):
         self._model = gguf_bytes(pipeline, Path(source.folder), source.setup.options)
         if is_byte_level(pipeline):
             key = hash(json.dumps([pipeline["model"], pipeline["pre_tokenizer"]]))
-            self.preset = _found[key] = _found.get(key) or self._best_preset(pipeline)
+            self.preset = _found[key] = _found.get(key) or self._find_preset(pipeline)
         self._own_server()  # so that a file which it refuses fails as a load
         return self
 
@@ -123,13 +123,13 @@ class LlamaCpp(Tokenizers):
         return self._server(self.preset.name if self.preset else None)
 
     def _server(self, preset: str | None) -> Server:
-        return child.running((self._model, preset), lambda: Server(self.settings["program"], self._model, preset))
+        return child.start_once((self._model, preset), lambda: Server(self.settings["program"], self._model, preset))
 
-    def _best_preset(self, pipeline: Json) -> Preset:
+    def _find_preset(self, pipeline: Json) -> Preset:
         # No preset has a normalizer or knows a token's flags, so those are kept out of the choice.
         bare = pipeline | {"normalizer": None, "truncation": None, "padding": None}
         reference = self.backend.from_str(json.dumps(bare))
-        texts = self._probes(pipeline)
+        texts = self._make_probes(pipeline)
         encodings = reference.encode_batch(texts, add_special_tokens=False)
         expected = [(text, each.ids) for text, each in zip(texts, encodings, strict=True)]
         expected = [(text, ids) for text, ids in expected if self.registered.keys().isdisjoint(ids)]
@@ -157,8 +157,8 @@ class LlamaCpp(Tokenizers):
             raise refusals[0]
         return Preset(min(differing, key=differing.__getitem__), False, len(differing))
 
-    def _probes(self, pipeline: Json) -> list[str]:
-        """With entries of the vocabulary, which a wrong preset cuts apart."""
+    def _make_probes(self, pipeline: Json) -> list[str]:
+        """Returns the probes, with some entries of the vocabulary, which a wrong preset cuts apart."""
         chance, ids = random.Random(0), sorted(pipeline["model"]["vocab"].values())
         entries = [self.backend.decode([each]) for each in chance.sample(ids, min(len(ids), _MOST_ENTRIES))]
         texts = [*text_probes([]), *entries]

@@ -11,20 +11,20 @@ _LOADING = ("__init__", "from_pretrained", "_from_pretrained", "convert_to_nativ
 
 
 def list_options(adapter: Adapter, request: ListOptions) -> list[str]:
-    """An option is a parameter of `__init__`, or a name that is looked up on loading, as in `kwargs.get("legacy")`."""
+    """Returns the parameters of `__init__`, and the names that loading looks up, as in `kwargs.get("legacy")`."""
     names: set[str] = set()
     for owner in type(adapter.native).__mro__:
         for name, member in vars(owner).items():
             function = getattr(member, "__func__", member)
             if isfunction(function) and name in _LOADING:
-                names.update(_quoted_names(unwrap(function).__code__))
+                names.update(_find_quoted_names(unwrap(function).__code__))
                 names.update(signature(function).parameters if name == "__init__" else ())
     return sorted(names)
 
 
-def _quoted_names(code: CodeType) -> Iterator[str]:
+def _find_quoted_names(code: CodeType) -> Iterator[str]:
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _quoted_names(constant)
+            yield from _find_quoted_names(constant)
         elif isinstance(constant, str) and constant.isidentifier():
             yield constant

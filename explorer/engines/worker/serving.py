@@ -104,7 +104,7 @@ def _answer(message: Json, cache: Cache) -> bytes:
     try:
         adapter = cache.get(source.as_loaded() if in_a_fork else source)
     except BaseException as error:  # a Rust panic is no Exception
-        return _failure(error, "load-failed")
+        return _frame_failure(error, "load-failed")
     if in_a_fork:
         return _reply_from_a_fork(lambda: handle(adapter.edited(source), request), message["seconds"])
     return _reply(lambda: handle(adapter, request))
@@ -114,10 +114,10 @@ def _reply(work: Callable[[], Any]) -> bytes:
     try:
         return frame({"status": "ok", "value": work()})
     except BaseException as error:
-        return _failure(error, "failed")
+        return _frame_failure(error, "failed")
 
 
-def _failure(error: BaseException, status: str) -> bytes:
+def _frame_failure(error: BaseException, status: str) -> bytes:
     if isinstance(error, NotApplicable):
         return frame({"status": "not-applicable", "value": str(error)})
     if isinstance(error, MemoryError):
@@ -149,13 +149,13 @@ def _reply_from_a_fork(work: Callable[[], Any], seconds: int) -> bytes:
 
 
 def _set_alarm(seconds: int | None) -> None:
-    """The client enforces the time limit. A little later, this ends a stuck worker whose client is gone."""
+    """Sets an alarm that ends a stuck worker whose client is gone, a little after the client's time limit."""
     if hasattr(signal, "alarm"):
         signal.alarm(0 if seconds is None else seconds + 5)
 
 
 def _bound_memory(limit: int) -> None:
-    """The client watches memory too, but an allocation can be quicker than its next look."""
+    """Has the system bound our memory, since an allocation can be quicker than the client's next look."""
     if sys.platform == "linux":
         import resource
 

@@ -21,10 +21,10 @@ _models: WeakKeyDictionary[Adapter, Json] = WeakKeyDictionary()
 def explain_split(adapter: Adapter, request: ExplainSplit) -> SplitSteps:
     real, word = adapter.backend.model, request.word
     if adapter not in _models:
-        _models[adapter] = _for_lookup(json.loads(real.__getstate__()))
+        _models[adapter] = _index_model(json.loads(real.__getstate__()))
     model = _models[adapter]
     longest = model.get("max_input_chars_per_word", len(word))
-    part = word[: longest + 1] if len(word) > longest else _leading_part(real, word)
+    part = word[: longest + 1] if len(word) > longest else _find_leading_part(real, word)
     ids = [token.id for token in real.tokenize(part)]
     tokens = [real.id_to_token(token_id) for token_id in ids]
     split = SplitSteps(model["type"], part, part != word, tokens, ids, model["unk_token"], confirmed=True)
@@ -32,8 +32,8 @@ def explain_split(adapter: Adapter, request: ExplainSplit) -> SplitSteps:
     return replays[split.model](model, split) if split.model in replays else split
 
 
-def _for_lookup(model: Json) -> Json:
-    """The model as in tokenizer.json, with its lists turned into tables."""
+def _index_model(model: Json) -> Json:
+    """Returns the model as in tokenizer.json, with its lists turned into tables."""
     if model["type"] == "Unigram":
         model["unk_token"] = None if model["unk_id"] is None else model["vocab"][model["unk_id"]][0]
         model["vocab"] = dict(model["vocab"])
@@ -42,8 +42,8 @@ def _for_lookup(model: Json) -> Json:
     return model | {"ranks": {tuple(pair): rank for rank, pair in enumerate(pairs)}}
 
 
-def _leading_part(real: Any, word: str) -> str:
-    """The longest start of a long word that, on its own, still splits the same."""
+def _find_leading_part(real: Any, word: str) -> str:
+    """Returns the longest start of a long word that, on its own, still splits the same."""
     if len(word) <= _LONGEST_WORD:
         return word
     ids = [token.id for token in real.tokenize(word)]
@@ -55,7 +55,7 @@ def _leading_part(real: Any, word: str) -> str:
 
 
 def _fallback(model: Json, text: str) -> list[str]:
-    """What stands for text that the vocabulary lacks: its bytes, the unknown token, or nothing."""
+    """Returns what stands for text that the vocabulary lacks: its bytes, the unknown token, or nothing."""
     byte_tokens = [f"<0x{byte:02X}>" for byte in text.encode()]
     if model.get("byte_fallback") and all(token in model["vocab"] for token in byte_tokens):
         return byte_tokens
@@ -115,7 +115,7 @@ class _Path(NamedTuple):
 
 
 def _replay_unigram(model: Json, split: SplitSteps) -> SplitSteps:
-    paths = _best_paths(model, split.word)
+    paths = _find_best_paths(model, split.word)
     # Of the splits that tie but for rounding, the model's own choice goes first.
     for path in paths:
         if paths[0].total - path.total < 1e-9 and _tokens_of(model, path) == split.tokens:
@@ -124,8 +124,8 @@ def _replay_unigram(model: Json, split: SplitSteps) -> SplitSteps:
     return replace(split, splits=[path.pieces for path in paths], confirmed=False)
 
 
-def _best_paths(model: Json, word: str) -> list[_Path]:
-    """Viterbi's algorithm, keeping the few best splits of each start of the word."""
+def _find_best_paths(model: Json, word: str) -> list[_Path]:
+    """Returns the word's few best splits, by Viterbi's algorithm."""
     scores = model["vocab"]
     best_up_to = [[_Path(0.0, [])]]
     for end in range(1, len(word) + 1):

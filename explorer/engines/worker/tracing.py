@@ -17,7 +17,7 @@ from explorer.engines.protocol import (
 from explorer.engines.worker.adapter import Adapter
 from explorer.engines.worker.adapters import Compiled
 from explorer.engines.worker.auto_tokenizer import Transformers
-from explorer.engines.worker.counting import round_trips
+from explorer.engines.worker.counting import check_round_trips
 from explorer.engines.worker.describing import stages_of
 from explorer.engines.worker.encoding import token_table
 
@@ -30,12 +30,12 @@ class _Final(NamedTuple):
 
 def trace_stages(adapter: Adapter, request: TraceStages) -> TracedStages:
     texts = request.input.texts
-    final = _final(adapter, request.input)
+    final = _encode_finally(adapter, request.input)
     texts_decoded = [adapter.decode(adapter.encode(text, False)) for text in texts]
     outputs, steps, ids = None, {}, set(final.ids)
     if adapter.backend is not None and not isinstance(adapter, Compiled):
         with adapter.whole_texts() as backend:
-            outputs = [_stage_outputs(backend, text) for text in texts]
+            outputs = [_record_stages(backend, text) for text in texts]
         for output in outputs:
             ids.update(token.id for token in output.tokens if token.id is not None)
         steps = {name: _step_names(stage) for name, stage in stages_of(adapter).items()}
@@ -49,14 +49,14 @@ def locate_tokens(adapter: Adapter, request: LocateTokens) -> LocatedTokens:
     else:
         adapter.prepare_backend()
         with adapter.whole_texts() as backend:
-            encoding = _untrimmed_encoding(backend, request.text)
+            encoding = _encode_untrimmed(backend, request.text)
         ids, offsets = encoding.ids, encoding.offsets
-    [intact] = round_trips(adapter, [request.text], [ids])
+    [intact] = check_round_trips(adapter, [request.text], [ids])
     return LocatedTokens(ids, offsets, intact, token_table(adapter, set(ids)))
 
 
-def _final(adapter: Adapter, given: Input) -> _Final:
-    """The engine's own answer, with the text that each token belongs to."""
+def _encode_finally(adapter: Adapter, given: Input) -> _Final:
+    """Returns the engine's own answer, with the text that each token belongs to."""
     output = adapter.call(given)
     type_ids = output.type_ids
     if isinstance(adapter, Transformers) and type_ids is None:
@@ -65,15 +65,15 @@ def _final(adapter: Adapter, given: Input) -> _Final:
     return _Final(output.ids, type_ids or [0] * len(output.ids), adapter.sequence_ids(given, output))
 
 
-def _stage_outputs(backend: Any, text: str) -> StageOutputs:
+def _record_stages(backend: Any, text: str) -> StageOutputs:
     from tokenizers import Regex, pre_tokenizers
 
     each_character = pre_tokenizers.Split(Regex(r"[\s\S]"), "isolated")
-    encoding = _untrimmed_encoding(backend, text)
+    encoding = _encode_untrimmed(backend, text)
     tokens = zip(encoding.tokens, encoding.offsets, encoding.ids, strict=True)
     return StageOutputs(
-        characters=_model_input(backend, text, each_character),
-        words=_model_input(backend, text, backend.pre_tokenizer),
+        characters=_record_model_input(backend, text, each_character),
+        words=_record_model_input(backend, text, backend.pre_tokenizer),
         tokens=[Span(raw, start, end, token_id) for raw, (start, end), token_id in tokens],
     )
 
@@ -89,31 +89,31 @@ class _Recorder:
         self.spans = [Span(text, a, b, tokens[0].id if tokens else None) for text, (a, b), tokens in splits]
 
 
-def _model_input(backend: Any, text: str, pre_tokenizer: Any) -> list[Span]:
-    """What the model would be given, with this pre-tokenizer in place of the real one."""
+def _record_model_input(backend: Any, text: str, pre_tokenizer: Any) -> list[Span]:
+    """Returns what the model would be given, with this pre-tokenizer in place of the real one."""
     from tokenizers import Regex, pre_tokenizers
 
     recorder = _Recorder()
     steps = [] if pre_tokenizer is None else [pre_tokenizer]
     steps.append(pre_tokenizers.PreTokenizer.custom(recorder))
     steps.append(pre_tokenizers.Split(Regex(r"[\s\S]+"), "removed"))  # leaves the model nothing to fail on
-    with _swapped(backend, "pre_tokenizer", pre_tokenizers.Sequence(steps)):
+    with _swap_stage(backend, "pre_tokenizer", pre_tokenizers.Sequence(steps)):
         backend.encode(text, add_special_tokens=False)
     return recorder.spans
 
 
-def _untrimmed_encoding(backend: Any, text: str) -> Any:
-    """With all the characters that each token covers: a post-processor may trim spaces off the offsets."""
+def _encode_untrimmed(backend: Any, text: str) -> Any:
+    """Returns an encoding with whole offsets, from which no post-processor has trimmed the spaces."""
     from tokenizers import processors
 
     if backend.post_processor is None:
         return backend.encode(text, add_special_tokens=False)
-    with _swapped(backend, "post_processor", processors.ByteLevel(trim_offsets=False)):
+    with _swap_stage(backend, "post_processor", processors.ByteLevel(trim_offsets=False)):
         return backend.encode(text, add_special_tokens=False)
 
 
 @contextmanager
-def _swapped(backend: Any, name: str, stage: Any) -> Iterator[None]:
+def _swap_stage(backend: Any, name: str, stage: Any) -> Iterator[None]:
     from tokenizers import pre_tokenizers
 
     original = getattr(backend, name)

@@ -28,7 +28,7 @@ class _Node(child.Child):
             self.process.stdin.write(json.dumps(message).encode() + b"\n")
             self.process.stdin.flush()
         if not (line := self.process.stdout.readline()):
-            raise self.why_it_ended()
+            raise self.explain_ending()
         answer = json.loads(line)
         if "error" in answer:
             raise ExplorerError(answer["error"])
@@ -57,7 +57,7 @@ class TransformersJs(Tokenizers):
         return self
 
     def _node(self) -> _Node:
-        return child.running("node", lambda: _Node(self.settings))
+        return child.start_once("node", lambda: _Node(self.settings))
 
     def _ask(self, *message: object) -> Any:
         node = self._node()

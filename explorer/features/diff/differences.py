@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError, LoadFailed
 from explorer.engines.table import FILE
-from explorer.features.diff.facts import Facts, edit_facts, file_facts, loaded_facts, text_facts
+from explorer.features.diff.facts import Facts, read_edit_facts, read_file_facts, read_loaded_facts, read_text_facts
 from explorer.formats.definition import EMBEDDING_MAP, MODEL_CONFIG, MODEL_FILES
 from explorer.formats.pipeline import how_stage_differs
 from explorer.tokenizer.rebuild import rebuild
@@ -27,12 +27,12 @@ class Difference(NamedTuple):
     new: Any
 
 
-def differences_between(old: Tokenizer, new: Tokenizer) -> dict[tuple[str, ...], list[Difference]]:
-    """Returns each once, under the files that have it. Those that transformers runs come first, under no file."""
-    loaded = list(_differences(loaded_facts(old), loaded_facts(new)))
+def find_differences(old: Tokenizer, new: Tokenizer) -> dict[tuple[str, ...], list[Difference]]:
+    """Returns each difference once, under the files that have it. What transformers runs is under no file."""
+    loaded = list(_compare_facts(read_loaded_facts(old), read_loaded_facts(new)))
     said = _Said(loaded)
     places: dict[str, tuple[Difference, dict[str, None]]] = {}
-    for place, difference in _stored_differences(old, new, said):
+    for place, difference in _compare_files(old, new, said):
         if difference not in said:
             places.setdefault(repr(difference), (difference, {}))[1][place] = None
     grouped: dict[tuple[str, ...], list[Difference]] = {(): loaded}
@@ -68,19 +68,19 @@ class _Said:
         return kind == "edit" and name in self._names
 
 
-def _stored_differences(old: Tokenizer, new: Tokenizer, said: _Said) -> Iterator[tuple[str, Difference]]:
+def _compare_files(old: Tokenizer, new: Tokenizer, said: _Said) -> Iterator[tuple[str, Difference]]:
     has_one_source = source_files_of(old) == source_files_of(new)
     if has_one_source:
-        stated = (edit_facts(each, files_of(each).json("tokenizer_config.json")) for each in (old, new))
-        yield from ((EDITS, each) for each in _differences(*stated))
+        stated = (read_edit_facts(each, files_of(each).json("tokenizer_config.json")) for each in (old, new))
+        yield from ((EDITS, each) for each in _compare_facts(*stated))
     before, after = (_Folder(each, with_edits=not has_one_source) for each in (old, new))
     for name in sorted((before.names | after.names) - {EMBEDDING_MAP, *uncompared_files(old, new)}):
         if before.versions(name) == after.versions(name):
             continue
         try:
-            found = list(_differences(before.facts(name), after.facts(name)))
+            found = list(_compare_facts(before.facts(name), after.facts(name)))
         except _MALFORMED:
-            found = list(_differences(*(text_facts(side.versions(name)[0] or b"") for side in (before, after))))
+            found = list(_compare_facts(*(read_text_facts(side.versions(name)[0] or b"") for side in (before, after))))
         if name in MODEL_FILES or (name in before.names and name in after.names):
             yield from ((name, each) for each in found)
         elif not all(each in said for each in found):
@@ -108,7 +108,7 @@ class _Folder:
         if written:
             without, edited = written
             for section in without | edited:
-                own[section] = _patched(own[section], without[section], edited[section])
+                own[section] = _patch(own[section], without[section], edited[section])
         return own
 
 
@@ -119,34 +119,35 @@ def _read(tokenizer: Tokenizer, name: str) -> Facts:
     if name == "tokenizer.json":
         with suppress(LoadFailed):
             defaults = running_pipeline(tokenizer, FILE)
-    return file_facts(name, files_of(tokenizer)[name], defaults)
+    return read_file_facts(name, files_of(tokenizer)[name], defaults)
 
 
-def _patched(values: dict[Any, Any], before: dict[Any, Any], after: dict[Any, Any]) -> dict[Any, Any]:
-    """
-    >>> _patched({"a": 1, "b": 1, "c": 1}, {"a": 2, "b": 2, "c": 2}, {"a": 2, "b": 3})
+def _patch(values: dict[Any, Any], before: dict[Any, Any], after: dict[Any, Any]) -> dict[Any, Any]:
+    """Returns the values with the changes from `before` to `after` made in them.
+
+    >>> _patch({"a": 1, "b": 1, "c": 1}, {"a": 2, "b": 2, "c": 2}, {"a": 2, "b": 3})
     {'a': 1, 'b': 3}
     """
     kept = {name: value for name, value in values.items() if name in after or name not in before}
     return kept | {name: value for name, value in after.items() if value != before.get(name)}
 
 
-def _differences(old: Facts, new: Facts) -> Iterator[Difference]:
+def _compare_facts(old: Facts, new: Facts) -> Iterator[Difference]:
     for section in old | new:
         kind, before, after = section[0], old[section], new[section]
         if before == after:
             continue
         if kind == "merge":
-            yield from _merge_differences(before, after)
+            yield from _compare_merges(before, after)
             continue
         for name in before | after:
             was, now = before.get(name), after.get(name)
             if _are_equal(was, now):
                 continue
             if kind == "setting":
-                yield from (Difference(kind, *each) for each in _changed_fields(name, was, now))
+                yield from (Difference(kind, *each) for each in _compare_fields(name, was, now))
             elif kind == "stage":
-                yield from (Difference(kind, (name, how), None, None) for how in _step_changes(was or [], now or []))
+                yield from (Difference(kind, (name, how), None, None) for how in _describe_step_changes(was or [], now or []))
             elif kind == "flags":
                 if was is not None and now is not None:
                     changed = (flag for flag in was | now if was.get(flag) != now.get(flag))
@@ -156,13 +157,14 @@ def _differences(old: Facts, new: Facts) -> Iterator[Difference]:
 
 
 def _are_equal(old: Any, new: Any) -> bool:
-    """The library reads a score a few bits off what the file has."""
+    """Tells whether two values are equal, but for the few bits by which the library misreads a score."""
     return math.isclose(old, new, rel_tol=1e-12) if isinstance(old, float) and isinstance(new, float) else old == new
 
 
-def _changed_fields(path: str, old: Any, new: Any) -> Iterator[tuple[str, Any, Any]]:
-    """
-    >>> list(_changed_fields("a", {"b": [{"c": 1}], "d": []}, {"b": [{"c": 2}]}))
+def _compare_fields(path: str, old: Any, new: Any) -> Iterator[tuple[str, Any, Any]]:
+    """Yields the path, the old value and the new value of each field that differs.
+
+    >>> list(_compare_fields("a", {"b": [{"c": 1}], "d": []}, {"b": [{"c": 2}]}))
     [('a.b.0.c', 1, 2)]
     """
     old, new = (None if each in ([], {}) else each for each in (old, new))
@@ -170,15 +172,15 @@ def _changed_fields(path: str, old: Any, new: Any) -> Iterator[tuple[str, Any, A
         return
     if isinstance(old, dict) and isinstance(new, dict):
         for key in old | new:
-            yield from _changed_fields(f"{path}.{key}", old.get(key), new.get(key))
+            yield from _compare_fields(f"{path}.{key}", old.get(key), new.get(key))
     elif isinstance(old, list) and isinstance(new, list) and any(isinstance(each, dict) for each in old):
         for at, pair in enumerate(zip_longest(old, new)):
-            yield from _changed_fields(f"{path}.{at}", *pair)
+            yield from _compare_fields(f"{path}.{at}", *pair)
     else:
         yield path, old, new
 
 
-def _merge_differences(old: dict[Any, int], new: dict[Any, int]) -> Iterator[Difference]:
+def _compare_merges(old: dict[Any, int], new: dict[Any, int]) -> Iterator[Difference]:
     yield from (Difference("merge", pair, None, True) for pair in new if pair not in old)
     yield from (Difference("merge", pair, True, None) for pair in old if pair not in new)
     before, after = (sorted(old.keys() & new.keys(), key=ranks.__getitem__) for ranks in (old, new))
@@ -187,7 +189,7 @@ def _merge_differences(old: dict[Any, int], new: dict[Any, int]) -> Iterator[Dif
     )
 
 
-def _step_changes(old: list[Json], new: list[Json]) -> list[str]:
+def _describe_step_changes(old: list[Json], new: list[Json]) -> list[str]:
     """Returns what the new steps do otherwise, as the rest of a sentence for each."""
     lost, gained = [step for step in old if step not in new], [step for step in new if step not in old]
     changes = []

@@ -31,10 +31,10 @@ _OF_TOKENS = re.compile(
 )
 
 
-def loaded_facts(tokenizer: Tokenizer) -> Facts:
+def read_loaded_facts(tokenizer: Tokenizer) -> Facts:
     """Returns what its reference engine runs, with all its edits."""
     profile, entries = profile_of(tokenizer), client(tokenizer).ask(ListEntries())
-    facts = _config_facts(profile.settings | setup_of(tokenizer).decoding | {"tokenizer_class": profile.class_name})
+    facts = _read_config(profile.settings | setup_of(tokenizer).decoding | {"tokenizer_class": profile.class_name})
     if profile.has_pipeline:
         _add_model(facts, running_pipeline(tokenizer)["model"])
     facts["id", ""] = dict(zip(entries.raws, entries.ids, strict=True))
@@ -44,22 +44,22 @@ def loaded_facts(tokenizer: Tokenizer) -> Facts:
     return facts
 
 
-def edit_facts(tokenizer: Tokenizer, config: Json) -> Facts:
-    """Returns what its edits tell an engine beside that config. Another engine may heed what the reference does not."""
+def read_edit_facts(tokenizer: Tokenizer, config: Json) -> Facts:
+    """Returns what its edits tell an engine beside that config. Some engines heed what the reference does not."""
     setup = setup_of(tokenizer)
-    facts = _config_facts(config | setup.options)
+    facts = _read_config(config | setup.options)
     facts["edit", ""] = {name: [edit] for name, edit in (setup.stages | setup.tokens).items()}
     return facts
 
 
-def file_facts(name: str, data: bytes, defaults: Json) -> Facts:
-    """`defaults` is tokenizer.json as the library writes it, with the fields that an old file leaves out."""
+def read_file_facts(name: str, data: bytes, defaults: Json) -> Facts:
+    """Returns what a file states. `defaults` is tokenizer.json with the fields that an old file leaves out."""
     if name == "tokenizer.json":
-        return _pipeline_facts(json.loads(data), defaults)
+        return _read_pipeline(json.loads(data), defaults)
     if name.endswith(".json"):
-        return _json_facts(name, json.loads(data))
+        return _read_json(name, json.loads(data))
     if is_sentencepiece(name):
-        return _sentencepiece_facts(name, data)
+        return _read_sentencepiece(name, data)
     if name == RANKS:
         ranks = read_ranks(data).items()
         return facts_of("id", {"".join(map(BYTE_LETTERS.__getitem__, token)): rank for token, rank in ranks})
@@ -74,11 +74,11 @@ def file_facts(name: str, data: bytes, defaults: Json) -> Facts:
         return facts_of("merge", {tuple(pair): rank for rank, pair in enumerate(merges)}) | facts_of("setting", form)
     if name.endswith(".jinja"):
         return facts_of("template", {name.partition("/")[2].removesuffix(".jinja") or "default": text})
-    return text_facts(data)
+    return read_text_facts(data)
 
 
-def text_facts(data: bytes) -> Facts:
-    """For a file of no known form."""
+def read_text_facts(data: bytes) -> Facts:
+    """Returns the text of a file of no known form."""
     return facts_of("text", {"": data.decode(errors="backslashreplace")})
 
 
@@ -86,15 +86,15 @@ def facts_of(kind: str, values: dict[Any, Any]) -> Facts:
     return defaultdict(dict, {(kind, ""): values})
 
 
-def _json_facts(name: str, content: Json) -> Facts:
+def _read_json(name: str, content: Json) -> Facts:
     if name in ("tokenizer_config.json", "special_tokens_map.json", "chat_template.json"):
-        return _config_facts(content)
+        return _read_config(content)
     if name in ("vocab.json", "added_tokens.json") and all(isinstance(each, int) for each in content.values()):
         return facts_of("id" if name == "vocab.json" else "added", content)
     if name == "tiktoken.json":
         return facts_of("added", dict(content.pop("special_tokens", {}))) | facts_of("setting", content)
     if name == MODEL_CONFIG:
-        content = _about_tokens(content)
+        content = _keep_token_settings(content)
     return facts_of("setting", _without_stamps(content) if name.endswith("config.json") else content)
 
 
@@ -102,21 +102,22 @@ def _without_stamps(settings: Json) -> Json:
     return {name: value for name, value in settings.items() if name not in _STAMPS}
 
 
-def _about_tokens(config: Json) -> Json:
-    """
-    >>> _about_tokens({"hidden_size": 8, "text_config": {"eos_token_id": 2, "num_layers": 1}, "rope": {"factor": 2}})
+def _keep_token_settings(config: Json) -> Json:
+    """Returns the parts of a model's config that a tokenizer or `generate` reads.
+
+    >>> _keep_token_settings({"hidden_size": 8, "text_config": {"eos_token_id": 2, "num_layers": 1}, "rope": {"factor": 2}})
     {'text_config': {'eos_token_id': 2}}
     """
     kept = {}
     for name, value in config.items():
         if _OF_TOKENS.search(name):
             kept[name] = value
-        elif isinstance(value, dict) and (inner := _about_tokens(value)):
+        elif isinstance(value, dict) and (inner := _keep_token_settings(value)):
             kept[name] = inner
     return kept
 
 
-def _config_facts(config: Json) -> Facts:
+def _read_config(config: Json) -> Facts:
     settings = _without_stamps(config)
     facts = facts_of("class", {"": settings.pop("tokenizer_class", None)})
     added = settings.pop("added_tokens_decoder", {})
@@ -138,7 +139,7 @@ def _config_facts(config: Json) -> Facts:
     return facts
 
 
-def _pipeline_facts(pipeline: Json, defaults: Json) -> Facts:
+def _read_pipeline(pipeline: Json, defaults: Json) -> Facts:
     facts: Facts = defaultdict(dict)
     _add_model(facts, defaults.get("model", {}) | pipeline.pop("model"))
     _add_tokens(facts, pipeline.pop("added_tokens", []))
@@ -168,7 +169,7 @@ def _flags(token: Json) -> Json:
     return {name: value for name, value in token.items() if name not in ("id", "content", "__type")}
 
 
-def _sentencepiece_facts(name: str, data: bytes) -> Facts:
+def _read_sentencepiece(name: str, data: bytes) -> Facts:
     from explorer.formats.sentencepiece_model import whole_model  # protobuf is slow to import
 
     model = whole_model(data, name)

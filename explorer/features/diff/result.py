@@ -9,7 +9,7 @@ from explorer.tokenizer.value import Tokenizer
 
 
 @dataclass(frozen=True)
-class Example:
+class DiffExample:
     input: Input
     aspect: str
     old: Encoding | None  # None where the library raises
@@ -29,7 +29,7 @@ class Diff(Displayed):
     old: Tokenizer
     new: Tokenizer
     changes: list[str]
-    examples: list[Example]  # those of the ids first
+    examples: list[DiffExample]  # those of the ids first
     probes: int
     affected_probes: int  # by their ids, as are the documents
     documents: int

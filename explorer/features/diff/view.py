@@ -9,7 +9,7 @@ from explorer.core.display import as_html, as_text
 from explorer.core.encodings import Encoding
 from explorer.core.inputs import quoted_input
 from explorer.core.wording import counted, first_few, indented, listed
-from explorer.features.diff.result import Diff, Example
+from explorer.features.diff.result import Diff, DiffExample
 from explorer.render.encodings import tokens_html, tokens_text
 from explorer.render.layout import Look, Paint, unpainted
 from explorer.render.markup import SIGNS, Tone, banner, card, folded, heading, muted, prose, tag, view
@@ -34,17 +34,17 @@ def verdict(result: Diff) -> tuple[Tone, str]:
     return "bad", f"{opening} The ids differ on {result.affected_probes:,} of {probes}{share}."
 
 
-def _title(example: Example) -> str:
+def _title(example: DiffExample) -> str:
     raising = "" if example.old and example.new else f", on which the {'new' if example.old else 'old'} one raises"
     return f"{ASPECTS[example.aspect].title} of {quoted_input(example.input)}{raising}"
 
 
-def _encodings(example: Example) -> dict[str, Encoding]:
+def _encodings(example: DiffExample) -> dict[str, Encoding]:
     return {name: side for name, side in (("old", example.old), ("new", example.new)) if side}
 
 
-def _shown_first(result: Diff) -> tuple[list[Example], list[Example]]:
-    """And the others. Each aspect has at least its first among those shown."""
+def _choose_shown(result: Diff) -> tuple[list[DiffExample], list[DiffExample]]:
+    """Returns the examples to show first, among them the first of each aspect, and then the others."""
     firsts = {example.aspect: example for example in reversed(result.examples)}.values()
     shown = [each for at, each in enumerate(result.examples) if at < _MOST_EXAMPLES or each in firsts]
     return shown, [each for each in result.examples if each not in shown]
@@ -52,22 +52,22 @@ def _shown_first(result: Diff) -> tuple[list[Example], list[Example]]:
 
 @as_html.register
 def diff_html(result: Diff, look: Look = Look(ids=True)) -> Markup:
-    def drawn(example: Example) -> Markup:
+    def draw(example: DiffExample) -> Markup:
         return card(tag("div", prose(_title(example))), tokens_html(_encodings(example), look))
 
-    shown, others = _shown_first(result)
+    shown, others = _choose_shown(result)
     changes = (tag("li", prose(change)) for change in result.changes)
     return view(
         banner(*verdict(result)),
         *map(muted, result.notes),
         tag("ul", *changes, style="margin:8px 0;padding-left:24px;list-style:disc"),
         heading("The smallest inputs that show it") if shown else "",
-        *map(drawn, shown),
-        folded(f"{len(others)} more", *map(drawn, others)) if others else "",
+        *map(draw, shown),
+        folded(f"{len(others)} more", *map(draw, others)) if others else "",
     )
 
 
-def _example_text(example: Example, look: Look, paint: Paint) -> str:
+def _example_text(example: DiffExample, look: Look, paint: Paint) -> str:
     encodings = _encodings(example)
     lines = [tokens_text(encodings, look, paint)]
     if example.aspect == IDS.name:
@@ -78,7 +78,7 @@ def _example_text(example: Example, look: Look, paint: Paint) -> str:
 @as_text.register
 def diff_text(result: Diff, look: Look = Look(ids=True), paint: Paint = unpainted) -> str:
     tone, sentence = verdict(result)
-    shown, others = _shown_first(result)
+    shown, others = _choose_shown(result)
     parts = [
         "\n".join(indented(line, 0) for line in [f"{SIGNS[tone]} {sentence}", *result.notes]),
         "\n".join(f"- {indented(change, 2).lstrip()}" for change in result.changes),

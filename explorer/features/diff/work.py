@@ -9,9 +9,9 @@ from explorer.core.inputs import Input
 from explorer.core.wording import listed
 from explorer.features.compare.probes import input_probes, representative_tokens
 from explorer.features.compare.survey import search
-from explorer.features.diff.changes import changes_between
+from explorer.features.diff.changes import describe_changes
 from explorer.features.diff.differences import uncompared_files
-from explorer.features.diff.result import Diff, Example
+from explorer.features.diff.result import Diff, DiffExample
 from explorer.sources.corpora import Corpus
 from explorer.sources.tokenizers import TokenizerSource, load
 from explorer.sources.types import Columns, CorpusSource
@@ -27,7 +27,7 @@ def diff(
     encoding: str = "utf-8",
     document: str | None = None,
 ) -> Diff:
-    """What changed from one tokenizer to another.
+    """Returns what changed from one tokenizer to another.
 
     `changes` has a sentence for each change in their edits, and in any file that an engine or `generate` reads.
     `examples` are the smallest inputs that transformers 5 encodes differently, and `affected_share` is the share of the
@@ -42,7 +42,7 @@ def diff(
     before, after = load(old), load(new)
     reader = Corpus(corpus, column=column, encoding=encoding, document=document, with_passages=True)
     with progress.shown():
-        changes = changes_between(before, after)
+        changes = describe_changes(before, after)
         telling = [Input(text) for change in changes for text in change.texts]
         probes = list(dict.fromkeys([*input_probes(before), *input_probes(after), *telling]))
         found = search([client(before), client(after)], probes, None if corpus is None else reader)
@@ -50,10 +50,10 @@ def diff(
         examples = []
         tokens = [*representative_tokens(before), *representative_tokens(after)]
         for aspect, smallest in found.smallest_inputs(tokens):
-            inputs = _without_repeats(smallest)
+            inputs = _drop_repeats(smallest)
             for given, answers in zip(inputs, found.comparer.answers(inputs), strict=True):
                 encodings = (each if isinstance(each, Encoding) else None for each in answers)
-                examples.append(Example(given, aspect.name, *encodings))
+                examples.append(DiffExample(given, aspect.name, *encodings))
     notes = list(reader.notes)
     if names := uncompared_files(before, after):
         notes.append(f"Only one of them stands beside a model, so its {listed(names)} played no part.")
@@ -70,9 +70,10 @@ def diff(
     )
 
 
-def _without_repeats(inputs: list[Input]) -> list[Input]:
-    """
-    >>> [each.text for each in _without_repeats([Input("<T>"), Input("<T>a<T>"), Input("b")])]
+def _drop_repeats(inputs: list[Input]) -> list[Input]:
+    """Returns the inputs without the plain texts that hold another of them.
+
+    >>> [each.text for each in _drop_repeats([Input("<T>"), Input("<T>a<T>"), Input("b")])]
     ['<T>', 'b']
     """
     texts = [each.text for each in inputs if each.is_plain and each.text]

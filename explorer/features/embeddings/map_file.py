@@ -7,7 +7,7 @@ import msgspec
 
 from explorer.core.errors import LoadFailed, NotApplicable
 from explorer.core.wording import call
-from explorer.features.embeddings.rows import Rows, composed, row_count, rows_between
+from explorer.features.embeddings.rows import Rows, compose, row_count, map_rows
 from explorer.features.embeddings.snippet import REBUILDING, size_check
 from explorer.formats.definition import EMBEDDING_MAP, MODEL_CONFIG, Definition, text_model_config
 from explorer.tokenizer.rebuild import definition_of
@@ -27,25 +27,25 @@ def model_size_of(tokenizer: Tokenizer) -> int | None:
 
 
 def with_map(source: Tokenizer, before: Definition, after: Definition) -> Definition:
-    """`before` is the source's definition, and `after` what was made of it."""
-    earlier = _from_the_loaded_one(source, before)
-    stored = msgspec.structs.replace(earlier, rows=composed(earlier.rows, rows_between(before, after)))
+    """Returns `after` with the file of its map. It was made of `before`, which is the source's definition."""
+    earlier = _map_from_loaded(source, before)
+    stored = msgspec.structs.replace(earlier, rows=compose(earlier.rows, map_rows(before, after)))
     return replace(after, kept_files=after.kept_files | {EMBEDDING_MAP: msgspec.json.encode(stored)})
 
 
 def exported_map(tokenizer: Tokenizer) -> dict[str, bytes]:
-    """The file anew, if tokens were added to a tokenizer that may have a model. Otherwise any file stays as it is."""
+    """Returns the file anew if tokens were added to a tokenizer that may have a model, and otherwise nothing."""
     may_have_a_model = not {MODEL_CONFIG, EMBEDDING_MAP}.isdisjoint(files_of(tokenizer))
     if not (may_have_a_model and profile_of(tokenizer).has_pipeline):
         return {}
-    stored = _made_here(tokenizer)
+    stored = _read_own_map(tokenizer)
     if tokenizer.vocab_size <= (len(stored.rows) if stored else _size_as_loaded(tokenizer)):
         return {}
-    return {EMBEDDING_MAP: msgspec.json.encode(_from_the_loaded_one(tokenizer, definition_of(tokenizer)))}
+    return {EMBEDDING_MAP: msgspec.json.encode(_map_from_loaded(tokenizer, definition_of(tokenizer)))}
 
 
 def stored_map(files: Mapping[str, bytes]) -> StoredMap | None:
-    """None also for another program's file of that name."""
+    """Returns the map among these files, or None if there is none or the file is another program's."""
     try:
         return msgspec.json.decode(files.get(EMBEDDING_MAP, b""), type=StoredMap)
     except msgspec.DecodeError:
@@ -53,7 +53,7 @@ def stored_map(files: Mapping[str, bytes]) -> StoredMap | None:
 
 
 def rebuilding_snippet(files: Mapping[str, bytes], folder: str) -> str | None:
-    """For an export in that folder."""
+    """Returns the PyTorch that fits a model to the export in that folder, if it has a map."""
     if not (stored := stored_map(files)):
         return None
     return (
@@ -64,8 +64,8 @@ def rebuilding_snippet(files: Mapping[str, bytes], folder: str) -> str | None:
     )
 
 
-def _made_here(tokenizer: Tokenizer) -> StoredMap | None:
-    """Its map, if it has a report. The model of one that was loaded may have been fitted already."""
+def _read_own_map(tokenizer: Tokenizer) -> StoredMap | None:
+    """Returns its map if it was made here. The model of one that was loaded may have been fitted already."""
     return stored_map(files_of(tokenizer)) if tokenizer.report else None
 
 
@@ -76,9 +76,9 @@ def _size_as_loaded(tokenizer: Tokenizer) -> int:
         return tokenizer.vocab_size
 
 
-def _from_the_loaded_one(tokenizer: Tokenizer, definition: Definition) -> StoredMap:
-    """The map to this tokenizer from the one that was loaded, across every step and added token since."""
-    stored = _made_here(tokenizer)
+def _map_from_loaded(tokenizer: Tokenizer, definition: Definition) -> StoredMap:
+    """Returns the map to this tokenizer from the one that was loaded, across every step and added token since."""
+    stored = _read_own_map(tokenizer)
     if stored is None:
         size = row_count(definition) - (tokenizer.vocab_size - _size_as_loaded(tokenizer))
         stored = StoredMap(tokenizer.name, size, [[token_id] for token_id in range(size)], model_size_of(tokenizer))
@@ -86,4 +86,4 @@ def _from_the_loaded_one(tokenizer: Tokenizer, definition: Definition) -> Stored
         return stored
     known = [token for token in definition.pipeline["added_tokens"] if token["id"] < len(stored.rows)]
     without_newer = replace(definition, pipeline=definition.pipeline | {"added_tokens": known})
-    return msgspec.structs.replace(stored, rows=composed(stored.rows, rows_between(without_newer, definition)))
+    return msgspec.structs.replace(stored, rows=compose(stored.rows, map_rows(without_newer, definition)))

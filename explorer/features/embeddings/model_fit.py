@@ -13,7 +13,7 @@ HOW_TO_FIT = (
 
 
 def why_unfit(tokenizer: Tokenizer, former: Tokenizer | None = None) -> str | None:
-    """Return the evidence that the model was made for other ids, or None. `former` is the tokenizer it has now."""
+    """Returns the evidence that the model was made for other ids, or None. `former` is the tokenizer it has now."""
     if not profile_of(tokenizer).has_pipeline:
         return None
     ids, rows, stored = _ids(tokenizer), model_size_of(tokenizer), stored_map(files_of(tokenizer))

@@ -9,7 +9,7 @@ from explorer.features.embeddings.snippet import REBUILDING, size_check
 
 
 @dataclass(frozen=True)
-class Example:
+class SpelledToken:
     token: str
     pieces: list[str]
 
@@ -22,12 +22,12 @@ class EmbeddingMap(Displayed):
     rows: list[list[int]]  # for each new id, the old ids whose mean it starts from; none if nothing spells it
     kept: int  # tokens that are their old selves
     unknown: int  # new tokens that the old tokenizer could not spell in full
-    examples: list[Example] = field(default_factory=list)
+    examples: list[SpelledToken] = field(default_factory=list)
     model_size: int | None = None  # the rows of the old tokenizer's model, if its config is there
 
     @property
     def snippet(self) -> str:
-        """It needs the variables `model` and `rows`."""
+        """Returns the PyTorch that fits a model to the map. It needs the variables `model` and `rows`."""
         check = size_check(self.old_size, self.model_size, len(self.rows))
         return f"# `model` is the old tokenizer's model, and `rows` is the map's .rows.\n{check}\n\n{REBUILDING}"
 

@@ -24,12 +24,12 @@ Rows = list[list[int]]
 
 
 class Speller:
-    """A token's text goes straight to the model, so a part of a word or of a character gets its own pieces.
+    """Spells a token with a tokenizer's own. Its text goes straight to the model, so it may be part of a word.
 
     >>> model = {"type": "WordPiece", "unk_token": "?", "continuing_subword_prefix": "##"}
     >>> model |= {"max_input_chars_per_word": 100, "vocab": {"?": 0, "a": 1, "##a": 2, "##b": 3}}
     >>> speller = Speller({"model": model, "added_tokens": []})
-    >>> speller.of_token(b" ab"), speller.of_token(b"ab"), speller.of_token(b" c")
+    >>> speller.spell_token(b" ab"), speller.spell_token(b"ab"), speller.spell_token(b" c")
     ([1, 3], [2, 3], [0])
     """
 
@@ -39,28 +39,28 @@ class Speller:
         self._spelling = spelling_of(pipeline)
         self._prefix, self._suffix = affixes(self._model)
 
-    def of_text(self, text: str) -> list[int]:
-        """For an added token, which stood in texts as it is."""
+    def spell_text(self, text: str) -> list[int]:
+        """Returns the ids for an added token, which stood in texts as it is."""
         try:
             return self._library.encode(text, add_special_tokens=False).ids
         except Exception:  # a model with no unknown token raises on a character that it lacks
             return []
 
-    def of_token(self, data: bytes) -> list[int]:
-        """`data` has a space before it if it starts a word, and one after it if it is known to end one."""
+    def spell_token(self, data: bytes) -> list[int]:
+        """Returns the ids for a token, with a space before it if it starts a word, and after it if it ends one."""
         if is_whole_text(data) and self._bare.normalizer:
             data = self._bare.normalizer.normalize_str(data.decode()).encode()
         if self._spelling in ("bytes", "metaspace") and not self._suffix:
-            return self._of_word(data)
+            return self._spell_word(data)
         ids = []
         words = data.split(b" ")
         for number, word in enumerate(words):
             before = _NEIGHBOUR if self._prefix and number == 0 else ""
             after = _NEIGHBOUR if self._suffix and number == len(words) - 1 else ""
-            ids += self._of_word(word, before, after) if word else []
+            ids += self._spell_word(word, before, after) if word else []
         return ids
 
-    def _of_word(self, data: bytes, before: str = "", after: str = "") -> list[int]:
+    def _spell_word(self, data: bytes, before: str = "", after: str = "") -> list[int]:
         if self._spelling == "bytes":
             word = "".join(BYTE_LETTERS[byte] for byte in data)
         elif is_whole_text(data):
@@ -71,7 +71,7 @@ class Speller:
             return [self.ids[piece] for piece in pieces if piece in self.ids]
         try:
             return [token.id for token in self._bare.model.tokenize(before + word + after) if token.id <= self._last_id]
-        except Exception:  # as in `of_text`
+        except Exception:  # as in `spell_text`
             return []
 
     @cached_property
@@ -92,7 +92,7 @@ class Speller:
 
 
 def with_spaces(token: str, spelling: Spelling, prefix: str, suffix: str) -> bytes:
-    """What a token of a vocabulary stands for, as `Speller.of_token` takes it.
+    """Returns what a token of a vocabulary stands for, as `Speller.spell_token` takes it.
 
     >>> with_spaces("low", "wordpiece", "##", ""), with_spaces("er</w>", "bytes", "", "</w>")
     (b' low', b'er ')
@@ -103,8 +103,8 @@ def with_spaces(token: str, spelling: Spelling, prefix: str, suffix: str) -> byt
     return before + token_bytes(bare, spelling if spelling in ("bytes", "metaspace") else "plain") + after
 
 
-def rows_between(old: Definition, new: Definition, former_names: Mapping[str, str] | None = None) -> Rows:
-    """`former_names` are what some of the new tokens were called in `old`."""
+def map_rows(old: Definition, new: Definition, former_names: Mapping[str, str] | None = None) -> Rows:
+    """Returns the old ids for each new id. `former_names` are what some new tokens were called in `old`."""
     speller, ids = Speller(old.pipeline), vocabulary(new.pipeline)
     # A role's token that took the place of another under a new name does that one's job.
     by_role = {new.roles[role]: token for role, token in old.roles.items() if role in new.roles and token not in ids}
@@ -120,9 +120,9 @@ def rows_between(old: Definition, new: Definition, former_names: Mapping[str, st
         elif former.get(token) in speller.ids:
             rows[new_id] = [speller.ids[former[token]]]
         elif token in added:
-            rows[new_id] = speller.of_text(token)
+            rows[new_id] = speller.spell_text(token)
         else:
-            rows[new_id] = speller.of_token(with_spaces(token, *style))
+            rows[new_id] = speller.spell_token(with_spaces(token, *style))
     return rows
 
 
@@ -130,10 +130,10 @@ def row_count(definition: Definition) -> int:
     return max(vocabulary(definition.pipeline).values(), default=-1) + 1
 
 
-def composed(first: Rows, second: Rows) -> Rows:
-    """One map for two steps.
+def compose(first: Rows, second: Rows) -> Rows:
+    """Returns one map for two steps.
 
-    >>> composed([[5], [6, 7]], [[1], [1, 0]])
+    >>> compose([[5], [6, 7]], [[1], [1, 0]])
     [[6, 7], [6, 7, 5]]
     """
     return [[old for middle in row if middle < len(first) for old in first[middle]] for row in second]

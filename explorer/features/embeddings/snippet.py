@@ -132,12 +132,12 @@ fit(model, rows)'''
 
 
 def checksum_of(rows: Rows) -> int:
-    """Return what the snippet leaves in the config of a model that it fitted to these rows."""
+    """Returns what the snippet leaves in the config of a model that it fitted to these rows."""
     return zlib.crc32(repr(rows).encode())
 
 
 def size_check(old_size: int, model_size: int | None, new_size: int) -> str:
-    """Return the lines that refuse another tokenizer's model, which `rows` alone cannot tell.
+    """Returns the lines that refuse another tokenizer's model, which `rows` alone cannot tell.
 
     A model may have spare rows until it is fitted. With no config to say how many, a few are allowed, but not
     just as many as resizing it for the new tokenizer would leave.

@@ -7,8 +7,8 @@ from itertools import islice
 from explorer.core import progress
 from explorer.core.encodings import Spelling, token_bytes
 from explorer.features.embeddings.map_file import model_size_of
-from explorer.features.embeddings.result import EmbeddingMap, Example
-from explorer.features.embeddings.rows import row_count, rows_between
+from explorer.features.embeddings.result import EmbeddingMap, SpelledToken
+from explorer.features.embeddings.rows import row_count, map_rows
 from explorer.formats.definition import Definition
 from explorer.formats.pipeline import spelling_of, unknown_token, vocabulary
 from explorer.sources.tokenizers import TokenizerSource, load
@@ -18,7 +18,7 @@ _EXAMPLES = 5
 
 
 def embedding_map(old: TokenizerSource, new: TokenizerSource) -> EmbeddingMap:
-    """For each id of `new`, the ids of `old` that its row should start from: itself, or the pieces that spelled it.
+    """Maps each id of `new` to the ids of `old` that its row starts from: itself, or the pieces that spell it.
 
     `new` may come from `prune`, `extend`, `train(like=old)` or `with_token`, or be any other tokenizer.
     The result has those lists as `rows`, and the PyTorch that rebuilds a model from them as `snippet`.
@@ -33,7 +33,7 @@ def embedding_map(old: TokenizerSource, new: TokenizerSource) -> EmbeddingMap:
     with progress.phase("Spelling the new tokens"):
         source, target = _as_it_runs(before), _as_it_runs(after)
         former_names = {name: former for former, name in setup_of(after).renamed.items()}
-        rows = rows_between(source, target, former_names)
+        rows = map_rows(source, target, former_names)
 
     old_ids, new_ids = vocabulary(source.pipeline), vocabulary(target.pipeline)
     old_tokens = {token_id: token for token, token_id in old_ids.items()}
@@ -45,7 +45,7 @@ def embedding_map(old: TokenizerSource, new: TokenizerSource) -> EmbeddingMap:
     unknown_id = old_ids.get(unknown_token(source.pipeline["model"]) or "")
     old_spelling, new_spelling = spelling_of(source.pipeline), spelling_of(target.pipeline)
     examples = [
-        Example(_shown(token, new_spelling), [_shown(old_tokens[each], old_spelling) for each in row])
+        SpelledToken(_show_token(token, new_spelling), [_show_token(old_tokens[each], old_spelling) for each in row])
         for token, row in islice(others.items(), _EXAMPLES)
     ]
     unknown = sum(not row or unknown_id in row for row in others.values())
@@ -57,6 +57,6 @@ def _as_it_runs(tokenizer: Tokenizer) -> Definition:
     return Definition(running_pipeline(tokenizer), dict(profile_of(tokenizer).roles))
 
 
-def _shown(token: str, spelling: Spelling) -> str:
+def _show_token(token: str, spelling: Spelling) -> str:
     has_spaces = spelling in ("bytes", "metaspace")
     return token_bytes(token, spelling).decode(errors="backslashreplace") if has_spaces else token

@@ -40,12 +40,12 @@ class WordTable:
 
     @property
     def characters(self) -> list[str]:
-        """Every one that the corpus holds. SentencePiece refuses a token for NUL."""
+        """Returns every character of the corpus but NUL, for which SentencePiece refuses a token."""
         return sorted(self._splitter.characters - {"\0"})
 
     @cached_property
     def common_characters(self) -> list[str]:
-        """The commonest first, until they cover nearly all of the text.
+        """Returns the commonest characters in order, until they cover nearly all of the text.
 
         >>> _example({"abb": 1, "c": 5}).common_characters
         ['c', 'b', 'a']
@@ -57,7 +57,7 @@ class WordTable:
         return [chr(point) for point in ranked[:needed].tolist() if totals[point]]
 
     def alphabet(self, free_ids: int, *, byte_fallback: bool) -> list[str]:
-        """The characters that get a token, when `free_ids` must hold both them and the learned tokens."""
+        """Returns the characters that get a token, when `free_ids` must hold both them and the learned tokens."""
         if self.is_byte_level:
             return sorted(ByteLevel.alphabet())
         seen = set(self.characters)
@@ -74,7 +74,7 @@ class WordTable:
         return sorted(seen)
 
     def with_affixes(self, alphabet: list[str], prefix: str, suffix: str) -> list[str]:
-        """The further tokens that a model needs if it marks the inside or the end of a word.
+        """Returns the further tokens that a model needs if it marks the inside or the end of a word.
 
         >>> _example({"ab": 1}).with_affixes(["a", "b"], prefix="##", suffix="")
         ['##a', '##b']
@@ -91,7 +91,7 @@ class WordTable:
         return tokens
 
     def symbols(self, ids: dict[str, int], boundary: int, prefix: str, suffix: str) -> np.ndarray:
-        """`boundary`, then each character's id. Word ends and characters without an id become `boundary` too.
+        """Returns `boundary`, then each character's id. Word ends and characters with no id become `boundary`.
 
         >>> table = _example({"abb": 1, "ba": 1})
         >>> table.symbols({"a": 0, "b": 1, "##b": 2}, boundary=9, prefix="##", suffix="").tolist()
@@ -120,7 +120,7 @@ class WordTable:
 
 
 def _example(counts: dict[str, int]) -> WordTable:
-    """A table of these words, for the examples in this file."""
+    """Returns a table of these words, for the examples in this file."""
     return WordTable(
         Words.of(counts), Splitter(TrainingRequest(None, None, {"type": "BPE"}, [10], memory=0, capacity=0))
     )

@@ -35,7 +35,7 @@ class GrowingVocabulary:
         self._prefix = prefix
 
     def add_joined(self, left: int, right: int) -> int | None:
-        """The id of the two tokens joined, or None if that spelling is taken.
+        """Returns the id of the two tokens joined, or None if that spelling is taken.
 
         >>> vocabulary = GrowingVocabulary(["a", "##b"], prefix="##")
         >>> vocabulary.add_joined(0, 1), vocabulary.tokens
@@ -55,7 +55,7 @@ class GrowingVocabulary:
 def learn_merges(
     pairs: Pairs, vocabulary: GrowingVocabulary, size: int, *, min_frequency: int, advance: Callable[[float], None]
 ) -> list[Merge]:
-    """Merge until the vocabulary has `size` tokens, or no pair is frequent enough."""
+    """Merges until the vocabulary has `size` tokens, or no pair is frequent enough."""
     merges: list[Merge] = []
     while len(vocabulary.tokens) < size:
         chosen = _choose_round(pairs, vocabulary, size, min_frequency)
@@ -69,7 +69,7 @@ def learn_merges(
 
 
 def _choose_round(pairs: Pairs, vocabulary: GrowingVocabulary, size: int, min_frequency: int) -> list[Merge] | None:
-    """The best pairs, up to the first that could overlap an earlier one. None when no pair is left.
+    """Returns the best pairs, up to the first that could overlap an earlier one, or None if no pair is left.
 
     Merging these at once equals merging one at a time: a new pair never outranks the old pair that it
     came from, and that old pair would have ended the round.
@@ -105,18 +105,18 @@ def _choose_round(pairs: Pairs, vocabulary: GrowingVocabulary, size: int, min_fr
 
 
 def learn_bpe(words: WordTable, request: TrainingRequest) -> Iterator[dict[str, Any]]:
-    """A model for each size. Sizes that start from the same alphabet are cut from one run."""
+    """Yields a model for each size. Sizes that start from the same alphabet are cut from one run."""
     prefix, suffix = affixes(request.model)
     for initial_tokens, group in groupby(request.sizes, lambda size: _initial_tokens(words, request, size)):
         sizes = [max(size, len(initial_tokens)) for size in group]
         vocabulary = GrowingVocabulary(list(initial_tokens), unused=len(request.reserved), prefix=prefix)
         symbols = words.symbols(vocabulary.ids, sizes[-1], prefix, suffix)
-        merges = merged(symbols, words.spans, words.counts, vocabulary, sizes[-1], request)
+        merges = run_merges(symbols, words.spans, words.counts, vocabulary, sizes[-1], request)
         for size in sizes:
             model = {**request.model, "vocab": {token: i for i, token in enumerate(vocabulary.tokens[:size])}}
             if model["type"] == "BPE":
                 count = 0 if size == len(initial_tokens) else _merges_until(merges, size)
-                model["merges"] = spelled(merges[:count], vocabulary)
+                model["merges"] = spell_merges(merges[:count], vocabulary)
             yield model
 
 
@@ -127,7 +127,7 @@ def _initial_tokens(words: WordTable, request: TrainingRequest, size: int) -> li
     return list(dict.fromkeys(fixed + alphabet + words.with_affixes(alphabet, *affixes(request.model))))
 
 
-def merged(
+def run_merges(
     symbols: np.ndarray,
     spans: np.ndarray,
     counts: np.ndarray,
@@ -143,12 +143,12 @@ def merged(
 
 
 def _merges_until(merges: list[Merge], size: int) -> int:
-    """How many of the merges it takes to reach a vocabulary of this size."""
+    """Returns how many of the merges it takes to reach a vocabulary of this size."""
     for count, merge in enumerate(merges, 1):
         if merge.token == size - 1:
             return count
     return len(merges)
 
 
-def spelled(merges: list[Merge], vocabulary: GrowingVocabulary) -> list[list[str]]:
+def spell_merges(merges: list[Merge], vocabulary: GrowingVocabulary) -> list[list[str]]:
     return [[vocabulary.tokens[merge.left], vocabulary.tokens[merge.right]] for merge in merges]

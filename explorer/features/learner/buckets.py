@@ -23,7 +23,7 @@ class Bucket(NamedTuple):
 
     @property
     def size(self) -> int:
-        """The bytes that the words take without padding, with one END after each."""
+        """Returns the bytes that the words take without padding, with one END after each."""
         return int(np.count_nonzero(self.rows.view(np.uint8) != END[0])) + len(self.rows)
 
     @property
@@ -41,7 +41,7 @@ class Bucket(NamedTuple):
 
 
 def padded_rows(text: bytes, starts: np.ndarray, lengths: np.ndarray, width: int) -> np.ndarray:
-    r"""Each word as a row of `width` bytes. The text must go on for that many bytes after each start.
+    r"""Returns each word as a row of `width` bytes. The text must go on for that many bytes after each start.
 
     >>> rows = padded_rows(b"to sleep, or", starts=np.array([0, 3]), lengths=np.array([2, 5]), width=8)
     >>> [row.tobytes() for row in rows]
@@ -54,7 +54,7 @@ def padded_rows(text: bytes, starts: np.ndarray, lengths: np.ndarray, width: int
 
 
 def unpadded(rows: np.ndarray) -> bytes:
-    r"""The words end to end, with one END after each.
+    r"""Returns the words end to end, with one END after each.
 
     >>> unpadded(np.frombuffer(b"to\xff\xff\xff\xff\xff\xff" b"tokenize", np.uint64).reshape(2, 1))
     b'to\xfftokenize\xff'
@@ -67,7 +67,7 @@ def unpadded(rows: np.ndarray) -> bytes:
 
 
 def deduplicated(rows: np.ndarray, counts: np.ndarray | None) -> Bucket:
-    """Sort by hash and join equal neighbours. A collision can only list a word twice, which is harmless.
+    """Sorts by hash and joins equal neighbours. A collision can only list a word twice, which is harmless.
 
     Without `counts`, each row counts once.
 
@@ -90,7 +90,7 @@ def deduplicated(rows: np.ndarray, counts: np.ndarray | None) -> Bucket:
 
 
 def uniform_hashes(rows: np.ndarray) -> np.ndarray:
-    """Hashes that are mixed once more, so that they spread evenly over all 64-bit numbers."""
+    """Returns hashes that are mixed once more, so that they spread evenly over all 64-bit numbers."""
     hashes = _hashes(rows)
     hashes ^= hashes >> 32
     hashes *= _multipliers(1)
@@ -98,7 +98,7 @@ def uniform_hashes(rows: np.ndarray) -> np.ndarray:
 
 
 def _order_by_hash(rows: np.ndarray) -> np.ndarray:
-    """Row numbers in an order that puts equal rows side by side.
+    """Returns row numbers in an order that puts equal rows side by side.
 
     >>> _order_by_hash(np.array([[0], [7], [0]], np.uint64)).tolist()  # the hash of 0 is 0
     [0, 2, 1]
@@ -119,5 +119,5 @@ def _hashes(rows: np.ndarray) -> np.ndarray:
 
 @cache
 def _multipliers(count: int) -> np.ndarray:
-    """Random odd numbers, the same in every run."""
+    """Returns random odd numbers, which are the same in every run."""
     return np.random.default_rng(0).integers(2**64, size=count, dtype=np.uint64) | np.uint64(1)

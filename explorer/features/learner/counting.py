@@ -39,7 +39,7 @@ class Words:
 
 
 class WordCounter:
-    """`capacity` is the most that `finish` returns, in bytes of distinct words with their END.
+    """Counts words. `finish` returns no more than `capacity` bytes of distinct ones, each with its END.
 
     >>> counter = WordCounter(capacity=100)
     >>> counter.add(b"to be to", starts=np.array([0, 3, 6]), ends=np.array([2, 5, 8]))
@@ -59,7 +59,7 @@ class WordCounter:
         self._random = np.random.default_rng(0)
 
     def add(self, text: bytes, starts: np.ndarray, ends: np.ndarray, counts: np.ndarray | None = None) -> None:
-        """Count the words `text[start:end]`, once each unless `counts` says otherwise. Empty ones are not."""
+        """Counts the words `text[start:end]` that are not empty, once each unless `counts` says otherwise."""
         lengths = ends - starts
         width = 8
         padded = text + bytes(2 * int(lengths.max(initial=width)))
@@ -85,7 +85,7 @@ class WordCounter:
         self.add(words.text, np.r_[0, ends + 1][:-1], ends, words.counts)
 
     def finish(self, *, by_count: bool = False) -> Words:
-        """Hand over the words, and start again with none. `by_count` sorts those of about one length."""
+        """Hands over the words, and starts again with none. `by_count` sorts those of about one length."""
         self._compact(self.capacity)
         buckets = [bucket for _, (bucket,) in sorted(self._buckets.items())]
         self._buckets.clear()
@@ -99,7 +99,7 @@ class WordCounter:
         return Words(text, counts, share_kept)
 
     def _compact(self, max_size: int) -> None:
-        """Add up the counts of equal words, then sample if more than `max_size` bytes are left."""
+        """Adds up the counts of equal words, and then samples if more than `max_size` bytes are left."""
         list(on_both_cores(_join, self._buckets.values()))
         self.size = sum(bucket.size for (bucket,) in self._buckets.values())
         if self.size > max_size or self._sampled:
@@ -113,7 +113,7 @@ class WordCounter:
             self._sketch.add(uniform_hashes(bucket.rows))
 
     def _sample(self, max_size: int) -> None:
-        """Priority sampling: a word's priority is its count divided by a random number in (0, 1].
+        """Samples the words by priority, which is a word's count divided by a random number in (0, 1].
 
         The words whose priority is above a threshold are kept. Frequent words keep their exact counts.
         Rare survivors have theirs raised to the threshold, to make up for the words that were dropped.
@@ -149,7 +149,7 @@ def without(words: Words, withheld: Words) -> Words:
 
 
 def _join(buckets: list[Bucket]) -> None:
-    """Into one, in place."""
+    """Joins the buckets into one, in place."""
     rows = np.concatenate([bucket.rows for bucket in buckets])
     counts = np.concatenate([bucket.counts for bucket in buckets])
     buckets.clear()  # frees their memory before the sort
@@ -161,7 +161,7 @@ def _size_above(threshold: float, priorities: list[np.ndarray], sizes: list[np.n
 
 
 def _lowest_threshold(priorities: list[np.ndarray], sizes: list[np.ndarray], max_size: int) -> float:
-    """The priority above which the words fit `max_size`, by bisection on a log scale. Each array is a bucket's.
+    """Returns the priority above which the words fit `max_size`, by bisection. Each array is a bucket's.
 
     Of three words of 4 bytes, 8 bytes hold the two whose priority is above 3:
 
@@ -179,7 +179,7 @@ def _lowest_threshold(priorities: list[np.ndarray], sizes: list[np.ndarray], max
 
 
 def _raised_to(threshold: float, counts: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """Counts below the threshold become the threshold, rounded up or down at random so that sums stay unbiased.
+    """Raises the lower counts to the threshold, rounded up or down at random so that sums stay unbiased.
 
     >>> _raised_to(3.0, np.array([50, 1]), np.random.default_rng(0)).tolist()
     [50, 3]
@@ -215,7 +215,7 @@ class _DistinctSketch:
 
 
 def weighted(corpora: list[Words], weights: list[float], capacity: int) -> Words:
-    """A corpus's size is that of its words in bytes, each as often as it occurs.
+    """Returns the corpora's counts as one, in which each has its share by the bytes of all its words.
 
     Counts are only raised, so no rare word is rounded away. The corpus that needs it least stays as it is.
 

@@ -12,7 +12,8 @@ _MARK = ord("▁")
 
 
 def cuts(points: np.ndarray, rules: Rules, *, at_marks: bool) -> np.ndarray:
-    """
+    """Returns the positions before which the words are cut.
+
     >>> from explorer.features.learner.patterns import code_points
     >>> text = "▁it's▁▁▁1984г."
     >>> at = cuts(code_points(text.encode() + b"\\xff"), Rules(scripts_apart=True, digits=3), at_marks=True).tolist()
@@ -31,7 +32,7 @@ def cuts(points: np.ndarray, rules: Rules, *, at_marks: bool) -> np.ndarray:
 
 
 def _at_marks(points: np.ndarray) -> np.ndarray:
-    """A run of marks starts a word, and its last one goes with what follows."""
+    """Cuts before each run of marks, and before its last one, which goes with what follows."""
     is_mark = points == _MARK
     is_followed = np.roll(~is_mark & (points != END_POINT), -1)
     return is_mark & (~np.roll(is_mark, 1) | is_followed)

@@ -9,7 +9,7 @@ import numpy as np
 from explorer.core import progress
 from explorer.core.encodings import Json
 from explorer.features.learner.alphabet import BYTE_TOKENS, WordTable
-from explorer.features.learner.bpe import GrowingVocabulary, merged, spelled
+from explorer.features.learner.bpe import GrowingVocabulary, run_merges, spell_merges
 from explorer.features.learner.messages import TrainingRequest
 from explorer.formats.pipeline import (
     affixes,
@@ -35,19 +35,19 @@ def extend_model(words: WordTable, request: TrainingRequest) -> Iterator[Json]:
     first_merged = len(vocabulary.tokens)
     size = max(size, first_merged)
     symbols, spans = _encoded(words, with_characters, boundary=size)
-    merges = merged(symbols, spans, words.counts, vocabulary, size, request)
+    merges = run_merges(symbols, spans, words.counts, vocabulary, size, request)
 
     learned = vocabulary.tokens[first_merged:]
     if old["type"] == "Unigram":
         yield _with_pieces(with_characters, learned)
     elif old["type"] == "BPE":  # the new merges rank below all the old ones, so those still do what they did
-        yield with_entries(with_characters, learned) | {"merges": [*merge_pairs(old), *spelled(merges, vocabulary)]}
+        yield with_entries(with_characters, learned) | {"merges": [*merge_pairs(old), *spell_merges(merges, vocabulary)]}
     else:
         yield with_entries(with_characters, learned)
 
 
 def _missing_characters(words: WordTable, request: TrainingRequest, free_ids: int) -> list[str]:
-    """A model that has no other way to spell a character gets them all, even beyond `free_ids`."""
+    """Returns the characters to add. A model with no other way to spell one gets all, even beyond `free_ids`."""
     model = request.model
     known = model_vocabulary(model)
     if model.get("byte_fallback") or words.is_byte_level:
@@ -58,7 +58,7 @@ def _missing_characters(words: WordTable, request: TrainingRequest, free_ids: in
 
 
 def _with_pieces(model: Json, pieces: list[str]) -> Json:
-    """Scores by frequency in the new text would let its pieces take over words of the old language."""
+    """Adds pieces that just outscore their best split. Scores by frequency would take over the old language."""
     scores = dict(model["vocab"])
     for piece in sorted(pieces, key=len):
         split = sum(scores[part] for part in best_split(piece, scores))
@@ -67,7 +67,7 @@ def _with_pieces(model: Json, pieces: list[str]) -> Json:
 
 
 def _encoded(words: WordTable, model: Json, boundary: int) -> tuple[np.ndarray, np.ndarray]:
-    """The words' ids under `model`, with a boundary after each word, and the positions that each word takes."""
+    """Returns the words' ids under `model`, with a boundary after each, and the positions that each takes."""
     tokenize = in_library({"model": model}).model.tokenize
     ids, spans = array("i", [boundary]), array("i")
     with progress.phase("Encoding with the old vocabulary", len(words.counts)) as advance:

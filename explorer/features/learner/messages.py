@@ -13,7 +13,7 @@ _COUNTS_AS = {"Hira": "Hani", "Kana": "Hani", "Zzzz": "Zyyy"}  # Japanese is one
 
 @dataclass(frozen=True)
 class Rules:
-    """Where no token is learned, although the pre-tokenizer does not cut there. SentencePiece has such rules."""
+    """Says where no token is learned, although the pre-tokenizer does not cut there, as SentencePiece does."""
 
     scripts_apart: bool = False
     digits: int | None = None  # the most in a token, which then holds nothing else
@@ -22,7 +22,7 @@ class Rules:
 
 @dataclass(frozen=True)
 class TrainingRequest:
-    """Sent first. Then come the corpora: blocks of documents, each document between two ENDs, and an empty block.
+    """The first message. Each corpus follows as blocks of documents between ENDs, and then an empty block.
 
     There is one for each weight. Then, in the same form, come the documents to withhold from each, which may be none.
     """
@@ -43,7 +43,7 @@ class TrainingRequest:
 
 @dataclass(frozen=True)
 class Learned:
-    """Sent between the progress steps: one for all documents, one more if any were withheld, and at last None."""
+    """The models of one training. One comes for all documents, one more if any were withheld, and then None."""
 
     models: list[Json]
     words: int  # the distinct ones that were trained on
@@ -52,7 +52,7 @@ class Learned:
 
 @cache
 def script_of(character: str) -> str:
-    """Its ISO 15924 code. Digits and punctuation have that of the common script.
+    """Returns a character's script as SentencePiece sees it, by its ISO 15924 code. Digits have the common one.
 
     >>> [script_of(character) for character in "aя字かー7."]
     ['Latn', 'Cyrl', 'Hani', 'Hani', 'Hani', 'Zyyy', 'Zyyy']

@@ -73,7 +73,7 @@ class _NewPairs(NamedTuple):
 
 
 class Pairs:
-    """`symbols` begins with `boundary`, a number above every id, and is changed in place.
+    """The pairs in `symbols`, which begins with `boundary`, a number above every id, and is changed in place.
 
     Word i occurs `counts[i]` times, and takes `spans[i]` positions with the boundary after it.
 
@@ -122,7 +122,7 @@ class Pairs:
             self._add(lists, *np.divmod(lists.labels, self._base))
 
     def best(self, how_many: int, min_count: int) -> Iterator[tuple[int, int, int, int]]:
-        """Pair, left id, right id and number of listed positions: highest count first, then lowest ids.
+        """Returns each pair's number, ids and number of listed positions: highest count first, then lowest ids.
 
         With the words of the module's example, `a b` comes before `b c`:
 
@@ -139,7 +139,7 @@ class Pairs:
         self._count[pair] = 0
 
     def merge(self, merges: list[Merge]) -> None:
-        """Apply up to 256 merges that cannot overlap each other.
+        """Applies up to 256 merges that cannot overlap each other.
 
         Merging `a b` into token 3 leaves one pair, of that token and `c`:
 
@@ -167,7 +167,7 @@ class Pairs:
         self._next_row += rows.size
 
     def _join(self, chosen: _Round, middles: np.ndarray, which: np.ndarray) -> _Joined:
-        """Write the new tokens. `middles` are listed positions, and `which` says of which merge."""
+        """Writes the new tokens. `middles` are listed positions, and `which` says of which merge."""
         middles, which = middles.astype(np.intp), which.astype(np.intp)
         has_left = self._symbols.take(middles - 1) == chosen.lefts.take(which)
         remaining = np.flatnonzero(has_left & (self._symbols.take(middles) == chosen.rights.take(which)))
@@ -179,7 +179,7 @@ class Pairs:
         return _Joined(which.astype(np.uint8), starts, ends)
 
     def _with_right(self, chosen: _Round, joined: list[_Joined]) -> _NewPairs:
-        """The pairs of the new tokens with older ones on their right."""
+        """Returns the pairs of the new tokens with older ones on their right."""
         is_older = np.ones(self._base, bool)
         is_older[chosen.tokens] = is_older[self._boundary] = False
 
@@ -193,7 +193,7 @@ class Pairs:
         return _NewPairs(lists, chosen.tokens.take(merge), after, self._numbers(chosen.rights.take(merge), after))
 
     def _with_left(self, chosen: _Round, joined: list[_Joined]) -> _NewPairs:
-        """The pairs of the new tokens with those on their left, which may be new as well."""
+        """Returns the pairs of the new tokens with those on their left, which may be new as well."""
 
         def occurrences(part: _Joined) -> tuple[np.ndarray, np.ndarray]:
             before = self._symbols.take(part.starts - 1)
@@ -207,7 +207,7 @@ class Pairs:
         return _NewPairs(lists, before, chosen.tokens.take(merge), self._numbers(was_before, chosen.lefts.take(merge)))
 
     def _listed(self, chosen: _Round) -> tuple[np.ndarray, np.ndarray]:
-        """The positions where these pairs were seen, and for each the index of its merge."""
+        """Returns the positions where these pairs were seen, and for each the index of its merge."""
         starts, ends = self._list_start.take(chosen.pairs), self._list_start.take(chosen.pairs + 1)
         lists = [self._positions[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
         token = chosen.lefts[-1]
@@ -225,7 +225,7 @@ class Pairs:
         return self._lists(map(occurrences, _slices(len(self._symbols) - 1)), most=len(self._symbols))
 
     def _lists(self, occurrences: Iterable[tuple[np.ndarray, np.ndarray]], most: int) -> _Lists:
-        """From the label and the position of each occurrence, some at a time."""
+        """Returns the distinct pairs' lists, from the label and the position of each occurrence, some at a time."""
         labels, positions, used = np.empty(most, np.int64), np.empty(most, np.int32), 0
         for more in occurrences:
             free = slice(used, used + len(more[0]))
@@ -254,7 +254,7 @@ class Pairs:
             self._count[new][self._lengths.take(lefts) + self._lengths.take(rights) > self._max_length] = 0
 
     def _numbers(self, lefts: np.ndarray, rights: np.ndarray) -> np.ndarray:
-        """Of pairs that are known."""
+        """Returns the numbers of these pairs, which must be known."""
         return self._key[: self._known].searchsorted(self._keys(lefts, rights))
 
     def _keys(self, lefts: np.ndarray, rights: np.ndarray) -> np.ndarray:
@@ -262,25 +262,25 @@ class Pairs:
         return keys.astype(self._key.dtype)
 
     def _in_one(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        """Two numbers as one, which sorts by the first and then by the second."""
+        """Returns two numbers as one, which sorts by the first and then by the second."""
         return np.multiply(first, self._base, dtype=np.int64) + second
 
 
 def _halves(symbols: np.ndarray, boundary: int) -> list[range]:
-    """The lower ids and the higher ones, which occur about equally often."""
+    """Returns the lower ids and the higher ones, which occur about equally often."""
     sample = symbols[:: len(symbols) // 10_000 + 1]
     middle = int(np.median(np.r_[0, sample[sample != boundary]]))
     return [range(middle), range(middle, boundary)]
 
 
 def _slices(total: int) -> list[slice]:
-    """Two at least, where that is worth a second thread."""
+    """Returns slices that cover `total` positions: two at least, where that is worth a second thread."""
     size = min(_SLICE_SIZE, max(_LEAST_FOR_A_THREAD, math.ceil(total / 2)))
     return [slice(start, start + size) for start in range(0, total, size)]
 
 
 def _every_other(positions: np.ndarray, step: int) -> np.ndarray:
-    """Which occurrences of a pair such as `a a` are merged: the first of each run, the third, and so on.
+    """Returns which occurrences of a pair such as `a a` are merged: the first of each run, the third, and so on.
 
     `step` is the width of the token. In "aaaa aaa" the pair is at 0, 1, 2, 5 and 6:
 
@@ -296,7 +296,7 @@ def _every_other(positions: np.ndarray, step: int) -> np.ndarray:
 
 
 def _sort_together(keys: np.ndarray, positions: np.ndarray, key_bits: int, position_bits: int) -> None:
-    """Sort both in place, by key and then by position.
+    """Sorts both in place, by key and then by position.
 
     >>> keys, positions = np.array([7, 2, 7, 2]), np.array([3, 6, 1, 5])
     >>> _sort_together(keys, positions, key_bits=3, position_bits=3)

@@ -25,7 +25,7 @@ _CONTRACTIONS = {1: list(map(ord, "stmd")), 2: [ord(a) << 32 | ord(b) for a, b i
 
 
 def code_points(text: bytes) -> np.ndarray:
-    """END is not valid UTF-8, so it gets a code point that no text has.
+    """Returns the text's code points. END is not valid UTF-8, so it gets one that no text has.
 
     >>> code_points("aé".encode() + END).tolist() == [ord("a"), ord("é"), END_POINT]
     True
@@ -34,12 +34,12 @@ def code_points(text: bytes) -> np.ndarray:
 
 
 def text_of(points: np.ndarray) -> str:
-    """END_POINT becomes END_CHARACTER. NULs at the end are dropped."""
+    """Returns the code points as text, with END_CHARACTER for END_POINT. NULs at the end are dropped."""
     return points.astype(np.uint32, copy=False).view(f"U{len(points)}").item()
 
 
 def gpt2_starts(points: np.ndarray, digits: int | None = None) -> np.ndarray:
-    """With `digits`, an earlier step has taken out the numbers, in groups of that many.
+    """Returns where GPT-2's words start. With `digits`, an earlier step took out numbers in groups of that many.
 
     >>> _example(gpt2_starts, "It's  12345 (ok)")
     ['It', "'s", ' ', ' 12345', ' (', 'ok', ')']
@@ -59,7 +59,8 @@ def gpt2_starts(points: np.ndarray, digits: int | None = None) -> np.ndarray:
 
 
 def llama3_starts(points: np.ndarray, digits: int = 3) -> np.ndarray:
-    """
+    """Returns where Llama 3's words start.
+
     >>> _example(llama3_starts, "IT'S  12345(ok) !")
     ['IT', "'S", ' ', ' ', '123', '45', '(ok', ')', ' !']
     """
@@ -79,7 +80,7 @@ def llama3_starts(points: np.ndarray, digits: int = 3) -> np.ndarray:
 
 
 def starts_for(regexes: list[str]) -> Callable[[np.ndarray], np.ndarray] | None:
-    """The function that does what these do one after the other, if there is one."""
+    """Returns the function that does what these regexes do one after the other, if there is one."""
     if regexes == [GPT2_PATTERN]:
         return gpt2_starts
     if regexes and (digits := digits_of(regexes[0])):
@@ -91,13 +92,14 @@ def starts_for(regexes: list[str]) -> Callable[[np.ndarray], np.ndarray] | None:
 
 
 def _example(find_starts: Callable[[np.ndarray], np.ndarray], text: str) -> list[str]:
-    """The words of one text, for the examples in this file."""
+    """Returns the words of one text, for the examples in this file."""
     starts = find_starts(code_points(END + text.encode() + END))
     return [text[start:end] for start, end in pairwise(np.flatnonzero(starts[1:]))]
 
 
 def _run_starts(kinds: np.ndarray) -> np.ndarray:
-    """
+    """Returns where each run of one kind of character starts.
+
     >>> _run_starts(np.array([LETTER, LETTER, NUMBER])).tolist()
     [True, False, True]
     """
@@ -105,7 +107,8 @@ def _run_starts(kinds: np.ndarray) -> np.ndarray:
 
 
 def _kinds_of(points: np.ndarray) -> np.ndarray:
-    """
+    """Returns the kind of each character.
+
     >>> _kinds_of(code_points("é½? ".encode())).tolist() == [LETTER, NUMBER, PUNCTUATION, WHITESPACE]
     True
     """
@@ -125,7 +128,7 @@ def _kinds_of(points: np.ndarray) -> np.ndarray:
 
 
 def _cut_contractions(points: np.ndarray, starts: np.ndarray, *, fold_case: bool) -> None:
-    """An apostrophe that starts a word takes an ending such as `s`, and nothing more.
+    """Gives an apostrophe that starts a word an ending such as `s`, and nothing more.
 
     >>> _example(gpt2_starts, "it'sok o'clock")
     ['it', "'s", 'ok', ' o', "'", 'clock']
@@ -142,7 +145,7 @@ def _cut_contractions(points: np.ndarray, starts: np.ndarray, *, fold_case: bool
 
 
 def _join_newlines(kinds: np.ndarray, starts: np.ndarray) -> None:
-    r"""Newlines join the punctuation before them. Other whitespace is one word up to its last newline.
+    r"""Joins newlines to the punctuation before them, and makes other whitespace one word up to its last newline.
 
     >>> _example(llama3_starts, "a.\n\nb \n \nc")
     ['a', '.\n\n', 'b', ' \n \n', 'c']
@@ -161,7 +164,7 @@ def _join_newlines(kinds: np.ndarray, starts: np.ndarray) -> None:
 
 
 def cut_numbers(is_digit: np.ndarray, starts: np.ndarray, group: int) -> None:
-    """Start a word after each `group` digits of a number, whose first digit starts one already.
+    """Starts a word after each `group` digits of a number, whose first digit starts one already.
 
     >>> _example(llama3_starts, "1234567x89")
     ['123', '456', '7', 'x', '89']

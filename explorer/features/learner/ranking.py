@@ -7,7 +7,7 @@ _SLICE_SIZE = 1 << 17  # pairs searched at once, which bounds the temporary arra
 
 
 class Ranking:
-    """Both arrays are by pair number. The caller may lower a count at any time.
+    """Finds the best pairs. Both arrays are by pair number, and the caller may lower a count at any time.
 
     >>> ranking = Ranking(counts=np.array([3, 5, 5, 9]), ids=np.array([0, 7, 4, 1]))
     >>> ranking.best(2, known=3, min_count=1).tolist()
@@ -21,7 +21,7 @@ class Ranking:
         self._known = 0
 
     def best(self, how_many: int, *, known: int, min_count: int) -> np.ndarray:
-        """Of the first `known` pairs, in order."""
+        """Returns the best of the first `known` pairs, in order."""
         lowest_count, last_ids = self._threshold
         newcomers = self._known + np.flatnonzero(self._counts[self._known : known] >= lowest_count)
         self._known, pairs = known, np.concatenate([self._shortlist, newcomers])
@@ -47,7 +47,7 @@ class Ranking:
             self._threshold = (self._counts[best[-1]], self._ids[best[-1]])
 
     def _top(self, pairs: np.ndarray, how_many: int) -> np.ndarray:
-        """The best of these pairs in order, without sorting the others."""
+        """Returns the best of these pairs in order, without sorting the others."""
         if len(pairs) > how_many:
             counts = self._counts.take(pairs)
             cutoff = np.partition(counts, -how_many)[-how_many]

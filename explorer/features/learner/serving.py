@@ -66,7 +66,7 @@ def serve(requests: BinaryIO, replies: BinaryIO) -> None:
 
 
 def _receive(requests: BinaryIO, blocks: Queue[bytes]) -> None:
-    """The caller holds the pipe open for as long as it wants an answer."""
+    """Queues the blocks of documents, and ends the process once the caller closes the pipe."""
     try:
         while True:
             _, block = read_frame(requests)

@@ -45,7 +45,7 @@ class Splitter:
         self.characters: set[str] = set()  # of every word, sampled or not
 
     def words(self, text: str) -> list[str]:
-        """As the model gets them."""
+        """Returns the text's words as the model gets them."""
         if self._normalizer:
             text = self._normalizer.normalize_str(text)
         if self._pre_tokenizer:
@@ -53,7 +53,7 @@ class Splitter:
         return [text] if text else []
 
     def split(self, text: str) -> list[str]:
-        """The parts that tokens are learned from."""
+        """Returns the parts that tokens are learned from."""
         words = self._cut_by_regex(self.words(text))
         if not words:
             return []
@@ -80,11 +80,11 @@ class Splitter:
         self._add(words, counts, counter)
 
     def code_points(self, words: Words) -> np.ndarray:
-        """The words as the vocabulary spells them, each followed by END_POINT."""
+        """Returns the words as the vocabulary spells them, each followed by END_POINT."""
         return patterns.code_points(words.text)
 
     def _cut_by_regex(self, words: list[str]) -> list[str]:
-        """A regex is written for spaces, and not for their marks."""
+        """Cuts the words by the request's regex, which is written for spaces and not for their marks."""
         if self._regex is None:
             return words
         split = self._regex.pre_tokenize_str
@@ -106,7 +106,7 @@ class Splitter:
         counter.update(Words(text, weights[points == patterns.END_POINT]))
 
     def _may_cut_at_spaces(self) -> bool:
-        """Whether `a b` always splits like `a` and then `b`, so that each distinct chunk is split once."""
+        """Tells whether `a b` always splits like `a` and then `b`, so that each distinct chunk is split once."""
         if self._regex or not {step["type"] for step in self._steps} <= _CUT_AT_SPACES:
             return False
         chunks = ["One", "two,", "3", "(é)", "字", "a\nb", "c  d", "."]
@@ -114,7 +114,7 @@ class Splitter:
 
 
 class BertSplitter(Splitter):
-    """BERT's steps look at one character at a time, so the library is asked only once about each."""
+    """Splits as BERT does. Its steps look at one character at a time, so the library is asked once about each."""
 
     def __init__(self, request: TrainingRequest) -> None:
         super().__init__(request)
@@ -136,7 +136,7 @@ class _TranslationTable(dict[int, str]):
 
 
 class PatternSplitter(Splitter):
-    """For the byte-level patterns that `patterns` knows. Words are counted as plain bytes."""
+    """Splits by the byte-level patterns that `patterns` knows. Words are counted as plain bytes."""
 
     def __init__(self, request: TrainingRequest, word_starts: Callable[[np.ndarray], np.ndarray]) -> None:
         super().__init__(request)
@@ -154,7 +154,7 @@ class PatternSplitter(Splitter):
                 counter.add(*previous.result())
 
     def _find_words(self, block: bytes) -> tuple[bytes, np.ndarray, np.ndarray]:
-        """The normalized block, and where its words start and end. The ENDs between documents are empty words."""
+        """Returns the normalized block, and where its words start and end. Each END is an empty word."""
         block = self._normalized(block)
         starts = np.flatnonzero(self._word_starts(patterns.code_points(block)))
         starts = _character_offsets(np.frombuffer(block, np.uint8)).take(starts)
@@ -191,7 +191,7 @@ def _isolates(step: Json) -> bool:
 
 
 def _character_offsets(utf8: np.ndarray) -> np.ndarray:
-    """Where each character starts: at every byte but the continuation bytes, which are 10xxxxxx.
+    """Returns where each character starts: at every byte but the continuation bytes, which are 10xxxxxx.
 
     >>> _character_offsets(np.frombuffer("aéb".encode(), np.uint8)).tolist()
     [0, 1, 3]
@@ -200,7 +200,7 @@ def _character_offsets(utf8: np.ndarray) -> np.ndarray:
 
 
 def _documents(blocks: Iterable[bytes]) -> Iterator[tuple[str, int]]:
-    """Each document, with a count of 1."""
+    """Yields each document, with a count of 1."""
     for block in blocks:
         for document in block.split(END):
             if document:
@@ -208,7 +208,7 @@ def _documents(blocks: Iterable[bytes]) -> Iterator[tuple[str, int]]:
 
 
 def _distinct_chunks(blocks: Iterable[bytes], max_size: int) -> Iterator[tuple[str, int]]:
-    """The text between single spaces, with counts. Up to `max_size` bytes are counted at a time.
+    """Yields the text between single spaces, with counts. Up to `max_size` bytes are counted at a time.
 
     >>> sorted(_distinct_chunks([END + b"to be  or to" + END], max_size=100))
     [('be  or', 1), ('to', 2)]
@@ -227,7 +227,7 @@ def _distinct_chunks(blocks: Iterable[bytes], max_size: int) -> Iterator[tuple[s
 
 
 def _rejoined(chunks: Words) -> Iterator[tuple[str, int]]:
-    """Neighbours with equal counts are joined by spaces again, which saves most calls to the library.
+    """Joins neighbours with equal counts by spaces again, which saves most calls to the library.
 
     >>> list(_rejoined(Words(END.join([b"or", b"to", b"be", b" a", b""]), np.array([1, 2, 2, 2]))))
     [('or', 1), ('to be', 2), (' a', 2)]

@@ -11,7 +11,7 @@ _SECOND_THREAD = ThreadPoolExecutor(1)
 
 
 def on_both_cores(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """Like `map`. Only two results are held at a time.
+    """Yields what `map` would, with every other item done on a second thread. It holds two results at a time.
 
     >>> list(on_both_cores(abs, [-1, -2, -3]))
     [1, 2, 3]

@@ -40,7 +40,7 @@ def learn_unigram(words: WordTable, request: TrainingRequest) -> Iterator[dict[s
 
 
 def _fit(words: WordTable, longer_pieces: int, request: TrainingRequest) -> dict[str, float]:
-    """Each piece's log probability, best first."""
+    """Returns each piece's log probability, best first."""
     import sentencepiece  # slow to import, and most trainings do without it
 
     characters: set[str] = set()
@@ -76,7 +76,7 @@ def _fit(words: WordTable, longer_pieces: int, request: TrainingRequest) -> dict
 
 
 def _lines(words: WordTable) -> Iterator[str]:
-    """SentencePiece considers only strings that it is shown twice, whatever their counts say.
+    """Yields SentencePiece's input. It considers only strings that it is shown twice, whatever their counts.
 
     So a repeated word is written twice over with half its count, or even `▁and` can go without a token.
     """
@@ -93,7 +93,7 @@ def _lines(words: WordTable) -> Iterator[str]:
 
 
 def _lowest_score(words: WordTable, scores: dict[str, float], min_frequency: int) -> float:
-    """The score of a piece that the model expects `min_frequency` times in the corpus."""
+    """Returns the score of a piece that the model expects `min_frequency` times in the corpus."""
     if min_frequency == 1 or not scores:
         return -math.inf
     mean_length = sum(math.exp(score) * len(piece) for piece, score in scores.items())

@@ -52,14 +52,14 @@ def bars_of(scores: Sequence[Score]) -> list[Bar]:
 
 
 def _has_bar(score: Score, scores: Sequence[Score]) -> bool:
-    """Losing text makes a bar long, so one that could pass for the winner's is left out."""
+    """Tells whether to draw a bar. Losing text makes one long, so one that could pass for the best is left out."""
     rivals = [other.bytes_per_token for other in scores if other.lossless and other.corpus == score.corpus]
     is_modest = score.unknown_rate < _MANY_UNKNOWN and score.bytes_per_token < max(rivals, default=math.inf)
     return score.lossless or is_modest
 
 
 def key_to(bars: Sequence[Bar]) -> list[str]:
-    """A line for each mark that these bars use."""
+    """Returns a line for each mark that these bars use."""
     key = ["A longer bar means fewer tokens."]
     if any(bar.is_best for bar in bars):
         key.append("★ The best of those that lose no text.")
@@ -71,7 +71,7 @@ def key_to(bars: Sequence[Bar]) -> list[str]:
 
 
 def bars_html(scores: Sequence[Score]) -> Markup:
-    """A panel for each corpus, or a single one if there is only one tokenizer."""
+    """Draws the bars as HTML, in a panel for each corpus, or in a single one if there is only one tokenizer."""
     tokenizers, bars = tokenizer_names(scores), bars_of(scores)
     longest = max([1, *(bar.length for bar in bars)])
 
@@ -101,7 +101,7 @@ def _row_html(name: str, bar: Bar, longest: float, bar_colour: str) -> Markup:
 
 
 def compression(scores: Sequence[Score]) -> "Figure":
-    """Panels of bars: whichever there are fewer of, tokenizers or corpora, get a panel each."""
+    """Draws panels of bars. Whichever there are fewer of, tokenizers or corpora, get a panel each."""
     tokenizers = tokenizer_names(scores)
     corpora = corpus_names(scores)
     by_corpus = len(corpora) <= len(tokenizers)
@@ -138,7 +138,7 @@ def compression(scores: Sequence[Score]) -> "Figure":
 
 
 def drawn_scores(figure: "Figure") -> Sequence[Score]:
-    """The scores of a figure of bars, so that a view can draw them again to fit the screen. Empty for any other."""
+    """Returns the scores of a figure of bars, and of no other, so that a view can redraw them to fit the screen."""
     return _scores_by_figure.get(figure, ())
 
 
@@ -159,7 +159,7 @@ def _draw_bar(axes: "Axes", row: int, bar: Bar, bar_colour: str) -> None:
 
 
 def lengths(documents: Mapping[str, Counter[int]], limit: int, corpus: str, lossy: Collection[str]) -> "Figure":
-    """For every length, the share of documents that are longer: what a limit there would cut."""
+    """Draws for every length the share of documents that are longer, which a limit there would cut."""
     figure, (axes,) = new_figure(size=(7.5, 3.6 + 0.22 * len(documents)))
     for index, (name, by_length) in enumerate(documents.items()):
         sizes, percent_longer = _percent_longer(by_length)
@@ -192,7 +192,7 @@ def ranks(counts: Mapping[str, Counter[int]], corpus: str, lossy: Collection[str
 
 
 def _percent_longer(by_length: Counter[int]) -> tuple[np.ndarray, np.ndarray]:
-    """Each length that occurs, and the percentage of documents that are longer.
+    """Returns each length that occurs, and the percentage of documents that are longer.
 
     >>> sizes, longer = _percent_longer(Counter([5, 2, 2, 9]))
     >>> sizes.tolist(), longer.tolist()

@@ -36,17 +36,17 @@ class Measurement(Displayed, Tabular):
 
     @property
     def failures(self) -> dict[str, ExplorerError]:
-        """The error from each tokenizer that has no rows."""
+        """Returns the error from each tokenizer that has no rows."""
         return self._counts.failures
 
     def to_frame(self) -> "pd.DataFrame":
-        """A row for each tokenizer and corpus."""
+        """Returns a row for each tokenizer and corpus."""
         import pandas as pd
 
         return pd.DataFrame([asdict(score) for score in self._scores])
 
     def to_dict(self) -> Json:
-        """For JSON, which has no NaN: what does not apply is None."""
+        """Returns the result for JSON, which has no NaN, so what does not apply is None."""
         rows = []
         for score in self._scores:
             rows.append({name: None if _is_nan(value) else value for name, value in asdict(score).items()})
@@ -54,7 +54,7 @@ class Measurement(Displayed, Tabular):
         return {"rows": rows, "reference": self.reference, "notes": self.notes, "failures": failures}
 
     def plot(self, kind: str = "compression", *, corpus: str | None = None, limit: int = 512) -> "Figure":
-        """A matplotlib figure: 'compression', 'lengths' (with the share that `limit` tokens would cut) or 'ranks'.
+        """Returns a matplotlib figure of 'compression', 'ranks', or 'lengths' with the share that `limit` would cut.
 
         It covers all corpora together unless one is named.
 

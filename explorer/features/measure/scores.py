@@ -30,7 +30,7 @@ class Score:
 
 
 def renyi_efficiency(counts: np.ndarray, vocab_size: int) -> float:
-    """The Rényi entropy of the counts, as a share of what `vocab_size` equally frequent tokens would have.
+    """Returns the counts' Rényi entropy, as a share of what `vocab_size` equally frequent tokens would have.
 
     Two equally frequent tokens carry one bit, where four could carry two:
 
@@ -53,7 +53,7 @@ def corpus_names(scores: Sequence[Score]) -> list[str]:
 
 
 def best(scores: Sequence[Score]) -> list[Score]:
-    """On each corpus, the lossless ones with the fewest tokens. A tokenizer that is measured alone is not best."""
+    """Returns the lossless scores with the fewest tokens on each corpus. A tokenizer alone is never best."""
     if len(tokenizer_names(scores)) < 2:
         return []
     lossless = [score for score in scores if score.lossless]
@@ -64,7 +64,7 @@ def best(scores: Sequence[Score]) -> list[Score]:
 
 
 def percent(share: float) -> str:
-    """Never rounds a little to none, or nearly all to all.
+    """Returns a share as a percentage, and never rounds a little to none, or nearly all to all.
 
     >>> [percent(share) for share in (0, 0.0001, 0.25, 0.9999, 1)]
     ['0%', '<0.1%', '25%', '>99.9%', '100%']

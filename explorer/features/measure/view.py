@@ -28,7 +28,7 @@ class _Metric(NamedTuple):
 
 
 def _tenths(share: float) -> str:
-    """Always with one decimal, so that a column lines up.
+    """Returns a percentage with one decimal, so that a column lines up.
 
     >>> [_tenths(share) for share in (0, 0.0001, 0.25)]
     ['0.0%', '<0.1%', '25.0%']
@@ -50,7 +50,7 @@ _METRICS = {  # by the field of Score
 
 @as_html.register(Measurement)  # named here, since Figure is imported only for type checking
 def measurement_html(result: Measurement, figure: "Figure | None" = None) -> Markup:
-    """`figure` is one of the result's plots, and by default that of compression."""
+    """Draws the measurement. `figure` is one of the result's plots, and by default that of compression."""
     if figure is None:
         picture = bars_html(result._scores)
     elif scores := drawn_scores(figure):
@@ -84,7 +84,7 @@ def _unbroken(cell: object) -> object:
 
 
 def _verdicts(scores: Sequence[Score]) -> tuple[list[str], list[str]]:
-    """Sentences on which tokenizers are best, and sentences on which lose text."""
+    """Returns sentences on which tokenizers are best, and sentences on which lose text."""
     corpora = corpus_names(scores)
     winners = best(scores)
     corpora_won: dict[str, list[str]] = {}
@@ -105,7 +105,8 @@ def _verdicts(scores: Sequence[Score]) -> tuple[list[str], list[str]]:
 
 
 def _which(some: list[str], corpora: list[str]) -> str:
-    """
+    """Returns the shortest way to name some of the corpora in a sentence.
+
     >>> _which(["a", "b"], list("abcde")), _which(list("abcd"), list("abcde"))
     ('a and b', 'all but e')
     """
@@ -129,7 +130,7 @@ def _metrics(result: Measurement) -> dict[str, _Metric]:
 
 
 def _table(result: Measurement) -> list[list[object]]:
-    """A header, and then the rows corpus by corpus. Tokenizers that lose text come last."""
+    """Returns a header, and then the rows corpus by corpus. Tokenizers that lose text come last."""
     metrics = _metrics(result)
     corpora = result.corpora
     winners = best(result._scores)

@@ -33,7 +33,7 @@ def measure(
     encoding: str = "utf-8",
     document: str | None = None,
 ) -> Measurement:
-    """Measure each tokenizer on each corpus; both may be dicts by name. Corpora are streamed, once.
+    """Measures each tokenizer on each corpus; both may be dicts by name. Corpora are streamed, once.
 
     The result has `to_frame()`, with a row for each tokenizer and corpus, `plot`, `notes` and `failures`.
     `reference` says that the corpora are translations of the one named, and adds the premium over it.

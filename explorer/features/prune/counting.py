@@ -16,7 +16,7 @@ _LONGEST_PART = 30_000  # of a passage, so that the library shares it between it
 
 
 class UsedTokens:
-    """A class of transformers 5 may split otherwise than the file, which 4 runs. Then the tokens of both count.
+    """Counts a corpus's tokens, as the class of transformers 5 splits it and as the file does, which 4 runs.
 
     A passage holds documents that are added too. So passages are counted apart, and a token's highest count holds.
     """

@@ -115,7 +115,8 @@ def renumbered_configs(files: Files, new_ids: Mapping[int, int]) -> dict[str, by
 
 
 def _id_settings(config: Json) -> Json:
-    """
+    """Returns the settings of a model's config that name token ids.
+
     >>> _id_settings({"eos_token_id": [2, 198], "vocab_size": 9, "text_config": {"eos_token_id": 2, "pad_token_id": 0}})
     {'eos_token_id': [2, 198], 'pad_token_id': 0}
     """

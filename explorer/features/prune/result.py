@@ -30,7 +30,7 @@ class PruningReport(TokenizerReport):
 
     @property
     def cost(self) -> float:
-        """The share by which the text that was measured on has more tokens."""
+        """Returns the share by which the text that was measured on has more tokens."""
         return self.sample.tokens / self.before.tokens - 1 if self.before.tokens else 0.0
 
     def to_dict(self) -> Json:

@@ -13,7 +13,7 @@ from explorer.formats.segmenting import Merges, best_split, greedy_split
 
 
 class Selection:
-    """The `fixed` tokens always stay, among them the `required`. `counts` say how often the corpus has each token."""
+    """Chooses the tokens to keep by their `counts` in a corpus. The `fixed` ones, with the `required`, stay."""
 
     def __init__(self, definition: Definition, required: Iterable[str] = ()) -> None:
         self._pipeline, model = definition.pipeline, definition.pipeline["model"]
@@ -28,11 +28,11 @@ class Selection:
         return self.used(counts) if size is None else self.most_useful(counts, size)
 
     def used(self, counts: Mapping[str, int]) -> set[str]:
-        """The fewest that give the corpus the same pieces."""
+        """Returns the fewest tokens that give the corpus the same pieces."""
         return self.fixed | self._with_parts(counts)
 
     def most_useful(self, counts: Mapping[str, int], size: int) -> set[str]:
-        """Remove the token that adds the fewest tokens to the corpus, again and again. Among equals, the last goes.
+        """Removes the token that adds the fewest tokens to the corpus, again and again. Among equals, the last goes.
 
         Its uses pass to the pieces that spell it instead. In a BPE, a token stays for as long as one is made from it.
         """
@@ -90,7 +90,7 @@ class Selection:
         return found
 
     def _is_spelled_by_letters(self, token: str) -> bool:
-        """Whether it is longer than one character, and each of those has a token to fall back on."""
+        """Tells whether the token has several characters, and each of those has a token to fall back on."""
         letters = self._letters(token)
         return len(letters) > 1 and all(letter in self.ids for letter in letters)
 

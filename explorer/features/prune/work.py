@@ -11,7 +11,7 @@ from explorer.core.batches import Passage, rejoin_documents
 from explorer.core.encodings import Json, token_bytes
 from explorer.core.errors import ExplorerError
 from explorer.core.files import Files
-from explorer.core.inputs import whole_number
+from explorer.core.inputs import check_whole_number
 from explorer.core.wording import argument
 from explorer.features.compare.gate import source_to_write
 from explorer.features.embeddings.map_file import with_map
@@ -44,7 +44,7 @@ def prune(
     encoding: str = "utf-8",
     document: str | None = None,
 ) -> Tokenizer:
-    """A smaller BPE, Unigram or WordPiece vocabulary. The tokens that stay keep their order, and get new ids.
+    """Returns a smaller BPE, Unigram or WordPiece vocabulary. The tokens that stay keep their order, with new ids.
 
     With no `vocab_size`, the corpus is split into exactly the same pieces as before, a text file both by lines and
     whole. With one, the least useful tokens go first. Added tokens, bytes, the alphabet, line breaks, stop tokens and
@@ -57,7 +57,7 @@ def prune(
     >>> smaller.vocab_size, smaller.encode("low").tokens, smaller.report.rows_saved
     (259, ['low'], 3)
     """
-    size = None if vocab_size is None else whole_number("vocab_size", vocab_size)
+    size = None if vocab_size is None else check_whole_number("vocab_size", vocab_size)
     started = time.monotonic()
     with progress.shown():
         old = source_to_write(load(tokenizer))
@@ -138,7 +138,7 @@ def _row_width(tokenizer: Tokenizer) -> int | None:
 
 
 def _with_pipeline(definition: Definition, pipeline: Json) -> Definition:
-    """A SentencePiece model loses the same tokens, so the slow class still fits. The model's configs get new ids."""
+    """Returns the definition with this pipeline, and with its SentencePiece model and configs made to match."""
     old_ids, new_ids = vocabulary(definition.pipeline), vocabulary(pipeline)
     removed = old_ids.keys() - new_ids.keys()
     models = {name: without_pieces(definition.kept_files[name], removed) for name in definition.sentencepiece_models}

@@ -46,11 +46,11 @@ class SideBySide(Displayed, Tabular):
 
     @property
     def ids(self) -> dict[str, list[int]]:
-        """By tokenizer, without automatically added special tokens."""
+        """Returns each tokenizer's ids, without automatically added special tokens."""
         return {each.name: [token.id for token in each.tokens] for each in self._tokenizations}
 
     def to_frame(self) -> "pd.DataFrame":
-        """A row for each token. Those with the same start and end stand in one column of the picture.
+        """Returns a row for each token. Those with the same start and end stand in one column of the picture.
 
         >>> import explorer
         >>> tok = explorer.train(["low lower lowest"], vocab_size=260)

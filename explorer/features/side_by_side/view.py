@@ -56,7 +56,7 @@ def side_by_side_text(result: SideBySide) -> str:
 
 
 def _ranked(tokenizations: list[Tokenization]) -> list[tuple[Tokenization, str]]:
-    """Each with a remark, the shortest first. One that loses text comes last and never gets the star."""
+    """Returns each with a remark, the shortest first. One that loses text comes last and gets no star."""
     ordered = sorted(tokenizations, key=lambda each: (not each.intact, len(each.tokens)))
     fewest = len(ordered[0].tokens)
 
@@ -73,7 +73,7 @@ def _ranked(tokenizations: list[Tokenization]) -> list[tuple[Tokenization, str]]
 
 
 def _wrapped(segments: list[Segment], look: Look, name_width: int, chip_padding: float) -> list[list[Segment]]:
-    """The start of the text, in lines that fit. Widths are in characters."""
+    """Returns the start of the text, in lines that fit. Widths are in characters."""
     if look.ids:
         chip_padding += 2
     lines: list[list[Segment]] = [[]]
@@ -124,7 +124,7 @@ def _line_text(names: list[str], line: list[Segment]) -> str:
 
 
 def _column_texts(segment: Segment, *, raw: bool) -> list[str]:
-    """The segment's text, and then each tokenizer's tokens."""
+    """Returns the segment's text, and then each tokenizer's tokens."""
     texts = [visible(segment.text[:_MOST_CHARACTERS])]
     for cell in segment.cells:
         texts.append(" ".join(chip_text(piece.chip, raw=raw) for piece in cell[:_MOST_PIECES]))
@@ -132,7 +132,7 @@ def _column_texts(segment: Segment, *, raw: bool) -> list[str]:
 
 
 def _padded(column: list[str]) -> list[str]:
-    """To one width in a terminal, where some characters take two cells.
+    """Pads the cells to one width in a terminal, where some characters take two cells.
 
     >>> _padded(["雨", "abc"])
     ['雨 ', 'abc']

@@ -18,7 +18,7 @@ from explorer.tokenizer.value import Tokenizer, client, reference_engine
 
 
 def side_by_side(tokenizers: SeveralTokenizers, text: str) -> SideBySide:
-    """Encode one text with each of several tokenizers, given as a list or as a dict by name.
+    """Encodes one text with each of several tokenizers, given as a list or as a dict by name.
 
     Printing the result lines the tokens up under the text, and says which tokenizers lose some of it.
     It has the `ids` by tokenizer, the `failures` of any that gave none, and `to_frame()`.
@@ -69,7 +69,7 @@ def _likely_offsets(tokens: list[str], text: str) -> list[tuple[int, int]]:
 
 
 def _segments(text: str, rows: list[list[Piece]]) -> list[Segment]:
-    """The text, cut wherever a token ends and no tokenizer has one that runs across.
+    """Returns the text, cut wherever a token ends and no tokenizer has one that runs across.
 
     >>> first = [Piece("a", 0, 1), Piece("b", 1, 2), Piece("c", 2, 3)]
     >>> second = [Piece("ab", 0, 2), Piece("c", 2, 3)]

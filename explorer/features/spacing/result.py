@@ -39,12 +39,12 @@ class Outcome:
 
     @property
     def agree(self) -> bool:
-        """At least two different engines answered, and all gave the same ids."""
+        """Tells whether at least two different engines answered, and all gave the same ids."""
         return len(distinct_engines(self.encodings)) > 1 and not IDS.differs(self.encodings.values())
 
     @property
     def intact(self) -> bool:
-        """No whitespace is lost or invented, but for the word-start mark that opens a text."""
+        """Tells whether no whitespace is lost or invented, but for the word-start mark that opens a text."""
         return all(_keeps_whitespace(chips) for chips in self._chips.values())
 
     @property
@@ -82,7 +82,7 @@ class Spacing(Displayed):
 
     @property
     def agreeing(self) -> list[Setting]:
-        """The settings on which the engines give the same ids in every context.
+        """Returns the settings on which the engines give the same ids in every context.
 
         It is empty if only one engine answered, or if one broke.
         """
@@ -92,11 +92,11 @@ class Spacing(Displayed):
 
     @property
     def intact(self) -> list[Setting]:
-        """The settings that keep all whitespace, in every context and engine."""
+        """Returns the settings that keep all whitespace, in every context and engine."""
         return [setting for setting in SETTINGS if all(each.intact for each in outcomes_of(self, setting).values())]
 
     def apply(self, **setting: bool) -> Tokenizer:
-        """The tokenizer with these flags on the token.
+        """Returns the tokenizer with these flags on the token.
 
         >>> import explorer
         >>> tok = explorer.train(["low lower lowest"], vocab_size=260)
@@ -111,7 +111,7 @@ class Spacing(Displayed):
         return explorer_code(self.tokenizer, "spacing", self.token, *text, engines=self.engines, special=self.special)
 
     def to_frame(self) -> "pd.DataFrame":
-        """A row for each context, setting and engine. A flag that is not set is None."""
+        """Returns a row for each context, setting and engine. A flag that is not set is None."""
         import pandas as pd
 
         rows = []
@@ -125,12 +125,12 @@ class Spacing(Displayed):
 
 
 def was_compared(result: Spacing) -> bool:
-    """Two names of one engine count as one."""
+    """Tells whether several engines answered. Two names of one engine count as one."""
     return len(distinct_engines(name for name in result.engines if name not in result.failures)) > 1
 
 
 def present_setting(result: Spacing) -> Setting | None:
-    """The one that the tokenizer has now. None if it does not have the token."""
+    """Returns the setting that the tokenizer has now, or None if it does not have the token."""
     added = setup_of(result.tokenizer).tokens.get(result.token)
     if added is None:
         return {} if result.stored else None
@@ -138,7 +138,7 @@ def present_setting(result: Spacing) -> Setting | None:
 
 
 def outcomes_of(result: Spacing, setting: Setting) -> dict[str, Outcome]:
-    """What that setting gives in each context."""
+    """Returns what that setting gives in each context."""
     return {
         context: next(outcome for outcome in outcomes if setting in outcome.settings)
         for context, outcomes in result.outcomes.items()
@@ -146,7 +146,7 @@ def outcomes_of(result: Spacing, setting: Setting) -> dict[str, Outcome]:
 
 
 def equivalent_settings(result: Spacing) -> list[list[Setting]]:
-    """The settings, grouped so that no context tells the members of a group apart."""
+    """Returns the settings, grouped so that no context tells the members of a group apart."""
     groups: dict[tuple[int, ...], list[Setting]] = {}
     for setting in SETTINGS:
         # An outcome is known by the first setting that gives it.
@@ -156,7 +156,7 @@ def equivalent_settings(result: Spacing) -> list[list[Setting]]:
 
 
 def describe_settings(result: Spacing, settings: list[Setting]) -> list[str]:
-    """The fewest conditions that pick out these settings, such as 'no flags' and 'lstrip=True'."""
+    """Returns the fewest conditions that pick out these settings, such as 'no flags' and 'lstrip=True'."""
     if len(settings) == len(SETTINGS):
         return ["any flags"]
     descriptions = []

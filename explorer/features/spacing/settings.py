@@ -20,7 +20,7 @@ SETTINGS: list[Setting] = [{}, *_FULL_SETTINGS]
 
 
 def with_setting(tokenizer: Tokenizer, token: str, setting: Setting, *, special: bool, stored: bool) -> Tokenizer:
-    """`stored` says that the tokenizer's files hold the token."""
+    """Returns the tokenizer with that setting on the token. `stored` says that its files hold the token."""
     edited = tokenizer.with_token(token, special, **setting)
     if stored and not setting:
         return edited.without_token(token)
@@ -28,7 +28,7 @@ def with_setting(tokenizer: Tokenizer, token: str, setting: Setting, *, special:
 
 
 def conditions(settings: list[Setting]) -> list[Setting]:
-    """Partial settings that together cover exactly these. The broadest are tried first.
+    """Returns partial settings that together cover exactly these. The broadest are tried first.
 
     >>> conditions([setting for setting in SETTINGS if setting.get("lstrip") or setting.get("rstrip")])
     [{'lstrip': True}, {'rstrip': True}]
@@ -50,12 +50,12 @@ def _partial_settings() -> Iterator[Setting]:
 
 
 def default_flags(*, special: bool) -> Setting:
-    """What the library assumes for a flag that is left out."""
+    """Returns what the library assumes for a flag that is left out."""
     return dict.fromkeys(FLAGS, False) | {"normalized": not special}
 
 
 def simplest(settings: list[Setting], *, special: bool) -> Setting:
-    """The one to apply: it names as few flags as it can, and changes as few.
+    """Returns the setting to apply, which names as few flags as it can, and changes as few.
 
     >>> simplest([setting for setting in SETTINGS if setting.get("lstrip")], special=False)
     {'lstrip': True}
@@ -69,7 +69,7 @@ def simplest(settings: list[Setting], *, special: bool) -> Setting:
 
 
 def describe_effect(chips: list[Chip], token: str) -> str:
-    """A clause on the token's first match among the chips.
+    """Returns a clause on the token's first match among the chips.
 
     >>> describe_effect([Chip((), " ", "swallowed"), Chip((), "<T>", "added"), Chip((), " b", "plain")], "<T>")
     'the whitespace before it is swallowed and the space after it stays with the next word'

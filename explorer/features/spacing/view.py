@@ -86,7 +86,7 @@ def spacing_text(result: Spacing) -> str:
 
 
 def _verdicts(result: Spacing) -> list[tuple[Tone, str]]:
-    """One on the engines' agreement, and one on the whitespace."""
+    """Returns one verdict on the engines' agreement, and one on the whitespace."""
 
     def any_of(settings: list[Setting]) -> str:
         return " or ".join(f"`{condition}`" for condition in describe_settings(result, settings))

@@ -36,7 +36,7 @@ def spacing(
     *,
     special: bool | None = None,
 ) -> Spacing:
-    """Try every setting of the token's flags, on `text` and in the contexts that matter.
+    """Tries every setting of the token's flags, on `text` and in the contexts that matter.
 
     The result has the settings on which the engines agree (`agreeing`), those that keep all whitespace
     (`intact`), the `outcomes` by context, and `apply`, which gives the tokenizer with a setting. The engines are
@@ -88,7 +88,7 @@ def _encode_grid(engine: str, variants: list[Tokenizer], texts: dict[str, str]) 
 
 
 def _distinct_outcomes(grids: dict[str, Grid], context: str, token: str) -> list[Outcome]:
-    """Two settings share an outcome if no engine's ids tell them apart."""
+    """Returns the outcomes in one context. Two settings share one if no engine's ids tell them apart."""
     outcomes: dict[tuple[tuple[int, ...], ...], Outcome] = {}
     for row, setting in enumerate(SETTINGS):
         encodings = {name: grid[row][context] for name, grid in grids.items()}

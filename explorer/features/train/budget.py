@@ -24,7 +24,7 @@ _MOST_WORDS = 700 * MB  # three times this must fit the 32-bit positions in `lea
 
 
 def total(max_memory: int | str | None) -> int:
-    """The budget in bytes. The default is half of the machine's memory."""
+    """Returns the budget in bytes. The default is half of the machine's memory."""
     hosted_limit = limits.HOSTED_TRAINING_MEMORY
     if max_memory is None:
         half = _machine_memory() // 2 // (100 * MB) * (100 * MB)  # rounded down
@@ -48,7 +48,7 @@ def with_reader(learner_memory: int) -> int:
 
 
 def word_capacity(memory: int, kind: str, sizes: list[int], *, extend: bool) -> int:
-    """The bytes of distinct words that the training process can hold, for that kind of model."""
+    """Returns the bytes of distinct words that the training process can hold, for that kind of model."""
     fits_unigram = kind == "Unigram" and not extend
     fixed = _LIBRARIES + (_PER_OLD_TOKEN if extend else _PER_TOKEN) * sum(sizes)
     if fits_unigram:

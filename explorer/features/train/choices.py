@@ -9,7 +9,7 @@ from dataclasses import dataclass, fields, replace
 
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError, NotApplicable
-from explorer.core.inputs import checked_regex, whole_number
+from explorer.core.inputs import checked_regex, check_whole_number
 from explorer.core.wording import argument, given, listed
 from explorer.features.learner.messages import Rules
 from explorer.formats import styles
@@ -39,7 +39,7 @@ _LIKE_A_NAME = re.compile(r"[A-Za-z][a-z\d][\w-]{2,}")
 
 @dataclass(frozen=True)
 class Choices:
-    """None leaves a choice to the style, or to the tokenizer that the new one is like."""
+    """How text is to be split. None leaves a choice to the style, or to the tokenizer that the new one is like."""
 
     digits: int | None = None
     lowercase: bool | None = None
@@ -47,7 +47,7 @@ class Choices:
     split_regex: str | None = None
 
     def one_by_one(self) -> dict[str, "Choices"]:
-        """Each one that was made, by its name and on its own."""
+        """Returns each choice that was made, by its name and on its own."""
         made = {field.name: getattr(self, field.name) for field in fields(self)}
         return {name: Choices(**{name: value}) for name, value in made.items() if value is not None}
 
@@ -70,7 +70,7 @@ class Choices:
         return source | {name: stage_of(name, each) for name, each in new.items() if each != steps(source.get(name))}
 
     def rules(self, source: Json, own: Rules) -> Rules:
-        """For the choices that are no step, since as one they would change the spaces of the decoded text."""
+        """Returns the rules with the choices that are no step, since as one they would change the decoded spaces."""
         if self.split_regex and spelling_of(source) == "metaspace":
             own = Rules(split_regex=self.split_regex)
         if self.digits and not is_byte_level(source):
@@ -79,7 +79,7 @@ class Choices:
 
 
 def checked_choices(digits: object, lowercase: object, normalizer: object, split_regex: object) -> Choices:
-    most = None if digits is None else whole_number("digits", digits)
+    most = None if digits is None else check_whole_number("digits", digits)
     if most and most > _MOST_DIGITS:
         raise ExplorerError(f"{argument('digits')} is the most digits in one token, from 1 to {_MOST_DIGITS}.")
     if lowercase not in (None, True, False):
@@ -130,7 +130,7 @@ def _with_regex(source: Json, regex: str) -> list[Json]:
 
 
 def _with_digits(splitters: list[Json], digits: int, *, may_rewrite: bool) -> list[Json]:
-    """A step of the source's that limits digits gets the new limit. Otherwise they are taken out first."""
+    """Sets the limit on digits in the source's step that has one, or else adds a step that takes them out first."""
     only_digits = styles.split_step(styles.digits_pattern(digits))
     regexes = ["".join(styles.split_patterns(step)) for step in splitters]
     if not (may_rewrite and any(map(styles.digits_of, regexes))):
@@ -147,7 +147,7 @@ def _with_digits(splitters: list[Json], digits: int, *, may_rewrite: bool) -> li
 
 
 def portability_notes(source: Definition, choices: Choices) -> list[str]:
-    """`source` is as it was before the choices. Its vocabulary needs to hold no more than an alphabet."""
+    """Returns notes on what other libraries cannot follow. `source` is without the choices, and may be untrained."""
 
     def lost_by(made: Choices) -> list[str]:
         return _lost_libraries(source, replace(source, pipeline=made.pipeline(source.pipeline)))
@@ -167,7 +167,7 @@ def portability_notes(source: Definition, choices: Choices) -> list[str]:
 
 
 def _lost_libraries(source: Definition, new: Definition) -> list[str]:
-    """Those that can run the source, and not the new one."""
+    """Returns the libraries that can run the source, and not the new one."""
     is_lost = {
         "the slow classes": (source.class_name or family_of(source)) and not family_of(new),
         "SentencePiece": marks_spaces(source.pipeline) and not marks_spaces(new.pipeline),
@@ -185,7 +185,7 @@ def _in_tiktoken(definition: Definition) -> bool:
 
 
 def _llama_cpp_follows(source: Json, new: Json) -> bool:
-    """The change between them. It splits by a preset, always as the uncased BERT does, or as SentencePiece does."""
+    """Tells whether llama.cpp follows the change. It splits by a preset, or as uncased BERT or SentencePiece do."""
     normalizers, model = steps(new.get("normalizer")), model_type(new["model"])
     if is_byte_level(new):
         splits_alike = new["pre_tokenizer"] == source["pre_tokenizer"] or has_common_preset(new)

@@ -15,7 +15,7 @@ from explorer.tokenizer.value import Tokenizer
 
 
 def derived(source: Tokenizer, definition: Definition, *, keeps_ids: bool = False) -> Tokenizer:
-    """It keeps the source's class, unless a note says why that class does not suit the new tokenizer.
+    """Builds the new tokenizer under the source's class, unless a note says why that class does not suit it.
 
     One that `keeps_ids` is for the source's model, so the class may go on replacing stages as it did there.
     """
@@ -28,7 +28,7 @@ def derived(source: Tokenizer, definition: Definition, *, keeps_ids: bool = Fals
 
 
 def _decoding_word_ends(pipeline: Json) -> Json:
-    """CLIP leaves it to its class to turn the mark at the end of a word into a space."""
+    """Has the decoder turn the mark at the end of a word into a space, which CLIP leaves to its class."""
     _, suffix = affixes(pipeline["model"])
     if not suffix or step_types(pipeline["decoder"]) != ["ByteLevel"]:
         return pipeline
@@ -38,7 +38,7 @@ def _decoding_word_ends(pipeline: Json) -> Json:
 
 
 def _without_old_vocabulary(definition: Definition) -> Definition:
-    """The slow class goes too, since it may need those files. Writing the folder names it again where it fits."""
+    """Drops the old vocabulary's files and the slow class. Writing the folder names that again where it fits."""
     settings = {name: value for name, value in definition.settings.items() if name != "explorer_slow_class"}
     return replace(definition, settings=settings).without_files(*definition.vocabulary_files)
 
@@ -61,7 +61,7 @@ def _reads_sentencepiece(definition: Definition) -> bool:
 
 
 def _gets_its_sentencepiece_model(definition: Definition) -> bool:
-    """Each class numbers a model's pieces in its own way, so one is written for a family's own class alone."""
+    """Tells whether a model file is written. Each class numbers its pieces its own way, so only a family's gets one."""
     family = family_of(definition)
     if family is None or family.slow_class != definition.class_name:
         return False

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from explorer.core import progress
-from explorer.core.encodings import Json, readable
+from explorer.core.encodings import Json, spell_as_text
 from explorer.core.errors import ExplorerError
 from explorer.core.files import SAMPLE_CORPUS
-from explorer.core.inputs import whole_number
+from explorer.core.inputs import check_whole_number
 from explorer.core.wording import argument
 from explorer.features.compare.gate import source_to_write
 from explorer.features.embeddings.map_file import with_map
@@ -51,7 +51,7 @@ def extend(
     weights: Iterable[float] | None = None,
     old_text: CorpusSource | None = None,
 ) -> Tokenizer:
-    """Learn more tokens for a BPE, Unigram or WordPiece model. Every old id stays, and the new ones follow.
+    """Learns more tokens for a BPE, Unigram or WordPiece model. Every old id stays, and the new ones follow.
 
     It learns from every document. The result's `.report` counts tokens before and after, on `held_out` or, as `sweep`
     does, on a part of the corpus. It also says how many tokens changed in `old_text`, a corpus in the old language,
@@ -66,7 +66,7 @@ def extend(
     options = TrainingOptions(
         min_frequency, max_token_length, max_memory, held_out, column, encoding, document, weights
     )
-    wanted = whole_number("new_tokens", new_tokens)
+    wanted = check_whole_number("new_tokens", new_tokens)
     with progress.shown():
         old = source_to_write(load(tokenizer))
         definition = definition_of(old)
@@ -88,7 +88,7 @@ def extend(
             report = replace(
                 done.report(lambda longer: before | {"model": longer}, first_id=first_id),
                 before=measure_compression(libraries[0], before["model"], done.sample.texts),
-                new_tokens=readable(learned, spelling),
+                new_tokens=spell_as_text(learned, spelling),
                 example=first_difference(*libraries, done.sample.texts, spelling),
                 old_language=OldLanguage(share_changed(*libraries, old_texts), old_size, old_text is None),
             )

@@ -17,7 +17,7 @@ _EXCERPT_LENGTH = 80  # characters
 
 
 def highlights(library: tokenizers.Tokenizer, pipeline: Json, texts: list[str], first_id: int = 0) -> Highlights:
-    """`library` runs `pipeline`. Ids below `first_id` were there before the training."""
+    """Picks what to show of `pipeline`, which `library` runs. Ids below `first_id` were there before."""
     model = pipeline["model"]
     spelling = spelling_of(pipeline)
     registered = _registered(library, pipeline)
@@ -54,12 +54,12 @@ def _registered(library: tokenizers.Tokenizer, pipeline: Json) -> dict[int, Kind
 
 
 def _is_learned(raw: str, prefix: str, suffix: str) -> bool:
-    """The alphabet and the byte tokens are given, and not learned."""
+    """Tells whether a token was learned. The alphabet and the byte tokens are given."""
     return len(raw.removeprefix(prefix).removesuffix(suffix)) > 1 and not BYTE_PIECE.fullmatch(raw)
 
 
 def _longest(tokens: Iterable[str], ids: dict[str, int], spelling: Spelling) -> list[int]:
-    """`tokens` come by the length of their spelling, which no token exceeds, so few need a look."""
+    """Returns the longest tokens' ids. `tokens` come by the length of their spelling, so few need a look."""
     best: list[tuple[int, int]] = []
     for raw in tokens:
         if len(best) == _LONGEST and len(raw) < -best[-1][0]:
@@ -69,7 +69,7 @@ def _longest(tokens: Iterable[str], ids: dict[str, int], spelling: Spelling) -> 
 
 
 def _length(raw: str, spelling: Spelling) -> int:
-    """In whole characters.
+    """Returns a token's length in whole characters.
 
     >>> _length("ĠcafÃ©", "bytes"), _length("##ing", "wordpiece")
     (5, 3)
@@ -78,7 +78,7 @@ def _length(raw: str, spelling: Spelling) -> int:
 
 
 def _excerpts(library: tokenizers.Tokenizer, texts: list[str]) -> list[list[int]]:
-    """The ids of the starts of a few documents. Headings and other short ones come last."""
+    """Returns the ids of the starts of a few documents. Headings and other short ones come last."""
     starts = dict.fromkeys(next(cut_text(text, _EXCERPT_LENGTH)) for text in texts if text.strip())
     found = []
     for start in sorted(starts, key=lambda text: len(text) < _EXCERPT_LENGTH // 3):

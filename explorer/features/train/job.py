@@ -36,7 +36,7 @@ def run(request: TrainingRequest, corpora: Iterable[Iterable[Batch]]) -> tuple[l
 
 
 def split(request: TrainingRequest, text: str) -> list[str]:
-    """The parts of a text that tokens would be learned from. A regex may never end, so this too runs apart."""
+    """Returns the parts of a text that tokens would be learned from. It runs apart, as a regex may never end."""
     with _started(request) as job:
         job.deadline = time.monotonic() + limits.ENGINE_TIME.value
         job.process.send({"kind": "split", "request": request, "text": text})

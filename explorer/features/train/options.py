@@ -10,7 +10,7 @@ from typing import Any
 from explorer.core import limits
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
-from explorer.core.inputs import whole_number
+from explorer.core.inputs import check_whole_number
 from explorer.core.wording import argument, counted
 from explorer.features.learner.messages import Rules, TrainingRequest
 from explorer.features.train import budget
@@ -21,7 +21,7 @@ from explorer.sources.types import Columns, CorpusSource
 
 @dataclass(frozen=True)
 class TrainingOptions:
-    """As the user gave them. Each is checked where it is first used."""
+    """The options as the user gave them. Each is checked where it is first used."""
 
     min_frequency: int
     max_token_length: int | None
@@ -37,7 +37,7 @@ class TrainingOptions:
 
     @cached_property
     def shares(self) -> list[float]:
-        """Of each corpus. They add up to 1."""
+        """Returns each corpus's share. They add up to 1."""
         if self.weights is None:
             return [1]
         is_list = isinstance(self.weights, Iterable) and not isinstance(self.weights, str | bytes | dict | set)
@@ -47,7 +47,7 @@ class TrainingOptions:
         return [float(each) / math.fsum(weights) for each in weights]
 
     def corpora(self, corpus: CorpusSource) -> list[Corpus]:
-        """One for each of `shares`."""
+        """Returns a reader for each of `shares`."""
         if self.weights is None:
             return [self.read(corpus)]
         members = _members(corpus)
@@ -82,8 +82,8 @@ class TrainingOptions:
             capacity=budget.word_capacity(memory, model["type"], sizes, extend=extend),
             reserved=list(reserved),
             extend=extend,
-            min_frequency=whole_number("min_frequency", min_frequency),
-            max_token_length=None if longest is None else whole_number("max_token_length", longest),
+            min_frequency=check_whole_number("min_frequency", min_frequency),
+            max_token_length=None if longest is None else check_whole_number("max_token_length", longest),
             weights=self.shares,
             rules=rules,
         )

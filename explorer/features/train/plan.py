@@ -48,7 +48,7 @@ class Plan:
 
     @cached_property
     def pipeline(self) -> Json:
-        """With the choices made, and still with the source's model."""
+        """Returns the pipeline with the choices made, and still with the source's model."""
         return self.choices.pipeline(self.source.pipeline)
 
     @property
@@ -57,13 +57,13 @@ class Plan:
 
     @property
     def reserved(self) -> list[str]:
-        """The tokens that take the first ids."""
+        """Returns the tokens that take the first ids."""
         named = [self.renamed.get(token, token) for token in named_tokens(self.source)]
         return list(dict.fromkeys([*named, *self.more_special_tokens]))
 
     @property
     def notes(self) -> list[str]:
-        """The rules that are taken over unasked, and the choices that other libraries cannot follow."""
+        """Returns notes on the rules that are taken over unasked, and on what other libraries cannot follow."""
         notes = []
         if self.like:
             digits = None if self.choices.digits else self.rules.digits
@@ -75,7 +75,7 @@ class Plan:
         return notes
 
     def definition_with(self, model: Json) -> Definition:
-        """The source's definition with this model, and the model's ids wherever a token is named."""
+        """Returns the source's definition with this model, and the model's ids wherever a token is named."""
         more = [added_token(token, 0) for token in self.more_special_tokens]
         with_more = self.pipeline | {"added_tokens": [*more, *self.pipeline["added_tokens"]]}
         pipeline = renumbered(with_more, model, model_vocabulary(model), self.renamed)
@@ -87,7 +87,7 @@ class Plan:
         return replace(definition, settings=settings)
 
     def name(self, size: int) -> str:
-        """The new size takes the place of one that the source's name states."""
+        """Returns the new tokenizer's name. Its size takes the place of one that the source's name states."""
         stem = self.label.removesuffix("-extended")
         start, _, number = stem.rpartition("-")
         if self.like and start and number.isdecimal():
@@ -133,7 +133,7 @@ def make_plan(
 
 
 def _untrained(style: Style) -> Definition:
-    """That style, with only its special tokens in the vocabulary."""
+    """Returns that style's definition, with only its special tokens in the vocabulary."""
     return style.definition(_model_of(style.special_tokens, style.model))
 
 
@@ -162,7 +162,8 @@ def _checked_token(token: object) -> str:
 
 
 def inherited_rules(pipeline: Json) -> Rules:
-    """
+    """Returns the rules that a SentencePiece vocabulary was learned by, which show only in its tokens.
+
     >>> marks = {"added_tokens": [], "pre_tokenizer": {"type": "Metaspace", "replacement": "▁"}}
     >>> inherited_rules(marks | {"model": {"vocab": {"▁it": 0, "'": 1, "7": 2}}})
     Rules(scripts_apart=True, digits=1, split_regex=None)

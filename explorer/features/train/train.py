@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from explorer.core import limits, progress
-from explorer.core.encodings import Json, readable
-from explorer.core.inputs import checked_text, whole_number
+from explorer.core.encodings import Json, spell_as_text
+from explorer.core.inputs import checked_text, check_whole_number
 from explorer.core.wording import counted
 from explorer.features.embeddings.map_file import with_map
 from explorer.features.embeddings.result import advice_on_rows
@@ -47,7 +47,7 @@ def train(
     split_regex: str | None = None,
     weights: Iterable[float] | None = None,
 ) -> Tokenizer:
-    """Train a new tokenizer on a corpus: a path, a DataFrame, a data set, or any iterable of documents.
+    """Trains a new tokenizer on a corpus: a path, a DataFrame, a data set, or any iterable of documents.
 
     style: gpt2 (the default), roberta or bart, llama3, llama2, bert or t5.
     like: a tokenizer whose pipeline, roles, added tokens and chat template the new one keeps.
@@ -77,7 +77,7 @@ def train(
         min_frequency, max_token_length, max_memory, held_out, column, encoding, document, weights
     )
     choices = checked_choices(digits, lowercase, normalizer, split_regex)
-    size = None if vocab_size is None else whole_number("vocab_size", vocab_size)
+    size = None if vocab_size is None else check_whole_number("vocab_size", vocab_size)
     with progress.shown():
         plan = make_plan(style, like, special_tokens, choices)
         size = size or plan.default_size
@@ -130,7 +130,7 @@ def preview_split(
     normalizer: str | None = None,
     split_regex: str | None = None,
 ) -> SplitPreview:
-    """The `words` that `train` would make of a text with these options. No token is learned across two of them.
+    """Returns the `words` that `train` would make of a text with these options. No token spans two of them.
 
     The result's `notes` name the options that slow classes or other runtimes cannot follow.
 
@@ -143,4 +143,4 @@ def preview_split(
     stages = plan.pipeline.get("normalizer"), plan.pipeline.get("pre_tokenizer")
     request = TrainingRequest(*stages, plan.model_settings, [], budget.total(None), capacity=0, rules=plan.rules)
     words, spelling = job.split(request, text), spelling_of(plan.pipeline)
-    return SplitPreview(readable(words, spelling) if spelling in ("bytes", "metaspace") else words, plan.notes)
+    return SplitPreview(spell_as_text(words, spelling) if spelling in ("bytes", "metaspace") else words, plan.notes)

@@ -71,7 +71,7 @@ def example_html(example: dict[str, list[str]]) -> Markup:
 
 
 def trained_html(name: str, report: Displayed) -> Markup:
-    """For the page, where the bench already shows the tokenizer's notes."""
+    """Draws a report for the page, where the bench already shows the tokenizer's notes."""
     done = banner("good", tag("b", name), " is on the bench. Try it in Compare, and keep it with Export.")
     return join([view(done), Markup(as_html(report))])
 

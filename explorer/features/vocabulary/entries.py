@@ -37,7 +37,7 @@ _VISIBLE_TO_WHITESPACE = str.maketrans("␣↵⇥␍⍽", " \n\t\r\xa0")  # so t
 
 @lru_cache(maxsize=4)
 def entries(tokenizer: Tokenizer) -> "pd.DataFrame":
-    """id, text, raw, kind, script and length (in characters), in the order of the ids."""
+    """Returns a table of id, text, raw, kind, script and length in characters, in the order of the ids."""
     import pandas as pd
 
     listed = client(tokenizer).ask(ListEntries())
@@ -53,13 +53,14 @@ def entries(tokenizer: Tokenizer) -> "pd.DataFrame":
 
 
 def scripts(tokenizer: Tokenizer) -> list[str]:
-    """Those in its vocabulary, the commonest first."""
+    """Returns the scripts in its vocabulary, the commonest first."""
     mixes = entries(tokenizer)["script"].value_counts().index
     return list(dict.fromkeys(script for mix in mixes for script in mix.split("+")))
 
 
 def _ordinary_row(token_id: int, raw: str, spelling: Spelling) -> tuple[int, str, str, str, str, int]:
-    """
+    """Returns the table's row for an entry that is no added token.
+
     >>> _ordinary_row(7, "ĠcafÃ©", "bytes")
     (7, ' café', 'ĠcafÃ©', 'plain', 'Latin', 5)
     """
@@ -77,7 +78,8 @@ def _ordinary_row(token_id: int, raw: str, spelling: Spelling) -> tuple[int, str
 
 
 def _script(text: str) -> str:
-    """
+    """Returns the names of a text's scripts, joined by plus signs.
+
     >>> _script(" the"), _script("12"), _script("食べる")
     ('Latin', 'Common', 'Han+Hiragana')
     """
@@ -92,7 +94,7 @@ def _script_of(character: str) -> str:
 
 @lru_cache(maxsize=4)
 def unreachable(tokenizer: Tokenizer) -> dict[int, str]:
-    """Why no text gives that id. Pieces of characters and the unknown token are not text, so not tried."""
+    """Returns why no text gives an id, by id. Pieces of characters and the unknown token are not tried."""
     table = entries(tokenizer)
     whole = table[table["kind"].isin(["plain", "added", "special"])]
     tried = list(zip(whole["id"].tolist(), whole["raw"].tolist(), whole["text"].tolist(), strict=True))
@@ -106,7 +108,7 @@ def unreachable(tokenizer: Tokenizer) -> dict[int, str]:
 
 
 def with_text(table: "pd.DataFrame", text: str) -> "pd.DataFrame":
-    """Exact matches come first, then those that differ only in the spaces around them, then the shortest.
+    """Returns the rows that hold the text: exact matches, then those with other spaces, then the shortest.
 
     >>> import pandas as pd
     >>> table = pd.DataFrame({"text": ["Atom", "cat", " at", "at", "dog"], "length": [4, 3, 3, 2, 3]})
@@ -135,7 +137,7 @@ def with_ids(table: "pd.DataFrame", wanted: int | range) -> "pd.DataFrame":
 
 
 def with_script(table: "pd.DataFrame", script: str, tokenizer: Tokenizer) -> "pd.DataFrame":
-    """'Han' also finds the entries of a mix, such as 'Han+Hiragana'."""
+    """Returns the rows in that script. 'Han' also finds the entries of a mix, such as 'Han+Hiragana'."""
     present = entries(tokenizer)["script"].unique().tolist()
     wanted = checked_choice(script, [*SCRIPTS, *present], "script", suggested=scripts(tokenizer)[:8])
     matching = [mix for mix in present if wanted == mix or wanted in mix.split("+")]
@@ -149,7 +151,8 @@ def checked_integer(number: object, name: str) -> int:
 
 
 def checked_choice(given: str, choices: Sequence[str], noun: str, suggested: Sequence[str] = ()) -> str:
-    """
+    """Returns the choice that was given in any letter case, or raises with some to try.
+
     >>> checked_choice(" latin", ["Greek", "Latin"], "script")
     'Latin'
     """
@@ -160,7 +163,7 @@ def checked_choice(given: str, choices: Sequence[str], noun: str, suggested: Seq
 
 
 def keyed(table: "pd.DataFrame", spelling: Spelling, *, by_text: bool) -> "pd.DataFrame":
-    """The entries with a `key` that is equal for the same token, and a `repeat` that numbers equal keys.
+    """Adds a `key` that is equal for the same token, and a `repeat` that numbers equal keys.
 
     By text, a token that starts a word has a space in front, however its vocabulary spells that:
 
@@ -181,7 +184,7 @@ def keyed(table: "pd.DataFrame", spelling: Spelling, *, by_text: bool) -> "pd.Da
 
 
 def matched(first: "pd.DataFrame", second: "pd.DataFrame") -> "pd.DataFrame":
-    """From two `keyed` tables, a row for each token of either. `Vocabulary.compare` has an example."""
+    """Returns a row for each token of two tables that have keys. `Vocabulary.compare` has an example."""
     both = first.merge(second, how="outer", on=["key", "repeat"], suffixes=("", "_other"))
     both["status"] = np.select(
         [both["id_other"].isna(), both["id"].isna(), both["id"] == both["id_other"]],

@@ -37,7 +37,7 @@ class Overlap(Displayed, Tabular):
     _by_text: bool  # the two spell tokens differently, so their raw forms could not be compared
 
     def to_frame(self) -> "pd.DataFrame":
-        """A row for each token of either, whose `status` is same_id, moved, only_first or only_second."""
+        """Returns a row for each token of either, whose `status` is same_id, moved, only_first or only_second."""
         return self._table.reset_index(drop=True)
 
 
@@ -54,7 +54,7 @@ class Vocabulary(Displayed, Tabular):
         return len(self._table)
 
     def to_frame(self) -> "pd.DataFrame":
-        """id, text, raw, kind, script and length; `count` with a corpus, and `reason` if unreachable."""
+        """Returns id, text, raw, kind, script and length, with `count` for a corpus and `reason` if unreachable."""
         return self._table.reset_index(drop=True)
 
     def search(
@@ -68,7 +68,7 @@ class Vocabulary(Displayed, Tabular):
         max_length: int | None = None,
         order: str | None = None,
     ) -> "Vocabulary":
-        """The entries that meet every condition. `text` is found in either form and in any letter case.
+        """Returns the entries that meet every condition. `text` is found in either form and in any letter case.
 
         `order` is 'id', 'text', or 'count' or 'length' with the greatest first. Without it, the closest
         matches lead.
@@ -99,7 +99,7 @@ class Vocabulary(Displayed, Tabular):
         return replace(self, _table=table)
 
     def partial(self) -> "Vocabulary":
-        """The entries of several bytes that are not whole characters.
+        """Returns the entries of several bytes that are not whole characters.
 
         One merge joins two of the three bytes of 雨:
 
@@ -111,7 +111,7 @@ class Vocabulary(Displayed, Tabular):
         return self.search(kind="partial")
 
     def unreachable(self) -> "Vocabulary":
-        """The entries that no text is encoded to, each with the reason.
+        """Returns the entries that no text is encoded to, each with the reason.
 
         >>> import explorer
         >>> tok = explorer.train(["low lower lowest"], vocab_size=260).with_stage("normalizer", {"type": "Lowercase"})
@@ -122,7 +122,7 @@ class Vocabulary(Displayed, Tabular):
         return replace(self, _table=self._table.assign(reason=reasons)[reasons.notna()])
 
     def unused(self) -> "Vocabulary":
-        """The entries that the corpus never needed.
+        """Returns the entries that the corpus never needed.
 
         >>> import explorer
         >>> tok = explorer.train(["low lower lowest"], vocab_size=260)
@@ -133,7 +133,7 @@ class Vocabulary(Displayed, Tabular):
         return replace(self, _table=self._table[self._table["count"] == 0])
 
     def compare(self, other: "Vocabulary | TokenizerSource") -> Overlap:
-        """What this shares with another vocabulary or tokenizer, what only one has, and which ids moved.
+        """Returns what this shares with another vocabulary or tokenizer, what only one has, and which ids moved.
 
         >>> import explorer
         >>> tok = explorer.train(["low lower lowest"], vocab_size=260)
@@ -164,5 +164,5 @@ def whole_vocabulary(tokenizer: Tokenizer) -> Vocabulary:
 
 
 def with_note(vocabulary: Vocabulary, note: str) -> Vocabulary:
-    """The note is shown under the table."""
+    """Returns the vocabulary with one more note under its table."""
     return replace(vocabulary, _notes=(*vocabulary._notes, note))

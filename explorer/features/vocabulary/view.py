@@ -79,7 +79,7 @@ def _title(result: Vocabulary) -> str:
 
 
 def _composition(result: Vocabulary) -> str:
-    """Such as 'Kinds: 49,912 plain, 216 partial · Scripts: 48,000 Latin, …'."""
+    """Returns a line such as 'Kinds: 49,912 plain, 216 partial · Scripts: 48,000 Latin, …'."""
 
     def commonest(column: str) -> str:
         counts = result._table[column].value_counts()
@@ -97,14 +97,14 @@ def _page(result: Vocabulary, page: int) -> list[Record]:
 
 
 def _chip(entry: Record, raw: str) -> Markup:
-    """WordPiece's ## stays, or a piece from inside a word would look like the whole word."""
+    """Draws an entry. WordPiece's ## stays, or a piece from inside a word would look like the whole word."""
     text = raw if raw == f"##{entry['text']}" else entry["text"]
     kind = "partial" if entry["kind"] == "byte" else entry["kind"]
     return chip(text, kind, title=visible(raw))
 
 
 def _pager(page: int, pages: int, buttons: bool) -> Markup:
-    """A button's value is the page that it leads to."""
+    """Draws the page's number, and buttons whose values are the pages that they lead to."""
     parts = [muted(f"Page {page:,} of {pages:,}")]
     if buttons and page > 1:
         parts += [action("First", "1"), action("Previous", str(page - 1))]

@@ -19,7 +19,7 @@ def vocabulary(
     encoding: str = "utf-8",
     document: str | None = None,
 ) -> Vocabulary:
-    """Every entry of a tokenizer's vocabulary and, given a corpus, how often each is used there.
+    """Returns every entry of a tokenizer's vocabulary and, given a corpus, how often each is used there.
 
     Narrow the result with `search`, `partial`, `unreachable` or `unused`, or `compare` it with another.
 

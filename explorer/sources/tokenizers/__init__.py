@@ -72,7 +72,7 @@ def load(
     special_tokens: SpecialTokens | None = None,
     **options: OptionValue,
 ) -> Tokenizer:
-    """Load a Hub name or address, a folder, a zip, one or several tokenizer files, or a live tokenizer object.
+    """Loads a Hub name or address, a folder, a zip, one or several tokenizer files, or a live tokenizer object.
 
     `revision`, `subfolder` and `token` are for the Hub. `pattern` and `special_tokens` are for tiktoken ranks, which
     carry neither. Other options go to `from_pretrained`. The result's `notes` say what was assumed.
@@ -112,12 +112,12 @@ def load_from_hub(
     special_tokens: SpecialTokens | None = None,
     options: dict[str, Any] | None = None,
 ) -> Tokenizer:
-    """Never reads the name as a path, so it is safe with a stranger's input."""
+    """Loads from the Hub, and never reads the name as a path, so it is safe with a stranger's input."""
     return _from_hub(name, _Request(options or {}, RanksOptions(pattern, special_tokens), None), revision, subfolder)
 
 
 def from_ranks_again(tokenizer: Tokenizer, pattern: str | None, special_tokens: SpecialTokens | None) -> Tokenizer:
-    """One that was made from tiktoken ranks, with another pattern or other special tokens. Its edits stay."""
+    """Reads a tokenizer's tiktoken ranks again, with another pattern or other special tokens. Its edits stay."""
     origin = origin_of(tokenizer)
     if origin.ranks_arguments is None:
         raise ExplorerError(f"{tokenizer.name} was not made from tiktoken ranks.")
@@ -204,7 +204,7 @@ def _from_base_model(adapter: Selection, request: _Request, location: str, *, ma
 
 
 def _with_own_files(base: Files, adapter: dict[str, bytes]) -> dict[str, bytes]:
-    """The adapter's settings go over those of its base, and so does its chat template, in whichever file it is."""
+    """Returns the base's files with the adapter's settings and chat template over them."""
     own = Files(validated(adapter)[0])
     config = own.json("tokenizer_config.json")
     has_template = "chat_template" in config or any(map(is_chat_template_file, own))
@@ -235,7 +235,7 @@ def _from_files(selection: Selection, origin: Origin, request: _Request) -> Toke
 
 
 def _notes_once_loaded(tokenizer: Tokenizer, selection: Selection) -> Iterator[str]:
-    """A class that finds no file of its own makes an empty tokenizer without a word. ByT5's needs none."""
+    """Yields notes, or raises if a class found no file of its own and silently made an empty tokenizer."""
     profile = profile_of(tokenizer)
     # A speech model's class lists its whole alphabet as added tokens.
     extras = sum(token["special"] or profile.has_pipeline for token in profile.added)

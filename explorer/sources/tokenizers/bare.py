@@ -36,19 +36,19 @@ _NO_CONFIG = (
 
 
 def names_its_class(found: dict[str, bytes]) -> bool:
-    """Whether transformers can tell how to load these files."""
+    """Tells whether transformers can tell how to load these files."""
     config, model_config = (json.loads(found.get(name, b"{}")) for name in ("tokenizer_config.json", "config.json"))
     return bool(config.get("tokenizer_class") or model_config.get("tokenizer_class") or model_config.get("model_type"))
 
 
 def loads_as_it_is(found: dict[str, bytes]) -> bool:
-    """Whether transformers can tell how to load these files, and has a vocabulary there that it reads."""
+    """Tells whether transformers can tell how to load these files, and finds a vocabulary that it reads."""
     vocabularies = list(filter(holds_vocabulary, found))
     return names_its_class(found) and not (vocabularies and all(map(needs_converting, vocabularies)))
 
 
 def completed(found: dict[str, bytes], origin: Origin, options: RanksOptions) -> tuple[dict[str, bytes], list[str]]:
-    """The files of a folder that transformers loads, and notes on what was assumed."""
+    """Returns the files of a folder that transformers loads, and notes on what was assumed."""
     if loads_as_it_is(found):
         lacks_config = "tokenizer_config.json" not in found and not origin.on_hub  # the Hub lists what there is
         return found, [_NO_CONFIG] if lacks_config else []
@@ -191,7 +191,7 @@ def _notes_on_special_tokens(definition: Definition) -> list[str]:
 
 
 def _with_declared(definition: Definition, files: Files) -> Definition:
-    """What the folder's own small files say goes before our assumptions."""
+    """Returns the definition with what the folder's own small files say, in place of our assumptions."""
     config = files.json("tokenizer_config.json")
     declared = files.json("special_tokens_map.json") | config
     roles = definition.roles | {role: content for role in ROLES if (content := _content(declared.get(role)))}

@@ -27,7 +27,7 @@ _MADE_UP = re.compile(r"[0-9a-f]{32,}|tmp[a-z0-9_]{8}")
 
 
 def meant_path(path: Path) -> Path:
-    """Any file of a tokenizer's folder means that folder, unless it is another tokenizer that only lies there."""
+    """Returns the folder for any file of a tokenizer's folder, unless it is another that only lies there."""
     try:
         if not path.is_file() or _is_zip(path):
             return path
@@ -82,7 +82,7 @@ def _read_folder(folder: Path) -> Selection:
 
 
 def _with_partner(path: Path) -> list[Path]:
-    """vocab.json and merges.txt are of use only together, so naming one names both."""
+    """Returns the path with its other half, since vocab.json and merges.txt are of use only together."""
 
     def pair_of(file: Path) -> tuple[str, ...] | None:
         half = _HALF_OF_A_PAIR.fullmatch(file.name.lower())
@@ -111,7 +111,7 @@ def _read_loose(paths: list[Path], where: str) -> Selection:
 
 
 def _is_zip(path: Path) -> bool:
-    """PyTorch's checkpoints are zips too, with no vocabulary in them."""
+    """Tells whether to read it as a zip. PyTorch's checkpoints are zips too, with no vocabulary in them."""
     if path.suffix.lower() == ".zip":
         return True
     try:
@@ -122,7 +122,7 @@ def _is_zip(path: Path) -> bool:
 
 
 def _read_zip(path: Path) -> Selection:
-    """Nothing is unpacked to disk."""
+    """Reads a tokenizer's files from a zip, and unpacks nothing to disk."""
     try:
         with zipfile.ZipFile(path) as archive:
             members = {each.filename.replace("\\", "/"): each for each in archive.infolist() if not each.is_dir()}
@@ -131,7 +131,7 @@ def _read_zip(path: Path) -> Selection:
             inside = {name.removeprefix(root): each for name, each in members.items() if name.startswith(root)}
 
             def read(name: str) -> bytes:
-                """No more than the stated size, which keeps a member that lies about it harmless."""
+                """Reads no more than the stated size, which keeps a member that lies about it harmless."""
                 return archive.open(inside[name]).read(inside[name].file_size + 1)
 
             return select(Listing(path.name, {name: each.file_size for name, each in inside.items()}, read))
@@ -140,7 +140,7 @@ def _read_zip(path: Path) -> Selection:
 
 
 def _root_of(names: list[str], archive: str) -> str:
-    """The folder inside the zip that holds the vocabulary, with its trailing slash."""
+    """Returns the folder inside the zip that holds the vocabulary, with its trailing slash."""
     paths = [PurePosixPath(name) for name in names]
     if outside := [path for path in paths if path.is_absolute() or ".." in path.parts]:
         raise ExplorerError(f"{archive} has a file outside its own folder ({outside[0]}). Make it again.")
@@ -155,7 +155,7 @@ def _root_of(names: list[str], archive: str) -> str:
 
 
 def telling_name(path: Path) -> str | None:
-    """The name of the file or, if that says nothing, of its folder. None if neither does.
+    """Returns the name of the file or, if that says nothing, of its folder, or None if neither does.
 
     >>> [telling_name(Path(path)) for path in ("/a/legal.json", "/a/legal/vocab.json", "/a/Downloads/vocab (1).json")]
     ['legal', 'legal', None]
@@ -171,6 +171,6 @@ def telling_name(path: Path) -> str | None:
 
 
 def as_the_user_knows_it(path: Path) -> str:
-    """An upload lies in a folder that the user never saw, so only its name is of use to them."""
+    """Returns the path as the user knows it. They never saw an upload's folder, so that gives only its name."""
     is_upload = path.is_file() and _MADE_UP.fullmatch(path.parent.name) and "snapshots" not in path.parts
     return path.name if is_upload else str(path)

@@ -75,7 +75,7 @@ class _Silent(utils.tqdm):
 
 
 class _NotCached(Exception):
-    """Its text follows the repository's name."""
+    """The cache has no whole copy. The exception's text follows the repository's name in a sentence."""
 
 
 def _cache_of(repo: str) -> Path:
@@ -87,7 +87,7 @@ def _listing_file(repo: str, commit: str) -> Path:
 
 
 def _remember(repo: str, revision: str | None, commit: str, sizes: dict[str, int]) -> None:
-    """Which files the commit has, so that a copy in the cache can later be known to be whole."""
+    """Writes down which files the commit has, so that a copy in the cache can later be known to be whole."""
     written = {_listing_file(repo, commit): json.dumps(sizes)}
     if revision != commit:
         written[_cache_of(repo) / "refs" / (revision or "main")] = commit
@@ -122,7 +122,7 @@ def _cached(address: Address, root: str) -> Selection:
 
 
 def _cached_sizes(repo: str, commit: str, snapshot: Path, root: str) -> dict[str, int]:
-    """Of the files that the commit has, as far as anyone has written that down."""
+    """Returns the sizes of the files that the commit has, as far as anyone has written those down."""
     with suppress(OSError, ValueError):
         return json.loads(_listing_file(repo, commit).read_text("utf-8"))
     with suppress(errors.CachedRepoTreeNotFoundError):

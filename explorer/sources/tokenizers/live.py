@@ -14,7 +14,7 @@ from explorer.tokenizer.value import Origin, Tokenizer, files_of
 
 
 def live_files(source: Any) -> tuple[dict[str, bytes], Origin, tuple[str, ...]]:
-    """Also gives notes on what could not be carried."""
+    """Returns a live object's files, their origin, and notes on what could not be carried."""
     kind = type(source).__name__
     origin = Origin(Path(getattr(source, "name_or_path", "")).name or kind, f"Taken from a live {kind}.")
     if hasattr(source, "backend_tokenizer"):
@@ -32,7 +32,7 @@ def live_files(source: Any) -> tuple[dict[str, bytes], Origin, tuple[str, ...]]:
 
 
 def _from_fast_class(source: Any, origin: Origin) -> Tokenizer:
-    """From the pipeline that it runs now. From what `save_pretrained` writes, its class might build another."""
+    """Rebuilds the pipeline that it runs now. From what `save_pretrained` writes, its class might build another."""
     # transformers keeps the truncation and padding of the last call there, and resets them on the next.
     pipeline = json.loads(_serialized(source.backend_tokenizer)) | {"truncation": None, "padding": None}
     roles = {role: token for role, token in source.special_tokens_map.items() if isinstance(token, str)}
@@ -49,7 +49,7 @@ def _from_fast_class(source: Any, origin: Origin) -> Tokenizer:
 
 
 def _loaded_files(source: Any) -> dict[str, bytes]:
-    """Those that it was loaded from, where they still exist. Saving leaves some out, such as Whisper's normalizer."""
+    """Returns the files that it was loaded from, if they exist. Saving omits some, such as Whisper's normalizer."""
     files = {}
     for argument, name in source.vocab_files_names.items():
         path = source.init_kwargs.get(argument)

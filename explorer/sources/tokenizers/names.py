@@ -31,7 +31,7 @@ _STARTS = {
 
 
 def usual_name(name: str) -> str | None:
-    """None for a file that no library looks for.
+    """Returns the usual spelling of a file's name, or None for a file that no library looks for.
 
     >>> [usual_name(name) for name in ("Vocab.JSON", "tokenizer.model.v3", "label_vocab.json", "model.safetensors")]
     ['vocab.json', 'tokenizer.model', None, None]
@@ -54,7 +54,7 @@ def is_sentencepiece(usual: str) -> bool:
 
 
 def needs_converting(usual: str) -> bool:
-    """Whether it is a vocabulary that slow classes and older releases of transformers do not read."""
+    """Tells whether it is a vocabulary that slow classes and older releases of transformers do not read."""
     return usual in (RANKS, TEKKEN)
 
 

@@ -50,7 +50,8 @@ class RanksOptions:
 
 
 def typed_special_tokens(words: Sequence[str]) -> SpecialTokens | None:
-    """
+    """Returns the special tokens that were typed, with their ids if any has one.
+
     >>> typed_special_tokens(["<a>", "<b>"]), typed_special_tokens(["<a>=300", "<b>"])
     (['<a>', '<b>'], {'<a>': 300, '<b>': 301})
     """
@@ -69,7 +70,7 @@ def typed_special_tokens(words: Sequence[str]) -> SpecialTokens | None:
 
 
 def from_ranks(files: Files, options: RanksOptions) -> tuple[Json, list[str]]:
-    """A pipeline, and notes on what was assumed."""
+    """Returns a pipeline for the ranks, and notes on what was assumed."""
     ranks, beside = read_ranks(files[RANKS]), files.json(RANKS_SETTINGS)
     limits.VOCABULARY.enforce(max(ranks.values(), default=0), "A rank")
     notes = [f"Read as {len(ranks):,} tiktoken ranks."]
@@ -110,13 +111,13 @@ def pattern_name(typed: str) -> str:
 
 
 def _declared(files: Files) -> dict[str, int]:
-    """The tokens that a config beside the ranks lists."""
+    """Returns the tokens that a config beside the ranks lists."""
     tokens = files.json("tokenizer_config.json").get("added_tokens_decoder", {})
     return {str(token.get("content")): int(at) for at, token in tokens.items() if at.isdecimal()}
 
 
 def _numbered(tokens: object, ranks: Mapping[bytes, int]) -> dict[str, int]:
-    """A list takes the ids that follow the last rank."""
+    """Returns each special token with its id. Those of a list take the ids that follow the last rank."""
     name = argument("special_tokens=")
     if isinstance(tokens, list | tuple) and all(isinstance(token, str) for token in tokens):
         if len(set(tokens)) < len(tokens):

@@ -44,7 +44,7 @@ class Selection:
 
     @classmethod
     def of(cls, where: str, files: dict[str, bytes], notes: Iterable[str] = ()) -> "Selection":
-        """Of files that are in memory already, and so have no listing."""
+        """Returns a selection of files that are in memory already, and so have no listing."""
         return cls(Listing(where, {}, files.__getitem__), files, list(notes))
 
     @property
@@ -52,7 +52,7 @@ class Selection:
         return any(map(holds_vocabulary, self.files))
 
     def refusal(self) -> ExplorerError:
-        """For when no vocabulary could be found or used."""
+        """Returns the error for when no vocabulary could be found or used."""
         names = sorted(name for name in self.listing.sizes if not name.startswith("."))
         held = f"It holds {first_few(names, 10)}." if names else "It is empty."
         inner = {str(path.parent) for path in map(PurePosixPath, names) if holds_vocabulary(usual_name(path.name))}
@@ -69,7 +69,7 @@ class Selection:
 
 
 def select(listing: Listing) -> Selection:
-    """Files with other names are looked into only if those with the usual ones are not enough."""
+    """Reads the files with the usual names, and looks into the others only if those are not enough."""
     names = usual_names(listing.sizes, listing.where)
     limits.UNPACKED.enforce(sum(listing.sizes[name] for name in names.values()), listing.where)
     files = _under_true_names({usual: listing.read(name) for usual, name in names.items()})
@@ -81,7 +81,7 @@ def select(listing: Listing) -> Selection:
 
 
 def select_alone(listing: Listing, name: str | None) -> Selection | None:
-    """For a file that was named, if it is a whole vocabulary that `select` would pass over."""
+    """Reads a file that was named, if it is a whole vocabulary that `select` would pass over."""
     if name not in listing.sizes or name is None or listing.sizes[name] > _LARGEST_SEARCHED:
         return None
     usual = usual_name(name)
@@ -92,7 +92,7 @@ def select_alone(listing: Listing, name: str | None) -> Selection | None:
 
 
 def usual_names(names: Iterable[str], where: str) -> dict[str, str]:
-    """{usual name: name as found}. The usual spelling wins over any other."""
+    """Returns the name that each file was found under, by its usual name. The usual spelling wins."""
     spellings: dict[str, list[str]] = {}
     for name in sorted(names):
         if usual := usual_name(name):
@@ -109,7 +109,7 @@ def _only(names: list[str], where: str) -> str:
 
 
 def _under_true_names(files: dict[str, bytes]) -> dict[str, bytes]:
-    """Meta's tokenizer.model holds tiktoken ranks, for one."""
+    """Returns the files named for what they hold. Meta's tokenizer.model holds tiktoken ranks, for one."""
     true_names = {}
     for name, data in files.items():
         is_told_apart = name in ("tokenizer.json", "vocab.json", "vocab.txt") or is_sentencepiece(name)

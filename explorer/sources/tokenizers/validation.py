@@ -18,7 +18,7 @@ _CONFIGS = ("tokenizer_config.json", "special_tokens_map.json", "config.json")
 
 
 def validated(found: dict[str, bytes]) -> tuple[dict[str, bytes], list[str]]:
-    """The files without what editors add to them, and notes on anything left out."""
+    """Returns the files without what editors add to them, and notes on anything left out."""
     found, notes = _without_damaged_generation_config(found)
     files = {name: _cleaned(name, data) for name, data in found.items()}
     if strays := _strays(files):
@@ -50,7 +50,7 @@ def validated(found: dict[str, bytes]) -> tuple[dict[str, bytes], list[str]]:
 
 
 def _without_damaged_generation_config(found: dict[str, bytes]) -> tuple[dict[str, bytes], list[str]]:
-    """No library needs it to load a tokenizer."""
+    """Leaves that file out with a note if it is damaged, since no library needs it to load a tokenizer."""
     try:
         _parsed(GENERATION_CONFIG, _cleaned(GENERATION_CONFIG, found.get(GENERATION_CONFIG, b"{}")))
     except ExplorerError as error:
@@ -60,7 +60,7 @@ def _without_damaged_generation_config(found: dict[str, bytes]) -> tuple[dict[st
 
 
 def _strays(files: dict[str, bytes]) -> dict[str, str]:
-    """Files that only share a vocabulary's name, with what they are not. A lone one is left to its reader."""
+    """Returns the files that only share a vocabulary's name, with what they are not. A lone one is not judged."""
     strays: dict[str, str] = {}
     if sum(map(holds_vocabulary, files)) > 1:
         for name in filter(is_sentencepiece, files):
@@ -72,7 +72,7 @@ def _strays(files: dict[str, bytes]) -> dict[str, str]:
 
 
 def _notes_on_merges(vocab: Json, files: dict[str, bytes]) -> list[str]:
-    """transformers would load a byte-level vocabulary with too few merges, and split each word further."""
+    """Returns notes, or raises, if merges are missing. transformers would load them and split words further."""
     words = [token for token in vocab if token.startswith("Ġ") and len(token) > 1 and type(vocab[token]) is int]
     if not words:
         return []
@@ -89,7 +89,7 @@ def _notes_on_merges(vocab: Json, files: dict[str, bytes]) -> list[str]:
 
 
 def explain_merges(pipeline: Json) -> None:
-    """For a tokenizer.json that a library has refused, in words that say nothing. Raises if its merges are why."""
+    """Raises if the merges are why a library has refused this tokenizer.json, since its own words say nothing."""
     model = pipeline.get("model", {})
     merges = model.get("merges")
     for number, merge in enumerate(merges if isinstance(merges, list) else [], 1):

@@ -7,7 +7,7 @@ import pytest
 from sentencepiece import sentencepiece_model_pb2
 
 import explorer
-from explorer.features.diff.changes import changes_between
+from explorer.features.diff.changes import describe_changes
 from explorer.tokenizer.value import files_of
 
 TEMPLATE = "{% for m in messages %}<{{ m.role }}> says: {{ m.content }} and then it ends{% endfor %}"
@@ -46,7 +46,7 @@ def saved(tmp_path_factory):
 
 @pytest.fixture
 def changes(saved):
-    return lambda old, new: [change.sentence for change in changes_between(saved(old), saved(new))]
+    return lambda old, new: [change.sentence for change in describe_changes(saved(old), saved(new))]
 
 
 def changed(files, name, change):
@@ -92,7 +92,7 @@ def test_a_change_in_any_field_is_named(files, saved, style):
         except explorer.ExplorerError:
             continue
         tried += 1
-        said = " ".join(change.sentence for change in changes_between(old, new)).replace("-", "_")
+        said = " ".join(change.sentence for change in describe_changes(old, new)).replace("-", "_")
         # A field goes by its key or its value, a template's text by what is new in it, and an entry by its id.
         names = [f"`{key}" for key in path] + [f"{key}`" for key in path] + [f"{key}=" for key in path]
         names += ["Qx", f"({was} →", f"{path[0]} now", "The score of 1 token" * (type(was) is float)]
@@ -114,7 +114,7 @@ def test_a_change_in_any_field_is_named(files, saved, style):
 )
 def test_a_change_that_transformers_5_does_not_run_is_named_once(files, saved, name, change, word):
     own = files("roberta")
-    [sentence] = changes_between(saved(own), saved(changed(own, name, change)))
+    [sentence] = describe_changes(saved(own), saved(changed(own, name, change)))
     assert name in sentence.sentence and word in sentence.sentence
 
 
@@ -154,7 +154,7 @@ def test_every_change_in_every_template_is_named(files, changes):
 def test_a_change_that_shows_in_several_files_is_said_once(trained, tmp_path):
     old = trained("roberta")
     new = explorer.export(old.with_token("<T>", special=True), tmp_path / "new", engines=[]).path
-    assert len(changes_between(old, explorer.load(new))) == 1
+    assert len(describe_changes(old, explorer.load(new))) == 1
 
 
 def test_formatting_is_no_change(files, changes):
@@ -175,7 +175,7 @@ def test_formatting_is_no_change(files, changes):
 def test_an_edit_does_not_hide_a_change_in_the_files(files, saved):
     own = files("roberta")
     old, new = saved(own), saved(changed(own, "tokenizer.json", lambda content: content.update(truncation=TRUNCATION)))
-    [change] = changes_between(old.with_token("<U>"), new.with_token("<U>"))
+    [change] = describe_changes(old.with_token("<U>"), new.with_token("<U>"))
     assert "truncation" in change.sentence
 
 
@@ -183,7 +183,7 @@ def test_an_option_that_only_a_slow_class_reads_is_a_change(trained):
     old = trained("bert")
     new = old.with_options(do_basic_tokenize=False)
     assert old.encode("a,b", "slow").ids != new.encode("a,b", "slow").ids
-    [change] = changes_between(old, new)
+    [change] = describe_changes(old, new)
     assert "do_basic_tokenize" in change.sentence
 
 
@@ -200,4 +200,4 @@ def test_a_folder_without_a_model_is_compared_without_the_models_configs(files, 
     alone = {name: data for name, data in own.items() if name not in ("config.json", "generation_config.json")}
     found = explorer.diff(saved(own), saved(alone))
     assert found.same and "generation_config.json" in found.notes[0]
-    assert changes_between(saved(own), saved(alone | {"config.json": own["config.json"]}))
+    assert describe_changes(saved(own), saved(alone | {"config.json": own["config.json"]}))

@@ -35,7 +35,7 @@ class Sweep(Displayed, Tabular):
     _builders: dict[int, Callable[[], Tokenizer]]  # by the size asked for; most are never needed
 
     def tokenizer(self, size: int) -> Tokenizer:
-        """The tokenizer at one point of the curve, by the size that was asked for or the one that was reached.
+        """Returns the tokenizer at one point of the curve, by the size that was asked for or that was reached.
 
         >>> import explorer
         >>> explorer.sweep(["low lower lowest"], sizes=[258, 260]).tokenizer(260).encode("low").tokens
@@ -49,7 +49,7 @@ class Sweep(Displayed, Tabular):
         raise ExplorerError(f"This sweep has no size {size!r}. Choose from: {list(self._builders)}.")
 
     def to_frame(self) -> "pd.DataFrame":
-        """A row for each point."""
+        """Returns a row for each point."""
         import pandas as pd
 
         return pd.DataFrame(self.points)
@@ -58,12 +58,12 @@ class Sweep(Displayed, Tabular):
         return {"points": list(map(asdict, self.points)), "held_out": self.held_out, "notes": list(self.notes)}
 
     def plot(self) -> "Figure":
-        """Bytes per token against vocabulary size."""
+        """Returns a figure of bytes per token against vocabulary size."""
         return curve_figure({point.vocab_size: point.bytes_per_token for point in distinct_points(self)}, self.held_out)
 
 
 def distinct_points(sweep: Sweep) -> list[Point]:
-    """Once the corpus has no more to teach, every larger size gives the same tokenizer. This keeps the first."""
+    """Returns the first point of each size reached. Beyond what the corpus can teach, all sizes are alike."""
     points: list[Point] = []
     for point in sweep.points:
         if not points or point.vocab_size != points[-1].vocab_size:
@@ -72,7 +72,7 @@ def distinct_points(sweep: Sweep) -> list[Point]:
 
 
 def curve_figure(bytes_per_token: dict[int, float], held_out: bool) -> "Figure":
-    """`bytes_per_token` is keyed by vocabulary size."""
+    """Draws `bytes_per_token`, which is keyed by vocabulary size."""
     figure, (axes,) = new_figure(size=(5, 2.9))
     sizes = list(bytes_per_token)
     axes.plot(sizes, list(bytes_per_token.values()), marker="o", **line_style(0))

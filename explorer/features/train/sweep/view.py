@@ -45,7 +45,7 @@ def _verdict(sweep: Sweep) -> str:
 
 
 def _rows(points: list[Point]) -> list[list[str]]:
-    """The header comes first."""
+    """Returns the table's header, and then a row for each point."""
     rows = [["Vocabulary", "Bytes per token", "Saved by this step", "Unknown"]]
     previous: Point | None = None
     for point in points:

@@ -7,7 +7,7 @@ from functools import partial
 
 from explorer.core import progress
 from explorer.core.errors import ExplorerError
-from explorer.core.inputs import whole_number
+from explorer.core.inputs import check_whole_number
 from explorer.core.wording import argument, for_python
 from explorer.features.train.choices import checked_choices
 from explorer.features.train.options import TrainingOptions
@@ -44,7 +44,7 @@ def sweep(
     split_regex: str | None = None,
     weights: Iterable[float] | None = None,
 ) -> Sweep:
-    """Measure bytes per token at each vocabulary size. BPE and WordPiece need only one run for them all.
+    """Measures bytes per token at each vocabulary size. BPE and WordPiece need only one run for them all.
 
     Each size's tokenizer is the one that `train` gives. The figures are of `held_out`, or else of a part of the corpus
     (a tenth at most) under a second training without it. The other options are those of `train`.
@@ -59,7 +59,7 @@ def sweep(
     )
     choices = checked_choices(digits, lowercase, normalizer, split_regex)
     listed = sizes if isinstance(sizes, Iterable) and not isinstance(sizes, str) else [sizes]
-    in_order = sorted({whole_number("Each size", size) for size in listed})
+    in_order = sorted({check_whole_number("Each size", size) for size in listed})
     if not 1 <= len(in_order) <= _MOST_SIZES:
         example = for_python("sizes=[1000, 4000, 16000]", f"1000 and 4000, in {argument('sizes')}")
         raise ExplorerError(f"Give from 1 to {_MOST_SIZES} sizes, such as {example}.")
