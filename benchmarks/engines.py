@@ -21,7 +21,7 @@ from explorer.core.aspects import COMPARED, DECODED, Aspect
 from explorer.core.files import SAMPLE_CORPUS
 from explorer.core.inputs import Input
 from explorer.engines.table import DEFAULT_PAIR, find_engine
-from explorer.features.compare.differences import Comparer
+from explorer.probing.differences import Comparer
 from explorer.session.demos import NEW_TOKEN, OPENING_TEXT
 from explorer.tokenizer.value import Tokenizer, files_of
 

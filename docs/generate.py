@@ -25,7 +25,10 @@ def causes(*aspects: str) -> str:
 
 
 def checks() -> str:
-    return table(["Code", "At worst", "Fault"], ((f"`{rule.code}`", rule.severity, rule.summary) for rule in CHECKS))
+    return table(
+        ["Code", "At worst", "Fault"],
+        ((f"`{rule.code}`", rule.at_worst or rule.severity, rule.summary) for rule in CHECKS),
+    )
 
 
 def limits_table(hosted_only: bool) -> str:

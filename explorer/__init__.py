@@ -8,25 +8,23 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from explorer.core.errors import ExplorerError
-    from explorer.features.chat.work import chat
-    from explorer.features.compare.bisect.work import bisect
-    from explorer.features.compare.hunt.work import hunt
-    from explorer.features.compare.work import compare
-    from explorer.features.diff.work import diff
-    from explorer.features.embeddings.work import embedding_map
-    from explorer.features.export.export import export
-    from explorer.features.export.push import push
-    from explorer.features.health.work import check
-    from explorer.features.ids.work import show
-    from explorer.features.measure.work import measure
-    from explorer.features.prune.work import prune
-    from explorer.features.side_by_side.work import side_by_side
-    from explorer.features.spacing.work import spacing
-    from explorer.features.trace.work import trace
-    from explorer.features.train.extend import extend
-    from explorer.features.train.sweep.work import sweep
-    from explorer.features.train.train import preview_split, train
-    from explorer.features.vocabulary.work import vocabulary
+    from explorer.features.chat import chat
+    from explorer.features.compare import compare
+    from explorer.features.compare.bisect import bisect
+    from explorer.features.compare.hunt import hunt
+    from explorer.features.diff import diff
+    from explorer.features.embeddings import embedding_map
+    from explorer.features.export import export, push
+    from explorer.features.health import check
+    from explorer.features.ids import show
+    from explorer.features.measure import measure
+    from explorer.features.prune import prune
+    from explorer.features.side_by_side import side_by_side
+    from explorer.features.spacing import spacing
+    from explorer.features.trace import trace
+    from explorer.features.train import extend, preview_split, train
+    from explorer.features.train.sweep import sweep
+    from explorer.features.vocabulary import vocabulary
     from explorer.notebook.widget import widget
     from explorer.page.launch import launch
     from explorer.sources.corpora import corpus
@@ -37,29 +35,29 @@ if TYPE_CHECKING:
 _HOMES = {
     "ExplorerError": "core.errors",
     "Tokenizer": "tokenizer.value",
-    "bisect": "features.compare.bisect.work",
-    "chat": "features.chat.work",
-    "check": "features.health.work",
-    "compare": "features.compare.work",
+    "bisect": "features.compare.bisect",
+    "chat": "features.chat",
+    "check": "features.health",
+    "compare": "features.compare",
     "corpus": "sources.corpora",
-    "diff": "features.diff.work",
-    "embedding_map": "features.embeddings.work",
-    "export": "features.export.export",
-    "extend": "features.train.extend",
-    "hunt": "features.compare.hunt.work",
+    "diff": "features.diff",
+    "embedding_map": "features.embeddings",
+    "export": "features.export",
+    "extend": "features.train",
+    "hunt": "features.compare.hunt",
     "launch": "page.launch",
     "load": "sources.tokenizers",
-    "measure": "features.measure.work",
-    "preview_split": "features.train.train",
-    "prune": "features.prune.work",
-    "push": "features.export.push",
-    "show": "features.ids.work",
-    "side_by_side": "features.side_by_side.work",
-    "spacing": "features.spacing.work",
-    "sweep": "features.train.sweep.work",
-    "trace": "features.trace.work",
-    "train": "features.train.train",
-    "vocabulary": "features.vocabulary.work",
+    "measure": "features.measure",
+    "preview_split": "features.train",
+    "prune": "features.prune",
+    "push": "features.export",
+    "show": "features.ids",
+    "side_by_side": "features.side_by_side",
+    "spacing": "features.spacing",
+    "sweep": "features.train.sweep",
+    "trace": "features.trace",
+    "train": "features.train",
+    "vocabulary": "features.vocabulary",
     "widget": "notebook.widget",
 }
 __all__ = list(_HOMES)
@@ -68,6 +66,7 @@ __all__ = list(_HOMES)
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'explorer' has no attribute {name!r}")
+    import_module("explorer.probing.view")  # any tokenizer can give an encoding, which that module draws
     return getattr(import_module(f"explorer.{_HOMES[name]}"), name)
 
 

@@ -10,6 +10,8 @@ import explorer
 from explorer.engines import pool
 from explorer.engines.programs import LLAMA_SERVER, NODE
 from explorer.engines.worker import templates
+from explorer.features.export.proof import texts as proof_texts
+from explorer.probing.probes import build_probes
 from tests.examples import tokenizer_of
 from tests.fake_client import answer_locally
 from tests.page.serving import launch_chromium
@@ -36,6 +38,15 @@ def fake_client():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(pool, "ask", answer_locally(pool.ask))
         patch.setattr(templates, "signal", None)  # a template's timer works only on the main thread
+        yield
+
+
+@pytest.fixture(scope="module", autouse=True)
+def fewer_proof_probes(request):
+    """Gives an export's proof a tenth of its probes, unless the module is marked `every_probe`."""
+    with pytest.MonkeyPatch.context() as patch:
+        if not request.node.get_closest_marker("every_probe"):
+            patch.setattr(proof_texts, "build_probes", lambda tokenizer: build_probes(tokenizer)[::10])
         yield
 
 

@@ -9,6 +9,7 @@ import pytest
 
 import explorer
 
+pytestmark = pytest.mark.every_probe
 ROOT = Path(__file__).parents[1]
 PAGES = {
     path: path.read_text("utf-8")

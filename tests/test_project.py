@@ -9,6 +9,7 @@ import tomllib
 import zipfile
 from pathlib import Path
 
+import grimp
 import pytest
 import uv
 from huggingface_hub import metadata_load
@@ -28,6 +29,14 @@ def test_import_loads_no_heavy_library():
     script = "import sys, explorer; explorer.load, explorer.compare, explorer.train; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     assert not {"gradio", "transformers", "matplotlib"} & set(loaded.stdout.split())
+
+
+def test_a_feature_is_used_only_through_its_init():
+    graph = grimp.build_graph("explorer", cache_dir=None)
+    for feature in graph.find_children("explorer.features"):
+        inside = graph.find_descendants(feature)
+        for module in [module for module in inside if not graph.find_children(module)]:
+            assert graph.find_modules_that_directly_import(module) <= {feature, *inside}, module
 
 
 def test_requirements_are_the_locked_direct_dependencies():

@@ -5,7 +5,7 @@ import argparse
 from explorer.cli import inputs, shared
 from explorer.core.aspects import ASPECTS
 from explorer.engines.table import find_engine
-from explorer.features.compare.bisect.work import bisect_input
+from explorer.features.compare.bisect import bisect_input
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -4,7 +4,7 @@ import argparse
 
 from explorer.cli import shared
 from explorer.core.typed import parsed_literal
-from explorer.features.chat.work import chat
+from explorer.features.chat import chat
 from explorer.session.conversation import typed_conversation
 
 
@@ -16,7 +16,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--tools", metavar="JSON", help="a list of JSON schemas, or a file that holds one")
     parser.add_argument("--generation-prompt", action="store_true", help="as add_generation_prompt=True")
-    parser.add_argument("--strict", action="store_true", help="exit with 1 on any warning")
+    parser.add_argument("--strict", action="store_true", help="exit with 1 on a warning too")
     shared.add_json(parser)
 
 
@@ -25,4 +25,4 @@ def run(arguments: argparse.Namespace) -> int:
     tools = parsed_literal(shared.typed_or_read(arguments.tools), "--tools") if arguments.tools else given.tools
     result = chat(shared.tokenizer_from(arguments), given.messages, tools, arguments.generation_prompt)
     shared.show(result, arguments)
-    return 1 if arguments.strict and result.warnings else 0
+    return 1 if not result.ok or (arguments.strict and result.warnings) else 0

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from explorer.cli import shared
-from explorer.features.health.work import check
+from explorer.features.health import check
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

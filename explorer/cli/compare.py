@@ -8,8 +8,7 @@ from rich.style import Style
 from explorer.cli import inputs, shared
 from explorer.core.chips import Chip
 from explorer.core.display import without_controls
-from explorer.features.compare.view import comparison_text
-from explorer.features.compare.work import compare_input
+from explorer.features.compare import compare_input, comparison_text
 from explorer.render.layout import Look
 
 _STYLES = {

@@ -7,7 +7,7 @@ import sys
 from explorer.cli import shared
 from explorer.core.display import without_controls
 from explorer.core.errors import ExplorerError
-from explorer.features.ids.work import show
+from explorer.features.ids import show
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

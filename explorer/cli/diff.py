@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from explorer.cli import shared
-from explorer.features.diff.work import diff
+from explorer.features.diff import diff
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

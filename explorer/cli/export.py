@@ -7,9 +7,10 @@ from typing import Any
 
 from explorer.cli import shared
 from explorer.core.display import without_controls
-from explorer.features.export.export import export
-from explorer.features.export.proof.result import Proof
-from explorer.features.health.work import check
+from explorer.features.export import Proof, export
+from explorer.features.health import check
+from explorer.probing.gate import source_to_write
+from explorer.tokenizer.rebuild import rebuild
 from explorer.tokenizer.value import Tokenizer
 
 
@@ -21,8 +22,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def add_export_options(parser: argparse.ArgumentParser) -> None:
     parser.epilog = (
-        "Exit status 1: the files were written, but the tokenizer has an error, or some engine does not load them "
-        "or gives other ids. Status 2: nothing was written, as when the files do not reproduce the tokenizer."
+        "Exit status 1: the files were written, but the tokenizer has an error, or some engine does worse with them "
+        "than with the source. Status 2: nothing was written, as when the files do not reproduce the tokenizer."
     )
     parser.add_argument("--overwrite", action="store_true", help="replace a tokenizer that is there")
     parser.add_argument(
@@ -31,7 +32,7 @@ def add_export_options(parser: argparse.ArgumentParser) -> None:
         metavar="CODE",
         help="first make the repairs that `check` offers: all but the optional ones, or those named",
     )
-    shared.add_engines(parser, "the standard ones that are installed; all,llama.cpp installs the others and adds that")
+    shared.add_engines(parser, "the standard ones that are installed; all installs every one that can run here")
     parser.add_argument("--corpus", nargs="+", type=Path, metavar="PATH", help="prove it on your documents too")
     shared.add_reading(parser)
     shared.add_json(parser)
@@ -46,7 +47,7 @@ def export_options(arguments: argparse.Namespace) -> dict[str, Any]:
 
 
 def checked_tokenizer(arguments: argparse.Namespace) -> tuple[Tokenizer, bool]:
-    """Repaired if that was asked for, and whether it is free of errors. The check goes to standard error."""
+    """Returns the tokenizer, repaired if asked, and whether its files will be free of errors. It prints the check."""
     health = check(shared.tokenizer_from(arguments))
     if arguments.repair is not None:
         repaired = health.repaired(arguments.repair or None)
@@ -55,7 +56,10 @@ def checked_tokenizer(arguments: argparse.Namespace) -> tuple[Tokenizer, bool]:
                 print(without_controls(note), file=sys.stderr)
         health = check(repaired)
     print(health, end="\n\n", file=sys.stderr)
-    return health.tokenizer, health.ok
+    is_mended = not health.ok and check(rebuild(source_to_write(health.tokenizer))).ok
+    if is_mended:
+        print("The files that are written have none of these errors.", end="\n\n", file=sys.stderr)
+    return health.tokenizer, health.ok or is_mended
 
 
 def exit_status(is_healthy: bool, proof: Proof) -> int:

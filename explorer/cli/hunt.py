@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from explorer.cli import shared
-from explorer.features.compare.hunt.work import hunt
+from explorer.features.compare.hunt import hunt
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

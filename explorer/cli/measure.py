@@ -5,8 +5,7 @@ from pathlib import Path
 
 from explorer.cli import shared
 from explorer.core.files import explain_write_errors
-from explorer.features.measure.result import PLOTS, Measurement
-from explorer.features.measure.work import measure
+from explorer.features.measure import PLOTS, Measurement, measure
 from explorer.sources.naming import distinct
 
 

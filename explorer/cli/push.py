@@ -4,7 +4,7 @@ import argparse
 
 from explorer.cli import shared
 from explorer.cli.export import add_export_options, checked_tokenizer, exit_status, export_options
-from explorer.features.export.push import push
+from explorer.features.export import push
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -10,13 +10,10 @@ from explorer.cli import shared
 from explorer.core.errors import ExplorerError
 from explorer.core.files import user_path
 from explorer.core.wording import listed
-from explorer.features.export.export import export
-from explorer.features.export.writing import Destination
-from explorer.features.prune.work import prune
-from explorer.features.train.choices import NORMALIZERS
-from explorer.features.train.extend import extend
-from explorer.features.train.sweep.work import sweep
-from explorer.features.train.train import preview_split, train
+from explorer.features.export import Destination, export
+from explorer.features.prune import prune
+from explorer.features.train import NORMALIZERS, extend, preview_split, train
+from explorer.features.train.sweep import sweep
 from explorer.formats.styles import STYLE_ALIASES, STYLES
 from explorer.sources.corpora import hub
 
@@ -107,7 +104,7 @@ def run(arguments: argparse.Namespace) -> int:
         print(json.dumps(outcome, indent=2))
     else:
         print(f"{tokenizer}\n\n{written}")
-    return 1 if written.proof.engines("fails") else 0
+    return 0 if written.ok else 1
 
 
 def _collect_given(arguments: argparse.Namespace, names: Iterable[str]) -> dict[str, Any]:

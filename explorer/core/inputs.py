@@ -132,6 +132,13 @@ def _has_text(message: Json) -> bool:
     return isinstance(message.get("content"), str)
 
 
+def checked_flag(value: object, name: str) -> bool:
+    """Returns the value as a bool. A text such as "False" is refused, since it would count as true."""
+    if isinstance(value, str | bytes) or value not in (True, False, None):
+        raise ExplorerError(f"`{name}` must be True or False, not {type(value).__name__}.")
+    return bool(value)
+
+
 def checked_input(
     text: object, add_special_tokens: object = True, pair: object = None, max_length: object = None
 ) -> Input:
@@ -140,7 +147,7 @@ def checked_input(
     >>> checked_input(["New", "York"]).words
     ('New', 'York')
     """
-    specials, length = bool(add_special_tokens), checked_length(max_length)
+    specials, length = checked_flag(add_special_tokens, "add_special_tokens"), checked_length(max_length)
     if isinstance(text, str | bytes | Mapping | set | frozenset) or not isinstance(text, Iterable):
         if pair is not None and not isinstance(pair, str):
             raise ExplorerError(f"The pair must be a string, not {type(pair).__name__}.")

@@ -120,7 +120,7 @@ def _is_unread(name: str) -> bool:
 def find_meant_option(name: str) -> str | None:
     """Returns the real option that this name misspells, or None.
 
-    >>> find_meant_option("pad_tokn"), find_meant_option("pad_token"), find_meant_option("image_token"), find_meant_option("author")
+    >>> tuple(map(find_meant_option, ["pad_tokn", "pad_token", "image_token", "author"]))
     ('pad_token', None, None, None)
     """
     if not _is_unread(name):

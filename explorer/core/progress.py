@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from itertools import chain, groupby
+from itertools import chain
 
 from explorer.core.display import without_controls
 from explorer.core.errors import Cancelled
@@ -128,7 +128,9 @@ class _StatusLine:
                 print(f"\r\x1b[K{line}", end="", file=sys.stderr, flush=True)
             print("\r\x1b[K" if line else "", end="", file=sys.stderr, flush=True)
         else:  # a log gets each phase once
-            for label, _ in groupby(step.label for step in self._read_steps()):
+            logged: set[str] = set()
+            for label in (step.label for step in self._read_steps() if step.label not in logged):
+                logged.add(label)
                 print(without_controls(f"{label}…"), file=sys.stderr, flush=True)
 
 

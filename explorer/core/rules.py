@@ -27,15 +27,11 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 @dataclass(frozen=True)
 class Rule(Generic[Function]):
-    function: Function  # runs the experiment and offers the fix; its docstring explains the rule
+    function: Function  # runs the experiment and offers the fix
+    summary: str  # for the manual
     code: str  # never changes once released
     order: int  # rules are tried from the lowest
     example: Example
-
-    @property
-    def summary(self) -> str:
-        first_paragraph, _, _ = (getdoc(self.function) or "").partition("\n\n")
-        return " ".join(first_paragraph.split())
 
 
 Fields = ParamSpec("Fields")
@@ -45,21 +41,26 @@ SomeRule = TypeVar("SomeRule", bound=Rule[Any])
 class Catalogue(Generic[Fields, SomeRule]):
     """The rules of one kind, in their order."""
 
-    def __init__(self, kind: Callable[Concatenate[Any, Fields], SomeRule]) -> None:
+    def __init__(self, kind: Callable[Concatenate[Any, str, Fields], SomeRule]) -> None:
         self._kind = kind
         self.by_code: dict[str, SomeRule] = {}
 
-    def register(self, *fields: Fields.args, **named: Fields.kwargs) -> Callable[[Function], Function]:
-        """A decorator that takes the rule's fields, from `code` on."""
+    def add(self, function: Callable[..., Any], summary: str, *fields: Fields.args, **named: Fields.kwargs) -> None:
+        """Takes the rule's fields in their order."""
+        rule = self._kind(function, summary, *fields, **named)
+        if any(rule.code == other.code or rule.order == other.order for other in self):
+            raise ValueError(f"{rule.code} needs a code and an order of its own.")
+        self.by_code[rule.code] = rule
 
-        def add(function: Function) -> Function:
-            rule = self._kind(function, *fields, **named)
-            if any(rule.code == other.code or rule.order == other.order for other in self):
-                raise ValueError(f"{rule.code} needs a code and an order of its own.")
-            self.by_code[rule.code] = rule
+    def register(self, *fields: Fields.args, **named: Fields.kwargs) -> Callable[[Function], Function]:
+        """Returns a decorator for a rule's function, whose docstring becomes the summary."""
+
+        def decorate(function: Function) -> Function:
+            first_paragraph, _, _ = (getdoc(function) or "").partition("\n\n")
+            self.add(function, " ".join(first_paragraph.split()), *fields, **named)
             return function
 
-        return add
+        return decorate
 
     def __iter__(self) -> Iterator[SomeRule]:
         return iter(sorted(self.by_code.values(), key=lambda rule: rule.order))

@@ -88,6 +88,13 @@ class Describe(Request[Description]):
 
 
 @dataclass(frozen=True)
+class GetLoadWarnings(Request[list[str]]):
+    """It asks for the warnings that the library would have printed while it loaded the tokenizer."""
+
+    needs = Capability.LOAD_OPTIONS
+
+
+@dataclass(frozen=True)
 class ListOptions(Request[list[str]]):
     """The names of the load options that the tokenizer's class may read."""
 

@@ -27,9 +27,9 @@ def steps(stage: Json | None) -> list[Json]:
 
 
 def stage_of(name: str, members: Sequence[Json]) -> Json | None:
-    """Returns the stage that has these steps. It is the reverse of `steps`, for all but the post-processor."""
+    """Returns the stage that has these steps, which is the reverse of `steps`."""
     if len(members) > 1:
-        return {"type": "Sequence", f"{name.replace('_', '')}s": list(members)}
+        return {"type": "Sequence", _SEQUENCE_KEYS[STAGES.index(name)]: list(members)}
     return members[0] if members else None
 
 

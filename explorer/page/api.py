@@ -8,9 +8,9 @@ from explorer.core.edits import edits_from_json
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
 from explorer.core.inputs import checked_text
-from explorer.features.compare.hunt.work import hunt
-from explorer.features.compare.work import compare
-from explorer.features.health.work import check
+from explorer.features.compare import compare
+from explorer.features.compare.hunt import hunt
+from explorer.features.health import check
 from explorer.session.engines import check_offered
 from explorer.session.fields import without_surrogates
 from explorer.session.jobs import Job

@@ -7,8 +7,8 @@ import gradio as gr
 
 from explorer.core.errors import ExplorerError
 from explorer.core.wording import argument
-from explorer.features.compare.hunt.work import PRESETS
-from explorer.features.compare.result import Comparison
+from explorer.features.compare import Comparison
+from explorer.features.compare.hunt import PRESETS
 from explorer.page.controls import (
     QUIET,
     changes,

@@ -9,7 +9,7 @@ import gradio as gr
 from markupsafe import Markup
 
 from explorer.core.typed import unescape
-from explorer.features.vocabulary.entries import scripts
+from explorer.features.vocabulary import scripts
 from explorer.page.controls import changes, choosing_panel, escapes_switch, panel, raw_switch, switch, text_box
 from explorer.page.documents import build_document_fields
 from explorer.page.fields import Fields

@@ -5,8 +5,8 @@ from typing import Any
 
 import gradio as gr
 
-from explorer.features.train.choices import NORMALIZERS
-from explorer.features.train.sweep.work import DEFAULT_SIZES
+from explorer.features.train import NORMALIZERS
+from explorer.features.train.sweep import DEFAULT_SIZES
 from explorer.formats.styles import STYLE_ALIASES, STYLES
 from explorer.page.controls import QUIET, Trigger, changes, hidden, panel, text_box
 from explorer.page.documents import build_document_fields

@@ -3,9 +3,8 @@
 from markupsafe import Markup
 
 from explorer.core.errors import ExplorerError
-from explorer.features.chat.view import chat_html
-from explorer.features.ids.view import row_html
-from explorer.features.ids.work import show
+from explorer.features.chat import chat_html
+from explorer.features.ids import row_html, show
 from explorer.panels.parts import failure_html, line, python_html, result_html
 from explorer.render.layout import Look
 from explorer.render.markup import action, banner, empty_html, muted, tag, view

@@ -4,15 +4,14 @@ from markupsafe import Markup
 
 from explorer.core import hosting
 from explorer.core.errors import StillInstalling
-from explorer.features.compare.bisect.work import ends_to_bisect
-from explorer.features.compare.result import Comparison
-from explorer.features.compare.view import DETAILS, causes_part, chips_part, details_part
-from explorer.features.spacing.view import spacing_html
+from explorer.features.compare import DETAILS, Comparison, causes_part, chips_part, details_part
+from explorer.features.compare.bisect import ends_to_bisect
+from explorer.features.spacing import spacing_html
 from explorer.panels.parts import line, look_of, python_html, result_html, waiting_html, width_of
 from explorer.render.chips import unstyled
 from explorer.render.layout import Look
 from explorer.render.markup import action, empty_html, folded, muted, tag, view
-from explorer.session.comparing import BISECT, needs_explaining, try_spacing
+from explorer.session.comparing import BISECT, try_spacing
 from explorer.session.links import link_to
 from explorer.session.session import Result, Session
 
@@ -25,13 +24,13 @@ def pending_html(result: Result[Comparison]) -> Markup | None:
     """Returns a progress bar for what `explain` still has to do, or None if there is nothing."""
     if any(isinstance(error, StillInstalling) for error in result.value.failures.values()):
         return waiting_html("Installing the engine")
-    return waiting_html("Looking for the cause") if needs_explaining(result.value) else None
+    return waiting_html("Looking for the cause") if result.value.needs_explaining else None
 
 
 def causes_html(result: Result[Comparison], *, with_bisect: bool = False) -> Markup:
-    if not result.value.differences:
+    if not result.value.all_causes:
         return Markup()
-    parts = [causes_part(result.value.causes, buttons=True)]
+    parts = [causes_part(result.value.all_causes, buttons=True)]
     if with_bisect and not hosting.is_hosted() and (ends := ends_to_bisect(result.value)):
         about = muted(f"It installs and tries a few of the releases between {ends[0].name} and {ends[1].name}.")
         parts.append(view(line(action("Which release changed this?", BISECT), about)))

@@ -3,14 +3,12 @@
 from markupsafe import Markup
 
 from explorer.core.inputs import Input
-from explorer.features.diff.view import diff_html
-from explorer.features.health.view import health_html
-from explorer.features.measure.result import Measurement
-from explorer.features.measure.view import measurement_html
-from explorer.features.side_by_side.view import side_by_side_html
-from explorer.features.trace.view import trace_html
-from explorer.features.vocabulary.result import Vocabulary
-from explorer.features.vocabulary.view import overlap_html, vocabulary_html
+from explorer.features.diff import diff_html
+from explorer.features.health import health_html
+from explorer.features.measure import Measurement, measurement_html
+from explorer.features.side_by_side import side_by_side_html
+from explorer.features.trace import trace_html
+from explorer.features.vocabulary import Vocabulary, overlap_html, vocabulary_html
 from explorer.panels.parts import download_button, result_html, width_of
 from explorer.render.layout import Look
 from explorer.render.markup import empty_html

@@ -3,15 +3,18 @@
 from markupsafe import Markup
 
 from explorer.core.wording import listed
-from explorer.features.compare.bisect.result import Bisection
-from explorer.features.compare.bisect.view import bisection_html
-from explorer.features.compare.hunt.result import Hunt
-from explorer.features.compare.hunt.view import hunt_html
-from explorer.features.export.result import Export, Pushed
-from explorer.features.export.snippets import loading_snippets
-from explorer.features.export.view import confirm_html, download_html, export_html, pushed_html
-from explorer.features.train.sweep.result import Sweep
-from explorer.features.train.sweep.view import sweep_html
+from explorer.features.compare.bisect import Bisection, bisection_html
+from explorer.features.compare.hunt import Hunt, hunt_html
+from explorer.features.export import (
+    Export,
+    Pushed,
+    confirm_html,
+    download_html,
+    export_html,
+    loading_snippets,
+    pushed_html,
+)
+from explorer.features.train.sweep import Sweep, sweep_html
 from explorer.panels.parts import (
     download_button,
     failure_html,

@@ -4,10 +4,8 @@ from markupsafe import Markup
 
 from explorer.core import progress
 from explorer.core.errors import ExplorerError
-from explorer.features.embeddings.map_file import rebuilding_snippet
-from explorer.features.embeddings.view import rebuilding_html
-from explorer.features.train.train import preview_split
-from explorer.features.train.view import preview_html, split_html, trained_html
+from explorer.features.embeddings import rebuilding_html, rebuilding_snippet
+from explorer.features.train import preview_html, preview_split, split_html, trained_html
 from explorer.panels.parts import python_html
 from explorer.render.markup import banner, error_html, tag, view
 from explorer.session.documents import Documents

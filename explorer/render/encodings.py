@@ -9,9 +9,7 @@ from rich.cells import cell_len
 
 from explorer.core.aspects import IDS
 from explorer.core.chips import Chip, Column, columns, marked_chips
-from explorer.core.display import as_html, as_text
 from explorer.core.encodings import Encoding
-from explorer.core.pitfalls import warnings_about
 from explorer.core.wording import counted
 from explorer.render.chips import chip_text, chips_html, legend_html
 from explorer.render.grid import PER_TOKEN, Grid, grid_html, grid_of, grid_text, telling_aspects
@@ -26,7 +24,7 @@ from explorer.render.layout import (
     shown_stretches,
     unpainted,
 )
-from explorer.render.markup import banner, folded, join, muted, prose, tag, tint, view
+from explorer.render.markup import folded, join, muted, tag, tint, view
 
 
 def tokens_html(encodings: Mapping[str, Encoding], look: Look, *, legend: bool = True) -> Markup:
@@ -131,22 +129,14 @@ def _line_html(encodings: Mapping[str, Encoding], line: list[Column], look: Look
     return line_table(rows)
 
 
-@as_html.register
 def encoding_html(encoding: Encoding) -> Markup:
     named = {encoding.engine: encoding}
     grid = grid_of(named, PER_TOKEN, opening=True)
     return view(
-        *(banner("warning", prose(warning)) for warning in warnings_about(encoding)),
         tokens_html(named, Look(ids=True)),
         muted(f"{counted(len(encoding.ids), 'token')} · {encoding.provenance}"),
         folded("Token by token", grid_html(grid, Look(), legend=False)) if grid.rows else "",
     )
-
-
-@as_text.register
-def encoding_text(encoding: Encoding) -> str:
-    warnings = [f"! {warning}" for warning in warnings_about(encoding)]
-    return "\n".join([*warnings, tokens_text({encoding.engine: encoding})])
 
 
 def encodings_text(encodings: Mapping[str, Encoding], look: Look = Look(), paint: Paint = unpainted) -> str:

@@ -13,7 +13,7 @@ from explorer.core.aspects import OFFSETS, TYPE_IDS, WORD_IDS, Aspect
 from explorer.core.chips import Chip, chips_of, marked_chips
 from explorer.core.display import visible
 from explorer.core.encodings import Encoding
-from explorer.core.pitfalls import bad_offsets, source_of
+from explorer.core.offsets import find_bad_offsets, source_of
 from explorer.core.wording import counted, listed, truncated
 from explorer.render.chips import chip_html, chip_text, legend_html
 from explorer.render.layout import CELL, LABEL, Look, Paint, chip_width, line_table, shown_stretches, unpainted
@@ -48,7 +48,7 @@ def telling_aspects(encodings: Sequence[Encoding]) -> list[Aspect]:
     telling = {
         TYPE_IDS: first.pair is not None,
         WORD_IDS: first.words is not None,
-        OFFSETS: any(map(bad_offsets, encodings)),
+        OFFSETS: any(map(find_bad_offsets, encodings)),
     }
     return [aspect for aspect in PER_TOKEN if telling[aspect] or aspect.differs(encodings)]
 
@@ -75,7 +75,7 @@ def grid_of(encodings: Mapping[str, Encoding], aspects: Sequence[Aspect], *, ope
 
     notable = set().union(*differing, first.separator or ())
     if OFFSETS in aspects and not opening:
-        notable.update(bad.position for encoding in encodings.values() for bad in bad_offsets(encoding))
+        notable.update(bad.position for encoding in encodings.values() for bad in find_bad_offsets(encoding))
     indices = [
         at for at, chip in enumerate(chips) if chip.kind == "cut" or not notable.isdisjoint(range(*starts[at : at + 2]))
     ]

@@ -5,10 +5,8 @@ from dataclasses import dataclass, replace
 
 from explorer.core.errors import ExplorerError
 from explorer.core.inputs import checked_text
-from explorer.features.chat.result import Chat
-from explorer.features.chat.samples import CHATML, WITH_TOOLS
-from explorer.features.chat.template import Source, Template, template_of
-from explorer.features.chat.work import read_chat
+from explorer.features.chat import Chat, Source, Template, read_chat, template_of
+from explorer.probing.conversations import CHATML, WITH_TOOLS
 from explorer.session.conversation import typed_conversation
 from explorer.session.session import Result, Session, Stale
 from explorer.session.shelf import Item

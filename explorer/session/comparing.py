@@ -6,12 +6,11 @@ from explorer.core import hosting, progress
 from explorer.core.errors import Cancelled, ExplorerError
 from explorer.core.inputs import Input
 from explorer.engines.pool import workload
-from explorer.features.compare.bisect.work import bisect_input, ends_to_bisect
-from explorer.features.compare.hunt.work import hunt
-from explorer.features.compare.result import Comparison, any_broke
-from explorer.features.compare.work import compare_input
-from explorer.features.spacing.result import Spacing
-from explorer.features.spacing.work import spacing
+from explorer.features.compare import Comparison, compare_input
+from explorer.features.compare.bisect import bisect_input, ends_to_bisect
+from explorer.features.compare.hunt import hunt
+from explorer.features.spacing import Spacing, spacing
+from explorer.probing.differences import any_broke
 from explorer.session.documents import Documents
 from explorer.session.session import Result, Session, Stale
 from explorer.session.state import State
@@ -59,17 +58,12 @@ def explain(session: Session) -> Result[Comparison] | None:
     try:
         with progress.watched_by(stop_if_superseded), workload("background"):
             result = compare_form(session)
-            _ = result.value.causes
+            result.value.explain()
         stop_if_superseded()
     except Cancelled:
         return None
     session.results["causes"] = result  # its buttons outlast a comparison that is made again after a failure
     return result
-
-
-def needs_explaining(comparison: Comparison) -> bool:
-    """Returns whether the engines differ, and `explain` has yet to find out why."""
-    return bool(comparison.differences) and "causes" not in vars(comparison)
 
 
 def start_bisect(session: Session, comparison: Comparison) -> None:

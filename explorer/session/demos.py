@@ -8,9 +8,9 @@ from functools import cache
 
 from explorer.core.errors import ExplorerError
 from explorer.core.files import SAMPLE_CORPUS, scratch_folder
-from explorer.features.chat.samples import CHATML
-from explorer.features.chat.template import template_of
-from explorer.features.train.train import train
+from explorer.features.chat import template_of
+from explorer.features.train import train
+from explorer.probing.conversations import CHATML
 from explorer.session.chatting import DRAFT
 from explorer.session.form import Form
 from explorer.session.state import Choice

@@ -7,9 +7,7 @@ from pathlib import Path
 from explorer.core import hosting
 from explorer.core.errors import ExplorerError
 from explorer.core.tables import Tabular
-from explorer.features.export.export import export
-from explorer.features.export.push import TokenizerExists, push
-from explorer.features.export.result import Export
+from explorer.features.export import Export, TokenizerExists, export, push
 from explorer.session.actions import Choose
 from explorer.session.documents import Documents
 from explorer.session.engines import proof_engines

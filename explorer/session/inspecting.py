@@ -11,18 +11,12 @@ from explorer.core.errors import ExplorerError
 from explorer.core.inputs import Input
 from explorer.core.wording import call
 from explorer.engines.table import ENGINES
-from explorer.features.diff.result import Diff
-from explorer.features.diff.work import diff
-from explorer.features.health.result import Health
-from explorer.features.health.work import check
-from explorer.features.measure.result import Measurement
-from explorer.features.measure.work import measure
-from explorer.features.side_by_side.result import SideBySide
-from explorer.features.side_by_side.work import side_by_side
-from explorer.features.trace.result import Trace
-from explorer.features.trace.work import trace
-from explorer.features.vocabulary.result import Overlap, Vocabulary, with_note
-from explorer.features.vocabulary.work import vocabulary
+from explorer.features.diff import Diff, diff
+from explorer.features.health import Health, check
+from explorer.features.measure import Measurement, measure
+from explorer.features.side_by_side import SideBySide, side_by_side
+from explorer.features.trace import Trace, trace
+from explorer.features.vocabulary import Overlap, Vocabulary, vocabulary, with_note
 from explorer.session.documents import BUILT_IN, Documents
 from explorer.session.session import Result, Session
 from explorer.session.state import State

@@ -8,7 +8,7 @@ from explorer.core.edits import EDIT_KINDS, edits_from_json, edits_to_json
 from explorer.core.errors import ExplorerError
 from explorer.core.inputs import checked_input
 from explorer.engines.table import engine_names
-from explorer.features.compare.result import Comparison
+from explorer.features.compare import Comparison
 from explorer.session.engines import check_offered
 from explorer.session.form import Form, form_for
 from explorer.sources.tokenizers import load_from_hub

@@ -7,7 +7,7 @@ from explorer.core import hosting
 from explorer.core.errors import MissingCompanion
 from explorer.core.files import uploaded
 from explorer.engines.table import CURRENT
-from explorer.features.health.work import check
+from explorer.features.health import check
 from explorer.session.demos import DEMOS
 from explorer.session.documents import Documents
 from explorer.session.engines import engines_needing_consent, limit_to_offer

@@ -14,8 +14,7 @@ from explorer.engines.engine import Engine
 from explorer.engines.parallel import on_each
 from explorer.engines.pool import start_worker, workload
 from explorer.engines.table import CURRENT, find_engine
-from explorer.features.compare.result import Comparison
-from explorer.features.compare.work import compare_input
+from explorer.features.compare import Comparison, compare_input
 from explorer.session import comparing
 from explorer.session.form import Form
 from explorer.session.shelf import Item
@@ -66,7 +65,7 @@ class Opening:
                     comparing.precomputed[comparing.question_of(State.opening(item, self.form))] = comparison
                 result = compare_input(item.tokenizer, self.form.input(), engines)
                 comparison.set_result(result)
-                _ = result.causes
+                result.explain()
                 time.sleep(_SECONDS_FOR_THE_FIRST_VISITOR)
                 with workload("background"):
                     on_each(engines, lambda name: client(item.tokenizer, name).describe())

@@ -10,13 +10,12 @@ from explorer.core.inputs import checked_text
 from explorer.core.options import parse_option
 from explorer.core.typed import unescape
 from explorer.core.wording import keywords, truncated
-from explorer.features.compare.hunt.result import Hunt
-from explorer.features.compare.result import Comparison
-from explorer.features.health.result import Health
-from explorer.features.health.view import ALL
-from explorer.features.spacing.result import Spacing
-from explorer.features.trace.result import Trace
-from explorer.features.train.sweep.result import Sweep
+from explorer.features.compare import Comparison
+from explorer.features.compare.hunt import Hunt
+from explorer.features.health import ALL, Health
+from explorer.features.spacing import Spacing
+from explorer.features.trace import Trace
+from explorer.features.train.sweep import Sweep
 from explorer.session.actions import (
     Action,
     AddToken,

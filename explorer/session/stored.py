@@ -13,8 +13,8 @@ import msgspec
 from explorer.core.edits import edits_from_json, edits_to_json
 from explorer.core.errors import ExplorerError
 from explorer.core.files import Files
-from explorer.features.prune.result import PruningReport
-from explorer.features.train.result import Report
+from explorer.features.prune import PruningReport
+from explorer.features.train import Report
 from explorer.session.form import Form
 from explorer.session.shelf import Item
 from explorer.session.state import Choice, State, StateChange

@@ -5,10 +5,9 @@ from typing import Any
 
 from explorer.core.errors import ExplorerError
 from explorer.core.wording import argument, keywords
-from explorer.features.prune.work import prune
-from explorer.features.train.extend import extend
-from explorer.features.train.sweep.work import sweep
-from explorer.features.train.train import train
+from explorer.features.prune import prune
+from explorer.features.train import extend, train
+from explorer.features.train.sweep import sweep
 from explorer.session.documents import Documents
 from explorer.session.fields import read_number, read_numbers
 from explorer.session.jobs import Job

@@ -1,7 +1,8 @@
 """What a tokenizer's own files state. That decides where releases of transformers read the same files differently."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from explorer.core.aspects import TYPE_IDS
 from explorer.core.edits import AddedToken, DecodeOption
@@ -69,6 +70,13 @@ def as_stated(tokenizer: Tokenizer, *, keeps_class: bool = False) -> Tokenizer:
     built = _rebuild_as_stated(without_added_tokens(tokenizer), keeps_class)
     named = with_origin(built, name=tokenizer.name, made=origin_of(tokenizer).made)
     return replace(with_edits(named, later), report=tokenizer.report)
+
+
+# The remedies for releases that read the same files differently. The first keeps more of the source.
+FORMS: dict[str, Callable[[Tokenizer], Tokenizer]] = {
+    "what the files state in a form that every release follows": partial(as_stated, keeps_class=True),
+    "what the files state in a form that every release follows, under the generic class": as_stated,
+}
 
 
 @lru_cache(maxsize=4)

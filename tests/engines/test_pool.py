@@ -24,7 +24,9 @@ def test_no_more_workers_run_than_the_limit_allows(trained, monkeypatch):
     expected = tokenizer.encode("the ferry", "file").ids
     names = [f"file-{number}" for number in range(5)]
     for number, name in enumerate(names):
-        monkeypatch.setitem(ENGINES, name, replace(FILE, name=name, version=str(number)))
+        monkeypatch.setitem(
+            ENGINES, name, replace(FILE, name=name, time_limit=replace(limits.ENGINE_TIME, value=60 + number))
+        )
     pool.stop_workers()
     monkeypatch.setattr(limits, "WORKERS", replace(limits.WORKERS, value=2))
     answers, failures = on_each(names, lambda name: (tokenizer.encode("the ferry", name).ids, len(pool.worker_pids())))

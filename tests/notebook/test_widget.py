@@ -8,7 +8,7 @@ from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.capture import capture_output
 
 import explorer
-from explorer.features.chat.samples import CHATML
+from explorer.probing.conversations import CHATML
 from tests.session.clicking import button, buttons
 
 pytestmark = pytest.mark.usefixtures("fake_client")

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 import explorer
-from explorer.features.chat.samples import CHATML
+from explorer.probing.conversations import CHATML
 from tests.chat_models import turns
 from tests.page.browsing import add_token, enter, expect_on_bench, open_fold, open_tab, press
 

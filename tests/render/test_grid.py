@@ -9,8 +9,8 @@ import explorer
 from explorer.core.aspects import OFFSETS
 from explorer.core.chips import marked_chips
 from explorer.core.encodings import Encoding
-from explorer.core.pitfalls import warnings_about
 from explorer.formats.styles import STYLES
+from explorer.probing.faults import find_faults
 from explorer.render.grid import grid_html, grid_of, grid_text
 from explorer.render.layout import Look
 from explorer.tokenizer.value import files_of
@@ -57,7 +57,7 @@ def test_the_chips_hold_just_the_kept_tokens_and_sound_offsets_get_no_warning(tr
         chips = marked_chips(encoding)
         assert [token.id for chip in chips for token in chip.tokens] == encoding.ids
         assert any(chip.kind == "cut" for chip in chips) == bool(encoding.tokens_cut)
-        assert warnings_about(encoding) == []
+        assert find_faults(encoding) == []
 
     holds()
 
@@ -80,7 +80,7 @@ def test_offsets_that_miss_their_characters_are_pointed_out(trained, word, probl
 
 
 def test_a_normalized_character_is_no_shifted_offset():
-    assert warnings_about(Encoding("ﬁ", [1, 2], ["f", "i"], "", "e", {}, offsets=[(0, 1)] * 2, word_ids=[0, 0])) == []
+    assert find_faults(Encoding("ﬁ", [1, 2], ["f", "i"], "", "e", {}, offsets=[(0, 1)] * 2, word_ids=[0, 0])) == []
 
 
 def test_words_that_run_together_are_pointed_out(trained):

@@ -44,6 +44,7 @@ class Adapter:
     class_by_name = False
     preset: Preset | None = None
     decoding: Json
+    load_warnings: Sequence[str] = ()
 
     def __init__(self, source: Source) -> None:
         """Load the files with the options. The rest of `source` is for `edited`."""

@@ -1,10 +1,13 @@
 """The adapters for transformers: its fast classes, its slow classes, and whichever AutoTokenizer gives."""
 
+import logging
+import warnings
 from collections.abc import Sequence
 from fnmatch import fnmatch
 from functools import cached_property, partial
 from importlib import import_module
 from inspect import signature
+from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any
 
@@ -50,6 +53,28 @@ class Transformers(Adapter):
     def import_library(cls, settings: Json) -> None:
         super().import_library(settings)
         import_module(_AUTO)
+
+    def _load(self, loader: Any, source: Source, **options: object) -> Any:
+        """Returns the loaded tokenizer, and keeps the warnings that a user would see printed."""
+        logger, logged = logging.getLogger("transformers"), BufferingHandler(capacity=1000)
+        level, handlers = logger.level, logger.handlers
+        logger.handlers = [logged]
+        logger.setLevel(logging.WARNING)
+        logger.warning_once.cache_clear()  # type: ignore[attr-defined]
+        try:
+            with warnings.catch_warnings(record=True) as warned:
+                warnings.simplefilter("ignore")
+                for category in (UserWarning, FutureWarning):
+                    warnings.simplefilter("always", category)
+                native = loader.from_pretrained(
+                    source.folder, trust_remote_code=False, **options, **source.setup.options
+                )
+        finally:
+            logger.handlers = handlers
+            logger.setLevel(level)
+        printed = [*(record.getMessage() for record in logged.buffer), *(str(each.message) for each in warned)]
+        self.load_warnings = [" ".join(each.replace(source.folder, "…").split()) for each in dict.fromkeys(printed)]
+        return native
 
     def add_tokens(self, tokens: list[NewToken], special: bool) -> None:
         self.native.add_tokens([as_given(token) for token in tokens], special_tokens=special)
@@ -147,7 +172,7 @@ class Auto(Transformers):
         has_own_code = "auto_map" in read_json(source.folder, "tokenizer_config.json")
         self.class_by_name = self.chooses_class_by(source.hub_name) and not has_own_code
         loader = auto.TokenizersBackend if self.class_by_name else auto.AutoTokenizer
-        self.native = loader.from_pretrained(source.folder, trust_remote_code=False, **source.setup.options)
+        self.native = self._load(loader, source)
         self._folder = source.folder
         self.backend = getattr(self.native, "backend_tokenizer", None)
 
@@ -177,9 +202,7 @@ class Slow(Transformers):
             raise NotApplicable("This tokenizer has no slow class: its tokenizer_class is PreTrainedTokenizerFast.")
         loader = getattr(import_module("transformers"), named or "AutoTokenizer")
         try:
-            self.native = loader.from_pretrained(
-                source.folder, use_fast=False, trust_remote_code=False, **source.setup.options
-            )
+            self.native = self._load(loader, source, use_fast=False)
         except Exception:
             if any(path.suffix in (".txt", ".model", ".spm") for path in Path(source.folder).iterdir()):
                 raise

@@ -8,6 +8,7 @@ from explorer.engines.protocol import (
     Describe,
     Description,
     FindUnassigned,
+    GetLoadWarnings,
     GetPipeline,
     GetPreset,
     GetProfile,
@@ -21,6 +22,10 @@ from explorer.engines.worker.adapter import Adapter, stage_text
 
 def describe(adapter: Adapter, request: Describe) -> Description:
     return adapter.description
+
+
+def load_warnings(adapter: Adapter, request: GetLoadWarnings) -> list[str]:
+    return list(adapter.load_warnings)
 
 
 def pipeline(adapter: Adapter, request: GetPipeline) -> str:

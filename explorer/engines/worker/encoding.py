@@ -118,7 +118,9 @@ def _encode_or_halve(adapter: Adapter, texts: list[str], add_special_tokens: boo
         if len(texts) <= 1:
             return [None for _ in texts]
     half = len(texts) // 2
-    return _encode_or_halve(adapter, texts[:half], add_special_tokens) + _encode_or_halve(adapter, texts[half:], add_special_tokens)
+    return _encode_or_halve(adapter, texts[:half], add_special_tokens) + _encode_or_halve(
+        adapter, texts[half:], add_special_tokens
+    )
 
 
 def decode(adapter: Adapter, request: Decode) -> str:

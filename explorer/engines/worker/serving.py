@@ -45,6 +45,7 @@ HANDLERS: dict[type, Callable[[Any, Any], Any]] = {
     protocol.GetPipeline: describing.pipeline,
     protocol.GetStages: describing.running_stages,
     protocol.GetPreset: describing.preset,
+    protocol.GetLoadWarnings: describing.load_warnings,
     protocol.ListOptions: options.list_options,
     protocol.FindUnassigned: describing.unassigned,
     protocol.Encode: encoding.encode,

@@ -11,7 +11,7 @@ from explorer.features.chat.contents import Field, Place, WithSentinels, dropped
 from explorer.features.chat.template import Template, of_messages
 
 
-class Answer(NamedTuple):
+class AssistantTurn(NamedTuple):
     """An assistant's turn, from the end of its generation prompt to the end of its end token."""
 
     message: int
@@ -45,11 +45,11 @@ class Layout:
         return list(zip(edges[::2], edges[1::2], strict=True))
 
     @cached_property
-    def answers(self) -> list[Answer]:
+    def answers(self) -> list[AssistantTurn]:
         found = []
         for number, message in enumerate(self.conversation.messages):
             if message["role"] == "assistant" and (start := self._answer_start(number)) is not None:
-                found.append(Answer(number, start, self._answer_end(number, start)))
+                found.append(AssistantTurn(number, start, self._answer_end(number, start)))
         return found
 
     @property

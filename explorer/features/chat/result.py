@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from explorer.core.display import Displayed
 from explorer.core.encodings import Json, Token, read_token
@@ -10,21 +10,13 @@ from explorer.core.inputs import Conversation
 from explorer.core.tables import Tabular
 from explorer.engines.protocol import TokenTable
 from explorer.features.chat.contents import around_whitespace
-from explorer.features.chat.layout import Answer, Layout
+from explorer.features.chat.layout import AssistantTurn, Layout
+from explorer.probing.findings import Finding
 from explorer.tokenizer.snippets import explorer_code
 from explorer.tokenizer.value import Tokenizer
 
 if TYPE_CHECKING:
     import pandas as pd
-
-
-class ChatFault(NamedTuple):
-    code: str  # that of the health check which reports it
-    message: str
-    evidence: str
-
-    def __str__(self) -> str:
-        return f"{self.message} {self.evidence}"
 
 
 @dataclass(frozen=True, repr=False)
@@ -35,7 +27,7 @@ class Chat(Displayed, Tabular):
     layout: Layout
     table: TokenTable
     max_length: int | None = None
-    faults: list[ChatFault] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
 
     @property
     def text(self) -> str:
@@ -43,7 +35,11 @@ class Chat(Displayed, Tabular):
 
     @property
     def warnings(self) -> list[str]:
-        return list(map(str, self.faults))
+        return list(map(str, self.findings))
+
+    @property
+    def ok(self) -> bool:
+        return all(finding.severity != "error" for finding in self.findings)
 
     @property
     def tokenizer(self) -> Tokenizer:
@@ -53,8 +49,8 @@ class Chat(Displayed, Tabular):
     def conversation(self) -> Conversation:
         return self.layout.conversation
 
-    def fault(self, code: str) -> ChatFault | None:
-        return next((fault for fault in self.faults if fault.code == code), None)
+    def find(self, code: str) -> Finding | None:
+        return next((finding for finding in self.findings if finding.code == code), None)
 
     @property
     def learned_and_kept(self) -> int:
@@ -76,7 +72,7 @@ class Chat(Displayed, Tabular):
         return [next((at for at in turn if self.ids[at] in stop_ids), None) for turn in turns]
 
     @cached_property
-    def unstopped(self) -> list[Answer]:
+    def unstopped(self) -> list[AssistantTurn]:
         """The turns after which generation would go on."""
         found = [answer for answer, stop in zip(self.layout.answers, self.stops, strict=True) if stop is None]
         if found and self.layout.template.stops_only_the_last_turn:
@@ -141,7 +137,7 @@ class Chat(Displayed, Tabular):
 
     def to_dict(self) -> Json:
         names = ("text", "ids", "mask", "has_generation_marks", "stops", "response_marker", "response_marker_ids")
-        return {name: getattr(self, name) for name in (*names, "warnings")}
+        return {name: getattr(self, name) for name in (*names, "ok", "warnings")}
 
     def to_frame(self) -> "pd.DataFrame":
         import pandas as pd

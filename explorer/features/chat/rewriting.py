@@ -11,9 +11,9 @@ from collections.abc import Callable, Iterator, Sequence
 from explorer.core.errors import ExplorerError
 from explorer.core.inputs import GENERATION_MARK, Conversation
 from explorer.features.chat.result import Chat
-from explorer.features.chat.samples import VARIED
 from explorer.features.chat.template import Source, Template, template_of
 from explorer.features.chat.work import read_chats
+from explorer.probing.conversations import VARIED
 from explorer.tokenizer.value import Tokenizer
 
 _LOOP_TAG = re.compile(

@@ -11,8 +11,8 @@ from explorer.core.inputs import Conversation
 from explorer.core.wording import for_python
 from explorer.engines.protocol import RenderChats, RenderedChats
 from explorer.features.chat.contents import MARKER, Place, WithSentinels, with_sentinels
-from explorer.features.chat.samples import TWO_EXCHANGES
-from explorer.features.chat.special_ids import automatic_start, role_id, stop_tokens
+from explorer.probing.conversations import TWO_EXCHANGES
+from explorer.tokenizer.special_ids import automatic_start, role_id, stop_tokens
 from explorer.tokenizer.value import Tokenizer, client, profile_of
 
 _MARKER_OR_CHARACTER = re.compile(rf"{MARKER.pattern}|.", re.DOTALL)

@@ -11,7 +11,7 @@ from explorer.core.display import as_html, as_text, visible
 from explorer.core.encodings import Encoding, provenance
 from explorer.core.wording import counted, first_few, indented, quoted, truncated
 from explorer.features.chat.result import Chat
-from explorer.features.chat.special_ids import named_ids
+from explorer.probing.view import TONES, finding_html, finding_text
 from explorer.render.chips import chip_html, chip_markup, chip_text, legend_html
 from explorer.render.layout import CELL, LABEL, Look, Paint, unpainted, without_middle
 from explorer.render.markup import (
@@ -29,6 +29,7 @@ from explorer.render.markup import (
     tint,
     view,
 )
+from explorer.tokenizer.special_ids import named_ids
 
 _MOST_TURNS = 40
 _MOST_CHIPS = 120  # of one turn
@@ -94,13 +95,13 @@ def verdict(chat: Chat) -> tuple[Tone, str]:
     template = chat.layout.template
     stopping = dict.fromkeys(chat.ids[at] for at in chat.stops if at is not None)
     if chat.unstopped:
-        return "bad", f"{sentence}. Generation would not stop."
-    if stopping:
+        sentence += ". Generation would not stop"
+    elif stopping:
         sentence += (
             f". Generation stops at {named_ids(template.tokenizer, stopping)}, as `{template.stop_tokens.source}` says"
         )
-    if chat.faults:
-        return "warning", f"{sentence}."
+    if chat.findings:
+        return TONES[chat.findings[0].severity], f"{sentence}."
     return "good" if stopping else "neutral", f"{sentence}."
 
 
@@ -154,7 +155,6 @@ def turns_html(chat: Chat, look: Look = Look()) -> Markup:
 @as_html.register
 def chat_html(chat: Chat, look: Look = Look()) -> Markup:
     tone, sentence = verdict(chat)
-    warnings = [banner("warning", prose(fault.message), muted(prose(fault.evidence))) for fault in chat.faults]
     description, marker = chat.table.description, _response_marker(chat)
     details = [
         muted(prose(marker)) if marker else "",
@@ -164,7 +164,7 @@ def chat_html(chat: Chat, look: Look = Look()) -> Markup:
     return view(
         banner(tone, prose(sentence)),
         turns_html(chat, look),
-        *warnings,
+        *map(finding_html, chat.findings),
         folded("The rendered text, and the response marker's ids" if marker else "The rendered text", *details),
     )
 
@@ -203,6 +203,6 @@ def chat_text(chat: Chat, look: Look = Look(), paint: Paint = unpainted) -> str:
     lines += ["", "⟦ ⟧ from the template   ^ learned   ■ generation stops"]
     if marker := _response_marker(chat):
         lines.append(indented(marker, 0))
-    for fault in chat.faults:
-        lines += ["", f"! {indented(fault.message, 2).lstrip()}", indented(fault.evidence, 2)]
+    for finding in chat.findings:
+        lines += ["", finding_text(finding)]
     return "\n".join(lines)

@@ -9,7 +9,7 @@ from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError, NotApplicable
 from explorer.core.inputs import Conversation, checked_conversation
 from explorer.features.chat.contents import located, with_sentinels
-from explorer.features.chat.faults import faults_of, texts_to_encode
+from explorer.features.chat.faults import find_chat_faults, texts_to_encode
 from explorer.features.chat.layout import Layout
 from explorer.features.chat.result import Chat
 from explorer.features.chat.template import Template
@@ -70,4 +70,4 @@ def read_chats(
     chats = [each for each in results if isinstance(each, Chat)]
     texts = list(dict.fromkeys(text for each in chats for text in texts_to_encode(each)))
     ids = dict(zip(texts, template.client.ids(texts, False), strict=True))
-    return [replace(each, faults=faults_of(each, ids)) if isinstance(each, Chat) else each for each in results]
+    return [replace(each, findings=find_chat_faults(each, ids)) if isinstance(each, Chat) else each for each in results]

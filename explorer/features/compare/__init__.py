@@ -1,3 +1,18 @@
 """One text through several engines, and the causes of their differences."""
 
-from explorer.features.compare import view  # noqa: F401 - registers how the result is drawn
+from explorer.features.compare.causes.diagnosis import UNEXPLAINED
+from explorer.features.compare.result import Comparison
+from explorer.features.compare.view import DETAILS, causes_part, chips_part, comparison_text, details_part
+from explorer.features.compare.work import compare, compare_input
+
+__all__ = [
+    "DETAILS",
+    "UNEXPLAINED",
+    "Comparison",
+    "causes_part",
+    "chips_part",
+    "compare",
+    "compare_input",
+    "comparison_text",
+    "details_part",
+]

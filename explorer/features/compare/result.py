@@ -1,31 +1,27 @@
 """What several engines made of one input."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from explorer.core.aspects import ASPECTS, DECODED, IDS, differing_aspects
 from explorer.core.display import Displayed
 from explorer.core.encodings import Encoding, Json
-from explorer.core.errors import ExplorerError, NotApplicable
+from explorer.core.errors import ExplorerError
 from explorer.core.inputs import Input
-from explorer.core.pitfalls import warnings_about
 from explorer.core.wording import listed
 from explorer.engines.table import by_full_name, distinct_engines
-from explorer.features.compare.causes.explanation import Cause, explain
+from explorer.features.compare.causes.explanation import Cause, Explanation, explain
 from explorer.features.compare.causes.trials import Trial
 from explorer.features.compare.type_ids import model_gets_other_type_ids
+from explorer.probing.differences import any_broke
+from explorer.probing.faults import find_faults
+from explorer.probing.findings import Finding
 from explorer.tokenizer.snippets import explorer_code
 from explorer.tokenizer.value import Tokenizer
 
 if TYPE_CHECKING:
     import pandas as pd
-
-
-def any_broke(failures: Mapping[str, ExplorerError]) -> bool:
-    """An engine that has nothing to run for this tokenizer did not break."""
-    return any(not isinstance(error, NotApplicable) for error in failures.values())
 
 
 @dataclass(frozen=True, repr=False)
@@ -35,6 +31,7 @@ class Comparison(Displayed):
     engines: list[str]  # as they were named
     encodings: dict[str, Encoding]
     failures: dict[str, ExplorerError]  # why the other engines gave none
+    _explanations: list[Explanation] = field(default_factory=list, compare=False)  # at most one
 
     @property
     def text(self) -> str:
@@ -87,18 +84,46 @@ class Comparison(Displayed):
         return self.agree and not self.harms_model
 
     @cached_property
-    def causes(self) -> list[Cause]:
-        """Worked out on first use, by experiments on the engines."""
-        return explain(Trial(self.tokenizer, self.input), self.encodings.values())
-
-    @cached_property
-    def warnings(self) -> list[str]:
+    def findings(self) -> list[Finding]:
         """What is wrong with an encoding, whether or not the engines agree on it."""
-        engines: dict[str, list[str]] = {}
+        engines: dict[Finding, list[str]] = {}
         for name, encoding in by_full_name(self.encodings).items():
-            for warning in warnings_about(encoding):
-                engines.setdefault(warning, []).append(name)
-        return [warning.replace(":", f" in {listed(names)}:", 1) for warning, names in engines.items()]
+            for finding in find_faults(encoding):
+                engines.setdefault(finding, []).append(name)
+        return [
+            replace(finding, message=finding.message.replace(":", f" in {listed(names)}:", 1))
+            for finding, names in engines.items()
+        ]
+
+    @property
+    def needs_explaining(self) -> bool:
+        """Whether `explain` still has experiments to run."""
+        return not self._explanations and bool(self.differences or self.findings)
+
+    def explain(self) -> Explanation:
+        """Runs the experiments, once. It can take seconds, so a caller that only asks for the verdict never does."""
+        if not self._explanations:
+            self._explanations.append(explain(Trial(self.tokenizer, self.input), self.encodings.values()))
+        return self._explanations[0]
+
+    @property
+    def causes(self) -> list[Cause]:
+        return self.explain().causes if self.differences else []
+
+    @property
+    def all_causes(self) -> list[Cause]:
+        """The causes of the differences, and then those of the warnings."""
+        return [*self.explain().causes, *self.explain().warning_causes]
+
+    @property
+    def warnings(self) -> list[str]:
+        """The findings in words, each with its cause and fix where the search found them."""
+        sentences = []
+        for finding in self.findings:
+            causes = [cause for cause in self.explain().warning_causes if cause.kind == finding.code]
+            fixes = [f"Tried and works: {cause.fix.description}." for cause in causes if cause.fix]
+            sentences.append(" ".join([str(finding), *(cause.explanation for cause in causes), *fixes]))
+        return sentences
 
     @property
     def caveats(self) -> list[str]:

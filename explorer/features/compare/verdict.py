@@ -7,6 +7,7 @@ from explorer.core.encodings import Encoding
 from explorer.core.wording import counted, listed
 from explorer.engines.table import by_full_name
 from explorer.features.compare.result import Comparison
+from explorer.probing.differences import any_broke
 from explorer.render.markup import Tone
 
 
@@ -20,7 +21,9 @@ def verdict(result: Comparison) -> tuple[Tone, str]:
         sentences.append(f"max_length cut {'up to ' if len(cuts) > 1 else ''}{counted(max(cuts), 'token')}.")
     if result.too_long:
         sentences.insert(0, f"{listed(result.too_long)} did not keep to max_length={result.input.max_length}.")
-    return "bad" if result.harms_model else tone, " ".join(filter(None, sentences))
+    if result.harms_model or any_broke(result.failures):
+        tone = "bad"
+    return tone, " ".join(filter(None, sentences))
 
 
 def _of_one(result: Comparison, encodings: Mapping[str, Encoding]) -> tuple[Tone, list[str]]:
@@ -53,8 +56,7 @@ def _of_several(result: Comparison, encodings: Mapping[str, Encoding]) -> tuple[
         return "warning", [agreement, f"But they differ in {nouns(differing)}.", left_out(encodings)]
     by_all, by_some = compared_aspects(map(given_by, encodings.values()))
     same = listed([size, *(aspect.noun for aspect in by_all if aspect is not IDS)])
-    tone: Tone = "good" if result.agree else "warning"
-    return tone, [f"The ids agree: {names} give the same {same}.", where_given(by_some)]
+    return "good", [f"The ids agree: {names} give the same {same}.", where_given(by_some)]
 
 
 def nouns(aspects: Iterable[Aspect]) -> str:
@@ -62,7 +64,7 @@ def nouns(aspects: Iterable[Aspect]) -> str:
 
 
 def compared_aspects(given: Iterable[Iterable[Aspect]]) -> tuple[list[Aspect], list[Aspect]]:
-    """From what each engine gives: the aspects that all give, and the others that two or more give."""
+    """Returns the aspects that all the engines give, and the others that two or more give."""
     by_engine = [set(aspects) for aspects in given]
     counts = {aspect: sum(aspect in own for own in by_engine) for aspect in COMPARED}
     by_all = [aspect for aspect in COMPARED if counts[aspect] == len(by_engine)]

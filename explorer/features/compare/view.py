@@ -15,6 +15,7 @@ from explorer.features.compare.causes.diagnosis import UNEXPLAINED
 from explorer.features.compare.causes.explanation import Cause
 from explorer.features.compare.result import Comparison
 from explorer.features.compare.verdict import verdict
+from explorer.probing.view import finding_html
 from explorer.render.encodings import tokens_html, tokens_text
 from explorer.render.grid import PER_TOKEN, Grid, grid_html, grid_of, grid_text
 from explorer.render.layout import Look, Paint, unpainted
@@ -46,7 +47,7 @@ NO_FIX = "No fix: nothing that was tried makes the engines agree."
 def chips_part(result: Comparison, look: Look) -> Markup:
     return view(
         banner(*verdict(result)),
-        *(banner("warning", prose(warning)) for warning in result.warnings),
+        *map(finding_html, result.findings),
         tokens_html(by_full_name(result.encodings), look),
         failures_html(by_full_name(result.failures)),
     )
@@ -79,12 +80,12 @@ def causes_part(causes: Sequence[Cause], *, buttons: bool = False) -> Markup:
         group.append(cause_html(cause, str(index) if buttons else ""))
     if of_ids and others:
         nouns = dict.fromkeys(ASPECTS[cause.affects].noun for cause in causes if cause.affects != IDS.name)
-        return view(*of_ids, folded(f"They also differ in {listed(nouns)}", *others))
+        return view(*of_ids, folded(f"More causes, for the {listed(nouns)}", *others))
     return view(*of_ids, *others)
 
 
 def decoded_html(encoding: Encoding) -> Markup:
-    """The decoded text, with what it gained marked. If it lost anything, the input stands above with that marked."""
+    """Draws the decoded text with its gains marked and, if it lost anything, the input with the losses marked."""
     text = "".join(encoding.texts)
     first, second = encoding.text[:_MOST_CHARACTERS], text[len(encoding.text) : _MOST_CHARACTERS]
     typed = _WORDS.findall(first) + _WORDS.findall(second)  # no word reaches from one text of a pair into the other
@@ -117,14 +118,14 @@ def _labelled(label: str, value: str, remark: str = "") -> Markup:
 
 
 def _not_given(encoding: Encoding, encodings: Mapping[str, Encoding]) -> str:
-    """The aspects that only other engines give."""
+    """Names the aspects that only other engines give."""
     given = {aspect for other in encodings.values() for aspect in given_by(other)}
     missing = [aspect.noun for aspect in COMPARED if aspect in given and aspect.of(encoding) is None]
     return f"not given: {', '.join(missing)}" if missing else ""
 
 
 def _grids(encodings: Mapping[str, Encoding]) -> Iterator[tuple[str, Grid]]:
-    """Every aspect of the first tokens, once for all the engines that give the same ids."""
+    """Yields every aspect of the first tokens, once for all the engines that give the same ids."""
     alike: dict[tuple[int, ...], dict[str, Encoding]] = {}
     for name, encoding in encodings.items():
         alike.setdefault(tuple(encoding.ids), {})[name] = encoding
@@ -152,7 +153,7 @@ def details_part(result: Comparison, look: Look = Look()) -> Markup:
 @as_html.register
 def comparison_html(result: Comparison) -> Markup:
     details = folded(DETAILS, details_part(result))
-    return join([chips_part(result, Look()), causes_part(result.causes), details])
+    return join([chips_part(result, Look()), causes_part(result.all_causes), details])
 
 
 def cause_text(cause: Cause) -> str:
@@ -172,9 +173,9 @@ def comparison_text(result: Comparison, look: Look = Look(), paint: Paint = unpa
             details.append(f"  {missing}")
     notes = [*failure_lines(failures), *result.caveats]
     parts = [
-        "\n".join([verdict(result)[1], *(f"! {warning}" for warning in result.warnings)]),
+        "\n".join([verdict(result)[1], *(f"! {finding}" for finding in result.findings)]),
         tokens_text(encodings, look, paint),
-        *map(cause_text, result.causes),
+        *map(cause_text, result.all_causes),
         "\n".join([*details, *notes]),
     ]
     if grids:

@@ -1,3 +1,7 @@
 """What changed between two tokenizers."""
 
-from explorer.features.diff import view  # noqa: F401 - registers how the result is shown
+from explorer.features.diff.result import Diff
+from explorer.features.diff.view import diff_html
+from explorer.features.diff.work import diff
+
+__all__ = ["Diff", "diff", "diff_html"]

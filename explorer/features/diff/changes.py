@@ -92,7 +92,9 @@ class _TokenChanges:
         for stated, tokens in by_flags.items():
             yield from self._name_tokens(f"The flags are now `{stated}` on", tokens)
 
-    def _name_tokens(self, sentence: str, labels: Mapping[str, str], is_lost: bool = False) -> Iterator[DescribedChange]:
+    def _name_tokens(
+        self, sentence: str, labels: Mapping[str, str], is_lost: bool = False
+    ) -> Iterator[DescribedChange]:
         """Yields the sentence with these entries after it, each followed by its label. None gives nothing."""
         if not labels:
             return
@@ -113,7 +115,9 @@ def _describe_others(by_kind: _ByKind) -> Iterator[str]:
     for stage, hows in by_stage.items():
         yield f"The {stage_name(stage)} now {listed(hows)}."
     for _, name, old, new in by_kind["template"]:
-        yield from _describe_text_changes("chat template" if name == "default" else f"chat template {quoted(name)}", old, new)
+        yield from _describe_text_changes(
+            "chat template" if name == "default" else f"chat template {quoted(name)}", old, new
+        )
     for _, _, old, new in by_kind["text"]:
         yield from _describe_text_changes("text", old, new)
     settings = sorted(by_kind["setting"], key=lambda each: each.name)
@@ -140,7 +144,9 @@ def _describe_value_change(old: Any, new: Any) -> str:
         sides = {"gained": [each for each in new if each not in old], "lost": [each for each in old if each not in new]}
         said = (f"{verb} {first_few(map(_show_value, own), _MOST_NAMED, ', ')}" for verb, own in sides.items() if own)
         return listed(said) or "has its entries in another order or number"
-    return "changed" if _show_value(old) == _show_value(new) else f"was {_show_value(old)}, and is now {_show_value(new)}"
+    return (
+        "changed" if _show_value(old) == _show_value(new) else f"was {_show_value(old)}, and is now {_show_value(new)}"
+    )
 
 
 def _show_value(value: Any) -> str:

@@ -147,7 +147,9 @@ def _compare_facts(old: Facts, new: Facts) -> Iterator[Difference]:
             if kind == "setting":
                 yield from (Difference(kind, *each) for each in _compare_fields(name, was, now))
             elif kind == "stage":
-                yield from (Difference(kind, (name, how), None, None) for how in _describe_step_changes(was or [], now or []))
+                yield from (
+                    Difference(kind, (name, how), None, None) for how in _describe_step_changes(was or [], now or [])
+                )
             elif kind == "flags":
                 if was is not None and now is not None:
                     changed = (flag for flag in was | now if was.get(flag) != now.get(flag))

@@ -105,7 +105,7 @@ def _without_stamps(settings: Json) -> Json:
 def _keep_token_settings(config: Json) -> Json:
     """Returns the parts of a model's config that a tokenizer or `generate` reads.
 
-    >>> _keep_token_settings({"hidden_size": 8, "text_config": {"eos_token_id": 2, "num_layers": 1}, "rope": {"factor": 2}})
+    >>> _keep_token_settings({"hidden_size": 8, "text_config": {"eos_token_id": 2, "layers": 1}, "rope": {"n": 2}})
     {'text_config': {'eos_token_id': 2}}
     """
     kept = {}

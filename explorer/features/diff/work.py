@@ -7,11 +7,11 @@ from explorer.core.aspects import IDS
 from explorer.core.encodings import Encoding
 from explorer.core.inputs import Input
 from explorer.core.wording import listed
-from explorer.features.compare.probes import input_probes, representative_tokens
-from explorer.features.compare.survey import search
 from explorer.features.diff.changes import describe_changes
 from explorer.features.diff.differences import uncompared_files
 from explorer.features.diff.result import Diff, DiffExample
+from explorer.probing.corpus_survey import survey_probes_and_corpus
+from explorer.probing.probes import input_probes, representative_tokens
 from explorer.sources.corpora import Corpus
 from explorer.sources.tokenizers import TokenizerSource, load
 from explorer.sources.types import Columns, CorpusSource
@@ -45,7 +45,7 @@ def diff(
         changes = describe_changes(before, after)
         telling = [Input(text) for change in changes for text in change.texts]
         probes = list(dict.fromkeys([*input_probes(before), *input_probes(after), *telling]))
-        found = search([client(before), client(after)], probes, None if corpus is None else reader)
+        found = survey_probes_and_corpus([client(before), client(after)], probes, None if corpus is None else reader)
 
         examples = []
         tokens = [*representative_tokens(before), *representative_tokens(after)]

@@ -7,7 +7,7 @@ import msgspec
 
 from explorer.core.errors import LoadFailed, NotApplicable
 from explorer.core.wording import call
-from explorer.features.embeddings.rows import Rows, compose, row_count, map_rows
+from explorer.features.embeddings.rows import Rows, compose, map_rows, row_count
 from explorer.features.embeddings.snippet import REBUILDING, size_check
 from explorer.formats.definition import EMBEDDING_MAP, MODEL_CONFIG, Definition, text_model_config
 from explorer.tokenizer.rebuild import definition_of

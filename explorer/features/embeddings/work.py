@@ -8,7 +8,7 @@ from explorer.core import progress
 from explorer.core.encodings import Spelling, token_bytes
 from explorer.features.embeddings.map_file import model_size_of
 from explorer.features.embeddings.result import EmbeddingMap, SpelledToken
-from explorer.features.embeddings.rows import row_count, map_rows
+from explorer.features.embeddings.rows import map_rows, row_count
 from explorer.formats.definition import Definition
 from explorer.formats.pipeline import spelling_of, unknown_token, vocabulary
 from explorer.sources.tokenizers import TokenizerSource, load

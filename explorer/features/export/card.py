@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from explorer.core.encodings import FLAGS
 from explorer.core.wording import quoted, truncated
 from explorer.engines.table import names_an_interpreter
-from explorer.features.embeddings.map_file import rebuilding_snippet
+from explorer.features.embeddings import rebuilding_snippet
 from explorer.features.export.draft import Draft
 from explorer.features.export.ownership import with_checksum
 from explorer.features.export.proof.view import details, mismatch_lines, outcome, verdict

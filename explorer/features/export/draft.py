@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from explorer.core.files import Files
 from explorer.core.wording import keywords
 from explorer.engines.engine import Engine
-from explorer.features.compare.gate import effect_of, source_to_write
-from explorer.features.embeddings.map_file import exported_map
+from explorer.features.embeddings import exported_map
 from explorer.features.export.ownership import ExistingFiles
 from explorer.features.export.proof.result import Proof
 from explorer.features.export.proof.view import change_notes
 from explorer.features.export.proof.work import prove
 from explorer.features.export.refusals import load_beside, refuse_harm
 from explorer.features.export.side_files import SideFiles, side_files
+from explorer.probing.gate import effect_of, source_to_write
 from explorer.sources.types import Columns, CorpusSource
 from explorer.tokenizer.rebuild import carried_settings, rebuild
 from explorer.tokenizer.value import Tokenizer, files_of, setup_of
@@ -28,7 +28,7 @@ class Draft:
     notes: tuple[str, ...]
 
 
-def prepared(
+def draft_and_prove(
     tokenizer: Tokenizer, engines: list[Engine], corpus: CorpusSource | None, column: Columns, existing: ExistingFiles
 ) -> Draft:
     """Make the files and prove them beside those that are at the destination. Raise if they would do harm there."""

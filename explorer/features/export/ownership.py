@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import chain, count
 
 from explorer.core.wording import listed
-from explorer.features.embeddings.map_file import stored_map
+from explorer.features.embeddings import stored_map
 from explorer.formats.definition import EMBEDDING_MAP, MODEL_CONFIG, is_chat_template_file
 from explorer.sources.tokenizers.names import holds_vocabulary
 

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from explorer.core.errors import ExplorerError
 from explorer.core.files import Files
 from explorer.core.wording import listed
-from explorer.features.compare.gate import effect_of
-from explorer.features.embeddings.model_fit import HOW_TO_FIT, why_unfit
+from explorer.features.embeddings import HOW_TO_FIT, why_unfit
 from explorer.features.export.ownership import ExistingFiles
 from explorer.features.export.proof.result import Proof
+from explorer.probing.gate import effect_of
 from explorer.sources.tokenizers.validation import validated
 from explorer.tokenizer.value import Origin, Tokenizer, profile_of
 

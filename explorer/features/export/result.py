@@ -26,6 +26,10 @@ class Export(Displayed):
     notes: tuple[str, ...]  # what changed on the way, or could not be carried
 
     @property
+    def ok(self) -> bool:
+        return self.proof.ok
+
+    @property
     def files(self) -> dict[str, int]:
         """Each one's size in bytes."""
         return {name: len(data) for name, data in self.contents.items()}
@@ -73,8 +77,12 @@ class Pushed(Displayed):
     subfolder: str | None = None
 
     @property
+    def ok(self) -> bool:
+        return self.proof.ok
+
+    @property
     def snippet(self) -> str:
         return transformers_snippet(self.repo, self.branch, self.subfolder)
 
     def to_dict(self) -> Json:
-        return vars(self) | {"notes": list(self.notes), "proof": self.proof.to_dict()}
+        return vars(self) | {"ok": self.ok, "notes": list(self.notes), "proof": self.proof.to_dict()}

@@ -7,8 +7,7 @@ from markupsafe import Markup
 from explorer.core.display import as_html, as_text
 from explorer.core.wording import counted, format_bytes, listed
 from explorer.engines.table import STANDARD
-from explorer.features.embeddings.map_file import rebuilding_snippet
-from explorer.features.embeddings.view import rebuilding_html
+from explorer.features.embeddings import rebuilding_html, rebuilding_snippet
 from explorer.features.export.ownership import FileChanges
 from explorer.features.export.proof.view import change_notes, proof_html, proof_text, verdict
 from explorer.features.export.result import Export, Pushed
@@ -89,7 +88,7 @@ def confirm_html(repo: str, files: list[str], value: str, changes: FileChanges |
 @as_text.register
 def export_text(export: Export) -> str:
     wrote = f"Wrote {export.path}: {', '.join(export.files)}"
-    return "\n\n".join([wrote, proof_text(export.proof), *_beside_the_proof(export), export.snippet])
+    return "\n\n".join([wrote, proof_text(export.proof, with_quirks=False), *_beside_the_proof(export), export.snippet])
 
 
 def _visibility(pushed: Pushed) -> str:
@@ -98,11 +97,11 @@ def _visibility(pushed: Pushed) -> str:
 
 @as_html.register
 def pushed_html(pushed: Pushed) -> Markup:
-    _, conclusion = verdict(pushed.proof)
+    tone, conclusion = verdict(pushed.proof)
     link = tag("a", pushed.repo, href=pushed.url, target="_blank", rel="noopener")
     branch = ["the branch ", code(pushed.branch), " of "] if pushed.branch else []
     return view(
-        banner("good", "Pushed to ", *branch, link, f", which is {_visibility(pushed)}."),
+        banner(tone, "Pushed to ", *branch, link, f", which is {_visibility(pushed)}."),
         _notes_html(pushed.notes),
         code_block(pushed.snippet),
         folded(conclusion, proof_html(pushed.proof)),
@@ -113,4 +112,4 @@ def pushed_html(pushed: Pushed) -> Markup:
 @as_text.register
 def pushed_text(pushed: Pushed) -> str:
     sent = f"Pushed to {pushed.url} ({_visibility(pushed)}): {', '.join(pushed.files)}"
-    return "\n\n".join([sent, proof_text(pushed.proof), *_beside_the_proof(pushed), pushed.snippet])
+    return "\n\n".join([sent, proof_text(pushed.proof, with_quirks=False), *_beside_the_proof(pushed), pushed.snippet])

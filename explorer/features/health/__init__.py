@@ -1,3 +1,7 @@
 """The faults that tokenizers have, and their repairs."""
 
-from explorer.features.health import view  # noqa: F401 - registers how the result is drawn
+from explorer.features.health.result import Health
+from explorer.features.health.view import ALL, health_html
+from explorer.features.health.work import check
+
+__all__ = ["ALL", "Health", "check", "health_html"]

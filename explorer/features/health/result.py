@@ -1,22 +1,25 @@
 """What the checks found in a tokenizer."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING
 
 from explorer.core.display import Displayed
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
 from explorer.core.tables import Tabular
-from explorer.features.chat.survey import Survey
+from explorer.features.chat import Chat, Tally
 from explorer.features.health.checks.catalogue import CHECKS
 from explorer.features.health.checks.checked import CheckedTokenizer
-from explorer.features.health.findings import Finding, run_check
+from explorer.features.health.running import accounts_for_symptoms, run_check
+from explorer.probing.findings import Finding
 from explorer.tokenizer.snippets import Variable, explorer_code
 from explorer.tokenizer.value import Tokenizer
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_COLUMNS = ["code", "severity", "message", "evidence", "fix", "share"]
 
 
 @dataclass(frozen=True, repr=False)
@@ -25,12 +28,12 @@ class Health(Displayed, Tabular):
     findings: list[Finding]  # the gravest first
     checks_run: int
     not_checked: str | None = None  # which checks could not run, and why
-    survey: Survey | None = None  # of the user's chats
+    tally: Tally | None = None  # of the user's chats
 
     @property
     def conversations(self) -> int | None:
         """How many were checked, or None if no chats were given."""
-        return self.survey.total if self.survey else None
+        return self.tally.total if self.tally else None
 
     @property
     def ok(self) -> bool:
@@ -50,8 +53,8 @@ class Health(Displayed, Tabular):
         >>> health.repaired("padding-is-eos").encode("<pad>").ids
         [260]
         """
-        named = None if codes is None else self._repairable(codes)
-        checked = CheckedTokenizer(self.tokenizer, self.survey)
+        named = None if codes is None else self._require_repairs(codes)
+        checked = CheckedTokenizer(self.tokenizer, self.tally)
         hidden: set[str] = set()  # the symptoms of faults that stay, whose repairs would only cover those up
         # One repair can mend a later fault or lay one bare, so each check runs on the result so far.
         for rule in CHECKS:
@@ -60,12 +63,12 @@ class Health(Displayed, Tabular):
                 continue
             finding = run_check(rule, checked)
             if finding and finding.fix and (named or not finding.fix.optional):
-                checked = CheckedTokenizer(finding.fix.tokenizer, self.survey)
-            elif finding and finding.severity == rule.severity:
+                checked = CheckedTokenizer(finding.fix.tokenizer, self.tally)
+            elif finding and accounts_for_symptoms(finding, rule):
                 hidden.update(rule.hides)
         return checked.tokenizer
 
-    def _repairable(self, codes: Iterable[str] | str) -> set[str]:
+    def _require_repairs(self, codes: Iterable[str] | str) -> set[str]:
         """The codes as a set, once each is known to have a repair."""
         named = {codes} if isinstance(codes, str) else set(codes)
         offered = [finding.code for finding in self.findings if finding.fix]
@@ -77,24 +80,24 @@ class Health(Displayed, Tabular):
 
     @property
     def snippet(self) -> str:
-        if not self.survey:
+        if not self.tally:
             return explorer_code(self.tokenizer, "check")
-        options = {"max_length": self.survey.max_length} if self.survey.max_length else {}
+        options = {"max_length": self.tally.max_length} if self.tally.max_length else {}
         script = explorer_code(self.tokenizer, "check", chats=Variable("chats"), **options)
         return f"# `chats` stands for your conversations, or their path.\n{script}"
 
     def to_dict(self) -> Json:
         rows = []
         for finding in self.findings:
-            fix = finding.fix.description if finding.fix else None
-            rows.append(vars(finding) | {"fix": fix, "example": finding.example.to_dict() if finding.example else None})
+            row = {name: getattr(finding, name) for name in (*_COLUMNS, "snippet", "count", "where")}
+            row["fix"] = finding.fix.description if finding.fix else None
+            row["weight"] = asdict(finding.weight) if finding.weight else None
+            rows.append(row | {"example": finding.example.to_dict() if isinstance(finding.example, Chat) else None})
         summary = {name: getattr(self, name) for name in ("ok", "checks_run", "not_checked", "conversations")}
         return summary | {"findings": rows}
 
     def to_frame(self) -> "pd.DataFrame":
         import pandas as pd
 
-        columns = ["code", "severity", "message", "evidence", "fix"]
-        return pd.DataFrame(
-            self.to_dict()["findings"], columns=[*columns, "count", "where"] if self.survey else columns
-        )
+        columns = [*_COLUMNS, "count", "where"] if self.tally else _COLUMNS
+        return pd.DataFrame(self.to_dict()["findings"], columns=columns)

@@ -7,14 +7,15 @@ from markupsafe import Markup
 
 from explorer.core.display import as_html, as_text
 from explorer.core.wording import counted, indented, listed
-from explorer.features.chat.view import turns_html
+from explorer.features.chat import Chat, turns_html
 from explorer.features.health.checks.catalogue import CHECKS
-from explorer.features.health.findings import Finding, Repair
+from explorer.features.health.checks.rules.load_warnings import LIBRARY_WARNING
 from explorer.features.health.result import Health
+from explorer.probing.findings import Finding, Repair
+from explorer.probing.view import TONES
 from explorer.render.markup import SIGNS, Tone, action, banner, code, code_block, folded, muted, prose, tag, tint, view
 
 ALL = "all"
-TONES: dict[str, Tone] = {"error": "bad", "warning": "warning", "note": "neutral"}
 
 
 def _verdict(health: Health) -> tuple[Tone, str]:
@@ -38,36 +39,36 @@ def _is_about_releases(finding: Finding) -> bool:
 
 
 def _is_folded(finding: Finding) -> bool:
-    return finding.severity == "note" and not _is_about_releases(finding)
+    return finding.severity == "note" and not _is_about_releases(finding) and finding.code != LIBRARY_WARNING
 
 
 def _label(repair: Repair) -> str:
     return "Optional repair" if repair.optional else "Repair"
 
 
-def _share(finding: Finding, health: Health) -> str:
-    if finding.count is None:
-        return ""
-    return f" in {finding.count:,} of {counted(health.conversations or 0, 'conversation')}, first in {finding.where}"
+def _extent(finding: Finding) -> str:
+    return f" in {finding.weight}" if finding.weight else ""
 
 
 def _about_chats(health: Health) -> str:
-    if not health.survey:
+    if not (tally := health.tally):
         return ""
-    longest = health.survey.max_length
-    cut = f"cut at {counted(longest, 'token')}" if longest else "with no length limit"
-    return " ".join([f"Checked {counted(health.survey.total, 'conversation')}, {cut}.", *health.survey.notes])
+    cut = f"cut at {counted(tally.max_length, 'token')}" if tally.max_length else "with no length limit"
+    sentences = [f"Checked {counted(tally.total, 'conversation')}, {cut}."]
+    if tally.wholly_truncated:
+        sentences.append(f"That leaves nothing to learn in {tally.wholly_truncated:,} of them.")
+    return " ".join([*sentences, *tally.notes])
 
 
-def _finding_html(finding: Finding, health: Health, buttons: bool) -> Markup:
+def _finding_html(finding: Finding, buttons: bool) -> Markup:
     tone = TONES[finding.severity]
     title = tag("b", f"{SIGNS[tone]} {finding.severity.capitalize()}")
     lines = [
-        tag("div", title, " ", code(finding.code), _share(finding, health)),
+        tag("div", title, " ", code(finding.code), prose(_extent(finding))),
         tag("div", prose(finding.message)),
         tag("div", "Evidence: ", prose(finding.evidence), style="font-size:14px;opacity:.85"),
     ]
-    if finding.example:
+    if isinstance(finding.example, Chat):
         lines.append(folded(f"Open {finding.where}", turns_html(finding.example)))
     if finding.snippet:
         lines.append(code_block(finding.snippet))
@@ -81,15 +82,15 @@ def _finding_html(finding: Finding, health: Health, buttons: bool) -> Markup:
 @as_html.register
 def health_html(health: Health, *, buttons: bool = False) -> Markup:
     """With `buttons`, each sends its finding's code, and the one for all repairs sends ALL."""
-    faults = [_finding_html(finding, health, buttons) for finding in health.findings if not _is_folded(finding)]
-    notes = [_finding_html(finding, health, buttons) for finding in health.findings if _is_folded(finding)]
+    faults = [_finding_html(finding, buttons) for finding in health.findings if not _is_folded(finding)]
+    notes = [_finding_html(finding, buttons) for finding in health.findings if _is_folded(finding)]
     has_open_note = len(notes) < sum(finding.severity == "note" for finding in health.findings)
     repairs = [finding.fix for finding in health.findings if finding.fix and not finding.fix.optional]
     repair_all = action(f"Make the {len(repairs)} repairs", ALL, primary=True) if buttons and len(repairs) > 1 else ""
     return view(
         banner(*_verdict(health), " ", repair_all),
         tag("div", prose(health.not_checked)) if health.not_checked else "",
-        muted(_about_chats(health)) if health.survey else "",
+        muted(_about_chats(health)) if health.tally else "",
         *faults,
         folded(counted(len(notes), "other note" if has_open_note else "note"), *notes) if notes else "",
     )
@@ -101,10 +102,11 @@ def health_text(health: Health) -> str:
     lines = [f"{SIGNS[tone]} {verdict}"]
     if health.not_checked:
         lines.append(indented(health.not_checked))
-    if health.survey:
+    if health.tally:
         lines.append(indented(_about_chats(health)))
     for finding in health.findings:
-        lines += ["", f"{SIGNS[TONES[finding.severity]]} {finding.severity} {finding.code}{_share(finding, health)}"]
+        title = f"{SIGNS[TONES[finding.severity]]} {finding.severity} {finding.code}{_extent(finding)}"
+        lines += ["", indented(title).lstrip()]
         lines += [indented(finding.message), indented(f"Evidence: {finding.evidence}")]
         if finding.snippet:
             lines += ["", indent(finding.snippet, " " * 8)]

@@ -2,18 +2,16 @@
 
 from __future__ import annotations  # so that help() shows the types by their short names
 
-from typing import get_args
-
 from explorer.core import progress
 from explorer.core.errors import ExplorerError
 from explorer.core.inputs import checked_length
 from explorer.core.wording import argument
-from explorer.features.chat.survey import survey
-from explorer.features.chat.template import Template
-from explorer.features.health.checks.catalogue import CHECKS, Severity
+from explorer.features.chat import Template, tally_chats
+from explorer.features.health.checks.catalogue import CHECKS
 from explorer.features.health.checks.checked import CheckedTokenizer
-from explorer.features.health.findings import Finding, run_check
 from explorer.features.health.result import Health
+from explorer.features.health.running import accounts_for_symptoms, run_check
+from explorer.probing.findings import Finding, sort_findings
 from explorer.sources.conversations import Conversations
 from explorer.sources.tokenizers import TokenizerSource, load
 from explorer.sources.types import Columns, CorpusSource
@@ -30,7 +28,8 @@ def check(
     """Run every health check. The result is `ok` unless one of its `findings` is an error.
 
     A finding has a `code`, a `severity`, a `message`, its `evidence`, and a `fix` where one was tried and worked.
-    `repaired()` makes those fixes. If transformers 4.57 is installed, the findings say how it differs from 5.
+    `repaired()` makes those fixes. Its `share` says how much of ordinary text it harms, if the fault lies in text.
+    If transformers 4.57 is installed, the findings say how it differs from 5.
 
     `chats` is a data set of conversations, which is read as a stream, and `max_length` is where a training would cut
     them. A finding then has the `count` of those with its fault, and the first as its `example`.
@@ -46,8 +45,8 @@ def check(
     loaded, longest = load(tokenizer), checked_length(max_length)
     if chats is None and longest is not None:
         raise ExplorerError(f"{argument('max_length')} is for conversations. Give them as {argument('chats=')}.")
-    surveyed = None if chats is None else survey(Template(loaded), Conversations(chats, column, encoding), longest)
-    checked = CheckedTokenizer(loaded, surveyed)
+    tally = None if chats is None else tally_chats(Template(loaded), Conversations(chats, column, encoding), longest)
+    checked = CheckedTokenizer(loaded, tally)
     findings: list[Finding] = []
     hidden: set[str] = set()
     checks_run = 0
@@ -59,13 +58,12 @@ def check(
             checks_run += 1
             if finding := run_check(rule, checked):
                 findings.append(finding)
-                if finding.severity == rule.severity:  # a milder case does not account for the other symptoms
+                if accounts_for_symptoms(finding, rule):
                     hidden.update(rule.hides)
-    findings.sort(key=lambda finding: get_args(Severity).index(finding.severity))
-    return Health(checked.tokenizer, findings, checks_run, _not_checked(checked), surveyed)
+    return Health(checked.tokenizer, sort_findings(findings), checks_run, _say_what_was_not_checked(checked), tally)
 
 
-def _not_checked(checked: CheckedTokenizer) -> str | None:
+def _say_what_was_not_checked(checked: CheckedTokenizer) -> str | None:
     if checked.upgrade:
         return None
     start = "It was not compared between transformers 4.57 and 5, because"

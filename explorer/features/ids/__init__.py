@@ -1,3 +1,6 @@
 """A row of a training batch as text: its padding, its labels, and how it streams."""
 
-from explorer.features.ids import view  # noqa: F401 - registers how the result is drawn
+from explorer.features.ids.view import row_html
+from explorer.features.ids.work import show
+
+__all__ = ["row_html", "show"]

@@ -4,16 +4,21 @@ from collections.abc import Callable
 
 from explorer.core.rows import IGNORED
 from explorer.core.wording import counted, first_few, quoted
-from explorer.features.chat.special_ids import role_id, stop_tokens
 from explorer.features.ids.result import DecodedRow
+from explorer.probing.faults import find_double_bos
+from explorer.probing.findings import Finding, warn
+from explorer.tokenizer.special_ids import role_id, stop_tokens
 
 
-def warnings_of(row: DecodedRow) -> list[str]:
-    return [warning for find in _FINDERS if (warning := find(row))]
+def find_row_faults(row: DecodedRow) -> list[Finding]:
+    """Returns the gravest first."""
+    found = [warn(code, message) for code, find in _FINDERS.items() if (message := find(row))]
+    opening = [piece for piece, padding in zip(row.pieces, row.is_padding, strict=True) if not padding][:4]
+    return [*found, *filter(None, [find_double_bos(opening, role_id(row.tokenizer, "bos_token"))])]
 
 
 def masked_ends(row: DecodedRow) -> list[int]:
-    """The positions of the end tokens that should have been learned. Those that end a user's turn need not be."""
+    """Returns the positions of the end tokens that should have been learned. A user's need not be."""
     if all(row.is_masked) or _is_for_masked_modelling(row):
         return []
     ends = _end_ids(row)
@@ -51,7 +56,7 @@ def _masked_end(row: DecodedRow) -> str | None:
 
 
 def _no_end(row: DecodedRow) -> str | None:
-    """Only where a prompt is masked: a row of plain text may end anywhere."""
+    """Looks only where a prompt is masked, since a row of plain text may end anywhere."""
     own = [at for at, is_padding in enumerate(row.is_padding) if not is_padding]
     learned = [at for at in own if not row.is_masked[at]]
     if not learned or len(learned) >= len(own) - 1 or _is_for_masked_modelling(row):
@@ -118,32 +123,20 @@ def _padding_learned(row: DecodedRow) -> str | None:
     return f"The loss counts {counted(count, 'padding token')}. Set their labels to {IGNORED}."
 
 
-def _double_start(row: DecodedRow) -> str | None:
-    start = role_id(row.tokenizer, "bos_token")
-    opening = [piece for piece, padding in zip(row.pieces, row.is_padding, strict=True) if not padding][:2]
-    if [piece.id for piece in opening] != [start, start]:
-        return None
-    return (
-        f"The BOS token {quoted(opening[0].text)} is doubled. "
-        "A text that has it already must be encoded with `add_special_tokens=False`."
-    )
-
-
 def _cannot_stream(row: DecodedRow) -> str | None:
     if "".join(row.stream) == row.text:
         return None
     return "The stream does not add up to the text: later ids change text that was emitted already."
 
 
-_FINDERS: list[Callable[[DecodedRow], str | None]] = [  # the gravest first
-    _ids_outside,
-    _labels_outside,
-    _labels_as_ids,
-    _nothing_learned,
-    _masked_end,
-    _no_end,
-    _other_labels,
-    _padding_learned,
-    _double_start,
-    _cannot_stream,
-]
+_FINDERS: dict[str, Callable[[DecodedRow], str | None]] = {
+    "ids-outside-vocabulary": _ids_outside,
+    "labels-outside-vocabulary": _labels_outside,
+    "labels-as-ids": _labels_as_ids,
+    "nothing-to-learn": _nothing_learned,
+    "stop-token-not-learned": _masked_end,
+    "no-stop-token": _no_end,
+    "other-labels": _other_labels,
+    "padding-learned": _padding_learned,
+    "cannot-stream": _cannot_stream,
+}

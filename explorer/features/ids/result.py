@@ -10,8 +10,9 @@ from explorer.core.encodings import Json, Token, read_token
 from explorer.core.rows import IGNORED
 from explorer.core.tables import Tabular
 from explorer.engines.protocol import TokenTable
-from explorer.features.chat.special_ids import automatic_start, role_id
+from explorer.probing.findings import Finding
 from explorer.tokenizer.snippets import explorer_code
+from explorer.tokenizer.special_ids import automatic_start, role_id
 from explorer.tokenizer.value import Tokenizer
 
 if TYPE_CHECKING:
@@ -28,7 +29,11 @@ class DecodedRow(Displayed, Tabular):
     stream: list[str]  # one piece for each id
     id_by_id: list[str]
     table: TokenTable
-    warnings: list[str] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+
+    @property
+    def warnings(self) -> list[str]:
+        return list(map(str, self.findings))
 
     @cached_property
     def pieces(self) -> list[Token]:

@@ -13,6 +13,7 @@ from explorer.core.rows import IGNORED
 from explorer.core.wording import counted, indented, listed, truncated
 from explorer.features.ids.faults import masked_ends
 from explorer.features.ids.result import DecodedRow
+from explorer.probing.view import finding_html, finding_text
 from explorer.render.chips import chip, chip_html, chip_markup, chip_text, legend_html
 from explorer.render.layout import Look, without_middle
 from explorer.render.markup import (
@@ -24,7 +25,6 @@ from explorer.render.markup import (
     hatching,
     join,
     muted,
-    prose,
     table,
     tag,
     text_table,
@@ -122,7 +122,7 @@ def row_html(row: DecodedRow, look: Look = Look()) -> Markup:
         banner(*_verdict(row)),
         tag("div", *drawn, dir="ltr", style="margin:8px 0"),
         legend_html((part for _, parts in stretches for part in parts if isinstance(part, Chip)), *key),
-        *(banner("warning", prose(warning)) for warning in row.warnings),
+        *map(finding_html, row.findings),
         folded(
             "The decoded text",
             code_block(truncated(row.text, _MOST_CHARACTERS)),
@@ -146,6 +146,6 @@ def row_text(row: DecodedRow, look: Look = Look()) -> str:
     if steps:
         rows = [(at, str(each), *(visible(text) or "nothing" for text in texts)) for at, each, *texts in steps]
         lines.append(text_table([("position", "id", "stream", "id by id"), *rows]))
-    for warning in row.warnings:
-        lines += ["", f"! {indented(warning, 2).lstrip()}"]
+    for finding in row.findings:
+        lines += ["", finding_text(finding)]
     return "\n".join(lines)

@@ -8,7 +8,7 @@ from explorer.core import limits
 from explorer.core.errors import ExplorerError
 from explorer.core.rows import Ids, checked_row
 from explorer.engines.protocol import Decode, DecodeInSteps, FindTokens
-from explorer.features.ids.faults import warnings_of
+from explorer.features.ids.faults import find_row_faults
 from explorer.features.ids.result import DecodedRow
 from explorer.sources.tokenizers import TokenizerSource, load
 from explorer.tokenizer.value import client
@@ -42,4 +42,4 @@ def show(tokenizer: TokenizerSource, ids: Ids, labels: Ids | None = None) -> Dec
 
     text = asked.ask(Decode(known))
     result = DecodedRow(loaded, *row, text, for_each_id(steps.stream), for_each_id(steps.id_by_id), table)
-    return replace(result, warnings=warnings_of(result))
+    return replace(result, findings=find_row_faults(result))

@@ -2,3 +2,7 @@
 
 It imports little, since every training waits for it to start.
 """
+
+from explorer.features.learner.messages import END, INHERITED, Learned, Rules, TrainingRequest, script_of
+
+__all__ = ["END", "INHERITED", "Learned", "Rules", "TrainingRequest", "script_of"]

@@ -41,7 +41,9 @@ def extend_model(words: WordTable, request: TrainingRequest) -> Iterator[Json]:
     if old["type"] == "Unigram":
         yield _with_pieces(with_characters, learned)
     elif old["type"] == "BPE":  # the new merges rank below all the old ones, so those still do what they did
-        yield with_entries(with_characters, learned) | {"merges": [*merge_pairs(old), *spell_merges(merges, vocabulary)]}
+        yield with_entries(with_characters, learned) | {
+            "merges": [*merge_pairs(old), *spell_merges(merges, vocabulary)]
+        }
     else:
         yield with_entries(with_characters, learned)
 

@@ -12,7 +12,7 @@ from explorer.core.errors import NotApplicable
 from explorer.core.files import Files
 from explorer.core.inputs import Conversation
 from explorer.engines.protocol import RenderChats
-from explorer.features.chat.template import template_of
+from explorer.features.chat import template_of
 from explorer.formats.definition import MODEL_FILES, text_model_config
 from explorer.formats.folder import json_bytes
 from explorer.tokenizer.value import Tokenizer, client, files_of

@@ -5,7 +5,7 @@ from markupsafe import Markup
 from explorer.core.display import as_html, as_text
 from explorer.core.wording import counted, format_bytes
 from explorer.features.prune.result import PruningReport
-from explorer.features.train.view import example_html, example_rows
+from explorer.features.train import example_html, example_rows
 from explorer.render.markup import table, text_table, view
 
 

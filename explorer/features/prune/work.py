@@ -13,9 +13,7 @@ from explorer.core.errors import ExplorerError
 from explorer.core.files import Files
 from explorer.core.inputs import check_whole_number
 from explorer.core.wording import argument
-from explorer.features.compare.gate import source_to_write
-from explorer.features.embeddings.map_file import with_map
-from explorer.features.embeddings.result import advice_on_rows
+from explorer.features.embeddings import advice_on_rows, with_map
 from explorer.features.prune.counting import UsedTokens
 from explorer.features.prune.required import chat_texts, configured_ids, renumbered_configs
 from explorer.features.prune.result import PruningReport
@@ -24,6 +22,7 @@ from explorer.formats.definition import MODEL_CONFIG, Definition, text_model_con
 from explorer.formats.pipeline import in_library, model_type, spelling_of, vocabulary
 from explorer.formats.sentencepiece_model import without_pieces
 from explorer.probing.counting import measure_compression
+from explorer.probing.gate import source_to_write
 from explorer.probing.sampling import Sampler, first_difference, in_utf8
 from explorer.sources.corpora import Corpus
 from explorer.sources.tokenizers import TokenizerSource, load

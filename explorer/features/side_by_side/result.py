@@ -7,7 +7,7 @@ from explorer.core.display import Displayed
 from explorer.core.encodings import Token
 from explorer.core.errors import ExplorerError
 from explorer.core.tables import Tabular
-from explorer.features.trace.result import Piece
+from explorer.features.trace import Piece
 
 if TYPE_CHECKING:
     import pandas as pd

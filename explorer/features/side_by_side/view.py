@@ -7,7 +7,7 @@ from explorer.core.chips import Chip
 from explorer.core.display import as_html, as_text, visible
 from explorer.core.wording import counted
 from explorer.features.side_by_side.result import Segment, SideBySide, Tokenization
-from explorer.features.trace.result import Piece
+from explorer.features.trace import Piece
 from explorer.render.chips import chip_text, chips_html, legend_html
 from explorer.render.layout import Look, line_table
 from explorer.render.markup import CODE, LINE, banner, join, muted, table, tag, text_table, tint, view

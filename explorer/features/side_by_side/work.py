@@ -11,8 +11,7 @@ from explorer.core.errors import ExplorerError
 from explorer.core.inputs import checked_text
 from explorer.engines.protocol import LocateTokens
 from explorer.features.side_by_side.result import Segment, SideBySide, Tokenization
-from explorer.features.trace.result import Piece
-from explorer.features.trace.stages import token_of, token_pieces
+from explorer.features.trace import Piece, token_of, token_pieces
 from explorer.sources.naming import SeveralTokenizers, all_failed, named_tokenizers
 from explorer.tokenizer.value import Tokenizer, client, reference_engine
 

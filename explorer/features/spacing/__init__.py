@@ -1,3 +1,7 @@
 """What a token's flags do to the spaces around it."""
 
-from explorer.features.spacing import view  # noqa: F401 - registers how the result is drawn
+from explorer.features.spacing.result import Spacing
+from explorer.features.spacing.view import spacing_html
+from explorer.features.spacing.work import spacing
+
+__all__ = ["Spacing", "spacing", "spacing_html"]

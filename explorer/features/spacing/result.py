@@ -11,7 +11,6 @@ from explorer.core.encodings import FLAGS, Encoding
 from explorer.core.errors import ExplorerError
 from explorer.core.wording import keywords, listed
 from explorer.engines.table import distinct_engines
-from explorer.features.compare.result import any_broke
 from explorer.features.spacing.settings import (
     SETTINGS,
     Setting,
@@ -20,6 +19,7 @@ from explorer.features.spacing.settings import (
     describe_effect,
     with_setting,
 )
+from explorer.probing.differences import any_broke
 from explorer.tokenizer.snippets import explorer_code
 from explorer.tokenizer.value import Tokenizer, setup_of
 

@@ -7,7 +7,6 @@ from markupsafe import Markup
 from explorer.core.chips import Chip, marked_chips
 from explorer.core.display import as_html, as_text, visible
 from explorer.core.wording import counted, keywords, quoted
-from explorer.features.compare.result import any_broke
 from explorer.features.spacing.result import (
     Outcome,
     Spacing,
@@ -18,6 +17,7 @@ from explorer.features.spacing.result import (
     was_compared,
 )
 from explorer.features.spacing.settings import Setting, simplest
+from explorer.probing.differences import any_broke
 from explorer.render.chips import legend_html
 from explorer.render.encodings import encodings_text, rows_html
 from explorer.render.layout import Look

@@ -9,6 +9,7 @@ from explorer.core.encodings import Encoding, Spelling, Token
 from explorer.core.errors import ExplorerError
 from explorer.core.wording import first_few
 from explorer.engines.protocol import ExplainSplit, SplitSteps
+from explorer.probing.findings import Finding
 from explorer.tokenizer.value import Tokenizer, client
 
 # A prefixed word starts with a space that the pre-tokenizer invented.
@@ -81,10 +82,14 @@ class Trace(Displayed):
     pair: str | None
     stages: list[Stage]
     type_ids: list[int]
-    warnings: list[str]
+    findings: list[Finding]
     _encoding: Encoding
     _tokenizer: Tokenizer
     _words: list[Word]
+
+    @property
+    def warnings(self) -> list[str]:
+        return list(map(str, self.findings))
 
     @property
     def ids(self) -> list[int]:

@@ -11,8 +11,9 @@ from explorer.core.display import as_html, as_text, visible
 from explorer.core.wording import counted, first_few
 from explorer.features.trace.result import Piece, Stage, Trace
 from explorer.features.trace.split_view import split_part
+from explorer.probing.view import finding_html, finding_text
 from explorer.render.chips import chip_html, chip_markup, chip_text, legend_html
-from explorer.render.markup import CODE, LINE, action, banner, join, muted, prose, tag, tint, view
+from explorer.render.markup import CODE, LINE, action, join, muted, tag, tint, view
 
 _MOST_PIECES = 300  # in a row; linked hover gets slow with more
 _MOST_CHARACTERS = 2000
@@ -33,7 +34,7 @@ def trace_html(result: Trace, word: str | int | None = None, *, raw: bool = Fals
     hover = _Hover(result.stages)
     stages = [_stage_html(stage, hover, raw) for stage in result.stages]
     return view(
-        *(banner("warning", prose(warning)) for warning in result.warnings),
+        *map(finding_html, result.findings),
         tag("div", hover.style(), *stages, class_="trace"),
         _legend(result.stages),
         muted(_footnote(result)),
@@ -45,7 +46,7 @@ def trace_html(result: Trace, word: str | int | None = None, *, raw: bool = Fals
 @as_text.register
 def trace_text(result: Trace) -> str:
     """[-x] was lost, [+x] invented and [x→y] changed."""
-    lines = [f"! {warning}" for warning in result.warnings]
+    lines = list(map(finding_text, result.findings))
     for stage in result.stages:
         for number, row in enumerate(stage.rows):
             label = stage.name if number == 0 else ""

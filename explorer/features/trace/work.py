@@ -4,19 +4,25 @@ from __future__ import annotations  # so that help() shows the types by their sh
 
 from collections.abc import Sequence
 
-from explorer.core.aspects import OFFSETS, WORD_IDS
 from explorer.core.encodings import Encoding, Json
 from explorer.core.errors import ExplorerError
-from explorer.core.inputs import Input, checked_messages, checked_text
-from explorer.core.pitfalls import warnings_about
+from explorer.core.inputs import Input, checked_flag, checked_messages, checked_text
 from explorer.engines.client import Client
 from explorer.engines.protocol import TracedStages, TraceStages
-from explorer.features.trace.pitfalls import chat_warnings, doubled_token_warnings
 from explorer.features.trace.result import Trace
 from explorer.features.trace.stages import stages_of
 from explorer.features.trace.words import words_of
+from explorer.probing.faults import find_faults
+from explorer.probing.findings import warn
 from explorer.sources.tokenizers import TokenizerSource, load
-from explorer.tokenizer.value import client, profile_of
+from explorer.tokenizer.special_ids import automatic_start, role_id
+from explorer.tokenizer.value import client
+
+_OTHER_IDS_IN_CHAT = warn(
+    "control-token-in-content",
+    "These are the ids of the rendered text. `apply_chat_template` itself gives others, "
+    "because it treats control tokens inside messages as plain text.",
+)
 
 
 def trace(
@@ -54,16 +60,14 @@ def trace(
     reply = running.ask(TraceStages(given))
     encoding = _encoding_of(given.text, reply, running.engine.name)
 
-    bos_token = profile_of(loaded).roles.get("bos_token")
-    warnings = doubled_token_warnings(encoding, reply.sequence_ids, bos_token, is_chat=is_chat)
-    if chat and not add_special_tokens:
-        warnings += chat_warnings(running, encoding, chat, is_doubled=bool(warnings))
-    if reply.outputs:  # the stages have offsets before the post-processor, which may spoil them
-        warnings += warnings_about(running.encode([given], [OFFSETS, WORD_IDS])[0])
+    would_add = automatic_start(loaded) if is_chat and not add_special_tokens else ()
+    findings = find_faults(running.encode_one(given), role_id(loaded, "bos_token"), would_add)
+    if chat and not add_special_tokens and chat.ids != encoding.ids:
+        findings.append(_OTHER_IDS_IN_CHAT)
 
     stages = stages_of(given.texts, reply, is_chat=is_chat)
     words = words_of(given.texts, reply)
-    return Trace(given.text, given.pair, stages, reply.type_ids, warnings, encoding, loaded, words)
+    return Trace(given.text, given.pair, stages, reply.type_ids, findings, encoding, loaded, words)
 
 
 def _encoded_chat(running: Client, messages: Sequence[Json], pair: str | None, add_generation_prompt: bool) -> Encoding:
@@ -78,7 +82,7 @@ def _encoded_chat(running: Client, messages: Sequence[Json], pair: str | None, a
 def _checked_input(running: Client, text: object, pair: str | None, add_special_tokens: bool) -> Input:
     if pair == "":  # transformers takes an empty second text for none
         pair = None
-    given = Input(checked_text(text), pair, add_special_tokens=add_special_tokens)
+    given = Input(checked_text(text), pair, add_special_tokens=checked_flag(add_special_tokens, "add_special_tokens"))
     running.check(given)
     return given
 

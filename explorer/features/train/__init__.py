@@ -1,3 +1,20 @@
 """Training and extending: what to learn, the process that learns it, and the report."""
 
-from explorer.features.train import view  # noqa: F401 - registers how the result is drawn
+from explorer.features.train.choices import NORMALIZERS
+from explorer.features.train.extending import extend
+from explorer.features.train.result import Report
+from explorer.features.train.view import example_html, example_rows, preview_html, split_html, trained_html
+from explorer.features.train.work import preview_split, train
+
+__all__ = [
+    "NORMALIZERS",
+    "Report",
+    "example_html",
+    "example_rows",
+    "extend",
+    "preview_html",
+    "preview_split",
+    "split_html",
+    "train",
+    "trained_html",
+]

@@ -9,9 +9,9 @@ from dataclasses import dataclass, fields, replace
 
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError, NotApplicable
-from explorer.core.inputs import checked_regex, check_whole_number
+from explorer.core.inputs import check_whole_number, checked_regex
 from explorer.core.wording import argument, given, listed
-from explorer.features.learner.messages import Rules
+from explorer.features.learner import Rules
 from explorer.formats import styles
 from explorer.formats.definition import Definition
 from explorer.formats.families import family_of, marks_spaces

@@ -12,7 +12,7 @@ from explorer.core import limits, progress
 from explorer.core.errors import ExplorerError
 from explorer.core.wording import argument, format_bytes
 from explorer.engines.process import Process, ProcessEnded
-from explorer.features.learner.messages import END, Learned, TrainingRequest
+from explorer.features.learner import END, Learned, TrainingRequest
 from explorer.features.train import budget
 
 # NumPy's sort for AVX-512 is five times slower than that for AVX2 on AMD's Zen 4, and little faster elsewhere.

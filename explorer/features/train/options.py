@@ -12,7 +12,7 @@ from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
 from explorer.core.inputs import check_whole_number
 from explorer.core.wording import argument, counted
-from explorer.features.learner.messages import Rules, TrainingRequest
+from explorer.features.learner import Rules, TrainingRequest
 from explorer.features.train import budget
 from explorer.sources.corpora import Corpus
 from explorer.sources.corpora.options import WithReading

@@ -9,14 +9,14 @@ from explorer.core.encodings import BYTE_PIECE, LETTER_BYTES, Json
 from explorer.core.errors import ExplorerError
 from explorer.core.inputs import checked_text
 from explorer.core.wording import argument
-from explorer.features.compare.gate import source_to_write
-from explorer.features.learner.messages import INHERITED, Rules, script_of
+from explorer.features.learner import INHERITED, Rules, script_of
 from explorer.features.train.choices import Choices, portability_notes
 from explorer.formats.definition import MODEL_FILES, ROLES, Definition
 from explorer.formats.families import pipeline_settings
 from explorer.formats.pipeline import added_token, model_type, model_vocabulary, spelling_of, vocabulary
 from explorer.formats.renumbering import named_tokens, renumbered
 from explorer.formats.styles import Style, find_style
+from explorer.probing.gate import source_to_write
 from explorer.sources.tokenizers import TokenizerSource, load
 from explorer.tokenizer.rebuild import definition_of
 from explorer.tokenizer.value import Tokenizer

@@ -11,7 +11,7 @@ from explorer.core import progress
 from explorer.core.batches import batch_by_size
 from explorer.core.encodings import Json
 from explorer.core.wording import argument
-from explorer.features.learner.messages import Learned, TrainingRequest
+from explorer.features.learner import Learned, TrainingRequest
 from explorer.features.train import budget, job
 from explorer.features.train.highlights import highlights
 from explorer.features.train.options import TrainingOptions

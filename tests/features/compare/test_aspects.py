@@ -13,11 +13,11 @@ from explorer.cli import main
 from explorer.core.aspects import IDS
 from explorer.core.encodings import Encoding
 from explorer.core.inputs import Input
-from explorer.features.compare.differences import how_they_differ
 from explorer.features.compare.hunt.view import hunt_html
 from explorer.features.compare.hunt.view import verdict as hunt_verdict
-from explorer.features.compare.shrink import shrink_inputs
 from explorer.features.compare.verdict import verdict
+from explorer.probing.differences import how_they_differ
+from explorer.probing.shrink import shrink_inputs
 from explorer.tokenizer.value import files_of
 
 GENERIC = "PreTrainedTokenizerFast"

@@ -12,7 +12,7 @@ from explorer.features.compare.causes.catalogue import CAUSES, Hypothesis
 from explorer.features.compare.causes.changes import set_flags, set_option, set_stage, substitute
 from explorer.features.compare.causes.side_effects import side_effects
 from explorer.features.compare.causes.trials import Trial
-from explorer.features.compare.gate.samples import ordinary_texts, probe_texts
+from explorer.probing.samples import ordinary_texts, probe_texts
 from explorer.tokenizer.value import files_of
 
 HERE = ["file", "fast"]

@@ -10,9 +10,9 @@ from transformers import AutoTokenizer
 
 import explorer
 from explorer import ExplorerError
-from explorer.features.compare.gate import effect_of
 from explorer.features.export import draft
 from explorer.features.health.checks.catalogue import CHECKS
+from explorer.probing.gate import effect_of
 from explorer.tokenizer.value import files_of
 from tests.chat_models import FAMILIES, TOOLS, WITH_A_CALL, saved, turns
 from tests.examples import in_plain_4

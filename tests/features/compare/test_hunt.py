@@ -5,8 +5,17 @@ from hypothesis import strategies as st
 import explorer
 from explorer.core import progress
 from explorer.core.errors import Cancelled
-from explorer.features.compare.probes import build_probes
-from explorer.features.compare.shrink import shrink
+from explorer.core.inputs import Input
+from explorer.probing.probes import build_probes
+from explorer.probing.shrink import shrink_inputs
+
+
+def shrink(texts, differs):
+    def observe(inputs):
+        return [frozenset(["differs"] if differs(each.text) else []) for each in inputs]
+
+    return [each.text for each in shrink_inputs(list(map(Input, texts)), observe)]
+
 
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
@@ -75,7 +84,7 @@ def test_needs_two_engines(trained):
 
 @given(st.text("abc ", max_size=300), st.text("abc ", max_size=300), st.text("xyz", min_size=1, max_size=20))
 def test_shrinking_finds_the_planted_part(before, after, planted):
-    assert shrink([before + planted + after], lambda texts: [planted in text for text in texts]) == [planted]
+    assert shrink([before + planted + after], lambda text: planted in text) == [planted]
 
 
 @given(st.lists(st.text("ab", min_size=1, max_size=60), max_size=4), st.integers(2, 5))
@@ -83,7 +92,7 @@ def test_no_character_of_a_shrunk_text_can_go(texts, modulus):
     def differs(text):
         return text.count("ab") % modulus == 1
 
-    for text in shrink(list(filter(differs, texts)), lambda batch: list(map(differs, batch))):
+    for text in shrink(list(filter(differs, texts)), differs):
         assert differs(text)
         assert not any(differs(text[:at] + text[at + 1 :]) for at in range(len(text)))
 

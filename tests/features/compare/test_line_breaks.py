@@ -8,7 +8,7 @@ import tokenizers
 
 import explorer
 from explorer.cli import main
-from explorer.features.compare.survey import search
+from explorer.probing.corpus_survey import survey_probes_and_corpus
 from explorer.sources.corpora import Corpus
 from explorer.tokenizer.value import client
 
@@ -24,7 +24,7 @@ def bpe(*merges):
 
 
 def counted(path, new, **options):
-    found = search([client(bpe()), client(new)], [], Corpus(path, with_passages=True, **options))
+    found = survey_probes_and_corpus([client(bpe()), client(new)], [], Corpus(path, with_passages=True, **options))
     return found.affected_documents, found.documents
 
 

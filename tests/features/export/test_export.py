@@ -13,9 +13,10 @@ from explorer import ExplorerError
 from explorer.core import progress
 from explorer.core.errors import Cancelled
 from explorer.engines.table import ENGINES, STANDARD
-from explorer.features.export.proof.texts import probe_texts
+from explorer.features.export.proof.texts import choose_texts
 from explorer.tokenizer.value import client, files_of
 
+pytestmark = pytest.mark.every_probe
 STYLES = ["gpt2", "roberta", "llama3", "llama2", "bert", "t5"]
 FAST = ["5-fast", "4.57-fast", "4.33-fast", "tokenizers-1"]
 SLOW = ["4.57-slow", "4.33-slow"]
@@ -65,7 +66,7 @@ def test_each_style_gives_equal_ids_everywhere(trained, tmp_path, style):
     assert ids_by_transformers(result.path) == own_ids(tokenizer)
 
     known = {"bert": {"bert-slow-drops-unassigned"}, "t5": {"t5-eos-deduplicated"}}.get(style, set())
-    texts = [text for text in probe_texts(tokenizer) if not beyond_the_slow_class(style, text)]
+    texts = [text for text in choose_texts(tokenizer).all if not beyond_the_slow_class(style, text)]
     for name in SLOW:
         if style == "llama3":
             assert rows[name].status == "not applicable" and "no slow class" in rows[name].remark

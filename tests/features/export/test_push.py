@@ -7,7 +7,7 @@ import pytest
 import explorer
 from explorer import ExplorerError
 from explorer.core import hosting
-from explorer.features.export.push import TokenizerExists
+from explorer.features.export.pushing import TokenizerExists
 from tests.features.export.hub_mock import READER, WRITER, Repo, hub_in_use
 
 

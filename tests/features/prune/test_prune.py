@@ -12,9 +12,9 @@ from transformers import AutoTokenizer
 
 import explorer
 from explorer import ExplorerError
-from explorer.features.chat.special_ids import stop_tokens
 from explorer.features.prune.selection import Selection
 from explorer.formats.definition import Definition
+from explorer.tokenizer.special_ids import stop_tokens
 from tests.adapting import ENGLISH, STYLES, exported, ids, pieces
 
 AWKWARD = ["", " ", "  two\tspaces\n", "Zebra-quiz 1984!", "字🙂 é", "<T> a<X>b", "ÜBER'S"]

@@ -81,7 +81,7 @@ def bisect_input(tokenizer: Tokenizer, given: Input, good: Engine, bad: Engine, 
 
         before, after = find_boundary(line, is_good)
         comparison = compare_input(tokenizer, given, [line[before].name, line[after].name])
-        _ = comparison.causes
+        comparison.explain()
     ran = [engine for engine in line if engine in encodings]
     return Bisection(
         good,

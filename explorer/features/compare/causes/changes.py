@@ -11,11 +11,14 @@ import regex
 
 from explorer.core.edits import AddedToken, DecodeOption, Edit, LoadOption, StageEdit
 from explorer.core.encodings import FLAGS, Json
+from explorer.core.errors import LoadFailed, NotApplicable
 from explorer.core.files import Files
 from explorer.core.inputs import Input
 from explorer.core.setup import NewToken
 from explorer.core.wording import keywords, quoted, stage_name
 from explorer.features.compare.causes.trials import Trial
+from explorer.formats.definition import GENERIC_CLASSES
+from explorer.tokenizer.stated import FORMS
 from explorer.tokenizer.value import (
     Tokenizer,
     edits_of,
@@ -26,6 +29,8 @@ from explorer.tokenizer.value import (
     with_files,
     without_edit,
 )
+
+_EXPORT_IT = "It changes the files, so export the result."
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,7 +124,7 @@ def undo_stage(name: str) -> Change:
 
 
 def together(label: str, changes: Sequence[Change], cost: str = "") -> Change:
-    """Several changes of the tokenizer as one."""
+    """Returns several changes of the tokenizer as one."""
     tokens = tuple(token for change in changes for token in change.tokens)
     return Change(label, partial(applied, changes=changes), cost, tokens=tokens)
 
@@ -130,24 +135,54 @@ def edit_file(label: str, edit: Callable[[Files], Files]) -> Change:
     def change(tokenizer: Tokenizer) -> Tokenizer:
         return with_files(tokenizer, edit(source_files_of(tokenizer)))
 
-    return _of_tokenizer(label, change, "It changes tokenizer.json, so export the result.")
+    return _of_tokenizer(label, change, _EXPORT_IT)
 
 
-def set_in_file(label: str, path: tuple[str, ...], value: bool | None) -> Change:
-    return edit_file(label, partial(_with_value, path=path, value=value))
+def set_in_file(label: str, path: tuple[str, ...], value: bool | None, file: str = "tokenizer.json") -> Change:
+    """Returns the change that sets one value in a JSON file. None takes it out."""
+    return edit_file(label, partial(_with_value, file=file, path=path, value=value))
 
 
 @lru_cache(maxsize=4)
-def _with_value(files: Files, path: tuple[str, ...], value: bool | None) -> Files:
-    pipeline = holder = files.json("tokenizer.json")
+def _with_value(files: Files, file: str, path: tuple[str, ...], value: bool | None) -> Files:
+    content = holder = files.json(file)
     for key in path[:-1]:
         holder = holder[key]
-    holder[path[-1]] = value
-    return with_pipeline(files, pipeline)
+    if value is None:
+        holder.pop(path[-1], None)
+    else:
+        holder[path[-1]] = value
+    return with_json(files, content, file)
 
 
-def with_pipeline(files: Files, pipeline: Json) -> Files:
-    return Files({**files, "tokenizer.json": json.dumps(pipeline, ensure_ascii=False).encode()})
+def with_json(files: Files, content: Json, file: str = "tokenizer.json") -> Files:
+    return Files({**files, file: json.dumps(content, ensure_ascii=False).encode()})
+
+
+def leave_out_file(name: str) -> Change:
+    return edit_file(f"leaving out {name}", lambda files: Files({own: files[own] for own in files if own != name}))
+
+
+def use_generic_class() -> Change:
+    def name_it(files: Files) -> Files:
+        config = files.json("tokenizer_config.json")
+        former = str(config.get("tokenizer_class")).removesuffix("Fast")
+        slow_class = (
+            {"explorer_slow_class": former} if former.endswith("Tokenizer") and "PreTrained" not in former else {}
+        )
+        return with_json(files, slow_class | config | {"tokenizer_class": GENERIC_CLASSES[0]}, "tokenizer_config.json")
+
+    return edit_file(f"naming the class `{GENERIC_CLASSES[0]}`, which runs tokenizer.json as it stands", name_it)
+
+
+def _as_stated(label: str, rewrite: Callable[[Tokenizer], Tokenizer]) -> Change:
+    def change(tokenizer: Tokenizer) -> Tokenizer:
+        try:
+            return rewrite(tokenizer)
+        except (LoadFailed, NotApplicable):
+            return tokenizer
+
+    return _of_tokenizer(f"writing {label}", change, _EXPORT_IT)
 
 
 def of_input(label: str, change: Callable[[Input], Input], cost: str = "") -> Change:
@@ -176,6 +211,7 @@ def leave_out(*parts: str) -> Change:
     return _of_text(f"leaving {', '.join(map(quoted, parts[:3]))} out of the text", change)
 
 
+STATED_FORMS = [_as_stated(label, rewrite) for label, rewrite in FORMS.items()]
 NO_SPECIAL_TOKENS = of_input(
     "`add_special_tokens=False`",
     lambda given: replace(given, add_special_tokens=False),

@@ -1,8 +1,12 @@
-"""Why two engines differ: run the experiments of each rule that applies, and keep those that narrow the difference."""
+"""Why two engines differ: run the experiments of the rules and the swaps, and keep those that narrow the difference.
+
+Where something is left, the guesses are tried too. One of those counts only if the difference is then gone.
+"""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import starmap
 from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
@@ -15,13 +19,15 @@ from explorer.engines.engine import Engine
 from explorer.features.compare.causes.catalogue import CAUSES, Hypothesis
 from explorer.features.compare.causes.changes import Change, applied
 from explorer.features.compare.causes.disagreement import Disagreement
-from explorer.features.compare.causes.outcomes import Outcome
-from explorer.features.compare.causes.trials import Trial, TrialRunner
-from explorer.features.compare.differences import Comparer, how_they_differ
-from explorer.features.compare.shrink import shrink_inputs
+from explorer.features.compare.causes.search import propose
+from explorer.features.compare.causes.swaps import list_guesses, list_swaps
+from explorer.features.compare.causes.trials import Outcome, Trial, TrialRunner
+from explorer.probing.differences import Comparer, how_they_differ
+from explorer.probing.shrink import shrink_inputs
 
 UNEXPLAINED = "unexplained"
 _MOST_STEPS = 12
+_MOST_GUESSES = 2  # that are made one upon the other
 
 
 @dataclass(frozen=True)
@@ -33,6 +39,7 @@ class Conclusion:
     explanation: str
     fixes: Sequence[Change] = ()
     confirmed_by: str = ""
+    fallbacks: Sequence[Change] = ()
     minimal_text: str | None = None
     ruled_out: tuple[str, ...] = ()
     latent: bool = False  # not at work in the user's text, but a fix for another cause would bring it out
@@ -96,7 +103,7 @@ def _has_unexplained(conclusions: list[Conclusion]) -> bool:
 
 @dataclass(frozen=True)
 class _Diagnosis:
-    """Of one aspect, for one pair of engines."""
+    """The search for the causes in one aspect, for one pair of engines."""
 
     runner: TrialRunner
     engines: tuple[Engine, Engine]
@@ -115,8 +122,11 @@ class _Diagnosis:
         return self.aspect.distance(first, second)
 
     def conclusions(self, trial: Trial) -> tuple[list[Conclusion], list[Change]]:
-        """The causes, and the changes that remove them."""
+        """Returns the causes, and the changes that remove them."""
         steps, suspected = self._remove_causes(trial)
+        if self.distance(left := applied(trial, (step.change for step in steps))):
+            # One swap that does it all is the better answer, since the rules may have narrowed it by chance.
+            steps = (self._guess(trial, 1) if steps else []) or [*steps, *self._guess(left, _MOST_GUESSES)]
         steps = self._necessary(trial, steps)
         latent = self._latent_kinds(trial, steps)
         found = []
@@ -126,8 +136,9 @@ class _Diagnosis:
                 words = hypothesis.explanation
                 explanation = words if isinstance(words, str) else words(outcome)
                 evidence = f"{experiment.label}: {outcome}"
+                fixes, fallbacks = hypothesis.fixes, hypothesis.fallbacks
                 found.append(
-                    Conclusion(kind, self.aspect, explanation, hypothesis.fixes, evidence, latent=kind in latent)
+                    Conclusion(kind, self.aspect, explanation, fixes, evidence, fallbacks, latent=kind in latent)
                 )
         fixed = applied(trial, (step.change for step in steps))
         if self.distance(fixed):
@@ -142,11 +153,11 @@ class _Diagnosis:
         return Outcome(self.aspect, before, after)
 
     def _an_experiment_ran(self, trial: Trial, candidate: _Candidate) -> bool:
-        """One on which an engine failed rules nothing out."""
+        """An experiment on which an engine failed rules nothing out."""
         return any(self.distance(change.apply(trial)) < math.inf for change in candidate.hypothesis.experiments)
 
     def _remove_causes(self, trial: Trial) -> tuple[list[_Removal], list[tuple[Trial, _Candidate]]]:
-        """One after another, until the engines agree or nothing helps. Also gives every hypothesis on the way."""
+        """Removes one after another, until the engines agree or nothing helps. Also returns each hypothesis."""
         steps: list[_Removal] = []
         suspected: list[tuple[Trial, _Candidate]] = []
         with progress.phase("Running experiments") as advance:
@@ -161,12 +172,43 @@ class _Diagnosis:
                 trial = step.change.apply(trial)
         return steps, suspected
 
-    def _candidates(self, trial: Trial) -> list[_Candidate]:
+    def _guess(self, trial: Trial, most: int) -> list[_Removal]:
+        """Returns steps that start with a guess and remove the whole difference, or none.
+
+        A guess must bring one engine to the other, since two engines also agree where it has wrecked both.
+        """
+        case = self._case(trial)
+        narrowing = []
+        with progress.phase("Searching for the cause") as advance:
+            for kind, hypothesis in propose(case, list_guesses(case)):
+                advance(0)
+                [change] = hypothesis.experiments
+                distance = self.distance(change.apply(trial))
+                if distance < self.distance(trial) and self._outcome(trial, change).unmoved:
+                    step = _Removal(trial, change, [(_Candidate(kind, hypothesis), change)])
+                    if distance == 0:
+                        return [step]
+                    narrowing.append((distance, step))
+        if not narrowing:
+            return []
+        _, step = min(narrowing, key=lambda each: each[0])
+        later, _ = self._remove_causes(step.change.apply(trial))
+        if not self.distance(left := applied(trial, (each.change for each in [step, *later]))):
+            return [step, *later]
+        last = self._guess(left, most - 1) if most > 1 else []
+        return [step, *later, *last] if last else []
+
+    def _case(self, trial: Trial) -> Disagreement:
         pair = self.runner.run(trial, self.engines)
         assert pair, "only a trial that ran is examined"
-        case = Disagreement(trial, self.engines, (pair[0], pair[1]), self.runner, self.aspect)
+        return Disagreement(trial, self.engines, (pair[0], pair[1]), self.runner, self.aspect)
+
+    def _candidates(self, trial: Trial) -> list[_Candidate]:
+        case = self._case(trial)
         rules = [rule for rule in CAUSES if self.aspect in rule.affects]
-        return [_Candidate(rule.code, hypothesis) for rule in rules for hypothesis in rule.hypotheses(case)]
+        found = [_Candidate(rule.code, hypothesis) for rule in rules for hypothesis in rule.hypotheses(case)]
+        found += starmap(_Candidate, propose(case, list_swaps(case)))
+        return sorted(found, key=lambda candidate: CAUSES.by_code[candidate.kind].order)
 
     def _best_step(self, trial: Trial, candidates: list[_Candidate]) -> _Removal | None:
         """A broad experiment may remove several causes at once, so it is tried only if no specific one helps."""
@@ -212,7 +254,7 @@ class _Diagnosis:
         return _Removal(trial, change, confirmed)
 
     def _necessary(self, trial: Trial, steps: list[_Removal]) -> list[_Removal]:
-        """Without the steps that only narrowed the difference by chance: the others do as well alone."""
+        """Returns the steps without those that only narrowed the difference by chance: the others do as well alone."""
 
         def distance_after(some: list[_Removal]) -> float:
             return self.distance(applied(trial, (step.change for step in some)))
@@ -224,7 +266,7 @@ class _Diagnosis:
         return steps
 
     def _latent_kinds(self, trial: Trial, steps: list[_Removal]) -> set[str]:
-        """Those that only an experiment brought in, where the first cause alone accounts for the text."""
+        """Returns the kinds that only an experiment brought in, where the first cause alone accounts for the text."""
         if len(steps) < 2:
             return set()
         experiments = [change for candidate, _ in steps[0].confirmed for change in candidate.hypothesis.experiments]
@@ -242,6 +284,6 @@ class _Diagnosis:
         explanation = (
             f"{listed(engine.name for engine in self.engines)} {self.aspect.difference} for a reason that is not in "
             f"the catalogue. The smallest {noun} that shows it is {quoted_input(shrunk)}. "
-            f"{tried} known cause applies."
+            f"{tried} known cause applies, and no swap of a stage, an option, a file or the class removes it."
         )
         return Conclusion(UNEXPLAINED, self.aspect, explanation, minimal_text=smallest, ruled_out=ruled_out)

@@ -5,9 +5,12 @@ from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import Any
 
-from explorer.core.aspects import Aspect
+from rapidfuzz.distance import Prefix
+
+from explorer.core.aspects import IDS, Aspect
 from explorer.core.encodings import STAGES, Encoding, Json
 from explorer.core.files import Files
+from explorer.core.wording import quoted
 from explorer.engines.engine import Engine, Releases
 from explorer.engines.protocol import Capability, GetStages, Profile
 from explorer.engines.table import FILE
@@ -58,25 +61,33 @@ class Disagreement:
         return _stored(files_of(self.trial.tokenizer))
 
     def stages_of(self, encoding: Encoding) -> Json:
-        """The stages that this engine runs; empty if it has none, as a slow one."""
-        engine = self.engine_of(encoding)
-        if engine.can(Capability.PIPELINE):
-            return _running_stages(self.trial.tokenizer, engine, self.trial.tokenizer != self.original)
-        return self.file_stages if engine.library in ("tokenizers", "transformers.js") else {}
+        """Returns the stages that this engine runs; none for a slow one."""
+        return running_stages(self.trial.tokenizer, self.engine_of(encoding), self.trial.tokenizer != self.original)
 
     @property
     def file_stages(self) -> Json:
-        """Those of tokenizer.json, with the edits."""
-        return _running_stages(self.trial.tokenizer, FILE, self.trial.tokenizer != self.original) if self.stored else {}
+        """The stages of tokenizer.json, with the edits."""
+        return running_stages(self.trial.tokenizer, FILE, self.trial.tokenizer != self.original) if self.stored else {}
+
+    @property
+    def first_difference(self) -> str:
+        """What differs, in words: the first few tokens, or the last ones if an encoding only goes on further."""
+        if self.aspect is not IDS:
+            return f"the {self.aspect.noun}"
+        first, second = self.pair
+        start = Prefix.similarity(first.ids, second.ids)
+        is_inside_both = start < min(len(first.ids), len(second.ids))
+        pieces = first.pieces[start : start + 3] if is_inside_both else first.pieces[-2:]
+        return quoted(b"".join(piece.data for piece in pieces).decode(errors="ignore"))
 
     def is_unmoved(self, encoding: Encoding, change: Change) -> bool:
-        """Whether this engine gives the same ids with that change."""
+        """Says whether this engine gives the same ids with that change."""
         after = self.runner.run(change.apply(self.trial), [self.engine_of(encoding)])
         return after is not None and after[0].ids == encoding.ids
 
     @property
     def texts(self) -> list[str]:
-        """Those that an engine encodes each by itself."""
+        """The texts that an engine encodes each by itself."""
         return list(self.pair[0].words or self.pair[0].texts)
 
     def engine_of(self, encoding: Encoding) -> Engine:
@@ -86,7 +97,7 @@ class Disagreement:
         return any(self.engine_of(encoding) in some for some in releases)
 
     def setting(self, name: str) -> Any:
-        """A load option, or else what tokenizer_config.json says."""
+        """Returns a load option, or else what tokenizer_config.json says."""
         return self.options.get(name, self._config.get(name))
 
     @cached_property
@@ -108,12 +119,12 @@ class Disagreement:
         return token["content"] in setup_of(self.trial.tokenizer).tokens
 
     def flags_given(self, token: Json) -> dict[str, bool]:
-        """Those that an edit sets on this token."""
+        """Returns the flags that an edit sets on this token."""
         added = setup_of(self.trial.tokenizer).tokens.get(token["content"])
         return added.flags if added else {}
 
     def neighbours(self, token: Json) -> list[tuple[str, str]]:
-        """The characters before and after each place where the token stands; '' at an end of the text."""
+        """Returns the characters before and after each place where the token stands; '' at an end of the text."""
         parts = self.text.lower().split(token["content"].lower())
         return [(left[-1:], right[:1]) for left, right in pairwise(parts)]
 
@@ -130,16 +141,20 @@ def _stored(files: Files) -> Json:
 
 
 @lru_cache(maxsize=16)
-def _running_stages(tokenizer: Tokenizer, engine: Engine, is_trial: bool) -> Json:
+def running_stages(tokenizer: Tokenizer, engine: Engine, is_trial: bool) -> Json:
+    """Returns the stages that the engine runs. A slow class, or a library with steps of its own, has none."""
+    if not engine.can(Capability.PIPELINE):
+        reads_file = engine.library in ("tokenizers", "transformers.js") and "tokenizer.json" in files_of(tokenizer)
+        return running_stages(tokenizer, FILE, is_trial) if reads_file else {}
     return client(tokenizer, engine, is_trial=is_trial).ask(GetStages())
 
 
 def matches(encoding: Encoding, token: Json) -> int:
-    """How often the engine found this token in the text."""
+    """Counts how often the engine found this token in the text."""
     return sum(piece.id == token["id"] and not piece.automatic for piece in encoding.pieces)
 
 
 def surrounding_ids(encoding: Encoding) -> tuple[list[int], list[int]]:
-    """Those that add_special_tokens put before the text, and after it."""
+    """Returns the ids that add_special_tokens put before the text, and after it."""
     before, after = encoding.automatic
     return encoding.ids[:before], encoding.ids[len(encoding.ids) - after :]

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice, product
 
-from explorer.core.aspects import COMPARED, IDS
+from explorer.core.aspects import COMPARED, IDS, Aspect
 from explorer.core.encodings import Encoding
 from explorer.core.errors import LoadFailed, NotApplicable
 from explorer.core.inputs import Input
@@ -54,27 +54,26 @@ class Fix:
 
     @property
     def snippet(self) -> str:
-        """The same in plain transformers."""
+        """The Python that does the same in plain transformers."""
         return transformers_code(self.tokenizer, self.tried_on)
 
     def __str__(self) -> str:
         return f"{self.description}. {self.cost}"
 
 
-def proven_fix(
+def prove_fix(
     cause: Conclusion,
     causes: list[Conclusion],
     before: dict[Engine, Encoding],
     runner: TrialRunner,
     passages: Sequence[Input],
 ) -> Fix | None:
-    """`passages` of a long input turn most candidates down before one runs on all of it."""
+    """Returns the first fix that works. `passages` of a long input turn most down before one runs on all of it."""
     original, engines = runner.original, list(before)
 
-    def agreeing(trial: Trial) -> list[Encoding] | None:
-        aspects = tuple(dict.fromkeys([IDS, cause.affects])) if is_long(trial.input) else COMPARED
-        after = runner.run(trial, engines, aspects)
-        return None if after is None or IDS.differs(after) or cause.affects.differs(after) else after
+    def agrees(trial: Trial) -> bool:
+        after = runner.run(trial, engines, _aspects_to_run(trial, cause))
+        return after is not None and not IDS.differs(after) and not cause.affects.differs(after)
 
     shown_in = replace(original, input=passages[0]) if passages else original
     candidates = list(_candidates(cause, causes))
@@ -82,26 +81,38 @@ def proven_fix(
         candidates.sort(
             key=lambda changes: not _gives_stated_ids(runner, applied(shown_in, changes), shown_in, engines)
         )
-    for candidate in chain(candidates, _follow_ups(cause, runner, shown_in, engines)):
+    fallbacks = ([change] for change in cause.fallbacks)
+    for candidate in chain(candidates, _follow_ups(cause, runner, shown_in, engines), fallbacks):
         fixed, changes = _applied_once(original, candidate)
-        if not all(agreeing(applied(replace(original, input=passage), changes)) for passage in passages):
-            continue
-        if not passages and not agreeing(fixed):
-            continue
-        effects = side_effects(original, changes, engines)
-        if effects.is_harmful or not (after := agreeing(fixed)):
-            continue
-        here = [engine for engine, new in zip(engines, after, strict=True) if new.ids != before[engine].ids]
-        elsewhere = effects.effect.changed_engines
-        changed = [engine.name for engine in engines if engine in here or engine in elsewhere]
-        where = "" if elsewhere else " of this input"
-        costs = [f"The ids{where} change in {listed(changed)}." if changed else "No id changes.", *effects.costs]
-        costs += [change.cost for change in changes if change.cost]
-        description = ", and ".join(change.label for change in changes)
-        cost = " ".join(dict.fromkeys(costs))
-        restores = effects.effect.only_restores and (not here or _gives_stated_ids(runner, fixed, original, engines))
-        return Fix(description, cost, fixed.tokenizer, fixed.input, fixed.input != original.input, not restores)
+        trials = [*(applied(replace(original, input=passage), changes) for passage in passages), fixed]
+        if all(map(agrees, trials)) and (fix := pass_gate(cause, changes, before, runner)):
+            return fix
     return None
+
+
+def pass_gate(
+    cause: Conclusion, changes: Sequence[Change], before: dict[Engine, Encoding], runner: TrialRunner
+) -> Fix | None:
+    """Returns the changes as a fix with its cost, unless they harm other texts."""
+    original, engines = runner.original, list(before)
+    fixed = applied(original, changes)
+    effects = side_effects(original, changes, engines)
+    if effects.is_harmful or not (after := runner.run(fixed, engines, _aspects_to_run(fixed, cause))):
+        return None
+    here = [engine for engine, new in zip(engines, after, strict=True) if new.ids != before[engine].ids]
+    elsewhere = effects.effect.changed_engines
+    changed = [engine.name for engine in engines if engine in here or engine in elsewhere]
+    where = "" if elsewhere else " of this input"
+    costs = [f"The ids{where} change in {listed(changed)}." if changed else "No id changes.", *effects.costs]
+    costs += [change.cost for change in changes if change.cost]
+    description = ", and ".join(change.label for change in changes)
+    cost = " ".join(dict.fromkeys(costs))
+    restores = effects.effect.only_restores and (not here or _gives_stated_ids(runner, fixed, original, engines))
+    return Fix(description, cost, fixed.tokenizer, fixed.input, fixed.input != original.input, not restores)
+
+
+def _aspects_to_run(trial: Trial, cause: Conclusion) -> tuple[Aspect, ...]:
+    return tuple(dict.fromkeys([IDS, cause.affects])) if is_long(trial.input) else COMPARED
 
 
 def _gives_stated_ids(runner: TrialRunner, fixed: Trial, original: Trial, engines: list[Engine]) -> bool:
@@ -117,7 +128,7 @@ def _gives_stated_ids(runner: TrialRunner, fixed: Trial, original: Trial, engine
 
 
 def _candidates(cause: Conclusion, causes: list[Conclusion]) -> Iterator[Sequence[Change]]:
-    """Its own fixes alone, then together with those of the other causes in the text."""
+    """Yields its own fixes alone, then together with those of the other causes in the text."""
     for change in cause.fixes:
         yield [change]
     others = [other for other in causes if other is not cause and other.affects in (IDS, cause.affects)]
@@ -141,7 +152,7 @@ def _follow_ups(
 
 
 def _applied_once(trial: Trial, changes: Sequence[Change]) -> tuple[Trial, list[Change]]:
-    """The new trial, and the changes that did something: two causes may offer the same one."""
+    """Returns the new trial, and the changes that did something: two causes may offer the same one."""
     effective = []
     for change in changes:
         changed = change.apply(trial)

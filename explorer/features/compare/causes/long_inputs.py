@@ -11,7 +11,7 @@ from explorer.features.compare.causes.changes import Change, applied
 from explorer.features.compare.causes.diagnosis import UNEXPLAINED, Conclusion, diagnose
 from explorer.features.compare.causes.passages import passages
 from explorer.features.compare.causes.trials import Trial, TrialRunner
-from explorer.features.compare.differences import Comparer
+from explorer.probing.differences import Comparer, find_other_ids
 
 _MOST_DIAGNOSED = 12
 _FIRST_BATCH, _LARGEST_BATCH = 4, 200
@@ -20,7 +20,7 @@ _FIRST_BATCH, _LARGEST_BATCH = 4, 200
 def diagnose_passages(
     runner: TrialRunner, engines: tuple[Engine, Engine], aspects: list[Aspect]
 ) -> Iterator[tuple[Input, list[Conclusion]]]:
-    """Each passage that shows a new kind of cause, with those causes. `aspects` are those that differ in the whole."""
+    """Yields each passage that shows a new kind of cause, with those causes. `aspects` differ in the whole input."""
     waiting = passages(runner.original.input)
     searched = [IDS] if IDS in aspects else aspects
     total = len(waiting)
@@ -59,10 +59,11 @@ def _differing(
 ) -> list[Input]:
     trials = [applied(Trial(runner.original.tokenizer, given), removals) for given in batch]
     inputs = [trial.input for trial in trials]
-    comparer = Comparer([runner.client(trials[0], engine) for engine in engines], trials[0].by_pieces)
+    first, second = (runner.client(trials[0], engine) for engine in engines)
+    comparer = Comparer([first, second], trials[0].by_pieces)
     specials = {given.add_special_tokens for given in inputs}
     if aspects == [IDS] and not trials[0].by_pieces and len(specials) == 1 and all(each.is_plain for each in inputs):
-        ids = comparer.ids([given.text for given in inputs], inputs[0].add_special_tokens)
-        return [given for given, (ours, theirs) in zip(batch, ids, strict=True) if ours != theirs]
+        differing = find_other_ids(first, second, [given.text for given in inputs], inputs[0].add_special_tokens)
+        return [given for given, changed in zip(batch, inputs, strict=True) if changed.text in differing]
     answers = zip(batch, comparer.answers(inputs, aspects), strict=True)
     return [given for given, own in answers if any(comparer.kinds(own, aspect) for aspect in aspects)]

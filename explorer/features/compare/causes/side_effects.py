@@ -15,8 +15,9 @@ from explorer.core.wording import counted
 from explorer.engines.engine import Engine
 from explorer.features.compare.causes.changes import Change, applied, spaces_lost
 from explorer.features.compare.causes.trials import Trial
-from explorer.features.compare.gate import Effect, Sample, effect_of, plainest
-from explorer.features.compare.gate.samples import ORDINARY, PROBE
+from explorer.probing.effect import Effect, Sample, quote_example
+from explorer.probing.gate import effect_of
+from explorer.probing.samples import ORDINARY, PROBE
 from explorer.tokenizer.value import profile_of
 
 Characters = Counter[tuple[str, str]]
@@ -30,7 +31,7 @@ class SideEffects:
 
 
 def side_effects(original: Trial, changes: Sequence[Change], engines: Sequence[Engine]) -> SideEffects:
-    """It is harmful if it loses text that was kept before, or makes the engines differ on an ordinary text."""
+    """Judges a change. It is harmful if it loses text that the files keep, or splits the engines on ordinary text."""
     tokenizer, fixed = original.tokenizer, applied(original, changes).tokenizer
     of_inputs = [change for change in changes if change.changes_input]
 
@@ -50,16 +51,19 @@ def _judge(effect: Effect, stripping: tuple[str, ...]) -> SideEffects:
     texts = [sample for sample in effect.samples if sample.group in (ORDINARY, PROBE)]
     newly_differing = [each for each in texts if IDS.differs(each.after.values()) > IDS.differs(each.before.values())]
     losing = [sample for sample in texts if _loses(sample, sample.given.text, flagged)]
-    if any(sample.group == ORDINARY for sample in newly_differing) or any(
-        _loses(sample, _without_spaces_beside(sample.given.text, stripping), flagged) for sample in losing
-    ):
+    lost = [each for each in losing if _loses(each, _without_spaces_beside(each.given.text, stripping), flagged)]
+    # What the files themselves drop, the model never saw.
+    is_as_stated = all(sample.changed_engines for sample in lost) and bool(lost) and effect.restores_ids
+    if any(sample.group == ORDINARY for sample in newly_differing) or (lost and not is_as_stated):
         return SideEffects(effect, is_harmful=True)
 
     costs = [effect.extent, *effect.other_changes]
     if newly_differing:
         probes = counted(len(newly_differing), PROBE)
-        costs.append(f"The engines newly differ on {probes}, such as {plainest(newly_differing)}.")
-    if losing:
+        costs.append(f"The engines newly differ on {probes}, such as {quote_example(newly_differing)}.")
+    if lost:
+        costs.append(f"Like the files, it then drops part of some texts, such as {quote_example(lost)}.")
+    elif losing:
         costs.append(spaces_lost(stripping))
     return SideEffects(effect, False, tuple(costs))
 
@@ -75,10 +79,11 @@ def _loses(sample: Sample, written: str, flagged: dict[int, str]) -> bool:
         characters, kept_now = characters_of(written), _kept(new, {})
         if not characters - kept_now:
             continue
-        # Where the engines disagree on a probe one has to give way, so only what all of them kept counts there.
-        keepers = [old] if sample.group == ORDINARY else sample.before.values()
-        for keeper in keepers:
+        # Where the engines disagree one has to give way, except over the inside of an ordinary text.
+        for keeper in sample.before.values():
             characters &= _kept(keeper, flagged)
+        if sample.group == ORDINARY:
+            characters |= characters_of(written.strip()) & _kept(old, flagged)
         if characters - kept_now:
             return True
     return False
@@ -108,7 +113,7 @@ def _own_ids(encoding: Encoding) -> list[int]:
 
 
 def _kept(encoding: Encoding, flagged: dict[int, str]) -> Characters:
-    """What is both in the tokens and in the decoded text. Either alone has spaces that the other lacks."""
+    """Returns what is both in the tokens and in the decoded text. Either alone has spaces that the other lacks."""
     own = [piece for piece in encoding.pieces if not piece.automatic]
     known = [piece for piece in own if piece.kind != "unknown" or piece.raw in encoding.text]
     decoded = encoding.decoded

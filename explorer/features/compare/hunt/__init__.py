@@ -1,3 +1,7 @@
 """The search for texts on which engines differ."""
 
-from explorer.features.compare.hunt import view  # noqa: F401 - registers how the result is drawn
+from explorer.features.compare.hunt.result import Hunt
+from explorer.features.compare.hunt.view import hunt_html
+from explorer.features.compare.hunt.work import PRESETS, hunt
+
+__all__ = ["PRESETS", "Hunt", "hunt", "hunt_html"]

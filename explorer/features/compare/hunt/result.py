@@ -11,7 +11,9 @@ from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError, NotApplicable
 from explorer.core.inputs import quoted_input
 from explorer.features.compare.causes.diagnosis import UNEXPLAINED
-from explorer.features.compare.result import Comparison, any_broke
+from explorer.features.compare.result import Comparison
+from explorer.probing.differences import any_broke
+from explorer.probing.findings import Weight
 from explorer.tokenizer.snippets import explorer_code
 from explorer.tokenizer.value import Tokenizer
 
@@ -20,8 +22,8 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Finding:
-    """Of one aspect. It leaves out the inputs on which that only differs because the ids do."""
+class AspectDifference:
+    """Where one aspect differs. It leaves out the inputs on which that only follows from different ids."""
 
     probes: int
     examples: list[Comparison]  # each as short as it can be
@@ -41,9 +43,10 @@ class Hunt(Displayed):
     tokenizer: Tokenizer
     engines: list[str]
     seed: int
-    findings: dict[str, Finding]  # by the aspect's name
+    by_aspect: dict[str, AspectDifference]  # by the aspect's name
     differences: set[str]  # the aspects that differed on any input
     coverage: Coverage
+    weight: Weight  # of the different ids, in ordinary inputs
     probes: int
     documents: int
     affected_documents: int
@@ -52,23 +55,23 @@ class Hunt(Displayed):
 
     @cached_property
     def examples(self) -> list[Comparison]:
-        """Of different ids. One that only adds characters to another with the same causes is left out."""
-        found = self.findings[IDS.name].examples if IDS.name in self.findings else []
+        """The examples of different ids. One that only adds characters to another with the same causes is left out."""
+        found = self.by_aspect[IDS.name].examples if IDS.name in self.by_aspect else []
         return [example for example in found if not any(_repeats(example, other) for other in found)]
 
     @property
     def all_examples(self) -> list[Comparison]:
         """`examples`, and then those of the other aspects."""
-        others = [finding for name, finding in self.findings.items() if name != IDS.name]
-        return [*self.examples, *(example for finding in others for example in finding.examples)]
+        others = [difference for name, difference in self.by_aspect.items() if name != IDS.name]
+        return [*self.examples, *(example for difference in others for example in difference.examples)]
 
     @property
     def differing_probes(self) -> int:
-        return self.findings[IDS.name].probes if IDS.name in self.findings else 0
+        return self.by_aspect[IDS.name].probes if IDS.name in self.by_aspect else 0
 
     @property
     def agree(self) -> bool:
-        return IDS.name not in self.findings
+        return IDS.name not in self.by_aspect
 
     @property
     def lost_inputs(self) -> list[tuple[str, str]]:
@@ -85,7 +88,7 @@ class Hunt(Displayed):
     @property
     def harms_model(self) -> bool:
         """Whether a model would be fed other inputs by one engine than by another."""
-        examples = self.findings[TYPE_IDS.name].examples if TYPE_IDS.name in self.findings else []
+        examples = self.by_aspect[TYPE_IDS.name].examples if TYPE_IDS.name in self.by_aspect else []
         return not self.agree or any(example.model_gets_other_type_ids for example in examples)
 
     @property
@@ -94,12 +97,12 @@ class Hunt(Displayed):
 
     @property
     def affected_share(self) -> float | None:
-        """Of the corpus' documents; None without a corpus."""
+        """The share of the corpus' documents whose ids differ, or None without a corpus."""
         return self.affected_documents / self.documents if self.documents else None
 
     @cached_property
     def by_cause(self) -> dict[str, list[Comparison]]:
-        """Worked out on first use. An example on which an engine raises is under 'engine-error'."""
+        """Returns the examples by kind of cause. One on which an engine raises is an 'engine-error'."""
         groups: dict[str, list[Comparison]] = {}
         with progress.phase("Explaining", total=len(self.examples)) as advance:
             for done, example in enumerate(self.examples):
@@ -125,8 +128,8 @@ class Hunt(Displayed):
             "by_cause": {kind: [example.text for example in found] for kind, found in self.by_cause.items()},
             "examples": [example.to_dict() for example in self.examples],
             "other_aspects": {
-                name: {"probes": finding.probes, "examples": [example.to_dict() for example in finding.examples]}
-                for name, finding in self.findings.items()
+                name: {"probes": difference.probes, "examples": [example.to_dict() for example in difference.examples]}
+                for name, difference in self.by_aspect.items()
                 if name != IDS.name
             },
         }

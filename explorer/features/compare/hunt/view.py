@@ -36,24 +36,21 @@ class _Group(NamedTuple):
 def verdict(result: Hunt) -> tuple[Tone, str]:
     engines = listed(engine.name for engine in distinct_engines(result.engines))
     probes = f"{result.probes:,} probes"
-    tone: Tone
     if not result.differences:
         by_all, by_some = compared_aspects(result.coverage.aspects)
-        tone = "good" if result.ok else "warning"
         sentences = [f"{engines} gave the same {nouns(by_all)} on all {probes}.", where_given(by_some)]
     elif result.agree and result.harms_model:
-        tone = "bad"
         sentences = [f"{engines} give this pair model different type ids, though the same ids on all {probes}."]
     elif result.agree:
-        tone, sentences = "warning", [f"{engines} gave the same ids on all {probes}."]
+        sentences = [f"{engines} gave the same ids on all {probes}."]
     else:
         causes = counted(len(result.by_cause), "cause")
-        tone = "bad"
         sentences = [f"{engines} give different ids on {result.differing_probes:,} of {probes}, from {causes}."]
-    if following := [each for each in COMPARED if each.name in result.differences - result.findings.keys()]:
+        sentences.append(f"That affects {result.weight}.")
+    if following := [each for each in COMPARED if each.name in result.differences - result.by_aspect.keys()]:
         sentences.append(f"Where the ids differ, they also differ in {nouns(following)}.")
     said = TYPE_IDS if result.agree and result.harms_model else IDS
-    if others := [ASPECTS[name] for name in result.findings if name != said.name]:
+    if others := [ASPECTS[name] for name in result.by_aspect if name != said.name]:
         sentences.append(f"{'Apart from that, they' if result.harms_model else 'But they'} differ in {nouns(others)}.")
     sentences += [f"{engine} raises on {_PLURALS.get(feature, feature)}." for engine, feature in result.lost_inputs]
     if result.affected_share is not None:
@@ -61,11 +58,12 @@ def verdict(result: Hunt) -> tuple[Tone, str]:
             f"{result.affected_documents:,} of your {counted(result.documents, 'document')} "
             f"({result.affected_share:.1%}) get different ids."
         )
+    tone: Tone = "bad" if not result.ok else "warning" if result.differences else "good"
     return tone, " ".join(filter(None, sentences))
 
 
 def _notes(result: Hunt) -> list[str]:
-    """Which inputs were tried, and which of them an engine did not take."""
+    """Says which inputs were tried, and which of them an engine did not take."""
     coverage = result.coverage
     notes = [f"The probes cover {listed(['texts', *(_PLURALS.get(each, each) for each in coverage.features)])}."]
     untaken: dict[str, list[str]] = {}
@@ -82,13 +80,13 @@ def _groups(result: Hunt) -> Iterator[_Group]:
     for kind, examples in result.by_cause.items():
         cause = next((cause for cause in examples[0].causes if cause.kind == kind), None)
         yield _Group("", cause, f"{kind}: {' '.join(map(str, examples[0].failures.values()))}", examples)
-    for name, finding in result.findings.items():
+    for name, difference in result.by_aspect.items():
         if name == IDS.name:
             continue
-        place = counted(finding.probes, "probe") if finding.probes else "your documents"
+        place = counted(difference.probes, "probe") if difference.probes else "your documents"
         title = f"{ASPECTS[name].title}: different on {place}."
         by_kind: dict[str | None, _Group] = {}
-        for example in finding.examples:
+        for example in difference.examples:
             cause = next((cause for cause in example.causes if cause.affects == name), None)
             account = left_out(by_full_name(example.encodings)) if name == TYPE_IDS.name else ""
             group = _Group("" if by_kind else title, cause, account, [])

@@ -2,17 +2,22 @@
 
 from __future__ import annotations  # so that help() shows the types by their short names
 
+from itertools import chain
 from numbers import Integral
 
 from explorer.core import progress
+from explorer.core.aspects import IDS
 from explorer.core.errors import ExplorerError
 from explorer.core.wording import argument
 from explorer.engines.parallel import on_each
 from explorer.engines.table import EngineNames, distinct_engines, engine_names
-from explorer.features.compare.hunt.result import Coverage, Finding, Hunt
-from explorer.features.compare.probes import input_probes, representative_tokens
-from explorer.features.compare.survey import search
+from explorer.features.compare.hunt.result import AspectDifference, Coverage, Hunt
 from explorer.features.compare.work import compare_input
+from explorer.probing.corpus_survey import survey_probes_and_corpus
+from explorer.probing.findings import weigh
+from explorer.probing.probes import input_probes, representative_tokens
+from explorer.probing.samples import ordinary_inputs
+from explorer.probing.survey import survey
 from explorer.sources.corpora import Corpus
 from explorer.sources.tokenizers import TokenizerSource, load
 from explorer.sources.types import Columns, CorpusSource
@@ -55,19 +60,22 @@ def hunt(
         names, failures = _able_engines(loaded, engine_names(engines))
         running = distinct_engines(names)
         clients = [client(loaded, engine) for engine in running]
-        found = search(clients, input_probes(loaded, seed), None if corpus is None else reader)
-        findings = {}
+        found = survey_probes_and_corpus(clients, input_probes(loaded, seed), None if corpus is None else reader)
+        ordinary = ordinary_inputs(loaded)
+        harmed = survey(found.comparer, chain(*ordinary.values()), [IDS]).suspects[IDS]
+        by_aspect = {}
         for aspect, inputs in found.smallest_inputs(representative_tokens(loaded)):
             examples = [compare_input(loaded, given, names) for given in inputs]
-            findings[aspect.name] = Finding(found.of_probes.counts[aspect], examples)
+            by_aspect[aspect.name] = AspectDifference(found.of_probes.counts[aspect], examples)
     left_out = {(running[position].name, feature): error for (position, feature), error in found.refused.items()}
     return Hunt(
         tokenizer=loaded,
         engines=names,
         seed=seed,
-        findings=findings,
+        by_aspect=by_aspect,
         differences={aspect.name for aspect in found.of_probes.differences | found.of_corpus.differences},
         coverage=Coverage(list(found.of_probes.features), found.of_probes.given, left_out),
+        weight=weigh(ordinary, harmed),
         probes=found.of_probes.compared,
         documents=found.documents,
         affected_documents=found.affected_documents,

@@ -1,53 +1,52 @@
 """The written files in one engine, against the tokenizer's own encodings and against the source in that engine."""
 
-import math
-from dataclasses import replace
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from functools import cached_property
 
-from explorer.core import progress
 from explorer.core.aspects import COMPARED, IDS, Aspect
-from explorer.core.encodings import provenance
-from explorer.core.errors import ExplorerError, LoadFailed, NotApplicable
-from explorer.core.inputs import Input
+from explorer.core.encodings import Encoding, provenance
+from explorer.core.errors import LoadFailed, NotApplicable
+from explorer.core.inputs import Input, quoted_input
+from explorer.core.wording import first_few, quoted
 from explorer.engines.client import Answer, Client
 from explorer.engines.engine import Engine
 from explorer.engines.protocol import Capability, GetPreset
-from explorer.features.compare.minimal import minimal_texts
-from explorer.features.compare.probes import representative_tokens, structured_probes
-from explorer.features.compare.work import compare
 from explorer.features.export.proof.libraries import class_to_name, preset_remark, release_of, supported_texts
-from explorer.features.export.proof.mismatches import Mismatches
-from explorer.features.export.proof.result import FILES_DIFFER, Difference, ProofRow
+from explorer.features.export.proof.result import Mismatch, ProofRow
+from explorer.features.export.proof.texts import ProofTexts
+from explorer.probing.differences import CachingEncoder, Encoder
+from explorer.probing.findings import weigh
+from explorer.probing.probes import structured_probes
+from explorer.probing.survey import Survey, survey
 from explorer.tokenizer.value import Tokenizer, client, profile_of, reference_engine
 
-_BATCH = 1000
-_MOST_EXPLAINED = 12
-
-# By a text and the wrong ids, so that engines that go wrong alike share one explanation.
-Explanations = dict[tuple[str, str], Difference]
+_REFERENCE, _EXPORT, _SOURCE = range(3)  # their positions in the survey
 
 
+@dataclass(frozen=True)
 class Expected:
-    """The encodings of the tokenizer that was exported, worked out once for all engines."""
+    """The tokenizer that was exported. Its encodings are worked out once for all engines."""
 
-    def __init__(self, source: Tokenizer, tokenizer: Tokenizer, texts: list[str]) -> None:
-        """`tokenizer` is the `source`, unless the reference engine misreads that."""
-        self.source, self.tokenizer, self.texts = source, tokenizer, texts
-        self.engine = reference_engine(tokenizer)
-        self._known: dict[Input, Answer] = {}
+    source: Tokenizer
+    tokenizer: Tokenizer  # the `source`, unless the reference engine misreads that
+    texts: ProofTexts
 
-    def inputs_for(self, engine: Engine, texts: list[str]) -> list[Input]:
-        specials = engine.can(Capability.SPECIAL_TOKENS)
-        inputs = [Input(text, add_special_tokens=specials) for text in texts]
+    @cached_property
+    def engine(self) -> Engine:
+        return reference_engine(self.tokenizer)
+
+    @cached_property
+    def encoder(self) -> CachingEncoder:
+        return CachingEncoder(client(self.tokenizer))
+
+    def list_inputs(self, engine: Engine, texts: list[str]) -> list[Input]:
+        inputs = [Input(text, add_special_tokens=engine.can(Capability.SPECIAL_TOKENS)) for text in texts]
         return inputs + structured_probes(self.tokenizer) if engine.can(Capability.PAIRS) else inputs
 
-    def of(self, inputs: list[Input]) -> list[Answer]:
-        if new := [given for given in inputs if given not in self._known]:
-            self._known.update(zip(new, client(self.tokenizer).encode_each(new), strict=True))
-        return [self._known[given] for given in inputs]
 
-
-def source_in(tokenizer: Tokenizer, engine: Engine) -> Client | None:
-    """None if the source did not run in that engine."""
+def load_source(tokenizer: Tokenizer, engine: Engine) -> Client | None:
+    """Returns None if the source did not run in that engine."""
     try:
         supported_texts(engine, tokenizer, profile_of(tokenizer), [])
         client(tokenizer, engine).describe()
@@ -56,109 +55,93 @@ def source_in(tokenizer: Tokenizer, engine: Engine) -> Client | None:
     return client(tokenizer, engine)
 
 
-class Reload:
-    """Making it runs the probes, and raises if the files do not load."""
+def reload_files(expected: Expected, written: Tokenizer, engine: Engine) -> tuple[ProofRow, Survey]:
+    """Runs the probes, and raises if the files do not load. Also returns the survey of the files against `expected`."""
+    texts, remark = supported_texts(engine, written, profile_of(expected.tokenizer), expected.texts.all)
+    exported = client(written, engine)
+    description = exported.describe()
+    is_the_source = written == expected.source
+    source: Encoder | None = None if is_the_source else load_source(expected.source, engine)
+    if source and engine == expected.engine and expected.source == expected.tokenizer:
+        source = expected.encoder
+    inputs = expected.list_inputs(engine, texts)
+    encoders: list[Encoder] = [expected.encoder, exported, *filter(None, [source])]
+    found = survey(encoders, inputs, label=f"Reloading in {engine.name}")
+    now = found.between(_REFERENCE, _EXPORT)
 
-    def __init__(self, expected: Expected, written: Tokenizer, engine: Engine) -> None:
-        self.tokenizer, self.reference = expected.tokenizer, expected.engine
-        self.written, self.engine = written, engine
-        self.specials = engine.can(Capability.SPECIAL_TOKENS)
-        texts, remark = supported_texts(engine, written, profile_of(self.tokenizer), expected.texts)
-        exported = client(written, engine)
-        description = exported.describe()
-        is_the_source = written == expected.source
-        source = None if is_the_source else source_in(expected.source, engine)
-        is_expected = engine == self.reference and expected.source == self.tokenizer
-
-        from_reference = Mismatches(client(self.tokenizer), exported)
-        from_source = Mismatches(source or exported, exported, reference=client(self.tokenizer))
-        inputs = expected.inputs_for(engine, texts)
-        probes = 0
-        with progress.phase(f"Reloading in {engine.name}", total=len(inputs)) as advance:
-            for start in range(0, len(inputs), _BATCH):
-                advance(start)
-                batch = inputs[start : start + _BATCH]
-                wanted, got = expected.of(batch), exported.encode_each(batch)
-                probes += sum(not isinstance(answer, NotApplicable) for answer in got)
-                from_reference.add(batch, wanted, got)
-                if source:
-                    from_source.add(batch, wanted if is_expected else source.encode_each(batch), got)
-
-        # Releases treat pairs and lists of words in their own ways, but the reference engine has no such excuse.
-        differing = [given for given in from_reference.with_other_ids() if given.is_plain or engine == self.reference]
-        self.differing_texts = [given.text for given in differing if given.is_plain]
-        is_unchanged = set(differing).isdisjoint(from_source.with_other_ids())
-        slow_class = class_to_name(engine, written)
-        if slow_class:
-            remark = f"Load it as `{slow_class}`: AutoTokenizer gives the fast class, even with `use_fast=False`."
-        preset = exported.ask(GetPreset()) if engine.can(Capability.PRESETS) else None
-        if preset:
-            remark = preset_remark(preset, has_same_ids=not differing)
-        self._row = ProofRow(
-            engine.name,
-            "differs" if differing else "identical",
-            probes=probes,
-            differing=len(differing),
-            remark=remark,
-            ran=provenance(description.implementation, description.versions),
-            release=release_of(engine),
-            compared=_names(from_reference.compared),
-            mismatches=from_reference.beyond_the_ids_of_texts(),
-            changes=from_source.in_every_aspect(),
-            source_ran=is_the_source or source is not None,
-            as_in_source=bool(differing) and (is_the_source or source is not None) and is_unchanged,
-            class_to_name=slow_class,
-            preset=preset.name if preset and preset.is_exact else None,
-        )
-
-    def row(self, explanations: Explanations) -> ProofRow:
-        return replace(self._row, differences=self._differences(explanations) if self.differing_texts else [])
-
-    def _ids(self, tokenizer: Tokenizer, engine: Engine, texts: list[str]) -> list[list[int] | None]:
-        return client(tokenizer, engine).ids(texts, self.specials)
-
-    def _differ(self, texts: list[str]) -> list[bool]:
-        expected, got = self._ids(self.tokenizer, self.reference, texts), self._ids(self.written, self.engine, texts)
-        return [first != second for first, second in zip(expected, got, strict=True)]
-
-    def _differences(self, explanations: Explanations) -> list[Difference]:
-        minimal = minimal_texts(self.differing_texts, self._differ, representative_tokens(self.tokenizer))
-        # Explaining is slow, so of many texts only a few are taken, evenly spread.
-        step = max(1, math.ceil(len(minimal) / _MOST_EXPLAINED))
-        by_kind: dict[str, Difference] = {}
-        with progress.phase(f"Explaining {self.engine.name}") as advance:
-            for text in minimal[::step]:
-                advance(0)
-                [got] = self._ids(self.written, self.engine, [text])
-                key = (text, str(got))
-                difference = explanations.get(key)
-                if difference is None:
-                    difference = self._explain(text, got)
-                    explanations[key] = replace(difference, first_in=self.engine.name)
-                by_kind.setdefault(difference.kind, difference)
-        return list(by_kind.values())
-
-    def _explain(self, text: str, got: list[int] | None) -> Difference:
-        [expected] = self._ids(self.tokenizer, self.reference, [text])
-
-        def difference(kind: str, cause: str) -> Difference:
-            return Difference(text, expected, got, kind, cause)
-
-        try:
-            files_differ = self._ids(self.written, self.reference, [text]) != [expected]
-        except ExplorerError:
-            files_differ = True
-        if files_differ:
-            return difference(FILES_DIFFER, "The files do not hold the tokenizer that was exported.")
-        if None in (expected, got):
-            failing = self.reference if expected is None else self.engine
-            return difference("engine-error", f"{failing.name} raises an exception on this text.")
-        for cause in compare(self.written, text, [self.reference.name, self.engine.name], self.specials).causes:
-            if cause.affects == IDS.name:
-                found = difference(cause.kind, cause.explanation)
-                return replace(found, fix=cause.fix.description, cost=cause.fix.cost) if cause.fix else found
-        return difference("unstable", "The ids change from call to call, as with BPE dropout.")
+    # Releases treat pairs and lists of words in their own ways, but the reference engine has no such excuse.
+    differing = {given for given in now.suspects[IDS] if given.is_plain or engine == expected.engine}
+    samples = {
+        noun: [each for each in inputs if each.is_plain and each.text in own]
+        for noun, own in expected.texts.samples.items()
+    }
+    if slow_class := class_to_name(engine, written):
+        remark = f"Load it as `{slow_class}`: AutoTokenizer gives the fast class, even with `use_fast=False`."
+    preset = exported.ask(GetPreset()) if engine.can(Capability.PRESETS) else None
+    if preset:
+        remark = preset_remark(preset, has_same_ids=not differing)
+    row = ProofRow(
+        engine.name,
+        "differs" if differing else "identical",
+        probes=found.taken[_EXPORT],
+        differing=len(differing),
+        weight=weigh(samples, differing),
+        remark=remark,
+        ran=provenance(description.implementation, description.versions),
+        release=release_of(engine),
+        compared=[each.name for each in COMPARED if each in found.given[_REFERENCE] & found.given[_EXPORT]],
+        mismatches=_describe_beyond_text_ids(now),
+        source_ran=is_the_source or source is not None,
+        as_in_source=bool(differing) and is_the_source,
+        class_to_name=slow_class,
+        preset=preset.name if preset and preset.is_exact else None,
+    )
+    return _compare_with_source(row, found, differing) if source else row, now
 
 
-def _names(aspects: set[Aspect]) -> list[str]:
-    return [aspect.name for aspect in COMPARED if aspect in aspects]
+def _compare_with_source(row: ProofRow, found: Survey, differing: set[Input]) -> ProofRow:
+    changed = found.between(_EXPORT, _SOURCE)
+    changes = []
+    for aspect in [aspect for aspect in COMPARED if changed.suspects[aspect]]:
+        given, after, before = changed.find_example(aspect)
+        [own] = found.comparer.encoders[_REFERENCE].encode_each([given], [aspect])
+        is_mended = isinstance(own, Encoding) and isinstance(after, Encoding) and aspect.of(own) == aspect.of(after)
+        count = len(changed.suspects[aspect])
+        changes.append(replace(_describe(aspect, count, given, before, after), is_mended=is_mended))
+    was_wrong, is_wrong = (_list_suspects(found.between(_REFERENCE, each)) for each in (_SOURCE, _EXPORT))
+    as_in_source = bool(differing) and differing.isdisjoint(changed.suspects[IDS])
+    spoiled = (is_wrong - was_wrong) & _list_suspects(changed)
+    return replace(row, changes=changes, as_in_source=as_in_source, spoiled=len(spoiled))
+
+
+def _list_suspects(found: Survey) -> set[Input]:
+    return {given for suspects in found.suspects.values() for given in suspects}
+
+
+def _describe_beyond_text_ids(found: Survey) -> list[Mismatch]:
+    """Returns the other differences. Another kind of input counts if its ids differ in a way that no text shows."""
+    of_texts = {kind for given, kinds in found.suspects[IDS].items() if given.is_plain for kind in kinds}
+    groups: dict[tuple[Aspect, str], list[Input]] = defaultdict(list)
+    for given, kinds in found.suspects[IDS].items():
+        if not kinds <= of_texts:
+            groups[IDS, given.features[-1] if given.words is None else given.kind].append(given)
+    groups |= {(each, ""): list(found.suspects[each]) for each in COMPARED if each is not IDS and found.suspects[each]}
+    return [
+        replace(_describe(aspect, len(inputs), *found.find_example(aspect, inputs)), feature=feature)
+        for (aspect, feature), inputs in groups.items()
+    ]
+
+
+def _describe(aspect: Aspect, count: int, given: Input, expected: Answer, got: Answer) -> Mismatch:
+    example = quoted_input(given) + ("" if given.add_special_tokens else " without special tokens")
+    return Mismatch(aspect.name, count, example, _write_value(expected, aspect), _write_value(got, aspect))
+
+
+def _write_value(answer: Answer, aspect: Aspect) -> str:
+    if not isinstance(answer, Encoding):
+        return "an exception"
+    values = aspect.of(answer)
+    if isinstance(values, str):
+        return quoted(values, 80)
+    shown = (f"{value[0]}:{value[1]}" if isinstance(value, tuple) else value for value in values or ())
+    return first_few(shown, 16) or "none"

@@ -8,6 +8,7 @@ from explorer.core.display import Displayed
 from explorer.core.encodings import Json
 from explorer.core.tables import Tabular
 from explorer.engines.engine import Engine
+from explorer.probing.findings import Weight
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -17,7 +18,7 @@ FILES_DIFFER = "files-differ"  # the kind of a difference that the reference eng
 
 
 @dataclass(frozen=True)
-class Difference:
+class ExplainedText:
     text: str  # minimal
     expected: list[int] | None  # None: the library raises
     got: list[int] | None
@@ -47,13 +48,15 @@ class ProofRow:
     status: Status
     probes: int = 0
     differing: int = 0
-    differences: list[Difference] = field(default_factory=list)  # one for each cause
+    differences: list[ExplainedText] = field(default_factory=list)  # one for each cause
     remark: str = ""  # why it did not run, or what was left out
     ran: str = ""  # the class and the versions
     release: str = ""
     compared: list[str] = field(default_factory=list)  # the aspects that both it and the reference engine give
     mismatches: list[Mismatch] = field(default_factory=list)  # with the reference engine, beyond what `status` says
     changes: list[Mismatch] = field(default_factory=list)  # from what the source gave in this same engine
+    weight: Weight | None = None  # of the texts whose ids differ
+    spoiled: int = 0  # probes that the source got right in this engine, and the export does not
     source_ran: bool = False
     as_in_source: bool = False  # the ids that differ were the same in the source
     class_to_name: str = ""  # the slow class that ran, if AutoTokenizer would not find it
@@ -62,8 +65,14 @@ class ProofRow:
 
     @property
     def is_lost(self) -> bool:
-        """The source ran in this engine, and the export does not."""
+        """Tells whether the source ran in this engine, and the export does not."""
         return self.source_ran and self.status in ("fails", "not applicable")
+
+    @property
+    def is_worse(self) -> bool:
+        """Tells whether the export does worse here than the source. A new engine must get ordinary text right."""
+        is_new_and_wrong = not self.source_ran and self.weight is not None and self.weight.severity == "error"
+        return self.is_lost or self.spoiled > 0 or is_new_and_wrong
 
 
 @dataclass(frozen=True, repr=False)
@@ -82,25 +91,26 @@ class Proof(Displayed, Tabular):
 
     @property
     def ok(self) -> bool:
-        """Some engine ran, and each that did gave the same ids on every probe."""
-        return bool(self.engines("identical")) and not self.engines("differs", "fails")
+        """Tells whether the files are proven to reproduce the tokenizer, and no engine does worse than before."""
+        has_run = bool(self.engines("identical", "differs"))
+        return has_run and not self.broken and not any(row.is_worse or row.stopped for row in self.rows.values())
 
     @property
     def broken(self) -> bool:
-        """The files do not give the tokenizer back, which is worse than releases that disagree."""
+        """Tells whether the files fail to give the tokenizer back, which is worse than releases that disagree."""
         kinds = [difference.kind for row in self.rows.values() for difference in row.differences]
         own = self.rows[self.reference]
         return (own.status in ("differs", "fails") and not own.stopped) or FILES_DIFFER in kinds
 
     @property
     def differences(self) -> set[str]:
-        """The aspects in which some engine differs from the tokenizer itself."""
+        """Returns the aspects in which some engine differs from the tokenizer itself."""
         aspects = {mismatch.aspect for row in self.rows.values() for mismatch in row.mismatches}
         return aspects | {IDS.name} if self.engines("differs") else aspects
 
     @property
     def changed(self) -> list[str]:
-        """The engines in which the export does not behave as the source did."""
+        """Returns the engines in which the export does not behave as the source did."""
         return [name for name, row in self.rows.items() if row.changes or row.is_lost]
 
     def to_dict(self) -> Json:

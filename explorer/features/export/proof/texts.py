@@ -2,14 +2,15 @@
 
 import random
 from itertools import islice
+from typing import NamedTuple
 
 from explorer.core.batches import cut_text
 from explorer.core.encodings import token_bytes
 from explorer.core.files import SAMPLE_CORPUS
-from explorer.features.compare.probes import build_probes
 from explorer.formats.pipeline import model_vocabulary
+from explorer.probing.probes import build_probes
+from explorer.probing.samples import ORDINARY, ordinary_texts
 from explorer.sources.corpora import Corpus
-from explorer.sources.types import Columns, CorpusSource
 from explorer.tokenizer.value import Tokenizer, profile_of, running_pipeline
 
 _DOCUMENTS = 500
@@ -20,21 +21,24 @@ _VOCABULARY_ENTRIES = 5000
 _ENTRIES_PER_TEXT = 10
 
 
-def corpus_to_prove_on(corpus: CorpusSource | None = None, column: Columns = None) -> Corpus:
-    """The built-in sample if none is given."""
-    return Corpus(SAMPLE_CORPUS) if corpus is None else Corpus(corpus, column=column, with_passages=True)
+class ProofTexts(NamedTuple):
+    all: list[str]
+    samples: dict[str, set[str]]  # those of them on which a difference is weighed, by a noun for one
 
 
-def probe_texts(tokenizer: Tokenizer, corpus: Corpus | None = None) -> list[str]:
-    """The hunt's probes, the start of the corpus, and vocabulary entries."""
-    documents = (corpus or corpus_to_prove_on()).first(_DOCUMENTS)
-    pieces = (part for text in documents for part in islice(cut_text(text, _LONGEST_PART), _PARTS_OF_A_DOCUMENT))
+def choose_texts(tokenizer: Tokenizer, corpus: Corpus | None = None) -> ProofTexts:
+    """Returns the hunt's probes, ordinary texts, the start of the corpus, and vocabulary entries."""
+    documents = (corpus or Corpus(SAMPLE_CORPUS)).first(_DOCUMENTS)
+    cut = (part for text in documents for part in islice(cut_text(text, _LONGEST_PART), _PARTS_OF_A_DOCUMENT))
+    parts = list(islice(cut, _PARTS))
     added = [token["content"] for token in profile_of(tokenizer).added]
-    return list(dict.fromkeys([*build_probes(tokenizer), *islice(pieces, _PARTS), *_entry_texts(tokenizer), *added]))
+    texts = [*build_probes(tokenizer), *ordinary_texts(), *parts, *_entry_texts(tokenizer), *added]
+    samples = {ORDINARY: set(ordinary_texts())} | ({"corpus text": set(parts)} if corpus else {})
+    return ProofTexts(list(dict.fromkeys(texts)), samples)
 
 
 def _entry_texts(tokenizer: Tokenizer) -> list[str]:
-    """Ordinary text never reaches most of a vocabulary, where a damaged file would go unseen."""
+    """Returns texts made of entries, since ordinary text never reaches most of them and would hide their damage."""
     profile = profile_of(tokenizer)
     if not profile.has_pipeline:
         return []

@@ -1,10 +1,10 @@
 """A proof: its verdict, and a row for each engine."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
 from markupsafe import Markup
 
-from explorer.core.aspects import ASPECTS, COMPARED, IDS
+from explorer.core.aspects import ASPECTS, IDS
 from explorer.core.display import as_html, as_text
 from explorer.core.wording import counted, first_few, indented, listed, quoted
 from explorer.features.export.proof.result import Mismatch, Proof, ProofRow
@@ -24,59 +24,42 @@ def verdict(proof: Proof) -> tuple[Tone, str]:
     if proof.broken:
         wrong = [name for name in proof.engines("differs", "fails") if not proof.rows[name].stopped]
         return "bad", f"The files do not give this tokenizer's ids in {listed(wrong)}."
-    sentences = [*_on_agreement(proof), *_on_differences(proof), *_on_failures(proof)]
-    if proof.changed:
-        sentences.append(f"The export behaves otherwise than the source did in {listed(proof.changed)}.")
-    if not_run := proof.engines("not run"):
-        sentences.append(f"Not run: {listed(not_run)}.")
-    is_good = proof.ok and not proof.differences and not proof.changed
-    return "good" if is_good else "warning", " ".join(sentences)
+    if not proof.ok:
+        return "bad", " ".join(_name_failures(proof))
+    return "good", " ".join(_name_successes(proof))
 
 
-def _on_agreement(proof: Proof) -> Iterator[str]:
+def _name_successes(proof: Proof) -> Iterator[str]:
     same = proof.engines("identical")
-    if not same:
-        return
-    rows = [proof.rows[name] for name in same]
-    where = f"all {len(same)} engines that reloaded the files" if proof.ok and len(same) > 2 else listed(same)
-    differing = {mismatch.aspect for row in rows for mismatch in row.mismatches}
-    yield f"The same ids{' for single texts' if IDS.name in differing else ''} in {where}."
-    others = {name for row in rows for name in row.compared} - {IDS.name} - proof.differences
-    if others and not proof.differences:
-        yield f"The same {_nouns(others)} where given."
-    if by_name := {row.class_to_name for row in rows} - {""}:
+    where = f"all {len(same)} engines" if len(same) > 2 and not proof.engines("differs", "fails") else listed(same)
+    yield f"The files give this tokenizer's ids in {where}." if same else "No engine does worse than with the source."
+    for row in proof.rows.values():
+        if row.weight and row.weight.harmed:
+            yield f"{'As with the source, ' if row.source_ran else ''}{row.engine} differs on {row.weight}."
+    if failing := proof.engines("fails"):
+        yield f"Like the source, they do not load in {listed(failing)}."
+    if by_name := {proof.rows[name].class_to_name for name in same} - {""}:
         yield f"The slow class loads only by its name, {listed(by_name)}."
 
 
-def _on_differences(proof: Proof) -> Iterator[str]:
-    if differing := proof.engines("differs"):
-        was_so = all(proof.rows[name].as_in_source for name in differing)
-        yield f"Some ids differ in {listed(differing)}{', as they did before the export' if was_so else ''}."
-    if mismatches := [mismatch for row in proof.rows.values() for mismatch in row.mismatches]:
-        yield f"Some engines differ in {_subjects(mismatches)}."
+def _name_failures(proof: Proof) -> Iterator[str]:
+    if worse := [name for name, row in proof.rows.items() if row.is_worse]:
+        yield f"The export does worse than the source in {listed(worse)}."
+    if stopped := [name for name, row in proof.rows.items() if row.stopped]:
+        yield f"{listed(stopped)} did not finish, so nothing is proven there."
+    if not (worse or stopped):
+        yield f"The files do not load in {listed(proof.engines('fails'))}."
 
 
 def _subjects(mismatches: list[Mismatch]) -> str:
     subjects = [ASPECTS[each.aspect].noun for each in mismatches if each.aspect != IDS.name]
     if inputs := [_INPUTS[each.feature] for each in mismatches if each.feature]:
-        subjects.append(f"the ids of {listed(dict.fromkeys(inputs))}")
+        subjects.append(f"ids for {listed(dict.fromkeys(inputs))}")
     return listed(dict.fromkeys(subjects))
 
 
-def _on_failures(proof: Proof) -> Iterator[str]:
-    failing = [proof.rows[name] for name in proof.engines("fails")]
-    if refusing := [row.engine for row in failing if not row.stopped]:
-        yield f"The files do not load in {listed(refusing)}."
-    if stopped := [row.engine for row in failing if row.stopped]:
-        yield f"{listed(stopped)} did not finish, so nothing is proven there."
-
-
-def _nouns(names: Collection[str]) -> str:
-    return listed(aspect.noun for aspect in COMPARED if aspect.name in names)
-
-
 def change_notes(proof: Proof) -> list[str]:
-    """One for each way in which the export behaves otherwise than the source, with the releases that show it."""
+    """Returns a note for each way in which the export behaves otherwise than the source, with its releases."""
     releases: dict[str, list[str]] = {}
     for row in proof.rows.values():
         for change in row.changes:
@@ -90,20 +73,19 @@ def change_notes(proof: Proof) -> list[str]:
     return [f"In {listed(names)}, {sentence}." for sentence, names in releases.items()]
 
 
-def outcome(row: ProofRow) -> str:
+def outcome(row: ProofRow, *, with_quirks: bool = True) -> str:
+    """Returns the row in a few words. Only what the export is to blame for gets a cross."""
     probes = counted(row.probes, "probe")
-    if row.status == "identical" and row.mismatches:
-        return f"{SIGNS['warning']} the same ids for single texts, but differs in {_subjects(row.mismatches)}"
+    sign = SIGNS["bad"] if row.is_worse or row.stopped else "–"
     if row.status == "identical":
         by_name = f", as {row.class_to_name}" if row.class_to_name else ""
-        return f"{SIGNS['good']} identical on {probes}{by_name}"
-    if row.status == "differs" and row.as_in_source:
-        return f"{SIGNS['warning']} differs on {row.differing:,} of {probes}, as before the export"
+        others = f", with other {_subjects(row.mismatches)}" if row.mismatches and with_quirks else ""
+        return f"{sign if row.is_worse else SIGNS['good']} the same ids on {probes}{by_name}{others}"
     if row.status == "differs":
-        return f"{SIGNS['bad']} differs on {row.differing:,} of {probes}"
-    if row.status == "fails":
-        return f"{SIGNS['bad']} {'did not finish' if row.stopped else 'fails'}"
-    return f"– {row.status}"
+        return (
+            f"{sign} other ids on {row.differing:,} of {probes}{', as before the export' if row.as_in_source else ''}"
+        )
+    return f"{sign} {'did not finish' if row.stopped else row.status}"
 
 
 def details(row: ProofRow) -> Iterator[str]:
@@ -117,7 +99,7 @@ def details(row: ProofRow) -> Iterator[str]:
         engines = listed(dict.fromkeys(difference.first_in for difference in shared))
         yield f"As in {engines}, on {listed(quoted(difference.text) for difference in shared)}."
     if row.mismatches and row.status == "differs":
-        yield f"It also differs in {_subjects(row.mismatches)}."
+        yield f"It also gives other {_subjects(row.mismatches)}."
     if row.changes:
         shares = (f"{ASPECTS[each.aspect].noun} on {counted(each.probes, 'probe')}" for each in row.changes)
         yield f"Changed by the export: {listed(shares)}."
@@ -126,7 +108,7 @@ def details(row: ProofRow) -> Iterator[str]:
 
 
 def mismatch_lines(proof: Proof) -> list[str]:
-    """An example of each difference beyond the ids of single texts, once for all the engines that show it."""
+    """Returns an example of each difference beyond the ids of single texts, once for all the engines that show it."""
     engines: dict[str, list[str]] = {}
     for row in proof.rows.values():
         for each in row.mismatches:
@@ -143,13 +125,13 @@ def _ids(ids: list[int] | None) -> str:
 
 
 def _shown_rows(proof: Proof) -> list[ProofRow]:
-    """An engine that was not chosen needs no row, since the verdict names it."""
+    """Returns the rows, less those of the engines that the caller left out."""
     left_out = {engine.name for engine in proof.not_chosen}
     return [row for row in proof.rows.values() if row.engine not in left_out]
 
 
 def _cells(row: ProofRow) -> list[Markup]:
-    is_bad = row.status in ("differs", "fails")
+    is_bad = row.is_worse or row.stopped
     headline = tag("div", outcome(row), style="font-weight:600" if is_bad else "")
     lines = [tag("div", prose(line), style="" if is_bad else "opacity:.75") for line in details(row)]
     return [
@@ -160,23 +142,28 @@ def _cells(row: ProofRow) -> list[Markup]:
 
 @as_html.register
 def proof_html(proof: Proof) -> Markup:
+    """Draws the verdict. Under a green one, the engines and their own quirks are folded away."""
     rows = _shown_rows(proof)
-    changes = (banner("warning", prose(note)) for note in change_notes(proof))
+    changes = (banner("neutral", prose(note)) for note in change_notes(proof))
     examples = [tag("div", prose(line), style="font-size:13px;margin:4px 0") for line in mismatch_lines(proof)]
-    return view(
-        banner(*verdict(proof)),
-        *changes,
-        table(("Engine", "Result"), map(_cells, rows)) if rows else "",
-        folded("Examples of the other differences", *examples) if examples else "",
+    engines = join(
+        [
+            table(("Engine", "Result"), map(_cells, rows)) if rows else "",
+            folded("Examples of the other differences", *examples) if examples else "",
+        ]
     )
+    tone, conclusion = verdict(proof)
+    summary = "Each engine, and the libraries' own quirks" if proof.differences else "Each engine"
+    return view(banner(tone, prose(conclusion)), *changes, folded(summary, engines) if proof.ok else engines)
 
 
 @as_text.register
-def proof_text(proof: Proof) -> str:
+def proof_text(proof: Proof, *, with_quirks: bool = True) -> str:
     tone, conclusion = verdict(proof)
-    lines = [f"{SIGNS[tone]} {conclusion}"]
+    with_quirks = with_quirks or not proof.ok
+    lines = [f"{SIGNS[tone]} {indented(conclusion, 2).lstrip()}"]
     for row in _shown_rows(proof):
-        lines.append(f"  {row.engine:<15} {outcome(row)}")
-        lines += [indented(line, 22) for line in details(row)]
-    examples = "\n".join(indented(line, 2) for line in mismatch_lines(proof))
+        lines.append(f"  {row.engine:<15} {outcome(row, with_quirks=with_quirks)}")
+        lines += [indented(line, 22) for line in details(row) if with_quirks]
+    examples = "\n".join(indented(line, 2) for line in mismatch_lines(proof) if with_quirks)
     return "\n\n".join(filter(None, ["\n".join(lines), examples, *change_notes(proof)]))

@@ -8,19 +8,21 @@ from explorer.core import progress
 from explorer.core.errors import ExplorerError, LoadFailed, NotApplicable
 from explorer.engines.engine import Engine
 from explorer.engines.parallel import on_each
-from explorer.engines.table import STANDARD, EngineNames, distinct_engines, engine_names
-from explorer.features.compare.gate import effect_of, without_dropout
+from explorer.engines.table import STANDARD, EngineNames, distinct_engines, engine_names, list_runnable_engines
+from explorer.features.export.proof.explaining import Explainer
 from explorer.features.export.proof.libraries import missing_class, release_of, supported_texts
-from explorer.features.export.proof.reload import Expected, Explanations, Reload, source_in
-from explorer.features.export.proof.result import Difference, Proof, ProofRow
-from explorer.features.export.proof.texts import corpus_to_prove_on, probe_texts
+from explorer.features.export.proof.reload import Expected, load_source, reload_files
+from explorer.features.export.proof.result import ExplainedText, Proof, ProofRow
+from explorer.features.export.proof.texts import ProofTexts, choose_texts
+from explorer.probing.gate import effect_of, without_dropout
+from explorer.sources.corpora import Corpus
 from explorer.sources.types import Columns, CorpusSource
 from explorer.tokenizer.stated import as_stated
 from explorer.tokenizer.value import Tokenizer, client, profile_of, reference_engine
 
 
 def chosen_engines(names: EngineNames) -> list[Engine]:
-    """None is the standard ones that are installed, and 'all' installs the others. Any other engine must be named.
+    """Returns a proof's engines: for None the standard ones that are installed, and for 'all' any that can run.
 
     >>> [engine.name for engine in chosen_engines(["fast", "5-fast", "file"])], chosen_engines([])
     (['5-fast', 'file'], [])
@@ -29,29 +31,34 @@ def chosen_engines(names: EngineNames) -> list[Engine]:
         return [engine for engine in STANDARD if engine.installed]
     given = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
     if "all" in given:
-        given = [*(engine.name for engine in STANDARD), *(name for name in given if name != "all")]
+        given = [
+            *(engine.name for engine in list_runnable_engines()),
+            *(name for name in given if name != "all"),
+        ]
     return distinct_engines(engine_names(given)) if given else []
 
 
 def prove(
     tokenizer: Tokenizer, written: Tokenizer, engines: list[Engine], corpus: CorpusSource | None, column: Columns
 ) -> Proof:
-    """`written` holds the files alone, with no edits and no options."""
-    reader = corpus_to_prove_on(corpus, column)
+    """Returns what each engine makes of `written`, which holds the files alone, with no edits and no options."""
+    reader = None if corpus is None else Corpus(corpus, column=column, with_passages=True)
     tokenizer, written = without_dropout(tokenizer), without_dropout(written)
-    expected = Expected(tokenizer, expected_of(tokenizer, written), probe_texts(tokenizer, reader) if engines else [])
-    explanations: Explanations = {}
+    texts = choose_texts(tokenizer, reader) if engines else ProofTexts([], {})
+    expected = Expected(tokenizer, expected_of(tokenizer, written), texts)
+    explainer = Explainer(expected, written)
     rows = {}
     not_chosen = []
     with progress.shown():
         for engine in engines:  # here first, or each engine's thread would ask for the same encodings
             with suppress(NotApplicable):
                 supported_texts(engine, written, profile_of(tokenizer), [])
-                expected.of(expected.inputs_for(engine, expected.texts))
-        reloads, failures = on_each(engines, lambda engine: Reload(expected, written, engine))
+                expected.encoder.encode_each(expected.list_inputs(engine, texts.all))
+        reloads, failures = on_each(engines, lambda engine: reload_files(expected, written, engine))
         for engine in dict.fromkeys([*STANDARD, *engines]):
             if engine in reloads:
-                row = reloads[engine].row(explanations)
+                row, found = reloads[engine]
+                row = replace(row, differences=explainer.explain(engine, found))
             elif engine in failures:
                 row = _failed_row(engine, failures[engine])
                 if row.status != "not run" and not row.stopped:
@@ -62,7 +69,7 @@ def prove(
             else:
                 row = ProofRow(engine.name, "not run", remark="Not installed.")
             rows[engine.name] = row
-    return Proof(rows, expected.engine, not_chosen, [] if corpus is None else reader.notes)
+    return Proof(rows, expected.engine, not_chosen, reader.notes if reader else [])
 
 
 def expected_of(source: Tokenizer, written: Tokenizer) -> Tokenizer:
@@ -72,16 +79,16 @@ def expected_of(source: Tokenizer, written: Tokenizer) -> Tokenizer:
 
 
 def ids_only_row(tokenizer: Tokenizer, written: Tokenizer, engine: Engine) -> ProofRow:
-    """A quick test in a library that adds no special tokens, with one example and no explanation."""
+    """Runs a quick test in a library that adds no special tokens, with one example and no explanation."""
     tokenizer = without_dropout(expected_of(tokenizer, written))
     try:
-        texts, remark = supported_texts(engine, written, profile_of(tokenizer), probe_texts(tokenizer))
+        texts, remark = supported_texts(engine, written, profile_of(tokenizer), choose_texts(tokenizer).all)
         results = zip(
             texts, client(tokenizer).ids(texts, False), client(written, engine).ids(texts, False), strict=True
         )
     except ExplorerError as error:
         return _failed_row(engine, error)
-    found = [Difference(text, expected, got, "", "") for text, expected, got in results if expected != got]
+    found = [ExplainedText(text, expected, got, "", "") for text, expected, got in results if expected != got]
     found.sort(key=lambda difference: (not difference.text.isascii(), len(difference.text)))
     return ProofRow(engine.name, "differs" if found else "identical", len(texts), len(found), found[:1], remark)
 
@@ -99,6 +106,6 @@ def _failed_row(engine: Engine, error: ExplorerError) -> ProofRow:
 
 def _source_ran(tokenizer: Tokenizer, engine: Engine) -> bool:
     try:
-        return source_in(tokenizer, engine) is not None
+        return load_source(tokenizer, engine) is not None
     except ExplorerError:
         return False

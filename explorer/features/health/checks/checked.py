@@ -2,23 +2,24 @@
 
 import re
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import cached_property
 
+from explorer.core.aspects import DECODED, IDS
 from explorer.core.encodings import Encoding, Json
 from explorer.core.errors import ExplorerError
 from explorer.core.files import Files
-from explorer.core.inputs import Conversation
+from explorer.core.inputs import Conversation, Input
+from explorer.engines.client import Answer
 from explorer.engines.table import FILE
-from explorer.features.chat.result import Chat
-from explorer.features.chat.survey import Survey
-from explorer.features.chat.template import Template, template_of
-from explorer.features.chat.work import read_chat
-from explorer.features.compare.gate import source_to_write
-from explorer.features.health.checks.repairs import ProposedRepair
-from explorer.features.health.checks.upgrade import Upgrade, upgrade_of
+from explorer.features.chat import Chat, Tally, Template, read_chat, template_of
+from explorer.features.health.checks.upgrade import Upgrade, survey_releases
 from explorer.formats.definition import Definition
 from explorer.formats.folder import pipeline_bytes
 from explorer.formats.pipeline import merge_pairs, model_vocabulary, vocabulary
+from explorer.probing.findings import Remedy, Samples, Weight, list_inputs, weigh
+from explorer.probing.gate import source_to_write
+from explorer.probing.samples import ordinary_inputs
 from explorer.tokenizer.rebuild import definition_of, rebuild
 from explorer.tokenizer.stated import FAST_4
 from explorer.tokenizer.value import Origin, Tokenizer, client, files_of, profile_of
@@ -31,9 +32,9 @@ _HEADS_THAT_ONLY_SCORE = ("Classification", "ForMaskedLM", "ForMultipleChoice", 
 class CheckedTokenizer:
     """A tokenizer with the facts that checks ask about. Each is worked out once, and shared by all checks."""
 
-    def __init__(self, tokenizer: Tokenizer, survey: Survey | None = None) -> None:
+    def __init__(self, tokenizer: Tokenizer, tally: Tally | None = None) -> None:
         self.tokenizer = tokenizer
-        self.survey = survey  # of the user's chats. A repair is tried on its examples.
+        self.tally = tally  # of the user's chats. A repair is tried on its examples.
         self._chats: dict[str, Chat | ExplorerError] = {}
         self.profile = profile_of(tokenizer)
         self.has_pipeline = self.profile.has_pipeline
@@ -85,7 +86,7 @@ class CheckedTokenizer:
     @cached_property
     def upgrade(self) -> Upgrade | None:
         """None unless both transformers 4.57 and 5 are installed and load it."""
-        return upgrade_of(self.tokenizer) if self.has_release_4 else None
+        return survey_releases(self.tokenizer, self.samples) if self.has_release_4 else None
 
     @cached_property
     def generates_nothing(self) -> bool:
@@ -108,13 +109,13 @@ class CheckedTokenizer:
     @cached_property
     def own_conversations(self) -> list[Conversation]:
         """Those of the user's that stand for a fault."""
-        return [first.conversation for first in self.survey.firsts.values()] if self.survey else []
+        return [first.conversation for first in self.tally.firsts.values()] if self.tally else []
 
     def read(self, conversation: Conversation) -> Chat | ExplorerError:
         """In place of a chat there may be the reason why there is none."""
         key = repr(conversation)
         if key not in self._chats:
-            max_length = self.survey.max_length if self.survey else None
+            max_length = self.tally.max_length if self.tally else None
             try:
                 self._chats[key] = read_chat(self.template or Template(self.tokenizer), conversation, max_length)
             except ExplorerError as error:
@@ -123,9 +124,31 @@ class CheckedTokenizer:
 
     def chats_with(self, code: str, *samples: Conversation) -> list[Chat]:
         """Those that have this fault, the user's first such conversation before the samples."""
-        own = [self.survey.firsts[code].conversation] if self.survey and code in self.survey.firsts else []
+        own = [self.tally.firsts[code].conversation] if self.tally and code in self.tally.firsts else []
         results = map(self.read, [*own, *samples])
-        return [result for result in results if isinstance(result, Chat) and result.fault(code)]
+        return [result for result in results if isinstance(result, Chat) and result.find(code)]
+
+    @cached_property
+    def samples(self) -> Samples:
+        """Returns the inputs on which a fault is weighed: ordinary ones, and the first messages of the user's chats."""
+        own = [Input(text) for text in self.tally.messages] if self.tally else []
+        return ordinary_inputs(self.tokenizer) | ({"message": own} if own else {})
+
+    @cached_property
+    def _sample_answers(self) -> dict[Input, Answer]:
+        texts = [given for given in list_inputs(self.samples) if given.is_plain and given.add_special_tokens]
+        bare = [replace(given, add_special_tokens=False) for given in texts]
+        return dict(zip(texts, client(self.tokenizer).encode_each(bare, [IDS, DECODED]), strict=True))
+
+    def weigh(self, is_harmed: Callable[[Encoding], bool]) -> Weight:
+        """Returns the share of the sample texts whose encoding is harmed, or on which the library raises."""
+        answers = self._sample_answers.items()
+        return weigh(self.samples, {given for given, own in answers if not isinstance(own, Encoding) or is_harmed(own)})
+
+    def weigh_tokens(self, tokens: Iterable[str]) -> Weight:
+        """Returns the share of the sample texts that get the id of one of these tokens."""
+        ids = {self.ids[token] for token in tokens}
+        return self.weigh(lambda encoding: not ids.isdisjoint(encoding.ids))
 
     def encode_ids(self, texts: Iterable[str]) -> list[list[int] | None]:
         """With no special tokens around them. None stands for a text on which the library raises."""
@@ -140,7 +163,7 @@ class CheckedTokenizer:
     def encode_as_file(self, text: str) -> Encoding:
         return client(self.as_file, FILE).encode_texts([text], False)[0]
 
-    def rewrite(self, description: str, change: Callable[[Definition], object]) -> ProposedRepair:
+    def rewrite(self, description: str, change: Callable[[Definition], object]) -> Remedy:
         """A repair that changes a copy of the definition in place, and writes every file anew from it."""
 
         def make() -> Tokenizer:
@@ -148,4 +171,4 @@ class CheckedTokenizer:
             change(draft)
             return rebuild(self.source, draft)
 
-        return ProposedRepair(description, make)
+        return Remedy(description, make)

@@ -4,10 +4,12 @@ from collections.abc import Iterable
 
 from explorer.core.encodings import Encoding
 from explorer.core.wording import quoted
+from explorer.engines.client import Answer
 
 
 def some(tokens: Iterable[str], most: int = 6) -> str:
-    """
+    """Returns the first few tokens in quotes, and how many others there are.
+
     >>> some(["a", "b", "c"], 2), some([])
     ('`a` `b` and 1 more', 'nothing')
     """
@@ -20,8 +22,12 @@ def some(tokens: Iterable[str], most: int = 6) -> str:
     return shown
 
 
+def pieces_of(answer: Answer, most: int = 10) -> str:
+    return some((piece.text for piece in answer.pieces), most) if isinstance(answer, Encoding) else "an exception"
+
+
 def gives(encoding: Encoding) -> str:
-    return f"{quoted(encoding.text)} gives {some((piece.text for piece in encoding.pieces), 10)}."
+    return f"{quoted(encoding.text)} gives {pieces_of(encoding)}."
 
 
 def comes_back(encoding: Encoding) -> str:

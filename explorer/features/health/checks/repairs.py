@@ -1,21 +1,22 @@
-"""A repair that a check proposes, and the changes to a definition that several repairs make."""
+"""The changes to a definition that several repairs make."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from functools import partial
 
 from explorer.core.encodings import Json
+from explorer.features.health.checks.checked import CheckedTokenizer
 from explorer.formats.definition import ROLE_SPELLINGS, Definition
 from explorer.formats.pipeline import added_token, model_vocabulary, steps, vocabulary, with_added_tokens, with_entries
 from explorer.formats.renumbering import renumbered_post_processor
-from explorer.tokenizer.value import Tokenizer
+from explorer.probing.findings import Remedy
+from explorer.tokenizer.stated import FORMS
 
 
-@dataclass(frozen=True)
-class ProposedRepair:
-    description: str
-    make: Callable[[], Tokenizer | None]  # None: it did not do what the description says
-    optional: bool = False  # for a reason of its own. The gate makes any that changes a model's input optional.
+def list_stated_forms(checked: CheckedTokenizer) -> list[Remedy]:
+    """Returns the remedies that `compare` also falls back on, where releases read the same files differently."""
+    forms = FORMS.items() if checked.has_pipeline else ()
+    return [Remedy(f"Write {description}.", partial(rewrite, checked.tokenizer)) for description, rewrite in forms]
 
 
 def no_change(draft: Definition) -> None:

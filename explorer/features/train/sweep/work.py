@@ -14,7 +14,7 @@ from explorer.features.train.options import TrainingOptions
 from explorer.features.train.plan import SpecialTokens, make_plan
 from explorer.features.train.run import run
 from explorer.features.train.sweep.result import Point, Sweep
-from explorer.features.train.train import report_on, trained_tokenizer
+from explorer.features.train.work import report_on, trained_tokenizer
 from explorer.formats.pipeline import model_vocabulary
 from explorer.sources.tokenizers import TokenizerSource
 from explorer.sources.types import Columns, CorpusSource

@@ -14,7 +14,7 @@ from explorer.features.compare.causes.rules import (  # noqa: F401 - each regist
     models,
     pipelines,
     special_tokens,
-    stages,
+    swap_kinds,
     transformers_js,
     word_marks,
 )

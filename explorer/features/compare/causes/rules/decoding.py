@@ -116,28 +116,6 @@ def cleanup_default(case: Disagreement, first: Encoding, second: Encoding) -> It
 
 
 @CAUSES.register(
-    "decode-file-decoder-dropped",
-    order=1050,
-    changed_in=["5.0.0-fast"],
-    affects=[DECODED],
-    example=Example(
-        "bert", text="tokenizing", engines=["file", "fast"], patches={"tokenizer.json": {"decoder": {"prefix": "@@"}}}
-    ),
-)
-def file_decoder_dropped(case: Disagreement, first: Encoding, second: Encoding) -> Iterator[Hypothesis]:
-    """transformers 5 uses its class's decoder, not the one in tokenizer.json."""
-    built = case.profile.stages["decoder"]
-    if case.stored_stages and case.stored_stages["decoder"] != built:
-        change = set_stage("the class's decoder in every engine", "decoder", built)
-        yield Hypothesis(
-            f"The decoder in tokenizer.json is not the one built into {case.profile.class_name}: "
-            f"{_at_the_difference(case)}.",
-            experiments=[change],
-            fixes=[change],
-        )
-
-
-@CAUSES.register(
     "decode-class-reads-suffix",
     order=1060,
     affects=[DECODED],

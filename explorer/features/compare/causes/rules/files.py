@@ -20,59 +20,12 @@ from explorer.features.compare.causes.changes import (
     flags_of,
     leave_out,
     set_flags,
-    set_in_file,
     set_option,
 )
 from explorer.features.compare.causes.disagreement import Disagreement, matches
-from explorer.features.compare.causes.outcomes import Outcome
+from explorer.features.compare.causes.trials import Outcome
 
 _MOST_TOKENS = 4
-_PADDING = {"strategy": {"Fixed": 9}, "direction": "Right", "pad_id": 0, "pad_type_id": 0, "pad_token": "[PAD]"}
-_TRUNCATION = {"max_length": 4, "strategy": "LongestFirst", "stride": 0, "direction": "Right"}
-
-
-@CAUSES.register(
-    "file-stores-padding",
-    order=52,
-    applies_to=[TOKENIZERS],
-    even_if_both=True,
-    example=Example("bert", text="a", engines=["file", "fast"], patches={"tokenizer.json": {"padding": _PADDING}}),
-)
-def file_stores_padding(case: Disagreement, reader: Encoding, other: Encoding) -> Iterator[Hypothesis]:
-    """tokenizers pads every text as tokenizer.json says; transformers pads only when a call asks for it."""
-    padding = case.stored.get("padding")
-    shorter, longer = sorted(case.pair, key=lambda encoding: len(encoding.ids))
-    if padding and longer.ids.count(padding["pad_id"]) > shorter.ids.count(padding["pad_id"]):
-        change = set_in_file("no padding in tokenizer.json", ("padding",), None)
-        yield Hypothesis(
-            f"tokenizer.json stores a padding setting, so {longer.engine} fills the text up to {len(longer.ids)} ids "
-            f"with {quoted(padding['pad_token'])}. {shorter.engine} does not.",
-            experiments=[change],
-            fixes=[change],
-        )
-
-
-@CAUSES.register(
-    "file-stores-truncation",
-    order=54,
-    applies_to=[TOKENIZERS],
-    even_if_both=True,
-    example=Example(
-        "bert", text="a b c d", engines=["file", "fast"], patches={"tokenizer.json": {"truncation": _TRUNCATION}}
-    ),
-)
-def file_stores_truncation(case: Disagreement, reader: Encoding, other: Encoding) -> Iterator[Hypothesis]:
-    """tokenizers cuts every text as tokenizer.json says; transformers cuts only when a call asks for it."""
-    truncation = case.stored.get("truncation")
-    shorter, longer = sorted(case.pair, key=lambda encoding: len(encoding.ids))
-    if truncation and len(shorter.ids) <= truncation["max_length"] < len(longer.ids):
-        change = set_in_file("no truncation in tokenizer.json", ("truncation",), None)
-        yield Hypothesis(
-            f"tokenizer.json stores a truncation setting, so {shorter.engine} cuts the text at "
-            f"{truncation['max_length']} ids. {longer.engine} does not.",
-            experiments=[change],
-            fixes=[change],
-        )
 
 
 @CAUSES.register(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from explorer.core.edits import AddedToken, LoadOption
+from explorer.core.edits import AddedToken
 from explorer.core.encodings import Encoding
 from explorer.core.rules import Example
 from explorer.core.wording import listed, quoted
@@ -11,11 +11,9 @@ from explorer.features.compare.causes.catalogue import (
     LLAMA_CPP,
     SENTENCEPIECE,
     TIKTOKEN,
-    TOKENIZERS,
-    TRANSFORMERS_JS,
     Hypothesis,
 )
-from explorer.features.compare.causes.changes import BY_PIECES, NO_SPECIAL_TOKENS, leave_out, set_flags, set_option
+from explorer.features.compare.causes.changes import BY_PIECES, NO_SPECIAL_TOKENS, leave_out, set_flags
 from explorer.features.compare.causes.disagreement import Disagreement, matches
 
 
@@ -32,23 +30,6 @@ def adds_no_special_tokens(case: Disagreement, plain: Encoding, other: Encoding)
             f"{other.engine} puts {listed(added)} around the text; {plain.engine} never adds special tokens.",
             experiments=[NO_SPECIAL_TOKENS],
             fixes=[NO_SPECIAL_TOKENS],
-        )
-
-
-@CAUSES.register(
-    "library-reads-no-options",
-    order=20,
-    applies_to=[SENTENCEPIECE, TIKTOKEN, TOKENIZERS, TRANSFORMERS_JS, LLAMA_CPP],
-    example=Example("gpt2", [LoadOption("add_prefix_space", True)], "the ferry", ["file", "fast"]),
-)
-def reads_no_options(case: Disagreement, plain: Encoding, other: Encoding) -> Iterator[Hypothesis]:
-    """Load options belong to transformers, and never reach the libraries under it."""
-    for name in case.options:
-        change = set_option(name, None)
-        yield Hypothesis(
-            f"{other.engine} acts on the load option {quoted(name)}; {plain.engine} reads only its own file.",
-            experiments=[change],
-            fixes=[change],
         )
 
 

@@ -13,7 +13,6 @@ from explorer.features.compare.causes.changes import leave_out, set_option
 from explorer.features.compare.causes.disagreement import Disagreement, matches
 from explorer.formats.pipeline import prefix_space
 
-_SLOW_ONLY_SETTINGS = {"never_split": [], "do_basic_tokenize": True}  # with the values that switch them off
 _IGNORE_SPLITTING = (Releases("transformers", "<4.42", "fast"), Releases("transformers", "<4.32", "slow"))
 _SPLIT_SPECIAL = LoadOption("split_special_tokens", True)
 _PREFIX_SPACE = LoadOption("add_prefix_space", True)
@@ -191,24 +190,3 @@ def prefix_space_overwritten(case: Disagreement, new: Encoding, other: Encoding)
             experiments=[change],
             fixes=[change],
         )
-
-
-@CAUSES.register(
-    "slow-only-option",
-    order=340,
-    applies_to=[SLOW],
-    example=Example("bert", [LoadOption("do_basic_tokenize", False)], "well, the ferry!"),
-)
-def slow_only_option(case: Disagreement, slow: Encoding, fast: Encoding) -> Iterator[Hypothesis]:
-    """Only slow classes read options such as `never_split` and `do_basic_tokenize`."""
-    switched_off = {name: off for name, off in _SLOW_ONLY_SETTINGS.items() if case.setting(name) not in (None, off)}
-    switched_off |= dict.fromkeys(case.options)
-    for name, off in switched_off.items():
-        change = set_option(name, off)
-        if case.is_unmoved(fast, change):
-            option = quoted(f"{name}={case.setting(name)!r}".replace(", ", ","), 60)
-            yield Hypothesis(
-                f"Only {slow.engine} reads {option}; {fast.engine} gives the same ids with or without it.",
-                experiments=[change],
-                fixes=[change],
-            )

@@ -21,10 +21,10 @@ from explorer.features.compare.causes.changes import (
     leave_out,
     set_in_file,
     substitute,
-    with_pipeline,
+    with_json,
 )
 from explorer.features.compare.causes.disagreement import Disagreement
-from explorer.features.compare.causes.outcomes import Outcome
+from explorer.features.compare.causes.trials import Outcome
 from explorer.formats.pipeline import merge_pairs, portable
 from explorer.formats.sentencepiece_model import piece_scores, read_model
 from explorer.tokenizer.value import Origin, Tokenizer, files_of, running_pipeline
@@ -182,7 +182,7 @@ def _in_score_order(files: Files, is_legacy: bool) -> Files | None:
     if ordered == merges and "tokenizer.json" in files:
         return None
     pipeline["model"]["merges"] = ordered
-    return with_pipeline(files, portable(pipeline))
+    return with_json(files, portable(pipeline))
 
 
 def _converted(files: Files, model: bytes, is_legacy: bool) -> Json:

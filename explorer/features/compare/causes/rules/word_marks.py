@@ -24,7 +24,7 @@ from explorer.features.compare.causes.changes import (
     together,
 )
 from explorer.features.compare.causes.disagreement import Disagreement
-from explorer.features.compare.causes.outcomes import Outcome
+from explorer.features.compare.causes.trials import Outcome
 from explorer.formats import styles
 from explorer.formats.pipeline import step_types, steps
 

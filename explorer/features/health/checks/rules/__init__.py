@@ -5,12 +5,12 @@ Repairs are made from the lowest `order`. Each writes all files anew, so a check
 
 from explorer.features.health.checks.rules import (  # noqa: F401 - each registers its rules
     added_tokens,
-    chat_data,
     chat_template,
     conflicts,
     coverage,
     decoding,
     folder,
+    load_warnings,
     model_files,
     ordinary_pieces,
     releases,

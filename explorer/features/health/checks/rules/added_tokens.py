@@ -6,15 +6,13 @@ from explorer.core.edits import AddedToken
 from explorer.core.encodings import BYTE_LETTERS, LETTER_BYTES, Json, token_bytes
 from explorer.core.rules import Example
 from explorer.core.wording import quoted
-from explorer.features.health.checks.catalogue import CHECKS, Fault
+from explorer.features.health.checks.catalogue import CHECKS
 from explorer.features.health.checks.checked import CheckedTokenizer
 from explorer.features.health.checks.evidence import comes_back, gives, some
-from explorer.features.health.checks.repairs import (
-    ProposedRepair,
-    no_change,
-)
+from explorer.features.health.checks.repairs import no_change
 from explorer.formats.definition import Definition
 from explorer.formats.pipeline import added_token, step_types, steps
+from explorer.probing.findings import Finding, Remedy
 from explorer.tokenizer.rebuild import rebuild
 from explorer.tokenizer.value import client
 
@@ -26,7 +24,7 @@ def _ids(checked: CheckedTokenizer, texts: list[str]) -> list[list[int]]:
     return [ids or [] for ids in checked.encode_ids(texts)]
 
 
-def _unnormalize(checked: CheckedTokenizer, tokens: list[str]) -> ProposedRepair:
+def _unnormalize(checked: CheckedTokenizer, tokens: list[str]) -> Remedy:
     def match_as_written(draft: Definition) -> None:
         for token in draft.pipeline["added_tokens"]:
             if token["content"] in tokens:
@@ -41,7 +39,7 @@ def _unnormalize(checked: CheckedTokenizer, tokens: list[str]) -> ProposedRepair
     severity="error",
     example=Example("gpt2", patches={"tokenizer.json": {"added_tokens": [added_token("<|endoftext|>", 7)]}}),
 )
-def id_collision(checked: CheckedTokenizer) -> Fault | None:
+def id_collision(checked: CheckedTokenizer) -> Finding | None:
     """Added tokens get other ids on loading than the file states."""
     stated = {token["content"]: token["id"] for token in checked.stored.get("added_tokens", [])}
     if not (moved := [token for token, said in stated.items() if checked.ids.get(token, said) != said]):
@@ -49,11 +47,11 @@ def id_collision(checked: CheckedTokenizer) -> Fault | None:
     token = moved[0]
     said = stated[token]
     owner = f", which is that of {quoted(checked.tokens[said])}" if said in checked.tokens else ""
-    return Fault(
+    return Finding(
         f"Loading changes the ids of {some(moved)}, as it does when tokens were added before training. "
         "Text that was encoded before saving has the old ids: encode it again.",
         f"tokenizer.json gives {quoted(token)} the id {said:,}{owner}; once loaded it has {checked.ids[token]:,}.",
-        checked.rewrite("Write the ids that loading gives into every file.", no_change),
+        [checked.rewrite("Write the ids that loading gives into every file.", no_change)],
     )
 
 
@@ -64,7 +62,7 @@ def id_collision(checked: CheckedTokenizer) -> Fault | None:
     example=Example("bert", [AddedToken("\n")]),
     hides=["token-needs-space", "round-trip"],
 )
-def whitespace_token(checked: CheckedTokenizer) -> Fault | None:
+def whitespace_token(checked: CheckedTokenizer) -> Finding | None:
     """A normalized whitespace token takes every space."""
     added = {t["id"]: t["content"] for t in checked.profile.added if t["normalized"] and t["content"].strip(" ▁")}
     if not added:
@@ -79,15 +77,16 @@ def whitespace_token(checked: CheckedTokenizer) -> Fault | None:
         return None
     token = next(iter(taken))
     text, ids = taken[token]
-    return Fault(
+    return Finding(
         f"The normalizer turns the added token {some(taken)} into spaces, so ordinary spaces get its id.",
         f"{quoted(text)} gives the ids {ids}, and {quoted(token)} is {checked.ids[token]}.",
-        _unnormalize(checked, [content for content in added.values() if content in taken or content.isspace()]),
+        [_unnormalize(checked, [content for content in added.values() if content in taken or content.isspace()])],
+        weight=checked.weigh_tokens(taken),
     )
 
 
 @CHECKS.register("token-needs-space", order=270, severity="warning", example=Example("llama2", [AddedToken("<NEW>")]))
-def needs_a_space(checked: CheckedTokenizer) -> Fault | None:
+def needs_a_space(checked: CheckedTokenizer) -> Finding | None:
     """A normalized added token is found only after a space."""
     if "Prepend" not in step_types(checked.profile.stages["normalizer"]):
         return None
@@ -95,16 +94,22 @@ def needs_a_space(checked: CheckedTokenizer) -> Fault | None:
     results = _ids(checked, [f"({token['content']}" for token in tried])
     if not (missed := [t["content"] for t, ids in zip(tried, results, strict=True) if t["id"] not in ids]):
         return None
-    return Fault(
+    return Finding(
         f"The normalizer puts a space before the added token {some(missed)} too, so fast tokenizers find it "
         "only after a space, and slow ones anywhere.",
         gives(checked.encode(f"({missed[0]}")),
-        _unnormalize(checked, missed),
+        [_unnormalize(checked, missed)],
     )
 
 
-@CHECKS.register("added-token-cuts-words", order=260, severity="warning", example=Example("gpt2", [AddedToken("he")]))
-def cuts_words(checked: CheckedTokenizer) -> Fault | None:
+@CHECKS.register(
+    "added-token-cuts-words",
+    order=260,
+    severity="warning",
+    at_worst="error",
+    example=Example("gpt2", [AddedToken("he")]),
+)
+def cuts_words(checked: CheckedTokenizer) -> Finding | None:
     """An existing piece was added as a token, and is cut out of longer words."""
     longer_words = _longer_words(checked)
     results = _ids(checked, list(longer_words.values()))
@@ -122,10 +127,11 @@ def cuts_words(checked: CheckedTokenizer) -> Fault | None:
                 added.remove(token)
 
     repair = f"Set `single_word=True` on {some(has_own_id)}." if has_own_id else "Make it an ordinary entry again."
-    return Fault(
+    return Finding(
         f"The vocabulary had {some(cutting)} already. As an added token it is now cut out of longer words.",
         f"{gives(checked.encode(longer_words[cutting[0]]))} The vocabulary has that word whole.",
-        checked.rewrite(repair, stop_cutting),
+        [checked.rewrite(repair, stop_cutting)],
+        weight=checked.weigh_tokens(cutting),
     )
 
 
@@ -153,7 +159,7 @@ def _longer_words(checked: CheckedTokenizer) -> dict[str, str]:
 @CHECKS.register(
     "added-token-decodes-wrong", order=250, severity="error", example=Example("roberta", [AddedToken("café")])
 )
-def decodes_corrupted(checked: CheckedTokenizer) -> Fault | None:
+def decodes_corrupted(checked: CheckedTokenizer) -> Finding | None:
     """A byte-level decoder corrupts an accented added token."""
     decoder = checked.profile.stages["decoder"]
     if "ByteLevel" not in step_types(decoder):
@@ -165,15 +171,15 @@ def decodes_corrupted(checked: CheckedTokenizer) -> Fault | None:
         return None
     tokens = [encoding.text for encoding in corrupted]
     respelling = {"type": "Sequence", "decoders": [*map(_respelled, tokens), *steps(decoder)]}
-    repair = ProposedRepair(
+    repair = Remedy(
         "Have the decoder spell it in bytes first. No id changes.",
         lambda: rebuild(checked.source.with_stage("decoder", respelling)),
     )
-    return Fault(
+    return Finding(
         f"The byte-level decoder takes the accented letters of the added token {some(tokens)} for bytes.",
         comes_back(corrupted[0]),
         # One that the model has too also stands for those bytes, so no one spelling is right.
-        None if any(token in checked.entries for token in tokens) else repair,
+        [] if any(token in checked.entries for token in tokens) else [repair],
     )
 
 

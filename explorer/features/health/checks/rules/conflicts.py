@@ -6,13 +6,14 @@ from itertools import zip_longest
 from explorer.core.encodings import Json
 from explorer.core.rules import Example
 from explorer.core.wording import quoted
-from explorer.features.health.checks.catalogue import CHECKS, Fault
+from explorer.features.health.checks.catalogue import CHECKS
 from explorer.features.health.checks.checked import CheckedTokenizer
 from explorer.features.health.checks.repairs import (
     drop_sentencepiece_model,
 )
 from explorer.formats.definition import ROLES, Definition
 from explorer.formats.pipeline import merge_pairs, prefix_space, single_template, step_types, steps
+from explorer.probing.findings import Finding
 from explorer.tokenizer.rebuild import with_configured_ends
 from explorer.tokenizer.value import files_of, unedited
 
@@ -23,7 +24,7 @@ from explorer.tokenizer.value import files_of, unedited
     severity="error",
     example=Example("gpt2", patches={"added_tokens.json": {"<NEW>": 600}}),
 )
-def files_disagree(checked: CheckedTokenizer) -> Fault | None:
+def files_disagree(checked: CheckedTokenizer) -> Finding | None:
     """Files in the folder contradict each other."""
     if not checked.stored:
         return None
@@ -44,11 +45,11 @@ def files_disagree(checked: CheckedTokenizer) -> Fault | None:
             if step_types(draft.pipeline[name]) == step_types(checked.profile.stages[name]):
                 draft.pipeline[name] = checked.profile.stages[name]
 
-    return Fault(
+    return Finding(
         "The files contradict each other, so the result depends on which of them a library reads.",
         " ".join(conflicts[:4]),
-        checked.rewrite("Write every file anew, to agree with tokenizer.json and the settings of its config.", agree),
-        severity=None if about_ids else "warning",
+        [checked.rewrite("Write every file anew, to agree with tokenizer.json and the settings of its config.", agree)],
+        severity="error" if about_ids else "warning",
     )
 
 

@@ -10,16 +10,14 @@ from explorer.core.inputs import Input
 from explorer.core.rules import Example
 from explorer.core.wording import character_name, counted, quoted
 from explorer.engines.client import Answer
-from explorer.features.health.checks.catalogue import CHECKS, Fault
+from explorer.features.health.checks.catalogue import CHECKS
 from explorer.features.health.checks.checked import BRACKETED, CheckedTokenizer
 from explorer.features.health.checks.evidence import comes_back, gives, some
-from explorer.features.health.checks.repairs import (
-    ProposedRepair,
-    append_entries,
-    register_special,
-)
+from explorer.features.health.checks.repairs import append_entries, register_special
+from explorer.features.health.checks.rules.decoding import is_garbled
 from explorer.formats.definition import Definition
 from explorer.formats.pipeline import is_byte_level, model_vocabulary, steps
+from explorer.probing.findings import Finding, Remedy, Severity, Weight
 from explorer.tokenizer.value import client
 
 _BYTE_PIECES = [f"<0x{byte:02X}>" for byte in range(256)]
@@ -45,13 +43,13 @@ _RARE_LETTERS = "ᚠᎠꙮ𐐷🦩"
         "role-outside-vocabulary",
     ],
 )
-def empty_vocabulary(checked: CheckedTokenizer) -> Fault | None:
+def empty_vocabulary(checked: CheckedTokenizer) -> Finding | None:
     """The vocabulary has next to no tokens."""
     added = {token["content"] for token in checked.profile.added}
     # The classes' own default vocabularies hold their special tokens and at most one more.
     if len(checked.entries.keys() - added) > 1 and len(checked.entries) > 6:
         return None
-    return Fault(
+    return Finding(
         f"The vocabulary is empty: it has {counted(len(checked.ids), 'token')}. `train_new_from_iterator` "
         "returns the trained tokenizer, so save its result. In transformers 5, constructors take `vocab=` "
         "and `merges=`, and ignore `vocab_file=`.",
@@ -66,7 +64,7 @@ def empty_vocabulary(checked: CheckedTokenizer) -> Fault | None:
     example=Example("llama3", patches={"tokenizer.json": {"model": {"vocab": {"~": None}}}}),
     hides=["round-trip"],
 )
-def missing_bytes(checked: CheckedTokenizer) -> Fault | None:
+def missing_bytes(checked: CheckedTokenizer) -> Finding | None:
     """A byte-level vocabulary lacks some of the 256 bytes."""
     if not is_byte_level(checked.pipeline) or checked.pipeline["model"]["type"] == "WordLevel":
         return None
@@ -74,18 +72,37 @@ def missing_bytes(checked: CheckedTokenizer) -> Fault | None:
     if not (needed := absent - _NEVER_IN_UTF_8):
         return None
     character = next(each for each in _characters() if needed.intersection(each.encode()))
-    is_common = _is_common(character)
-    harm = "text with the others is corrupted" if is_common else "some control codes and rare characters are lost"
-    return Fault(
+    weight = _weigh_bytes(checked, needed)
+    harm = "text with the others is corrupted" if weight.harmed else "some control codes and rare characters are lost"
+    return Finding(
         f"Only {256 - len(absent)} of the 256 bytes have a token, so {harm}. "
         "Train with `initial_alphabet=ByteLevel.alphabet()`.",
         f"With {character_name(character)}: {_outcome(checked, f'a{character}b')}",
-        checked.rewrite(
-            f"Add the {len(absent)} missing bytes.",
-            lambda draft: append_entries(draft, (BYTE_LETTERS[byte] for byte in sorted(absent))),
-        ),
-        severity=None if is_common else "warning",
+        [
+            checked.rewrite(
+                f"Add the {len(absent)} missing bytes.",
+                lambda draft: append_entries(draft, (BYTE_LETTERS[byte] for byte in sorted(absent))),
+            )
+        ],
+        severity=_grade_loss(weight),
+        weight=weight,
     )
+
+
+def _grade_loss(weight: Weight) -> Severity:
+    """Returns an error if any ordinary text is lost, since nothing can bring it back."""
+    return "error" if weight.harmed else "warning"
+
+
+def _weigh_bytes(checked: CheckedTokenizer, absent: set[int]) -> Weight:
+    """Returns the share of texts with a character that has no entry, and that holds one of these bytes."""
+
+    def needs_one(encoding: Encoding) -> bool:
+        unseen = (each for each in encoding.text if is_spelled_in_bytes or each not in checked.entries)
+        return any(absent.intersection(each.encode()) for each in unseen if is_spelled_in_bytes or each != " ")
+
+    is_spelled_in_bytes = is_byte_level(checked.pipeline)
+    return checked.weigh(needs_one)
 
 
 def _is_common(character: str) -> bool:
@@ -110,7 +127,7 @@ def _outcome(checked: CheckedTokenizer, text: str) -> str:
     example=Example("llama2", patches={"tokenizer.json": {"model": {"vocab": {"<0xF0>": None}}}}),
     hides=["vanishing-characters", "round-trip"],
 )
-def missing_byte_fallback(checked: CheckedTokenizer) -> Fault | None:
+def missing_byte_fallback(checked: CheckedTokenizer) -> Finding | None:
     """`byte_fallback` is on, but its byte tokens are missing."""
     absent = {byte: piece for byte, piece in enumerate(_BYTE_PIECES) if piece not in checked.entries}
     needed = absent.keys() - _NEVER_IN_UTF_8
@@ -120,7 +137,7 @@ def missing_byte_fallback(checked: CheckedTokenizer) -> Fault | None:
     character = next((each for each in unseen if needed.intersection(each.encode())), None)
     if character is None:
         return None
-    is_common = _is_common(character)
+    weight = _weigh_bytes(checked, needed)
 
     def add_bytes(draft: Definition) -> None:
         append_entries(draft, absent.values())
@@ -128,12 +145,13 @@ def missing_byte_fallback(checked: CheckedTokenizer) -> Fault | None:
         if decoders and {"type": "ByteFallback"} not in decoders:
             draft.pipeline["decoder"] = {"type": "Sequence", "decoders": [{"type": "ByteFallback"}, *decoders]}
 
-    return Fault(
+    return Finding(
         f"`byte_fallback` is on, but {len(absent)} of its 256 `<0x..>` tokens are missing, so an unseen "
         "character cannot be spelled in bytes. `train_new_from_iterator` leaves them out.",
         _outcome(checked, f"a {character}"),
-        checked.rewrite(f"Add the {len(absent)} byte tokens.", add_bytes),
-        severity=None if is_common else "warning",
+        [checked.rewrite(f"Add the {len(absent)} byte tokens.", add_bytes)],
+        severity=_grade_loss(weight),
+        weight=weight,
     )
 
 
@@ -150,7 +168,7 @@ def missing_byte_fallback(checked: CheckedTokenizer) -> Fault | None:
     ),
     hides=["round-trip"],
 )
-def vanishing_characters(checked: CheckedTokenizer) -> Fault | None:
+def vanishing_characters(checked: CheckedTokenizer) -> Finding | None:
     """A BPE with no unknown token drops unseen characters."""
     model = checked.pipeline["model"]
     if model["type"] != "BPE" or model["unk_token"] or is_byte_level(checked.pipeline):
@@ -158,10 +176,13 @@ def vanishing_characters(checked: CheckedTokenizer) -> Fault | None:
     for letter in _RARE_LETTERS:
         encoding = checked.encode(f"a{letter}")
         if len(encoding.ids) <= len(checked.encode("a").ids) and letter not in "".join(encoding.tokens):
-            return Fault(
+            weight = checked.weigh(is_garbled)
+            return Finding(
                 "This BPE has no unknown token, so a character that it never saw vanishes without a trace.",
                 gives(encoding),
-                _unknown_token_repair(checked),
+                [_unknown_token_repair(checked)],
+                severity=_grade_loss(weight),
+                weight=weight,
             )
     return None
 
@@ -172,7 +193,7 @@ def vanishing_characters(checked: CheckedTokenizer) -> Fault | None:
     severity="error",
     example=Example("t5", patches={"tokenizer.json": {"model": {"unk_id": None}}}),
 )
-def unknown_raises(checked: CheckedTokenizer) -> Fault | None:
+def unknown_raises(checked: CheckedTokenizer) -> Finding | None:
     """A model with no unknown token raises on unseen characters."""
     if not _lacks_unknown(checked):
         return None
@@ -180,11 +201,14 @@ def unknown_raises(checked: CheckedTokenizer) -> Fault | None:
     results = checked.encode_ids_as_file(texts)
     if None not in results:
         return None
-    return Fault(
+    weight = checked.weigh(is_garbled)
+    return Finding(
         f"This {checked.profile.model} model has no unknown token in its vocabulary, "
         "so encoding stops with an exception at the first character that it never saw.",
         f"{quoted(texts[results.index(None)])} raises an exception.",
-        _unknown_token_repair(checked),
+        [_unknown_token_repair(checked)],
+        severity=_grade_loss(weight),
+        weight=weight,
     )
 
 
@@ -195,7 +219,7 @@ def _lacks_unknown(checked: CheckedTokenizer) -> bool:
     return model["unk_token"] is not None and model["unk_token"] not in checked.entries
 
 
-def _unknown_token_repair(checked: CheckedTokenizer) -> ProposedRepair:
+def _unknown_token_repair(checked: CheckedTokenizer) -> Remedy:
     named = checked.profile.roles.get("unk_token")
     usual = next((token for token in ("<unk>", "[UNK]") if token in checked.ids), None)
     token = named or usual or checked.pipeline["model"].get("unk_token") or "<unk>"
@@ -217,9 +241,10 @@ def _unknown_token_repair(checked: CheckedTokenizer) -> ProposedRepair:
     "unknown-capitals",
     order=185,
     severity="warning",
+    at_worst="error",
     example=Example("bert", [LoadOption("do_lower_case", False)]),
 )
-def unknown_capitals(checked: CheckedTokenizer) -> Fault | None:
+def unknown_capitals(checked: CheckedTokenizer) -> Finding | None:
     """The vocabulary has no capitals, and text is not lower-cased."""
     if is_byte_level(checked.pipeline):
         return None
@@ -247,10 +272,11 @@ def unknown_capitals(checked: CheckedTokenizer) -> Fault | None:
             draft.settings["do_lower_case"] = True
 
     example = checked.encode(max((each.text for each in lost if isinstance(each, Encoding)), key=len))
-    return Fault(
+    return Finding(
         "The vocabulary lacks capital letters, and text is not lower-cased, so capitals become the unknown token.",
         f"{gives(example)} {gives(checked.encode(example.text.lower()))}",
-        checked.rewrite("Lower-case the text first.", lower_case),
+        [checked.rewrite("Lower-case the text first.", lower_case)],
+        weight=checked.weigh(lambda encoding: _has_unknown(encoding) and encoding.text != encoding.text.lower()),
     )
 
 
@@ -265,12 +291,12 @@ def _has_unknown(answer: Answer) -> bool:
     example=Example("llama3", patches={"tokenizer.json": {"model": {"dropout": 0.3}}}),
     hides=["rebuilt-pipeline", "ids-change-in-5"],
 )
-def dropout(checked: CheckedTokenizer) -> Fault | None:
+def dropout(checked: CheckedTokenizer) -> Finding | None:
     """BPE dropout makes the ids random."""
     if not (rate := checked.pipeline["model"].get("dropout")):
         return None
-    return Fault(
+    return Finding(
         "BPE dropout is on, so the same text gets other ids each time. It is meant for training only.",
         f"tokenizer.json skips each merge with a chance of {rate:.0%}.",
-        checked.rewrite("Turn dropout off.", lambda draft: draft.pipeline["model"].update(dropout=None)),
+        [checked.rewrite("Turn dropout off.", lambda draft: draft.pipeline["model"].update(dropout=None))],
     )

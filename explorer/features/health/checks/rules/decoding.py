@@ -6,14 +6,12 @@ from explorer.core.edits import StageEdit
 from explorer.core.encodings import Encoding, Json
 from explorer.core.rules import Example
 from explorer.core.wording import listed
-from explorer.features.health.checks.catalogue import CHECKS, Fault
+from explorer.features.health.checks.catalogue import CHECKS
 from explorer.features.health.checks.checked import CheckedTokenizer
 from explorer.features.health.checks.evidence import comes_back
-from explorer.features.health.checks.repairs import (
-    ProposedRepair,
-)
 from explorer.formats.pipeline import before_model, is_byte_level, step_types, steps
 from explorer.formats.styles import UNMARK_SPACES, byte_level
+from explorer.probing.findings import Finding, Remedy
 
 _PLAIN = "the other one is in there"
 # Each sample differs from plain words in one way, which names what was lost.
@@ -45,13 +43,12 @@ def _fitting_decoder(pipeline: Json) -> Json | None:
     return None
 
 
-def _decoder_repair(checked: CheckedTokenizer) -> ProposedRepair | None:
+def _decoder_repair(checked: CheckedTokenizer) -> list[Remedy]:
     decoder = _fitting_decoder(checked.pipeline)
     if decoder is None or step_types(decoder) == step_types(checked.pipeline["decoder"]):
-        return None
-    return checked.rewrite(
-        "Set the decoder that fits. No id changes.", lambda draft: draft.pipeline.update(decoder=decoder)
-    )
+        return []
+    description = "Set the decoder that fits. No id changes."
+    return [checked.rewrite(description, lambda draft: draft.pipeline.update(decoder=decoder))]
 
 
 @CHECKS.register(
@@ -61,16 +58,16 @@ def _decoder_repair(checked: CheckedTokenizer) -> ProposedRepair | None:
     example=Example("llama3", patches={"tokenizer.json": {"decoder": None}}),
     hides=["round-trip"],
 )
-def no_decoder(checked: CheckedTokenizer) -> Fault | None:
+def no_decoder(checked: CheckedTokenizer) -> Finding | None:
     """There is no decoder, so decoded text shows the vocabulary's marks."""
-    if steps(checked.pipeline["decoder"]) or not (repair := _decoder_repair(checked)):
+    if steps(checked.pipeline["decoder"]) or not (repairs := _decoder_repair(checked)):
         return None
     text = "the tokenizers in there"
     raises = checked.encode_ids_as_file([text]) == [None]
-    return Fault(
+    return Finding(
         "tokenizer.json has no decoder, so decoded text is the tokens as the vocabulary spells them.",
         "Its `decoder` is null." if raises else comes_back(checked.encode_as_file(text)),
-        repair,
+        repairs,
     )
 
 
@@ -78,10 +75,11 @@ def no_decoder(checked: CheckedTokenizer) -> Fault | None:
     "round-trip",
     order=360,
     severity="warning",
+    at_worst="error",
     example=Example("llama3", [StageEdit("decoder", {"type": "Fuse"})]),
     needs_pipeline=False,
 )
-def round_trip(checked: CheckedTokenizer) -> Fault | None:
+def round_trip(checked: CheckedTokenizer) -> Finding | None:
     """Text does not come back from its ids."""
     lost = _lost_samples(checked)
     if not lost:
@@ -89,15 +87,16 @@ def round_trip(checked: CheckedTokenizer) -> Fault | None:
 
     plain = lost.get("plain words")
     if plain and not _has_unknown(plain) and _letters(plain.decoded, " ").strip() != _PLAIN:
-        repair = _decoder_repair(checked) if checked.has_pipeline else None
-        return Fault("Even plain words do not come back from their ids.", comes_back(plain), repair)
-    garbled = [e for e in lost.values() if not _has_unknown(e) and _letters(e.decoded) != _letters(e.text)]
-    if garbled and checked.has_pipeline:
-        return Fault("Some characters come back from their ids as others, or not at all.", comes_back(garbled[0]))
+        repairs = _decoder_repair(checked) if checked.has_pipeline else []
+        weight = checked.weigh(lambda each: _letters(each.decoded, " ") != _letters(each.text, " "))
+        return Finding("Even plain words do not come back from their ids.", comes_back(plain), repairs, weight=weight)
+    if checked.has_pipeline and (garbled := next(filter(is_garbled, lost.values()), None)):
+        message = "Some characters come back from their ids as others, or not at all."
+        return Finding(message, comes_back(garbled), weight=checked.weigh(is_garbled))
     kinds = [name for name, encoding in lost.items() if not _has_unknown(encoding)]
     if any(map(_has_unknown, lost.values())):
         kinds.append("characters outside the vocabulary")
-    return Fault(
+    return Finding(
         f"Decoding does not restore {listed(kinds)}. That is by design in many families.",
         comes_back(next(iter(lost.values()))),
         severity="note",
@@ -117,12 +116,18 @@ def _lost_samples(checked: CheckedTokenizer) -> dict[str, Encoding]:
     return lost
 
 
+def is_garbled(encoding: Encoding) -> bool:
+    """Tells whether letters change or vanish on the way back, with no unknown token to show it."""
+    return not _has_unknown(encoding) and _letters(encoding.decoded) != _letters(encoding.text)
+
+
 def _has_unknown(encoding: Encoding) -> bool:
     return bool(encoding.registered)  # no sample holds a registered token of its own
 
 
 def _letters(text: str, space: str = "") -> str:
-    """
+    """Returns the text without its case, accents and spaces.
+
     >>> _letters("Zürich ,")
     'zurich,'
     """

@@ -2,23 +2,24 @@
 
 from collections.abc import Iterator
 
+from explorer.core.aspects import IDS
 from explorer.core.encodings import Json
 from explorer.core.errors import NotApplicable
+from explorer.core.inputs import Input
 from explorer.core.rules import Example
 from explorer.core.wording import listed, quoted, stage_name
 from explorer.engines.engine import Engine, Releases
 from explorer.engines.parallel import on_each
-from explorer.engines.table import CURRENT, ENGINES
-from explorer.features.compare.probes import build_probes
-from explorer.features.compare.shrink import shrink
-from explorer.features.health.checks.catalogue import CHECKS, Fault
+from explorer.engines.table import CURRENT, ENGINES, FILE
+from explorer.features.health.checks.catalogue import CHECKS
 from explorer.features.health.checks.checked import CheckedTokenizer
-from explorer.features.health.checks.evidence import some
-from explorer.features.health.checks.repairs import (
-    ProposedRepair,
-)
+from explorer.features.health.checks.evidence import pieces_of
 from explorer.formats.definition import GENERIC_CLASSES, Definition
-from explorer.formats.pipeline import steps
+from explorer.formats.pipeline import model_type, steps
+from explorer.probing.differences import find_other_ids
+from explorer.probing.findings import Finding, Remedy, list_inputs, weigh
+from explorer.probing.probes import build_probes
+from explorer.probing.survey import survey
 from explorer.tokenizer.rebuild import rebuild
 from explorer.tokenizer.stated import as_stated
 from explorer.tokenizer.value import Tokenizer, client, reference_engine
@@ -40,7 +41,7 @@ def _load_failures(tokenizer: Tokenizer, engines: list[Engine]) -> dict[Engine, 
     severity="error",
     example=Example("llama3", patches={"tokenizer_config.json": {"padding_side": "up"}}),
 )
-def fails_in_5(checked: CheckedTokenizer) -> Fault | None:
+def fails_in_5(checked: CheckedTokenizer) -> Finding | None:
     """transformers 5 cannot load the folder."""
     if reference_engine(checked.tokenizer) == CURRENT:
         return None
@@ -49,13 +50,15 @@ def fails_in_5(checked: CheckedTokenizer) -> Fault | None:
         for name in draft.settings.keys() - {"chat_template", "model_max_length"}:
             del draft.settings[name]
 
-    return Fault(
+    return Finding(
         "transformers 5 cannot load this folder, though its tokenizer.json is readable.",
         _load_failures(checked.tokenizer, [CURRENT]).get(CURRENT, ""),
-        checked.rewrite(
-            "Write every file anew from tokenizer.json, keeping the roles, chat template and length limit.",
-            keep_the_basics,
-        ),
+        [
+            checked.rewrite(
+                "Write every file anew from tokenizer.json, keeping the roles, chat template and length limit.",
+                keep_the_basics,
+            )
+        ],
     )
 
 
@@ -66,7 +69,7 @@ def fails_in_5(checked: CheckedTokenizer) -> Fault | None:
     example=Example("llama3", patches={"tokenizer_config.json": {"tokenizer_class": "TokenizersBackend"}}),
     needs_pipeline=False,
 )
-def fails_in_4(checked: CheckedTokenizer) -> Fault | None:
+def fails_in_4(checked: CheckedTokenizer) -> Finding | None:
     """transformers 4 cannot load the folder."""
     installed = [engine for engine in ENGINES.values() if engine in _FAST_4 and engine.installed]
     failures = _load_failures(checked.tokenizer, installed)
@@ -82,11 +85,11 @@ def fails_in_4(checked: CheckedTokenizer) -> Fault | None:
 
     releases = listed(engine.version for engine in failures) or "4"
     reasons = f": {listed(signs)}" if signs else ""
-    return Fault(
+    return Finding(
         f"transformers {releases} cannot load this folder{reasons}.",
         next(iter(failures.values()), "Seen in tokenizer_config.json; no 4.x engine is installed to try it."),
-        ProposedRepair("Write the files in the form that every release reads.", make, optional=not is_recent),
-        severity=None if is_recent else "note",
+        [Remedy("Write the files in the form that every release reads.", make, optional=not is_recent)],
+        severity="error" if is_recent else "note",
     )
 
 
@@ -101,44 +104,40 @@ def _signs_of_5(config: Json) -> Iterator[str]:
     "rebuilt-pipeline",
     order=340,
     severity="warning",
+    at_worst="error",
     example=Example("gpt2", patches={"tokenizer.json": {"normalizer": {"type": "Lowercase"}}}),
     hides=["ids-change-in-5", "offsets-change-in-5"],
 )
-def rebuilt_pipeline(checked: CheckedTokenizer) -> Fault | None:
+def rebuilt_pipeline(checked: CheckedTokenizer) -> Finding | None:
     """The class in transformers 5 ignores the file's pipeline and gives other ids."""
     tokenizer, class_name = checked.tokenizer, checked.profile.class_name
-    if not checked.stored or class_name in (*GENERIC_CLASSES, "Tokenizer"):
+    if not checked.stored or class_name in (*GENERIC_CLASSES, "Tokenizer") or not (rebuilt := _find_rebuilt(checked)):
         return None
-
-    def still_differ(texts: list[str]) -> list[bool]:
-        pairs = zip(checked.encode_ids(texts), checked.encode_ids_as_file(texts), strict=True)
-        return [in_5 != in_file and None not in (in_5, in_file) for in_5, in_file in pairs]
-
-    rebuilt = _rebuilt_stages(checked)
-    if not rebuilt:
+    clients = (client(tokenizer), client(checked.as_file, FILE))
+    ordinary = [given.text for given in list_inputs(checked.samples) if given.is_plain]
+    texts = find_other_ids(*clients, ordinary, False) or find_other_ids(*clients, build_probes(tokenizer), False)
+    found = survey(clients, [Input(text, add_special_tokens=False) for text in texts], [IDS])
+    if not found.suspects[IDS]:
         return None
-    probes = build_probes(tokenizer)
-    differing = [text for text, differs in zip(probes, still_differ(probes), strict=True) if differs]
-    if not differing:
-        return None
-    [text] = shrink([min(differing, key=len)], still_differ)
-    in_5, in_file = checked.encode(text), checked.encode_as_file(text)
-    ignored = listed(stage_name(name) for name in rebuilt)
-    return Fault(
-        f"In transformers 5, {class_name} ignores the {ignored} in "
-        "tokenizer.json and builds its own, so 5 gives other ids than 4.x and tokenizers do.",
-        f"{quoted(text)} gives {some(p.text for p in in_5.pieces)} in transformers 5, and "
-        f"{some(p.text for p in in_file.pieces)} from tokenizer.json.",
-        ProposedRepair(
-            "Set `tokenizer_class` to `PreTrainedTokenizerFast`, so that transformers 5 runs tokenizer.json unchanged. "
-            "AutoTokenizer then finds no slow class.",
-            lambda: as_stated(tokenizer),
-        ),
+    given, in_5, in_file = found.find_example(IDS)
+    return Finding(
+        f"In transformers 5, {class_name} ignores the {listed(rebuilt)} in tokenizer.json and builds its own, "
+        "so 5 gives other ids than 4.x and tokenizers do.",
+        f"{quoted(given.text)} gives {pieces_of(in_5)} in 5, and {pieces_of(in_file)} from tokenizer.json.",
+        [
+            Remedy(
+                "Set `tokenizer_class` to `PreTrainedTokenizerFast`, so that transformers 5 runs tokenizer.json "
+                "unchanged. AutoTokenizer then finds no slow class.",
+                lambda: as_stated(tokenizer),
+            )
+        ],
+        severity="note",
+        weight=weigh(checked.samples, {given for given in list_inputs(checked.samples) if given.text in texts}),
     )
 
 
-def _rebuilt_stages(checked: CheckedTokenizer) -> list[str]:
-    """The stages before the model in which the class runs other steps than the file has."""
+def _find_rebuilt(checked: CheckedTokenizer) -> list[str]:
+    """Names the stages up to the model in which the class runs something other than the file has."""
     ignored = {"trim_offsets"}
     # A value that tokenizer_config.json sets is for `files_disagree` to report.
     if "add_prefix_space" in checked.config:
@@ -150,7 +149,9 @@ def _rebuilt_stages(checked: CheckedTokenizer) -> list[str]:
         return [{key: step[key] for key in step.keys() - ignored} for step in steps(stage)]
 
     stages = ("normalizer", "pre_tokenizer")
-    return [name for name in stages if compared(checked.pipeline[name]) != compared(checked.profile.stages[name])]
+    names = [name for name in stages if compared(checked.pipeline[name]) != compared(checked.profile.stages[name])]
+    stored_model = model_type(checked.stored["model"])
+    return [*map(stage_name, names), *([f"{stored_model} model"] if stored_model != checked.profile.model else [])]
 
 
 @CHECKS.register(
@@ -159,15 +160,16 @@ def _rebuilt_stages(checked: CheckedTokenizer) -> list[str]:
     severity="warning",
     example=Example("gpt2", patches={"tokenizer.json": {"truncation": _TRUNCATION}}),
 )
-def stored_truncation(checked: CheckedTokenizer) -> Fault | None:
+def stored_truncation(checked: CheckedTokenizer) -> Finding | None:
     """tokenizer.json stores a truncation."""
     if not (truncation := checked.stored.get("truncation")):
         return None
-    return Fault(
+    return Finding(
         "tokenizer.json stores a truncation, as it does after one truncating call before saving. "
         "transformers resets it, and every other reader of the file cuts long texts silently.",
         f"It cuts each text to {truncation.get('max_length')} tokens.",
-        checked.rewrite("Remove the stored truncation.", lambda draft: draft.lengths.pop("truncation")),
+        [checked.rewrite("Remove the stored truncation.", lambda draft: draft.lengths.pop("truncation"))],
+        weight=checked.weigh(lambda encoding: len(encoding.ids) > truncation["max_length"]),
     )
 
 
@@ -177,14 +179,14 @@ def stored_truncation(checked: CheckedTokenizer) -> Fault | None:
     severity="warning",
     example=Example("bert", patches={"tokenizer.json": {"padding": _PADDING}}),
 )
-def stored_padding(checked: CheckedTokenizer) -> Fault | None:
+def stored_padding(checked: CheckedTokenizer) -> Finding | None:
     """tokenizer.json stores a padding."""
     if not (padding := checked.stored.get("padding")):
         return None
     strategy = padding.get("strategy")
     length = f"{strategy.get('Fixed')} tokens" if isinstance(strategy, dict) else "the longest in its batch"
-    return Fault(
+    return Finding(
         "tokenizer.json stores a padding. transformers resets it, and every other reader of the file pads unasked.",
         f"It pads each text to {length} with {quoted(str(padding.get('pad_token')))}.",
-        checked.rewrite("Remove the stored padding.", lambda draft: draft.lengths.pop("padding")),
+        [checked.rewrite("Remove the stored padding.", lambda draft: draft.lengths.pop("padding"))],
     )

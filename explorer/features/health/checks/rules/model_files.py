@@ -6,15 +6,15 @@ from typing import NamedTuple
 from explorer.core.edits import AddedToken
 from explorer.core.rules import Example
 from explorer.core.wording import call, counted, listed
-from explorer.features.chat.result import Chat
-from explorer.features.chat.samples import TWO_EXCHANGES
-from explorer.features.chat.special_ids import configured_ids, is_nested, named_ids, role_id, stop_tokens
-from explorer.features.embeddings.map_file import model_size_of
-from explorer.features.embeddings.model_fit import HOW_TO_FIT, why_unfit
-from explorer.features.health.checks.catalogue import CHECKS, Fault, Severity
+from explorer.features.chat import Chat
+from explorer.features.embeddings import HOW_TO_FIT, model_size_of, why_unfit
+from explorer.features.health.checks.catalogue import CHECKS
 from explorer.features.health.checks.checked import CheckedTokenizer
 from explorer.features.health.checks.evidence import some
 from explorer.formats.definition import EMBEDDING_MAP, MODEL_FILES
+from explorer.probing.conversations import TWO_EXCHANGES
+from explorer.probing.findings import Finding, Severity
+from explorer.tokenizer.special_ids import configured_ids, is_nested, named_ids, role_id, stop_tokens
 from explorer.tokenizer.value import Tokenizer, files_of, origin_of, profile_of, without_added_tokens
 
 _PRUNED = {"source": "gpt2", "source_size": 1200, "rows": [[old] for old in range(0, 1200, 2)]}
@@ -35,7 +35,7 @@ class _Mismatch(NamedTuple):
     example=Example("gpt2", patches={"config.json": {"vocab_size": 1200}, EMBEDDING_MAP: _PRUNED}, has_fix=False),
     hides=["model-names-other-ids", "beyond-the-model"],
 )
-def model_does_not_fit(checked: CheckedTokenizer) -> Fault | None:
+def model_does_not_fit(checked: CheckedTokenizer) -> Finding | None:
     """The model in the folder was made for another vocabulary, as when it was not fitted after pruning."""
     tokenizer = checked.tokenizer
     # One that was just pruned or extended is in no folder yet, and only remembers its source's config.
@@ -45,7 +45,7 @@ def model_does_not_fit(checked: CheckedTokenizer) -> Fault | None:
         or not (evidence := why_unfit(without_added_tokens(tokenizer)))
     ):
         return None
-    return Fault(f"The model beside this tokenizer reads its ids as other tokens, or cannot. {HOW_TO_FIT}", evidence)
+    return Finding(f"The model beside this tokenizer reads its ids as other tokens, or cannot. {HOW_TO_FIT}", evidence)
 
 
 @CHECKS.register(
@@ -54,12 +54,12 @@ def model_does_not_fit(checked: CheckedTokenizer) -> Fault | None:
     severity="note",
     example=Example("gpt2", [AddedToken("<NEW>")], patches={"config.json": {"vocab_size": 600}}, has_fix=False),
 )
-def beyond_the_model(checked: CheckedTokenizer) -> Fault | None:
+def beyond_the_model(checked: CheckedTokenizer) -> Finding | None:
     """Some ids have no embedding in the model that config.json describes."""
     rows = model_size_of(checked.tokenizer)
     if rows is None or not (beyond := [token for token, token_id in checked.ids.items() if token_id >= rows]):
         return None
-    return Fault(
+    return Finding(
         f"The model has no embedding for {counted(len(beyond), 'token')}: {some(beyond)}. "
         "A model that is already trained needs `resize_token_embeddings`.",
         f"config.json has `vocab_size` {rows:,}, and the ids run to {max(checked.tokens):,}.",
@@ -73,7 +73,7 @@ def beyond_the_model(checked: CheckedTokenizer) -> Fault | None:
     example=Example("gpt2", patches={"generation_config.json": {"eos_token_id": 7}}, has_fix=False),
     needs_pipeline=False,
 )
-def model_names_other_ids(checked: CheckedTokenizer) -> Fault | None:
+def model_names_other_ids(checked: CheckedTokenizer) -> Finding | None:
     """config.json or generation_config.json names another end, start or padding id than the tokenizer."""
     tokenizer = checked.tokenizer
     turn_ends = _unheeded_turn_ends(checked)
@@ -90,11 +90,11 @@ def model_names_other_ids(checked: CheckedTokenizer) -> Fault | None:
         consequence = "`generate` goes by them, and would not stop at the end of the assistant's turn."
     milder: Severity = "note" if checked.generates_nothing else "warning"
     files = listed(dict.fromkeys(each.file for each in mismatches))
-    return Fault(
+    return Finding(
         f"The ids in the model's {files} are not the tokenizer's. {consequence} "
         "No export changes those files: run the lines below, or give the tokenizer the same roles.",
         " ".join(evidence),
-        severity=None if turn_ends else milder,
+        severity="error" if turn_ends else milder,
         snippet=_snippet(tokenizer, mismatches),
     )
 

@@ -4,11 +4,12 @@ from explorer.core.edits import AddedToken, LoadOption
 from explorer.core.encodings import BYTE_PIECE, token_bytes
 from explorer.core.rules import Example
 from explorer.core.wording import counted, listed, quoted
-from explorer.features.health.checks.catalogue import CHECKS, Fault
+from explorer.features.health.checks.catalogue import CHECKS
 from explorer.features.health.checks.checked import BRACKETED, CheckedTokenizer
 from explorer.features.health.checks.evidence import some
-from explorer.features.health.checks.repairs import ProposedRepair, register_special, usual_token
+from explorer.features.health.checks.repairs import register_special, usual_token
 from explorer.formats.definition import Definition
+from explorer.probing.findings import Finding, Remedy
 from explorer.tokenizer.value import client
 
 
@@ -38,7 +39,7 @@ def _loss(checked: CheckedTokenizer, texts: list[str], tokens: list[str]) -> str
     severity="error",
     example=Example("llama2", [AddedToken("<0xF0>", special=True)]),
 )
-def special_byte_tokens(checked: CheckedTokenizer) -> Fault | None:
+def special_byte_tokens(checked: CheckedTokenizer) -> Finding | None:
     """The `<0x..>` tokens of byte fallback are registered as special."""
     roles = checked.profile.roles.values()
     special = [token for token in _special_entries(checked) if BYTE_PIECE.fullmatch(token) and token not in roles]
@@ -47,11 +48,12 @@ def special_byte_tokens(checked: CheckedTokenizer) -> Fault | None:
     texts = [f"a{character}b" for character in ("🦩", "ᚠ", "\n", *map(chr, range(0x800)))]
     if not (evidence := _loss(checked, texts, special)):
         return None
-    return Fault(
+    return Finding(
         f"Byte fallback has {counted(len(special), 'token')} registered as special, as when they are given to a "
         "trainer as `special_tokens`. Decoding with `skip_special_tokens=True` then loses the characters they spell.",
         evidence,
-        checked.rewrite("Make them ordinary entries.", lambda draft: _unregister(draft, special)),
+        [checked.rewrite("Make them ordinary entries.", lambda draft: _unregister(draft, special))],
+        weight=checked.weigh_tokens(special),
     )
 
 
@@ -59,10 +61,11 @@ def special_byte_tokens(checked: CheckedTokenizer) -> Fault | None:
     "ordinary-piece-is-special",
     order=255,
     severity="warning",
+    at_worst="error",
     example=Example("gpt2", [LoadOption("pad_token", "!")]),
     hides=["added-token-cuts-words"],
 )
-def ordinary_piece_is_special(checked: CheckedTokenizer) -> Fault | None:
+def ordinary_piece_is_special(checked: CheckedTokenizer) -> Finding | None:
     """A piece of ordinary text, such as `!`, is the padding token or another special token."""
     unmarked = [token for token in _special_entries(checked) if not BRACKETED.search(token)]
     pieces = [token for token in unmarked if len(token) == 1 or token in checked.in_merges]
@@ -71,18 +74,19 @@ def ordinary_piece_is_special(checked: CheckedTokenizer) -> Fault | None:
         return None
     roles = [role for role, token in checked.profile.roles.items() if token in pieces]
     what = listed(f"`{role}`" for role in roles) or "a special token"
-    return Fault(
+    return Finding(
         f"{some(pieces)} is a piece of ordinary text, and also {what}. It no longer merges with its neighbours, "
         "and whatever masks or skips special tokens by their ids takes it out of the text too.",
         evidence,
         _ordinary_again(checked, pieces, roles),
+        weight=checked.weigh_tokens(pieces),
     )
 
 
-def _ordinary_again(checked: CheckedTokenizer, pieces: list[str], roles: list[str]) -> ProposedRepair | None:
-    """Only padding can move to another token unnoticed."""
+def _ordinary_again(checked: CheckedTokenizer, pieces: list[str], roles: list[str]) -> list[Remedy]:
+    """Returns the remedy, unless a piece has a role other than padding, which alone can move unnoticed."""
     if set(roles) - {"pad_token"}:
-        return None
+        return []
     padding = usual_token("pad_token", checked.ids) or "<pad>"
 
     def change(draft: Definition) -> None:
@@ -94,4 +98,4 @@ def _ordinary_again(checked: CheckedTokenizer, pieces: list[str], roles: list[st
     description = f"Make {some(pieces)} an ordinary entry again."
     if roles:
         description += f" Pad with {quoted(padding)}."
-    return checked.rewrite(description, change)
+    return [checked.rewrite(description, change)]

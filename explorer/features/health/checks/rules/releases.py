@@ -4,31 +4,40 @@ from functools import partial
 
 from explorer.core.aspects import DECODED, IDS, OFFSETS, TYPE_IDS, WORD_IDS, Aspect
 from explorer.core.encodings import Encoding
+from explorer.core.inputs import Input
 from explorer.core.options import OptionValue
 from explorer.core.rules import Example
 from explorer.core.wording import listed, quoted
 from explorer.engines.client import Answer, Client
-from explorer.features.health.checks.catalogue import CHECKS, Fault
+from explorer.features.compare import UNEXPLAINED, compare_input
+from explorer.features.health.checks.catalogue import CHECKS
 from explorer.features.health.checks.checked import CheckedTokenizer
 from explorer.features.health.checks.evidence import some
-from explorer.features.health.checks.repairs import ProposedRepair
-from explorer.features.health.checks.upgrade import ORDINARY, Difference, Upgrade, encodings_of
+from explorer.features.health.checks.repairs import list_stated_forms
+from explorer.features.health.checks.upgrade import Upgrade
 from explorer.formats.families import WITH_TYPE_IDS
 from explorer.formats.pipeline import separates_pairs
 from explorer.formats.styles import byte_level
+from explorer.probing.findings import Finding, Remedy
+from explorer.probing.shrink import size_of
+from explorer.probing.survey import Difference
 from explorer.tokenizer.rebuild import rebuild
 from explorer.tokenizer.stated import as_stated
 from explorer.tokenizer.value import Tokenizer, client
 
+_SHORT_PAIR = 12  # characters. A longer example would be shrunk to one text, whose type ids are all 0.
 _GENERIC = {"tokenizer_class": "PreTrainedTokenizerFast"}
 _SPLIT = {"type": "Split", "pattern": {"String": "_"}, "behavior": "Isolated", "invert": False}
 _UNDERSCORES_APART = {"type": "Sequence", "pretokenizers": [_SPLIT, byte_level()]}
-_ASK_THE_HUNT = "A hunt between `4.57-fast` and `5-fast` looks for the cause."
 
 
 def _upgrade(checked: CheckedTokenizer) -> Upgrade:
     assert checked.upgrade, "these rules apply only where there is one"
     return checked.upgrade
+
+
+def _encodings_of(difference: Difference) -> list[Encoding]:
+    return [answer for answer in (difference.first, difference.second) if isinstance(answer, Encoding)]
 
 
 def _evidence(difference: Difference, aspect: Aspect) -> str:
@@ -38,8 +47,8 @@ def _evidence(difference: Difference, aspect: Aspect) -> str:
         subject = f"The {given.kind} {subject}"
     if given.max_length is not None:
         subject += f", with `max_length={given.max_length}`,"
-    by_number = len({tuple(encoding.tokens) for encoding in encodings_of(difference)}) == 1
-    in_4, in_5 = (_written(answer, aspect, by_number) for answer in (difference.in_4, difference.in_5))
+    by_number = len({tuple(encoding.tokens) for encoding in _encodings_of(difference)}) == 1
+    in_4, in_5 = (_written(answer, aspect, by_number) for answer in (difference.first, difference.second))
     return f"{subject} gives {in_4} in 4.57, and {in_5} in 5."
 
 
@@ -60,20 +69,21 @@ def _with_settings(checked: CheckedTokenizer, **settings: OptionValue) -> Tokeni
     return rebuild(checked.source.with_options(**settings))
 
 
-def _ids_repairs(checked: CheckedTokenizer) -> list[ProposedRepair]:
-    if not checked.has_pipeline:
-        return []
-    description = "Write what the files state in a form that both releases follow"
-    return [
-        ProposedRepair(f"{description}.", lambda: as_stated(checked.tokenizer, keeps_class=True)),
-        ProposedRepair(f"{description}, under the generic class.", lambda: as_stated(checked.tokenizer)),
-    ]
+def _cause_and_remedies(checked: CheckedTokenizer, difference: Difference, aspect: Aspect) -> tuple[str, list[Remedy]]:
+    """Returns the cause that `compare` finds for this input, and its fix after those that only restore the files."""
+    upgrade = _upgrade(checked)
+    comparison = compare_input(checked.tokenizer, difference.given, [upgrade.old.engine.name, upgrade.new.engine.name])
+    causes = [cause for cause in comparison.causes if cause.affects == aspect.name and cause.kind != UNEXPLAINED]
+    remedies = list_stated_forms(checked)
+    for fix in [cause.fix for cause in causes[:1] if cause.fix and cause.fix.tokenizer != checked.tokenizer]:
+        remedies.append(Remedy(f"Export it with {fix.description}.", partial(rebuild, fix.tokenizer)))
+    return " ".join(cause.explanation for cause in causes[:1]), remedies
 
 
 def _who_departs(checked: CheckedTokenizer, difference: Difference) -> str:
     """Return a sentence that names the release whose ids are not those that the files state."""
     [stated] = client(as_stated(checked.tokenizer)).encode_each([difference.given], [IDS])
-    answers = {"4.57": difference.in_4, "5": difference.in_5}
+    answers = {"4.57": difference.first, "5": difference.second}
     departing = [name for name, answer in answers.items() if _ids_of(answer) != _ids_of(stated)]
     return f"Here {listed(departing)} {'departs' if len(departing) == 1 else 'depart'} from what the files state."
 
@@ -82,16 +92,21 @@ def _ids_of(answer: Answer) -> list[int] | None:
     return answer.ids if isinstance(answer, Encoding) else None
 
 
-def _is_a_tie(difference: Difference) -> bool:
-    """The same pieces in another order have the same Unigram score, so rounding chooses between them."""
-    encodings = encodings_of(difference)
-    return len(encodings) == 2 and sorted(encodings[0].ids) == sorted(encodings[1].ids)
+def _find_unlike_ids(checked: CheckedTokenizer) -> list[Input]:
+    """Returns the inputs whose ids differ, less Unigram's ties: the same pieces in any order have the same score."""
+    found = _upgrade(checked).survey
+    differing = list(found.suspects[IDS])
+    if checked.profile.model != "Unigram":
+        return differing
+    answers = zip(differing, found.comparer.answers(differing, [IDS]), strict=True)
+    return [given for given, (old, new) in answers if sorted(_ids_of(old) or ()) != sorted(_ids_of(new) or ())]
 
 
 @CHECKS.register(
     "ids-change-in-5",
     order=380,
     severity="warning",
+    at_worst="error",
     example=Example(
         "gpt2",
         patches={
@@ -102,21 +117,23 @@ def _is_a_tie(difference: Difference) -> bool:
     needs_pipeline=False,
     compares_releases=True,
 )
-def ids_change(checked: CheckedTokenizer) -> Fault | None:
+def ids_change(checked: CheckedTokenizer) -> Finding | None:
     """transformers 4.57 and 5 give different ids."""
     upgrade = _upgrade(checked)
-    if not (differences := upgrade.differences(IDS)):
-        return None
-    extent = "some inputs"
-    if texts := upgrade.texts_with_other_ids:
-        extent = f"{len(texts):,} of {upgrade.text_count:,} probes"
-    message = f"transformers 4.57 and 5 give different ids for {extent}."
-    others = [each for each in differences if checked.profile.model != "Unigram" or not _is_a_tie(each)]
-    if not others:
-        message += " They give the same pieces in another order, which has the same score."
-        return Fault(message, _evidence(differences[0], IDS), severity="note")
-    message += f" A model that was trained with one of them gets other input from the other. {_ASK_THE_HUNT}"
-    return Fault(message, f"{_evidence(others[0], IDS)} {_who_departs(checked, others[0])}", _ids_repairs(checked))
+    if difference := upgrade.find_example(IDS, _find_unlike_ids(checked)):
+        cause, remedies = _cause_and_remedies(checked, difference, IDS)
+        return Finding(
+            "transformers 4.57 and 5 give different ids, so a model that was trained with one of them gets other "
+            f"input from the other. {cause}".strip(),
+            f"{_evidence(difference, IDS)} {_who_departs(checked, difference)}",
+            remedies,
+            severity="note",
+            weight=upgrade.weigh(IDS),
+        )
+    if tie := upgrade.find_example(IDS):
+        message = "transformers 4.57 and 5 give the same pieces in another order, which has the same score."
+        return Finding(message, _evidence(tie, IDS), severity="note")
+    return None
 
 
 @CHECKS.register(
@@ -127,28 +144,31 @@ def ids_change(checked: CheckedTokenizer) -> Fault | None:
     needs_pipeline=False,
     compares_releases=True,
 )
-def type_ids_change(checked: CheckedTokenizer) -> Fault | None:
+def type_ids_change(checked: CheckedTokenizer) -> Finding | None:
     """transformers 4.57 and 5 give different `token_type_ids`, or only one of them gives any."""
     upgrade = _upgrade(checked)
-    if not (differences := upgrade.differences(TYPE_IDS)):
+    pairs = [given for given in upgrade.survey.suspects[TYPE_IDS] if given.pair and size_of(given) < _SHORT_PAIR]
+    if not (shown := upgrade.find_example(TYPE_IDS, pairs or None)):
         return None
-    shown = next((each for each in differences if each.given.pair), differences[0])
-    evidence = _evidence(shown, TYPE_IDS)
-    in_4, in_5 = (encoding.type_ids for encoding in encodings_of(shown))
+    evidence, weight = _evidence(shown, TYPE_IDS), upgrade.weigh(TYPE_IDS)
+    in_4, in_5 = (encoding.type_ids for encoding in _encodings_of(shown))
     if in_4 is not None and in_5 is not None:
-        return Fault(f"transformers 4.57 and 5 give different `token_type_ids`. {_ASK_THE_HUNT}", evidence)
+        cause, remedies = _cause_and_remedies(checked, shown, TYPE_IDS)
+        message = f"transformers 4.57 and 5 give different `token_type_ids`. {cause}".strip()
+        return Finding(message, evidence, remedies, weight=weight)
 
     giver, other = ("5", "4.57") if in_4 is None else ("4.57", "5")
     message = f"transformers {giver} returns `token_type_ids`, and {other} does not."
     if not any(in_4 or in_5 or ()):
-        return Fault(f"{message} They are all 0, as a model assumes without them.", evidence, severity="note")
+        return Finding(f"{message} They are all 0, as a model assumes without them.", evidence, severity="note")
     if in_4 is None or (checked.has_pipeline and not separates_pairs(checked.profile.stages["post_processor"])):
-        return Fault(f"{message} That matters only to a model that reads them.", evidence, severity="note")
+        return Finding(f"{message} That matters only to a model that reads them.", evidence, severity="note")
     make = partial(_with_settings, checked, model_input_names=list(WITH_TYPE_IDS))
-    return Fault(
+    return Finding(
         f"{message} In 5, a model that reads them takes a pair for one text.",
         evidence,
-        ProposedRepair("Set `model_input_names`, so that 5 returns them too.", make),
+        [Remedy("Set `model_input_names`, so that 5 returns them too.", make)],
+        weight=weight,
     )
 
 
@@ -160,10 +180,10 @@ def type_ids_change(checked: CheckedTokenizer) -> Fault | None:
     needs_pipeline=False,
     compares_releases=True,
 )
-def decoding_changes(checked: CheckedTokenizer) -> Fault | None:
+def decoding_changes(checked: CheckedTokenizer) -> Finding | None:
     """transformers 4.57 and 5 decode the same ids differently."""
     upgrade = _upgrade(checked)
-    if not (differences := upgrade.differences(DECODED)):
+    if not (shown := upgrade.find_example(DECODED)):
         return None
 
     def decoding_as(source: Client, cleans_up: bool) -> Tokenizer | None:
@@ -174,29 +194,29 @@ def decoding_changes(checked: CheckedTokenizer) -> Fault | None:
     repairs = []
     for source, value, outcome in ((upgrade.new, False, "4.57 decodes as 5"), (upgrade.old, True, "5 decodes as 4.57")):
         description = f"Set `clean_up_tokenization_spaces={value}`, so that {outcome} does now."
-        repairs.append(ProposedRepair(description, partial(decoding_as, source, value), optional=True))
-    return Fault(
-        "transformers 4.57 and 5 decode the same ids differently.", _evidence(differences[0], DECODED), repairs
-    )
+        repairs.append(Remedy(description, partial(decoding_as, source, value), optional=True))
+    message = "transformers 4.57 and 5 decode the same ids differently."
+    return Finding(message, _evidence(shown, DECODED), repairs, weight=upgrade.weigh(DECODED))
 
 
 @CHECKS.register(
     "offsets-change-in-5",
     order=410,
     severity="warning",
+    at_worst="warning",
     example=Example("gpt2", patches={"tokenizer.json": {"pre_tokenizer": _UNDERSCORES_APART}}, has_fix=False),
     compares_releases=True,
 )
-def offsets_change(checked: CheckedTokenizer) -> Fault | None:
+def offsets_change(checked: CheckedTokenizer) -> Finding | None:
     """transformers 4.57 and 5 give different offsets or word ids for the same ids."""
     upgrade = _upgrade(checked)
-    examples = {aspect: found[0] for aspect in (OFFSETS, WORD_IDS) if (found := upgrade.differences(aspect))}
+    examples = {aspect: found for aspect in (OFFSETS, WORD_IDS) if (found := upgrade.find_example(aspect))}
     if not examples:
         return None
-    is_common = any(each.given in ORDINARY for each in examples.values())
-    return Fault(
-        f"transformers 4.57 and 5 give different {listed(aspect.noun for aspect in examples)} for the same ids"
-        f"{'' if is_common else ' of some unusual inputs'}. Labels that are aligned by them move. {_ASK_THE_HUNT}",
+    return Finding(
+        f"transformers 4.57 and 5 give different {listed(aspect.noun for aspect in examples)} for the same ids. "
+        "Labels that are aligned by them move. `compare` between `4.57-fast` and `5-fast` names the cause.",
         " ".join(_evidence(difference, aspect) for aspect, difference in examples.items()),
-        severity=None if is_common else "note",
+        severity="note",
+        weight=upgrade.weigh(*examples),
     )

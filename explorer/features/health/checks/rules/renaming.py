@@ -7,12 +7,12 @@ from explorer.core.edits import RenamedToken
 from explorer.core.encodings import BYTE_PIECE
 from explorer.core.rules import Example
 from explorer.core.wording import listed, quoted
-from explorer.features.health.checks.catalogue import CHECKS, Fault
+from explorer.features.health.checks.catalogue import CHECKS
 from explorer.features.health.checks.checked import BRACKETED, CheckedTokenizer
 from explorer.features.health.checks.evidence import some
-from explorer.features.health.checks.repairs import ProposedRepair
 from explorer.formats.pipeline import added_token
 from explorer.formats.renaming import SPARE, renamed_files
+from explorer.probing.findings import Finding, Remedy
 from explorer.tokenizer.rebuild import rebuild
 from explorer.tokenizer.value import Tokenizer, edits_of, files_of, origin_of, with_edits
 
@@ -34,7 +34,7 @@ class _Rename(NamedTuple):
     example=Example("llama3", patches={"tokenizer.json": {"added_tokens": _HALF_RENAMED}}),
     hides=["files-disagree", "added-id-collision", "unregistered-special", "stale-post-processor", "beyond-the-model"],
 )
-def half_renamed(checked: CheckedTokenizer) -> Fault | None:
+def half_renamed(checked: CheckedTokenizer) -> Finding | None:
     """A spare token was renamed in one place of the files, and not in the others."""
     listings = _listings(checked)
     if not (renames := _renames(checked, listings)):
@@ -53,12 +53,12 @@ def half_renamed(checked: CheckedTokenizer) -> Fault | None:
     description = f"Rename it in every file, so that {quoted(new)} has the id {token_id:,}."
     if is_guess:
         description += f" If you meant {quoted(old)}, rename it to that afterwards."
-    return Fault(
+    return Finding(
         f"{some(each.old for each in renames)} was renamed in {places(new)}, but not in {places(old)}. The new text "
         "then gets an id of its own, which no model has learned, or is no token at all.",
         f"The files give both {quoted(old)} and {quoted(new)} the id {token_id:,}; "
         f"once loaded, {quoted(new)} {loaded}.",
-        ProposedRepair(description, finish),
+        [Remedy(description, finish)],
     )
 
 

@@ -8,11 +8,10 @@ from explorer.core.encodings import Encoding, Json
 from explorer.core.inputs import Input
 from explorer.core.rules import Example
 from explorer.core.wording import listed, quoted
-from explorer.features.health.checks.catalogue import CHECKS, Fault
+from explorer.features.health.checks.catalogue import CHECKS
 from explorer.features.health.checks.checked import CheckedTokenizer
 from explorer.features.health.checks.evidence import gives, some
 from explorer.features.health.checks.repairs import (
-    ProposedRepair,
     emitted_tokens,
     register_special,
     rename_in_post_processor,
@@ -21,6 +20,7 @@ from explorer.features.health.checks.repairs import (
 )
 from explorer.formats.definition import ROLE_SPELLINGS, Definition
 from explorer.formats.pipeline import merge_pairs, pair_layout, single_template, steps, template
+from explorer.probing.findings import Finding, Remedy
 from explorer.tokenizer.rebuild import rebuild
 from explorer.tokenizer.value import client, files_of, setup_of
 
@@ -35,7 +35,7 @@ _END = "<|end_of_text|>"
     severity="error",
     example=Example("gpt2", patches={"tokenizer_config.json": {"pad_token": "[PAD]"}}),
 )
-def role_outside_vocabulary(checked: CheckedTokenizer) -> Fault | None:
+def role_outside_vocabulary(checked: CheckedTokenizer) -> Finding | None:
     """A role such as `pad_token` names a token that the vocabulary lacks."""
     tokenizer = checked.tokenizer
     declared = [*checked.stored.get("added_tokens", []), *checked.config.get("added_tokens_decoder", {}).values()]
@@ -51,16 +51,16 @@ def role_outside_vocabulary(checked: CheckedTokenizer) -> Fault | None:
     own = {token: token_id for token, token_id in checked.ids.items() if token in known}
     given_ids = [f"{quoted(t)} is given the id {checked.ids[t]:,}" for t in dict.fromkeys(missing.values())]
     is_from_options = missing.keys() <= setup_of(tokenizer).options.keys()
-    return Fault(
+    return Finding(
         f"The vocabulary has no token for {listed(f'`{role}`' for role in missing)}. transformers makes "
         "one up on loading, with an id that no model has learned; set later, it gets the unknown id.",
         f"{'; '.join(given_ids)}, and the files know {len(own):,} tokens.",
-        _role_repair(checked, missing, own),
-        severity="warning" if is_from_options else None,
+        [_role_repair(checked, missing, own)],
+        severity="warning" if is_from_options else "error",
     )
 
 
-def _role_repair(checked: CheckedTokenizer, missing: dict[str, str], own: dict[str, int]) -> ProposedRepair:
+def _role_repair(checked: CheckedTokenizer, missing: dict[str, str], own: dict[str, int]) -> Remedy:
     """A role takes the vocabulary's usual token for it. Where there is none, its token is written into the files."""
     reassigned = {}
     actions = []
@@ -72,7 +72,7 @@ def _role_repair(checked: CheckedTokenizer, missing: dict[str, str], own: dict[s
             actions.append(f"write {quoted(token)} into the files with an id of its own")
     sentence = listed(dict.fromkeys(actions))
     description = f"{sentence[0].upper()}{sentence[1:]}."
-    return ProposedRepair(description, lambda: rebuild(checked.source.with_options(**reassigned)))
+    return Remedy(description, lambda: rebuild(checked.source.with_options(**reassigned)))
 
 
 @CHECKS.register(
@@ -81,7 +81,7 @@ def _role_repair(checked: CheckedTokenizer, missing: dict[str, str], own: dict[s
     severity="error",
     example=Example("llama3", patches={"tokenizer.json": {"model": {"vocab": {"<|tool|>": 600}}}}),
 )
-def unregistered_special(checked: CheckedTokenizer) -> Fault | None:
+def unregistered_special(checked: CheckedTokenizer) -> Finding | None:
     """A special token is in the vocabulary, but is cut into pieces."""
     registered = {token["content"] for token in checked.profile.added}
     bracketed = {t: i for t, i in checked.entries.items() if t[:1] in "<[" and t not in registered}
@@ -112,11 +112,11 @@ def unregistered_special(checked: CheckedTokenizer) -> Fault | None:
             register_special(draft, token)
         draft.roles.update({role: token for role, token in roles.items() if token in split})
 
-    return Fault(
+    return Finding(
         f"In the vocabulary but not registered as special, so cut into pieces in a text: {some(split)}.",
         f"{gives(checked.encode(split[0]))} Its own id is {checked.ids[split[0]]:,}.",
-        checked.rewrite("Register as special, with the same ids.", register),
-        severity="warning" if set(split) <= set(markers) - set(emitted) else None,
+        [checked.rewrite("Register as special, with the same ids.", register)],
+        severity="warning" if set(split) <= set(markers) - set(emitted) else "error",
     )
 
 
@@ -133,7 +133,7 @@ def _stored_post_processor(checked: CheckedTokenizer) -> Json | None:
     example=Example("roberta", patches={"tokenizer.json": {"post_processor": {"sep": ["</s>", 50264]}}}),
     hides=["ids-change-in-5"],
 )
-def stale_post_processor(checked: CheckedTokenizer) -> Fault | None:
+def stale_post_processor(checked: CheckedTokenizer) -> Finding | None:
     """The post-processor emits ids that are not its tokens'."""
     # T5's class in 5 files any end token under the name </s>.
     end_id = checked.ids.get(checked.profile.roles.get("eos_token", ""))
@@ -145,17 +145,17 @@ def stale_post_processor(checked: CheckedTokenizer) -> Fault | None:
     token, wrong = stale[0]
     taken_by = f"that of {quoted(checked.tokens[wrong])}" if wrong in checked.tokens else "that of no token"
     truth = f"its own is {checked.ids[token]:,}" if token in checked.ids else "it is not in the vocabulary"
-    return Fault(
+    return Finding(
         f"The post-processor has stale ids, as after retraining, so the wrong id stands for {some(dict(stale))}.",
         f"It gives {quoted(token)} the id {wrong:,}, which is {taken_by}; {truth}.",
-        checked.rewrite("Give the post-processor the vocabulary's ids.", renumber_post_processor),
+        [checked.rewrite("Give the post-processor the vocabulary's ids.", renumber_post_processor)],
     )
 
 
 @CHECKS.register(
     "stale-end-token", order=220, severity="error", example=Example("bert", [LoadOption("sep_token", "[MASK]")])
 )
-def stale_end_token(checked: CheckedTokenizer) -> Fault | None:
+def stale_end_token(checked: CheckedTokenizer) -> Finding | None:
     """Texts end with another token than `eos_token`."""
     roles = checked.profile.roles
     ending: dict[str, list[int]] = {}  # the tokens after the text, with their ids
@@ -171,8 +171,8 @@ def stale_end_token(checked: CheckedTokenizer) -> Fault | None:
     message = f"`{role}` is {quoted(end)}, but the post-processor in tokenizer.json never puts it after a text."
     evidence = f"Each text ends with {some(ending)}."
     if roles.get("sep_token") in ending:
-        return Fault(f"{message} It puts the separator there, as some families do.", evidence, severity="note")
-    return Fault(message, evidence, _swap(checked, f"End each text with {quoted(end)}.", next(iter(ending)), end))
+        return Finding(f"{message} It puts the separator there, as some families do.", evidence, severity="note")
+    return Finding(message, evidence, [_swap(checked, f"End each text with {quoted(end)}.", next(iter(ending)), end)])
 
 
 @CHECKS.register(
@@ -181,7 +181,7 @@ def stale_end_token(checked: CheckedTokenizer) -> Fault | None:
     severity="error",
     example=Example("llama3", [LoadOption("bos_token", "<|end_of_text|>")]),
 )
-def stale_start_token(checked: CheckedTokenizer) -> Fault | None:
+def stale_start_token(checked: CheckedTokenizer) -> Finding | None:
     """Texts start with another token than `bos_token`."""
     roles = {role: token for role, token in checked.profile.roles.items() if role in ("bos_token", "cls_token")}
     parts = single_template(_stored_post_processor(checked))
@@ -192,14 +192,14 @@ def stale_start_token(checked: CheckedTokenizer) -> Fault | None:
     if first in roles.values() or not any(first.lower() in ROLE_SPELLINGS[role] for role in roles):
         return None
     role, start = next(iter(roles.items()))
-    return Fault(
+    return Finding(
         f"`{role}` is {quoted(start)}, but the post-processor in tokenizer.json never puts it before a text.",
         f"Each text starts with {quoted(first)}.",
-        _swap(checked, f"Start each text with {quoted(start)}.", first, start),
+        [_swap(checked, f"Start each text with {quoted(start)}.", first, start)],
     )
 
 
-def _swap(checked: CheckedTokenizer, description: str, old: str, new: str) -> ProposedRepair:
+def _swap(checked: CheckedTokenizer, description: str, old: str, new: str) -> Remedy:
     def swap(draft: Definition) -> None:
         rename_in_post_processor(draft, old, new)
         renumber_post_processor(draft)
@@ -210,16 +210,16 @@ def _swap(checked: CheckedTokenizer, description: str, old: str, new: str) -> Pr
 @CHECKS.register(
     "padding-is-eos", order=280, severity="warning", example=Example("gpt2", [LoadOption("pad_token", "<|endoftext|>")])
 )
-def padding_is_end(checked: CheckedTokenizer) -> Fault | None:
+def padding_is_end(checked: CheckedTokenizer) -> Finding | None:
     """The padding token is the end token."""
     roles = checked.profile.roles
     if "pad_token" not in roles or roles["pad_token"] != roles.get("eos_token") or checked.generates_nothing:
         return None
-    return Fault(
+    return Finding(
         "Padding is the end token. A collator that masks padding by its id masks the real end too, "
         "and a model trained so never learns to stop. For inference it does no harm.",
         f"`pad_token` and `eos_token` are both {quoted(roles['pad_token'])}.",
-        _own_padding(checked),
+        [_own_padding(checked)],
     )
 
 
@@ -230,19 +230,19 @@ def padding_is_end(checked: CheckedTokenizer) -> Fault | None:
     example=Example("gpt2", [LoadOption("chat_template", "{{ messages[0].content }}")]),
     needs_template=True,
 )
-def no_padding_token(checked: CheckedTokenizer) -> Fault | None:
+def no_padding_token(checked: CheckedTokenizer) -> Finding | None:
     """A chat tokenizer has no padding token, so it cannot make a batch."""
     if "pad_token" in checked.profile.roles:
         return None
-    return Fault(
+    return Finding(
         "There is no padding token, so transformers raises an error when it pads a batch of conversations. "
         "Some trainers pad with the end token instead.",
         "`pad_token` is not set.",
-        _own_padding(checked),
+        [_own_padding(checked)],
     )
 
 
-def _own_padding(checked: CheckedTokenizer) -> ProposedRepair:
+def _own_padding(checked: CheckedTokenizer) -> Remedy:
     token = usual_token("pad_token", checked.ids) or _unused_in_chats(checked) or "<pad>"
 
     def pad_apart(draft: Definition) -> None:
@@ -267,7 +267,7 @@ def _unused_in_chats(checked: CheckedTokenizer) -> str | None:
     severity="warning",
     example=Example("llama3", [StageEdit("post_processor", template(["$A", _END], ["$A", "$B"], {_END: 1}))]),
 )
-def bare_pair(checked: CheckedTokenizer) -> Fault | None:
+def bare_pair(checked: CheckedTokenizer) -> Finding | None:
     """One text gets special tokens around it, but a pair of texts gets none."""
     single = single_template(checked.pipeline["post_processor"])
     names = [name for name, _ in single]
@@ -285,10 +285,10 @@ def bare_pair(checked: CheckedTokenizer) -> Fault | None:
     evidence = "Its template for a pair is `$A $B`."
     if isinstance(one, Encoding) and isinstance(two, Encoding):
         evidence = f"{gives(one)} With `b` as the second text it gives {some(piece.text for piece in two.pieces)}."
-    return Fault(
+    return Finding(
         "The post-processor puts special tokens around one text, and none around or between a pair of texts. "
         "That happens when `TemplateProcessing` is given no `pair`.",
         evidence,
-        checked.rewrite(f"Encode a pair as {quoted(' '.join(pair), 80)}.", add_pair),
-        severity=None if after else "note",  # a model that has only a start token seldom takes pairs
+        [checked.rewrite(f"Encode a pair as {quoted(' '.join(pair), 80)}.", add_pair)],
+        severity="error" if after else "note",  # a model that has only a start token seldom takes pairs
     )

@@ -1,22 +1,20 @@
 """The kinds of difference that engines show on an input. Two inputs that share one most likely share its cause."""
 
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations, compress, groupby
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, Protocol
 
 from rapidfuzz.distance import Levenshtein
 
 from explorer.core.aspects import COMPARED, DECODED, IDS, OFFSETS, TYPE_IDS, Aspect
 from explorer.core.encodings import Encoding, Spelling, token_bytes
-from explorer.core.errors import NotApplicable
+from explorer.core.errors import ExplorerError, NotApplicable
 from explorer.core.inputs import Input
 from explorer.engines.client import Answer, Client
 from explorer.engines.parallel import on_each
-from explorer.features.compare.shrink import Kinds, Observe
-
-Reply = TypeVar("Reply")
+from explorer.probing.shrink import Kinds, Observe
 
 # Where tokens are spelled out byte by byte, one that is no ordinary entry is a letter that no byte is.
 _TOKEN_LETTERS = {"added": "Ā", "special": "ā", "unknown": "Ă"}
@@ -29,38 +27,48 @@ class DifferenceKind(NamedTuple):
     how: Hashable
 
 
+class Encoder(Protocol):
+    """A tokenizer in an engine. A `Client` is one."""
+
+    def encode_each(self, inputs: Iterable[Input], aspects: Iterable[Aspect]) -> list[Answer]: ...
+
+
+class CachingEncoder:
+    """Encodes each input only once, for an encoder that several others are held against."""
+
+    def __init__(self, encoder: Encoder, aspects: Sequence[Aspect] = COMPARED) -> None:
+        self._encoder, self._aspects = encoder, aspects
+        self._known: dict[Input, Answer] = {}
+
+    def encode_each(self, inputs: Iterable[Input], aspects: Iterable[Aspect] = ()) -> list[Answer]:
+        """Returns the aspects that it was made for, whichever are asked."""
+        wanted = list(inputs)
+        if new := [given for given in dict.fromkeys(wanted) if given not in self._known]:
+            self._known.update(zip(new, self._encoder.encode_each(new, self._aspects), strict=True))
+        return [self._known[given] for given in wanted]
+
+
 @dataclass(frozen=True)
 class Comparer:
-    """Compares many inputs at once. The clients may differ in their engine, their tokenizer or both."""
+    """Compares many inputs at once. The encoders may differ in their engine, their tokenizer or both."""
 
-    clients: Sequence[Client]
+    encoders: Sequence[Encoder]
     by_pieces: bool = False  # judge the ids by their tokens' spelling
-    skipped: Collection[tuple[int, str]] = ()  # a client's position, and a feature of inputs that it is not given
+    skipped: Collection[tuple[int, str]] = ()  # an encoder's position, and a feature of inputs that it is not given
 
     def answers(self, inputs: list[Input], aspects: Sequence[Aspect] = COMPARED) -> list[tuple[Answer, ...]]:
-        """For each input, what each client gives. Raises if one cannot run at all."""
+        """Returns what each encoder gives for each input. Raises if one cannot run at all."""
 
         def ask(position: int) -> list[Answer]:
             features = {feature for own, feature in self.skipped if own == position}
             is_taken = [given.is_plain or features.isdisjoint(given.features) for given in inputs]
-            encoded = iter(self.clients[position].encode_each(compress(inputs, is_taken), aspects))
+            encoded = iter(self.encoders[position].encode_each(compress(inputs, is_taken), aspects))
             return [next(encoded) if taken else _SKIPPED for taken in is_taken]
 
-        return self._ask_each(ask)
-
-    def ids(self, texts: list[str], add_special_tokens: bool) -> list[tuple[list[int] | None, ...]]:
-        """As `answers`, but quicker: only the ids of plain texts, with None where the library raises."""
-        return self._ask_each(lambda position: self.clients[position].ids(texts, add_special_tokens))
-
-    def _ask_each(self, ask: Callable[[int], list[Reply]]) -> list[tuple[Reply, ...]]:
-        """`ask` gets a client's position and gives a list. Those lists are zipped."""
-        replies, failures = on_each(range(len(self.clients)), ask)
-        if failures:
-            raise next(iter(failures.values()))
-        return list(zip(*replies.values(), strict=True))
+        return _ask_each(len(self.encoders), ask)
 
     def observer(self, aspect: Aspect) -> Observe:
-        """For `shrink_inputs`."""
+        """Returns the function by which `shrink_inputs` sees how inputs differ in this aspect."""
 
         def observe(inputs: list[Input]) -> list[Kinds]:
             return [self.kinds(answers, aspect) for answers in self.answers(inputs, [aspect])]
@@ -68,7 +76,7 @@ class Comparer:
         return observe
 
     def kinds(self, answers: Sequence[Answer], aspect: Aspect) -> frozenset[DifferenceKind]:
-        """Where only one of two engines raises, that counts as a difference in the ids."""
+        """Returns how each two of the answers differ. If only one of two raises, that is a difference in the ids."""
         found = set()
         for (left, first), (right, second) in combinations(enumerate(answers), 2):
             hows: Iterable[Hashable] = ()
@@ -84,12 +92,32 @@ class Comparer:
         return frozenset(found)
 
 
+def find_other_ids(first: Client, second: Client, texts: list[str], add_special_tokens: bool = True) -> list[str]:
+    """Returns the texts whose ids differ. It asks for nothing else, and so is several times quicker than a survey."""
+    clients = (first, second)
+    ids = _ask_each(2, lambda position: clients[position].ids(texts, add_special_tokens))
+    return [text for text, (ours, theirs) in zip(texts, ids, strict=True) if ours != theirs]
+
+
+def _ask_each(count: int, ask: Callable[[int], list[Any]]) -> list[tuple[Any, ...]]:
+    """Calls `ask` with each position at once, and zips the lists that it gives."""
+    replies, failures = on_each(range(count), ask)
+    if failures:
+        raise next(iter(failures.values()))
+    return list(zip(*replies.values(), strict=True))
+
+
+def any_broke(failures: Mapping[str, ExplorerError]) -> bool:
+    """Says whether an engine failed. One that has nothing to run for this tokenizer did not."""
+    return any(not isinstance(error, NotApplicable) for error in failures.values())
+
+
 def has_raised(answer: Answer) -> bool:
     return not isinstance(answer, Encoding | NotApplicable)
 
 
 def how_they_differ(first: Encoding, second: Encoding, aspect: Aspect) -> set[Hashable]:
-    """Empty if they do not, or if it only follows from their different ids."""
+    """Returns the kinds of difference in one aspect. One that only follows from different ids does not count."""
     values = aspect.comparable(first, second)
     if values is None or values[0] == values[1]:
         return set()
@@ -130,7 +158,7 @@ def _letters(raw: str, spelling: Spelling) -> str:
 
 
 def _changes(first: str, second: str) -> Iterator[tuple[str, str]]:
-    """For each stretch that differs, the classes of what each side has there: " " for spaces and "a" for other text.
+    """Yields what each side has in each stretch that differs: " " for spaces and "a" for other text.
 
     >>> list(_changes("one two, three", "onetwo. three"))
     [(' ', ''), ('a', 'a')]

@@ -1,9 +1,15 @@
-"""Run the samples through a tokenizer before and after a change."""
+"""The gate that every repair, fix and export passes: what does a change do to the input of a trained model?
 
-from collections.abc import Callable, Iterator, Sequence
+The same texts, pairs and conversations are encoded before and after the change, in each engine. A change may be
+made unasked only if every encoding that it changes becomes the one that the tokenizer's own files state.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 
-from explorer.core.aspects import DECODED, IDS, TYPE_IDS
+from explorer.core.aspects import DECODED, IDS, TYPE_IDS, Aspect
 from explorer.core.encodings import Encoding, Json
 from explorer.core.errors import LoadFailed, NotApplicable
 from explorer.core.files import Files
@@ -14,17 +20,13 @@ from explorer.engines.engine import Engine
 from explorer.engines.parallel import on_each
 from explorer.engines.protocol import GetProfile, Profile
 from explorer.engines.table import CURRENT, FILE
-from explorer.features.compare.gate.result import Effect, Sample
-from explorer.features.compare.gate.samples import (
-    CONVERSATION,
-    PROBE,
-    around_changed_tokens,
-    rendered_conversations,
-    texts_and_pairs,
-)
 from explorer.formats.folder import json_bytes
+from explorer.probing.differences import CachingEncoder, Encoder
+from explorer.probing.effect import Effect, Sample
+from explorer.probing.samples import CONVERSATION, PROBE, around_changed_tokens, rendered_conversations, texts_and_pairs
+from explorer.probing.survey import Survey, survey
 from explorer.tokenizer.rebuild import rebuild
-from explorer.tokenizer.stated import as_stated, release_4
+from explorer.tokenizer.stated import FORMS, release_4
 from explorer.tokenizer.value import Tokenizer, client, profile_of, reference_engine, source_files_of, with_files
 
 _ASPECTS = (IDS, DECODED, TYPE_IDS)
@@ -43,7 +45,7 @@ def effect_of(
     `change_input` is for a change of the call, such as stripping each text first.
     """
     if before == after and change_input is None:
-        return Effect(before, [], [], [])
+        return Effect(before, Counter(), [], [], [])
     if _stored(source_files_of(before))["dropout"] == _stored(source_files_of(after))["dropout"]:
         before, after = without_dropout(before), without_dropout(after)
     profile = _profile_after(before, after)
@@ -58,34 +60,53 @@ def effect_of(
     if change_input:
         cases = [(group, old, change_input(new)) for group, old, new in cases]
     chosen = engines or [engine for engine in (CURRENT, release_4(before), FILE) if engine]
-    return _run(before, after, tuple(chosen), tuple(cases), other_changes)
+    return _measure(before, after, tuple(chosen), tuple(cases), other_changes)
+
+
+@dataclass(frozen=True)
+class _ChangedCall:
+    """An encoder that is given another input in place of each, as when the chat template or the call has changed."""
+
+    encoder: Encoder
+    new_inputs: Mapping[Input, Input]
+
+    def encode_each(self, inputs: Iterable[Input], aspects: Iterable[Aspect] = ()) -> list[Answer]:
+        return self.encoder.encode_each([self.new_inputs[given] for given in inputs], aspects)
 
 
 @lru_cache(maxsize=16)  # the page asks again after every key
-def _run(
+def _measure(
     before: Tokenizer,
     after: Tokenizer,
     engines: tuple[Engine, ...],
     cases: tuple[tuple[str, Input, Input], ...],
     other_changes: tuple[str, ...],
 ) -> Effect:
-    groups, inputs, new_inputs = zip(*cases, strict=True)
-    olds, failures = on_each(engines, lambda engine: _encode_unchanged(before, inputs, engine))
-    news, lost = on_each(olds, lambda engine: client(after, engine, is_trial=True).encode_each(new_inputs, _ASPECTS))
+    new_inputs = {old: new for _, old, new in cases}
+
+    def run(engine: Engine) -> Survey:
+        changed = _ChangedCall(CachingEncoder(client(after, engine, is_trial=True), _ASPECTS), new_inputs)
+        return survey([_unchanged(before, engine), changed], new_inputs, _ASPECTS, "Trying the change")
+
+    able, failures = on_each(engines, lambda engine: client(before, engine).describe())
+    surveys, lost = on_each(able, run)
     for error in [*failures.values(), *lost.values()]:
         if not isinstance(error, LoadFailed | NotApplicable):  # which says nothing about the change
             raise error
-    samples = []
-    for at, (group, given) in enumerate(zip(groups, inputs, strict=True)):
-        old = {engine: one for engine in news if isinstance(one := olds[engine][at], Encoding)}
-        new = {engine: one for engine in old if isinstance(one := news[engine][at], Encoding)}
-        samples.append(Sample(given, group, old, new))
-    return Effect(before, samples, list(lost), list(other_changes))
+    differing = {given for found in surveys.values() for suspects in found.suspects.values() for given in suspects}
+    samples = [Sample(given, group, {}, {}) for group, given, _ in cases if given in differing]
+    for engine, found in surveys.items():
+        for sample, (old, new) in zip(samples, found.comparer.answers([each.given for each in samples]), strict=True):
+            if isinstance(old, Encoding):
+                sample.before[engine] = old
+                if isinstance(new, Encoding):
+                    sample.after[engine] = new
+    return Effect(before, Counter(group for group, _, _ in cases), samples, list(lost), list(other_changes))
 
 
 @lru_cache(maxsize=6)
-def _encode_unchanged(tokenizer: Tokenizer, inputs: tuple[Input, ...], engine: Engine) -> list[Answer]:
-    return client(tokenizer, engine).encode_each(inputs, _ASPECTS)
+def _unchanged(tokenizer: Tokenizer, engine: Engine) -> CachingEncoder:
+    return CachingEncoder(client(tokenizer, engine), _ASPECTS)
 
 
 @lru_cache(maxsize=16)
@@ -137,14 +158,8 @@ def source_to_write(tokenizer: Tokenizer) -> Tokenizer:
 
     That is the tokenizer itself, unless its files would then carry one release's misreading into the others.
     """
-    for candidate in _forms(tokenizer):
+    for rewrite in (lambda source: source, *FORMS.values()):
+        candidate = rewrite(tokenizer)
         if effect_of(tokenizer, rebuild(candidate, model_config=False)).only_restores:
             return candidate
     return tokenizer
-
-
-def _forms(tokenizer: Tokenizer) -> Iterator[Tokenizer]:
-    """Yield the form that keeps the most of the source first."""
-    yield tokenizer
-    yield as_stated(tokenizer, keeps_class=True)
-    yield as_stated(tokenizer)

@@ -11,7 +11,7 @@ from explorer.core import hosting, progress
 from explorer.core.errors import ExplorerError
 from explorer.engines.table import EngineNames
 from explorer.features.export.card import model_card
-from explorer.features.export.draft import prepared
+from explorer.features.export.draft import draft_and_prove
 from explorer.features.export.ownership import NO_FILES, FileChanges
 from explorer.features.export.proof.work import chosen_engines
 from explorer.features.export.refusals import refuse_failed, refuse_harm
@@ -63,7 +63,7 @@ def push(
         raise ExplorerError("Give the repository's name, such as 'me/my-tokenizer'.")
     address, secret = _checked_address(repo), _checked_token(token)
     chosen = chosen_engines(engines)
-    draft = prepared(load(tokenizer), chosen, corpus, column, NO_FILES)
+    draft = draft_and_prove(load(tokenizer), chosen, corpus, column, NO_FILES)
     refuse_failed(draft.proof, replaces=False)  # before a repository is created
 
     branch = address.revision

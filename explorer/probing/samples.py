@@ -1,4 +1,4 @@
-"""The texts, pairs and conversations that a change is tried on. All are model-written."""
+"""The texts, pairs and conversations that a fault is weighed on and a change is tried on. All are model-written."""
 
 import json
 from functools import cache, lru_cache
@@ -7,9 +7,10 @@ from importlib.resources import files
 from explorer.core.errors import ExplorerError, WorkerDied
 from explorer.core.inputs import Input
 from explorer.engines.protocol import Profile, RenderChats
-from explorer.features.chat.samples import VARIED
-from explorer.features.compare.probes import build_probes, structured_probes
-from explorer.tokenizer.value import Tokenizer, client
+from explorer.formats.pipeline import separates_pairs
+from explorer.probing.conversations import VARIED
+from explorer.probing.probes import build_probes, structured_probes
+from explorer.tokenizer.value import Tokenizer, client, profile_of
 
 ORDINARY, PROBE, PAIR, CONVERSATION = "ordinary text", "probe", "pair", "conversation"
 _EVERY_NTH_PROBE = 8
@@ -26,6 +27,19 @@ _CODE = (
     "# Notes\n\n- first point\n- second point\n\n| size |  12 |\n|------|-----|",
     "grep -rn 'TODO' . | sort | uniq -c > ~/todo_list.txt",
 )
+_CONTINUATIONS = (" and then it rained.", "The answer is ")  # as an evaluation cuts a prompt from its answer
+_INFORMAL = "thanks!! see you at 5 🙂"
+
+
+def ordinary_inputs(tokenizer: Tokenizer, add_special_tokens: bool = True) -> dict[str, list[Input]]:
+    """Returns what this tokenizer's model is usually fed: texts, and conversations or pairs if it is made for those."""
+    texts = ordinary_texts()
+    groups = {ORDINARY: [Input(text, add_special_tokens=add_special_tokens) for text in texts]}
+    if conversations := [given for given in rendered_conversations(tokenizer) if given]:
+        groups[f"sample {CONVERSATION}"] = conversations
+    if separates_pairs(profile_of(tokenizer).stages["post_processor"]):
+        groups[f"ordinary {PAIR}"] = [Input("Who left?", pair=text) for text in texts[len(_CODE) :: 4]]
+    return groups
 
 
 @lru_cache(maxsize=4)
@@ -60,15 +74,15 @@ def rendered_conversations(tokenizer: Tokenizer) -> list[Input | None]:
 
 @cache
 def ordinary_texts() -> tuple[str, ...]:
-    """Code, English prose, and a sentence in each of some other languages."""
+    """Returns code, English prose, and a sentence in each of some other languages."""
     samples = files("explorer") / "samples"
     prose = [line for line in (samples / "corpus.txt").read_text("utf-8").splitlines() if line]
     languages = json.loads((samples / "parallel.json").read_bytes())["languages"]
-    return (*_CODE, *prose[::5], *(sentences[0] for sentences in languages.values()))
+    return (*_CODE, *prose[::5], *_CONTINUATIONS, _INFORMAL, *(sentences[0] for sentences in languages.values()))
 
 
 def probe_texts(tokenizer: Tokenizer) -> tuple[str, ...]:
-    """An even spread of the hunt's probes, and one for each character that those lack. All would slow typing down."""
+    """Returns an even spread of the probes, and one for each character that those lack. All would slow typing down."""
     probes = build_probes(tokenizer, 0)
     chosen = probes[::_EVERY_NTH_PROBE]
     characters = set("".join(chosen))

@@ -1,7 +1,6 @@
 """What a change does to the input of a model, and whether it only restores what the tokenizer's files state."""
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -13,7 +12,8 @@ from explorer.core.wording import counted, listed
 from explorer.engines.client import Answer
 from explorer.engines.engine import Engine
 from explorer.engines.table import FILE
-from explorer.features.compare.gate.samples import ORDINARY
+from explorer.probing.findings import Weight, plainest
+from explorer.probing.samples import ORDINARY
 from explorer.tokenizer.stated import as_stated
 from explorer.tokenizer.value import Tokenizer, client
 
@@ -50,7 +50,8 @@ def _model_input(encoding: Encoding | None) -> tuple[object, object] | None:
 @dataclass(frozen=True, eq=False)
 class Effect:
     source: Tokenizer  # before the change
-    samples: list[Sample]
+    sizes: Counter[str]  # of each group of inputs
+    samples: list[Sample]  # only those that some engine encodes or decodes otherwise now
     lost: list[Engine]  # they loaded the tokenizer before the change, and do not now
     other_changes: list[str]  # sentences on what a trainer or a model reads beside the encodings
 
@@ -65,7 +66,12 @@ class Effect:
     @cached_property
     def only_restores(self) -> bool:
         """Say whether the change may be made unasked. One that changes nothing may."""
-        return not (self.lost or self.other_changes) and all(map(self._restores, self.changed_engines))
+        return not (self.lost or self.other_changes) and self.restores_ids
+
+    @cached_property
+    def restores_ids(self) -> bool:
+        """Says whether every id that changes becomes what the tokenizer's files state."""
+        return all(map(self._restores, self.changed_engines))
 
     def _restores(self, engine: Engine) -> bool:
         samples = [sample for sample in self.changed if engine in sample.changed_engines]
@@ -91,29 +97,18 @@ class Effect:
     @property
     def extent(self) -> str:
         """Return how much of each kind of input changes, with an example, and whether that only restores it."""
-        sizes, counts = (Counter(sample.group for sample in some) for some in (self.samples, self.changed))
+        sizes, counts = self.sizes, Counter(sample.group for sample in self.changed)
         if not counts:
             return f"The ids of {listed(counted(size, group) for group, size in sizes.items())} stay as they are."
         shown = [group for group in sizes if counts[group] or group == ORDINARY]
-        shares = [f"{_percent(counts[group], sizes[group])} of {counted(sizes[group], group)}" for group in shown]
+        shares = [str(Weight(counts[group], sizes[group], group)) for group in shown]
         verdict = "They become what the tokenizer's files state."
         if not self.only_restores:
             verdict = "A model that is already trained learned the present ones."
-        return f"That affects {listed(shares)}, such as {plainest(self.changed)}. {verdict}"
+        return f"That affects {listed(shares)}, such as {quote_example(self.changed)}. {verdict}"
 
 
-def _percent(count: int, size: int) -> str:
-    """Rounding never makes some into none or all."""
-    share = count / size
-    return f"{share if count in (0, size) else min(max(share, 0.01), 0.99):.0%}"
-
-
-def plainest(samples: Sequence[Sample]) -> str:
-    """Return the input that makes the best example, quoted."""
-
-    def plainness(sample: Sample) -> tuple[object, ...]:
-        text = sample.given.text
-        is_odd = (not text.isascii(), not any(map(str.isalpha, text)))
-        return sample.group != ORDINARY, not sample.given.is_plain, is_odd, len(text)
-
-    return quoted_input(replace(min(samples, key=plainness).given, add_special_tokens=True))
+def quote_example(samples: list[Sample]) -> str:
+    """Returns the plainest of the inputs in words, an ordinary text if there is one."""
+    ordinary = [sample for sample in samples if sample.group == ORDINARY]
+    return quoted_input(replace(plainest(each.given for each in ordinary or samples), add_special_tokens=True))

@@ -9,7 +9,7 @@ from explorer.core.errors import ExplorerError
 from explorer.core.files import Files, user_path
 from explorer.engines.table import EngineNames
 from explorer.features.export.card import model_card
-from explorer.features.export.draft import prepared
+from explorer.features.export.draft import draft_and_prove
 from explorer.features.export.proof.work import chosen_engines
 from explorer.features.export.refusals import refuse_failed
 from explorer.features.export.result import Export
@@ -52,7 +52,7 @@ def export(
     destination.refuse_if_taken()  # before the slow part
 
     existing = destination.existing()
-    draft = prepared(loaded, chosen, corpus, column, existing)
+    draft = draft_and_prove(loaded, chosen, corpus, column, existing)
     refuse_failed(draft.proof, replaces=destination.is_taken(draft.files))
     files = existing.writable(draft.files) | {existing.card_name: model_card(draft)}
     progress.raise_if_interrupted()

@@ -7,11 +7,10 @@ from dataclasses import replace
 
 from explorer.core import limits, progress
 from explorer.core.encodings import Json, spell_as_text
-from explorer.core.inputs import checked_text, check_whole_number
+from explorer.core.inputs import check_whole_number, checked_text
 from explorer.core.wording import counted
-from explorer.features.embeddings.map_file import with_map
-from explorer.features.embeddings.result import advice_on_rows
-from explorer.features.learner.messages import TrainingRequest
+from explorer.features.embeddings import advice_on_rows, with_map
+from explorer.features.learner import TrainingRequest
 from explorer.features.train import budget, job
 from explorer.features.train.choices import checked_choices
 from explorer.features.train.derived import derived

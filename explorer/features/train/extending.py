@@ -11,9 +11,7 @@ from explorer.core.errors import ExplorerError
 from explorer.core.files import SAMPLE_CORPUS
 from explorer.core.inputs import check_whole_number
 from explorer.core.wording import argument
-from explorer.features.compare.gate import source_to_write
-from explorer.features.embeddings.map_file import with_map
-from explorer.features.embeddings.result import advice_on_rows
+from explorer.features.embeddings import advice_on_rows, with_map
 from explorer.features.train.derived import derived
 from explorer.features.train.options import TrainingOptions
 from explorer.features.train.plan import inherited_rules, rule_notes
@@ -28,6 +26,7 @@ from explorer.formats.pipeline import (
     with_added_tokens,
 )
 from explorer.probing.counting import measure_compression
+from explorer.probing.gate import source_to_write
 from explorer.probing.sampling import first_difference, share_changed, texts_of
 from explorer.sources.corpora import Corpus
 from explorer.sources.tokenizers import TokenizerSource, load

@@ -30,13 +30,13 @@ def role_id(tokenizer: Tokenizer, role: str) -> int | None:
 
 
 def automatic_start(tokenizer: Tokenizer) -> list[int]:
-    """The ids that `add_special_tokens` puts before a text."""
+    """Returns the ids that `add_special_tokens` puts before a text."""
     [encoding] = client(tokenizer).encode_texts(["a"], True)
     return encoding.ids[: encoding.automatic[0]]
 
 
 def configured_ids(tokenizer: Tokenizer, file: str, key: str) -> list[int]:
-    """Such as `eos_token_id` in config.json, which may be one id or a list."""
+    """Returns a setting such as `eos_token_id` of config.json as a list, though the file may have one id."""
     config = files_of(tokenizer).json(file)
     value = (config["text_config"] if is_nested(config, key) else config).get(key)
     return [each for each in (value if isinstance(value, list) else [value]) if type(each) is int]

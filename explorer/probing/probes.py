@@ -14,12 +14,12 @@ _MOST_TOKENS = 12
 
 
 def input_probes(tokenizer: Tokenizer, seed: int = 0) -> list[Input]:
-    """The texts of `build_probes`, and then `structured_probes`."""
+    """Returns the texts of `build_probes`, and then `structured_probes`."""
     return [*map(Input, build_probes(tokenizer, seed)), *structured_probes(tokenizer, seed)]
 
 
 def structured_probes(tokenizer: Tokenizer, seed: int = 0) -> list[Input]:
-    """A few hundred pairs, lists of words, truncated inputs and, if there is a chat template, conversations.
+    """Returns a few hundred pairs, lists of words, truncated inputs and, if there is a chat template, conversations.
 
     The first of each kind is the plainest.
     """
@@ -65,11 +65,12 @@ def _conversations(parts: list[str]) -> Iterator[Input]:
 
 
 def build_probes(tokenizer: Tokenizer, seed: int = 0) -> list[str]:
+    """Returns over 5,000 awkward texts, many of which hold the tokenizer's own added tokens."""
     return text_probes(representative_tokens(tokenizer), seed)
 
 
 def representative_tokens(tokenizer: Tokenizer) -> list[str]:
-    """The user's own added tokens, those with a role, and one of each other kind."""
+    """Returns the user's own added tokens, those with a role, and one of each other kind."""
     profile = profile_of(tokenizer)
     kinds = {}
     for token in reversed(profile.added):
