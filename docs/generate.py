@@ -69,7 +69,8 @@ release before. Those were found by [bisecting](runtimes.md#which-release-change
 
 A refusal is an `ExplorerError` that names its limit. Text length is that of one text to compare or trace;
 a corpus has no limit of its own. Unpacked size counts a tokenizer's own files, in a zip or not. Engine
-time and memory are for one request to one worker.
+time and memory are for one request to one worker. Reader memory is for one corpus file, and
+[grows with its size](corpora.md#memory) unless the page is hosted.
 
 {limits_table(hosted_only=False)}
 

@@ -33,6 +33,12 @@ TOKEN = Limit("added token length", 1000, "characters", "Add a shorter token.")
 PREVIEW = Limit("split preview", 2000, "characters", "Preview one line of it.")
 UPLOAD = Limit("upload size", 500 * MB, "bytes", "Give its path in Python or on the command line.")
 UNPACKED = Limit("unpacked size", 256 * MB, "bytes", "Keep only the tokenizer's own files.")
+READER_MEMORY = Limit(
+    "reader memory",
+    500 * MB,
+    "bytes",
+    "Delete any stray cell far from a sheet's table, or save the text as CSV, JSON Lines or a .txt file.",
+)
 VOCABULARY = Limit("vocabulary size", 2_000_000, "ids", "Use a smaller vocabulary.")
 ENGINE_TIME = Limit(
     "engine time",

@@ -60,4 +60,4 @@ def test_check_counts_conversations(run, tmp_path):
     findings = run("check", "--chats", "chats.jsonl", "--max-length", "64", "--json")["findings"]
     counts = {each["code"]: each["count"] for each in findings if each["count"]}
     assert counts == {"nothing-to-learn": 2, "answer-truncated": 1}
-    assert "row 2 of chats.jsonl" in run("check", "--chats", "chats.jsonl")
+    assert "line 2 of chats.jsonl" in run("check", "--chats", "chats.jsonl")

@@ -71,8 +71,8 @@ def test_a_vocabularys_csv_has_no_nul(trained, tmp_path):
 def test_the_flags_overrule_how_a_table_is_read(folder, tmp_path, capsys):
     (tmp_path / "a.tsv").write_text('q\ta\n"One\tTwo\nThree"\tFour\n')
     measuring = ["measure", folder, "--corpus", str(tmp_path / "a.tsv"), "--column", "q", "--column", "a", "--json"]
-    assert main(measuring) == 2
-    assert "--quotes" in capsys.readouterr().err
+    assert main(measuring) == 0
+    assert "--quotes" in capsys.readouterr().out
     assert main([*measuring, "--quotes", "text"]) == 0
     assert json.loads(capsys.readouterr().out)["rows"][0]["documents"] == 4
 

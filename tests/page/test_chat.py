@@ -59,7 +59,7 @@ def test_a_data_set_is_counted_and_repaired_and_a_row_is_read(page, trained, tmp
     (tmp_path / "chats.jsonl").write_text("\n".join(json.dumps({"messages": each}) for each in rows))
     open_tab(page, "Before training")
     page.locator("#chat-files input[type=file]").set_input_files(tmp_path / "chats.jsonl")
-    expect(health).to_contain_text("row 2 of chats.jsonl")
+    expect(health).to_contain_text("line 2 of chats.jsonl")
     press(health, "Repair no-generation-marks")
     expect(page.locator("#held")).to_contain_text("Undo the repair")
     expect(health.locator("[data-for]")).to_have_css("opacity", "1")

@@ -77,7 +77,6 @@ def run(request: TrainingRequest, corpus: CorpusSource, options: TrainingOptions
 
     def batches(number: int, source: Corpus) -> Iterator[job.Batch]:
         nonlocal total
-        source.context.longest_record = min(request.memory // 6, source.context.longest_record)
         read = 0
         for documents in map(in_utf8, source.batches()):
             read += sum(map(len, documents))

@@ -1,16 +1,16 @@
 """Streamed readers: anything that people keep conversations in."""
 
 from collections.abc import Iterator
+from contextlib import closing
 from typing import Any
 
 from explorer.core.errors import ExplorerError
 from explorer.core.inputs import Conversation
 from explorer.core.wording import argument
 from explorer.sources.conversations.messages import conversation_in
-from explorer.sources.conversations.rows import numbered_rows
-from explorer.sources.corpora.columns import ColumnNeeded
+from explorer.sources.conversations.rows import read_conversations
 from explorer.sources.corpora.context import Context
-from explorer.sources.corpora.options import WithReading, checked_reading
+from explorer.sources.corpora.options import WithReading, check_reading
 from explorer.sources.types import Columns
 
 __all__ = ["Conversations", "conversation_in"]
@@ -24,7 +24,7 @@ class Conversations:
     """
 
     def __init__(self, source: Any, column: Columns = None, encoding: str = "utf-8") -> None:
-        reading = checked_reading(column, encoding)
+        reading = check_reading(column, encoding)
         if isinstance(source, WithReading):
             source, reading = source.source, source.reading.over(reading)
         if len(reading.column) > 1:
@@ -38,17 +38,9 @@ class Conversations:
 
     def __iter__(self) -> Iterator[tuple[str, Conversation]]:
         is_empty = True
-        for where, row in numbered_rows(self._source, self._context):
-            try:
-                conversation = conversation_in(row, self._context)
-            except ColumnNeeded as error:
-                raise ColumnNeeded(f"In {where}: {error.problem}", error.columns) from None
-            except ExplorerError as error:
-                raise ExplorerError(f"In {where}: {error}") from None
-            if conversation is None:
-                self._context.skipped += 1
-            else:
+        with closing(self._context):
+            for placed in read_conversations(self._source, self._context):
                 is_empty = False
-                yield where, conversation
+                yield placed
         if is_empty:
             raise ExplorerError(" ".join(["There is no conversation in the chats.", *self.notes]))

@@ -1,76 +1,85 @@
-"""The rows of a file, a DataFrame, a data set or any iterable, whatever they hold."""
+"""The conversations in a file, a DataFrame, a data set or any iterable, each with where it stands."""
 
+import io
 import json
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
-from itertools import groupby
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 
 from explorer.core.errors import ExplorerError
-from explorer.sources.conversations.messages import USUAL_COLUMNS, is_conversation, is_message
-from explorer.sources.corpora import arrow, files, json_values, objects
-from explorer.sources.corpora.columns import rows_of_columns
+from explorer.core.inputs import Conversation
+from explorer.sources.conversations.messages import conversation_in, is_conversation
+from explorer.sources.corpora import arrow, files, json_values, objects, text_files
+from explorer.sources.corpora.columns import SAMPLE_ROWS, ColumnNeeded, zip_columns
 from explorer.sources.corpora.context import Context, NotText
 from explorer.sources.corpora.options import FileInMemory
-from explorer.sources.corpora.text_files import TextFile
-from explorer.sources.corpora.text_layouts import table_rows
 
-NumberedRow = tuple[str, Any]  # such as "row 7 of chats.jsonl", and the row
+Placed = tuple[str, Conversation]  # such as "line 7 of chats.jsonl", and what stands there
 _DECODER = json.JSONDecoder(strict=False)
 
 
-def numbered_rows(source: Any, context: Context) -> Iterator[NumberedRow]:
-    readers = files.Readers(_of_arrow, lambda rows, name, _: _numbered(rows, name), _of_text)
+def read_conversations(source: Any, context: Context) -> Iterator[Placed]:
+    readers = files.Readers(_read_arrow, _read_rows, _read_text)
     if isinstance(source, FileInMemory):
-        return files.read_with(readers, source, context)
+        return files.read_files(readers, source, context)
     given = source if isinstance(source, list | tuple) else [source]
     is_path = isinstance(source, str) or (given and all(map(objects.is_path, given)))
     if not is_path:
-        return _numbered(_rows(source, context))
+        return _read_rows(enumerate(_find_rows(source, context), 1), "", context)
     if source == "":
         raise ExplorerError("The path of the chats is empty.")
-    paths = [Path(os.fspath(each)) for each in given]
-    return files.read_with(readers, paths, context)
+    return files.read_files(readers, [Path(os.fspath(each)) for each in given], context)
 
 
-def _numbered(rows: Iterable[Any], name: str = "") -> Iterator[NumberedRow]:
-    for number, row in enumerate(rows, 1):
-        yield f"row {number:,} of {name}" if name else f"row {number:,}", row
+def _read_rows(rows: Iterable[tuple[int, Any]], name: str, context: Context, unit: str = "row") -> Iterator[Placed]:
+    """Yields the conversation of each numbered row, and counts the empty ones."""
+    for number, row in rows:
+        where = f"{unit} {number:,} of {name}" if name else f"{unit} {number:,}"
+        try:
+            conversation = conversation_in(row, context)
+        except ColumnNeeded as error:
+            raise ColumnNeeded(f"In {where}: {error.problem}", error.columns) from None
+        except ExplorerError as error:
+            raise ExplorerError(f"In {where}: {error}") from None
+        if conversation is None:
+            context.skipped += 1
+        else:
+            yield where, conversation
 
 
-def _of_arrow(stream: IO[bytes], name: str, context: Context) -> Iterator[NumberedRow]:
-    return _numbered(arrow.rows(stream, name), name)
+def _read_arrow(stream: IO[bytes], name: str, context: Context) -> Iterator[Placed]:
+    return _read_rows(enumerate(arrow.read_rows(stream, name, SAMPLE_ROWS), 1), name, context)
 
 
-def _of_text(file: TextFile, name: str, context: Context) -> Iterator[NumberedRow]:
-    if file.is_table:
-        reading = replace(context.reading, column=context.reading.column or USUAL_COLUMNS)
-        return _numbered(table_rows(file, name, replace(context, reading=reading)), name)  # which shares the notes
-    if not (file.is_json or file.head.lstrip().startswith(("[", "{"))):
-        raise NotText(name, "plain text with no conversations", "Give JSON, JSON Lines, Parquet or CSV.")
-    return _numbered(_of_json(file.lines, name, context), name)
+def _read_text(lines: io.TextIOWrapper, head: text_files.Head, context: Context) -> Iterator[Placed]:
+    if head.is_named_as_table:
+        return _read_rows(text_files.read_rows(lines, head, context), head.name, context, "line")
+    if not (head.is_named_as_json or head.text.lstrip().startswith(("[", "{"))):
+        raise NotText(head.name, "plain text holds no conversations. Give JSON, JSON Lines, Parquet or CSV.")
+    values = json_values.read_values(lines, head.name, _DECODER)
+    first = list(islice(values, 2))
+    if len(first) != 1:
+        rows = ((line, row) for line, value in chain(first, values) for row in _split_array(value))
+        return _read_rows(rows, head.name, context, "line")
+    [(_, whole)] = first
+    if isinstance(whole, dict) and not any(map(is_conversation, whole.values())):
+        tables = json_values.unwrap_rows(whole, context)
+        whole = [
+            row for each in tables for row in (_split_mapping(each, context) if isinstance(each, dict) else [each])
+        ]
+    return _read_rows(enumerate(_split_array(whole), 1), head.name, context)
 
 
-def _of_json(stream: IO[str], name: str, context: Context) -> Iterator[Any]:
-    values = json_values.values(stream, name, context, _DECODER)
-    # An array of messages comes apart like any other, and is put together again.
-    for array, run in groupby(values, lambda each: is_message(each.value) and each.arrays):
-        if array:
-            yield [each.value for each in run]
-            continue
-        for value, is_whole_file, _ in run:
-            if is_whole_file and isinstance(value, dict) and not any(map(is_conversation, value.values())):
-                for table in json_values.unwrapped(value, context):
-                    yield from _of_mapping(table, context) if isinstance(table, dict) else [table]
-            else:
-                yield value
+def _split_array(value: Any) -> list[Any]:
+    """Returns the rows in a JSON value. An array of messages is one row."""
+    return value if isinstance(value, list) and not is_conversation(value) else [value]
 
 
-def _rows(source: Any, context: Context) -> Iterable[Any]:
+def _find_rows(source: Any, context: Context) -> Iterable[Any]:
     if isinstance(source, Mapping):
-        return _of_mapping(source, context)
+        return _split_mapping(source, context)
     if is_conversation(source):
         return [source]
     if hasattr(source, "iloc") and hasattr(source, "columns"):  # pandas
@@ -80,9 +89,9 @@ def _rows(source: Any, context: Context) -> Iterable[Any]:
     if hasattr(source, "iter_rows"):  # polars
         return source.iter_rows(named=True)
     if hasattr(source, "to_pylist"):  # pyarrow
-        return objects.arrow_items(source)
+        return objects.read_arrow_items(source)
     if hasattr(source, "fetchmany") and hasattr(source, "description"):
-        return objects.cursor_rows(source)
+        return objects.fetch_rows(source)
     if isinstance(source, Iterable) and not isinstance(source, bytes):
         return source
     raise ExplorerError(
@@ -90,13 +99,13 @@ def _rows(source: Any, context: Context) -> Iterable[Any]:
     )
 
 
-def _of_mapping(source: Mapping[Any, Any], context: Context) -> Iterable[Any]:
-    """A data set's splits, a batch of columns, or one row."""
-    if (split := objects.training_split(source, context)) is not None:
-        return _rows(split, context)
+def _split_mapping(source: Mapping[Any, Any], context: Context) -> Iterable[Any]:
+    """Returns the rows of a data set's splits, of a batch of columns, or the one row that the mapping is."""
+    if (split := objects.find_training_split(source, context)) is not None:
+        return _find_rows(split, context)
     columns = {name: cells for name, cells in source.items() if isinstance(cells, list)}
     if not any(is_conversation(cell) for cells in columns.values() for cell in cells):
         return [source]
     if len(set(map(len, columns.values()))) > 1:
         raise ExplorerError(f"The columns {list(columns)} are not of one length. Give the conversations alone.")
-    return rows_of_columns(columns)
+    return zip_columns(columns)

@@ -4,7 +4,7 @@ from __future__ import annotations  # so that help() shows the types by their sh
 
 from collections.abc import Iterator
 
-from explorer.sources.corpora.options import WithReading, checked_reading
+from explorer.sources.corpora.options import WithReading, check_reading
 from explorer.sources.corpora.reading import Corpus
 from explorer.sources.types import Columns, CorpusSource
 
@@ -28,7 +28,7 @@ def corpus(
     sheet: str | None = None,
     errors: str = "strict",
 ) -> _Documents:
-    """A corpus with its own reading options, for wherever a corpus or chats are taken. Iterate to see its documents.
+    """Returns a corpus with its own reading options, for wherever a corpus or chats are taken. Iterate to read it.
 
     `document` is "line", "paragraph" or "file". By default, source code is read whole and other text by lines.
     `header` is the header's row, counted from 1, or 0 for none. `quotes` is "csv" if they hold a cell together, and
@@ -39,4 +39,4 @@ def corpus(
     >>> list(explorer.corpus(rows, column=["instruction", "output"]))
     ['Greet me.', 'Hello!']
     """
-    return _Documents(source, checked_reading(column, encoding, document, header, quotes, separator, sheet, errors))
+    return _Documents(source, check_reading(column, encoding, document, header, quotes, separator, sheet, errors))

@@ -1,4 +1,4 @@
-"""What a cell's text is."""
+"""The texts in one cell of a table, which may hold a list or a chat."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
@@ -16,11 +16,11 @@ _CALL_KEYS = ("tool_calls", "function_call")
 _CHAT_KEYS = {"role", "from", "type", "image", "image_url", "inline_data", *_CALL_KEYS}
 
 
-def texts_in(cell: Any, subject: str, context: Context) -> Iterator[str]:
-    """It is "" for an empty one. A list gives each of its items, and a message its reasoning, content and calls.
+def read_cell(cell: Any, subject: str, context: Context) -> Iterator[str]:
+    """Yields the cell's text, or "" if it is empty. A list gives each item, and a message each of its texts.
 
     >>> chat = [{"role": "user", "content": [{"type": "image"}, {"type": "text", "text": "What is it?"}]}]
-    >>> [list(texts_in(cell, "The table", Context())) for cell in ("a", None, ["b", 3], chat)]
+    >>> [list(read_cell(cell, "The table", Context())) for cell in ("a", None, ["b", 3], chat)]
     [['a'], [''], ['b', '3'], ['What is it?']]
     """
     if isinstance(cell, str):
@@ -30,12 +30,12 @@ def texts_in(cell: Any, subject: str, context: Context) -> Iterator[str]:
     elif isinstance(cell, Number):
         yield str(cell)
     elif isinstance(cell, Mapping):
-        yield from _texts_in_message(cell, subject, context)
+        yield from _read_message(cell, subject, context)
     elif isinstance(cell, Iterable) and not isinstance(cell, bytes):
         for item in list(cell) or [""]:
-            yield from texts_in(item, subject, context)
+            yield from read_cell(item, subject, context)
     else:
-        raise _not_text(subject, f"{type(cell).__name__} values")
+        raise _refuse(subject, f"{type(cell).__name__} values")
 
 
 def is_missing(value: object) -> bool:
@@ -43,42 +43,42 @@ def is_missing(value: object) -> bool:
     return value is None or is_nan or type(value).__name__ in ("NAType", "NaTType")
 
 
-def _texts_in_message(message: Mapping[Any, Any], subject: str, context: Context) -> Iterator[str]:
-    """Arrow gives each message the keys of all, with None for those that it lacks."""
+def _read_message(message: Mapping[Any, Any], subject: str, context: Context) -> Iterator[str]:
+    """Yields the message's reasoning, content and tool calls. Arrow fills the keys that it lacks with None."""
     content = next((message[key] for key in _TEXT_KEYS if not is_missing(message.get(key))), None)
     reasoning = next((text for key in _REASONING_KEYS if isinstance(text := message.get(key), str) and text), None)
-    called = _plain(next((message[key] for key in _CALL_KEYS if not is_missing(message.get(key))), ()))
+    called = _simplify(next((message[key] for key in _CALL_KEYS if not is_missing(message.get(key))), ()))
     calls = called if isinstance(called, list) else [called]
     if reasoning:
-        yield from texts_in(reasoning, subject, context)
+        yield from read_cell(reasoning, subject, context)
     if content is not None:
-        yield from texts_in(content, subject, context)
+        yield from read_cell(content, subject, context)
     elif not (_CHAT_KEYS.union(_TEXT_KEYS, _REASONING_KEYS) & message.keys()):
-        raise _not_text(subject, f"records with the keys {list(message)[:10]}")
+        raise _refuse(subject, f"records with the keys {list(message)[:10]}")
     elif not (calls or reasoning):
         context.left_out["part", "of the chats, such as an image, with nothing under 'text' or 'content'."] += 1
-    yield from map(_text_of_call, calls)
+    yield from map(_format_call, calls)
 
 
-def _text_of_call(call: Any) -> str:
-    """Returns it as most chat templates write it.
+def _format_call(call: Any) -> str:
+    """Returns the tool call as most chat templates write it.
 
-    >>> _text_of_call({"type": "function", "function": {"name": "look", "arguments": {"at": "Köln"}}})
+    >>> _format_call({"type": "function", "function": {"name": "look", "arguments": {"at": "Köln"}}})
     '{"name": "look", "arguments": {"at": "Köln"}}'
     """
     function = call.get("function", call) if isinstance(call, dict) else call
     return function if isinstance(function, str) else json.dumps(function, ensure_ascii=False, default=str)
 
 
-def _plain(value: Any) -> Any:
-    """Returns it without Arrow's empty keys and pandas' arrays, and with arguments that were saved as JSON decoded."""
+def _simplify(value: Any) -> Any:
+    """Returns the value without Arrow's empty keys and pandas' arrays, and with arguments decoded from JSON."""
     if isinstance(value, Mapping):
-        return {str(key): _plain(inner) for key, inner in value.items() if inner is not None}
+        return {str(key): _simplify(inner) for key, inner in value.items() if inner is not None}
     if isinstance(value, str) and value.startswith("{"):
         with suppress(ValueError):
             return json.loads(value)
-    return list(map(_plain, value)) if isinstance(value, Iterable) and not isinstance(value, str | bytes) else value
+    return list(map(_simplify, value)) if isinstance(value, Iterable) and not isinstance(value, str | bytes) else value
 
 
-def _not_text(subject: str, held: str) -> ExplorerError:
+def _refuse(subject: str, held: str) -> ExplorerError:
     return ExplorerError(f"{subject} holds {held}, not text. Choose another {argument('column=')}.")

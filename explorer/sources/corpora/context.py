@@ -1,5 +1,6 @@
 """One pass over a corpus: how it is read, and what was noticed on the way."""
 
+import mimetypes
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -8,6 +9,7 @@ from typing import TypeVar
 from explorer.core import hosting, limits
 from explorer.core.errors import ExplorerError
 from explorer.core.wording import argument, counted, first_few, for_python
+from explorer.engines.process import Process
 from explorer.sources.corpora.options import Reading
 
 Item = TypeVar("Item")
@@ -17,8 +19,10 @@ _MOST_NOTES = 6
 @dataclass
 class Context:
     reading: Reading = field(default_factory=Reading)
-    longest_record: int = 2**31 - 2  # characters; a row of a table has to be held whole
     with_passages: bool = False  # a text file that is read by lines unasked also gives its `Passage`s
+    reads_ahead: bool = True  # the child process may read more documents than were asked for
+    process: Process | None = None  # see `bounded`
+    largest_file: int = 0  # bytes, of those that it was given
 
     documents: int = 0
     further_documents: int = 0  # those of a row that gives several, after its first
@@ -34,14 +38,15 @@ class Context:
     chosen_columns: dict[tuple[frozenset[str], tuple[str, ...]], list[tuple]] = field(default_factory=dict)
 
     def note(self, message: str, subject: str = "") -> None:
-        """It replaces an earlier one on that subject."""
-        self.notes[subject or message] = message
+        """Keeps the message, unless there is one on that subject already."""
+        if len(self.notes) <= _MOST_NOTES:
+            self.notes.setdefault(subject or message, message)
 
     def leave_out_file(self, name: str, why: str) -> None:
         self.files_left_out.setdefault(why, []).append(name)
 
     def read_as(self, reading: Reading, items: Iterable[Item]) -> Iterator[Item]:
-        """For a part of the corpus that has options of its own. `items` must not have begun to read."""
+        """Yields the items of a part of the corpus that has options of its own. They must not have been begun."""
         outer, self.reading = self.reading, reading.over(self.reading)
         yield from items
         self.reading = outer
@@ -50,13 +55,13 @@ class Context:
     def remarks(self) -> list[str]:
         """The choices that were made, and the files that were left out."""
         notes = list(self.notes.values())[:_MOST_NOTES]
-        if more := len(self.notes) - len(notes):
-            notes.append(f"There were {more:,} more notes like these.")
+        if len(self.notes) > _MOST_NOTES:
+            notes.append("There were more notes like these.")
         return notes + [f"Skipped {first_few(names, 5)}: {why}" for why, names in self.files_left_out.items()]
 
     @property
     def summary(self) -> list[str]:
-        """With what became of every row. It is empty if all were read, and there was nothing to choose."""
+        """The remarks, and what became of every row. It is empty if all were read and nothing was chosen."""
         skipped = [f"Skipped {counted(self.skipped, 'empty row')}."] if self.skipped else []
         skipped += [f"Skipped {counted(count, noun)} {why}" for (noun, why), count in self.left_out.items()]
         if not (self.documents and (self.remarks or skipped)):
@@ -66,28 +71,33 @@ class Context:
             read += f" from {counted(self.documents - self.further_documents, 'row')}"
         return [*self.remarks, f"Read {read}.", *skipped]
 
-    def limit_record(self, length: int, file_name: str) -> None:
-        if length > self.longest_record:
-            raise ExplorerError(
-                f"{file_name} has a record of over {self.longest_record:,} characters, too many for the memory "
-                f"budget. Raise {argument('max_memory')}, or save the text as a .txt file, "
-                "where a line may be of any length."
-            )
+    def close(self) -> None:
+        """Ends the child process, if a file needed one."""
+        if self.process:
+            self.process.stop()
+            self.process = None
 
 
 class NotText(ExplorerError):
     """An error for a file that was asked for, and a note for one that only lay in the folder."""
 
-    def __init__(self, name: str, what_it_is: str, advice: str = "") -> None:
-        super().__init__(f"{name} is {what_it_is}, which is not read here. {advice}".strip())
-        self.name, self.why = name, f"{what_it_is} is not read here. {advice}".strip()
+    def __init__(self, name: str, why: str = "") -> None:
+        media_type = mimetypes.guess_type(name)[0]
+        self.name = name
+        self.why = why or (
+            f"{f'the format {media_type}' if media_type else 'its format'} is not read here. Save its text as a .txt "
+            f"file, or its table as CSV or Parquet. If it is text already, name its {argument('encoding=')}."
+        )
+        super().__init__(f"{name} cannot be used: {self.why}")
 
 
-def empty_corpus(notes: Sequence[str] = ()) -> ExplorerError:
+def make_empty_error(notes: Sequence[str] = ()) -> ExplorerError:
+    """Returns the error for a corpus with no text, with the notes that may say why."""
     advice = for_python("Give a file or a list with text in it.", "Give one with text in it.")
     return ExplorerError(" ".join(["The corpus is empty.", *notes, advice]))
 
 
 def limit_corpus(size: int) -> None:
+    """Raises if a visitor's corpus has more bytes than a hosted page takes."""
     if hosting.is_hosted():
         limits.HOSTED_CORPUS.enforce(size, "This corpus")

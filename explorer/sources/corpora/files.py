@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import re
 import shutil
 import tarfile
 import tempfile
@@ -16,75 +17,117 @@ from functools import partial
 from pathlib import Path, PurePath, PurePosixPath
 from typing import IO, Any, Generic, TypeVar
 
+from explorer.core.decoding import encoding_of
 from explorer.core.errors import ExplorerError
 from explorer.core.files import user_path
-from explorer.sources.corpora import signatures, workbooks
+from explorer.sources.corpora import workbooks
+from explorer.sources.corpora.bounded import fits_in_memory, read_in_child
 from explorer.sources.corpora.context import Context, NotText, limit_corpus
-from explorer.sources.corpora.folders import DataFiles, depends_on_later_names, files_at, note_missing_shards
-from explorer.sources.corpora.options import FileInMemory
-from explorer.sources.corpora.text_files import HEAD_BYTES, LineCountingReader, TextFile, opened_as_text
+from explorer.sources.corpora.folders import DataFiles, depends_on_later_names, find_files, note_missing_shards
+from explorer.sources.corpora.options import DOCUMENTS, FileInMemory
+from explorer.sources.corpora.tables import NumberedRow
+from explorer.sources.corpora.text_files import Head, LineCountingReader, find_layout, open_text
 
 Item = TypeVar("Item")
+_HEAD_BYTES = 1 << 16
 _DEEPEST = 6  # archives and compressions inside each other
-_COMPRESSED_SUFFIXES = (".gz", ".gzip", ".bz2", ".xz", ".zst", ".zstd", ".lz4")
 _READ_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError, RuntimeError)
-
-
-def _by_arrow(codec: str) -> Callable[[Any], Any]:
-    def open_stream(stream: IO[bytes]) -> Any:
-        import pyarrow
-
-        return pyarrow.CompressedInputStream(stream, codec)
-
-    return open_stream
-
-
-_DECOMPRESSORS: dict[str | None, Callable[[Any], Any]] = {
-    "gzip": gzip.open,
-    "bz2": bz2.open,
-    "xz": lzma.open,
-    "zstd": _by_arrow("zstd"),
-    "lz4": _by_arrow("lz4"),
+_SIGNATURES = {
+    "gzip": rb"\x1f\x8b\x08",
+    "bz2": rb"BZh[1-9](1AY&SY|\x17rE8P)",
+    "xz": rb"\xfd7zXZ\x00",
+    "zstd": rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18",
+    "lz4": rb"\x04\x22\x4d\x18",
+    "zip": rb"PK(\x03\x04|\x05\x06)",
+    "tar": rb".{257}ustar[\x00 ]",
+    "arrow": rb"PAR1[\x00-\x08\x15-\x1f]|ARROW1\x00|FEA1\x00|\xff\xff\xff\xff..\x00\x00",
+    "workbook": rb"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1",  # any Office file of before 2007, and any that is locked
 }
+# A file with such a name and no signature is damaged, and its library says how.
+_KINDS_BY_SUFFIX = {
+    **dict.fromkeys((".parquet", ".pq", ".arrow", ".feather"), "arrow"),
+    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".ods"), "workbook"),
+    ".zip": "zip",
+}
+_DECOMPRESSORS: dict[str, Callable[[Any], Any]] = {"gzip": gzip.open, "bz2": bz2.open, "xz": lzma.open}
+_COMPRESSIONS = (*_DECOMPRESSORS, "zstd", "lz4")
 
 
 @dataclass(frozen=True)
 class Readers(Generic[Item]):
-    """What to make of a file once it is unpacked. Each is given its content, its name and the context."""
+    """The functions that turn an unpacked file into items. They must be importable, since a child process runs them."""
 
     arrow: Callable[[IO[bytes], str, Context], Iterator[Item]]
-    sheet: Callable[[Iterator[dict[str, str]], str, Context], Iterator[Item]]
-    text: Callable[[TextFile, str, Context], Iterator[Item]]
+    sheet: Callable[[Iterator[NumberedRow], str, Context], Iterator[Item]]
+    text: Callable[[io.TextIOWrapper, Head, Context], Iterator[Item]]
+    streams_plain_text: bool = False  # `text` holds only a block of it at a time
 
 
-def read_with(readers: Readers[Item], sources: Sequence[Path] | FileInMemory, context: Context) -> Iterator[Item]:
+def read_files(readers: Readers[Item], sources: Sequence[Path] | FileInMemory, context: Context) -> Iterator[Item]:
+    """Yields the items of each file, folder or pattern."""
     if isinstance(sources, FileInMemory):
-        yield from _read_stream(readers, io.BytesIO(sources.data), sources.name, context)
+        name, size = sources.name, len(sources.data)
+        read = partial(_read_stream, readers, io.BytesIO(sources.data), name)
+        is_safe = _is_safe(readers, io.BytesIO(sources.data), name, size, context)
+        yield from read(context) if is_safe else read_in_child(read, name, size, context)
         return
-    files = [(file, file == path) for path in map(user_path, sources) for file in files_at(path, context)]
+    files = [(file, file == path) for path in map(user_path, sources) for file in find_files(path, context)]
     total = sum(file.stat().st_size for file, _ in files)
     done = 0
     for file, was_named in files:
-        try:
-            with file.open("rb") as raw:
-                documents = _read_stream(readers, raw, file.name, context)
-                context.share_read = partial(_share_read, raw, done, total)
-                yield from documents if was_named else _skipped_if_not_text(documents, context)
-        except _READ_ERRORS as error:
-            reason = getattr(error, "strerror", None) or error
-            raise ExplorerError(f"{file.name} could not be read ({reason}). Check that it is whole.") from None
-        done += file.stat().st_size
+        size = file.stat().st_size
+        read = partial(_read_file, readers, file.absolute(), done, total)
+        is_safe = True  # a pipe can be read only once, and only by this process
+        if file.is_file():
+            with _reporting_damage(file.name), file.open("rb") as raw:
+                is_safe = _is_safe(readers, raw, file.name, size, context)
+        items = read(context) if is_safe else read_in_child(read, file.name, size, context)
+        yield from items if was_named else _skip_if_not_text(items, context)
+        done += size
 
 
-def _share_read(raw: IO[bytes], done: int, total: int) -> float | None:
-    if raw.closed or not raw.seekable() or not total:
-        return None
-    return min((done + raw.tell()) / total, 1)
+def _is_safe(readers: Readers, raw: IO[bytes], name: str, size: int, context: Context) -> bool:
+    """Says whether the file needs no child process, since it fits in memory or is plain text, which is streamed."""
+    head, kind = _identify(raw.read(_HEAD_BYTES), name, context)
+    if kind is None and fits_in_memory(size):
+        return True
+    if kind in _COMPRESSIONS:
+        raw.seek(0)
+        head, kind = _identify(_decompress(raw, kind).read(_HEAD_BYTES), name, context)
+    return kind is None and readers.streams_plain_text and find_layout(head, context.reading) in DOCUMENTS
 
 
-def _skipped_if_not_text(documents: Iterator[Item], context: Context) -> Iterator[Item]:
+def _identify(start: bytes, name: str, context: Context) -> tuple[Head, str | None]:
+    """Returns the file's start as text, and its binary format or None for what may be text."""
+    if start.startswith(b"version https://git-lfs"):
+        raise ExplorerError(f"{name} is a Git LFS pointer, not the data. Fetch it with `git lfs pull`.")
+    codec = encoding_of(start, context.reading.encoding)
+    head = Head(name, codec, start.decode(codec, errors="replace"))
+    signed = (kind for kind, pattern in _SIGNATURES.items() if re.match(pattern, start, re.DOTALL))
+    return head, next(signed, _KINDS_BY_SUFFIX.get(head.suffix))
+
+
+@contextmanager
+def _reporting_damage(name: str) -> Iterator[None]:
     try:
-        yield from documents
+        yield
+    except _READ_ERRORS as error:
+        reason = getattr(error, "strerror", None) or error
+        raise ExplorerError(f"{name} could not be read ({reason}). Check that it is whole.") from None
+
+
+def _read_file(readers: Readers[Item], file: Path, done: int, total: int, context: Context) -> Iterator[Item]:
+    """Yields the file's items. `done` of the corpus's `total` bytes come before it."""
+    with _reporting_damage(file.name), file.open("rb") as raw:
+        context.share_read = lambda: (
+            (done + raw.tell()) / total if total and not raw.closed and raw.seekable() else None
+        )
+        yield from _read_stream(readers, raw, file.name, context)
+
+
+def _skip_if_not_text(items: Iterator[Item], context: Context) -> Iterator[Item]:
+    try:
+        yield from items
     except NotText as error:
         context.leave_out_file(error.name, error.why)
 
@@ -93,24 +136,30 @@ def _read_stream(readers: Readers[Item], raw: IO[bytes], name: str, context: Con
     if depth > _DEEPEST:
         raise ExplorerError(f"{name} is packed more than {_DEEPEST} times over. Unpack it first.")
     counted = _CountingReader(raw, context)
-    stream = LineCountingReader(counted, HEAD_BYTES)
-    start = stream.peek(HEAD_BYTES)
-    kind = signatures.kind_of(start, name)
-    suffix = next((each for each in PurePath(name.lower()).suffixes[::-1] if each not in _COMPRESSED_SUFFIXES), "")
-    if kind in (*_DECOMPRESSORS, "tar"):
+    stream = LineCountingReader(counted, _HEAD_BYTES)
+    head, kind = _identify(stream.peek(_HEAD_BYTES), name, context)
+    if kind in (*_COMPRESSIONS, "tar"):
         counted.stop()
-    if kind in _DECOMPRESSORS:
-        yield from _read_stream(readers, _DECOMPRESSORS[kind](stream), name, context, depth + 1)
+    if kind is None:
+        with open_text(stream, head, context) as lines:
+            yield from readers.text(lines, head, context)
+    elif kind in _COMPRESSIONS:
+        yield from _read_stream(readers, _decompress(stream, kind), name, context, depth + 1)
     elif kind == "tar":
         yield from _read_tar(readers, stream, context, depth)
-    elif kind:
-        with _seekable(raw, stream, is_whole_file=depth == 0) as whole:
-            yield from _read_seekable(readers, whole, kind, name, context, depth)
-    elif (promised := signatures.PROMISED_BY_SUFFIX.get(suffix)) and not start.startswith(b"version https://git-lfs"):
-        raise ExplorerError(f"{name} does not start as {promised} does. Check that it is whole, and rightly named.")
+    elif kind == "workbook" and not (head.suffix.startswith((".xl", ".ods")) or head.is_named_as_table):
+        raise NotText(name)
     else:
-        with opened_as_text(stream, name, suffix, context) as file:
-            yield from readers.text(file, name, context)
+        with _make_seekable(raw, stream, is_whole_file=depth == 0) as whole:
+            yield from _read_seekable(readers, whole, kind, name, context, depth)
+
+
+def _decompress(stream: IO[bytes], kind: str) -> Any:
+    if kind in _DECOMPRESSORS:
+        return _DECOMPRESSORS[kind](stream)
+    import pyarrow
+
+    return pyarrow.CompressedInputStream(stream, kind)
 
 
 def _read_seekable(
@@ -119,11 +168,9 @@ def _read_seekable(
     if kind == "arrow":
         yield from readers.arrow(stream, name, context)
         return
-    if kind == "office" and not name.lower().endswith((".xls", ".xlsx", ".xlsm", ".xlsb", ".xla", ".csv")):
-        raise NotText(name, "an Office file of before 2007", "Save its text as a .txt file, or its table as .xlsx.")
     if kind == "zip":
         with zipfile.ZipFile(stream) as archive:
-            if not signatures.is_workbook(archive, name):
+            if not workbooks.is_workbook(archive, name):
                 names = sorted(each for each in archive.namelist() if not each.endswith("/"))
                 note_missing_shards(names, context)
                 members = ((archive.open(each), each) for each in names)
@@ -131,7 +178,7 @@ def _read_seekable(
                 return
             limit_corpus(sum(member.file_size for member in archive.infolist()))
     stream.seek(0)
-    for where, rows in workbooks.sheets(stream, name, context):
+    for where, rows in workbooks.read_sheets(stream, name, context):
         yield from readers.sheet(rows, where, context)
 
 
@@ -140,15 +187,15 @@ def _read_members(
 ) -> Iterator[Item]:
     for member, name in members:
         if data.takes(name, context):
-            yield from _skipped_if_not_text(_read_stream(readers, member, name, context, depth + 1), context)
+            yield from _skip_if_not_text(_read_stream(readers, member, name, context, depth + 1), context)
 
 
 def _read_tar(readers: Readers[Item], stream: IO[bytes], context: Context, depth: int) -> Iterator[Item]:
-    """A tar lists no names in advance, so the members that may be of a test split wait on the disk until its end."""
+    """Yields the members' items. A tar lists no names in advance, so what may be a test split waits on the disk."""
     names: set[str] = set()
     with tempfile.TemporaryFile() as waiting:
         with tarfile.open(fileobj=waiting, mode="w") as put_aside:
-            for entry, member in _tar_members(stream):
+            for entry, member in _open_tar_members(stream):
                 names.add(str(PurePosixPath(entry.name)))
                 if depends_on_later_names(entry.name, names):
                     limit_corpus(waiting.tell() + entry.size)
@@ -156,11 +203,11 @@ def _read_tar(readers: Readers[Item], stream: IO[bytes], context: Context, depth
                 else:
                     yield from _read_members(readers, [(member, entry.name)], DataFiles((), ""), context, depth)
         waiting.seek(0)
-        members = ((member, entry.name) for entry, member in _tar_members(waiting))
+        members = ((member, entry.name) for entry, member in _open_tar_members(waiting))
         yield from _read_members(readers, members, DataFiles(names, ""), context, depth)
 
 
-def _tar_members(stream: IO[bytes]) -> Iterator[tuple[tarfile.TarInfo, IO[bytes]]]:
+def _open_tar_members(stream: IO[bytes]) -> Iterator[tuple[tarfile.TarInfo, IO[bytes]]]:
     with tarfile.open(fileobj=stream, mode="r|") as archive:
         for entry in archive:
             if entry.isfile() and (member := archive.extractfile(entry)):
@@ -168,8 +215,8 @@ def _tar_members(stream: IO[bytes]) -> Iterator[tuple[tarfile.TarInfo, IO[bytes]
 
 
 @contextmanager
-def _seekable(raw: IO[bytes], begun: IO[bytes], *, is_whole_file: bool) -> Iterator[IO[bytes]]:
-    """These formats keep their index at the end, so one that is being unpacked is first copied to the disk."""
+def _make_seekable(raw: IO[bytes], begun: IO[bytes], *, is_whole_file: bool) -> Iterator[IO[bytes]]:
+    """Gives a file that can seek, for a format with its index at the end. One that is being unpacked goes to disk."""
     if is_whole_file and raw.seekable():
         raw.seek(0)
         yield raw
@@ -192,7 +239,7 @@ class _CountingReader(io.RawIOBase):
         return True
 
     def stop(self) -> None:
-        """For a stream that is unpacked further, where its content is counted."""
+        """Stops adding to the corpus's size, for a stream whose content is counted when it is unpacked."""
         self._context.bytes_unpacked -= self._count
         self._counts = False
 

@@ -1,15 +1,17 @@
-"""Which files of a folder or an archive are its data."""
+"""Which files of a folder or an archive are its data, and which of them are a test or validation split."""
 
 import glob
+import posixpath
 import re
 from collections import Counter
 from collections.abc import Collection
 from pathlib import Path, PurePath, PurePosixPath
+from typing import NamedTuple
 
 from explorer.core.errors import ExplorerError
 from explorer.core.wording import for_python
 from explorer.sources.corpora.context import Context
-from explorer.sources.corpora.splits import may_be_of_another_split, other_splits
+from explorer.sources.corpora.text import is_named_as_source
 
 _DATA = re.compile(
     r".+\.(txt|csv|tsv|jsonl?|ndjson|parquet|arrow|feather|xlsx?|ods|gz|bz2|xz|zst|zip|tar)", re.IGNORECASE
@@ -20,10 +22,18 @@ _ABOUT_DATA = re.compile(
 _SHARD = re.compile(r"(?P<start>.+)-\d{4,6}-of-(?P<total>\d{4,6})\b.*")
 _OF_DATASETS = re.compile(r"dataset_(infos?|dict)\.json|cache-[0-9a-f]{16}.*\.arrow")  # the library's own files
 _OTHER_SPLIT = "of a data set's splits, only that for training is read. To read another, give its own path."
+_SPLIT = re.compile(
+    r"(?<![a-z])(?:(?P<train>train(?:ing|val)?)|test(?:ing)?|val(?:id|idation)?|dev(?:test|elopment)?|eval(?:uation)?"
+    r"|h[eo]ld[-_]?out)(?:set|data)?(?![a-z])",
+    re.IGNORECASE,
+)
+_NUMBERING = re.compile(r"\d+-of-\d+(-[0-9a-f]{8,})?|\d+|[\W_]")
+_TABLE = re.compile(r"\.(csv|tsv|jsonl?|ndjson|parquet|arrow|feather|xlsx?|ods)\b", re.IGNORECASE)
+_MANUALS = (".md", ".rst")
 
 
-def files_at(path: Path, context: Context) -> list[Path]:
-    """A file, those of a folder, or those that a pattern matches."""
+def find_files(path: Path, context: Context) -> list[Path]:
+    """Returns the file at the path, or the data files of a folder, or those that a pattern matches."""
     try:
         if path.is_dir():
             inside = {file.relative_to(path).as_posix(): file for file in sorted(path.rglob("*")) if file.is_file()}
@@ -34,7 +44,7 @@ def files_at(path: Path, context: Context) -> list[Path]:
             return [path]
         if matched := sorted(map(Path, glob.glob(str(path), recursive=True))):  # noqa: PTH207
             found = {file.as_posix(): file for file in matched if file.is_file()}
-            left_out = other_splits(found)
+            left_out = find_other_splits(found)
             for name in sorted(left_out):
                 context.leave_out_file(found[name].name, _OTHER_SPLIT)
             return [file for name, file in found.items() if name not in left_out]
@@ -52,7 +62,9 @@ def note_missing_shards(names: Collection[str], context: Context) -> None:
 
 
 class DataFiles:
-    """`names` are those of all its files. A tar gives none in advance, and is then taken for a data set.
+    """Decides which files of a folder or an archive to read, given the names of all.
+
+    A tar gives no names in advance, and is then taken for a data set.
 
     >>> data = DataFiles(["README.md", "reviews.py", "data/train.csv"], "reviews")
     >>> [data.takes(name, Context()) for name in ("README.md", "reviews.py", "data/train.csv")]
@@ -68,7 +80,7 @@ class DataFiles:
         folders = {path.parent for path in paths}
         saved = [path.parent for path in paths if path.name == "dataset_dict.json"]
         with_training_split = {folder for folder in saved if folder / "train" in folders}
-        self._other_splits = set(map(PurePosixPath, other_splits(list(map(str, paths))))) | {
+        self._other_splits = set(map(PurePosixPath, find_other_splits(list(map(str, paths))))) | {
             path for path in paths if path.parent.parent in with_training_split and path.parent.name != "train"
         }
 
@@ -94,9 +106,75 @@ def depends_on_later_names(name: str, earlier: Collection[str]) -> bool:
     """Says whether a member of a tar may belong to a split that is left out, which only the tar's end will show."""
     path = PurePosixPath(name)
     is_in_saved_splits = str(path.parent.parent / "dataset_dict.json") in earlier
-    return may_be_of_another_split(name) or (is_in_saved_splits and path.parent.name != "train")
+    return bool(_find_mentions(name, of_training=False)) or (is_in_saved_splits and path.parent.name != "train")
 
 
 def _is_hidden(path: PurePath) -> bool:
-    """Excel keeps a ~$ file beside a workbook that is open."""
+    """Says whether a program keeps the file for itself, as Excel does a ~$ file beside a workbook that is open."""
     return any(part.startswith((".", "~$")) or part in ("__MACOSX", "__pycache__") for part in path.parts)
+
+
+class _Mention(NamedTuple):
+    """What stands around the name of a split in a path, without numbers and suffixes."""
+
+    before: str
+    after: str
+
+
+def find_other_splits(names: Collection[str]) -> set[str]:
+    """Returns those of a test or validation split. Such a word in a name counts only beside a like one for training.
+
+    >>> sorted(find_other_splits(["en/train-0.csv", "en/test-0.csv", "en/dev/a.txt", "en/test_drive.txt", "en/dev.py"]))
+    ['en/dev/a.txt', 'en/test-0.csv']
+    """
+    paths = _trim_paths(names)
+    training = {mention for path in paths.values() for mention in _find_mentions(path, of_training=True)}
+    has_plain_training = any(not mention.after for mention in training)
+
+    def has_counterpart(mention: _Mention, name: str) -> bool:
+        if mention in training:
+            return True
+        if not _TABLE.search(name) or _find_mentions(paths[name], of_training=True):
+            return False
+        # Tables are seldom anything but data, so train.csv also stands for test_matched.csv and for other/test.csv.
+        is_plain = not mention.after and mention.before[-1:] in ("", "/")
+        return mention._replace(after="") in training or (is_plain and has_plain_training)
+
+    return {
+        name
+        for name, path in paths.items()
+        if any(has_counterpart(mention, name) for mention in _find_mentions(path, of_training=False))
+    }
+
+
+def _trim_paths(names: Collection[str]) -> dict[str, str]:
+    """Returns for each name the part that may name a split. The folder that holds them all is no such part.
+
+    Nor is the name of a source file or a manual. Its folder is, if the splits' folders hold all the source code.
+    """
+    shared = posixpath.commonprefix(list(names)).rfind("/") + 1
+    folders = {name: posixpath.dirname(name[shared:]) for name in names}
+    is_code_split = all(_SPLIT.search(folders[name]) for name in filter(is_named_as_source, names))
+    paths = {name: name[shared:] for name in names}
+    for name in names:
+        if is_named_as_source(name) or name.endswith(_MANUALS):
+            paths[name] = folders[name] if is_code_split else ""
+    return paths
+
+
+def _find_mentions(path: str, *, of_training: bool) -> list[_Mention]:
+    """Returns each place in the path that names the training split, or else another split.
+
+    >>> _find_mentions("v1/wiki.test_sft-00.txt", of_training=False)
+    [_Mention(before='v1/wiki', after='sft')]
+    """
+    found, parts = [], path.split("/")
+    for depth, part in enumerate(parts):
+        words = list(_SPLIT.finditer(part))
+        word = next((each for each in words if each["train"]), words[0] if words else None)
+        if word and bool(word["train"]) == of_training:
+            before, after = (
+                _NUMBERING.sub("", each) for each in (part[: word.start()], part[word.end() :].split(".")[0])
+            )
+            found.append(_Mention("/".join([*parts[:depth], before.lower()]), after.lower()))
+    return found

@@ -1,142 +1,162 @@
-"""Which row of a table is its header, judged by its first rows."""
+"""Which rows of a table are its header. It is the first row, unless the rows below show something else."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
-from explorer.sources.corpora.columns import normalized_name
+from explorer.sources.corpora.columns import NUMBER, USUAL_NAMES, holds_phrases, normalize_name
 
 Rows = Sequence[Sequence[str]]
 _MOST_TITLE_ROWS = 30
-_MOST_FACTS = 2
+_MOST_HEADER_ROWS = 3
 _ROWS_COMPARED = 50
-_USUAL_NAMES = {
-    *("text", "texts", "sentence", "sentences", "content", "body", "review", "comment", "message", "messages"),
-    *("document", "tweet", "title", "description", "question", "answer", "prompt", "instruction", "input", "output"),
-    *("id", "label", "index", "source", "target", "conversations"),
-}
-_NUMBER = re.compile(r"[-+$€£]?\d[\d.,:/ TZe%+-]*|true|false", re.IGNORECASE)  # or a date, or a truth value
+_COMMON_NAMES = """
+    text texts sentence sentences content body review comment message messages conversation conversations document code
+    tweet title description question answer prompt instruction input output id label index source target
+""".split()  # noqa: SIM905
+_NAME = re.compile(r"(?=.{,30}$)(\w[\w.()%/-]* ?){1,3}")
+_NO_VALUE = re.compile(r"n/?a|nan|null|none|unknown|\W+|#.*", re.IGNORECASE)
 _YEAR = re.compile(r"(19|20)\d\d")
-_SENTENCE = re.compile(r".*\S\s+\S{3,}[.!]|.{4,}[。！]|(\S+\s+){7}.*|.{70,}|.*\n.*\n.*", re.DOTALL)
+_SENTENCE = re.compile(r".*\S\s+\S{3,}[.!]|.{4,}[。！]|((\S+\s+){7}.*|.{70,})(?<![?？])", re.DOTALL)
 
 
 class Header(NamedTuple):
-    row: int  # counted from 0
-    is_named: bool  # one of its cells is the name that was asked for, or "text"
-    evidence: int
+    start: int  # its first row, counted from 0
+    end: int  # the first row of the data
+    is_named: bool  # it has the name that was asked for, or one such as "text"
+    is_evident: bool  # it has a common name, or a word above numbers
 
 
 def find_header(rows: Rows, wanted: Sequence[str]) -> Header | None:
-    """
-    >>> find_header([["Feedback", ""], [], ["No.", "Feedback"], ["1", "Good."]], ["feedback"]).row
+    """Returns where the header stands among a table's first rows, or None if they start with data.
+
+    >>> find_header([["Feedback", ""], [], ["No.", "Feedback"], ["1", "Good."]], ["feedback"]).start
     2
     >>> find_header([["1", "It is a fine day."], ["2", "It rains."]], []) is None
     True
     """
-    return _named_header(rows, wanted) or _evident_header(rows)
-
-
-def _named_header(rows: Rows, wanted: Sequence[str]) -> Header | None:
-    """The first row that has the name. If that is all it has, and the table is wider, it may be only a title."""
-    width = max(map(len, rows), default=0)
-    names = {normalized_name(name) for name in wanted if not (name.isdecimal() and int(name) <= width)}
-    found = [at for at, row in enumerate(rows[:_MOST_TITLE_ROWS]) if names & {_bare(cell) for cell in row}]
-    if not found:
+    head = _Head(rows, wanted)
+    if not head.filled:
         return None
-    used = _used_columns(rows)
-    row = next((at for at in found if _spans(rows[at], used) or len(_filled(rows[at])) > 1), found[0])
-    return Header(row, True, _evidence(rows, row))
-
-
-def _evident_header(rows: Rows) -> Header | None:
-    """The first row that spans the table, or a later one that starts a table and is more like a header."""
-    used = _used_columns(rows)
-    spans = [_spans(row, used) for row in rows[:_MOST_TITLE_ROWS]]
-    starts = [at for at, does in enumerate(spans) if does and (at == 0 or not spans[at - 1])]
-    first = next((at for at, row in enumerate(rows) if _filled(row)), 0)
-    titled = [at for at in range(len(spans)) if "text" in map(_bare, rows[at]) and (at == first or len(used) == 1)]
-    # In a list of words, "text" is only one more.
-    titled = [
-        at for at in titled if at == first or _is_prose([row[used[0]] for row in rows[at + 1 :] if _spans(row, used)])
-    ]
-    # Above a later header there may be a few facts, such as a date, but not a table of its own.
-    early = [at for at, does in enumerate(spans) if does and sum(spans[:at]) <= _MOST_FACTS]
-    later = [at for at in early if _evidence(rows, at) > (1 if at in starts else 4)]
-    candidates = sorted({*starts[:1], *titled, *later})
-    if not candidates:
+    start = head.skip_titles()
+    end = start + 1
+    while end < min(start + _MOST_HEADER_ROWS, len(rows)) and head.continues_header(end):
+        end += 1
+    if end == start + 1 and not head.is_header(start):
         return None
-    row = max(candidates, key=lambda at: _evidence(rows, at))
-    evidence = _evidence(rows, row)
-    # Nearly all tables of several columns have a header, and many lists have none.
-    is_header = evidence > 0 or (evidence == 0 and len(used) > 1)
-    return Header(row, "text" in map(_bare, rows[row]), evidence) if is_header else None
+    return Header(start, end, any(map(head.is_named, range(start, end))), head.is_evident(end - 1))
 
 
-def _bare(cell: str) -> str:
-    return normalized_name(cell[:200]).strip('"')
+class _Head:
+    """The first rows of a table. Each method takes the index of a row."""
+
+    def __init__(self, rows: Rows, wanted: Sequence[str]) -> None:
+        self.rows = [[cell.strip()[:200] for cell in row] for row in rows[: _MOST_TITLE_ROWS + _ROWS_COMPARED]]
+        self.filled = [at for at, row in enumerate(self.rows) if any(row)]
+        width = max(map(len, self.rows), default=0)
+        names = [name for name in wanted if not (name.isdecimal() and int(name) <= width)]
+        self.wanted = set(map(normalize_name, names or USUAL_NAMES))
+        last = self.filled[len(self.filled) // 2 :]  # there may be more titles than rows
+        uses = Counter(column for at in last for column, cell in enumerate(self.rows[at]) if cell)
+        self.used_columns = sorted(column for column, count in uses.items() if 2 * count >= len(last)) or [0]
+
+    def skip_titles(self) -> int:
+        """Returns the first row that is no title. A title is narrower than the table, or has an empty row below it."""
+        rows = self.filled[:_MOST_TITLE_ROWS]
+        top = rows[0]
+        wide = next((at for at in rows if self.spans(at) or (self.is_named(at) and self.count_cells(at) > 1)), top)
+        start = wide if wide > top and self.is_title_of(top, wide) else top
+        if len(self.used_columns) == 1 and not self.is_header(start):  # a title is as wide as a single column
+            start = next((at for at in rows if self.is_named(at) and self.stands_above_phrases(at)), start)
+        later = next((at for at in rows if at > start and not any(self.rows[at - 1])), start)
+        is_new_table = self.spans(later) and self.holds_names(later) and self.is_evident(later)
+        return later if is_new_table and self.is_title_of(start, later) else start
+
+    def is_title_of(self, title: int, at: int) -> bool:
+        if self.is_named(title):
+            return self.is_named(at) and self.count_cells(at) > self.count_cells(title)
+        if len(self.rows[title]) >= len(self.rows[at]) or not any(self.rows[at - 1]):
+            return self.is_header(at)
+        # These may be the lines of a single column, which happen to hold the separator.
+        is_unlike_the_rest = self.is_evident(at) or self.stands_above_phrases(at)
+        return self.has_known_name(at) or (is_unlike_the_rest and not self.has_known_name(title))
+
+    def is_header(self, at: int) -> bool:
+        """Says whether the row is a header. Nearly all tables of several columns have one, and many lists have none."""
+        cells = list(filter(None, self.rows[at]))
+        is_numbered_by_pandas = cells == list(map(str, range(len(cells))))
+        if self.is_named(at) or self.is_evident(at) or is_numbered_by_pandas:
+            return True
+        if len(cells) == len(self.used_columns) == 1:
+            return self.holds_names(at) and self.stands_above_phrases(at)
+        return not any(_is_like(cell, below) for cell, below in self.columns(at))
+
+    def continues_header(self, at: int) -> bool:
+        """Says whether the row holds further names, as pandas writes them for columns with several levels."""
+        if not self.holds_names(at):
+            return False
+        above, first = self.rows[at - 1], self.used_columns[0]
+        if not any(above[first : first + 1]) and not any(self.rows[at][first : first + 1]):
+            return True  # the index has a name in neither row
+        columns = self.columns(at)
+        has_groups = any(left == right != "" for left, right in pairwise(above))
+        is_above_numbers = any(len(below) > 1 and _is_above_numbers(cell, below) for cell, below in columns)
+        named = [below for cell, below in columns if normalize_name(cell) in self.wanted and cell not in below]
+        if named and not self.is_named(at - 1):
+            return has_groups or is_above_numbers or (bool(named[0]) and holds_phrases(named[0]))
+        return has_groups + is_above_numbers + self.stands_above_phrases(at) > 1
+
+    def spans(self, at: int) -> bool:
+        """Says whether the row fills the table's columns. Those of an index come first, and may have no names."""
+        filled = [column < len(self.rows[at]) and bool(self.rows[at][column]) for column in self.used_columns]
+        return filled[-1] and filled == sorted(filled)
+
+    def count_cells(self, at: int) -> int:
+        return sum(map(bool, self.rows[at]))
+
+    def is_named(self, at: int) -> bool:
+        return not self.wanted.isdisjoint(map(normalize_name, self.rows[at]))
+
+    def has_known_name(self, at: int) -> bool:
+        known = self.wanted.union(_COMMON_NAMES)
+        return any(normalize_name(cell) in known and cell not in below for cell, below in self.columns(at))
+
+    def is_evident(self, at: int) -> bool:
+        return self.has_known_name(at) or any(_is_above_numbers(cell, below) for cell, below in self.columns(at))
+
+    def holds_names(self, at: int) -> bool:
+        cells = list(filter(None, self.rows[at]))
+        are_short = bool(cells) and all(map(_NAME.fullmatch, cells))
+        return are_short and not any(_is_like(cell, below) for cell, below in self.columns(at))
+
+    def stands_above_phrases(self, at: int) -> bool:
+        """Says whether a cell of the row is one word, or far shorter, above a column of phrases."""
+        return any(
+            not holds_phrases([cell]) or 2 * len(cell) <= median(map(len, below))
+            for cell, below in self.columns(at)
+            if below and holds_phrases(below)
+        )
+
+    def columns(self, at: int) -> list[tuple[str, list[str]]]:
+        """Returns each filled cell of the row, with the filled cells below it."""
+        later = [row for row in self.rows[at + 1 : at + 1 + _ROWS_COMPARED] if row != self.rows[at]]
+        return [
+            (cell, [row[column] for row in later if column < len(row) and row[column]])
+            for column, cell in enumerate(self.rows[at])
+            if cell
+        ]
 
 
-def _filled(row: Sequence[str]) -> list[int]:
-    return [at for at, cell in enumerate(row) if cell.strip()]
+def _is_above_numbers(cell: str, below: list[str]) -> bool:
+    is_word = not (NUMBER.fullmatch(cell) or _NO_VALUE.fullmatch(cell))
+    return is_word and bool(below) and all(map(NUMBER.fullmatch, below))
 
 
-def _used_columns(rows: Rows) -> list[int]:
-    """Those that most rows fill. The last rows count, as there may be more titles than rows."""
-    filled = [set(columns) for row in rows if (columns := _filled(row))]
-    last = filled[len(filled) // 2 :]
-    return sorted(at for at in set().union(*last) if 2 * sum(at in each for each in last) >= len(last))
-
-
-def _spans(row: Sequence[str], used: Sequence[int]) -> bool:
-    """The column of row numbers that pandas writes first has no name."""
-    filled = _filled(row)
-    return bool(filled) and all(at in filled for at in used[1:] or used)
-
-
-def _evidence(rows: Rows, at: int) -> int:
-    """Above 0 if that row is unlike those below it, as a header is, and below 0 if it is like them."""
-    row = [cell.strip() for cell in rows[at]]
-    below = [other for other in rows[at + 1 : at + 1 + _ROWS_COMPARED] if other != rows[at]]
-    numbers = [cell for cell in row if cell]
-    if numbers == list(map(str, range(len(numbers)))) and not all(map(_NUMBER.fullmatch, _cells(below, len(row) - 1))):
-        return 2  # as pandas names columns that have no names
-    total = sum(_column_evidence(cell[:200], _cells(below, column)) for column, cell in enumerate(row))
-    return 0 if len(numbers) == 1 and total == 1 and numbers[0].endswith("?") else total
-
-
-def _cells(rows: Rows, column: int) -> list[str]:
-    return [cell for row in rows if column < len(row) and (cell := row[column].strip()[:200])]
-
-
-def _column_evidence(cell: str, below: Sequence[str]) -> int:
-    if _bare(cell) in _USUAL_NAMES and cell not in below:
-        return 3
-    if not below:
-        return -2 if _SENTENCE.fullmatch(cell) or _NUMBER.fullmatch(cell) else 0
-    if _share(_NUMBER, below) > 0.8:
-        if not cell:
-            return int(below[0] == "0")
-        is_a_year_above_others = _YEAR.fullmatch(cell) and _share(_YEAR, below) < 0.5
-        return 2 if is_a_year_above_others or not _NUMBER.fullmatch(cell) else -3
-    if not cell:
-        return 0
-    if cell in below:
-        return -3
-    if cell.endswith(("?", "？")):
-        return -1 if sum(each.endswith(("?", "？")) for each in below) * 3 > len(below) else 1
-    if _SENTENCE.fullmatch(cell):
-        return -2
-    if not _is_prose(below):
-        return 0
-    is_short = len(cell.split()) <= 3 and 2 * len(cell) <= median(map(len, below)) and len(cell) < min(map(len, below))
-    return 1 if is_short else -int(len(cell.split()) > 2)
-
-
-def _share(kind: re.Pattern[str], cells: Sequence[str]) -> float:
-    return sum(bool(kind.fullmatch(cell)) for cell in cells) / len(cells)
-
-
-def _is_prose(cells: Sequence[str]) -> bool:
-    """By bytes too, since Chinese has no spaces."""
-    return sum(len(cell.split()) > 2 or len(cell.encode(errors="replace")) > 30 for cell in cells) * 2 > len(cells)
+def _is_like(cell: str, below: list[str]) -> bool:
+    """Says whether the cell is data like those below it: a sentence, a repeated value, or one of their numbers."""
+    kind = _YEAR if _YEAR.fullmatch(cell) else NUMBER  # a year may be the name of a column of numbers
+    is_one_of_numbers = kind.fullmatch(cell) and 2 * sum(bool(kind.fullmatch(each)) for each in below) >= len(below)
+    return bool(is_one_of_numbers or cell in below or _SENTENCE.fullmatch(cell))

@@ -24,7 +24,8 @@ class Dataset(NamedTuple):
 
 
 def dataset_at(typed: str, subset: str | None = None, split: str = "train") -> Dataset:
-    """
+    """Returns the data set that a name or an address on the Hub stands for.
+
     >>> dataset_at("https://huggingface.co/datasets/me/news/tree/v2/en")
     Dataset(name='me/news', subset=None, split='train', options={'revision': 'v2', 'data_dir': 'en'})
     """
@@ -45,6 +46,7 @@ def dataset_at(typed: str, subset: str | None = None, split: str = "train") -> D
 
 
 def rows(name: str, *, subset: str | None = None, split: str = "train") -> Iterator[dict[str, Any]]:
+    """Yields the rows of a Hub data set as they are downloaded."""
     dataset = dataset_at(name, subset, split)
     # `datasets` also takes a folder, and words such as "csv" that mean the working folder.
     if hosting.is_hosted() and (not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", dataset.name) or Path(dataset.name).exists()):
@@ -53,16 +55,18 @@ def rows(name: str, *, subset: str | None = None, split: str = "train") -> Itera
 
     try:
         with HubConnection() as connection:
-            stream = connection.call(_opened, dataset)
+            stream = connection.call(_open_dataset, dataset)
             while batch := connection.call(list, islice(stream, _ROWS_AT_ONCE)):
                 yield from batch
     except (Cancelled, ExplorerError):
         raise
     except Exception as error:  # the library raises many kinds
-        raise ExplorerError(f"The data set {dataset.name!r} could not be read. {_reason(error, dataset)}") from None
+        raise ExplorerError(
+            f"The data set {dataset.name!r} could not be read. {_explain_failure(error, dataset)}"
+        ) from None
 
 
-def _opened(dataset: Dataset) -> Iterator[dict[str, Any]]:
+def _open_dataset(dataset: Dataset) -> Iterator[dict[str, Any]]:
     import datasets  # slow to import
     from huggingface_hub import HfApi
 
@@ -76,7 +80,7 @@ def _opened(dataset: Dataset) -> Iterator[dict[str, Any]]:
     return iter(stream.decode(False) if stream.features else stream)  # pictures and sound stay undecoded
 
 
-def _reason(error: Exception, dataset: Dataset) -> str:
+def _explain_failure(error: Exception, dataset: Dataset) -> str:
     from explorer.sources.hub_failures import answer_behind, outage, refusal
 
     if answer := answer_behind(error):

@@ -1,121 +1,102 @@
-"""JSON and JSON Lines: an array or a run of values, decoded one value at a time."""
+"""JSON Lines, which is read a line at a time, and JSON, which is read whole."""
 
 import json
 import re
 from collections.abc import Iterator
-from itertools import chain, groupby
-from typing import IO, Any, NamedTuple
+from itertools import chain, groupby, islice
+from typing import IO, Any
 
 from explorer.core.errors import ExplorerError
 from explorer.sources.corpora import columns
 from explorer.sources.corpora.context import Context
 
-_BLOCK = 1 << 20
-_NUMBER = re.compile(r"[-+.\de]*\d")
-_BETWEEN_VALUES = re.compile(r"[\s,\ufeff]*")
+_FILLED = re.compile(r"[^\s,\ufeff]")  # a byte order mark is left where files were joined
 # Numbers stay as they were written, and a raw tab inside a string is let through.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
 
 
-def read(stream: IO[str], name: str, context: Context) -> Iterator[str]:
-    for are_rows, items in groupby(_items(stream, name, context), lambda item: isinstance(item, dict)):
+def read_documents(stream: IO[str], name: str, context: Context) -> Iterator[str]:
+    for are_rows, items in groupby(_read_items(stream, name, context), lambda item: isinstance(item, dict)):
         if are_rows:
-            yield from columns.from_rows(items, name, context, has_schema=False)
+            yield from columns.read_table(items, name, context, has_schema=False)
         else:
-            yield from _from_values(items, name, context)
+            yield from _read_plain_items(items, name, context)
 
 
-def _from_values(items: Iterator[Any], name: str, context: Context) -> Iterator[str]:
-    """Strings, lists of them, or the rows of a table as lists, which shows by a column of numbers."""
-    sample = columns.take_sample(items, columns.SAMPLE_ROWS)
-    is_grid = all(isinstance(item, list) and len(item) == len(sample[0]) for item in sample)
-    has_numbers = is_grid and any(
-        all(_NUMBER.fullmatch(str(cell)) for cell in cells) for cells in zip(*sample, strict=True)
-    )
-    if not (has_numbers or (is_grid and any(map(str.isdecimal, context.reading.column)))):
-        return columns.texts_of_rows(({"": item} for item in chain(sample, items)), [("",)], name, context)
-    lists = (item if isinstance(item, list) else [item] for item in chain(sample, items))
-    return columns.from_rows(({str(at): cell for at, cell in enumerate(row, 1)} for row in lists), name, context)
-
-
-def _items(stream: IO[str], name: str, context: Context) -> Iterator[Any]:
-    for value, is_whole_file, _ in values(
-        stream, name, context, _DECODER, "Mend it, or name the file .txt to read its lines."
-    ):
-        if is_whole_file and isinstance(value, dict):
-            yield from unwrapped(value, context)
+def _read_items(stream: IO[str], name: str, context: Context) -> Iterator[Any]:
+    values = (value for _, value in read_values(stream, name, _DECODER))
+    first = list(islice(values, 2))
+    if len(first) == 1 and isinstance(first[0], dict):
+        yield from unwrap_rows(first[0], context)
+        return
+    for value in chain(first, values):
+        if isinstance(value, list) and (len(first) == 1 or any(isinstance(item, dict) for item in value)):
+            yield from value
         else:
             yield value
 
 
-class Value(NamedTuple):
-    value: Any
-    is_whole_file: bool
-    arrays: int  # how many have begun at the top so far
+def _read_plain_items(items: Iterator[Any], name: str, context: Context) -> Iterator[str]:
+    """Yields the texts of strings and of lists. Lists of one length with a column of numbers are a table's rows."""
+    sample = columns.take_sample(items, columns.SAMPLE_ROWS)
+    is_grid = all(isinstance(item, list) and len(item) == len(sample[0]) for item in sample)
+    has_numbers = is_grid and any(
+        all(columns.NUMBER.fullmatch(str(cell)) for cell in cells) for cells in zip(*sample, strict=True)
+    )
+    if not (has_numbers or (is_grid and any(map(str.isdecimal, context.reading.column)))):
+        return columns.read_columns(({"": item} for item in chain(sample, items)), [("",)], name, context)
+    lists = (item if isinstance(item, list) else [item] for item in chain(sample, items))
+    return columns.read_table(({str(at): cell for at, cell in enumerate(row, 1)} for row in lists), name, context)
 
 
-def values(
-    stream: IO[str], name: str, context: Context, decoder: json.JSONDecoder, advice: str = "Mend it."
-) -> Iterator[Value]:
-    """Each value at the top or in an array at the top.
+def read_values(stream: IO[str], name: str, decoder: json.JSONDecoder) -> Iterator[tuple[int, Any]]:
+    r"""Yields each value at the top of the file, with the line where it starts.
 
     >>> from io import StringIO
-    >>> [tuple(each) for each in values(StringIO('["a", {"text": "b"}] ["c"]'), "a.json", Context(), _DECODER)]
-    [('a', False, 1), ({'text': 'b'}, False, 1), ('c', False, 2)]
+    >>> list(read_values(StringIO('"a"\n\n["b"]\n'), "a.jsonl", _DECODER))
+    [(1, 'a'), (3, ['b'])]
     """
-    buffer = ""
-    position = 0
-    lines_before = 0  # how many lines precede the buffer
-    in_array = False
-    arrays = 0
     is_first = True
-    stream_ended = False
-    while True:
-        position = _BETWEEN_VALUES.match(buffer, position).end()  # type: ignore[union-attr]
-        if buffer.startswith("]" if in_array else "[", position):
-            in_array = not in_array
-            arrays += in_array
+    for line, text in enumerate(stream, 1):
+        if is_first and not text.isspace():
             is_first = False
-            position += 1
-            continue
-        if stream_ended and position == len(buffer) and not in_array:
-            return
+            is_named_lines = re.search(r"\.(jsonl|ndjson)\b", name, re.IGNORECASE)
+            if text.strip() in ("[", "{") or not (is_named_lines or _is_complete(text, decoder)):
+                text += stream.read()
+        yield from _decode(text.rstrip(), line, name, decoder)
+
+
+def _is_complete(text: str, decoder: json.JSONDecoder) -> bool:
+    try:
+        decoder.raw_decode(text.lstrip())
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def _decode(text: str, line: int, name: str, decoder: json.JSONDecoder) -> Iterator[tuple[int, Any]]:
+    """Yields the values in a text that starts in that line of the file."""
+    start = end = 0
+    while found := _FILLED.search(text, end):
+        line += text.count("\n", start, found.start())
+        start = found.start()
         try:
-            value, end = decoder.raw_decode(buffer, position)
+            value, end = decoder.raw_decode(text, start)
         except RecursionError:
-            raise ExplorerError(f"{name} is nested too deeply to be a corpus. Give one record a line.") from None
+            raise ExplorerError(f"Line {line:,} of {name} is nested too deeply. Give one record a line.") from None
         except json.JSONDecodeError as error:
-            may_continue = error.msg.startswith("Unterminated") or error.pos > len(buffer) - 10
-            if stream_ended or not may_continue:
-                raise ExplorerError(
-                    f"Line {lines_before + error.lineno:,} of {name} is not valid JSON "
-                    f"({error.msg.removesuffix(' at')}). {advice}"
-                ) from None
-        else:
-            is_last = _BETWEEN_VALUES.fullmatch(buffer, end) is not None
-            if stream_ended or not is_last:
-                yield Value(value, is_first and is_last, arrays)
-                position = end
-                is_first = False
-                continue
-            del value  # it is decoded again with the next block, and may be large
-        # The buffer ends in or just after a value, so drop what is done and read on.
-        unread = len(buffer) - position
-        context.limit_record(unread, name)
-        lines_before += buffer.count("\n", 0, position)
-        wanted = max(_BLOCK, min(unread, context.longest_record // 4))
-        block = stream.read(wanted)
-        buffer = buffer[position:] + block
-        position = 0
-        stream_ended = len(block) < wanted
+            line += text.count("\n", start, error.pos)
+            reason = f"{error.msg.removesuffix(' at')} at column {error.colno:,}"
+            raise ExplorerError(f"Line {line:,} of {name} is not valid JSON ({reason}). Mend it.") from None
+        yield line, value
 
 
-def unwrapped(whole: dict[str, Any], context: Context) -> list[Any]:
-    """The rows of `{"data": [row, …]}`, and of the shapes that pandas writes.
+def unwrap_rows(whole: dict[str, Any], context: Context) -> list[Any]:
+    """Returns the rows of `{"data": [row, …]}`, and of the shapes that pandas writes.
 
-    >>> unwrapped({"columns": ["id", "text"], "data": [[1, "a"]]}, Context())
+    >>> unwrap_rows({"columns": ["id", "text"], "data": [[1, "a"]]}, Context())
     [{'id': 1, 'text': 'a'}]
-    >>> unwrapped({"text": {"0": "a", "1": "b"}}, Context())
+    >>> unwrap_rows({"text": {"0": "a", "1": "b"}}, Context())
     [{'text': 'a'}, {'text': 'b'}]
     """
     if isinstance(whole.get("columns"), list) and isinstance(whole.get("data"), list):
@@ -124,7 +105,7 @@ def unwrapped(whole: dict[str, Any], context: Context) -> list[Any]:
             for row in whole["data"]
         ]
     tables = [key for key, value in whole.items() if isinstance(value, list) and value and isinstance(value[0], dict)]
-    if len(tables) == 1 and not columns.is_row(whole, context):
+    if len(tables) == 1 and not columns.has_text_column(whole, context):
         if len(whole) > 1:
             context.note(f"Read the records under {tables[0]!r}.")
         return whole[tables[0]]
@@ -134,6 +115,9 @@ def unwrapped(whole: dict[str, Any], context: Context) -> list[Any]:
         if all(key.isdigit() for key in whole):  # rows by their number
             return list(whole.values())
         if all(key.isdigit() for column in whole.values() for key in column):  # columns by their name
-            numbers = dict.fromkeys(number for column in whole.values() for number in column)
-            return [{name: column.get(number) for name, column in whole.items()} for number in numbers]
-    return list(columns.rows_of_mapping(whole))
+            rows: dict[str, dict[str, Any]] = {}
+            for name, column in whole.items():
+                for number, cell in column.items():
+                    rows.setdefault(number, {})[name] = cell
+            return list(rows.values())
+    return list(columns.split_batch(whole))

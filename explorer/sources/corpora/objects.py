@@ -12,30 +12,33 @@ from typing import Any
 
 from explorer.core import hosting
 from explorer.core.errors import ExplorerError
-from explorer.sources.corpora import arrow, columns, files, text_layouts
+from explorer.sources.corpora import arrow, columns, files, tables, text_files
 from explorer.sources.corpora.cells import is_missing
-from explorer.sources.corpora.context import Context, empty_corpus
+from explorer.sources.corpora.context import Context, make_empty_error
 from explorer.sources.corpora.options import FileInMemory, WithReading
 
 _ROWS_AT_ONCE = 50
 _FILE_NAME = re.compile(r"\S{1,250}\.(txt|csv|tsv|jsonl?|parquet|arrow|feather|xlsx|gz|bz2|xz|zst|zip)", re.IGNORECASE)
-_READERS = files.Readers(arrow.read, columns.from_rows, text_layouts.read)
+_READERS = files.Readers(
+    arrow.read_documents, tables.read_documents_of_rows, text_files.read_documents, streams_plain_text=True
+)
 
 
 def read(source: Any, context: Context) -> Iterator[str]:
-    """Each document, and "" for each empty row."""
+    """Yields each document, and "" for each empty row."""
     if isinstance(source, str | os.PathLike):
         if source == "":
-            raise empty_corpus()
-        return files.read_with(_READERS, [Path(source)], context)
+            raise make_empty_error()
+        return files.read_files(_READERS, [Path(source)], context)
     if isinstance(source, list | tuple) and source and all(map(is_path, source)):
         if isinstance(source[0], str):
             context.note(f"Every string in the list names a file, so those {len(source):,} files were read.")
-        return files.read_with(_READERS, list(map(Path, source)), context)
+        return files.read_files(_READERS, list(map(Path, source)), context)
     return _read_object(source, context, is_whole_corpus=True)
 
 
 def is_path(item: object) -> bool:
+    """Says whether an item of a list names a file, and so is no document."""
     if isinstance(item, str) and not hosting.is_hosted():  # a visitor's text never names a file of ours
         is_file = ("." in item or os.sep in item) and os.path.isfile(item)  # noqa: PTH113 (this never raises)
         return is_file or bool(_FILE_NAME.fullmatch(item))  # so that a mistyped name is an error, and no document
@@ -44,9 +47,9 @@ def is_path(item: object) -> bool:
 
 def _read_object(source: Any, context: Context, *, is_whole_corpus: bool = False) -> Iterator[str]:
     if isinstance(source, os.PathLike):
-        return files.read_with(_READERS, [Path(source)], context)
+        return files.read_files(_READERS, [Path(source)], context)
     if isinstance(source, FileInMemory):
-        return files.read_with(_READERS, source, context)
+        return files.read_files(_READERS, source, context)
     if isinstance(source, WithReading):
         return context.read_as(source.reading, _read_later(source.source, context))
     if isinstance(source, Mapping):
@@ -56,14 +59,14 @@ def _read_object(source: Any, context: Context, *, is_whole_corpus: bool = False
     if hasattr(source, "select_columns") and hasattr(source, "take"):
         return _read_dataset(source, context)
     if hasattr(source, "iter_rows"):  # polars
-        return columns.from_rows(source.iter_rows(named=True), "The table", context)
+        return columns.read_table(source.iter_rows(named=True), "The table", context)
     if hasattr(source, "to_pylist"):  # pyarrow
-        return _read_items(arrow_items(source), context)
+        return _read_items(read_arrow_items(source), context)
     if hasattr(source, "fetchmany") and hasattr(source, "description"):
-        return columns.from_rows(cursor_rows(source), "The query", context)
+        return columns.read_table(fetch_rows(source), "The query", context)
     if isinstance(source, Iterable) and not isinstance(source, bytes):
         total = len(source) if is_whole_corpus and isinstance(source, Sized) else 0
-        return _read_items(_with_progress(source, context, total) if total else source, context)
+        return _read_items(_track_progress(source, context, total) if total else source, context)
     advice = "Decode it first." if isinstance(source, bytes) else "Give a path, a DataFrame, or an iterable of strings."
     raise ExplorerError(f"A corpus cannot be or hold {type(source).__name__}, such as {source!r:.60}. {advice}")
 
@@ -72,12 +75,12 @@ def _read_later(source: Any, context: Context) -> Iterator[str]:
     yield from read(source, context)
 
 
-def arrow_items(table: Any) -> Iterator[Any]:
+def read_arrow_items(table: Any) -> Iterator[Any]:
     for start in range(0, len(table), _ROWS_AT_ONCE):
         yield from table.slice(start, _ROWS_AT_ONCE).to_pylist()
 
 
-def cursor_rows(cursor: Any) -> Iterator[dict[str, Any]]:
+def fetch_rows(cursor: Any) -> Iterator[dict[str, Any]]:
     names = [column[0] for column in cursor.description or ()]
     while batch := list(cursor.fetchmany(_ROWS_AT_ONCE)):
         for row in batch:
@@ -90,7 +93,7 @@ def _read_items(items: Iterable[Any], context: Context) -> Iterator[str]:
             yield from group
         elif kind is dict or (issubclass(kind, Mapping) and not issubclass(kind, dict)):
             # A subclass of dict may be a data set's splits, so it takes the way below.
-            yield from columns.from_rows(_rows_of_mappings(group), "The table", context, has_schema=False)
+            yield from columns.read_table(_split_batches(group), "The table", context, has_schema=False)
         else:
             for item in group:
                 if is_missing(item):
@@ -99,23 +102,23 @@ def _read_items(items: Iterable[Any], context: Context) -> Iterator[str]:
                     yield from _read_object(item, context)
 
 
-def _rows_of_mappings(mappings: Iterable[Mapping[Any, Any]]) -> Iterator[Mapping[Any, Any]]:
+def _split_batches(mappings: Iterable[Mapping[Any, Any]]) -> Iterator[Mapping[Any, Any]]:
     for mapping in mappings:
         if isinstance(next(iter(mapping.values()), None), list):
-            yield from columns.rows_of_mapping(mapping)
+            yield from columns.split_batch(mapping)
         else:
             yield mapping
 
 
 def _read_mapping(source: Mapping[Any, Any], context: Context) -> Iterator[str]:
-    """A row, a batch of columns, or a data set's splits."""
-    if (split := training_split(source, context)) is not None:
+    """Yields the documents of a row, a batch of columns, or a data set's splits."""
+    if (split := find_training_split(source, context)) is not None:
         return _read_dataset(split, context)
-    return columns.from_rows(columns.rows_of_mapping(source), "The table", context)
+    return columns.read_table(columns.split_batch(source), "The table", context)
 
 
-def training_split(source: Mapping[Any, Any], context: Context) -> Any:
-    """None if these are not a data set's splits."""
+def find_training_split(source: Mapping[Any, Any], context: Context) -> Any:
+    """Returns the split for training, or None if the mapping holds no data set's splits."""
     if not any(hasattr(value, "select_columns") for value in source.values()):
         return None
     if "train" not in source:
@@ -128,29 +131,31 @@ def training_split(source: Mapping[Any, Any], context: Context) -> Any:
 def _read_pandas(frame: Any, context: Context, is_whole_corpus: bool) -> Iterator[str]:
     if frame.empty:
         return iter(())
-    if columns.is_row(dict.fromkeys(frame.index.names), context) and not columns.is_row(frame, context):
+    if columns.has_text_column(dict.fromkeys(frame.index.names), context) and not columns.has_text_column(
+        frame, context
+    ):
         frame = frame.reset_index()  # the text is in its index
     if frame.columns.has_duplicates:
         raise ExplorerError("The DataFrame has two columns of one name. Give the text column alone, as a Series.")
     chosen = columns.choose(frame.head(columns.SAMPLE_ROWS).to_dict("records"), "The DataFrame", context)
-    rows = columns.rows_of_columns({keys[0]: frame[keys[0]] for keys in chosen})
-    rows = _with_progress(rows, context, len(frame) if is_whole_corpus else 0)
-    return columns.texts_of_rows(rows, chosen, "The DataFrame", context)
+    rows = columns.zip_columns({keys[0]: frame[keys[0]] for keys in chosen})
+    rows = _track_progress(rows, context, len(frame) if is_whole_corpus else 0)
+    return columns.read_columns(rows, chosen, "The DataFrame", context)
 
 
 def _read_dataset(dataset: Any, context: Context) -> Iterator[str]:
     dataset = dataset.with_format(None)
     if not isinstance(dataset, Sized):  # a stream, which may not bear being started twice
-        yield from columns.from_rows(dataset, "The data set", context)
+        yield from columns.read_table(dataset, "The data set", context)
     elif len(dataset):
         sample = list(dataset.take(min(len(dataset), columns.SAMPLE_ROWS)))  # type: ignore[attr-defined]
         chosen = columns.choose(sample, "The data set", context)
         narrow = dataset.select_columns(list(dict.fromkeys(keys[0] for keys in chosen)))  # type: ignore[attr-defined]
-        rows = chain.from_iterable(map(columns.rows_of_columns, narrow.iter(_ROWS_AT_ONCE)))
-        yield from columns.texts_of_rows(_with_progress(rows, context, len(dataset)), chosen, "The data set", context)
+        rows = chain.from_iterable(map(columns.zip_columns, narrow.iter(_ROWS_AT_ONCE)))
+        yield from columns.read_columns(_track_progress(rows, context, len(dataset)), chosen, "The data set", context)
 
 
-def _with_progress(items: Iterable[Any], context: Context, total: int) -> Iterator[Any]:
+def _track_progress(items: Iterable[Any], context: Context, total: int) -> Iterator[Any]:
     done = 0
     if total:
         context.share_read = lambda: done / total

@@ -17,7 +17,7 @@ _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "n
 
 @dataclass(frozen=True)
 class Reading:
-    """None leaves a choice to the reader, which then says what it took."""
+    """The options for reading. None leaves a choice to the reader, which then says what it took."""
 
     column: tuple[str, ...] = ()
     encoding: str = "utf-8"
@@ -29,14 +29,14 @@ class Reading:
     errors: str = "strict"
 
     def over(self, other: "Reading") -> "Reading":
-        """Takes from the other what this one leaves at its default."""
+        """Returns these options, with the other's wherever these are at their defaults."""
         own = {each.name: value for each in fields(self) if (value := getattr(self, each.name)) != each.default}
         return replace(other, **own)
 
 
 @dataclass(frozen=True)
 class WithReading:
-    """Made by `explorer.corpus`."""
+    """A source with options of its own, as `explorer.corpus` makes it."""
 
     source: Any
     reading: Reading
@@ -44,11 +44,13 @@ class WithReading:
 
 @dataclass(frozen=True)
 class FileInMemory:
+    """Text that was pasted, to be read as a file of that name is."""
+
     name: str
     data: bytes
 
 
-def checked_reading(
+def check_reading(
     column: Any = None,
     encoding: Any = "utf-8",
     document: Any = None,
@@ -58,6 +60,7 @@ def checked_reading(
     sheet: Any = None,
     errors: Any = "strict",
 ) -> Reading:
+    """Returns the options as a `Reading`, and raises for one that is not valid."""
     if document is not None:
         _check_choice("document", document, DOCUMENTS)
     if quotes is not None:
@@ -71,7 +74,7 @@ def checked_reading(
             raise ExplorerError(f"{argument('separator=')} takes one character, 'tab', or 'none' for one column.")
     header, sheet = None if header is None else int(header), None if sheet is None else str(sheet)
     return Reading(
-        _checked_columns(column), _checked_encoding(encoding), document, header, quotes, separator, sheet, errors
+        _check_columns(column), _check_encoding(encoding), document, header, quotes, separator, sheet, errors
     )
 
 
@@ -80,7 +83,7 @@ def _check_choice(name: str, value: Any, choices: tuple[str, ...]) -> None:
         raise ExplorerError(f"{given(name, value)} is not known. Use {' or '.join(map(repr, choices))}.")
 
 
-def _checked_columns(column: Any) -> tuple[str, ...]:
+def _check_columns(column: Any) -> tuple[str, ...]:
     if column is None:
         return ()
     names = list(column) if hasattr(column, "__iter__") and not isinstance(column, str | bytes) else [column]
@@ -89,7 +92,7 @@ def _checked_columns(column: Any) -> tuple[str, ...]:
     return tuple(dict.fromkeys(map(str, names)))
 
 
-def _checked_encoding(encoding: Any) -> str:
+def _check_encoding(encoding: Any) -> str:
     try:
         b"a".decode(encoding, "replace")  # refuses a codec that is not for files of text, such as "hex" or "idna"
     except (LookupError, TypeError, ValueError):
@@ -97,6 +100,6 @@ def _checked_encoding(encoding: Any) -> str:
     return codecs.lookup(encoding).name
 
 
-def option(name: str) -> str:
-    """What a message calls one of those that, in Python, only `explorer.corpus` takes."""
+def name_option(name: str) -> str:
+    """Returns what a message calls an option that, in Python, only `explorer.corpus` takes."""
     return for_python(f"{name}= of explorer.corpus", argument(name))

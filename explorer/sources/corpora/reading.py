@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from contextlib import closing
 from itertools import chain, pairwise
 from typing import Any
 
@@ -9,8 +10,8 @@ from explorer.core.batches import Passage, Unfinished, cut_text
 from explorer.core.errors import ExplorerError
 from explorer.core.wording import for_python
 from explorer.sources.corpora import columns, objects, text
-from explorer.sources.corpora.context import Context, empty_corpus, limit_corpus
-from explorer.sources.corpora.options import WithReading, checked_reading
+from explorer.sources.corpora.context import Context, limit_corpus, make_empty_error
+from explorer.sources.corpora.options import WithReading, check_reading
 from explorer.sources.types import Columns
 
 _BATCH_SIZE = 250_000  # characters
@@ -18,6 +19,8 @@ _YIELD_INTERVAL = 0.2  # seconds
 
 
 class Corpus:
+    """Reads anything that holds text as documents, and keeps notes on how it did so."""
+
     def __init__(
         self,
         source: Any,
@@ -29,10 +32,10 @@ class Corpus:
     ) -> None:
         """`with_passages` is for callers to whom the breaks between a text file's lines matter. See `Passage`."""
         self._source = source
-        self.context = Context(checked_reading(column, encoding, document), with_passages=with_passages)
+        self.context = Context(check_reading(column, encoding, document), with_passages=with_passages)
 
     def __iter__(self) -> Iterator[str]:
-        """Each document. One of over 200,000 characters comes in parts, cut before a space."""
+        """Yields each document. One of over 200,000 characters comes in parts, cut before a space."""
         return chain.from_iterable(self.batches())
 
     @property
@@ -44,7 +47,7 @@ class Corpus:
         return self.context.summary
 
     def batches(self) -> Iterator[list[str]]:
-        """Lists of documents, the long ones in parts, of which all but the last are `Unfinished`.
+        """Yields lists of documents, the long ones in parts, of which all but the last are `Unfinished`.
 
         A slow source gives empty lists in between, so that the caller can show progress or stop.
         A `Passage` comes in a list of its own.
@@ -66,7 +69,7 @@ class Corpus:
             if type(document) is not Unfinished:
                 self.context.documents += 1
             has_text = has_text or not document.isspace()
-            for part in _parts(document) if len(document) > text.LONGEST_PART else (document,):
+            for part in _cut_document(document) if len(document) > text.LONGEST_PART else (document,):
                 batch.append(part)
                 size += len(part)
                 if size >= _BATCH_SIZE:
@@ -75,12 +78,13 @@ class Corpus:
                     yield batch
                     batch, size = [], 0
         if not has_text:
-            raise self._empty()
+            raise self._explain_emptiness()
         if batch:
             yield batch
 
     def first(self, count: int) -> list[str]:
-        """The first documents, reading no further than needed."""
+        """Returns the first documents, and reads no further than needed."""
+        self.context.reads_ahead = False
         documents = []
         for document in self._read():
             if document.strip():
@@ -91,24 +95,25 @@ class Corpus:
             if len(documents) == count:
                 break
         if not documents:
-            raise self._empty()
+            raise self._explain_emptiness()
         return documents
 
     def _read(self) -> Iterator[str]:
-        yield from objects.read(self._source, self.context)
+        with closing(self.context):
+            yield from objects.read(self._source, self.context)
         columns.refuse_missing_columns(self.context)
 
-    def _empty(self) -> ExplorerError:
+    def _explain_emptiness(self) -> ExplorerError:
         source = self._source.source if isinstance(self._source, WithReading) else self._source
         if isinstance(source, Iterator) and not self.documents and not self.context.skipped:
             used_up = (
                 "The corpus is empty: the iterator gave nothing. A generator can be read only once, "
                 "so if it was used before, make it again."
             )
-            return ExplorerError(for_python(used_up, str(empty_corpus())))
-        return empty_corpus(self.notes)
+            return ExplorerError(for_python(used_up, str(make_empty_error())))
+        return make_empty_error(self.notes)
 
 
-def _parts(document: str) -> Iterator[str]:
+def _cut_document(document: str) -> Iterator[str]:
     for part, following in pairwise(chain(cut_text(document, text.LONGEST_PART), [""])):
         yield Unfinished(part) if following else part

@@ -96,7 +96,8 @@ def test_two_columns_of_conversations_need_a_choice():
 @pytest.mark.parametrize(
     ("content", "words"),
     [
-        (LINES + '{"messages": [{"content": "Hi"}]}\n', "row 3 of a.jsonl.*role"),
+        (LINES + '{"messages": [{"content": "Hi"}]}\n', "line 3 of a.jsonl.*role"),
+        (LINES + '\n{"messages": [{"content": "Hi"}]}\n', "line 4 of a.jsonl.*role"),
         (LINES + '{"messages": [{"role": "us', "Line 3"),
         ('{"text": "Hi"}\n', "No column holds"),
         ('{"role": "user", "content": "Hi"}\n{"role": "assistant", "content": "Ho"}\n', "single message"),

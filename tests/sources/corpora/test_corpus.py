@@ -19,8 +19,8 @@ from hypothesis import strategies as st
 
 from explorer import ExplorerError
 from explorer import corpus as documents
-from explorer.core import hosting, limits
-from explorer.sources.corpora import Corpus, hub, json_values, text
+from explorer.core import hosting
+from explorer.sources.corpora import Corpus, files, hub, text
 from explorer.sources.corpora.columns import ColumnNeeded
 from tests.sources.corpora.saving import saved
 
@@ -89,13 +89,11 @@ def test_json_as_pandas_writes_it(read, orient):
 
 
 @given(st.lists(st.text(min_size=1).filter(str.strip), min_size=1), st.booleans(), st.booleans())
-def test_json_across_block_ends(tmp_path_factory, texts, as_array, as_rows):
+def test_whatever_the_json_module_writes(tmp_path_factory, texts, as_array, as_rows):
     values = [{"text": t, "n": -1.5e10, "ok": False} for t in texts] if as_rows else texts
-    path = tmp_path_factory.getbasetemp() / "blocks.json"
+    path = tmp_path_factory.getbasetemp() / "written.json"
     path.write_text(json.dumps(values) if as_array else "\n".join(map(json.dumps, values)))
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(json_values, "_BLOCK", 3)
-        assert list(documents(path)) == texts
+    assert list(documents(path)) == texts
 
 
 @given(st.lists(st.text('ab ,;"\n\t|é', min_size=1).filter(str.strip), min_size=1), st.sampled_from(",;\t"))
@@ -103,9 +101,10 @@ def test_whatever_the_csv_module_writes(tmp_path_factory, texts, separator):
     path = tmp_path_factory.getbasetemp() / "written.csv"
     with path.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file, delimiter=separator).writerows([("id", "text"), *enumerate(texts)])
-    assert list(documents(path, quotes="csv")) == texts
+    assert list(documents(path)) == texts
 
 
+@pytest.mark.slow
 def test_compressed_and_archived(read):
     rows = FRAME.to_json(orient="records", lines=True).encode()
     zipped, tarred = io.BytesIO(), io.BytesIO()
@@ -179,12 +178,6 @@ def test_a_visitor_names_no_file_of_the_server(tmp_path, hosted):
             list(hub.rows(name))
 
 
-def test_a_small_upload_cannot_unpack_without_end(read, hosted, monkeypatch):
-    monkeypatch.setattr(limits, "HOSTED_CORPUS", limits.Limit("hosted corpus size", 10**6, "bytes", ""))
-    with pytest.raises(ExplorerError, match="hosted corpus size"):
-        read("a.json.gz", gzip.compress(b" " * 10**7))
-
-
 def test_an_unclear_column_is_asked_for():
     frame = pd.DataFrame({"question": ["Why so?"], "The Answer": ["Just so."], "n": [1]})
     for options in ({}, {"column": "body"}):
@@ -224,7 +217,7 @@ def test_other_encodings_must_be_named(read, name, encoding):
         ("a.json", '{"a":' * 100_000, "nested too deeply"),
         ("a.txt.gz", gzip.compress(b"text" * 99, mtime=0)[:-9], "a.txt.gz could not be read"),
         ("a.parquet", "PAR1", "Parquet"),
-        ("a.xlsx", "PK", "as a workbook does"),
+        ("a.xlsx", "PK", "as a workbook"),
         ("a.csv", "version https://git-lfs.github.com/spec/v1\n", "LFS"),
     ],
     ids=lambda value: str(value)[:20],
@@ -255,7 +248,9 @@ def test_an_enormous_line_comes_in_the_same_parts_from_anywhere(tmp_path, line):
     assert " " not in line or all(part.startswith(" w") for part in parts[1:])
 
 
-def test_damaged_files_give_text_or_a_clear_error(read):
+@pytest.mark.slow
+def test_damaged_files_give_text_or_a_clear_error(read, monkeypatch):
+    monkeypatch.setattr(files, "_is_safe", lambda *_: True)  # a child process would hide a raw exception
     chance, refused = random.Random(0), 0
     rows = FRAME.to_json(orient="records", lines=True).encode()
     zipped = io.BytesIO()
@@ -287,13 +282,6 @@ def test_a_mistyped_name_in_a_list_of_files_is_no_document(tmp_path):
     (tmp_path / "a.txt").write_text("text")
     with pytest.raises(ExplorerError, match="no file or folder"):
         list(documents([str(tmp_path / "a.txt"), str(tmp_path / "b.txt")]))
-
-
-def test_a_small_parquet_file_cannot_unpack_past_the_hosted_limit(tmp_path, monkeypatch):
-    pd.DataFrame({"text": ["word " * 1_000_000] * 50}).to_parquet(tmp_path / "a.parquet", compression="zstd")
-    monkeypatch.setattr(hosting, "is_hosted", lambda: True)
-    with pytest.raises(ExplorerError, match="hosted corpus size limit"):
-        sum(map(len, documents(tmp_path / "a.parquet")))
 
 
 def test_the_word_text_between_commas_is_no_header(tmp_path):

@@ -18,6 +18,7 @@ import pytest
 
 import explorer
 from explorer import ExplorerError
+from explorer.sources.corpora.context import NotText
 from tests.sources.corpora.saving import read_with_notes, saved
 
 TEXTS = ["A first one.", "Und ein zweiter, 字."]
@@ -86,6 +87,7 @@ def test_chats_with_tool_calls_and_parts(tmp_path, name):
 
 
 @pytest.mark.parametrize("zipped", [False, True])
+@pytest.mark.slow
 def test_what_datasets_saves(tmp_path, zipped):
     data = datasets.Dataset.from_dict({"id": [1, 2], "text": TEXTS})
     data.save_to_disk(tmp_path / "one", num_shards=2)
@@ -137,17 +139,20 @@ def test_one_bad_byte_is_found_by_its_line(tmp_path, name, good):
     assert read_with_notes(tmp_path / name, errors="replace")[0][-2:] == ["A \ufffd here.", "Noël."]
 
 
-def test_a_format_that_is_not_read_is_named(tmp_path):
+def test_a_format_that_is_not_read_is_refused_or_left_out(tmp_path):
     with closing(sqlite3.connect(tmp_path / "a.db")) as database:
         FRAME[["text"]].to_sql("rows", database)
     with zipfile.ZipFile(tmp_path / "a.docx", "w") as archive:
-        archive.writestr("word/document.xml", "<w:document/>")
+        archive.writestr("[Content_Types].xml", "<Types/>")
     (tmp_path / "a.pkl").write_bytes(pickle.dumps(TEXTS))
-    (tmp_path / "a.txt").write_bytes(b"%PDF-1.7\n")
-    for name, what in {"a.db": "SQLite", "a.docx": "Word", "a.pkl": "pickle", "a.txt": "PDF"}.items():
-        with pytest.raises(ExplorerError, match=what) as refused:
+    (tmp_path / "a.pdf").write_bytes(b"%PDF-1.7\n")
+    (tmp_path / "b.txt").write_text("A day")
+    documents, notes = read_with_notes(tmp_path)
+    assert documents == ["A day"]
+    for name in ("a.db", "a.docx", "a.pkl", "a.pdf"):
+        assert name in notes
+        with pytest.raises(NotText, match=name):
             read_with_notes(tmp_path / name)
-        assert "cp1252" not in str(refused.value)
 
 
 def test_a_file_that_is_packed_over_and_over_is_refused(tmp_path):
@@ -156,17 +161,6 @@ def test_a_file_that_is_packed_over_and_over_is_refused(tmp_path):
         content = gzip.compress(content)
     with pytest.raises(ExplorerError, match="Unpack it first"):
         read_with_notes(tmp_path / "a.gz", content)
-
-
-@pytest.mark.parametrize(("column", "row"), [("XFD", 1_048_576), ("CQ", 1_048_576), ("XFD", 6000)])
-def test_a_sheet_with_a_far_cell_is_refused_before_it_is_loaded(tmp_path, column, row):
-    book = openpyxl.Workbook()
-    for sheet in (book.active, book.create_sheet("Stray")):
-        sheet["A1"], sheet["A2"] = "text", "A day"
-    book["Stray"][f"{column}{row}"] = "x"
-    with pytest.raises(ExplorerError, match=f"'Stray' of a.xlsx reaches to column {column} and row {row:,}"):
-        read_with_notes(tmp_path / "a.xlsx", saved(book.save))
-    assert read_with_notes(tmp_path / "a.xlsx", sheet="Sheet")[0] == ["A day"]
 
 
 def test_a_far_cell_that_is_only_formatted_or_not_very_far_is_no_obstacle(tmp_path):

@@ -40,6 +40,7 @@ def test_the_preview_asks_for_the_column_and_then_shows_it(hub):
     assert TEXTS[0] in preview(Documents(kind=HUB, dataset="me/news", column=["body"]))[0]
 
 
+@pytest.mark.slow
 def test_a_training_reads_every_row(hub):
     assert (
         explorer.train(rows("me/news"), column="body", vocab_size=280).encode(TEXTS[7]).ids

@@ -80,6 +80,13 @@ def test_sheets_whose_text_columns_have_other_names(tmp_path, column):
     assert read_with_notes(tmp_path / "a.xlsx", content, column=column)[0] == ENGLISH + GERMAN
 
 
+def test_a_sheet_of_remarks_beside_the_table_is_left_out(tmp_path):
+    content = workbook(About={"It was exported by the ferry.": ["It is from last May."]}, Data={"text": ENGLISH})
+    documents, notes = read_with_notes(tmp_path / "a.xlsx", content)
+    assert documents == ENGLISH and "not 'About'" in notes
+    assert len(read_with_notes(tmp_path / "a.xlsx", sheet="About")[0]) == 2
+
+
 def test_sheets_that_are_splits(tmp_path):
     content = workbook(Train={"text": ENGLISH}, Test={"text": GERMAN})
     assert read_with_notes(tmp_path / "a.xlsx", content)[0] == ENGLISH
@@ -87,6 +94,7 @@ def test_sheets_that_are_splits(tmp_path):
 
 
 @pytest.mark.parametrize("kind", ["csv", "jsonl", "parquet", "frames"])
+@pytest.mark.slow
 def test_tables_whose_text_columns_have_other_names(tmp_path, kind):
     source = [pd.DataFrame({"id": [1, 2], "sentence": ENGLISH}), pd.DataFrame({"Nr": [1, 2], "Satz": GERMAN})]
     if kind != "frames":

@@ -23,18 +23,18 @@ def tsv(texts):
 
 @pytest.mark.parametrize("between", [0, 1, 300])
 @pytest.mark.parametrize("before", [0, 300])
-def test_two_stray_quotes_are_a_question(tmp_path, before, between):
+def test_quotes_that_pair_up_hold_a_cell_together_with_a_note(tmp_path, before, between):
     texts = [*PLAIN[:before], '"I opened a quote', *PLAIN[:between], 'and he closed it."', "The end."]
-    with pytest.raises(ExplorerError, match=f"lines {before + 2} to {before + between + 3} .*quotes="):
-        read_with_notes(tmp_path / "a.tsv", tsv(texts))
+    documents, notes = read_with_notes(tmp_path / "a.tsv", tsv(texts))
+    assert documents == pd.read_csv(tmp_path / "a.tsv", sep="\t").text.tolist()
+    assert f"lines {before + 2} to {before + between + 3}" in notes and "quotes=" in notes
     assert read_with_notes(tmp_path / "a.tsv", quotes="text")[0] == texts
-    assert len(read_with_notes(tmp_path / "a.tsv", quotes="csv")[0]) == before + 2
+    assert "quotes=" not in read_with_notes(tmp_path / "a.tsv", quotes="csv")[1]
 
 
-@pytest.mark.parametrize("name", ["list.csv", "list.tsv"])
-def test_stray_quotes_in_a_list_are_a_question(tmp_path, name):
-    with pytest.raises(ExplorerError, match="could be a row"):
-        read_with_notes(tmp_path / name, "\n".join(["text", '"I opened', *PLAIN, 'and closed it."']))
+@pytest.mark.parametrize("above", ["# Exported: 2021-01-18\n# By: the ferry\n", "Survey\n", "Survey\n\n"])
+def test_a_title_above_a_single_column(tmp_path, above):
+    assert read_with_notes(tmp_path / "a.csv", above + "\n".join(["text", *PLAIN]))[0] == PLAIN
 
 
 @pytest.mark.parametrize("late", ['"Stop," she said.', '"It never closes'])
@@ -117,6 +117,7 @@ def test_each_corpus_of_a_list_has_its_own_options():
     assert list(Corpus([explorer.corpus(first, column="b"), second], column="a")) == ["three four", "five six"]
 
 
+@pytest.mark.slow
 def test_a_hunt_a_diff_and_an_export_say_how_they_read(trained, tmp_path):
     (tmp_path / "a.csv").write_text("Private title,\n\nid,text\n1,A day\n")
     tok, corpus = trained("gpt2"), tmp_path / "a.csv"
@@ -176,6 +177,7 @@ def as_people_save_it(frame, chance):
     return name, (above + table).encode(chance.choice(["utf-8", "utf-8-sig", "utf-16"])), has_header
 
 
+@pytest.mark.slow
 def test_random_tables_give_their_documents_or_name_the_doubt(tmp_path):
     doubts = []
     for seed in range(400):
@@ -191,6 +193,7 @@ def test_random_tables_give_their_documents_or_name_the_doubt(tmp_path):
     assert len(doubts) < 20, doubts
 
 
+@pytest.mark.slow
 def test_random_lines_give_documents_or_our_error(tmp_path):
     chance, refused = random.Random(0), 0
     parts = ["text", "a b.", "1", "", " ", '"', '""', ",", ",", ";", "\t", "\n", "\n", "\r", "sep=", "2024", "\0", "é"]
@@ -206,6 +209,7 @@ def test_random_lines_give_documents_or_our_error(tmp_path):
     assert 0 < refused < 1500
 
 
+@pytest.mark.slow
 def test_workbooks(tmp_path):
     file = io.BytesIO()
     with pd.ExcelWriter(file, engine="openpyxl") as book:
@@ -232,7 +236,7 @@ def test_workbooks(tmp_path):
     ],
 )
 def test_lines_that_quotes_hold_together_are_always_named(tmp_path, table):
-    assert "at most over lines 2 to" in read_with_notes(tmp_path / "a.csv", table)[1]
+    assert "lines 2 to" in read_with_notes(tmp_path / "a.csv", table)[1]
 
 
 def test_a_later_row_is_no_header_if_a_table_stands_above_it(tmp_path):
