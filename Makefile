@@ -25,7 +25,7 @@ test-pytorch: .venv-pytorch/installed
 	$(PYTORCH_BIN)/pytest tests/pytorch
 
 quick: lint
-	CI= $(BIN)/python -m pytest -p tests.quick $(PARALLEL) --quiet -r fE explorer tests
+	CI= $(BIN)/pytest -m 'not slow' $(PARALLEL) --quiet -r fE explorer tests
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -41,9 +41,9 @@ def fake_client():
         yield
 
 
-@pytest.fixture(scope="module", autouse=True)
+@pytest.fixture(autouse=True)
 def fewer_proof_probes(request):
-    """Gives an export's proof a tenth of its probes, unless the module is marked `every_probe`."""
+    """Gives an export's proof a tenth of its probes, unless the test is marked `every_probe`."""
     with pytest.MonkeyPatch.context() as patch:
         if not request.node.get_closest_marker("every_probe"):
             patch.setattr(proof_texts, "build_probes", lambda tokenizer: build_probes(tokenizer)[::10])
@@ -107,6 +107,14 @@ def chromium():
             pytest.skip("No browser: install Chromium, or run `.venv/bin/playwright install chromium`.")
         yield browser
         browser.close()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Marks as slow each test that needs the Hub, a browser, another runtime or a running page."""
+    for item in items:
+        if {"stock", "chromium", "in_browser", "server", "port", "runtimes"} & set(item.fixturenames):
+            item.add_marker("slow")
 
 
 def pytest_sessionfinish(session):

@@ -42,6 +42,7 @@ def test_a_first_try_with_an_old_python_is_refused_and_can_be_mended(tmp_path):
     assert made.stdout.decode().strip() == sys.version
 
 
+@pytest.mark.slow
 def test_uv_is_told_pips_mirror_unless_it_has_its_own(tmp_path, monkeypatch):
     (tmp_path / "pip.conf").write_text("[global]\nindex-url = http://127.0.0.1:9/simple\n")
     settings = {name: value for name, value in os.environ.items() if not name.startswith(("PIP_", "UV_"))}

@@ -2,6 +2,7 @@
 
 import argparse
 import errno
+import gc
 import io
 import json
 import os
@@ -34,6 +35,7 @@ _DEBUG = "TOKENIZER_EXPLORER_DEBUG"
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    gc.set_threshold(50_000)  # a survey makes many small objects and no cycles; collecting took a third of its time
     parser = argparse.ArgumentParser(
         prog="tokenizer-explorer",
         description="Train, compare, explain and export Hugging Face tokenizers.",
@@ -90,6 +92,6 @@ def _report(message: str, as_json: bool) -> None:
 
 
 def _drop_output() -> None:
-    """Python would try once more at exit to write what is left, and fail."""
+    """Drops what is left to print, since Python would try once more at exit to write it, and fail."""
     with suppress(OSError):
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

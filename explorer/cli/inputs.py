@@ -22,14 +22,14 @@ def add_input(parser: argparse.ArgumentParser) -> None:
 
 def input_from(arguments: argparse.Namespace) -> Input:
     typed = sys.stdin.buffer.read().decode(errors="surrogateescape") if arguments.text == "-" else arguments.text
-    text = typed
+    text, pair = typed, arguments.pair
     if arguments.words:
-        text = typed.split()
+        text, pair = typed.split(), pair and pair.split()
     elif arguments.chat:
         try:
             text = checked_messages(json.loads(typed))
         except (ValueError, RecursionError) as error:
             example = '[{"role": "user", "content": "Hello"}]'
             raise ExplorerError(f"With --chat, the text is JSON such as {example} ({error}).") from None
-    given = checked_input(text, not arguments.no_special_tokens, arguments.pair, arguments.max_length)
+    given = checked_input(text, not arguments.no_special_tokens, pair, arguments.max_length)
     return given.changed(lambda part: checked_text(unescape(part))) if arguments.escapes else given

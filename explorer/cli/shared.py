@@ -108,7 +108,7 @@ def tokenizer_from(arguments: argparse.Namespace) -> Tokenizer:
     for old, new in arguments.rename:
         tokenizer = tokenizer.with_renamed(old, new)
     for token in arguments.tokens:
-        flags = _parsed_flags(token.flags)
+        flags = _parse_flags(token.flags)
         content = unescape(token.content) if getattr(arguments, "escapes", False) else token.content
         tokenizer = tokenizer.with_token(content, token.special, **flags)
     return tokenizer
@@ -129,9 +129,10 @@ def _read(path: str) -> str:
         raise ExplorerError(f"{'The input' if path == '-' else path} is not UTF-8 text. Save it as UTF-8.") from None
 
 
-def _parsed_flags(typed_flags: list[str]) -> dict[str, bool]:
-    """
-    >>> _parsed_flags(["lstrip", "rstrip=false"])
+def _parse_flags(typed_flags: list[str]) -> dict[str, bool]:
+    """Returns the flags by name.
+
+    >>> _parse_flags(["lstrip", "rstrip=false"])
     {'lstrip': True, 'rstrip': False}
     """
     flags: dict[str, bool] = {}
@@ -162,7 +163,7 @@ def add_reading(parser: argparse.ArgumentParser) -> None:
 
 
 def as_read(source: CorpusSource, arguments: argparse.Namespace) -> CorpusSource:
-    """With the options of `add_reading`."""
+    """Returns the corpus with the options of `add_reading`."""
     return corpus(source, **{name: getattr(arguments, name) for name in _READING})
 
 

@@ -26,7 +26,10 @@ class Aspect:
         return getattr(encoding, self.name)
 
     def comparable(self, first: Encoding, second: Encoding) -> tuple[Values, Values] | None:
-        """The two values, or None if they cannot be compared. One that an engine chose to leave out is empty."""
+        """Returns the two values, or None if they cannot be compared.
+
+        One that an engine chose to leave out is empty.
+        """
         ours, theirs = self.of(first), self.of(second)
         if ours is not None and theirs is not None:
             return ours, theirs
@@ -39,7 +42,7 @@ class Aspect:
         return any(values[0] != values[1] for values in pairs if values)
 
     def distance(self, first: Encoding, second: Encoding) -> int:
-        """How many insertions, deletions and replacements lie between the two values."""
+        """Returns how many insertions, deletions and replacements lie between the two values."""
         values = self.comparable(first, second)
         if values is None:
             return 0

@@ -119,6 +119,7 @@ class Encoding(Displayed):
     separator: tuple[int, int] | None = None  # of a pair: where the first text's tokens end, and the second's start
     pair: str | None = None
     words: tuple[str, ...] | None = None
+    pair_words: tuple[str, ...] | None = None
     # These are None unless they were asked for and the engine gives them.
     type_ids: list[int] | None = None
     offsets: list[tuple[int, int]] | None = None

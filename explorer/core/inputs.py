@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from numbers import Integral
 from typing import Literal, TypeGuard
 
@@ -30,6 +31,7 @@ class Input:
     add_special_tokens: bool = True  # a conversation gets only those that its chat template writes
     add_generation_prompt: bool = False
     max_length: int | None = None  # truncates
+    pair_words: tuple[str, ...] | None = None  # the second list of words
 
     def __hash__(self) -> int:
         return hash((*self.parts, self.max_length))  # a message is a dict, which has no hash
@@ -62,7 +64,21 @@ class Input:
         """Returns all that the user wrote: the one or two texts, the words, or the messages' contents."""
         if self.messages is not None:
             return [message["content"] for message in self.messages if _has_text(message)]
-        return self.texts if self.words is None else list(self.words)
+        return self.texts if self.words is None else [*self.words, *(self.pair_words or ())]
+
+    @property
+    def halves(self) -> list["Input"]:
+        """Returns the one or two texts, or lists of words, each alone and without special tokens."""
+        if self.words is None:
+            return [Input(text, add_special_tokens=False) for text in self.texts]
+        return [Input(words=words, add_special_tokens=False) for words in (self.words, self.pair_words) if words]
+
+    def join_words(self) -> "Input":
+        """Returns the input with each list of words joined into a text."""
+        if self.words is None:
+            return self
+        pair = " ".join(self.pair_words) if self.pair_words else None
+        return replace(self, text=" ".join(self.words), pair=pair, words=None, pair_words=None)
 
     def with_parts(self, parts: Iterable[str]) -> "Input":
         """Returns the same kind of input with these parts in place of its own.
@@ -75,7 +91,7 @@ class Input:
             messages = [each | {"content": next(new)} if _has_text(each) else each for each in self.messages]
             return replace(self, messages=tuple(messages))
         if self.words is not None:
-            return replace(self, words=tuple(new))
+            return replace(self, words=tuple(islice(new, len(self.words))), pair_words=tuple(new) or None)
         return replace(self, text=next(new), pair=next(new, None))
 
     def changed(self, change: Callable[[str], str]) -> "Input":
@@ -95,6 +111,8 @@ class Input:
         options: Json = {} if self.add_special_tokens else {"add_special_tokens": False}
         if self.pair is not None:
             options["pair"] = self.pair
+        if self.pair_words:
+            options["pair"] = list(self.pair_words)
         if self.max_length is not None:
             options["max_length"] = self.max_length
         return options
@@ -119,7 +137,7 @@ def quoted_input(given: Input) -> str:
         turns = [f"{quoted(str(each['role']))}: {quoted(str(each.get('content') or ''))}" for each in given.messages]
         wording = f"the conversation {first_few(turns, 4, ', ')}"
     elif given.words is not None:
-        wording = f"the list of words {first_few(map(quoted, given.words), 6)}"
+        wording = f"the list of words {first_few(map(quoted, given.parts), 6)}"
     elif given.pair is not None:
         wording = f"the pair {quoted(given.text)} and {quoted(given.pair)}"
     else:
@@ -156,15 +174,22 @@ def checked_input(
     items = list(text)
     if not items:
         raise ExplorerError("The list is empty. Give at least one word or message.")
-    if pair is not None:
-        raise ExplorerError("A pair is two strings. A list of words or of messages cannot have one.")
     if any(isinstance(item, Mapping) for item in items):
+        if pair is not None:
+            raise ExplorerError("A conversation cannot have a pair. Add that text as a message.")
         return Input(messages=tuple(checked_messages(items)), max_length=length)
-    for item in items:
-        if not isinstance(item, str):
-            raise ExplorerError(f"Each word must be a string, not {type(item).__name__}.")
-    checked_text(" ".join(items))
-    return Input(words=tuple(map(str, items)), add_special_tokens=specials, max_length=length)
+    if pair is not None and not (isinstance(pair, list | tuple) and pair):
+        raise ExplorerError("The pair of a list of words must be a list of words too.")
+    second_words = None if pair is None else _checked_words(pair)
+    return Input(words=_checked_words(items), pair_words=second_words, add_special_tokens=specials, max_length=length)
+
+
+def _checked_words(words: Sequence[object]) -> tuple[str, ...]:
+    for word in words:
+        if not isinstance(word, str):
+            raise ExplorerError(f"Each word must be a string, not {type(word).__name__}.")
+    checked_text(" ".join(map(str, words)))
+    return tuple(map(str, words))
 
 
 def checked_length(max_length: object) -> int | None:

@@ -22,11 +22,9 @@ def source_of(encoding: Encoding, position: int) -> str | None:
     word_id = encoding.word_ids[position] if encoding.word_ids else None
     if word_id is None:
         return None
-    if encoding.words is not None:
-        return encoding.words[word_id]
-    if encoding.pair is not None and encoding.separator and position >= encoding.separator[1]:
-        return encoding.pair
-    return encoding.text
+    if encoding.separator and position >= encoding.separator[1]:
+        return encoding.pair_words[word_id] if encoding.pair_words else encoding.pair
+    return encoding.words[word_id] if encoding.words else encoding.text
 
 
 def find_bad_offsets(encoding: Encoding) -> list[BadOffset]:
@@ -58,7 +56,7 @@ def _doubtful_positions(encoding: Encoding) -> list[int] | range:
 
 
 def _is_covered(token: Token, covered: str) -> bool:
-    """A post-processor trims whitespace off the offsets on purpose, so that need not be covered."""
+    """Tells whether the offsets cover the token, less whitespace, which a post-processor trims on purpose."""
     spelled = token.text.strip()
     if token.automatic or spelled in covered:
         return True

@@ -24,7 +24,7 @@ WORDS = (
 
 
 def text_probes(tokens: list[str], seed: int = 0) -> list[str]:
-    """At least PROBES distinct texts: every planned one, then seeded mixtures of their parts."""
+    """Returns at least PROBES distinct texts: every planned one, then seeded mixtures of their parts."""
     planned = (_around_tokens(tokens), _ends(), _whitespace_runs(), _characters(), _repeats())
     probes = dict.fromkeys(text for family in planned for text in family)
     chance = random.Random(seed)

@@ -46,7 +46,8 @@ def checked_row(ids: Any, labels: Any = None) -> Row:
 
 
 def checked_ids(ids: Any) -> list[int]:
-    """
+    """Returns the ids of a list, a batch of one row, or the print of either.
+
     >>> checked_ids("[  5 600]"), checked_ids("5, 600"), checked_ids([[5, 600]])
     ([5, 600], [5, 600], [5, 600])
     """

@@ -148,12 +148,10 @@ class Client:
         return answers
 
     def _make_encoding(self, given: Input, encoded: Encoded, table: TokenTable) -> Encoding:
-        text = given.text if given.words is None else " ".join(given.words)
-        if encoded.rendered is not None:
-            text = encoded.rendered
+        joined = given.join_words()
         description = table.description
         return Encoding(
-            text=text,
+            text=joined.text if encoded.rendered is None else encoded.rendered,
             ids=encoded.ids,
             tokens=list(map(table.raws.__getitem__, encoded.ids)),
             decoded=encoded.decoded,
@@ -164,7 +162,8 @@ class Client:
             registered={token_id: table.registered[token_id] for token_id in table.registered.keys() & encoded.ids},
             automatic=encoded.automatic,
             separator=encoded.separator,
-            pair=given.pair,
+            pair=joined.pair,
+            pair_words=given.pair_words,
             words=given.words,
             type_ids=encoded.type_ids,
             offsets=encoded.offsets,

@@ -88,7 +88,10 @@ class Widget(anywidget.AnyWidget):
 
     @property
     def tokenizer(self) -> Tokenizer:
-        """The tokenizer that is shown, with all that was clicked together. It can be set to whatever `load` takes."""
+        """Returns the tokenizer that is shown, with all that was clicked together.
+
+        It can be set to whatever `load` takes.
+        """
         return self._session.tokenizer
 
     @tokenizer.setter
@@ -98,7 +101,7 @@ class Widget(anywidget.AnyWidget):
 
     @property
     def text(self) -> str:
-        """What is in the text box, with its escapes read if that switch is on."""
+        """Returns what is in the text box, with its escapes read if that switch is on."""
         return self._session.state.form.input().text
 
     @text.setter

@@ -36,7 +36,7 @@ class Server:
 
     @property
     def tokenizer(self) -> Tokenizer:
-        """The tokenizer on the bench, in the browser tab that was used last."""
+        """Returns the tokenizer on the bench, in the browser tab that was used last."""
         return self._sessions.latest_tokenizer()
 
     def __repr__(self) -> str:

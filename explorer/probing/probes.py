@@ -27,7 +27,7 @@ def structured_probes(tokenizer: Tokenizer, seed: int = 0) -> list[Input]:
     tokens = representative_tokens(tokenizer)[:6]
     parts = ["a", " a", "a ", "\n", "Hello world.", "naïve 😀", *tokens]
     mixed = [*parts, *WORDS]
-    probes = [*_pairs(parts, mixed, chance), *_word_lists(parts, mixed, chance), *_truncated()]
+    probes = [*_pairs(parts, mixed, chance), *_word_lists(parts, mixed, chance), *_list_truncated()]
     if profile_of(tokenizer).settings.get("chat_template"):
         probes += _conversations(parts)
     return list(dict.fromkeys(probes))
@@ -48,8 +48,8 @@ def _word_lists(parts: list[str], mixed: list[str], chance: random.Random) -> It
         yield Input(words=tuple(chance.choices(mixed, k=chance.randint(1, 4))))
 
 
-def _truncated() -> Iterator[Input]:
-    """Each length leaves room for the special tokens of a pair, and for a token of each text."""
+def _list_truncated() -> Iterator[Input]:
+    """Yields truncated inputs. Each length leaves room for a pair's special tokens, and a token of each text."""
     short, middling, long = "a b", "a b c d e", "a b c d e f g h i"
     for max_length in (6, 7, 8):
         for given in (Input(long), Input("naïve 😀😀 日本語"), Input(words=tuple(long.split()))):

@@ -64,7 +64,7 @@ def _smaller_inputs(given: Input) -> Iterator[list[Input]]:
     if given.max_length is not None:
         yield [replace(given, max_length=None)]
     if given.kind != "text":
-        plain = replace(given, pair=None, words=None, messages=None)
+        plain = replace(given, pair=None, words=None, pair_words=None, messages=None)
         yield [replace(plain, text=text) for text in (" ".join(parts), *parts[:_MOST_AT_ONCE]) if text]
     if given.words is not None:
         for some in _shorter(given.words):

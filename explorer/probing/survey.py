@@ -139,7 +139,7 @@ def _with_other_ids(comparer: Comparer, inputs: list[Input]) -> Suspects:
 
 
 def _prefer_plain_texts(comparer: Comparer, suspects: Suspects) -> Suspects:
-    """A pair or the like gives way to its texts if those differ already, since it would only repeat their cause."""
+    """Puts its texts in place of a pair or the like if those differ already, as the cause is the same."""
     texts = {}
     for given in suspects:
         if not given.is_plain:

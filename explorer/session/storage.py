@@ -40,7 +40,7 @@ class HomeStorage(Storage):
         return state.with_items(items), notices
 
     def save(self, state: State, running: list[str]) -> None:
-        """Also writes the bench's item each time, which records its use and undoes a removal by another tab."""
+        """Stores the state, and the bench's item again, which records its use and undoes a removal by another tab."""
         changed = [item for revision, item in state.shelf.items() if self._shelved.get(revision) != item]
         written = [item for item in (*changed, state.current) if item.revision != self._example]
         self._store.update_shelf(written, self._shelved.keys() - state.shelf.keys())

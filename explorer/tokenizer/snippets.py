@@ -113,7 +113,7 @@ def _write_encoding(given: Input) -> str:
     if not given.add_special_tokens:
         options["add_special_tokens"] = False
     if given.words is not None:
-        return call("tokenizer", given.argument, is_split_into_words=True, **options)
+        return call("tokenizer", *(half.argument for half in given.halves), is_split_into_words=True, **options)
     return call("tokenizer", *given.texts, **options)
 
 

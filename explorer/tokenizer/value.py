@@ -96,7 +96,7 @@ class Tokenizer(Displayed):
         text: str | Sequence[str] | Sequence[Json],
         engine: str = "fast",
         add_special_tokens: bool = True,
-        pair: str | None = None,
+        pair: str | Sequence[str] | None = None,
         max_length: int | None = None,
     ) -> Encoding:
         """Returns what one engine makes of a text, a pair of texts, a list of words or a list of messages.

@@ -57,7 +57,7 @@ def test_decode(run, library):
 def test_check_counts_conversations(run, tmp_path):
     rows = [turns("Hi", "Hello"), turns("Hi"), turns("Hi " * 99, "Hello"), turns("Ho")]
     (tmp_path / "chats.jsonl").write_text("\n".join(json.dumps({"messages": each}) for each in rows))
-    findings = run("check", "--chats", "chats.jsonl", "--max-length", "64", "--json")["findings"]
+    findings = run("check", "--chats", "chats.jsonl", "--max-length", "64", "--json", status=1)["findings"]
     counts = {each["code"]: each["count"] for each in findings if each["count"]}
     assert counts == {"nothing-to-learn": 2, "answer-truncated": 1}
-    assert "line 2 of chats.jsonl" in run("check", "--chats", "chats.jsonl")
+    assert "line 2 of chats.jsonl" in run("check", "--chats", "chats.jsonl", status=1)

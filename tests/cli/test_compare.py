@@ -12,6 +12,7 @@ TEXT = "I added a <NEW_TOKEN> in the vocabulary."
 COMPARE = ["compare", "facebook/bart-large-cnn", TEXT, "--add", "<NEW_TOKEN>", "--engines", "4.33-slow,fast"]
 
 
+@pytest.mark.slow
 def test_a_disagreement_fails_and_its_fix_passes(capsys):
     assert main([*COMPARE, "--json"]) == 1
     result = json.loads(capsys.readouterr().out)
@@ -36,6 +37,7 @@ def test_what_could_not_be_compared_is_status_2(trained, capsys):
     assert "no file or folder" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_hunt(tmp_path, capsys):
     (tmp_path / "mine.txt").write_text("a  1\nplain\n")
     smol = ["hunt", "HuggingFaceTB/SmolLM2-135M-Instruct", "--engines", "file,fast", "--json"]
@@ -51,6 +53,7 @@ def test_engines_are_listed(tmp_path, monkeypatch, capsys):
     assert installed - {"llama.cpp"} == {"5-fast", "file", "sentencepiece", "tiktoken"}
 
 
+@pytest.mark.slow
 def test_an_ascii_console_gets_escapes(trained):
     command = [
         sys.executable,

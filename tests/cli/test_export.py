@@ -1,11 +1,13 @@
 import json
 
+import pytest
 from transformers import AutoTokenizer
 
 from explorer.cli import main
 from explorer.tokenizer.value import files_of
 
 
+@pytest.mark.slow
 def test_edits_are_exported_and_nothing_is_overwritten_unasked(trained, tmp_path, capsys):
     source, out = str(files_of(trained("bart")).folder()), str(tmp_path / "out")
     command = ["export", source, out, "--add", "<NEW>", "--flags", "lstrip", "--engines", "slow,fast"]
@@ -18,6 +20,7 @@ def test_edits_are_exported_and_nothing_is_overwritten_unasked(trained, tmp_path
     assert main([*command, "--overwrite"]) == 0
 
 
+@pytest.mark.slow
 def test_a_broken_file_fails_until_it_is_repaired(trained, tmp_path, capsys):
     broken = tmp_path / "tokenizer.json"
     broken.write_text(json.dumps(files_of(trained("gpt2")).json("tokenizer.json") | {"decoder": None}))

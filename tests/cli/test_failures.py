@@ -54,6 +54,7 @@ def test_a_fault_of_ours_is_no_verdict(folder, monkeypatch, capsys):
     assert "ZeroDivisionError" in json.loads(capsys.readouterr().out)["error"]
 
 
+@pytest.mark.slow
 def test_no_control_character_reaches_the_terminal(folder, tmp_path, capsys):
     (tmp_path / f"{CLEAR_SCREEN}.csv").write_text("One line.\nAnother.\n")
     assert main(["compare", folder, CLEAR_SCREEN, "--add", CLEAR_SCREEN, "--engines", "fast,file"]) == 0

@@ -29,6 +29,7 @@ def test_json_has_the_librarys_counts(folder, capsys):
     ]
 
 
+@pytest.mark.slow
 def test_the_sample_with_a_table_and_plots(folder, capsys):
     assert main(["measure", "gpt2.json", "bert.json", "--csv", "out.csv", "--plots", "plots"]) == 0
     assert "Fewest tokens with no text lost on every corpus: gpt2." in capsys.readouterr().out

@@ -1,10 +1,13 @@
 import json
 
+import pytest
+
 from explorer.cli import main
 from explorer.tokenizer.value import files_of
 from tests.features.export.hub_mock import WRITER, hub_in_use
 
 
+@pytest.mark.slow
 def test_push_uses_the_login_and_asks_before_replacing(trained, tmp_path, monkeypatch, capsys):
     command = ["push", str(files_of(trained("bert")).folder()), "me/tok", "--engines", "fast"]
     with hub_in_use(monkeypatch, tmp_path) as hub:

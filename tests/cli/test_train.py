@@ -16,6 +16,7 @@ def vocabulary(folder):
     return tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json")).get_vocab()
 
 
+@pytest.mark.slow
 def test_train_then_extend_from_a_data_set(sample_path, tmp_path, capsys):
     first, second, data = tmp_path / "first", tmp_path / "second", tmp_path / "data"
     assert main(["train", str(sample_path), "--vocab-size", "400", "--special", "<X>", "-o", str(first)]) == 0
@@ -30,6 +31,7 @@ def test_train_then_extend_from_a_data_set(sample_path, tmp_path, capsys):
     assert vocabulary(second) == vocabulary(first) | {"zq": 400, "zqzq": 401}
 
 
+@pytest.mark.slow
 def test_options_then_prune(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "a.txt").write_text("AB 12\n" * 100)
@@ -76,6 +78,7 @@ def test_refusals(arguments, message, tmp_path, monkeypatch, capsys):
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.slow
 def test_ctrl_c_leaves_nothing(tmp_path):
     (tmp_path / "numbers.txt").write_text(" ".join(map(str, range(1_000_000))))
     command = [sys.executable, "-m", "explorer", "train", "numbers.txt", "--style", "t5", "-o", "out"]

@@ -52,6 +52,7 @@ def test_the_json_and_the_python_of_edits_give_the_same_tokenizer(trained, edits
     assert eval("".join(["base", *(f".{edit.python}" for edit in edits_of(edited))])) == edited
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(st.lists(st.tuples(st.booleans(), STEPS), min_size=2, max_size=4, unique_by=lambda each: str(each[1])))
 def test_a_first_step_goes_ahead_of_every_earlier_normalizer_edit(trained, changes):
@@ -86,6 +87,7 @@ def test_the_order_of_options_does_not_change_the_ids(trained):
     assert image_first.encode("<i><a>").ids == real("<i><a>")["input_ids"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("engine", ["fast", "slow", "4.33-slow", "4.33-fast", "file", "tiktoken"])
 def test_ten_thousand_tokens_get_the_next_ids(trained, engine):
     base = trained("gpt2")

@@ -35,6 +35,7 @@ def arguments(given):
     return given.texts if given.words is None else [list(given.words)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("style", STYLES)
 def test_every_aspect_equals_transformers(trained, style):
     real = AutoTokenizer.from_pretrained(files_of(trained(style)).folder())

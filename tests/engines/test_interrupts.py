@@ -23,6 +23,7 @@ def eventually(condition):
     return condition()
 
 
+@pytest.mark.slow
 def test_ctrl_c_ends_a_comparison_while_a_stalled_mirror_holds_up_the_install(trained, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as mirror:
         variables = {name: value for name, value in os.environ.items() if not name.startswith("UV_")} | {
@@ -65,6 +66,7 @@ def test_a_signal_leaves_no_temporary_folder(tmp_path, ending):
     assert eventually(lambda: not list(tmp_path.iterdir()))
 
 
+@pytest.mark.slow
 def test_a_forked_copy_leaves_its_parents_workers_and_files_alone(trained):
     script = f"""
 import multiprocessing, explorer

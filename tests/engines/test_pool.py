@@ -2,6 +2,7 @@ import time
 from dataclasses import replace
 
 import psutil
+import pytest
 
 from explorer.core import limits
 from explorer.engines import pool
@@ -19,6 +20,7 @@ def test_an_idle_worker_ends_with_no_further_request(trained, monkeypatch):
     assert not pool.worker_pids() and not worker.is_running()
 
 
+@pytest.mark.slow
 def test_no_more_workers_run_than_the_limit_allows(trained, monkeypatch):
     tokenizer = trained("gpt2")
     expected = tokenizer.encode("the ferry", "file").ids

@@ -104,6 +104,7 @@ def test_the_least_used_makes_way_unless_it_runs_and_the_rest_work_offline(empty
     assert main(["engines", "remove"]) == 0 and TransformersRelease.installed() == []
 
 
+@pytest.mark.slow
 def test_the_users_python_is_asked_and_left_as_it_is(trained, tmp_path):
     encoding = trained("gpt2").encode("the river", f"python:{sys.prefix}")
     assert (encoding.ids, encoding.engine) == (

@@ -44,6 +44,7 @@ def test_a_worker_killed_in_mid_request_costs_that_request(trained):
     assert slow.encode("a", "file").ids
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("once", [False, True])
 def test_an_endless_regex_meets_the_time_limit(trained, monkeypatch, once):
     tokenizer = trained("gpt2")
@@ -56,6 +57,7 @@ def test_an_endless_regex_meets_the_time_limit(trained, monkeypatch, once):
     assert tokenizer.encode("a", "file").ids
 
 
+@pytest.mark.slow
 def test_a_greedy_pipeline_meets_the_memory_limit(trained, monkeypatch):
     grow = {"type": "Replace", "pattern": {"String": "a"}, "content": "a" * 1000}
     greedy = trained("gpt2").with_stage("normalizer", {"type": "Sequence", "normalizers": [grow] * 3})
@@ -65,6 +67,7 @@ def test_a_greedy_pipeline_meets_the_memory_limit(trained, monkeypatch):
     assert trained("gpt2").encode("a", "file").ids
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("busy", [False, True])
 def test_workers_end_with_their_parent(trained, busy):
     script = f"""

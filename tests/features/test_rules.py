@@ -10,6 +10,7 @@ from explorer.core.rules import Example
 from explorer.engines.table import find_engine
 from explorer.features.compare.causes.catalogue import CAUSES, CauseRule
 from explorer.features.health.checks.catalogue import CHECKS, CheckRule
+from explorer.probing.gate import effect_of
 from tests.examples import assert_fix_works
 
 
@@ -18,6 +19,13 @@ def findings_of(tokenizer, **options):
 
 
 findings_of_the_base = cache(findings_of)
+
+
+DEFAULT_REPAIRS = {
+    *("added-id-collision", "added-token-decodes-wrong", "fails-in-4", "fails-in-5", "files-disagree"),
+    *("ids-change-in-5", "no-decoder", "rebuilt-pipeline", "role-outside-vocabulary", "round-trip"),
+    *("stale-end-token", "stale-post-processor", "type-ids-change-in-5", "unknown-raises"),
+}
 
 
 def assert_cause_is_named(rule, from_example):
@@ -42,6 +50,9 @@ def assert_fault_is_found(rule, from_example):
     assert (repair is not None) == example.has_fix
     if example.has_fix:
         assert rule.code not in findings_of(repair.tokenizer)
+        assert repair.optional == (rule.code not in DEFAULT_REPAIRS), repair.description
+        if repair.optional and rule.code != "decoding-changes-in-5":
+            assert (cost := effect_of(from_example(example), repair.tokenizer).cost) and cost in repair.description
 
 
 ASSERTIONS = {CauseRule: assert_cause_is_named, CheckRule: assert_fault_is_found}

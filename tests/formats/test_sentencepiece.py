@@ -68,6 +68,7 @@ def assert_same_ids(model, texts):
             assert pipeline["model"]["type"] == "Unigram" and is_tie, text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model_type", ["bpe", "unigram"])
 @pytest.mark.parametrize("seed", range(12))
 def test_any_settings_give_sentencepieces_ids(train, model_type, seed):

@@ -7,7 +7,6 @@ from playwright.sync_api import sync_playwright
 
 import explorer
 from explorer.cli import main
-from tests.features.export.hub_mock import WRITER, hub_in_use
 from tests.page.serving import free_port, launch_chromium
 
 
@@ -30,46 +29,6 @@ def tok(trained):
 @pytest.fixture(scope="session")
 def folder(tok, written):
     return written(tok)
-
-
-@pytest.fixture(scope="session")
-def no_decoder(folder, tmp_path_factory):
-    """A tokenizer.json with one error."""
-    path = tmp_path_factory.mktemp("broken") / "tokenizer.json"
-    path.write_text(json.dumps(json.loads((folder / "tokenizer.json").read_bytes()) | {"decoder": None}))
-    return path
-
-
-@pytest.fixture(scope="session")
-def lines(sample_path):
-    return sample_path.read_text("utf-8").splitlines()
-
-
-@pytest.fixture
-def table(tmp_path):
-    """A corpus that cannot be read without both column="b" and encoding="latin-1". It holds "café zqzq" twice."""
-    path = tmp_path / "table.csv"
-    path.write_text("a,b\none two three,café zqzq\nfour five six,café zqzq\n", "latin-1")
-    return path
-
-
-@pytest.fixture
-def paragraphs(tmp_path):
-    """A corpus of three lines in two paragraphs."""
-    path = tmp_path / "paragraphs.txt"
-    path.write_text("one two\nthree four\n\nfive six\n", "utf-8")
-    return path
-
-
-@pytest.fixture
-def hub(monkeypatch, tmp_path):
-    with hub_in_use(monkeypatch, tmp_path) as mock:
-        yield mock
-
-
-@pytest.fixture
-def write_token():
-    return WRITER
 
 
 @pytest.fixture

@@ -10,14 +10,3 @@ def auto(folder, **options):
 
 def plain(folder):
     return tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
-
-
-def with_added(folder, content, **flags):
-    tokenizer = auto(folder)
-    tokenizer.add_tokens([tokenizers.AddedToken(content, **flags)])
-    return tokenizer
-
-
-def count(tokenizer, texts):
-    """How many tokens the texts take in a `tokenizers.Tokenizer`."""
-    return sum(len(tokenizer.encode(text, add_special_tokens=False).ids) for text in texts)

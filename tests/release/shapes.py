@@ -26,16 +26,3 @@ def assert_health(found):
     assert_keys(found, "ok checks_run findings")
     for finding in found["findings"]:
         assert_keys(finding, "code severity message evidence fix")
-
-
-def assert_proof(found):
-    assert_keys(found, "ok reference rows")
-    for row in found["rows"]:
-        assert_keys(row, "engine status probes differing differences remark ran")
-        for difference in row["differences"]:
-            assert_keys(difference, "text expected got kind cause fix first_in")
-
-
-def assert_export(found):
-    assert_keys(found, "path files notes")
-    assert_proof(found)

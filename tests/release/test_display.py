@@ -30,6 +30,7 @@ RESULTS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", RESULTS)
 def test_text_and_html(name, tok, tmp_path):
     make, content = RESULTS[name]

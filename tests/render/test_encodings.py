@@ -67,6 +67,7 @@ def test_columns_keep_every_row_whole_and_mark_only_what_is_shared(rows):
     assert all(column.same for column in found) == (len(set(rows)) == 1)
 
 
+@pytest.mark.slow
 def test_a_long_text_shows_its_differences_and_counts_the_rest():
     words = [f" w{n}" for n in range(20_000)]
     changed = [*words[:15_000], " ", "w15000", *words[15_001:]]

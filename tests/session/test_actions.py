@@ -86,6 +86,7 @@ def test_a_fix_for_an_earlier_text_is_refused(stock):
         click(session, shown, "Apply")
 
 
+@pytest.mark.slow
 def test_an_export_cannot_be_downloaded_after_an_edit_or_a_failed_export(trained, tmp_path, no_proof):
     session = session_on(trained("gpt2"))
     shown = session.state.current.revision

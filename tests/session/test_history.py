@@ -70,6 +70,7 @@ def test_with_no_typing_an_action_ends_redo_and_adds_one_step(start):
     assert len(fixed(state, "again").undos) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("box", ["form", DRAFT])
 def test_whatever_is_clicked_each_typed_text_can_be_brought_back(start, box):
     for seed in range(300):

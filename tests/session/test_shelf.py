@@ -97,6 +97,7 @@ def test_loading_a_name_again_and_editing_through_its_twin_loses_no_edits(stock_
     assert tokenizers_of(session) == {stock_gpt2.with_token("<a>"), stock_gpt2}
 
 
+@pytest.mark.slow
 def test_a_hub_name_is_the_stock_one_and_not_the_edited_copy(stock_gpt2):
     session = session_on(stock_gpt2)
     add(session, "<sep>")

@@ -285,6 +285,7 @@ def test_a_training_that_a_restart_cut_off_is_reported(start):
     assert "Training was cut off" in notice
 
 
+@pytest.mark.slow
 def test_neither_a_hub_token_nor_a_key_is_stored(start, tmp_path, monkeypatch, no_proof):
     key, session = opened(start())
     with hub_in_use(monkeypatch, tmp_path) as hub:

@@ -41,6 +41,7 @@ def test_the_python_for_a_training_repeats_it(trained):
     assert "data-copy" not in report_html(session) and len(session.state.shelf) == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "settings",
     [

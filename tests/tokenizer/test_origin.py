@@ -38,6 +38,7 @@ def test_the_hub_name_chooses_the_class_wherever_the_files_are(files, trained, w
     assert explorer.load(explorer.export(by_name, tmp_path, engines=[]).path).encode("THE").ids == as_the_file
 
 
+@pytest.mark.slow
 def test_snippets_and_the_card_name_the_revision(files, tmp_path):
     tokenizer = explorer.load("me/ordinary", revision="v2", subfolder="tok", add_prefix_space=True)
     arguments = "('me/ordinary', revision='v2', subfolder='tok', add_prefix_space=True)"

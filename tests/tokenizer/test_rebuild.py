@@ -50,6 +50,7 @@ def test_a_live_tokenizer_that_its_class_would_change_runs_as_it_did(trained):
     assert "GPT2Tokenizer would undo" in tokenizer.notes[0]
 
 
+@pytest.mark.slow
 def test_files_of_the_old_vocabulary_do_not_survive_training(trained, sample_path):
     others = {"bpe.codes": b"a b", "old.tiktoken": b"YQ== 0", "dict.txt": b"a 1", "normalizer.json": b"{}"}
     source = Tokenizer(Files({**files_of(trained("gpt2")), **others}), Origin("source"))

@@ -25,6 +25,7 @@ def assert_only_that_text_changed(renamed, source, old, folder, engines=("fast",
     assert [path.name for path in exported.iterdir() if old.encode() in path.read_bytes()] in ([], ["README.md"])
 
 
+@pytest.mark.slow
 def test_a_spare_token_keeps_its_id(folder, tmp_path):
     renamed = explorer.load(folder).with_renamed(OLD, NEW)
     assert_only_that_text_changed(renamed, AutoTokenizer.from_pretrained(folder), OLD, tmp_path / "out")
@@ -44,6 +45,7 @@ def test_in_published_tokenizers_and_older_releases(stock, tmp_path, name, old):
     assert_only_that_text_changed(renamed, AutoTokenizer.from_pretrained(name), old, tmp_path / "out", engines)
 
 
+@pytest.mark.slow
 def test_a_role_and_the_template_follow(folder, tmp_path):
     source = AutoTokenizer.from_pretrained(folder)
     renamed = explorer.load(folder).with_renamed(source.eos_token, NEW)
@@ -74,6 +76,7 @@ def test_a_rename_that_would_do_harm_is_refused(folder, old, new, words):
     assert words in str(raised.value)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("edited", ["tokenizer.json", "tokenizer_config.json"])
 def test_a_half_made_rename_is_finished(folder, tmp_path, edited):
     source = AutoTokenizer.from_pretrained(folder)
@@ -84,7 +87,7 @@ def test_a_half_made_rename_is_finished(folder, tmp_path, edited):
     (folder / edited).write_bytes((folder / edited).read_bytes().replace(OLD.encode(), NEW.encode()))
     health = explorer.check(folder)
     assert [each.code for each in health.findings if each.severity == "error"] == ["half-renamed-token"]
-    assert_only_that_text_changed(health.repaired(), source, OLD, tmp_path / "out")
+    assert_only_that_text_changed(health.repaired("half-renamed-token"), source, OLD, tmp_path / "out")
 
 
 def test_a_token_that_was_added_here(trained):

@@ -60,6 +60,7 @@ def test_files_that_the_system_cleared_out_are_written_again(lost):
     assert {name: (files.folder() / name).read_bytes() for name in files} == dict(files)
 
 
+@pytest.mark.slow
 def test_the_public_names_load_no_heavy_library():
     script = (
         "import sys, explorer; [getattr(explorer, name) for name in explorer.__all__ if name != 'launch'];"

@@ -86,18 +86,18 @@ class Adapter:
         return self
 
     def call(self, given: Input) -> Output:
-        """The client sends a library only the kinds of input that it has the capability for."""
+        """Encodes one input. The client sends a library only the kinds that it has the capability for."""
         return Output(self.encode(given.text, given.add_special_tokens))
 
     def call_on_texts(self, texts: list[str], add_special_tokens: bool) -> list[Output]:
         return [self.call(Input(text, add_special_tokens=add_special_tokens)) for text in texts]
 
     def chooses_type_ids(self, output: Output) -> bool:
-        """Whether it means something that the output has type ids, or has none."""
+        """Tells whether it means something that the output has type ids, or has none."""
         return False
 
     def sequence_ids(self, given: Input, output: Output) -> list[int | None]:
-        """The number of each token's text, or None for a token that was put in."""
+        """Returns the number of each token's text, or None for a token that was put in."""
         if output.details is None:
             before, after = self.template if given.add_special_tokens else (0, 0)
             return [0 if before <= at < len(output.ids) - after else None for at in range(len(output.ids))]
@@ -143,7 +143,7 @@ class Adapter:
 
     @cached_property
     def template(self) -> tuple[int, int]:
-        """How many ids add_special_tokens puts before and after a text."""
+        """Returns how many ids add_special_tokens puts before and after a text."""
         try:
             bare, full = self.encode("a", False), self.encode("a", True)
         except Exception:
@@ -155,7 +155,7 @@ class Adapter:
 
     @contextmanager
     def whole_texts(self) -> Iterator[Any]:
-        """The backend, neither truncating nor padding. transformers leaves its last call's settings there."""
+        """Yields the backend, neither truncating nor padding. transformers leaves its last call's settings there."""
         backend = self.backend
         if backend is None:
             raise NotApplicable(f"{type(self.native).__name__} is written in Python and has no tokenizer.json.")
@@ -202,7 +202,7 @@ def stage_text(stage: Any) -> str:
 
 
 def as_given(token: NewToken) -> Any:
-    """A plain string unless a flag is set, because that is what most users pass."""
+    """Returns a plain string unless a flag is set, because that is what most users pass."""
     if not token.flags:
         return token.content
     from tokenizers import AddedToken
@@ -218,7 +218,7 @@ def read_json(folder: str, name: str) -> Json:
 
 
 def model_unknown(folder: str, backend: Any) -> dict[int, Kind]:
-    """The id that the model gives to unseen text, which need not be a registered token."""
+    """Returns the id that the model gives to unseen text, which need not be a registered token."""
     model = read_json(folder, "tokenizer.json").get("model", {})
     token_id = backend.token_to_id(model["unk_token"]) if model.get("unk_token") else model.get("unk_id")
     return {} if token_id is None else {token_id: "unknown"}

@@ -69,7 +69,9 @@ class File(Tokenizers):
         if given.words is None:
             encoding = self.native.encode(*given.texts, add_special_tokens=specials)
         else:
-            encoding = self.native.encode(list(given.words), is_pretokenized=True, add_special_tokens=specials)
+            encoding = self.native.encode(
+                given.words, given.pair_words, is_pretokenized=True, add_special_tokens=specials
+            )
         return Output(encoding.ids, encoding.type_ids, encoding)
 
 

@@ -96,7 +96,7 @@ class Transformers(Adapter):
             return {"input_ids": apply(list(given.messages))}  # before 4.38
         options["add_special_tokens"] = given.add_special_tokens
         if given.words is not None:
-            return self.native(list(given.words), is_split_into_words=True, **options)
+            return self.native(*(half.argument for half in given.halves), is_split_into_words=True, **options)
         return self.native(*given.texts, **options)
 
     def call_on_texts(self, texts: list[str], add_special_tokens: bool) -> list[Output]:
@@ -113,9 +113,8 @@ class Transformers(Adapter):
             return super().sequence_ids(given, output)
         mask = self._answer(given, return_special_tokens_mask=True)["special_tokens_mask"]
         mask = [*mask, *[1] * len(output.ids)][: len(output.ids)]  # some slow classes give one of another length
-        first = self.encode(given.text, False)
-        if given.pair is not None and given.max_length is not None:
-            second = self.encode(given.pair, False)
+        first, *others = (self._answer(half)["input_ids"] for half in given.halves)
+        for second in others if given.max_length is not None else ():
             if (excess := len(first) + len(second) - mask.count(0)) > 0:
                 first, _, _ = self.native.truncate_sequences(first, second, num_tokens_to_remove=excess)
         return _sequence_ids_from_mask(mask, len(first))

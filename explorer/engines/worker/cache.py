@@ -39,7 +39,7 @@ class Cache:
         return self._entries[key].adapter
 
     def is_crowded(self, source: Source) -> bool:
-        """Whether loading it would push out one that is in use, and whose user would then do the same."""
+        """Tells whether loading it would push out one that is in use, and whose user would then do the same."""
         if self._has_room_for(source):
             return False
         return time.monotonic() - self._entries[self._least_recent()].last_used < _IN_USE_SECONDS

@@ -87,7 +87,7 @@ def _read_output(adapter: Adapter, given: Input, output: Output, aspects: list[s
         encoded.word_ids = output.details.word_ids
     if given.add_special_tokens and given.messages is None:
         encoded.automatic = adapter.template
-    if given.pair is not None:
+    if given.pair is not None or given.pair_words:
         _locate_texts(encoded, adapter.sequence_ids(given, output))
     return encoded
 

@@ -42,7 +42,7 @@ class WithSentinels:
     prefix: str  # of each sentinel
 
     def places(self, rendered: str) -> tuple[str, list[Place]]:
-        """What was rendered from this, without the sentinels, and where its fields stand in that.
+        """Returns what was rendered from this, without the sentinels, and where its fields stand in that.
 
         >>> asked = with_sentinels(Conversation([{"role": "user", "content": "user"}]), "")
         >>> asked.conversation.messages[0]["content"]
@@ -122,7 +122,8 @@ def with_sentinels(conversation: Conversation, rendered: str) -> WithSentinels:
 
 
 def around_whitespace(text: str) -> tuple[str, str, str]:
-    """
+    """Returns the leading whitespace, the text inside, and the trailing whitespace.
+
     >>> around_whitespace(" a b  "), around_whitespace(" ")
     ((' ', 'a b', '  '), (' ', '', ''))
     """
@@ -138,8 +139,8 @@ def _with_strings_changed(value: Any, change: Callable[[str], str]) -> Any:
     return change(value) if isinstance(value, str) else value
 
 
-def located(asked: WithSentinels, rendered: str | None, text: str) -> list[Place]:
-    """The places in `text`, in its order. `rendered` is None if the template refused the sentinels."""
+def locate_fields(asked: WithSentinels, rendered: str | None, text: str) -> list[Place]:
+    """Returns the places in `text`, in its order. `rendered` is None if the template refused the sentinels."""
     if rendered is None:
         return _searched(asked.fields, text)
     cleaned, places = asked.places(rendered)
@@ -174,7 +175,7 @@ def _searched(fields: list[Field], text: str) -> list[Place]:
 
 
 def dropped(fields: list[Field], places: list[Place], text: str) -> list[Field]:
-    """Each with the part of its text that is missing. A part that was only moved or spaced anew is not."""
+    """Yields each field with the part of its text that is missing. A part that only moved or was spaced anew is not."""
     kept: dict[int, Place] = {id(place.field): place for place in places}
     missing = []
     for field in fields:

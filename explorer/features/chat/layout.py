@@ -31,7 +31,7 @@ class Layout:
 
     @cached_property
     def places(self) -> list[Place]:
-        """Of the messages' texts. A tool's definition is no part of a turn."""
+        """Returns the places of the messages' texts. A tool's definition is no part of a turn."""
         return of_messages(self.all_places)
 
     @cached_property
@@ -40,7 +40,7 @@ class Layout:
 
     @cached_property
     def gaps(self) -> list[tuple[int, int]]:
-        """What the template wrote before each place, and after the last."""
+        """Returns what the template wrote before each place, and after the last."""
         edges = [0, *(edge for place in self.places for edge in (place.start, place.end)), len(self.text)]
         return list(zip(edges[::2], edges[1::2], strict=True))
 
@@ -62,7 +62,7 @@ class Layout:
         return mask
 
     def gap_before(self, message: int) -> tuple[int, int]:
-        """The gap in which that message's turn starts."""
+        """Returns the gap in which that message's turn starts."""
         if own := self._places_of.get(message):
             return self.gaps[own[0]]
         earlier = [own[-1] for number, own in self._places_of.items() if number < message]
@@ -73,7 +73,7 @@ class Layout:
         return start + (self.template.length_before(self.asked, message, self.text[start:end]) or 0)
 
     def tokens_over(self, start: int, end: int) -> range:
-        """Those that overlap these characters, which is the rule by which the library makes its mask."""
+        """Returns those that overlap these characters, which is the rule by which the library makes its mask."""
         return range(bisect_right(self.token_ends, start), bisect_left(self.token_starts, end))
 
     @cached_property
@@ -84,7 +84,7 @@ class Layout:
         return indices
 
     def _answer_start(self, message: int) -> int | None:
-        """None if the template wrote no turn for it."""
+        """Returns where the answer starts, or None if the template wrote no turn for it."""
         start, end = self.gap_before(message)
         gap, prompt = self.text[start:end], self.template.generation_prompt
         length = self.template.length_before(self.asked, message, gap, prompted=True)
@@ -104,7 +104,7 @@ class Layout:
 
     @cached_property
     def turns(self) -> list[tuple[str, range]]:
-        """Each with its tokens. Beside the messages' roles there are "template" and "prompt", for what they lack."""
+        """Returns each role with its tokens. What belongs to no message has the role "template" or "prompt"."""
         roles = [str(message["role"]) for message in self.conversation.messages]
         starts = [0, *map(self.turn_start, range(1, len(roles) + 1))]
         for answer in self.answers:

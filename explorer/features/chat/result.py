@@ -73,7 +73,7 @@ class Chat(Displayed, Tabular):
 
     @cached_property
     def unstopped(self) -> list[AssistantTurn]:
-        """The turns after which generation would go on."""
+        """Returns the turns after which generation would go on."""
         found = [answer for answer, stop in zip(self.layout.answers, self.stops, strict=True) if stop is None]
         if found and self.layout.template.stops_only_the_last_turn:
             return [answer for answer in found if answer.message == len(self.conversation.messages) - 1]
@@ -81,7 +81,7 @@ class Chat(Displayed, Tabular):
 
     @property
     def last_ids(self) -> list[int]:
-        """The one with which each of the assistant's turns ends."""
+        """Returns the one with which each of the assistant's turns ends."""
         turns = (self.layout.tokens_over(answer.start, answer.end) for answer in self.layout.answers)
         return [self.ids[turn[-1]] for turn in turns if turn]
 
@@ -99,19 +99,19 @@ class Chat(Displayed, Tabular):
 
     @property
     def kept(self) -> range:
-        """The positions that `max_length` leaves."""
+        """Returns the positions that `max_length` leaves."""
         size = min(len(self.ids), self.max_length or len(self.ids))
         cuts_left = self.table.description.truncation_side == "left"
         return range(len(self.ids) - size, len(self.ids)) if cuts_left else range(size)
 
     @cached_property
     def response_marker(self) -> str | None:
-        """What the template writes before the last answer. None if there is no answer, or no such text."""
+        """Returns what the template writes before the last answer. None if there is no answer, or no such text."""
         return self.text[slice(*self._marker_span)] or None
 
     @property
     def response_marker_ids(self) -> list[int] | None:
-        """The ids that it has there, which need not be those that it has alone."""
+        """Returns the ids that it has there, which need not be those that it has alone."""
         tokens = self.layout.tokens_over(*self._marker_span)
         return self.ids[tokens.start : tokens.stop] if self.response_marker else None
 

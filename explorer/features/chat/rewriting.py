@@ -51,7 +51,7 @@ def with_generation_marks(tokenizer: Tokenizer, own: Sequence[Conversation] = ()
 
 
 def with_end_token(tokenizer: Tokenizer, own: Sequence[Conversation] = ()) -> Source | None:
-    """Each of the assistant's turns ends with `eos_token`, which is learned. Nothing else changes."""
+    """Returns a template in which each of the assistant's turns ends with a learned `eos_token`."""
 
     def candidates(template: Template) -> Iterator[str]:
         yield GENERATION_MARK.sub(_end_token_before_mark, template.source)
@@ -71,7 +71,7 @@ def _end_token_before_mark(mark: re.Match[str]) -> str:
 
 
 def without_generation_marks(source: str) -> str:
-    """Each gives way to a statement that does nothing, so that Jinja trims the same whitespace.
+    """Puts a statement that does nothing in place of each mark, so that Jinja trims the same whitespace.
 
     >>> without_generation_marks("{%- generation %}a{% endgeneration -%}")
     '{%- if true %}a{% endif -%}'

@@ -67,7 +67,7 @@ class Template:
 
     @cached_property
     def end_marker(self) -> str | None:
-        """The one that closes the assistant's turn in the middle of a conversation, if any does."""
+        """Returns the one that closes the assistant's turn in the middle of a conversation, if any does."""
         if not self._sample_gaps:
             return None
         after_question, after_answer, *_ = self._sample_gaps
@@ -79,13 +79,13 @@ class Template:
 
     @cached_property
     def stops_only_the_last_turn(self) -> bool:
-        """As gpt-oss does on purpose: a stop token closes the last answer, in place of the others' end marker."""
+        """Tells whether a stop token closes only the last answer, as gpt-oss has it on purpose."""
         last = MARKER.match(self._sample_gaps[-1]) if self.end_marker else None
         return bool(last and last[0] != self.end_marker and self.added_ids.get(last[0]) in self.stop_tokens.ids)
 
     @cached_property
     def _sample_gaps(self) -> list[str]:
-        """What follows each of the texts of two exchanges. Empty if the template does not write all four."""
+        """Returns what follows each of the texts of two exchanges. Empty if the template does not write all four."""
         [rendered] = self.texts([_SAMPLE.conversation])
         text, places = _SAMPLE.places(rendered or "")
         if len(places) != len(TWO_EXCHANGES.messages):
@@ -101,7 +101,7 @@ class Template:
         return re.compile("|".join(map(re.escape, filter(None, spelled))) or "(?!)")
 
     def length_before(self, asked: WithSentinels, count: int, gap: str, *, prompted: bool = False) -> int | None:
-        """How much of a gap between two texts is written for the first `count` messages, or for their prompt.
+        """Returns how much of a gap between two texts is written for the first `count` messages, or for their prompt.
 
         None if the template refuses those alone. No more than their end is compared, since a template such as
         Qwen3's renders a turn differently once it is no longer the last.
@@ -119,7 +119,7 @@ class Template:
         return None if left_over is None else max(0, len(gap) - left_over)
 
     def ending(self, asked: WithSentinels, count: int, prompted: bool) -> str | None:
-        """What follows the last text, if only the first `count` messages are rendered."""
+        """Returns what follows the last text, if only the first `count` messages are rendered."""
         first = replace(asked.conversation, messages=asked.conversation.messages[:count])
         [rendered] = self.texts([replace(first, add_generation_prompt=prompted)])
         if rendered is None:
@@ -129,7 +129,7 @@ class Template:
 
     @cached_property
     def generation_prompt(self) -> str:
-        """What the template writes, after the user's turn has ended, to start the assistant's."""
+        """Returns what the template writes, after the user's turn has ended, to start the assistant's."""
         plain, prompted = (self.ending(_SAMPLE, 1, each) or "" for each in (False, True))
         if plain != prompted or not self._sample_gaps:
             return prompted[_shared_start(plain, prompted) :]
@@ -144,7 +144,7 @@ def of_messages(places: list[Place]) -> list[Place]:
 
 
 def _shared_start(first: str, second: str) -> int:
-    """Its length. It never ends inside a marker.
+    """Returns the length of the shared start, which never ends inside a marker.
 
     >>> _shared_start("<|end|> <|eos|>", "<|end|> <|user|>")
     8

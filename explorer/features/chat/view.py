@@ -46,7 +46,7 @@ class _Drawn(NamedTuple):
 
 
 def _drawn(chat: Chat) -> dict[int, list[_Drawn]]:
-    """By the position of its first token, each chip, and the whitespace that was swallowed after it."""
+    """Returns each chip, and the whitespace that was swallowed after it, by the position of its first token."""
     table = chat.table
     encoding = Encoding(
         chat.text,
@@ -76,7 +76,7 @@ def _drawn(chat: Chat) -> dict[int, list[_Drawn]]:
 
 
 def _rows(chat: Chat) -> Iterator[tuple[str, list[_Drawn | str]]]:
-    """Of a long conversation or turn, the start and the end, with a note in between."""
+    """Yields the turns. Of a long conversation or turn it keeps the start and the end, with a note between."""
     drawn, turns = _drawn(chat), chat.layout.turns
     half = _MOST_TURNS // 2
     for number, (role, tokens) in enumerate(turns):
@@ -170,7 +170,7 @@ def chat_html(chat: Chat, look: Look = Look()) -> Markup:
 
 
 def _turn_lines(row: list[_Drawn | str], look: Look, paint: Paint, width: int) -> Iterator[tuple[str, str]]:
-    """Each line of chips, with the line of marks under it."""
+    """Yields each line of chips, with the line of marks under it."""
     of_template = [False, *(isinstance(each, _Drawn) and not each.is_content for each in row), False]
     chips = marks = ""
     for at, each in enumerate(row, 1):

@@ -8,7 +8,7 @@ from dataclasses import replace
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError, NotApplicable
 from explorer.core.inputs import Conversation, checked_conversation
-from explorer.features.chat.contents import located, with_sentinels
+from explorer.features.chat.contents import locate_fields, with_sentinels
 from explorer.features.chat.faults import find_chat_faults, texts_to_encode
 from explorer.features.chat.layout import Layout
 from explorer.features.chat.result import Chat
@@ -62,7 +62,7 @@ def read_chats(
                 f"{template.profile.class_name} gives no offsets here, and a loss mask needs them. "
                 "Use a tokenizer that has a tokenizer.json."
             )
-        places = located(own, second, rendered.text)
+        places = locate_fields(own, second, rendered.text)
         layout = Layout(template, conversation, own, rendered.text, places, rendered.starts, rendered.ends)
         has_marks = rendered.mask is not None
         mask = layout.answer_mask if rendered.mask is None else rendered.mask

@@ -35,7 +35,7 @@ class Comparison(Displayed):
 
     @property
     def text(self) -> str:
-        """The first text, the words joined by spaces, or what the first engine's chat template wrote."""
+        """Returns the first text, the words joined by spaces, or what the first engine's chat template wrote."""
         if self.encodings:
             return next(iter(self.encodings.values())).text
         return self.input.text or " ".join(self.input.parts)
@@ -46,7 +46,7 @@ class Comparison(Displayed):
 
     @property
     def differences(self) -> set[str]:
-        """The names of the aspects that differ. One that an engine never gives is no difference."""
+        """Returns the names of the aspects that differ. One that an engine never gives is no difference."""
         return {aspect.name for aspect in differing_aspects(self.encodings.values())}
 
     @property
@@ -71,12 +71,12 @@ class Comparison(Displayed):
 
     @property
     def too_long(self) -> list[str]:
-        """The engines that did not keep to `max_length`."""
+        """Returns the engines that did not keep to `max_length`."""
         return [name for name, encoding in by_full_name(self.encodings).items() if encoding.is_too_long]
 
     @property
     def harms_model(self) -> bool:
-        """Whether a model would be fed other inputs by one engine than by another, or more than was asked for."""
+        """Tells whether a model would be fed other inputs by one engine than by another, or more than was asked for."""
         return self.ids_differ or self.model_gets_other_type_ids or bool(self.too_long)
 
     @property
@@ -85,7 +85,7 @@ class Comparison(Displayed):
 
     @cached_property
     def findings(self) -> list[Finding]:
-        """What is wrong with an encoding, whether or not the engines agree on it."""
+        """Returns what is wrong with an encoding, whether or not the engines agree on it."""
         engines: dict[Finding, list[str]] = {}
         for name, encoding in by_full_name(self.encodings).items():
             for finding in find_faults(encoding):
@@ -97,7 +97,7 @@ class Comparison(Displayed):
 
     @property
     def needs_explaining(self) -> bool:
-        """Whether `explain` still has experiments to run."""
+        """Tells whether `explain` still has experiments to run."""
         return not self._explanations and bool(self.differences or self.findings)
 
     def explain(self) -> Explanation:
@@ -112,12 +112,12 @@ class Comparison(Displayed):
 
     @property
     def all_causes(self) -> list[Cause]:
-        """The causes of the differences, and then those of the warnings."""
+        """Returns the causes of the differences, and then those of the warnings."""
         return [*self.explain().causes, *self.explain().warning_causes]
 
     @property
     def warnings(self) -> list[str]:
-        """The findings in words, each with its cause and fix where the search found them."""
+        """Returns the findings in words, each with its cause and fix where the search found them."""
         sentences = []
         for finding in self.findings:
             causes = [cause for cause in self.explain().warning_causes if cause.kind == finding.code]
@@ -127,7 +127,7 @@ class Comparison(Displayed):
 
     @property
     def caveats(self) -> list[str]:
-        """What the plain libraries among these engines do not do."""
+        """Returns what the plain libraries among these engines do not do."""
         return [f"{engine.name}: {engine.caveat}" for engine in distinct_engines(self.encodings) if engine.caveat]
 
     @property

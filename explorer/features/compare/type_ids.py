@@ -12,7 +12,7 @@ _WITHOUT_TYPE_VOCAB_SIZE = ("cpm", "flaubert", "funnel", "tapas", "xlm", "xlnet"
 
 
 def model_gets_other_type_ids(tokenizer: Tokenizer, encodings: Collection[Encoding]) -> bool:
-    """The model's config tells whether it reads them. Without one, the tokenizer's own files have to."""
+    """Tells whether the type ids differ for a model that reads them, by its config or else its tokenizer."""
     if not TYPE_IDS.differs(encodings):
         return False
     files, profile = files_of(tokenizer), profile_of(tokenizer)

@@ -18,7 +18,7 @@ def compare(
     text: str | Sequence[str] | Sequence[Json],
     engines: EngineNames = None,
     add_special_tokens: bool = True,
-    pair: str | None = None,
+    pair: str | Sequence[str] | None = None,
     max_length: int | None = None,
 ) -> Comparison:
     """Encode `text` with each engine, and explain where they differ. The engines are slow and fast by default.

@@ -29,7 +29,8 @@ def with_checksum(card: bytes) -> bytes:
 
 
 def is_unedited_card(data: bytes) -> bool:
-    r"""
+    r"""Tells whether the card still matches its checksum.
+
     >>> card = with_checksum(b"# Mine\n")
     >>> is_unedited_card(card), is_unedited_card(card.replace(b"Mine", b"Ours")), is_unedited_card(card + b"More")
     (True, False, False)
@@ -50,7 +51,8 @@ class FileChanges:
         return sorted([*self.replaced, *self.removed])
 
     def __str__(self) -> str:
-        """
+        """Returns the changes in words.
+
         >>> print(FileChanges(["a", "b"], [], ["c"]))
         removes c; adds a and b
         """
@@ -77,7 +79,7 @@ class ExistingFiles:
 
     @cached_property
     def influential(self) -> dict[str, bytes]:
-        """The files that stay, and that have a say in what loads."""
+        """Returns the files that stay, and that have a say in what loads."""
         config = {MODEL_CONFIG: self._read(MODEL_CONFIG)} if MODEL_CONFIG in self.names else {}
         return config | self.processor_templates
 
@@ -115,7 +117,7 @@ class ExistingFiles:
         )
 
     def notes(self, files: Mapping[str, bytes]) -> list[str]:
-        """On what was left alone. `files` are all of the export's own."""
+        """Returns notes on what was left alone. `files` are all of the export's own."""
         notes = []
         if self._other_cards:
             notes.append(

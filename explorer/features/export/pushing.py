@@ -68,7 +68,7 @@ def push(
 
     branch = address.revision
     remote = Remote(address, secret)
-    with progress.phase(f"Pushing to {address.repo}"), remote.connected():
+    with progress.phase(f"Pushing to {address.repo}"), remote.connect():
         target = remote.open(private)
         if private and not target.private:
             raise ExplorerError(
@@ -117,7 +117,7 @@ def _checked_address(typed: str) -> Address:
 
 
 def _checked_token(given: str | None) -> str:
-    """On a shared server the host's login is never used for a visitor."""
+    """Returns the token to push with. On a shared server the host's login is never used for a visitor."""
     token = given.strip() if isinstance(given, str) else None
     if not token and not hosting.is_hosted():
         token = hub.get_token()

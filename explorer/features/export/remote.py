@@ -44,8 +44,8 @@ class Remote:
         return f"{self._api.endpoint}/{self._address._replace(repo=self._name).path}"
 
     @contextmanager
-    def connected(self) -> Iterator[None]:
-        """The client's own errors hold the request with its token, so none is chained."""
+    def connect(self) -> Iterator[None]:
+        """Yields the repository. The client's own errors hold the request with its token, so none is chained."""
         try:
             with self._connection:
                 yield
@@ -97,14 +97,14 @@ class Remote:
         call(commit, target.name, operations)
 
     def _info(self) -> tuple[hub.ModelInfo, bool]:
-        """Of the branch, or of main if there is no such branch; and whether that is so."""
+        """Returns what the Hub knows of the branch, or else of main, and whether the branch is missing."""
         try:
             return self._connection.call(self._api.model_info, self._name, revision=self._branch), False
         except RevisionNotFoundError:
             return self._connection.call(self._api.model_info, self._name), True
 
     def _read(self, name: str, revision: str) -> bytes:
-        """Not by hf_hub_download, which would leave a private file in the cache."""
+        """Returns a file's bytes. `hf_hub_download` would leave a private file in the cache."""
         url = f"{self._api.endpoint}/{self._name}/resolve/{revision}/{quote(self._root + name)}"
         response = self._connection.call(hub.get_session().get, url, headers=build_hf_headers(token=self._token))
         if response.status_code == 404:
@@ -113,7 +113,10 @@ class Remote:
         return response.content
 
     def _left_behind(self, refused: bool) -> str:
-        """What a push that ended early has done on the Hub. Only a refusal shows that the last request did nothing."""
+        """Returns what a push that ended early has done on the Hub.
+
+        Only a refusal shows that the last request did nothing.
+        """
         unanswered = "" if refused or not self._connection.sent else self._connection.sent[-1]
         if f"/{self._name}/commit/" in unanswered:
             created = " If it was not, the new repository is left empty." if self._created else ""

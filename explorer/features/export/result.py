@@ -31,12 +31,12 @@ class Export(Displayed):
 
     @property
     def files(self) -> dict[str, int]:
-        """Each one's size in bytes."""
+        """Returns each one's size in bytes."""
         return {name: len(data) for name, data in self.contents.items()}
 
     @property
     def snippets(self) -> dict[str, str]:
-        """The Python that loads it, by library."""
+        """Returns the Python that loads it, by library."""
         if is_zip(self.path):
             return loading_snippets(self.contents, str(self.path.with_suffix("")), str(self.path))
         return loading_snippets(self.contents, str(self.path))

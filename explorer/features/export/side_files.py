@@ -23,7 +23,7 @@ class SideFiles:
 
     @property
     def gives_other_ids(self) -> bool:
-        """In a library that reads nothing else. A slow class's differences may be its own."""
+        """Tells whether a library that reads nothing else gave other ids. A slow class's may be its own doing."""
         return self.row.status == "differs" and ENGINES[self.row.engine].flavour is None
 
     @property

@@ -19,7 +19,7 @@ def transformers_snippet(location: str, revision: str | None = None, subfolder: 
 
 
 def loading_snippets(files: Mapping[str, bytes], folder: str, archive: str | None = None) -> dict[str, str]:
-    """By library. Each prints the ids of one text; with an `archive`, it first unpacks that to `folder`."""
+    """Returns Python for each library, which prints a text's ids. It first unpacks an `archive` to `folder`."""
     snippets = {"transformers": transformers_snippet(folder)}
     config = json.loads(files["tokenizer_config.json"])
     slow_class = config.get("explorer_slow_class") or config["tokenizer_class"]

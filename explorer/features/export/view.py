@@ -48,7 +48,7 @@ def _notes_html(notes: tuple[str, ...]) -> Markup:
 
 
 def _beside_the_proof(result: Export | Pushed) -> tuple[str, ...]:
-    """The notes that the proof does not show itself."""
+    """Returns the notes that the proof does not show itself."""
     shown = change_notes(result.proof)
     return tuple(note for note in result.notes if note not in shown)
 

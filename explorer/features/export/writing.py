@@ -104,7 +104,7 @@ def _write_zip(files: Mapping[str, bytes], path: Path) -> None:
 
 
 def _move_all(moves: list[tuple[Path, Path]]) -> None:
-    """A failure puts every file back."""
+    """Moves the files into place. A failure puts every one back."""
     done = []
     try:
         for source, target in moves:

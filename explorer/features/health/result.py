@@ -32,7 +32,7 @@ class Health(Displayed, Tabular):
 
     @property
     def conversations(self) -> int | None:
-        """How many were checked, or None if no chats were given."""
+        """Returns how many were checked, or None if no chats were given."""
         return self.tally.total if self.tally else None
 
     @property
@@ -41,7 +41,7 @@ class Health(Displayed, Tabular):
         return all(finding.severity != "error" for finding in self.findings)
 
     def repaired(self, codes: Iterable[str] | str | None = None) -> Tokenizer:
-        """The tokenizer with the repairs for these codes made, or else every repair that is not optional.
+        """Returns the tokenizer with the repairs for these codes made, or else every repair that is not optional.
 
         Its notes list them. One that gives a model other input than the files state is optional, and must be named.
 

@@ -78,11 +78,11 @@ def _outside(row: DecodedRow, values: list[int], name: str) -> str | None:
     )
 
 
-def _ids_outside(row: DecodedRow) -> str | None:
+def _find_ids_outside(row: DecodedRow) -> str | None:
     return _outside(row, row.ids, "id")
 
 
-def _labels_outside(row: DecodedRow) -> str | None:
+def _find_labels_outside(row: DecodedRow) -> str | None:
     own = [IGNORED if label == each else label for label, each in zip(row.labels or [], row.ids, strict=False)]
     return _outside(row, own, "label")
 
@@ -130,8 +130,8 @@ def _cannot_stream(row: DecodedRow) -> str | None:
 
 
 _FINDERS: dict[str, Callable[[DecodedRow], str | None]] = {
-    "ids-outside-vocabulary": _ids_outside,
-    "labels-outside-vocabulary": _labels_outside,
+    "ids-outside-vocabulary": _find_ids_outside,
+    "labels-outside-vocabulary": _find_labels_outside,
     "labels-as-ids": _labels_as_ids,
     "nothing-to-learn": _nothing_learned,
     "stop-token-not-learned": _masked_end,

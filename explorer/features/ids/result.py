@@ -62,7 +62,7 @@ class DecodedRow(Displayed, Tabular):
 
     @cached_property
     def is_padding(self) -> list[bool]:
-        """By the attention mask, or else the runs of the padding token at the ends. Many pad with the end token."""
+        """Marks the padding: by the attention mask, or else the runs of the padding or end token at the ends."""
         if self.attention_mask is not None:
             return [not attended for attended in self.attention_mask]
         end, pad = role_id(self.tokenizer, "eos_token"), role_id(self.tokenizer, "pad_token")

@@ -88,7 +88,7 @@ def _verdict(row: DecodedRow) -> tuple[Tone, str]:
 
 
 def _stream_differences(row: DecodedRow) -> tuple[str, list[tuple[int, int, str, str]]]:
-    """A sentence, and the first steps at which decoding id by id differs from the stream."""
+    """Returns a sentence, and the first steps at which decoding id by id differs from the stream."""
     steps = zip(range(len(row.ids)), row.ids, row.stream, row.id_by_id, strict=True)
     differing = [(at, token_id, streamed, alone) for at, token_id, streamed, alone in steps if streamed != alone]
     if not differing:

@@ -15,7 +15,7 @@ from explorer.tokenizer.value import client
 
 
 def show(tokenizer: TokenizerSource, ids: Ids, labels: Ids | None = None) -> DecodedRow:
-    """A row of a training batch: a list, an array or a tensor, a collator's dict of those, or Python's print of one.
+    """Reads a row of a training batch: a list, an array or a tensor, a collator's dict of those, or the print of one.
 
     The result has the `text`, and `warnings` of a masked EOS and of ids outside the vocabulary. Its `stream` has what
     a correct streaming decoder emits for each id, and `id_by_id` what each decodes to alone.

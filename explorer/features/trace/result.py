@@ -42,7 +42,7 @@ class Stage:
 
     @property
     def output(self) -> list[str]:
-        """What the stage hands on: raw tokens, raw words, and runs of text."""
+        """Returns what the stage hands on: raw tokens, raw words, and runs of text."""
         output: list[str] = []
         for row in self.rows:
             follows_text = False
@@ -109,7 +109,7 @@ class Trace(Displayed):
 
     @property
     def words(self) -> list[str]:
-        """The distinct words that the model was given, which `why` explains."""
+        """Returns the distinct words that the model was given, which `why` explains."""
         return [word.text for word in self._words]
 
     def why(self, word: str | int | None = None) -> Split:

@@ -110,7 +110,7 @@ def _merges_table(split: Split, raw: bool) -> Markup:
 
 
 def _merge_tree(split: Split, raw: bool) -> Markup:
-    """A table that grows downwards: each merge's cell spans the symbols that it joins."""
+    """Returns a table that grows downwards: each merge's cell spans the symbols that it joins."""
     nodes = [_TreeNode(0, start, 1, symbol) for start, symbol in enumerate(split.symbols)]
     roots = list(nodes)  # the nodes that no merge has joined yet
     for step, merge in enumerate(split.merges, 1):
@@ -162,7 +162,8 @@ def _matches_table(split: Split, raw: bool) -> Markup:
 
 
 def _first_and_last(missing: list[str]) -> list[str | None]:
-    """
+    """Returns the candidates to show, with the middle of a long list left out.
+
     >>> _first_and_last(["tokens", "token", "toke", "tok", "to"])
     ['tokens', 'token', None, 'tok', 'to']
     """

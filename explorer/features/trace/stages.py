@@ -40,7 +40,7 @@ def stages_of(texts: list[str], reply: TracedStages, *, is_chat: bool) -> list[S
             stage("pre-tokenized", steps.get("pre_tokenizer", ""), words),
             stage("model", steps.get("model", ""), tokens),
         ]
-    stages.append(Stage("special tokens", steps.get("post_processor", ""), _post_processed(reply, shifts)))
+    stages.append(Stage("special tokens", steps.get("post_processor", ""), _trace_post_processor(reply, shifts)))
     unknown_tokens = [table.raws[token_id] for token_id, kind in table.registered.items() if kind == "unknown"]
     decoded = [_decoded(text, back, unknown_tokens) for text, back in zip(texts, reply.texts_decoded, strict=True)]
     stages.append(stage("decoded", steps.get("decoder", ""), decoded))
@@ -52,7 +52,7 @@ def token_of(table: TokenTable, token_id: int) -> Token:
 
 
 def token_pieces(tokens: list[Token], offsets: list[tuple[int, int]]) -> list[Piece]:
-    """A piece for each token, or for the several that make up one character.
+    """Returns a piece for each token, or for the several that make up one character.
 
     >>> halves = [Token(1, "Ã", bytes([0xC3]), "partial"), Token(2, "©", bytes([0xA9]), "partial")]
     >>> [piece] = token_pieces(halves, [(3, 4), (3, 4)])
@@ -69,7 +69,7 @@ def token_pieces(tokens: list[Token], offsets: list[tuple[int, int]]) -> list[Pi
 
 
 def readable(raw: str, table: TokenTable) -> str:
-    """A word without the pre-tokenizer's spelling, such as Ġ or ▁ for a space."""
+    """Returns a word without the pre-tokenizer's spelling, such as Ġ or ▁ for a space."""
     spelling = table.description.spelling
     if spelling in ("bytes", "metaspace"):
         return token_bytes(raw, spelling).decode(errors="replace")
@@ -88,7 +88,7 @@ def _added_token(token_id: int, start: int, end: int, table: TokenTable) -> Piec
 
 
 def _added_tokens(text: str, outputs: StageOutputs, table: TokenTable) -> list[Piece]:
-    """The added tokens, the spaces that their lstrip and rstrip took, and the text between."""
+    """Returns the added tokens, the spaces that their lstrip and rstrip took, and the text between."""
     pieces = []
     position = 0
     for word in outputs.words:
@@ -136,7 +136,8 @@ def _normalized(text: str, outputs: StageOutputs, table: TokenTable) -> list[Pie
 
 
 def _with_kept_joined(pieces: list[Piece]) -> list[Piece]:
-    """
+    """Joins neighbouring pieces that were kept as they were.
+
     >>> pieces = [Piece("a", 0, 1), Piece("b", 1, 2), Piece("c", 2, 3, "changed", was="C")]
     >>> [(piece.text, piece.start, piece.end) for piece in _with_kept_joined(pieces)]
     [('ab', 0, 2), ('c', 2, 3)]
@@ -187,7 +188,7 @@ def _positions(parts: Iterable[Span | Piece]) -> set[int]:
 
 
 def _with_lost(pieces: list[Piece], given: list[Span]) -> list[Piece]:
-    """The pieces and, in their places, the characters that the stage was given and did not hand on.
+    """Returns the pieces and, in their places, the characters that the stage was given and did not hand on.
 
     >>> given = [Span("a", 0, 1, None), Span("z", 1, 2, None)]
     >>> [(piece.text, piece.mark) for piece in _with_lost([Piece("z", 1, 2)], given)]
@@ -198,8 +199,8 @@ def _with_lost(pieces: list[Piece], given: list[Span]) -> list[Piece]:
     return sorted([*pieces, *lost], key=lambda piece: piece.start)
 
 
-def _post_processed(reply: TracedStages, shifts: list[int]) -> list[list[Piece]]:
-    """The engine's own ids, in a row for each run of one type id."""
+def _trace_post_processor(reply: TracedStages, shifts: list[int]) -> list[list[Piece]]:
+    """Returns the engine's own ids, in a row for each run of one type id."""
     tokens = [
         replace(token_of(reply.table, token_id), automatic=sequence_id is None)
         for token_id, sequence_id in zip(reply.ids, reply.sequence_ids, strict=True)
@@ -217,7 +218,7 @@ def _post_processed(reply: TracedStages, shifts: list[int]) -> list[list[Piece]]
 
 
 def _final_offsets(reply: TracedStages, shifts: list[int]) -> list[tuple[int, int]]:
-    """The model's offsets, for each text whose ids came through unchanged. Any other token gets (0, 0)."""
+    """Returns the model's offsets, for each text whose ids came through unchanged. Any other token gets (0, 0)."""
     unchanged: dict[int | None, Iterator[tuple[int, int]]] = {}  # by sequence id
     for number, outputs in enumerate(reply.outputs or ()):
         with_sequences = zip(reply.ids, reply.sequence_ids, strict=True)
@@ -229,7 +230,7 @@ def _final_offsets(reply: TracedStages, shifts: list[int]) -> list[tuple[int, in
 
 
 def _decoded(text: str, decoded: str, unknown_tokens: list[str]) -> list[Piece]:
-    """The decoded text, aligned with the text.
+    """Returns the decoded text, aligned with the text.
 
     >>> [(piece.mark, piece.text) for piece in _decoded("run b!", "[UNK] b", ["[UNK]"])]
     [('changed', '[UNK]'), ('kept', ' b'), ('lost', '!')]
@@ -257,7 +258,7 @@ def _decoded(text: str, decoded: str, unknown_tokens: list[str]) -> list[Piece]:
 
 
 def _summary(stage: Stage, type_ids: list[int]) -> list[str]:
-    """A few phrases on what the stage did."""
+    """Returns a few phrases on what the stage did."""
     pieces = [piece for row in stage.rows for piece in row]
     tokens = [token for piece in pieces for token in piece.tokens]
     changes = _changes(pieces)
@@ -288,7 +289,8 @@ def _summary(stage: Stage, type_ids: list[int]) -> list[str]:
 
 
 def _changes(pieces: list[Piece]) -> list[str]:
-    """
+    """Returns a phrase for each kind of change among the pieces.
+
     >>> _changes([Piece("  ", 0, 2, "lost"), Piece(" a", 2, 3, "prefixed word")])
     ['2 characters lost', '1 character invented']
     """

@@ -30,7 +30,7 @@ _MARK_STYLES = {  # the element, and its style
 
 @as_html.register
 def trace_html(result: Trace, word: str | int | None = None, *, raw: bool = False, buttons: bool = False) -> Markup:
-    """The stages, and why that word split. `raw` draws Ġhello and not ␣hello."""
+    """Draws the stages, and why that word split. `raw` draws Ġhello and not ␣hello."""
     hover = _Hover(result.stages)
     stages = [_stage_html(stage, hover, raw) for stage in result.stages]
     return view(
@@ -57,7 +57,7 @@ def trace_text(result: Trace) -> str:
 
 
 def _drawn_part(row: list[Piece]) -> tuple[list[Piece], bool]:
-    """As much of a row as is drawn, and whether there is more."""
+    """Returns as much of a row as is drawn, and whether there is more."""
     shown: list[Piece] = []
     room = _MOST_CHARACTERS
     for piece in row[:_MOST_PIECES]:
@@ -83,7 +83,7 @@ class _Hover:
         self._texts = [text for [text] in stages[0].rows]
 
     def classes(self, piece: Piece) -> str:
-        """Those of the segments that the piece overlaps. Segment n ends at edge n."""
+        """Returns those of the segments that the piece overlaps. Segment n ends at edge n."""
         if piece.start == piece.end:
             return ""
         first = max(bisect_right(self._edges, piece.start), 1)

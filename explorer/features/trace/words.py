@@ -11,7 +11,7 @@ _METASPACE_WORD = re.compile(r"▁*[^▁]+|▁+")
 
 
 def words_of(texts: list[str], reply: TracedStages) -> list[Word]:
-    """Each distinct word once, in the order of the text."""
+    """Returns each distinct word once, in the order of the text."""
     if not reply.outputs:
         return []
     words: dict[str, Word] = {}
@@ -28,7 +28,7 @@ def words_of(texts: list[str], reply: TracedStages) -> list[Word]:
 
 
 def _split_at_metaspaces(raw: str, tokens: list[str]) -> list[tuple[str, int]]:
-    """The words, each with its number of tokens, for a model that gets whole texts, as Llama 2's does.
+    """Returns the words, each with its number of tokens, for a model that gets whole texts, as Llama 2's does.
 
     >>> _split_at_metaspaces("▁a▁pen", ["▁a", "▁p", "en"])
     [('▁a', 1), ('▁pen', 2)]

@@ -50,7 +50,7 @@ def trace(
     running = client(loaded, engine or None)
     chat = None
     if isinstance(text, list | tuple):
-        chat = _encoded_chat(running, text, pair, add_generation_prompt)
+        chat = _encode_chat(running, text, pair, add_generation_prompt)
         text = chat.text
     is_chat = chat is not None
     if add_special_tokens is None:
@@ -70,8 +70,8 @@ def trace(
     return Trace(given.text, given.pair, stages, reply.type_ids, findings, encoding, loaded, words)
 
 
-def _encoded_chat(running: Client, messages: Sequence[Json], pair: str | None, add_generation_prompt: bool) -> Encoding:
-    """What `apply_chat_template` gives. Its `text` is what the template wrote."""
+def _encode_chat(running: Client, messages: Sequence[Json], pair: str | None, add_generation_prompt: bool) -> Encoding:
+    """Returns what `apply_chat_template` gives. Its `text` is what the template wrote."""
     if pair is not None:
         raise ExplorerError("A conversation cannot have a pair. Add that text as a message.")
     conversation = Input(messages=tuple(checked_messages(messages)), add_generation_prompt=add_generation_prompt)

@@ -53,7 +53,7 @@ class Context:
 
     @property
     def remarks(self) -> list[str]:
-        """The choices that were made, and the files that were left out."""
+        """Returns the choices that were made, and the files that were left out."""
         notes = list(self.notes.values())[:_MOST_NOTES]
         if len(self.notes) > _MOST_NOTES:
             notes.append("There were more notes like these.")
@@ -61,7 +61,7 @@ class Context:
 
     @property
     def summary(self) -> list[str]:
-        """The remarks, and what became of every row. It is empty if all were read and nothing was chosen."""
+        """Returns the remarks, and what became of every row. It is empty if all were read and nothing was chosen."""
         skipped = [f"Skipped {counted(self.skipped, 'empty row')}."] if self.skipped else []
         skipped += [f"Skipped {counted(count, noun)} {why}" for (noun, why), count in self.left_out.items()]
         if not (self.documents and (self.remarks or skipped)):

@@ -29,7 +29,7 @@ class Head(NamedTuple):
 
     @property
     def suffix(self) -> str:
-        """The last suffix but for those of compression, in lower case."""
+        """Returns the last suffix but for those of compression, in lower case."""
         return next((each for each in PurePath(self.name.lower()).suffixes[::-1] if each not in _COMPRESSED), "")
 
     @property

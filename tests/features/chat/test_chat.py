@@ -35,6 +35,7 @@ def assert_equals_the_library(tokenizers, messages, **options):
         assert [at for _, tokens in chat.layout.turns for at in tokens] == list(range(len(chat.ids)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FAMILIES)
 @settings(max_examples=60)
 @given(messages=conversations(), prompted=st.booleans())
@@ -73,7 +74,7 @@ def test_content_is_told_from_the_templates_own_words(family):
 
 
 def codes(tokenizer, messages, **options):
-    return {fault.code for fault in explorer.chat(tokenizer, messages, **options).faults}
+    return {fault.code for fault in explorer.chat(tokenizer, messages, **options).findings}
 
 
 PARTS = (
@@ -125,6 +126,7 @@ def test_a_response_marker_has_other_ids_in_context(family):
     assert "finds no answer" in " ".join(str(chat).split())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["smollm", "qwen", "phi", "llama", "mistral"])
 @settings(max_examples=25)
 @given(messages=conversations())
@@ -153,6 +155,7 @@ def test_a_broken_template_names_its_line(trained, template, words):
     assert words in str(raised.value)
 
 
+@pytest.mark.slow
 def test_an_endless_template_names_its_line_and_the_engine_goes_on(trained):
     endless = "a\n{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}"
     with pytest.raises(explorer.ExplorerError, match=f"{limits.TEMPLATE_TIME.value} s.*line 2"):

@@ -58,6 +58,7 @@ def test_an_aspect_that_is_not_given_is_named_and_is_no_difference(trained):
     assert "not given: offsets, word ids" in str(result)
 
 
+@pytest.mark.slow
 def test_the_hunt_finds_a_difference_beyond_the_ids(drops_type_ids):
     found = explorer.hunt(drops_type_ids, UPGRADE)
     assert (found.agree, found.examples, found.differences) == (True, [], {"type_ids"})
@@ -66,6 +67,7 @@ def test_the_hunt_finds_a_difference_beyond_the_ids(drops_type_ids):
     assert str(hunt_html(found, buttons=True)).count("<button") == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("verb", [["compare", "a", "--pair", "b"], ["hunt"]], ids=lambda verb: verb[0])
 def test_a_pair_model_that_loses_its_type_ids_fails(drops_type_ids, capsys, verb):
     assert main([verb[0], drops_type_ids, *verb[1:], "--json", "--engines", "4.57-fast,fast"]) == 1
@@ -73,6 +75,7 @@ def test_a_pair_model_that_loses_its_type_ids_fails(drops_type_ids, capsys, verb
     assert (printed["ok"], printed["differences"]) == (False, ["type_ids"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("verb", [["compare", "a", "--pair", "b"], ["hunt"]], ids=lambda verb: verb[0])
 def test_only_strict_fails_on_type_ids_that_no_model_reads(trained, tmp_path, capsys, verb):
     command = [verb[0], under_class(trained("llama3"), tmp_path), *verb[1:], "--json", "--engines", "4.57-fast,fast"]
@@ -121,6 +124,7 @@ def test_strict_passes_where_nothing_differs(trained):
     assert main(["compare", folder_of(trained("bert")), "a", "--pair", "b", "--engines", "file,fast", "--strict"]) == 0
 
 
+@pytest.mark.slow
 def test_the_hunt_finds_what_only_truncation_shows(trained):
     tokenizer = trained("gpt2").with_options(truncation_side="left")  # which tokenizer.json does not hold
     [example] = explorer.hunt(tokenizer, FILE_FAST).examples[:1]
@@ -133,6 +137,19 @@ def test_the_hunt_finds_what_only_truncation_shows(trained):
     assert expected[0] != expected[1]
 
 
+@pytest.mark.parametrize("max_length", [None, 7])
+def test_a_pair_of_word_lists_is_encoded_as_transformers_does(trained, max_length):
+    first, second = ["who", "left"], ["the", "harbour", "ferry", "did"]
+    real = AutoTokenizer.from_pretrained(files_of(trained("bert")).folder())
+    expected = real(first, second, is_split_into_words=True, truncation=bool(max_length), max_length=max_length)
+    result = explorer.compare(trained("bert"), first, ["fast", "file", "slow"], pair=second, max_length=max_length)
+    for encoding in result.encodings.values():
+        assert (encoding.ids, encoding.type_ids) == (expected["input_ids"], expected["token_type_ids"])
+    assert result.encodings["fast"].word_ids == expected.word_ids()
+    assert result.ok and not result.warnings and "who" in str(result) and "who" in result._repr_html_()
+
+
+@pytest.mark.slow
 def test_the_hunt_finds_what_only_a_list_of_words_shows(trained):
     """The slow class puts a space before each word of a list, and transformers 5 does not."""
     found = explorer.hunt(trained("bart"))
@@ -141,6 +158,7 @@ def test_the_hunt_finds_what_only_a_list_of_words_shows(trained):
     assert [each.tokens[1] for each in example.encodings.values()] == [f"Ġ{word}", word]
 
 
+@pytest.mark.slow
 def test_the_hunt_says_which_inputs_an_engine_did_not_take(trained):
     found = explorer.hunt(trained("gpt2").with_options(chat_template=TEMPLATE), ["file", "4.57-fast", "fast"])
     assert found.agree
@@ -212,6 +230,7 @@ def test_a_token_with_another_role_is_no_other_kind_of_difference():
     assert how_they_differ(whole, split, IDS) == {"split otherwise"}
 
 
+@pytest.mark.slow
 def test_a_hunt_in_which_one_engine_raises_on_every_conversation_is_not_ok(trained):
     tokenizer = trained("gpt2").with_options(chat_template="{{ strftime_now('%Y') }}{{ messages[0].content }}")
     found = explorer.hunt(tokenizer, ["4.36.2-fast", "fast"])

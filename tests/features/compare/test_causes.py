@@ -211,6 +211,7 @@ def test_an_engine_under_another_name_gets_the_same_causes(kind, name, from_exam
     ]
 
 
+@pytest.mark.slow
 def test_two_long_tokens_that_start_alike_are_two_causes_with_one_fix(trained):
     first, second = "q" * 45 + "one", "q" * 45 + "two"
     tokenizer = trained("gpt2").with_tokens([first, second], single_word=True)

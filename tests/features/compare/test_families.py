@@ -37,6 +37,7 @@ def kinds_for_ids(result):
     return [cause.kind for cause in result.causes if cause.affects == "ids"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "engines", "kind"),
     [
@@ -52,11 +53,13 @@ def test_llamas_fix_gives_the_ids_of_sentencepiece(llama, text, engines, kind):
     assert result.causes[0].fix.tokenizer.encode(text, add_special_tokens=False).ids == original.encode(text)
 
 
+@pytest.mark.slow
 def test_causes_that_truncation_hides_are_found(llama):
     result = explorer.compare(llama, " b  b  d e", SLOW_FAST, max_length=7)
     assert set(kinds_for_ids(result)) == {"metaspace-reuses-leading-space", "merges-ordered-by-id"}
 
 
+@pytest.mark.slow
 def test_a_cause_in_what_the_chat_template_writes_is_found(llama):
     chatting = llama.with_options(chat_template="{% for m in messages %} {{ m.content }}{% endfor %}")
     result = explorer.compare(chatting, [{"role": "user", "content": "the"}], UPGRADE)
@@ -89,13 +92,14 @@ def test_an_ordinary_piece_as_padding_is_explained(from_example):
     tokenizer = from_example(Example("clip", patches={"tokenizer_config.json": {"pad_token": "!"}}))
     cause = explorer.compare(tokenizer, "a fox!!", ["file", "fast"]).causes[0]
     assert cause.kind == "config-token-not-in-file"
-    assert cause.fix.tokenizer.encode("!!", add_special_tokens=False).tokens == ["!!</w>"]
+    assert cause.fix.tokenizer.encode("a fox!!", "file").ids == tokenizer.encode("a fox!!").ids
 
 
 def test_slow_clip_takes_each_chinese_character_for_a_word(shaped):
     assert kinds_for_ids(explorer.compare(shaped("clip"), "日本", SLOW_FAST)) == ["clip-slow-cleans-text"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", ["llama-sentencepiece", "clip"])
 def test_a_hunt_leaves_nothing_unexplained(shaped, shape):
     examples = explorer.hunt(shaped(shape), SLOW_FAST).all_examples

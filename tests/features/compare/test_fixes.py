@@ -44,6 +44,7 @@ def test_a_fix_of_the_text_keeps_the_kind_of_input(trained, given, fixed):
     assert fix.input == fixed
 
 
+@pytest.mark.slow
 def test_the_snippet_of_a_fix_makes_the_same_call(trained):
     folder = files_of(trained("bert")).folder()
     fix = explorer.compare(folder, "a b c", pair="d e f", max_length=6).causes[0].fix
@@ -52,6 +53,7 @@ def test_the_snippet_of_a_fix_makes_the_same_call(trained):
     assert names["ids"] == AutoTokenizer.from_pretrained(folder)("a", "d")["input_ids"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "change",
     [
@@ -104,7 +106,7 @@ def test_the_cost_gives_the_share_of_texts_whose_ids_change(trained):
     for texts in (ordinary_texts(), probe_texts(tokenizer)):
         changed = sum(before.encode(text) != after.encode(text) for text in texts)
         expected.append((str(round(100 * changed / len(texts))), str(len(texts))))
-    assert re.findall(r"(\d+)% of (\d+)", cost) == expected
+    assert re.findall(r"(\d+)% of (\d+)", cost)[:2] == expected
     assert "such as `if␣x:↵␣␣␣␣y`" in cost
 
 

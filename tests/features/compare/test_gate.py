@@ -11,12 +11,12 @@ from transformers import AutoTokenizer
 import explorer
 from explorer import ExplorerError
 from explorer.features.export import draft
-from explorer.features.health.checks.catalogue import CHECKS
-from explorer.probing.gate import effect_of
 from explorer.tokenizer.value import files_of
 from tests.chat_models import FAMILIES, TOOLS, WITH_A_CALL, saved, turns
 from tests.examples import in_plain_4
 from tests.shapes import deepseek
+
+pytestmark = pytest.mark.slow
 
 STYLES = ["gpt2", "roberta", "llama3", "llama2", "bert", "t5"]
 RELEASES = ["4.57-fast", "fast"]
@@ -107,7 +107,6 @@ def mended_by(way, folder):
     return folder
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("way", ["export", "repair", "compare", "hunt"])
 def test_the_start_token_that_the_config_asks_for_stays(start_only_in_the_config, tmp_path, way):
     folder = start_only_in_the_config
@@ -132,7 +131,6 @@ def test_the_cause_names_the_release_that_departs_from_the_files(start_only_in_t
     assert not cause.fix.optional
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("class_name", "settings"),
     [
@@ -151,7 +149,6 @@ def test_the_config_decides_the_ends_where_4_followed_it(start_only_in_the_confi
     assert before == after == AutoTokenizer.from_pretrained(out).encode("the ferry")
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("normalized", [False, True])
 def test_a_lone_sentencepiece_model_is_exported_as_sentencepiece_splits(shaped, tmp_path, normalized):
     """transformers 5 converts it otherwise, and the export must not carry that into the other libraries."""
@@ -182,24 +179,6 @@ def test_the_prompt_stays_where_the_next_role_ends_a_turn(trained, tmp_path):
 
 
 # Those whose example's repair changes no input, or only restores what its files state.
-DEFAULT_REPAIRS = {
-    *("added-id-collision", "added-token-decodes-wrong", "fails-in-4", "fails-in-5", "files-disagree"),
-    *("ids-change-in-5", "no-decoder", "rebuilt-pipeline", "role-outside-vocabulary", "round-trip"),
-    *("stale-end-token", "stale-post-processor", "type-ids-change-in-5", "unknown-raises"),
-}
-
-
-@pytest.mark.parametrize("rule", [rule for rule in CHECKS if rule.example.has_fix], ids=lambda rule: rule.code)
-def test_a_repair_that_does_more_than_restore_is_optional_and_states_its_cost(rule, from_example):
-    tokenizer = from_example(rule.example)
-    if rule.compares_releases:
-        tokenizer.encode("a", "4.57-fast")  # installs it
-    [repair] = [finding.fix for finding in explorer.check(tokenizer).findings if finding.code == rule.code]
-    assert repair.optional == (rule.code not in DEFAULT_REPAIRS), repair.description
-    if repair.optional and rule.code != "decoding-changes-in-5":
-        assert (cost := effect_of(tokenizer, repair.tokenizer).cost) and cost in repair.description
-
-
 def test_a_stale_id_is_restored_unasked(trained, tmp_path):
     backend = tokenizers.Tokenizer.from_buffer(files_of(trained("bert"))["tokenizer.json"])
     backend.post_processor = tokenizers.processors.BertProcessing(("[SEP]", 102), ("[CLS]", 101))

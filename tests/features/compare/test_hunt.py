@@ -50,6 +50,7 @@ def test_counts_the_affected_documents(stock):
     assert (result.documents, result.affected_documents, result.affected_share) == (4, 2, 0.5)
 
 
+@pytest.mark.slow
 def test_a_document_that_is_read_in_parts_counts_once(trained):
     filler = "the ferry " * 21_000
     documents = [f"a <T> {filler}a <T>", "plain text", f"a <T> {filler}", "more text"]

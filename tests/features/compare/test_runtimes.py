@@ -35,7 +35,7 @@ SMOLLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
 def test_a_hunt_finds_the_known_differences_and_their_causes(stock, engine, name, differing, kinds):
     tokenizer = stock(name).with_options(add_bos_token=False) if "llama-bpe" in engine else stock(name)
     found = explorer.hunt(tokenizer, [engine, "file"])
-    assert (found.findings["ids"].probes if differing else len(found.examples)) == differing
+    assert (found.by_aspect["ids"].probes if differing else len(found.examples)) == differing
     assert {cause.kind for each in found.examples for cause in each.causes if cause.affects == "ids"} == kinds
 
 

@@ -9,6 +9,8 @@ from explorer.core.rules import Example
 from explorer.tokenizer.value import files_of
 from tests.examples import tokenizer_of
 
+pytestmark = pytest.mark.slow
+
 
 def with_model(tokenizer, change):
     model = files_of(tokenizer).json("tokenizer.json")["model"]

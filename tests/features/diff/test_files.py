@@ -10,6 +10,8 @@ import explorer
 from explorer.features.diff.changes import describe_changes
 from explorer.tokenizer.value import files_of
 
+pytestmark = pytest.mark.slow
+
 TEMPLATE = "{% for m in messages %}<{{ m.role }}> says: {{ m.content }} and then it ends{% endfor %}"
 SIDE_FILES = {
     "generation_config.json": {"eos_token_id": [0, 2], "suppress_tokens": [5], "temperature": 0.5},

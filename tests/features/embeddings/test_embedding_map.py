@@ -25,6 +25,7 @@ def carried(tokenizer, folder):
     return json.loads((folder / "embedding_map.json").read_text()) if "embedding_map.json" in written.files else None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("style", STYLES)
 @pytest.mark.parametrize("how", ["prune", "extend", "like"])
 def test_a_row_is_the_token_itself_or_the_pieces_that_spelled_it(style, how, trained, tmp_path):
@@ -49,6 +50,7 @@ def test_a_row_is_the_token_itself_or_the_pieces_that_spelled_it(style, how, tra
     assert text_of(before, stored["rows"][-1]) == text_of(before, found.rows[-1])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("first", "second"), list(product(["gpt2", "llama2", "bert"], repeat=2)))
 def test_between_styles_a_word_gets_its_old_pieces(first, second, trained):
     new = explorer.train(["a ferryman"], style=second)
@@ -56,6 +58,7 @@ def test_between_styles_a_word_gets_its_old_pieces(first, second, trained):
     assert explorer.embedding_map(trained(first), new).rows[word] == ids(before, "a ferryman")[len(ids(before, "a")) :]
 
 
+@pytest.mark.slow
 def test_a_token_inside_a_word_of_clip_does_not_end_it(shaped):
     old, new = shaped("clip"), explorer.train(["abc"], like=shaped("clip"), vocab_size=600)
     before, after, rows = exported(old), exported(new), explorer.embedding_map(old, new).rows
@@ -70,6 +73,7 @@ def test_a_renamed_token_keeps_its_row(trained):
     assert explorer.embedding_map(old, new).rows[exported(new).eos_token_id] == [exported(old).eos_token_id]
 
 
+@pytest.mark.slow
 def test_after_two_steps_the_export_maps_from_the_first_tokenizer(trained, tmp_path):
     old = trained("gpt2")
     pruned = explorer.prune(old, ENGLISH[:5])

@@ -39,6 +39,7 @@ CHANGES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", CHANGES)
 def test_a_tokenizer_with_other_ids_is_refused(model, change):
     before = contents(model)
@@ -47,6 +48,7 @@ def test_a_tokenizer_with_other_ids_is_refused(model, change):
     assert contents(model) == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", ["pruned", "extended", "with a new token"])
 def test_it_is_taken_once_the_model_has_its_size(model, change):
     tokenizer = CHANGES[change](model)
@@ -69,6 +71,7 @@ def test_weights_without_a_config_count_as_a_model(model):
         explorer.export(pruned, model, overwrite=True, engines=[])
 
 
+@pytest.mark.slow
 def test_a_spare_row_a_rename_and_a_row_that_was_always_missing_are_no_obstacle(model):
     def export(tokenizer):
         explorer.export(tokenizer, model, overwrite=True, engines=[])
@@ -81,6 +84,7 @@ def test_a_spare_row_a_rename_and_a_row_that_was_always_missing_are_no_obstacle(
     assert export(explorer.load(with_rows(model, ROWS), model_max_length=7)).model_max_length == 7
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", ["pruned", "extended", "with a new token"])
 def test_the_check_of_a_folder_whose_model_was_not_fitted_is_an_error(model, tmp_path, change):
     tokenizer = CHANGES[change](model)

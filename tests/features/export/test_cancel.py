@@ -73,6 +73,7 @@ def test_a_cancelled_push_ends_at_any_request_and_commits_nothing(hub, push, rou
         raise stop
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("route", "exists", "told"), ROUTES)
 def test_every_request_of_a_push_has_a_time_limit(hub, push, monkeypatch, route, exists, told):
     if exists:

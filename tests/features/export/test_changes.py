@@ -14,6 +14,8 @@ from explorer.engines import pool
 from explorer.tokenizer.value import files_of
 from tests.examples import in_plain_4
 
+pytestmark = pytest.mark.slow
+
 GENERIC = {"tokenizer_class": "PreTrainedTokenizerFast"}
 UPGRADE = ["4.57-fast", "fast"]
 
@@ -48,7 +50,7 @@ def test_type_ids_stay_in_each_release_as_they_were(source, export):
     assert before == after and after["token_type_ids"] == [0, 0, 0, 1, 1]
     assert AutoTokenizer.from_pretrained(result.path)("a", "b") == AutoTokenizer.from_pretrained(folder)("a", "b")
     assert (result.proof.ok, result.proof.changed, result.notes) == (True, [], ())
-    assert result.proof.differences == {"type_ids"} and "Some engines differ in type ids" in str(result)
+    assert result.proof.differences == {"type_ids"} and result.ok
 
 
 @pytest.mark.parametrize(

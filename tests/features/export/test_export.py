@@ -16,7 +16,8 @@ from explorer.engines.table import ENGINES, STANDARD
 from explorer.features.export.proof.texts import choose_texts
 from explorer.tokenizer.value import client, files_of
 
-pytestmark = pytest.mark.every_probe
+pytestmark = pytest.mark.slow
+
 STYLES = ["gpt2", "roberta", "llama3", "llama2", "bert", "t5"]
 FAST = ["5-fast", "4.57-fast", "4.33-fast", "tokenizers-1"]
 SLOW = ["4.57-slow", "4.33-slow"]
@@ -48,6 +49,7 @@ def beyond_the_slow_class(style, text):
     return style == "t5" and regex.search(r"</s>[\s\p{C}▁\ufffd]*$", text)
 
 
+@pytest.mark.every_probe
 @pytest.mark.parametrize("style", STYLES)
 def test_each_style_gives_equal_ids_everywhere(trained, tmp_path, style):
     tokenizer = (
@@ -56,7 +58,7 @@ def test_each_style_gives_equal_ids_everywhere(trained, tmp_path, style):
         .with_token("<SEP>", special=True, rstrip=True)
         .with_token("[2]", normalized=False)
     )
-    result = explorer.export(tokenizer, tmp_path / "out", engines="all")
+    result = explorer.export(tokenizer, tmp_path / "out", engines=[each.name for each in STANDARD])
     rows = result.proof.rows
     assert [rows[name].status for name in FAST] == ["identical"] * 4
     assert min(rows[name].probes for name in FAST) > 5000
@@ -113,7 +115,7 @@ def test_a_normalized_token_that_slow_classes_match_otherwise_is_named_with_its_
     proof = explorer.export(trained(style).with_token("<NEW>"), tmp_path / "out", engines=["slow"]).proof
     by_kind = {difference.kind: difference for difference in proof.rows["4.57-slow"].differences}
     assert "normalized=False" in by_kind["fast-normalizes-added-token"].fix
-    assert not proof.ok and not proof.broken
+    assert proof.ok and proof.rows["4.57-slow"].as_in_source
 
 
 def test_whisper_keeps_its_normalizer_and_its_language(stock, tmp_path):
@@ -224,6 +226,7 @@ def swap_two_ids(pipeline):
         ),
     ],
 )
+@pytest.mark.every_probe
 def test_the_proof_fails_on_a_damaged_export(trained, tmp_path, damage, differing, failing):
     engines = ["fast", "slow", "file"]
     result = explorer.export(trained("roberta"), tmp_path / "out", engines=engines)

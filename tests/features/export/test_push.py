@@ -24,6 +24,7 @@ def push(hub, trained):
     )
 
 
+@pytest.mark.slow
 def test_one_private_commit_holds_the_exported_files_and_nothing_else(hub, trained, tmp_path, monkeypatch):
     tokenizer = trained("t5").with_token("<NEW>", normalized=False)
     monkeypatch.chdir(tmp_path)
@@ -65,6 +66,7 @@ def test_the_refusal_to_replace_survives_pickling(hub, push):
     assert (copy.repo, copy.files) == ("me/tok", ["tokenizer.json", "vocab.json"])
 
 
+@pytest.mark.slow
 def test_the_config_of_the_source_model_is_not_pushed(hub, trained, tmp_path):
     folder = explorer.export(trained("gpt2"), tmp_path / "model", engines=[]).path
     (folder / "config.json").write_text('{"model_type": "gpt2"}')
@@ -72,6 +74,7 @@ def test_the_config_of_the_source_model_is_not_pushed(hub, trained, tmp_path):
     assert "tokenizer.json" in hub.repos["me/tok"].files and "config.json" not in hub.repos["me/tok"].files
 
 
+@pytest.mark.slow
 def test_a_models_own_files_and_card_stay(hub, push):
     model = {"README.md": b"my model", "config.json": b"{}", "model.safetensors": b"weights"}
     repo = hub.repos["me/tok"] = Repo(files=dict(model))
@@ -162,6 +165,7 @@ def test_the_users_login_serves_at_home_and_never_for_a_visitor(hub, push, monke
     assert not hub.requests
 
 
+@pytest.mark.slow
 def test_our_card_is_replaced_until_someone_edits_it(hub, push, trained):
     push()
     repo = hub.repos["me/tok"]

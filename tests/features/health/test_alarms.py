@@ -12,6 +12,8 @@ from explorer.engines.environments import Environment
 from explorer.tokenizer.value import files_of
 from tests.examples import tokenizer_of
 
+pytestmark = pytest.mark.slow
+
 
 def severities(source):
     return {finding.code: finding.severity for finding in explorer.check(source).findings}

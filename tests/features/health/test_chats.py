@@ -122,6 +122,7 @@ def test_marks_are_added_where_they_were(model, tmp_path):
         assert learned(repaired, messages, tools=tools) == learned(marked, messages, tools=tools)
 
 
+@pytest.mark.slow
 def test_no_marks_are_offered_that_would_change_the_text(trained):
     template = "{{ messages | map(attribute='content') | join(eos_token) }}{{ eos_token }}"
     assert found(trained("gpt2").with_options(chat_template=template))["no-generation-marks"].fix is None
@@ -138,6 +139,7 @@ def test_marks_that_leave_out_the_end_token(model, tmp_path):
     assert learned(reloaded(finding.fix.tokenizer, tmp_path / "out")) == learned(make())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("condition", ["m.role == 'user'", "m.role == 'gpt'", "true"])
 def test_marks_round_the_wrong_turns(trained, tmp_path, condition):
     sound, tokenizer = (in_transformers(FAMILIES["smollm"], trained) for _ in range(2))
@@ -147,6 +149,7 @@ def test_marks_round_the_wrong_turns(trained, tmp_path, condition):
     assert learned(reloaded(finding.fix.tokenizer, tmp_path / "out")) == learned(sound)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["never prompted", "always prompted"])
 def test_marks_for_a_template_that_ignores_the_generation_prompt(trained, tmp_path, name):
     marked = in_transformers(FAMILIES[name], trained)
@@ -154,6 +157,7 @@ def test_marks_for_a_template_that_ignores_the_generation_prompt(trained, tmp_pa
     assert learned(reloaded(found(unmarked)["no-generation-marks"].fix.tokenizer, tmp_path / "out")) == learned(marked)
 
 
+@pytest.mark.slow
 def test_a_stop_token_for_the_last_turn_alone_is_no_fault(trained, tmp_path):
     tokenizer = in_transformers(FAMILIES["smollm"], trained)
     ending = "m.content + (eos_token if loop.last else '<|im_end|>')"
@@ -163,6 +167,7 @@ def test_a_stop_token_for_the_last_turn_alone_is_no_fault(trained, tmp_path):
     assert not found(folder, chats=[EXCHANGES, EXCHANGES[:3]])
 
 
+@pytest.mark.slow
 def test_another_end_token_leaves_the_rendered_text_alone(trained, tmp_path):
     tokenizer = in_transformers(FAMILIES["phi"], trained)
     tokenizer.eos_token, tokenizer.chat_template = "</s>", tokenizer.chat_template.replace("'</s>'", "eos_token")
@@ -199,9 +204,9 @@ def test_a_data_set_is_counted_fault_by_fault(model, tmp_path):
         expected["content-dropped"] = 2
 
     findings = found(saved(tokenizer, tmp_path), chats=iter(rows), max_length=longest)
+    assert explorer.check(tokenizer, rows, longest).tally.wholly_truncated == 1
     findings.pop("prompt-and-completion-differ", None)  # it has a test of its own
     assert {code: finding.count for code, finding in findings.items()} == expected
-    assert "In 1 conversation it leaves none" in findings["answer-truncated"].message
     spelled = findings["control-token-in-content"]
     assert spelled.where == "row 5"
     assert spelled.example.ids == tokenizer.apply_chat_template(rows[4]["messages"])["input_ids"]

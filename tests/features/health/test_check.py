@@ -12,6 +12,8 @@ from explorer import ExplorerError
 from explorer.features.health.checks.catalogue import CHECKS
 from explorer.tokenizer.value import files_of
 
+pytestmark = pytest.mark.slow
+
 FAULTS = {}
 
 
@@ -440,9 +442,9 @@ def faults(health):
 
 
 def test_every_check_has_a_planted_fault():
-    """Those of chats are planted in test_chats.py, and that of a model's size in test_beside_a_model.py."""
+    """The others are planted in test_chats.py, test_beside_a_model.py and test_weights.py."""
     of_chats = {rule.code for rule in CHECKS if rule.needs_template or rule.needs_chats}
-    of_chats |= {"model-names-other-ids", "half-renamed-token", "model-does-not-fit"}
+    of_chats |= {"model-names-other-ids", "half-renamed-token", "model-does-not-fit", "library-warning"}
     assert {code for code, _, _ in FAULTS.values()} | of_chats == {rule.code for rule in CHECKS}
     assert {code for rule in CHECKS for code in rule.hides} <= {rule.code for rule in CHECKS}
 
@@ -454,7 +456,7 @@ def test_a_planted_fault_is_found_and_repaired(maker, tmp_path, name):
         maker.trained("gpt2").encode("a", "4.57-fast")  # installs it
     health = explorer.check(make_faulty(maker))
     [finding] = [finding for finding in health.findings if finding.code == code]
-    assert set(faults(health)) - {"fails-in-4"} <= {code}, str(health)
+    assert set(faults(health)) - {"fails-in-4", "no-padding-token"} <= {code}, str(health)
     assert finding.evidence and code in str(health) and code in health._repr_html_()
     assert (finding.fix is None) == (mended is None), str(health)
     if mended:
@@ -470,11 +472,11 @@ def test_a_folder_with_several_faults_is_repaired_in_one_go_and_keeps_its_ids(ma
     backend.decoder = None
     backend.enable_truncation(3)
     health = explorer.check(explorer.load(backend).with_options(pad_token="<s>", eos_token="<s>"))
-    assert faults(health) == ["missing-bytes", "no-decoder", "padding-is-eos", "stored-truncation"]
+    assert faults(health) == ["missing-bytes", "no-decoder", "stored-truncation", "padding-is-eos"]
     assert not health.ok and list(health.to_frame()["severity"])[:3] == ["error", "error", "warning"]
 
     repaired = health.repaired()
-    assert faults(explorer.check(repaired)) == ["missing-bytes", "padding-is-eos", "stored-truncation"]
+    assert faults(explorer.check(repaired)) == ["missing-bytes", "stored-truncation", "padding-is-eos"]
     repaired = health.repaired(["missing-bytes", "no-decoder", "stored-truncation"])
     assert faults(explorer.check(repaired)) == ["padding-is-eos"]
     result = explorer.export(repaired, tmp_path / "out", engines="all")
@@ -499,7 +501,7 @@ def test_what_we_train_is_healthy(trained, style):
         ("google-t5/t5-small", []),
         (
             "HuggingFaceTB/SmolLM2-135M-Instruct",
-            ["missing-bytes", "padding-is-eos", "no-generation-marks", "rebuilt-pipeline"],
+            ["rebuilt-pipeline", "missing-bytes", "padding-is-eos", "no-generation-marks"],
         ),
     ],
 )

@@ -9,6 +9,8 @@ from transformers import AutoTokenizer
 import explorer
 from explorer.tokenizer.value import files_of, origin_of
 
+pytestmark = pytest.mark.slow
+
 END = "<|endoftext|>"
 TEXTS = ["The Other One", " a  1 <NEW>\n", "Café 2024"]
 

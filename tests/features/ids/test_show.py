@@ -39,6 +39,7 @@ def test_decode_refuses_an_id_that_the_library_would_skip(trained, wrong):
         trained("gpt2").decode([5, wrong])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("style", STYLES)
 @settings(max_examples=40)
 @given(parts=TEXTS)
@@ -86,6 +87,7 @@ def test_a_row_as_people_hold_it(trained, ids):
     assert explorer.show(trained("gpt2"), ids).ids == [5, 60, 7]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("ids", "labels", "words"),
     [
@@ -140,7 +142,7 @@ def test_the_end_of_a_users_turn_may_be_masked(trained):
         ([50, 60, 70], [60, 70, -100], "next id"),
         ([50, 60, 2, 2, 2], [50, 60, 2, 2, 2], "2 padding tokens"),
         ([50, 2, 60, 70], [-100, -100, 60, 70], "No EOS token follows"),
-        ([1, 1, 60], None, "doubled"),
+        ([1, 1, 60], None, "Doubled BOS"),
     ],
 )
 def test_warnings(trained, ids, labels, words):

@@ -96,6 +96,7 @@ def random_texts(seed, letters="aaabbc  "):
     return ["".join(chance.choices(letters, k=chance.randint(1, 150))) for _ in range(chance.randint(1, 30))]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("pipeline", PIPELINES)
 @settings(max_examples=150)
 @given(texts=awkward_texts)
@@ -103,6 +104,7 @@ def test_words_are_the_pre_tokenizers(pipeline, texts):
     assert our_words(request(pipeline), texts) == their_words(request(pipeline), texts)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("style", ["gpt2", "llama3", "digits", "pairs of digits", "qwen", "bert", "cased"])
 def test_patterns_on_long_random_text_and_across_unicode(style):
     chance = random.Random(0)
@@ -165,6 +167,7 @@ def test_a_count_beyond_32_bits_is_still_merged(monkeypatch):
     assert our_model(request(), [])[1] == [["x", "y"], ["a", "b"]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", [{"type": "BPE"}, {"type": "BPE", "byte_fallback": True}, STYLES["bert"].model])
 def test_sizes_cut_from_one_run_equal_separate_runs(model, sample_path):
     blocks = [[block(sample_path.read_text("utf-8").splitlines())]]
@@ -173,6 +176,7 @@ def test_sizes_cut_from_one_run_equal_separate_runs(model, sample_path):
     assert next(learn(plan, blocks)).models == one_by_one
 
 
+@pytest.mark.slow
 @given(st.lists(st.dictionaries(st.text("ab\0é", min_size=1, max_size=70), st.integers(1, 99))))
 def test_counts_equal_a_counters(batches):
     counter = WordCounter(10**9)

@@ -37,6 +37,7 @@ def row(*arguments, **options):
     return only
 
 
+@pytest.mark.slow
 def test_the_published_renyi_example():
     found = row(by_words("pick", "@@ed", "@@l", "@@les"), ["pick @@ed pick @@l @@ed pick @@les"])
     assert found["renyi_efficiency"] == pytest.approx(0.82651, abs=1e-5)

@@ -49,6 +49,7 @@ def assert_nothing_is_lost(before, after):
         assert after.decode(after.encode(text)) == before.decode(before.encode(text))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(2))
 def test_with_no_size_the_corpus_keeps_its_pieces(old, seed):
     (tokenizer, before), corpus = old, random_corpus(seed)
@@ -60,6 +61,7 @@ def test_with_no_size_the_corpus_keeps_its_pieces(old, seed):
     assert_nothing_is_lost(before, after)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(2))
 def test_with_a_size_it_has_that_many_and_reports_the_cost(old, seed):
     (tokenizer, before), size = old, random.Random(seed).randint(360, 500)
@@ -73,6 +75,7 @@ def test_with_a_size_it_has_that_many_and_reports_the_cost(old, seed):
     assert_nothing_is_lost(before, after)
 
 
+@pytest.mark.slow
 def test_the_least_useful_go_first(old):
     tokenizer, before = old
     fewest = explorer.prune(tokenizer, ["the"], vocab_size=1)
@@ -109,6 +112,7 @@ def test_a_published_tokenizer_keeps_its_class_and_its_slow_version(name, stock)
     assert pruned.encode(text, "slow").ids == after.encode(text)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", ["llama-sentencepiece", "clip"])
 def test_other_shapes(shape, shaped):
     before, after = exported(shaped(shape)), exported(explorer.prune(shaped(shape), ENGLISH[:5]))
@@ -117,6 +121,7 @@ def test_other_shapes(shape, shaped):
     assert_nothing_is_lost(before, after)
 
 
+@pytest.mark.slow
 @given(
     tokens=st.lists(st.text("abc", min_size=2, max_size=5), unique=True, max_size=40),
     corpus=st.lists(st.text("abc", min_size=1, max_size=12), min_size=1, max_size=4),
@@ -159,6 +164,7 @@ def test_held_out_text_that_the_corpus_has_does_not_count(trained):
     assert not explorer.prune(trained("gpt2"), ENGLISH[:20], held_out=ENGLISH[:20]).report.held_out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("style", ["gpt2", "llama3", "llama2"])
 def test_a_text_file_keeps_its_pieces_by_lines_and_whole(style, tmp_path, monkeypatch):
     monkeypatch.setattr("explorer.sources.corpora.text._BLOCK", 300)
@@ -198,6 +204,7 @@ CALLS = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", [None, 1])
 def test_the_chat_templates_keep_their_pieces(size, trained):
     def prompts(real):
@@ -212,6 +219,7 @@ def test_the_chat_templates_keep_their_pieces(size, trained):
         assert pieces(after, text) == pieces(before, text)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", [None, 1])
 @pytest.mark.parametrize("file", ["generation_config.json", "config.json"])
 def test_it_still_knows_its_stop_tokens(tmp_path, file, size):
@@ -229,6 +237,7 @@ def test_it_still_knows_its_stop_tokens(tmp_path, file, size):
     }
 
 
+@pytest.mark.slow
 def test_refusals(trained):
     with pytest.raises(ExplorerError, match="whole number"):
         explorer.prune(trained("gpt2"), ENGLISH, vocab_size=0.5)

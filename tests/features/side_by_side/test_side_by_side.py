@@ -27,6 +27,7 @@ def test_tokens_line_up_by_the_characters_they_cover(stock):
     ]
 
 
+@pytest.mark.slow
 def test_every_token_stands_once_and_under_its_own_characters(trained):
     tokenizers = {style: trained(style) for style in STYLES}
 
@@ -52,6 +53,7 @@ def test_the_one_that_loses_text_comes_last_and_has_no_star(trained):
     assert first.startswith("gpt2") and "★" in first and "✗ loses text: 1 unknown" in second
 
 
+@pytest.mark.slow
 def test_a_tokenizer_written_in_python_is_lined_up_too(trained, tmp_path):
     (tmp_path / "vocab.json").write_text(json.dumps({"<pad>": 0, "<s>": 1, "</s>": 2, "<unk>": 3, "|": 4, "A": 5}))
     (tmp_path / "tokenizer_config.json").write_text(json.dumps({"tokenizer_class": "Wav2Vec2CTCTokenizer"}))

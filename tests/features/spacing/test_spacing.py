@@ -30,6 +30,7 @@ def test_seventeen_settings_fold_into_four_outcomes(grid):
     assert outcomes[0].sentence.startswith("In 4.33-slow, the whitespace on each side is swallowed. In fast,")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("token", "special"), [("<k>", False), ("<k>", True), ("<mask>", None)])
 def test_the_grid_is_what_a_real_reload_gives(trained, token, special):
     tokenizer = trained("bart")
@@ -69,6 +70,7 @@ def every_outcome(grid):
     return [outcome for outcomes in grid.outcomes.values() for outcome in outcomes]
 
 
+@pytest.mark.slow
 def test_one_engine_agrees_with_nothing(one_engine):
     assert one_engine.agreeing == []
     assert {outcome.agree for outcome in every_outcome(one_engine)} == {False}

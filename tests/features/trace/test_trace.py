@@ -38,6 +38,7 @@ def templated(tokenizer, template):
     return tokenizer.with_options(chat_template=template)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("style", STYLES)
 def test_a_trace_ends_in_the_engines_ids(trained, style):
     tokenizer = trained(style).with_token("<NEW>", lstrip=True, rstrip=True)
@@ -63,6 +64,7 @@ def test_a_trace_ends_in_the_engines_ids(trained, style):
     assert library(tokenizer).to_str() == peer.to_str()  # tracing leaves the worker's pipeline as it was
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("style", STYLES)
 def test_the_stages_between_are_the_librarys(trained, style):
     peer = library(trained(style))
@@ -165,6 +167,7 @@ def test_a_doubled_bos_is_pointed_out(trained):
     assert not explorer.trace(trained("roberta"), "", pair="").warnings
 
 
+@pytest.mark.slow
 def test_an_endless_or_huge_chat_template_is_refused(trained, monkeypatch):
     with pytest.raises(ExplorerError, match="text length limit"):
         explorer.trace(templated(trained("gpt2"), "{{ 'a' * 2000000 }}"), HELLO)
@@ -194,6 +197,7 @@ def test_bad_input(trained, text, message):
         explorer.trace(trained("gpt2"), text)
 
 
+@pytest.mark.slow
 def test_markup_in_the_text_stays_text_and_a_long_text_is_cut_short(trained):
     html = explorer.trace(trained("gpt2"), '<img src=x onerror="a"> ' * 500)._repr_html_()
     assert "<img" not in html and 'onerror="' not in html

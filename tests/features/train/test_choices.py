@@ -18,6 +18,7 @@ def with_options(style, **options):
     return explorer.train(ENGLISH[:40] + NUMBERS, style=style, vocab_size=900, **options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("style", STYLES)
 @pytest.mark.parametrize("digits", [1, 2])
 def test_digits(style, digits):
@@ -28,6 +29,7 @@ def test_digits(style, digits):
     assert real.decode(ids(real, "paid 20245 for x2024")) == "paid 20245 for x2024"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("style", ["gpt2", "llama2", "bert", "t5"])
 @pytest.mark.parametrize("lowercase", [True, False])
 def test_lowercase(style, lowercase):
@@ -35,6 +37,7 @@ def test_lowercase(style, lowercase):
     assert real.decode(ids(real, "The Ferry")) == ("the ferry" if lowercase else "The Ferry")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("style", ["llama3", "llama2", "bert", "t5"])
 def test_normalizer(style):
     real = exported(with_options(style, normalizer="nfkc"))
@@ -43,6 +46,7 @@ def test_normalizer(style):
     assert ids(plain, "ﬁve") != ids(plain, "five")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("style", ["gpt2", "llama2", "bert", "t5"])
 def test_split_regex(style):
     corpus, regex = ["ab-cd ab-cd efgh"] * 20, r" ?[a-z]+-[a-z]+| ?ef"
@@ -51,6 +55,7 @@ def test_split_regex(style):
     assert not [token for token in real.get_vocab() if "fg" in token]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("style", ["gpt2", "llama3", "llama2", "bert"])
 def test_the_preview_has_the_words_that_training_learns(style):
     text, options = "It's 12345 Ferries, (really)", {"digits": 2, "lowercase": True}
@@ -74,6 +79,7 @@ def test_digits_hold_whatever_the_regex_says():
     assert preview.words == ["ab", "1", "2", "3"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("style", "cure"), [("bert", {"lowercase": False}), ("llama3", {"split_regex": r" ?[\p{L}\p{M}]+"})]
 )
@@ -86,6 +92,7 @@ def test_vowel_signs_that_are_dropped_or_cut_at(style, cure):
         assert any("combining marks" in note for note in new.notes) != is_whole
 
 
+@pytest.mark.slow
 def test_a_choice_is_not_blamed_for_what_the_source_does(trained):
     qwen = trained("llama3").with_stage("normalizer", {"type": "NFC"})
     assert explorer.preview_split("", like=qwen, digits=1).notes == []
@@ -136,6 +143,7 @@ def test_the_warnings_name_just_the_libraries_that_fail(style, options, runtimes
         assert (name in warned) == (follows(with_options(style), engine) and not follows(new, engine)), engine
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("style", "size"), [("gpt2", 400), ("bert", 400), ("t5", 130)])
 def test_weights_give_each_corpus_its_share_whatever_its_size(style, size):
     large, small = made_up_language("abcdefghijklm", 0, lines=3000), made_up_language("nopqrstuvwxyz", 1, lines=100)
@@ -196,6 +204,7 @@ def test_a_regex_that_never_ends():
         explorer.preview_split("a" * 60 + "!", split_regex=r"(a+)+\1$")
 
 
+@pytest.mark.slow
 def test_a_prefix_space_would_be_put_before_every_digit(trained):
     with pytest.raises(ExplorerError, match="add_prefix_space=False"):
         explorer.train(NUMBERS, like=trained("gpt2").with_options(add_prefix_space=True), digits=1)

@@ -69,9 +69,13 @@ def test_like_does_not_depend_on_earlier_calls(whose, stock, trained, sample_pat
     source.encode("hi")
     assert explorer.train(sample_path, like=source, vocab_size=500) == before
     written = json.loads(files_of(before)["tokenizer.json"])
-    assert (written.get("padding"), written.get("truncation")) == (None, None)
+    assert (written["padding"]["strategy"], written["truncation"]) == (
+        stored["padding"]["strategy"],
+        stored["truncation"],
+    )
 
 
+@pytest.mark.slow
 def test_a_recent_class_is_kept(trained, sample_path, tmp_path):
     qwen = reloaded(under_class(trained("gpt2"), "Qwen2Tokenizer"), tmp_path / "seed")
     qwen.save_pretrained(tmp_path / "qwen")
@@ -81,6 +85,7 @@ def test_a_recent_class_is_kept(trained, sample_path, tmp_path):
     assert type(AutoTokenizer.from_pretrained(written.path)) is type(qwen)
 
 
+@pytest.mark.slow
 def test_a_class_that_would_lack_its_sentencepiece_model_is_not_kept(trained, sample_path, tmp_path):
     """With legacy=False, as in Mistral's tokenizer, the folder gets no SentencePiece model."""
     llama = reloaded(under_class(trained("llama2"), "LlamaTokenizer"), tmp_path / "seed", legacy=False)

@@ -23,6 +23,7 @@ def assert_it_learned(before, after, corpus):
     assert sum(len(ids(after, text)) for text in corpus) < 0.7 * sum(map(len, corpus))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("style", STYLES)
 @pytest.mark.parametrize(("seed", "script"), list(enumerate(SCRIPTS))[:2])
 def test_a_new_script(style, seed, script, trained):
@@ -49,6 +50,7 @@ def test_a_published_tokenizer(name, stock):
     assert new.encode(text, "slow").ids == after.encode(text)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("style", ["bert", "t5"])
 def test_every_character_is_covered_even_beyond_the_size_and_in_held_out_documents(style, trained):
     corpus = [f"a{chr(0x1200 + 8 * number)} b" for number in range(9)] * 2
@@ -59,6 +61,7 @@ def test_every_character_is_covered_even_beyond_the_size_and_in_held_out_documen
     assert not [text for text in corpus if after.unk_token_id in ids(after, text)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("style", ["gpt2", "bert", "t5"])
 def test_how_much_of_the_old_language_changed(style, trained):
     new = explorer.extend(trained(style), ENGLISH, new_tokens=100, old_text=ENGLISH[:10])
@@ -74,6 +77,7 @@ def test_how_much_of_the_old_language_changed(style, trained):
     assert new.report.old_language.changed > 0
 
 
+@pytest.mark.slow
 def test_it_keeps_the_rules_of_a_sentencepiece_vocabulary(trained):
     after = exported(explorer.extend(trained("llama2"), ["2024 zqяж"] * 3, new_tokens=30))
     assert pieces(after, "2024 zqяж") == ["▁", "2", "0", "2", "4", "▁zq", "яж"]
@@ -84,6 +88,7 @@ def test_the_mark_inside_a_word_does_not_count_as_length(trained):
     assert max(len(piece.removeprefix("##")) for piece in pieces(after, "абвгдежз")[1:]) > 2
 
 
+@pytest.mark.slow
 def test_a_class_goes_on_splitting_as_it_did(trained, tmp_path):
     """As Phi-3, whose class in transformers 5 puts no space after a special token, where its file does."""
     config = explorer.export(trained("llama2"), tmp_path, engines=[]).path / "tokenizer_config.json"
@@ -94,9 +99,11 @@ def test_a_class_goes_on_splitting_as_it_did(trained, tmp_path):
     assert after.encode("<s>the ferry") == before.encode("<s>the ferry")
 
 
-def test_a_lone_sentencepiece_model_gets_a_note(shaped):
-    for adapt in (explorer.extend, explorer.prune):
-        assert any("In transformers 4" in note for note in adapt(shaped("llama-sentencepiece"), ["a b"]).notes)
+def test_a_lone_sentencepiece_model_is_adapted_as_transformers_4_reads_it(shaped):
+    source, text = shaped("llama-sentencepiece"), "  the  ferry"
+    assert source.encode(text).tokens != source.encode(text, "4.57-fast").tokens
+    for adapted in (explorer.extend(source, ["жж"], new_tokens=1), explorer.prune(source, [text])):
+        assert adapted.encode(text).tokens == source.encode(text, "4.57-fast").tokens
 
 
 def test_a_word_level_model_is_refused():

@@ -24,6 +24,7 @@ def withheld_from(*corpora):
     return sampler.chosen()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("style", ["gpt2", "llama2", "bert", "t5"])
 def test_a_sweep_hands_over_what_train_gives_and_measures_without_the_sample(style):
     swept = explorer.sweep(iter(RARE_LETTERS), style=style, sizes=[550, 600])
@@ -35,6 +36,7 @@ def test_a_sweep_hands_over_what_train_gives_and_measures_without_the_sample(sty
     assert swept.points[1].unknown_rate == tokens.count(real.unk_token_id) / len(tokens)
 
 
+@pytest.mark.slow
 def test_that_holds_with_weights_and_beyond_the_memory_budget():
     corpora, options = [random_words(60_000), ENGLISH], {"weights": [1, 1], "max_memory": "180MB"}
     handed_over = explorer.sweep(corpora, sizes=[400], **options).tokenizer(400)
@@ -42,6 +44,7 @@ def test_that_holds_with_weights_and_beyond_the_memory_budget():
     assert handed_over.report.share_kept < 1 and handed_over.report.is_estimate
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("style", ["gpt2", "bert"])
 def test_extend_learns_from_every_document(style, trained):
     corpus = made_up_language(SCRIPTS["Greek"], seed=0)
@@ -50,6 +53,7 @@ def test_extend_learns_from_every_document(style, trained):
     assert new.report.held_out and new.report.is_estimate
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", ["copies", "one long document", "two corpora"])
 def test_no_word_of_the_measured_text_was_learned(shape):
     """With room for every word, one that was seen is a single token of 30 bytes."""
@@ -73,6 +77,7 @@ def test_with_too_few_distinct_documents_nothing_is_held_out():
     assert not explorer.sweep(["just one"] * 50, sizes=[300]).held_out
 
 
+@pytest.mark.slow
 def test_only_the_unseen_part_of_held_out_counts():
     held_out = [f"{line}\n" for line in ENGLISH[90:110]]
     report = explorer.train(ENGLISH[:100], vocab_size=300, held_out=held_out).report

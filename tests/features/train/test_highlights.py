@@ -11,6 +11,8 @@ import explorer
 from explorer.features.train.result import Report
 from explorer.tokenizer.value import files_of, with_origin
 
+pytestmark = pytest.mark.slow
+
 TEXTS = ["the <i>ferry</i> left the harbour", "the ferry came back to the harbour"]
 
 

@@ -83,11 +83,13 @@ def test_like_keeps_scripts_apart(source, trained, stock):
     assert any("mixes scripts" in note for note in new.notes)
 
 
+@pytest.mark.slow
 def test_like_does_not_invent_rules():
     free = explorer.train(MIXED * 20, style="llama2", split_regex=r" ?\S+")
     assert "▁2024," in exported(explorer.train(MIXED * 20, like=free)).get_vocab()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [{}, {"digits": 3}, {"normalizer": "NFKC"}, {"split_regex": "[a-z]+"}], ids=str)
 def test_a_retrained_clip_decodes(options, shaped):
     real = exported(explorer.train(ENGLISH, like=shaped("clip"), vocab_size=900, **options))

@@ -68,6 +68,7 @@ def test_each_style_is_complete(trained, style, before, after):
     assert real.decode(real.encode(text).ids) == text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("style", STYLES)
 def test_the_same_text_gives_the_same_tokenizer(trained, style, sample_path):
     frame = pd.DataFrame({"Text": sample_path.read_text("utf-8").splitlines()})
@@ -90,6 +91,7 @@ def test_report(trained, sample_path):
     assert (other.held_out, other.sample.tokens, other.sample.unknown) == (True, 2, 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("style", ["gpt2", "llama2", "bert", "t5"])
 @pytest.mark.parametrize(("asked", "why"), [(5, "alphabet"), (5000, "more text")])
 def test_another_size_than_asked_for_is_explained(style, asked, why):
@@ -158,6 +160,7 @@ def test_like_mends_a_sequence_post_processor_and_takes_word_level():
     assert library(new).encode("x z").ids == [1, 2, 0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("style", ["bart", "llama3", "llama2"])
 def test_extend(trained, style):
     old = trained(style).with_token("<NEW>")
@@ -175,6 +178,7 @@ def test_extend(trained, style):
     assert "resize_token_embeddings(641)" in new.notes[0]
 
 
+@pytest.mark.slow
 def test_extend_on_the_same_text_equals_training_further(trained, sample_path):
     further = explorer.extend(trained("gpt2"), sample_path, new_tokens=200, held_out=GERMAN)
     assert library(further).to_str() == library(explorer.train(sample_path, vocab_size=800)).to_str()
@@ -190,6 +194,7 @@ def test_sweep(trained, style, sample_path):
     assert list(result.plot().axes[0].lines[0].get_xdata()) == [300, 600]
 
 
+@pytest.mark.slow
 def test_over_budget_it_samples_and_says_so():
     corpus = random_words(200_000)
     first, second = (explorer.train(corpus, vocab_size=300, max_memory="180MB") for _ in range(2))
@@ -199,6 +204,7 @@ def test_over_budget_it_samples_and_says_so():
     assert "were sampled" in first.notes[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("label", ["Counting words", "Learning merges", "Fitting"])
 def test_cancel_leaves_nothing_running(label):
     def listener(step):
@@ -246,6 +252,7 @@ def test_a_killed_learner_is_an_error():
         explorer.train(corpus())
 
 
+@pytest.mark.slow
 def test_the_learner_ends_with_its_parent(tmp_path):
     (tmp_path / "words.txt").write_text("\n".join(random_words(400_000)))
     script = """
@@ -319,6 +326,7 @@ def test_the_learner_imports_nothing_heavy():
     assert not {"explorer.tokenizer", "explorer.engines.pool", "pandas", "matplotlib", "transformers"} & set(imported)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("style", ["gpt2", "llama3"])
 def test_source_files_teach_indentation_and_a_text_file_does_not(style, tmp_path):
     for name in ("a.py", "a.txt"):

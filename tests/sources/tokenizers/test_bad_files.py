@@ -85,6 +85,7 @@ def with_one_value_replaced(content, data):
     return content
 
 
+@pytest.mark.slow
 @settings(max_examples=60)
 @given(data=st.data())
 @pytest.mark.parametrize(

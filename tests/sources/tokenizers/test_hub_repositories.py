@@ -26,6 +26,7 @@ def hub(monkeypatch, tmp_path, trained):
         yield hub
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("address", "style"),
     [
@@ -40,6 +41,7 @@ def test_an_address_keeps_its_revision_and_subfolder(hub, trained, address, styl
     assert explorer.load(address) == trained(style)
 
 
+@pytest.mark.slow
 def test_a_push_keeps_them_too(hub, trained):
     before = dict(hub.repos["me/tok"].files)
     pushed = explorer.push(trained("llama2"), "https://huggingface.co/me/tok/tree/v3/new", engines=["fast"])
@@ -92,6 +94,7 @@ def test_each_status_says_what_to_do(hub, status, message):
         explorer.load("me/tok")
 
 
+@pytest.mark.slow
 def test_a_stall_and_a_failure_of_xet(hub, monkeypatch):
     monkeypatch.setattr(limits, "HUB_TRANSFER_TIME", replace(limits.HUB_TRANSFER_TIME, value=1))
     with hub.stalled_at("/resolve/"), pytest.raises(ExplorerError, match="did not finish a transfer"):

@@ -39,6 +39,7 @@ def test_a_generic_file_name_gives_way_to_a_telling_one(write, path, name):
     assert explorer.load(write("tokenizer.json", path)).name == name
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("given_in", "kept_in"), [("mine", "mine"), (UPLOAD, ".")])
 def test_the_python_loads_the_files_that_were_given(write, given_in, kept_in):
     loaded = explorer.load([write(name, f"{given_in}/{name}") for name in PAIR], add_prefix_space=True)

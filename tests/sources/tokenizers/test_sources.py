@@ -301,6 +301,7 @@ def test_a_link_to_a_file_that_is_gone_is_refused(trained, tmp_path):
         explorer.load(tmp_path)
 
 
+@pytest.mark.slow
 def test_a_named_version_of_a_model_is_not_taken_for_the_folders_own(trained, tmp_path):
     write(tmp_path, {**files_of(trained("llama2")), "tokenizer.model.v7": files_of(trained("t5"))["spiece.model"]})
     assert explorer.load(tmp_path / "tokenizer.model.v7").kind == "Unigram"

@@ -34,7 +34,7 @@ def bisect(
     aspect: str = "ids",
     *,
     add_special_tokens: bool = True,
-    pair: str | None = None,
+    pair: str | Sequence[str] | None = None,
     max_length: int | None = None,
 ) -> Bisection:
     """Find a release of transformers at which one aspect of an input's encoding stops being that of `good`.
@@ -115,7 +115,7 @@ def _why_not(good: Engine, bad: Engine) -> str | None:
 
 
 def _between(good: Engine, bad: Engine) -> list[Engine]:
-    """In the order from `good` to `bad`."""
+    """Returns the releases between the two, in the order from `good` to `bad`."""
     start, end = Version(good.version), Version(bad.version)
     flavour: Flavour = "slow" if "slow" in (good.flavour, bad.flavour) else "fast"
     inside = [each for each in releases(up_to=max(start, end)) if min(start, end) < each < max(start, end)]
@@ -136,7 +136,10 @@ def _require_difference(good: Encoding, bad: Encoding, aspect: Aspect) -> None:
 
 
 def ends_to_bisect(comparison: Comparison) -> tuple[Engine, Engine, Aspect] | None:
-    """Two of its engines that differ, the older first. The ids go before other aspects, and one flavour before two."""
+    """Returns two of its engines that differ, the older first.
+
+    The ids go before other aspects, and one flavour before two.
+    """
     encodings = {find_engine(name): encoding for name, encoding in comparison.encodings.items()}
     pairs = [pair for pair in combinations(encodings, 2) if not _why_not(*pair)]
     for aspect in COMPARED:

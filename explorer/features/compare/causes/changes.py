@@ -44,7 +44,7 @@ class Change:
     tokens: tuple[str, ...] = ()  # those whose matching it changes, which may cost the spaces beside them
 
 
-def applied(trial: Trial, changes: Iterable[Change]) -> Trial:
+def apply_changes(trial: Trial, changes: Iterable[Change]) -> Trial:
     for change in changes:
         trial = change.apply(trial)
     return trial
@@ -126,7 +126,7 @@ def undo_stage(name: str) -> Change:
 def together(label: str, changes: Sequence[Change], cost: str = "") -> Change:
     """Returns several changes of the tokenizer as one."""
     tokens = tuple(token for change in changes for token in change.tokens)
-    return Change(label, partial(applied, changes=changes), cost, tokens=tokens)
+    return Change(label, partial(apply_changes, changes=changes), cost, tokens=tokens)
 
 
 def edit_file(label: str, edit: Callable[[Files], Files]) -> Change:

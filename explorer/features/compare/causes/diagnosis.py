@@ -17,10 +17,10 @@ from explorer.core.inputs import Input, quoted_input
 from explorer.core.wording import listed
 from explorer.engines.engine import Engine
 from explorer.features.compare.causes.catalogue import CAUSES, Hypothesis
-from explorer.features.compare.causes.changes import Change, applied
+from explorer.features.compare.causes.changes import Change, apply_changes
 from explorer.features.compare.causes.disagreement import Disagreement
 from explorer.features.compare.causes.search import propose
-from explorer.features.compare.causes.swaps import list_guesses, list_swaps
+from explorer.features.compare.causes.swaps import GENERAL_KINDS, list_guesses, list_swaps
 from explorer.features.compare.causes.trials import Outcome, Trial, TrialRunner
 from explorer.probing.differences import Comparer, how_they_differ
 from explorer.probing.shrink import shrink_inputs
@@ -74,13 +74,13 @@ def diagnose(runner: TrialRunner, engines: tuple[Engine, Engine], trial: Trial) 
             trial = rendered
     of_ids = _Diagnosis(runner, engines, IDS)
     found, removals = of_ids.conclusions(trial)
-    if trial.input.max_length is not None and _has_unexplained(found):
+    if trial.input.max_length is not None and any(each.kind in (UNEXPLAINED, *GENERAL_KINDS) for each in found):
         # Truncation hides how much an experiment helps, so the causes may show only without it.
         uncut, first_removals = of_ids.conclusions(replace(trial, input=replace(trial.input, max_length=None)))
-        left, last_removals = of_ids.conclusions(applied(trial, first_removals))
+        left, last_removals = of_ids.conclusions(apply_changes(trial, first_removals))
         if not _has_unexplained([*uncut, *left]):
             found, removals = uncut + left, first_removals + last_removals
-    fixed = applied(trial, removals)
+    fixed = apply_changes(trial, removals)
     # With other ids the other aspects differ anyway, so those are looked at once the ids are equal.
     if of_ids.distance(fixed) or fixed.by_pieces:
         return Diagnosed(found, removals)
@@ -124,7 +124,7 @@ class _Diagnosis:
     def conclusions(self, trial: Trial) -> tuple[list[Conclusion], list[Change]]:
         """Returns the causes, and the changes that remove them."""
         steps, suspected = self._remove_causes(trial)
-        if self.distance(left := applied(trial, (step.change for step in steps))):
+        if self.distance(left := apply_changes(trial, (step.change for step in steps))):
             # One swap that does it all is the better answer, since the rules may have narrowed it by chance.
             steps = (self._guess(trial, 1) if steps else []) or [*steps, *self._guess(left, _MOST_GUESSES)]
         steps = self._necessary(trial, steps)
@@ -140,7 +140,7 @@ class _Diagnosis:
                 found.append(
                     Conclusion(kind, self.aspect, explanation, fixes, evidence, fallbacks, latent=kind in latent)
                 )
-        fixed = applied(trial, (step.change for step in steps))
+        fixed = apply_changes(trial, (step.change for step in steps))
         if self.distance(fixed):
             named = {conclusion.kind for conclusion in found}
             tried = dict.fromkeys(each.kind for at, each in suspected if self._an_experiment_ran(at, each))
@@ -153,7 +153,7 @@ class _Diagnosis:
         return Outcome(self.aspect, before, after)
 
     def _an_experiment_ran(self, trial: Trial, candidate: _Candidate) -> bool:
-        """An experiment on which an engine failed rules nothing out."""
+        """Tells whether one ran. An experiment on which an engine failed rules nothing out."""
         return any(self.distance(change.apply(trial)) < math.inf for change in candidate.hypothesis.experiments)
 
     def _remove_causes(self, trial: Trial) -> tuple[list[_Removal], list[tuple[Trial, _Candidate]]]:
@@ -193,7 +193,7 @@ class _Diagnosis:
             return []
         _, step = min(narrowing, key=lambda each: each[0])
         later, _ = self._remove_causes(step.change.apply(trial))
-        if not self.distance(left := applied(trial, (each.change for each in [step, *later]))):
+        if not self.distance(left := apply_changes(trial, (each.change for each in [step, *later]))):
             return [step, *later]
         last = self._guess(left, most - 1) if most > 1 else []
         return [step, *later, *last] if last else []
@@ -211,7 +211,7 @@ class _Diagnosis:
         return sorted(found, key=lambda candidate: CAUSES.by_code[candidate.kind].order)
 
     def _best_step(self, trial: Trial, candidates: list[_Candidate]) -> _Removal | None:
-        """A broad experiment may remove several causes at once, so it is tried only if no specific one helps."""
+        """Returns the step that helps most. A broad experiment is tried only if no specific one helps."""
         firsts = [(candidate, candidate.hypothesis.experiments[0]) for candidate in candidates]
         specific = [each for each in firsts if not each[0].hypothesis.is_last_resort]
         last = [each for each in firsts if each[0].hypothesis.is_last_resort]
@@ -239,7 +239,7 @@ class _Diagnosis:
         return None
 
     def _step(self, trial: Trial, change: Change, experiments: list[tuple[_Candidate, Change]]) -> _Removal:
-        """One experiment confirms one cause: the first that proposed it.
+        """Returns the step with the one cause that its experiment confirms: the first that proposed it.
 
         Another that proposed it too is named only if a second experiment shows that it has a part of its own.
         """
@@ -257,7 +257,7 @@ class _Diagnosis:
         """Returns the steps without those that only narrowed the difference by chance: the others do as well alone."""
 
         def distance_after(some: list[_Removal]) -> float:
-            return self.distance(applied(trial, (step.change for step in some)))
+            return self.distance(apply_changes(trial, (step.change for step in some)))
 
         for step in list(steps):
             others = [other for other in steps if other is not step]

@@ -35,7 +35,7 @@ class Disagreement:
 
     @property
     def original(self) -> Tokenizer:
-        """The user's tokenizer, before any experiment."""
+        """Returns the user's tokenizer, before any experiment."""
         return self.runner.original.tokenizer
 
     @property
@@ -52,7 +52,7 @@ class Disagreement:
 
     @property
     def stored_stages(self) -> Json:
-        """The stages that tokenizer.json holds, which need not be those that an engine runs."""
+        """Returns the stages that tokenizer.json holds, which need not be those that an engine runs."""
         return {name: self.stored[name] for name in STAGES} if self.stored else {}
 
     @property
@@ -66,12 +66,12 @@ class Disagreement:
 
     @property
     def file_stages(self) -> Json:
-        """The stages of tokenizer.json, with the edits."""
+        """Returns the stages of tokenizer.json, with the edits."""
         return running_stages(self.trial.tokenizer, FILE, self.trial.tokenizer != self.original) if self.stored else {}
 
     @property
     def first_difference(self) -> str:
-        """What differs, in words: the first few tokens, or the last ones if an encoding only goes on further."""
+        """Says what differs: the first few tokens, or the last ones if an encoding only goes on further."""
         if self.aspect is not IDS:
             return f"the {self.aspect.noun}"
         first, second = self.pair
@@ -87,7 +87,7 @@ class Disagreement:
 
     @property
     def texts(self) -> list[str]:
-        """The texts that an engine encodes each by itself."""
+        """Returns the texts that an engine encodes each by itself."""
         return list(self.pair[0].words or self.pair[0].texts)
 
     def engine_of(self, encoding: Encoding) -> Engine:
@@ -106,7 +106,7 @@ class Disagreement:
 
     @cached_property
     def tokens(self) -> list[Json]:
-        """The added and special tokens that the text holds, or that an engine found in it."""
+        """Returns the added and special tokens that the text holds, or that an engine found in it."""
         found = {piece.id for encoding in self.pair for piece in encoding.pieces if not piece.automatic}
         text = self.text.lower()
         return [

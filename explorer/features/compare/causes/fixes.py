@@ -14,7 +14,7 @@ from explorer.core.inputs import Input
 from explorer.core.wording import listed
 from explorer.engines.engine import Engine
 from explorer.engines.table import CURRENT
-from explorer.features.compare.causes.changes import Change, applied
+from explorer.features.compare.causes.changes import Change, apply_changes
 from explorer.features.compare.causes.diagnosis import Conclusion, diagnose
 from explorer.features.compare.causes.passages import is_long
 from explorer.features.compare.causes.side_effects import side_effects
@@ -39,12 +39,12 @@ class Fix:
 
     @property
     def input(self) -> Input | None:
-        """The changed input, or None if the fix changes only the tokenizer."""
+        """Returns the changed input, or None if the fix changes only the tokenizer."""
         return self.tried_on if self.changes_input else None
 
     @property
     def text(self) -> str:
-        """The first text, or all the words or messages joined by spaces."""
+        """Returns the first text, or all the words or messages joined by spaces."""
         given = self.tried_on
         return given.text if given.pair is not None else " ".join(given.parts)
 
@@ -54,7 +54,7 @@ class Fix:
 
     @property
     def snippet(self) -> str:
-        """The Python that does the same in plain transformers."""
+        """Returns the Python that does the same in plain transformers."""
         return transformers_code(self.tokenizer, self.tried_on)
 
     def __str__(self) -> str:
@@ -79,12 +79,12 @@ def prove_fix(
     candidates = list(_candidates(cause, causes))
     if len(candidates) > 1:
         candidates.sort(
-            key=lambda changes: not _gives_stated_ids(runner, applied(shown_in, changes), shown_in, engines)
+            key=lambda changes: not _gives_stated_ids(runner, apply_changes(shown_in, changes), shown_in, engines)
         )
     fallbacks = ([change] for change in cause.fallbacks)
     for candidate in chain(candidates, _follow_ups(cause, runner, shown_in, engines), fallbacks):
-        fixed, changes = _applied_once(original, candidate)
-        trials = [*(applied(replace(original, input=passage), changes) for passage in passages), fixed]
+        fixed, changes = _apply_once(original, candidate)
+        trials = [*(apply_changes(replace(original, input=passage), changes) for passage in passages), fixed]
         if all(map(agrees, trials)) and (fix := pass_gate(cause, changes, before, runner)):
             return fix
     return None
@@ -95,7 +95,7 @@ def pass_gate(
 ) -> Fix | None:
     """Returns the changes as a fix with its cost, unless they harm other texts."""
     original, engines = runner.original, list(before)
-    fixed = applied(original, changes)
+    fixed = apply_changes(original, changes)
     effects = side_effects(original, changes, engines)
     if effects.is_harmful or not (after := runner.run(fixed, engines, _aspects_to_run(fixed, cause))):
         return None
@@ -140,7 +140,7 @@ def _candidates(cause: Conclusion, causes: list[Conclusion]) -> Iterator[Sequenc
 def _follow_ups(
     cause: Conclusion, runner: TrialRunner, trial: Trial, engines: list[Engine]
 ) -> Iterator[Sequence[Change]]:
-    """Its first fix may bring out another cause, which then needs its fix too."""
+    """Yields its first fix together with those of the causes that this brings out."""
     if cause.affects is not IDS or not cause.fixes or not (after := runner.run(cause.fixes[0].apply(trial), engines)):
         return
     for engine, encoding in zip(engines, after, strict=True):
@@ -151,7 +151,7 @@ def _follow_ups(
             return
 
 
-def _applied_once(trial: Trial, changes: Sequence[Change]) -> tuple[Trial, list[Change]]:
+def _apply_once(trial: Trial, changes: Sequence[Change]) -> tuple[Trial, list[Change]]:
     """Returns the new trial, and the changes that did something: two causes may offer the same one."""
     effective = []
     for change in changes:

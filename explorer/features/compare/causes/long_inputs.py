@@ -7,7 +7,7 @@ from explorer.core import progress
 from explorer.core.aspects import IDS, Aspect
 from explorer.core.inputs import Input
 from explorer.engines.engine import Engine
-from explorer.features.compare.causes.changes import Change, applied
+from explorer.features.compare.causes.changes import Change, apply_changes
 from explorer.features.compare.causes.diagnosis import UNEXPLAINED, Conclusion, diagnose
 from explorer.features.compare.causes.passages import passages
 from explorer.features.compare.causes.trials import Trial, TrialRunner
@@ -57,7 +57,7 @@ def _differing(
     batch: list[Input],
     removals: list[Change],
 ) -> list[Input]:
-    trials = [applied(Trial(runner.original.tokenizer, given), removals) for given in batch]
+    trials = [apply_changes(Trial(runner.original.tokenizer, given), removals) for given in batch]
     inputs = [trial.input for trial in trials]
     first, second = (runner.client(trials[0], engine) for engine in engines)
     comparer = Comparer([first, second], trials[0].by_pieces)

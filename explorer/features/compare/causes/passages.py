@@ -18,7 +18,7 @@ def is_long(given: Input) -> bool:
 
 
 def passages(given: Input) -> list[Input]:
-    """The first keeps the kind of input, since the difference may lie in that."""
+    """Cuts the input into passages. The first keeps its kind, since the difference may lie in that."""
     if given.words is not None:
         starts = range(0, len(given.words), _PASSAGE_WORDS)
         return [replace(given, words=given.words[start : start + _PASSAGE_WORDS]) for start in starts]
@@ -29,7 +29,8 @@ def passages(given: Input) -> list[Input]:
 
 
 def _cut(text: str) -> Iterator[str]:
-    """
+    """Cuts a long text into passages.
+
     >>> [len(passage) for passage in _cut("word " * 700)]
     [1004, 1004, 1490]
     """

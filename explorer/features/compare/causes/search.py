@@ -8,7 +8,7 @@ from explorer.engines.protocol import Capability
 from explorer.features.compare.causes.catalogue import CAUSES, SLOW, Hypothesis
 from explorer.features.compare.causes.changes import STATED_FORMS
 from explorer.features.compare.causes.disagreement import Disagreement
-from explorer.features.compare.causes.swaps import CLASS, FILE, OPTION, STAGE, Swap
+from explorer.features.compare.causes.swaps import GENERAL_KINDS, OPTION, Swap
 from explorer.features.compare.causes.trials import Outcome
 
 
@@ -25,7 +25,7 @@ def propose(case: Disagreement, swaps: Iterator[Swap]) -> Iterator[tuple[str, Hy
             experiments=[swap.experiment],
             fixes=swap.fixes or [swap.experiment],
             fallbacks=STATED_FORMS,
-            is_last_resort=kind in (OPTION, STAGE, FILE, CLASS),
+            is_last_resort=kind in GENERAL_KINDS,
         )
         yield kind, hypothesis
 

@@ -13,7 +13,7 @@ from explorer.core.encodings import Encoding, Token
 from explorer.core.inputs import Input
 from explorer.core.wording import counted
 from explorer.engines.engine import Engine
-from explorer.features.compare.causes.changes import Change, applied, spaces_lost
+from explorer.features.compare.causes.changes import Change, apply_changes, spaces_lost
 from explorer.features.compare.causes.trials import Trial
 from explorer.probing.effect import Effect, Sample, quote_example
 from explorer.probing.gate import effect_of
@@ -32,11 +32,11 @@ class SideEffects:
 
 def side_effects(original: Trial, changes: Sequence[Change], engines: Sequence[Engine]) -> SideEffects:
     """Judges a change. It is harmful if it loses text that the files keep, or splits the engines on ordinary text."""
-    tokenizer, fixed = original.tokenizer, applied(original, changes).tokenizer
+    tokenizer, fixed = original.tokenizer, apply_changes(original, changes).tokenizer
     of_inputs = [change for change in changes if change.changes_input]
 
     def change_input(given: Input) -> Input:
-        return applied(Trial(tokenizer, given), of_inputs).input
+        return apply_changes(Trial(tokenizer, given), of_inputs).input
 
     effect = effect_of(tokenizer, fixed, engines, original.input.add_special_tokens, change_input)
     return _judge(effect, tuple(token for change in changes for token in change.tokens))

@@ -30,6 +30,7 @@ from explorer.tokenizer.rebuild import carried_settings
 from explorer.tokenizer.value import Tokenizer, client, files_of, profile_of, setup_of, unedited
 
 OPTION, STAGE, FILE, CLASS = "option-read-differently", "stages-differ", "files-read-differently", "class-differs"
+GENERAL_KINDS = (OPTION, STAGE, FILE, CLASS)
 _CONFIG = "tokenizer_config.json"
 _DROPPED = {
     "normalizer": "file-normalizer-dropped",

@@ -58,7 +58,7 @@ class Outcome:
 
     @property
     def moved(self) -> list[Encoding]:
-        """What those engines gave before, which give something else now."""
+        """Returns what those engines gave before, which give something else now."""
         both = zip(self.before, self.after, strict=True)
         return [old for old, new in both if self.aspect.of(old) != self.aspect.of(new)]
 

@@ -55,7 +55,10 @@ class Hunt(Displayed):
 
     @cached_property
     def examples(self) -> list[Comparison]:
-        """The examples of different ids. One that only adds characters to another with the same causes is left out."""
+        """Returns the examples of different ids.
+
+        One that only adds characters to another with the same causes is left out.
+        """
         found = self.by_aspect[IDS.name].examples if IDS.name in self.by_aspect else []
         return [example for example in found if not any(_repeats(example, other) for other in found)]
 
@@ -75,7 +78,7 @@ class Hunt(Displayed):
 
     @property
     def lost_inputs(self) -> list[tuple[str, str]]:
-        """Each engine that raises on every input with a feature which another takes, and that feature."""
+        """Returns each engine that raises on every input with a feature which another takes, and that feature."""
         return [
             (engine, feature)
             for (engine, feature), error in self.coverage.left_out.items()
@@ -87,7 +90,7 @@ class Hunt(Displayed):
 
     @property
     def harms_model(self) -> bool:
-        """Whether a model would be fed other inputs by one engine than by another."""
+        """Tells whether a model would be fed other inputs by one engine than by another."""
         examples = self.by_aspect[TYPE_IDS.name].examples if TYPE_IDS.name in self.by_aspect else []
         return not self.agree or any(example.model_gets_other_type_ids for example in examples)
 
@@ -97,7 +100,7 @@ class Hunt(Displayed):
 
     @property
     def affected_share(self) -> float | None:
-        """The share of the corpus' documents whose ids differ, or None without a corpus."""
+        """Returns the share of the corpus' documents whose ids differ, or None without a corpus."""
         return self.affected_documents / self.documents if self.documents else None
 
     @cached_property

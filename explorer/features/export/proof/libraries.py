@@ -21,7 +21,10 @@ def release_of(engine: Engine) -> str:
 
 
 def missing_class(engine: Engine, error: ExplorerError) -> str | None:
-    """The model's class that an older release lacks. Every release has a generic one, so that is the files' fault."""
+    """Returns the model's class that an older release lacks.
+
+    Every release has a generic one, so that is the files' fault.
+    """
     match = _NO_SUCH_CLASS.search(str(error))
     if not (match and isinstance(error, LoadFailed) and engine in Releases("transformers", "<5")):
         return None
@@ -30,7 +33,7 @@ def missing_class(engine: Engine, error: ExplorerError) -> str | None:
 
 
 def class_to_name(engine: Engine, written: Tokenizer) -> str:
-    """The slow class that our engine finds by a key of our own, which AutoTokenizer does not read."""
+    """Returns the slow class that our engine finds by a key of our own, which AutoTokenizer does not read."""
     if engine.flavour != "slow":
         return ""
     return files_of(written).json("tokenizer_config.json").get("explorer_slow_class", "")
@@ -88,7 +91,7 @@ def _require_model(files: Files) -> None:
 
 
 def _ids_are_shifted(model: bytes, ids: dict[str, int]) -> bool:
-    """Whether every ordinary piece's id is off by the same amount, as XLM-RoBERTa's are by one."""
+    """Tells whether every ordinary piece's id is off by the same amount, as XLM-RoBERTa's are by one."""
     from explorer.formats.sentencepiece_model import model_pieces  # protobuf is slow to import
 
     shifts = set()

@@ -72,7 +72,7 @@ class ProofRow:
     def is_worse(self) -> bool:
         """Tells whether the export does worse here than the source. A new engine must get ordinary text right."""
         is_new_and_wrong = not self.source_ran and self.weight is not None and self.weight.severity == "error"
-        return self.is_lost or self.spoiled > 0 or is_new_and_wrong
+        return (self.source_ran and self.status == "fails") or self.spoiled > 0 or is_new_and_wrong
 
 
 @dataclass(frozen=True, repr=False)

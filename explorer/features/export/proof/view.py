@@ -31,13 +31,17 @@ def verdict(proof: Proof) -> tuple[Tone, str]:
 
 def _name_successes(proof: Proof) -> Iterator[str]:
     same = proof.engines("identical")
-    where = f"all {len(same)} engines" if len(same) > 2 and not proof.engines("differs", "fails") else listed(same)
+    where = (
+        f"all {len(same)} engines that ran" if len(same) > 2 and not proof.engines("differs", "fails") else listed(same)
+    )
     yield f"The files give this tokenizer's ids in {where}." if same else "No engine does worse than with the source."
     for row in proof.rows.values():
         if row.weight and row.weight.harmed:
             yield f"{'As with the source, ' if row.source_ran else ''}{row.engine} differs on {row.weight}."
     if failing := proof.engines("fails"):
         yield f"Like the source, they do not load in {listed(failing)}."
+    if missing := [row.engine for row in _shown_rows(proof) if row.status == "not run"]:
+        yield f"Not run: {listed(missing)}."
     if by_name := {proof.rows[name].class_to_name for name in same} - {""}:
         yield f"The slow class loads only by its name, {listed(by_name)}."
 
@@ -79,12 +83,10 @@ def outcome(row: ProofRow, *, with_quirks: bool = True) -> str:
     sign = SIGNS["bad"] if row.is_worse or row.stopped else "–"
     if row.status == "identical":
         by_name = f", as {row.class_to_name}" if row.class_to_name else ""
-        others = f", with other {_subjects(row.mismatches)}" if row.mismatches and with_quirks else ""
-        return f"{sign if row.is_worse else SIGNS['good']} the same ids on {probes}{by_name}{others}"
+        others = f", but for other {_subjects(row.mismatches)}" if row.mismatches and with_quirks else ""
+        return f"{sign if row.is_worse else SIGNS['good']} identical on {probes}{by_name}{others}"
     if row.status == "differs":
-        return (
-            f"{sign} other ids on {row.differing:,} of {probes}{', as before the export' if row.as_in_source else ''}"
-        )
+        return f"{sign} differs on {row.differing:,} of {probes}{', as before the export' if row.as_in_source else ''}"
     return f"{sign} {'did not finish' if row.stopped else row.status}"
 
 

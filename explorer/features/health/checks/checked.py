@@ -47,7 +47,7 @@ class CheckedTokenizer:
 
     @cached_property
     def source(self) -> Tokenizer:
-        """The form of the tokenizer from which a repair writes its files."""
+        """Returns the form of the tokenizer from which a repair writes its files."""
         return source_to_write(self.tokenizer)
 
     @cached_property
@@ -61,12 +61,12 @@ class CheckedTokenizer:
 
     @cached_property
     def entries(self) -> dict[str, int]:
-        """The model's own vocabulary."""
+        """Returns the model's own vocabulary."""
         return model_vocabulary(self.pipeline["model"])
 
     @cached_property
     def in_merges(self) -> set[str]:
-        """The entries that a merge takes or makes."""
+        """Returns the entries that a merge takes or makes."""
         return {part for left, right in merge_pairs(self.pipeline["model"]) for part in (left, right, left + right)}
 
     @cached_property
@@ -85,12 +85,12 @@ class CheckedTokenizer:
 
     @cached_property
     def upgrade(self) -> Upgrade | None:
-        """None unless both transformers 4.57 and 5 are installed and load it."""
+        """Returns how the two releases differ, or None unless 4.57 and 5 are both installed and load it."""
         return survey_releases(self.tokenizer, self.samples) if self.has_release_4 else None
 
     @cached_property
     def generates_nothing(self) -> bool:
-        """As far as the files say. Such a model need not learn to stop."""
+        """Tells whether the files name a model that only scores, and so need not learn to stop."""
         if self.profile.class_name.startswith(_ONLY_FOR_ENCODERS):
             return True
         architectures = files_of(self.tokenizer).json("config.json").get("architectures")
@@ -108,7 +108,7 @@ class CheckedTokenizer:
 
     @cached_property
     def own_conversations(self) -> list[Conversation]:
-        """Those of the user's that stand for a fault."""
+        """Returns those of the user's that stand for a fault."""
         return [first.conversation for first in self.tally.firsts.values()] if self.tally else []
 
     def read(self, conversation: Conversation) -> Chat | ExplorerError:
@@ -123,7 +123,7 @@ class CheckedTokenizer:
         return self._chats[key]
 
     def chats_with(self, code: str, *samples: Conversation) -> list[Chat]:
-        """Those that have this fault, the user's first such conversation before the samples."""
+        """Returns those that have this fault, the user's first such conversation before the samples."""
         own = [self.tally.firsts[code].conversation] if self.tally and code in self.tally.firsts else []
         results = map(self.read, [*own, *samples])
         return [result for result in results if isinstance(result, Chat) and result.find(code)]
@@ -151,7 +151,7 @@ class CheckedTokenizer:
         return self.weigh(lambda encoding: not ids.isdisjoint(encoding.ids))
 
     def encode_ids(self, texts: Iterable[str]) -> list[list[int] | None]:
-        """With no special tokens around them. None stands for a text on which the library raises."""
+        """Returns the ids with no special tokens around them, or None for a text on which the library raises."""
         return client(self.tokenizer).ids(texts, False)
 
     def encode_ids_as_file(self, texts: Iterable[str]) -> list[list[int] | None]:
@@ -164,7 +164,7 @@ class CheckedTokenizer:
         return client(self.as_file, FILE).encode_texts([text], False)[0]
 
     def rewrite(self, description: str, change: Callable[[Definition], object]) -> Remedy:
-        """A repair that changes a copy of the definition in place, and writes every file anew from it."""
+        """Returns a repair that changes a copy of the definition in place, and writes every file anew from it."""
 
         def make() -> Tokenizer:
             draft = definition_of(self.source)

@@ -20,7 +20,7 @@ def list_stated_forms(checked: CheckedTokenizer) -> list[Remedy]:
 
 
 def no_change(draft: Definition) -> None:
-    """For a fault that writing the files anew mends."""
+    """Changes nothing, for a fault that writing the files anew mends."""
 
 
 def append_entries(draft: Definition, tokens: Iterable[str]) -> None:
@@ -48,14 +48,14 @@ def register_special(draft: Definition, token: str) -> None:
 
 
 def usual_token(role: str, among: dict[str, int]) -> str | None:
-    """The entry that is spelled as this role's token usually is."""
+    """Returns the entry that is spelled as this role's token usually is."""
     spellings = ROLE_SPELLINGS.get(role, ())
     found = {token.lower(): token for token in among if token[:1] in "<[" and token.lower() in spellings}
     return next((found[spelling] for spelling in spellings if spelling in found), None)
 
 
 def emitted_tokens(post_processor: Json | None) -> Iterator[tuple[str, int]]:
-    """Each token that it puts around a text, with the id that it gives it."""
+    """Yields each token that it puts around a text, with the id that it gives it."""
     for step in steps(post_processor):
         for end in ("cls", "sep"):
             if end in step:

@@ -26,7 +26,7 @@ _SEPARATED = template(["$A"], ["$A", "!", "$B"], {"!": 0})
 _NO_TRUNCATION = of_input("no `max_length`", lambda given: replace(given, max_length=None))
 _JOINED = of_input(
     "joining the words into one text",
-    lambda given: given if given.words is None else replace(given, text=" ".join(given.words), words=None),
+    Input.join_words,
     "The word ids then count the words that the tokenizer finds, and not yours.",
 )
 
@@ -164,7 +164,7 @@ def slow_builds_pairs_itself(case: Disagreement, slow: Encoding, fast: Encoding)
 
 
 def _layout(encoding: Encoding, with_types: bool) -> list[tuple[str, int]]:
-    """As a template has it: each special token and each text, with its type id."""
+    """Returns each special token and each text with its type id, as a template has them."""
     starts = {span.start: name for span, name in zip(encoding.spans, ("$A", "$B"), strict=False)}
     type_ids = encoding.type_ids if with_types and encoding.type_ids else [0] * len(encoding.ids)
     places = enumerate(encoding.pieces)

@@ -35,7 +35,7 @@ from explorer.tokenizer.value import client
 )
 def bytelevel_added_token(case: Disagreement, first: Encoding, second: Encoding) -> Iterator[Hypothesis]:
     """The ByteLevel decoder reads an added token's accented letters as bytes."""
-    for token, wrong in _misspelled(case):
+    for token, wrong in _find_misspelled(case):
         if case.spelling == "bytes" and not token["content"].isascii():
             yield Hypothesis(
                 f"The byte-level decoder of {wrong.engine} reads the accented letters of {quoted(token['content'])} "
@@ -55,7 +55,7 @@ def normalized_spelling(case: Disagreement, first: Encoding, second: Encoding) -
     """Some engines decode an added token as it was typed, others in its normalized form."""
     if case.spelling == "bytes":
         return
-    for token, _ in _misspelled(case):
+    for token, _ in _find_misspelled(case):
         content = token["content"]
         decomposed = unicodedata.normalize("NFKD", content.lower())
         unaccented = "".join(letter for letter in decomposed if not unicodedata.combining(letter))
@@ -170,8 +170,8 @@ def _at_the_difference(case: Disagreement) -> str:
     return " and ".join(parts)
 
 
-def _misspelled(case: Disagreement) -> Iterator[tuple[Json, Encoding]]:
-    """Each added token that is not decoded as it was written, with the first encoding where that happens."""
+def _find_misspelled(case: Disagreement) -> Iterator[tuple[Json, Encoding]]:
+    """Yields each added token that is not decoded as it was written, with the first encoding where that happens."""
     for token in case.tokens:
         for encoding in case.pair:
             if encoding.decoded.count(token["content"]) < matches(encoding, token):
@@ -180,7 +180,7 @@ def _misspelled(case: Disagreement) -> Iterator[tuple[Json, Encoding]]:
 
 
 def _unknown_letters(case: Disagreement, encoding: Encoding) -> list[str]:
-    """The characters of the text that this engine makes its unknown token of."""
+    """Returns the characters of the text that this engine makes its unknown token of."""
     unknown = {piece.id for piece in encoding.pieces if piece.kind == "unknown"}
     letters = sorted(set(case.text)) if unknown else []
     each = client(case.original, case.engine_of(encoding)).ids(letters, False)

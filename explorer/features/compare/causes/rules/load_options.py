@@ -92,7 +92,7 @@ def _tokens_to_split(case: Disagreement) -> list[Json]:
 
 
 def _by_matches(case: Disagreement, token: Json) -> list[Encoding]:
-    """The one that matches the token less often comes first. In a tie, one that ignores the option comes last."""
+    """Sorts the one that matches the token less often first, and in a tie one that ignores the option last."""
     return sorted(
         case.pair, key=lambda encoding: (matches(encoding, token), case.is_from(encoding, *_IGNORE_SPLITTING))
     )

@@ -121,7 +121,7 @@ def ignore_merges_not_read(case: Disagreement, first: Encoding, second: Encoding
 
 
 def _split_of_a_token(first: Encoding, second: Encoding) -> tuple[Encoding, Encoding, str] | None:
-    """The engine that has a token, the one that has it in pieces, and the token's text."""
+    """Returns the engine that has a token, the one that has it in pieces, and the token's text."""
     for step in Levenshtein.opcodes(first.ids, second.ids, score_hint=8):
         if step.tag == "equal":
             continue

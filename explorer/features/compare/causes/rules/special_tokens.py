@@ -169,7 +169,7 @@ def _automatic_tokens(encoding: Encoding) -> str:
 
 
 def _template(case: Disagreement, wanted: Encoding) -> Json | None:
-    """One that adds what `wanted` has: transformers 5's own if that does, as it knows about pairs."""
+    """Returns one that adds what `wanted` has: transformers 5's own if that does, as it knows about pairs."""
     automatic = [piece for piece in wanted.pieces if piece.automatic]
     built = case.profile.stages["post_processor"]
     if _template_ids(built) == [piece.id for piece in automatic]:

@@ -20,7 +20,7 @@ _MOST_TRIED = 200
 
 
 def _ids(checked: CheckedTokenizer, texts: list[str]) -> list[list[int]]:
-    """A text on which the library raises has none."""
+    """Returns each text's ids, and none for a text on which the library raises."""
     return [ids or [] for ids in checked.encode_ids(texts)]
 
 
@@ -170,7 +170,7 @@ def decodes_corrupted(checked: CheckedTokenizer) -> Finding | None:
     if not (corrupted := [encoding for encoding in encodings if encoding.text not in encoding.decoded]):
         return None
     tokens = [encoding.text for encoding in corrupted]
-    respelling = {"type": "Sequence", "decoders": [*map(_respelled, tokens), *steps(decoder)]}
+    respelling = {"type": "Sequence", "decoders": [*map(_respell, tokens), *steps(decoder)]}
     repair = Remedy(
         "Have the decoder spell it in bytes first. No id changes.",
         lambda: rebuild(checked.source.with_stage("decoder", respelling)),
@@ -183,10 +183,10 @@ def decodes_corrupted(checked: CheckedTokenizer) -> Finding | None:
     )
 
 
-def _respelled(token: str) -> Json:
-    """A decoder step that spells this whole token in bytes.
+def _respell(token: str) -> Json:
+    """Returns a decoder step that spells this whole token in bytes.
 
-    >>> _respelled("café")["content"]
+    >>> _respell("café")["content"]
     'cafÃ©'
     """
     in_bytes = "".join(BYTE_LETTERS[byte] for byte in token.encode())

@@ -153,5 +153,5 @@ def _layout(pipeline: Json) -> str:
 
 
 def _content(token: object) -> object:
-    """The files give a role's token as its text, or as a dict with its flags."""
+    """Returns a token's text, which the files give as it is or in a dict with its flags."""
     return token.get("content") if isinstance(token, dict) else token

@@ -28,7 +28,7 @@ _SAMPLES = {
 
 
 def _fitting_decoder(pipeline: Json) -> Json | None:
-    """The decoder that undoes this pipeline's marks; None if it makes none."""
+    """Returns the decoder that undoes this pipeline's marks; None if it makes none."""
     model, stages = pipeline["model"], before_model(pipeline)
     if is_byte_level(pipeline):
         return byte_level()
@@ -104,7 +104,7 @@ def round_trip(checked: CheckedTokenizer) -> Finding | None:
 
 
 def _lost_samples(checked: CheckedTokenizer) -> dict[str, Encoding]:
-    """The samples that do not come back from their ids, by name."""
+    """Returns the samples that do not come back from their ids, by name."""
     added = [token["content"] for token in checked.profile.added]
     lost = {}
     for (name, text), ids in zip(_SAMPLES.items(), checked.encode_ids(_SAMPLES.values()), strict=True):

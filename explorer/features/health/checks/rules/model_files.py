@@ -100,7 +100,7 @@ def model_names_other_ids(checked: CheckedTokenizer) -> Finding | None:
 
 
 def _unheeded_turn_ends(checked: CheckedTokenizer) -> list[int]:
-    """The added tokens that end an assistant's turn, and at which the model's files have `generate` go on."""
+    """Returns the added tokens that end an assistant's turn, and at which the model's files have `generate` go on."""
     chat = checked.read(TWO_EXCHANGES) if checked.template else None
     if not isinstance(chat, Chat) or not chat.unstopped or stop_tokens(checked.tokenizer).source == "eos_token":
         return []
@@ -123,7 +123,7 @@ def _mismatches(tokenizer: Tokenizer, file: str, turn_ends: list[int]) -> Iterat
 
 
 def _still_stopping(tokenizer: Tokenizer, named: list[int]) -> list[int]:
-    """A further stop id does no harm, unless it is that of an ordinary token or of the start token."""
+    """Returns the stop ids to keep. A further one harms only if it is an ordinary token's or the start token's."""
     harmless = {token["id"] for token in profile_of(tokenizer).added if token["special"]}
     harmless.discard(role_id(tokenizer, "bos_token"))
     return [each for each in named if each in harmless or each == role_id(tokenizer, "eos_token")]

@@ -24,7 +24,7 @@ def _unregister(draft: Definition, tokens: list[str]) -> None:
 
 
 def _loss(checked: CheckedTokenizer, texts: list[str], tokens: list[str]) -> str | None:
-    """What becomes of the first text that needs one of these tokens, if any does."""
+    """Returns what becomes of the first text that needs one of these tokens, if any does."""
     special_ids = {checked.ids[token] for token in tokens}
     for text, ids in zip(texts, checked.encode_ids(texts), strict=True):
         if ids and special_ids.intersection(ids):

@@ -63,7 +63,7 @@ def half_renamed(checked: CheckedTokenizer) -> Finding | None:
 
 
 def _listings(checked: CheckedTokenizer) -> Listings:
-    """Each place where the files list tokens by their ids, the one that people edit least often first."""
+    """Returns each place where the files list tokens by their ids, the one that people edit least often first."""
     in_config = checked.config.get("added_tokens_decoder", {})
     in_added_file = files_of(checked.tokenizer).json("added_tokens.json")
     return {
@@ -95,7 +95,10 @@ def _renames(checked: CheckedTokenizer, listings: Listings) -> list[_Rename]:
 
 
 def _is_spare(checked: CheckedTokenizer, entry: str) -> bool:
-    """Whether no ordinary text needs it. Tokens that were added before training collide with entries that text does."""
+    """Tells whether no ordinary text needs it.
+
+    Tokens that were added before training collide with entries that text does.
+    """
     is_needed = entry in checked.in_merges or BYTE_PIECE.fullmatch(entry)
     is_marker = BRACKETED.search(entry) or SPARE.fullmatch(entry)
     return bool(is_marker) and not is_needed and entry != checked.pipeline["model"].get("unk_token")

@@ -121,7 +121,7 @@ def unregistered_special(checked: CheckedTokenizer) -> Finding | None:
 
 
 def _stored_post_processor(checked: CheckedTokenizer) -> Json | None:
-    """The one that 4.x and tokenizers run, even where a class of 5 builds its own."""
+    """Returns the one that 4.x and tokenizers run, even where a class of 5 builds its own."""
     stored = checked.stored.get("post_processor") or checked.pipeline["post_processor"]
     return setup_of(checked.tokenizer).stages.get("post_processor", stored)
 
@@ -253,7 +253,7 @@ def _own_padding(checked: CheckedTokenizer) -> Remedy:
 
 
 def _unused_in_chats(checked: CheckedTokenizer) -> str | None:
-    """A chat model that ends its turns with a marker has no more use for its base model's end token."""
+    """Returns the base model's end token, if a chat model that ends its turns with a marker has no use for it."""
     template, token = checked.template, usual_token("eos_token", checked.ids)
     if not (template and token) or token in template.source or checked.ids[token] in template.stop_tokens.ids:
         return None
