@@ -7,6 +7,8 @@ PYTORCH_BIN := .venv-pytorch/bin
 UV := $(BIN)/python -I explorer/engines/mirrors.py $(BIN)/uv
 PARALLEL := --numprocesses auto --maxprocesses 4 --dist loadfile
 COMPILE := $(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
+# A Space adds extras of Gradio, which bound these more tightly than our lock does.
+LEFT_TO_GRADIO := pydantic starlette uvicorn
 
 .PHONY: run test test-pytorch quick lint docs notebooks lock deploy
 
@@ -41,7 +43,7 @@ notebooks: .venv/installed
 
 lock: .venv/installed
 	$(COMPILE) --extra dev pyproject.toml -o requirements.lock
-	$(COMPILE) --no-deps --constraints requirements.lock pyproject.toml -o requirements.txt
+	$(COMPILE) --no-deps $(LEFT_TO_GRADIO:%=--no-emit-package %) --constraints requirements.lock pyproject.toml -o requirements.txt
 
 # Uploads the last commit, so nothing untracked can leave this machine.
 deploy: .venv/installed

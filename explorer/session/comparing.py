@@ -89,7 +89,10 @@ def start_hunt(session: Session, shown: str, engines: list[str], documents: Docu
 def try_spacing(session: Session, token: str, text: str, engines: list[str]) -> Result[Spacing]:
     """Returns what each setting of the token's flags does to the spaces in the text."""
     state = session.state
-    return session.keep("spacing", spacing(state.current.tokenizer, token, text, engines), state)
+    question = token, text, tuple(engines)
+    if (kept := session.results.get("spacing")) and any_broke(kept.value.failures):
+        del session.results["spacing"]  # the engine may answer now
+    return session.get_or_make("spacing", state, question, lambda: spacing(state.current.tokenizer, *question))
 
 
 def last_added(session: Session) -> str | None:

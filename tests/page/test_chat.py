@@ -69,4 +69,4 @@ def test_a_data_set_is_counted_and_repaired_and_a_row_is_read(page, trained, tmp
     [the] = trained("gpt2").encode(" the").ids
     page.locator("#row-ids textarea").fill(f"tensor([{the},     601])")
     page.locator("#row-labels textarea").fill(f"[{the}, -100]")
-    expect(page.locator("#row .masked .chip").first).to_contain_text("<|im_end|>")
+    expect(page.locator("#row .masked .chip").first).to_contain_text("<|im_start|>")

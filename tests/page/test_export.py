@@ -81,7 +81,7 @@ def test_a_push_can_be_cancelled_asks_before_it_replaces_and_then_forgets_the_to
     expect(outcome.get_by_role("alert")).to_contain_text("token")
 
     token.fill(WRITER)
-    with hub.stalled_at("/whoami") as stall:
+    with hub.stalled_at("/api/models/me/tok") as stall:
         start.click()
         assert stall.reached.wait(60)
         press(outcome, "Cancel")

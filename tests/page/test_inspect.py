@@ -3,7 +3,8 @@ from playwright.sync_api import expect
 from tests.page.browsing import add_token, download, enter, expect_on_bench, open_fold, open_tab, press
 
 LIT = """() => [...document.querySelector("#trace .stage").querySelectorAll("span")]
-  .filter((span) => getComputedStyle(span).boxShadow != "none").map((span) => span.textContent).join() == "river" """
+  .filter((span) => getComputedStyle(span).boxShadow != "none").map((span) => span.textContent).join("").replace("␣", "") == "river"
+"""
 
 
 def download_table(page, panel):
@@ -19,7 +20,7 @@ def test_trace_links_a_token_to_its_characters_and_explains_a_word(page):
     page.wait_for_function(LIT)
     press(page.locator("#trace .words"), "␣<")
     # With a list it waits. A single text would fail at once on the two trees of the word before.
-    expect(page.locator("#trace .tree b")).to_have_text(["␣", "<"])
+    expect(page.locator("#trace .tree b")).to_have_text(["␣<"])
 
     add_token(page, "<b>")
     expect(stages.nth(1).locator(".chip")).to_have_text(["<b>"])

@@ -96,7 +96,7 @@ def test_two_pages_in_one_process_each_keep_to_their_own_rights(home, hosted, tr
     folder = str(files_of(trained("t5")).folder())
     seen, compare_form = [], comparing.compare_form
     monkeypatch.setattr(
-        comparing, "compared", lambda session: seen.append(hosting.hub_token()) or compare_form(session)
+        comparing, "compare_form", lambda session: seen.append(hosting.hub_token()) or compare_form(session)
     )
     for url, is_owner in ((home[0], True), (hosted, False)):
         tab = Tab(url)
