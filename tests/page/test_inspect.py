@@ -3,7 +3,8 @@ from playwright.sync_api import expect
 from tests.page.browsing import add_token, download, enter, expect_on_bench, open_fold, open_tab, press
 
 LIT = """() => [...document.querySelector("#trace .stage").querySelectorAll("span")]
-  .filter((span) => getComputedStyle(span).boxShadow != "none").map((span) => span.textContent).join("").replace("␣", "") == "river"
+  .filter((span) => getComputedStyle(span).boxShadow != "none")
+  .map((span) => span.textContent).join("").replace("␣", "") == "river"
 """
 
 
