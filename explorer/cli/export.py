@@ -63,6 +63,8 @@ def checked_tokenizer(arguments: argparse.Namespace) -> tuple[Tokenizer, bool]:
 
 
 def exit_status(is_healthy: bool, proof: Proof) -> int:
+    if not is_healthy:
+        print("\n✗ The files have the errors that the check found above. `--repair` may mend them.", file=sys.stderr)
     return 0 if is_healthy and proof.ok else 1
 
 

@@ -49,6 +49,10 @@ def batch_by_size(
         yield batch
 
 
+def batch_by_count(items: Iterable[Item], count: int) -> Iterator[list[Item]]:
+    return batch_by_size(items, lambda _: 1, count)
+
+
 def cut_text(text: str, longest: int) -> Iterator[str]:
     """Yields the text in parts. It cuts before a single space, which splits no tokenizer's word, or else anywhere.
 

@@ -36,7 +36,7 @@ def user_path(typed: str | os.PathLike[str]) -> Path:
     return Path(os.path.expanduser(os.fsdecode(typed)))  # noqa: PTH111 - Path.expanduser raises on such a one
 
 
-def uploaded(paths: Iterable[str]) -> list[Path]:
+def check_uploads(paths: Iterable[str]) -> list[Path]:
     """Returns the uploaded files' paths. A folder or a pattern is refused: it would reach others' uploads."""
     files = list(map(Path, paths))
     if gone := [file.name for file in files if not os.path.isfile(file)]:  # noqa: PTH113 (this never raises)

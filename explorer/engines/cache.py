@@ -16,7 +16,7 @@ import psutil
 from explorer.core import limits, progress
 from explorer.core.errors import ExplorerError
 from explorer.core.files import explain_write_errors
-from explorer.core.sizes import parsed_size
+from explorer.core.sizes import parse_size
 
 ANY_RELEASE = re.compile(r"transformers-\d+\.\d+\.\d+")  # the name of one that is built on demand
 _JUST_USED_SECONDS = 60  # its worker may be about to start
@@ -31,7 +31,7 @@ def size_limit() -> limits.Limit:
     chosen = os.environ.get("TOKENIZER_EXPLORER_CACHE_SIZE")
     if not chosen:
         return limits.ENGINE_CACHE
-    if (size := parsed_size(chosen)) is None:
+    if (size := parse_size(chosen)) is None:
         raise ExplorerError(f"TOKENIZER_EXPLORER_CACHE_SIZE is {chosen!r}, which is no size. Write it like 10GB.")
     return replace(limits.ENGINE_CACHE, value=size)
 

@@ -12,15 +12,13 @@ from explorer.core.errors import ExplorerError
 
 Key = TypeVar("Key", bound=Hashable)
 Item = TypeVar("Item")
-Answer = TypeVar("Answer")
+Value = TypeVar("Value")
 _AT_ONCE = 3
 
 
-def on_each(
-    engines: Iterable[Key], work: Callable[[Key], Answer]
-) -> tuple[dict[Key, Answer], dict[Key, ExplorerError]]:
+def on_each(engines: Iterable[Key], work: Callable[[Key], Value]) -> tuple[dict[Key, Value], dict[Key, ExplorerError]]:
     """Runs the work for all the engines at once. Returns the answers, and why the other engines gave none."""
-    answers: dict[Key, Answer] = {}
+    answers: dict[Key, Value] = {}
     failures: dict[Key, ExplorerError] = {}
     threads = ThreadPoolExecutor(max_workers=16)
     interruption = threading.Event()
@@ -42,14 +40,14 @@ def on_each(
     return answers, failures
 
 
-def overlapped(work: Callable[[Item], Answer], items: Iterable[Item]) -> Iterator[Answer]:
+def overlapped(work: Callable[[Item], Value], items: Iterable[Item]) -> Iterator[Value]:
     """Yields what `map` would, but begins the next items early, so that an engine and Python work at once.
 
     >>> list(overlapped(str.upper, "abcde"))
     ['A', 'B', 'C', 'D', 'E']
     """
     threads = ThreadPoolExecutor(_AT_ONCE)
-    running: deque[Future[Answer]] = deque()
+    running: deque[Future[Value]] = deque()
     try:
         for item in items:
             running.append(threads.submit(copy_context().run, work, item))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from explorer.core import progress
 from explorer.core.aspects import COMPARED, IDS, Aspect
-from explorer.core.batches import Passage, Unfinished, batch_by_size, cut_text
+from explorer.core.batches import Passage, Unfinished, batch_by_count, cut_text
 from explorer.core.errors import ExplorerError
 from explorer.core.inputs import Input
 from explorer.probing.differences import Comparer, Encoder
@@ -48,7 +48,7 @@ def _add_corpus(texts: Iterable[str], found: Survey) -> tuple[int, int]:
     total = affected = 0
     is_affected = False  # of the present document, since a very long one comes as several texts
     with progress.phase("Trying your documents", unit="documents") as advance:
-        for batch in batch_by_size(texts, lambda _: 1, _DOCUMENTS_AT_ONCE):
+        for batch in batch_by_count(texts, _DOCUMENTS_AT_ONCE):
             differing = _add_texts(batch, found)
             for text in batch:
                 if type(text) is Passage:
@@ -66,7 +66,7 @@ def _add_corpus(texts: Iterable[str], found: Survey) -> tuple[int, int]:
 def _add_texts(texts: list[str], found: Survey) -> set[str]:
     """Adds the texts to the survey, and returns those whose ids differ."""
     parts = {text: [Input(part) for part in cut_text(text, _LONGEST_PART)] for text in texts}
-    for batch in batch_by_size((part for own in parts.values() for part in own), lambda _: 1, _PARTS_AT_ONCE):
+    for batch in batch_by_count((part for own in parts.values() for part in own), _PARTS_AT_ONCE):
         found.add(batch)
     differing = {text for text, own in parts.items() if any(part in found.suspects[IDS] for part in own)}
     found.keep_shortest(_KEPT_PARTS)
@@ -77,7 +77,7 @@ def _count_differing_breaks(passage: str, found: Survey) -> int:
     """Counts the lines that differ only when they are joined to the next. One that differs alone counts by itself."""
     lines = list(_VISIBLE_LINE.finditer(passage))
     count = 0
-    for positions in batch_by_size(range(len(lines)), lambda _: 1, _DOCUMENTS_AT_ONCE):
+    for positions in batch_by_count(range(len(lines)), _DOCUMENTS_AT_ONCE):
         joins = []
         for at in positions:
             pair = lines[at : at + 2]

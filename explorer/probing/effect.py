@@ -19,7 +19,7 @@ from explorer.tokenizer.value import Tokenizer, client
 
 
 @dataclass(frozen=True)
-class Sample:
+class TriedInput:
     """One input, with what each engine that took it gave before and after. One that now raises is not in `after`."""
 
     given: Input
@@ -51,12 +51,12 @@ def _model_input(encoding: Encoding | None) -> tuple[object, object] | None:
 class Effect:
     source: Tokenizer  # before the change
     sizes: Counter[str]  # of each group of inputs
-    samples: list[Sample]  # only those that some engine encodes or decodes otherwise now
+    samples: list[TriedInput]  # only those that some engine encodes or decodes otherwise now
     lost: list[Engine]  # they loaded the tokenizer before the change, and do not now
     other_changes: list[str]  # sentences on what a trainer or a model reads beside the encodings
 
     @cached_property
-    def changed(self) -> list[Sample]:
+    def changed(self) -> list[TriedInput]:
         return [sample for sample in self.samples if sample.changed_engines]
 
     @cached_property
@@ -108,7 +108,7 @@ class Effect:
         return f"That affects {listed(shares)}, such as {quote_example(self.changed)}. {verdict}"
 
 
-def quote_example(samples: list[Sample]) -> str:
+def quote_example(samples: list[TriedInput]) -> str:
     """Returns the plainest of the inputs in words, an ordinary text if there is one."""
     ordinary = [sample for sample in samples if sample.group == ORDINARY]
     return quoted_input(replace(plainest(each.given for each in ordinary or samples), add_special_tokens=True))

@@ -22,7 +22,7 @@ from explorer.engines.protocol import GetProfile, Profile
 from explorer.engines.table import CURRENT, FILE
 from explorer.formats.folder import json_bytes
 from explorer.probing.differences import CachingEncoder, Encoder
-from explorer.probing.effect import Effect, Sample
+from explorer.probing.effect import Effect, TriedInput
 from explorer.probing.samples import CONVERSATION, PROBE, around_changed_tokens, rendered_conversations, texts_and_pairs
 from explorer.probing.survey import Survey, survey
 from explorer.tokenizer.rebuild import rebuild
@@ -94,7 +94,7 @@ def _measure(
         if not isinstance(error, LoadFailed | NotApplicable):  # which says nothing about the change
             raise error
     differing = {given for found in surveys.values() for suspects in found.suspects.values() for given in suspects}
-    samples = [Sample(given, group, {}, {}) for group, given, _ in cases if given in differing]
+    samples = [TriedInput(given, group, {}, {}) for group, given, _ in cases if given in differing]
     for engine, found in surveys.items():
         for sample, (old, new) in zip(samples, found.comparer.answers([each.given for each in samples]), strict=True):
             if isinstance(old, Encoding):

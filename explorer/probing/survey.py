@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from explorer.core import progress
 from explorer.core.aspects import COMPARED, IDS, Aspect, differing_aspects, given_by
-from explorer.core.batches import batch_by_size
+from explorer.core.batches import batch_by_count
 from explorer.core.encodings import Encoding
 from explorer.core.errors import ExplorerError, NotApplicable
 from explorer.core.inputs import Input
@@ -98,7 +98,7 @@ def survey(
     distinct = list(dict.fromkeys(inputs))
     found = Survey(encoders if isinstance(encoders, Comparer) else Comparer(encoders), aspects)
     with progress.phase(label, total=len(distinct)) as advance:
-        for number, batch in enumerate(batch_by_size(distinct, lambda _: 1, _INPUTS_AT_ONCE)):
+        for number, batch in enumerate(batch_by_count(distinct, _INPUTS_AT_ONCE)):
             advance(number * _INPUTS_AT_ONCE)
             found.add(batch)
     return found

@@ -6,7 +6,7 @@ from typing import Any
 
 from explorer.core import hosting
 from explorer.core.errors import ExplorerError
-from explorer.core.files import SAMPLE_CORPUS, uploaded, user_path
+from explorer.core.files import SAMPLE_CORPUS, check_uploads, user_path
 from explorer.core.wording import argument, call
 from explorer.session.fields import read_number
 from explorer.sources.corpora import corpus, hub
@@ -103,7 +103,7 @@ class Documents:
 
     def _open_source(self) -> Any:
         if self.kind == FILES:
-            paths = uploaded(self.uploads or [])
+            paths = check_uploads(self.uploads or [])
             return paths[0] if len(paths) == 1 else paths
         if self.kind == PASTED:  # with a byte order mark, which wins over the encoding that was meant for a file
             return FileInMemory(_PASTED_FILE, self.pasted.encode("utf-8-sig", "replace"))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from explorer.core import hosting
 from explorer.core.errors import MissingCompanion
-from explorer.core.files import uploaded
+from explorer.core.files import check_uploads
 from explorer.engines.table import CURRENT
 from explorer.features.health import check
 from explorer.session.demos import DEMOS
@@ -68,11 +68,11 @@ def start_reading_ranks(session: Session, shown: str, pattern: str, special_toke
 
 def _load_uploads(uploads: list[str], earlier: list[str]) -> Tokenizer:
     try:
-        return load(uploaded(uploads))
+        return load(check_uploads(uploads))
     except MissingCompanion:
         if not earlier or Path(uploads[0]).suffix == Path(earlier[0]).suffix:
             raise
-    return load(uploaded([*earlier, *uploads]))
+    return load(check_uploads([*earlier, *uploads]))
 
 
 def start_opening_link(session: Session, link: str) -> None:

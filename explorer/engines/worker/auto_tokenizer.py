@@ -28,7 +28,7 @@ _SLOW_SPELLINGS: dict[str, Spelling] = {
 
 
 def _sequence_ids_from_mask(special_tokens_mask: list[int], first_length: int) -> list[int | None]:
-    """For a slow class, which gives none.
+    """Works the sequence ids out for a slow class, which gives none.
 
     >>> _sequence_ids_from_mask([1, 0, 0, 1, 0, 1], first_length=2)
     [None, 0, 0, None, 1, None]

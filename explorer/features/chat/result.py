@@ -66,7 +66,7 @@ class Chat(Displayed, Tabular):
 
     @cached_property
     def stops(self) -> list[int | None]:
-        """For each of the assistant's turns, the position of the token at which generation would stop, or None."""
+        """Returns for each of the assistant's turns the position at which generation would stop, or None."""
         stop_ids = set(self.layout.template.stop_tokens.ids)
         turns = (self.layout.tokens_over(answer.start, answer.end) for answer in self.layout.answers)
         return [next((at for at in turn if self.ids[at] in stop_ids), None) for turn in turns]

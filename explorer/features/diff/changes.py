@@ -10,7 +10,7 @@ from rapidfuzz.distance import Levenshtein
 
 from explorer.core.encodings import Spelling, token_bytes
 from explorer.core.wording import counted, first_few, keywords, listed, quoted, stage_name
-from explorer.features.diff.differences import Difference, find_differences
+from explorer.features.diff.differences import FieldChange, find_differences
 from explorer.tokenizer.value import Tokenizer, profile_of
 
 _MOST_NAMED = 5
@@ -20,7 +20,7 @@ _CONTEXT = 20  # characters before a place where two texts part
 _NEAREST = 4  # two changes in a text are one if fewer words and signs stand between them
 _WORD = re.compile(r"\w+|.", re.DOTALL)
 
-_ByKind = Mapping[str, list[Difference]]
+_ByKind = Mapping[str, list[FieldChange]]
 
 
 @dataclass(frozen=True)

@@ -20,22 +20,22 @@ EDITS = "the edits"
 _MALFORMED = (ExplorerError, AttributeError, KeyError, TypeError, ValueError)
 
 
-class Difference(NamedTuple):
+class FieldChange(NamedTuple):
     kind: str
     name: Any
     old: Any  # None where there is none
     new: Any
 
 
-def find_differences(old: Tokenizer, new: Tokenizer) -> dict[tuple[str, ...], list[Difference]]:
+def find_differences(old: Tokenizer, new: Tokenizer) -> dict[tuple[str, ...], list[FieldChange]]:
     """Returns each difference once, under the files that have it. What transformers runs is under no file."""
     loaded = list(_compare_facts(read_loaded_facts(old), read_loaded_facts(new)))
     said = _Said(loaded)
-    places: dict[str, tuple[Difference, dict[str, None]]] = {}
+    places: dict[str, tuple[FieldChange, dict[str, None]]] = {}
     for place, difference in _compare_files(old, new, said):
         if difference not in said:
             places.setdefault(repr(difference), (difference, {}))[1][place] = None
-    grouped: dict[tuple[str, ...], list[Difference]] = {(): loaded}
+    grouped: dict[tuple[str, ...], list[FieldChange]] = {(): loaded}
     for difference, names in places.values():
         grouped.setdefault(tuple(filter(None, names)), []).append(difference)
     return grouped
@@ -52,11 +52,11 @@ def uncompared_files(old: Tokenizer, new: Tokenizer) -> list[str]:
 class _Said:
     """The differences in what transformers runs. Ask with `in` whether one in a file only repeats them."""
 
-    def __init__(self, differences: list[Difference]) -> None:
+    def __init__(self, differences: list[FieldChange]) -> None:
         self._by_name = {(each.kind, each.name): each for each in differences}
         self._names = {each.name[0] if each.kind == "flags" else each.name for each in differences}
 
-    def __contains__(self, difference: Difference) -> bool:
+    def __contains__(self, difference: FieldChange) -> bool:
         kind, name, old, new = difference
         if said := self._by_name.get((kind, name)):
             return (old is None or _are_equal(old, said.old)) and (new is None or _are_equal(new, said.new))
@@ -68,7 +68,7 @@ class _Said:
         return kind == "edit" and name in self._names
 
 
-def _compare_files(old: Tokenizer, new: Tokenizer, said: _Said) -> Iterator[tuple[str, Difference]]:
+def _compare_files(old: Tokenizer, new: Tokenizer, said: _Said) -> Iterator[tuple[str, FieldChange]]:
     has_one_source = source_files_of(old) == source_files_of(new)
     if has_one_source:
         stated = (read_edit_facts(each, files_of(each).json("tokenizer_config.json")) for each in (old, new))
@@ -84,7 +84,7 @@ def _compare_files(old: Tokenizer, new: Tokenizer, said: _Said) -> Iterator[tupl
         if name in MODEL_FILES or (name in before.names and name in after.names):
             yield from ((name, each) for each in found)
         elif not all(each in said for each in found):
-            yield "", Difference("file", name, name in before.names, name in after.names)
+            yield "", FieldChange("file", name, name in before.names, name in after.names)
 
 
 class _Folder:
@@ -132,7 +132,7 @@ def _patch(values: dict[Any, Any], before: dict[Any, Any], after: dict[Any, Any]
     return kept | {name: value for name, value in after.items() if value != before.get(name)}
 
 
-def _compare_facts(old: Facts, new: Facts) -> Iterator[Difference]:
+def _compare_facts(old: Facts, new: Facts) -> Iterator[FieldChange]:
     for section in old | new:
         kind, before, after = section[0], old[section], new[section]
         if before == after:
@@ -145,17 +145,17 @@ def _compare_facts(old: Facts, new: Facts) -> Iterator[Difference]:
             if _are_equal(was, now):
                 continue
             if kind == "setting":
-                yield from (Difference(kind, *each) for each in _compare_fields(name, was, now))
+                yield from (FieldChange(kind, *each) for each in _compare_fields(name, was, now))
             elif kind == "stage":
                 yield from (
-                    Difference(kind, (name, how), None, None) for how in _describe_step_changes(was or [], now or [])
+                    FieldChange(kind, (name, how), None, None) for how in _describe_step_changes(was or [], now or [])
                 )
             elif kind == "flags":
                 if was is not None and now is not None:
                     changed = (flag for flag in was | now if was.get(flag) != now.get(flag))
-                    yield from (Difference(kind, (name, flag), was.get(flag), now.get(flag)) for flag in changed)
+                    yield from (FieldChange(kind, (name, flag), was.get(flag), now.get(flag)) for flag in changed)
             elif kind != "score" or None not in (was, now):
-                yield Difference(kind, name, was, now)
+                yield FieldChange(kind, name, was, now)
 
 
 def _are_equal(old: Any, new: Any) -> bool:
@@ -182,12 +182,12 @@ def _compare_fields(path: str, old: Any, new: Any) -> Iterator[tuple[str, Any, A
         yield path, old, new
 
 
-def _compare_merges(old: dict[Any, int], new: dict[Any, int]) -> Iterator[Difference]:
-    yield from (Difference("merge", pair, None, True) for pair in new if pair not in old)
-    yield from (Difference("merge", pair, True, None) for pair in old if pair not in new)
+def _compare_merges(old: dict[Any, int], new: dict[Any, int]) -> Iterator[FieldChange]:
+    yield from (FieldChange("merge", pair, None, True) for pair in new if pair not in old)
+    yield from (FieldChange("merge", pair, True, None) for pair in old if pair not in new)
     before, after = (sorted(old.keys() & new.keys(), key=ranks.__getitem__) for ranks in (old, new))
     yield from (
-        Difference("order", ours, None, None) for ours, theirs in zip(before, after, strict=True) if ours != theirs
+        FieldChange("order", ours, None, None) for ours, theirs in zip(before, after, strict=True) if ours != theirs
     )
 
 

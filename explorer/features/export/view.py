@@ -66,7 +66,7 @@ def export_html(export: Export) -> Markup:
 
 
 def download_html(export: Export, snippets: Mapping[str, str]) -> Markup:
-    """For the page, where the path is the server's and so of no use."""
+    """Draws an export for the page, where the path is the server's and so of no use."""
     waiting = [engine.name for engine in STANDARD if engine.name in export.proof.engines("not run")]
     return view(
         proof_html(export.proof),

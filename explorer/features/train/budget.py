@@ -8,7 +8,7 @@ import psutil
 
 from explorer.core import hosting, limits
 from explorer.core.errors import ExplorerError
-from explorer.core.sizes import parsed_size
+from explorer.core.sizes import parse_size
 from explorer.core.wording import MB, argument, format_bytes, given
 
 _READER = 60 * MB  # the calling process: Python and a few blocks of text
@@ -29,7 +29,7 @@ def total(max_memory: int | str | None) -> int:
     if max_memory is None:
         half = _machine_memory() // 2 // (100 * MB) * (100 * MB)  # rounded down
         return min(half, hosted_limit.value) if hosting.is_hosted() else half
-    amount = parsed_size(max_memory)
+    amount = parse_size(max_memory)
     if amount is None:
         raise ExplorerError(
             f"{given('max_memory', max_memory)} is not an amount of memory. Write it like '2GB' or '500MB'."

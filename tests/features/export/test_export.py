@@ -241,6 +241,29 @@ def test_the_proof_fails_on_a_damaged_export(trained, tmp_path, damage, differin
         assert len(difference.text) < 15 and "✗ differs" in str(proof)
 
 
+@pytest.mark.slow
+def test_a_quirk_of_the_source_does_not_excuse_other_ids(trained, tmp_path):
+    """Under the generic class only transformers 4 returns type ids, so the source differs there on every input."""
+    source = explorer.export(trained("llama3"), tmp_path / "source", engines=[]).path
+    edit_json(source / "tokenizer_config.json", lambda config: config.pop("model_input_names", None))
+    result = explorer.export(source, tmp_path / "out", engines=["4.57-fast"])
+    assert result.ok and result.proof.differences == {"type_ids"}
+    edit_json(result.path / "tokenizer_config.json", lambda config: config.update(add_prefix_space=True))
+    edit_json(result.path / "tokenizer.json", swap_two_ids)
+    assert result.prove(engines=["4.57-fast"]).rows["4.57-fast"].is_worse
+
+
+@pytest.mark.slow
+def test_a_new_file_that_does_not_load_is_not_ok(trained, tmp_path):
+    (tmp_path / "tokenizer.json").write_bytes(files_of(trained("roberta"))["tokenizer.json"])
+    (tmp_path / "tokenizer_config.json").write_text('{"tokenizer_class": "RobertaTokenizer"}')
+    result = explorer.export(tmp_path, tmp_path / "out", engines=["fast", "slow"])
+    assert result.ok and not result.proof.rows["4.57-slow"].source_ran
+    (result.path / "vocab.json").unlink()
+    assert not result.prove(engines=["fast", "slow"]).ok
+
+
+@pytest.mark.slow
 def test_the_corpus_is_among_the_probes(trained, tmp_path):
     default, own = (
         explorer.export(trained("gpt2"), tmp_path / str(n), engines="file", corpus=[f"text {i}" for i in range(n)])

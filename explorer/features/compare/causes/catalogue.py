@@ -9,7 +9,7 @@ from explorer.core.rules import Catalogue, Rule
 from explorer.engines.engine import Releases
 from explorer.features.compare.causes.changes import Change
 from explorer.features.compare.causes.disagreement import Disagreement
-from explorer.features.compare.causes.trials import Outcome
+from explorer.features.compare.causes.trials import ExperimentOutcome
 
 # transformers 4.34 reworked added tokens, and 5 dropped the slow classes.
 SLOW = Releases("transformers", flavour="slow")
@@ -28,7 +28,7 @@ RUN_THE_FILE = (TOKENIZERS, Releases("transformers", "<5", "fast"), TIKTOKEN, TR
 class Hypothesis:
     """A hypothesis becomes a cause only if one of its experiments narrows the difference."""
 
-    explanation: str | Callable[[Outcome], str]  # the latter words it from what the experiment showed
+    explanation: str | Callable[[ExperimentOutcome], str]  # the latter words it from what the experiment showed
     experiments: Sequence[Change]  # the most specific comes first; the others are for where that one does not help
     fixes: Sequence[Change] = ()  # candidates: each is tried before it is offered
     fallbacks: Sequence[Change] = ()  # costly candidates, for when none of those works

@@ -21,7 +21,7 @@ from explorer.features.compare.causes.changes import Change, apply_changes
 from explorer.features.compare.causes.disagreement import Disagreement
 from explorer.features.compare.causes.search import propose
 from explorer.features.compare.causes.swaps import GENERAL_KINDS, list_guesses, list_swaps
-from explorer.features.compare.causes.trials import Outcome, Trial, TrialRunner
+from explorer.features.compare.causes.trials import ExperimentOutcome, Trial, TrialRunner
 from explorer.probing.differences import Comparer, how_they_differ
 from explorer.probing.shrink import shrink_inputs
 
@@ -147,10 +147,10 @@ class _Diagnosis:
             found.append(self._unexplained(fixed, tuple(kind for kind in tried if kind not in named)))
         return found, [step.change for step in steps]
 
-    def _outcome(self, trial: Trial, experiment: Change) -> Outcome:
+    def _outcome(self, trial: Trial, experiment: Change) -> ExperimentOutcome:
         before, after = (self.runner.run(each, self.engines) for each in (trial, experiment.apply(trial)))
         assert before and after, "only an experiment that ran confirms a cause"
-        return Outcome(self.aspect, before, after)
+        return ExperimentOutcome(self.aspect, before, after)
 
     def _an_experiment_ran(self, trial: Trial, candidate: _Candidate) -> bool:
         """Tells whether one ran. An experiment on which an engine failed rules nothing out."""

@@ -9,7 +9,7 @@ from explorer.features.compare.causes.catalogue import CAUSES, SLOW, Hypothesis
 from explorer.features.compare.causes.changes import STATED_FORMS
 from explorer.features.compare.causes.disagreement import Disagreement
 from explorer.features.compare.causes.swaps import GENERAL_KINDS, OPTION, Swap
-from explorer.features.compare.causes.trials import Outcome
+from explorer.features.compare.causes.trials import ExperimentOutcome
 
 
 def propose(case: Disagreement, swaps: Iterator[Swap]) -> Iterator[tuple[str, Hypothesis]]:
@@ -37,7 +37,7 @@ def _name_option_swap(case: Disagreement, swap: Swap) -> str:
     return "slow-only-option" if len(fast) == 1 and case.is_unmoved(fast[0], swap.experiment) else OPTION
 
 
-def _explain(swap: Swap, outcome: Outcome) -> str:
+def _explain(swap: Swap, outcome: ExperimentOutcome) -> str:
     if len(outcome.moved) != 1:
         return f"{listed(each.engine for each in outcome.before)} act in different ways on {swap.subject}."
     return (

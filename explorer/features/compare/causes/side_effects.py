@@ -15,7 +15,7 @@ from explorer.core.wording import counted
 from explorer.engines.engine import Engine
 from explorer.features.compare.causes.changes import Change, apply_changes, spaces_lost
 from explorer.features.compare.causes.trials import Trial
-from explorer.probing.effect import Effect, Sample, quote_example
+from explorer.probing.effect import Effect, TriedInput, quote_example
 from explorer.probing.gate import effect_of
 from explorer.probing.samples import ORDINARY, PROBE
 from explorer.tokenizer.value import profile_of
@@ -68,7 +68,7 @@ def _judge(effect: Effect, stripping: tuple[str, ...]) -> SideEffects:
     return SideEffects(effect, False, tuple(costs))
 
 
-def _loses(sample: Sample, written: str, flagged: dict[int, str]) -> bool:
+def _loses(sample: TriedInput, written: str, flagged: dict[int, str]) -> bool:
     """Say whether any of `written` was kept before, and is not now. `flagged` are the changed tokens, by id."""
     for engine, new in sample.after.items():
         old = sample.before[engine]

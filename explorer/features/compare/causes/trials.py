@@ -49,7 +49,7 @@ class TrialRunner:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ExperimentOutcome:
     """What an experiment showed. `before` and `after` have the two engines in the same order."""
 
     aspect: Aspect

@@ -56,7 +56,7 @@ def preset_remark(preset: Preset, *, has_same_ids: bool) -> str:
 
 
 def supported_texts(engine: Engine, written: Tokenizer, profile: Profile, texts: list[str]) -> tuple[list[str], str]:
-    """The texts to try, and a remark on any others. Raises NotApplicable if the export has no file for it."""
+    """Returns the texts to try, and a remark on any others. It raises if the export has no file for the engine."""
     if engine.library == "sentencepiece":
         _require_model(files_of(written))
         unsupported = profile.added

@@ -45,7 +45,7 @@ class Expected:
         return inputs + structured_probes(self.tokenizer) if engine.can(Capability.PAIRS) else inputs
 
 
-def load_source(tokenizer: Tokenizer, engine: Engine) -> Client | None:
+def _load_source(tokenizer: Tokenizer, engine: Engine) -> Client | None:
     """Returns None if the source did not run in that engine."""
     try:
         supported_texts(engine, tokenizer, profile_of(tokenizer), [])
@@ -61,7 +61,7 @@ def reload_files(expected: Expected, written: Tokenizer, engine: Engine) -> tupl
     exported = client(written, engine)
     description = exported.describe()
     is_the_source = written == expected.source
-    source: Encoder | None = None if is_the_source else load_source(expected.source, engine)
+    source: Encoder | None = None if is_the_source else _load_source(expected.source, engine)
     if source and engine == expected.engine and expected.source == expected.tokenizer:
         source = expected.encoder
     inputs = expected.list_inputs(engine, texts)
@@ -108,14 +108,13 @@ def _compare_with_source(row: ProofRow, found: Survey, differing: set[Input]) ->
         is_mended = isinstance(own, Encoding) and isinstance(after, Encoding) and aspect.of(own) == aspect.of(after)
         count = len(changed.suspects[aspect])
         changes.append(replace(_describe(aspect, count, given, before, after), is_mended=is_mended))
-    was_wrong, is_wrong = (_list_suspects(found.between(_REFERENCE, each)) for each in (_SOURCE, _EXPORT))
     as_in_source = bool(differing) and differing.isdisjoint(changed.suspects[IDS])
-    spoiled = (is_wrong - was_wrong) & _list_suspects(changed)
+    was_wrong, is_wrong = (found.between(_REFERENCE, each).suspects for each in (_SOURCE, _EXPORT))
+    spoiled: set[Input] = set()
+    for aspect in COMPARED:  # other ids hid whether the source had the other aspects right
+        newly_wrong = is_wrong[aspect].keys() - was_wrong[aspect].keys() - was_wrong[IDS].keys()
+        spoiled |= newly_wrong & changed.suspects[aspect].keys()
     return replace(row, changes=changes, as_in_source=as_in_source, spoiled=len(spoiled))
-
-
-def _list_suspects(found: Survey) -> set[Input]:
-    return {given for suspects in found.suspects.values() for given in suspects}
 
 
 def _describe_beyond_text_ids(found: Survey) -> list[Mismatch]:

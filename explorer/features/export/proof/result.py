@@ -58,6 +58,7 @@ class ProofRow:
     weight: Weight | None = None  # of the texts whose ids differ
     spoiled: int = 0  # probes that the source got right in this engine, and the export does not
     source_ran: bool = False
+    source_failed: bool = False  # it had files for this engine, which did not load either
     as_in_source: bool = False  # the ids that differ were the same in the source
     class_to_name: str = ""  # the slow class that ran, if AutoTokenizer would not find it
     preset: str | None = None  # llama.cpp's, if one splits text as the tokenizer does
@@ -72,7 +73,11 @@ class ProofRow:
     def is_worse(self) -> bool:
         """Tells whether the export does worse here than the source. A new engine must get ordinary text right."""
         is_new_and_wrong = not self.source_ran and self.weight is not None and self.weight.severity == "error"
-        return (self.source_ran and self.status == "fails") or self.spoiled > 0 or is_new_and_wrong
+        return (
+            (self.status == "fails" and not self.source_failed and not self.stopped)
+            or self.spoiled > 0
+            or is_new_and_wrong
+        )
 
 
 @dataclass(frozen=True, repr=False)

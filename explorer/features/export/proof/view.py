@@ -20,7 +20,7 @@ _INPUTS = {
 
 def verdict(proof: Proof) -> tuple[Tone, str]:
     if not proof.engines("identical", "differs", "fails"):
-        return "neutral", "Not proven: no engine reloaded the files."
+        return "bad" if proof.engines("not applicable") else "neutral", "Not proven: no engine reloaded the files."
     if proof.broken:
         wrong = [name for name in proof.engines("differs", "fails") if not proof.rows[name].stopped]
         return "bad", f"The files do not give this tokenizer's ids in {listed(wrong)}."
@@ -37,7 +37,7 @@ def _name_successes(proof: Proof) -> Iterator[str]:
     yield f"The files give this tokenizer's ids in {where}." if same else "No engine does worse than with the source."
     for row in proof.rows.values():
         if row.weight and row.weight.harmed:
-            yield f"{'As with the source, ' if row.source_ran else ''}{row.engine} differs on {row.weight}."
+            yield f"{'As with the source, ' if row.as_in_source else ''}{row.engine} differs on {row.weight}."
     if failing := proof.engines("fails"):
         yield f"Like the source, they do not load in {listed(failing)}."
     if missing := [row.engine for row in _shown_rows(proof) if row.status == "not run"]:

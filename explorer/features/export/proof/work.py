@@ -11,9 +11,10 @@ from explorer.engines.parallel import on_each
 from explorer.engines.table import STANDARD, EngineNames, distinct_engines, engine_names, list_runnable_engines
 from explorer.features.export.proof.explaining import Explainer
 from explorer.features.export.proof.libraries import missing_class, release_of, supported_texts
-from explorer.features.export.proof.reload import Expected, load_source, reload_files
+from explorer.features.export.proof.reload import Expected, reload_files
 from explorer.features.export.proof.result import ExplainedText, Proof, ProofRow
 from explorer.features.export.proof.texts import ProofTexts, choose_texts
+from explorer.probing.differences import find_other_ids
 from explorer.probing.gate import effect_of, without_dropout
 from explorer.sources.corpora import Corpus
 from explorer.sources.types import Columns, CorpusSource
@@ -60,9 +61,7 @@ def prove(
                 row, found = reloads[engine]
                 row = replace(row, differences=explainer.explain(engine, found))
             elif engine in failures:
-                row = _failed_row(engine, failures[engine])
-                if row.status != "not run" and not row.stopped:
-                    row = replace(row, source_ran=_source_ran(tokenizer, engine))
+                row = _try_source(_failed_row(engine, failures[engine]), failures[engine], tokenizer, engine)
             elif engine.installed:
                 row = ProofRow(engine.name, "not run", remark="Not chosen.")
                 not_chosen.append(engine)
@@ -83,14 +82,13 @@ def ids_only_row(tokenizer: Tokenizer, written: Tokenizer, engine: Engine) -> Pr
     tokenizer = without_dropout(expected_of(tokenizer, written))
     try:
         texts, remark = supported_texts(engine, written, profile_of(tokenizer), choose_texts(tokenizer).all)
-        results = zip(
-            texts, client(tokenizer).ids(texts, False), client(written, engine).ids(texts, False), strict=True
-        )
+        clients = client(tokenizer), client(written, engine)
+        differing = sorted(find_other_ids(*clients, texts, False), key=lambda text: (not text.isascii(), len(text)))
+        expected, got = (each.ids(differing[:1], False) for each in clients)
     except ExplorerError as error:
         return _failed_row(engine, error)
-    found = [ExplainedText(text, expected, got, "", "") for text, expected, got in results if expected != got]
-    found.sort(key=lambda difference: (not difference.text.isascii(), len(difference.text)))
-    return ProofRow(engine.name, "differs" if found else "identical", len(texts), len(found), found[:1], remark)
+    examples = [ExplainedText(*each, "", "") for each in zip(differing[:1], expected, got, strict=True)]
+    return ProofRow(engine.name, "differs" if differing else "identical", len(texts), len(differing), examples, remark)
 
 
 def _failed_row(engine: Engine, error: ExplorerError) -> ProofRow:
@@ -104,8 +102,13 @@ def _failed_row(engine: Engine, error: ExplorerError) -> ProofRow:
     return replace(row, stopped=not isinstance(error, LoadFailed))
 
 
-def _source_ran(tokenizer: Tokenizer, engine: Engine) -> bool:
+def _try_source(row: ProofRow, error: ExplorerError, source: Tokenizer, engine: Engine) -> ProofRow:
+    """Adds to the row of an engine that did not load the export whether it loads the source."""
+    if row.status == "not run" or row.stopped:
+        return row
     try:
-        return load_source(tokenizer, engine) is not None
-    except ExplorerError:
-        return False
+        supported_texts(engine, source, profile_of(source), [])
+        client(source, engine).describe()
+    except ExplorerError as failure:
+        return replace(row, source_failed=not isinstance(failure, NotApplicable))
+    return replace(row, source_ran=True, status="fails" if isinstance(error, LoadFailed) else row.status)

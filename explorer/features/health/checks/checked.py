@@ -42,7 +42,7 @@ class CheckedTokenizer:
 
     @cached_property
     def pipeline(self) -> Json:
-        """tokenizer.json with the edits worked in: what an export would write."""
+        """Returns tokenizer.json with the edits worked in: what an export would write."""
         return definition_of(self.tokenizer).pipeline
 
     @cached_property
@@ -52,7 +52,7 @@ class CheckedTokenizer:
 
     @cached_property
     def stored(self) -> Json:
-        """tokenizer.json as it is on disk, before any library has tidied it; empty if there is none."""
+        """Returns tokenizer.json as it is on disk, before any library has tidied it, or else nothing."""
         return files_of(self.tokenizer).json("tokenizer.json")
 
     @cached_property
@@ -79,7 +79,7 @@ class CheckedTokenizer:
 
     @cached_property
     def as_file(self) -> Tokenizer:
-        """For the `file` engine: the pipeline with no class to rebuild any of it."""
+        """Returns the pipeline alone, with no class to rebuild any of it, for the `file` engine."""
         files = Files({"tokenizer.json": pipeline_bytes(self.pipeline)})
         return Tokenizer(files, Origin(self.tokenizer.name))
 
@@ -99,7 +99,7 @@ class CheckedTokenizer:
 
     @cached_property
     def template(self) -> Template | None:
-        """None if there is no chat template."""
+        """Returns None if there is no chat template."""
         if not (sources := template_of(self.tokenizer)):
             return None
         if isinstance(sources, dict) and "default" not in sources:
@@ -140,10 +140,11 @@ class CheckedTokenizer:
         bare = [replace(given, add_special_tokens=False) for given in texts]
         return dict(zip(texts, client(self.tokenizer).encode_each(bare, [IDS, DECODED]), strict=True))
 
-    def weigh(self, is_harmed: Callable[[Encoding], bool]) -> Weight:
-        """Returns the share of the sample texts whose encoding is harmed, or on which the library raises."""
+    def weigh(self, is_harmed: Callable[[Encoding], bool], *, or_raises: bool = False) -> Weight:
+        """Returns the share of the sample texts whose encoding is harmed."""
         answers = self._sample_answers.items()
-        return weigh(self.samples, {given for given, own in answers if not isinstance(own, Encoding) or is_harmed(own)})
+        harmed = {given for given, own in answers if (is_harmed(own) if isinstance(own, Encoding) else or_raises)}
+        return weigh(self.samples, harmed)
 
     def weigh_tokens(self, tokens: Iterable[str]) -> Weight:
         """Returns the share of the sample texts that get the id of one of these tokens."""

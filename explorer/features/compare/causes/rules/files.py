@@ -23,7 +23,7 @@ from explorer.features.compare.causes.changes import (
     set_option,
 )
 from explorer.features.compare.causes.disagreement import Disagreement, matches
-from explorer.features.compare.causes.trials import Outcome
+from explorer.features.compare.causes.trials import ExperimentOutcome
 
 _MOST_TOKENS = 4
 
@@ -77,7 +77,7 @@ def token_flags_differ(case: Disagreement, first: Encoding, second: Encoding) ->
         yield Hypothesis(partial(_flags_effect, token), experiments=[change], fixes=[change], is_last_resort=True)
 
 
-def _flags_effect(token: Json, outcome: Outcome) -> str:
+def _flags_effect(token: Json, outcome: ExperimentOutcome) -> str:
     return (
         f"In {listed(each.engine for each in outcome.moved)}, {quoted(token['content'])} does not act as a token with "
         f"`{keywords(flags_of(token))}` until it is added again with those flags. An engine "

@@ -24,7 +24,7 @@ from explorer.features.compare.causes.changes import (
     with_json,
 )
 from explorer.features.compare.causes.disagreement import Disagreement
-from explorer.features.compare.causes.trials import Outcome
+from explorer.features.compare.causes.trials import ExperimentOutcome
 from explorer.formats.pipeline import merge_pairs, portable
 from explorer.formats.sentencepiece_model import piece_scores, read_model
 from explorer.tokenizer.value import Origin, Tokenizer, files_of, running_pipeline
@@ -155,7 +155,7 @@ def merges_ordered_by_id(case: Disagreement, first: Encoding, second: Encoding) 
     label = "a tokenizer.json with the merges in the order of their scores"
     reordered = edit_file(label, lambda files: in_order(files) or files)
 
-    def explanation(outcome: Outcome) -> str:
+    def explanation(outcome: ExperimentOutcome) -> str:
         at = Prefix.similarity(first.ids, second.ids)
         splits = (f"{each.engine} gives {_quoted_split(tuple(each.tokens[at : at + 2]))}" for each in case.pair)
         return (

@@ -24,7 +24,7 @@ from explorer.features.compare.causes.changes import (
     together,
 )
 from explorer.features.compare.causes.disagreement import Disagreement
-from explorer.features.compare.causes.trials import Outcome
+from explorer.features.compare.causes.trials import ExperimentOutcome
 from explorer.formats import styles
 from explorer.formats.pipeline import step_types, steps
 
@@ -79,7 +79,7 @@ def legacy_default_changed(case: Disagreement, new: Encoding, old: Encoding) -> 
         yield Hypothesis(partial(_legacy_effect, case, subject), experiments=[change], fixes=[change])
 
 
-def _legacy_effect(case: Disagreement, subject: str, outcome: Outcome) -> str:
+def _legacy_effect(case: Disagreement, subject: str, outcome: ExperimentOutcome) -> str:
     place = f"after {quoted(case.tokens[0]['content'])}" if case.tokens else "at the start of the text"
     if not outcome.unmoved:
         return f"{subject} moves the word-start mark `▁` {place} in both engines, but not in the same way."

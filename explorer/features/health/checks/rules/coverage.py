@@ -102,7 +102,7 @@ def _weigh_bytes(checked: CheckedTokenizer, absent: set[int]) -> Weight:
         return any(absent.intersection(each.encode()) for each in unseen if is_spelled_in_bytes or each != " ")
 
     is_spelled_in_bytes = is_byte_level(checked.pipeline)
-    return checked.weigh(needs_one)
+    return checked.weigh(needs_one, or_raises=True)
 
 
 def _is_common(character: str) -> bool:
@@ -201,7 +201,7 @@ def unknown_raises(checked: CheckedTokenizer) -> Finding | None:
     results = checked.encode_ids_as_file(texts)
     if None not in results:
         return None
-    weight = checked.weigh(is_garbled)
+    weight = checked.weigh(lambda _: False, or_raises=True)
     return Finding(
         f"This {checked.profile.model} model has no unknown token in its vocabulary, "
         "so encoding stops with an exception at the first character that it never saw.",

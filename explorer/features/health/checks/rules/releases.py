@@ -1,5 +1,6 @@
 """Whether the folder encodes alike in transformers 4.57 and 5."""
 
+from dataclasses import replace
 from functools import partial
 
 from explorer.core.aspects import DECODED, IDS, OFFSETS, TYPE_IDS, WORD_IDS, Aspect
@@ -140,6 +141,7 @@ def ids_change(checked: CheckedTokenizer) -> Finding | None:
     "type-ids-change-in-5",
     order=390,
     severity="warning",
+    at_worst="error",
     example=Example("bert", patches={"tokenizer_config.json": _GENERIC | {"model_input_names": None}}),
     needs_pipeline=False,
     compares_releases=True,
@@ -155,7 +157,7 @@ def type_ids_change(checked: CheckedTokenizer) -> Finding | None:
     if in_4 is not None and in_5 is not None:
         cause, remedies = _cause_and_remedies(checked, shown, TYPE_IDS)
         message = f"transformers 4.57 and 5 give different `token_type_ids`. {cause}".strip()
-        return Finding(message, evidence, remedies, weight=weight)
+        return Finding(message, evidence, remedies, severity="note", weight=weight)
 
     giver, other = ("5", "4.57") if in_4 is None else ("4.57", "5")
     message = f"transformers {giver} returns `token_type_ids`, and {other} does not."
@@ -213,10 +215,13 @@ def offsets_change(checked: CheckedTokenizer) -> Finding | None:
     examples = {aspect: found for aspect in (OFFSETS, WORD_IDS) if (found := upgrade.find_example(aspect))}
     if not examples:
         return None
+    weight, (first, difference) = upgrade.weigh(*examples), next(iter(examples.items()))
+    cause, remedies = _cause_and_remedies(checked, difference, first) if weight.harmed else ("", [])
     return Finding(
         f"transformers 4.57 and 5 give different {listed(aspect.noun for aspect in examples)} for the same ids. "
-        "Labels that are aligned by them move. `compare` between `4.57-fast` and `5-fast` names the cause.",
+        f"Labels that are aligned by them move. {cause}".strip(),
         " ".join(_evidence(difference, aspect) for aspect, difference in examples.items()),
+        [replace(remedy, optional=True) for remedy in remedies],  # the gate does not look at offsets
         severity="note",
-        weight=upgrade.weigh(*examples),
+        weight=weight,
     )
