@@ -294,7 +294,7 @@ class ListEntries(Request[Entries]):
 class FindUnreachable(Request[dict[int, str]]):
     """The reason for each of these entries that no text is encoded to."""
 
-    needs = Capability.INSPECTION
+    needs = Capability.PIPELINE
     entries: list[tuple[int, str, str]]  # id, raw spelling and text
 
 

@@ -101,11 +101,13 @@ class Effect:
         if not counts:
             return f"The ids of {listed(counted(size, group) for group, size in sizes.items())} stay as they are."
         shown = [group for group in sizes if counts[group] or group == ORDINARY]
-        shares = [str(Weight(counts[group], sizes[group], group)) for group in shown]
+        shares = {group: str(Weight(counts[group], sizes[group], group)) for group in shown}
+        first = next(group for group in shown if counts[group])
+        shares[first] += f" (such as {quote_example([each for each in self.changed if each.group == first])})"
         verdict = "They become what the tokenizer's files state."
         if not self.only_restores:
             verdict = "A model that is already trained learned the present ones."
-        return f"That affects {listed(shares)}, such as {quote_example(self.changed)}. {verdict}"
+        return f"That affects {listed(shares.values())}. {verdict}"
 
 
 def quote_example(samples: list[TriedInput]) -> str:

@@ -95,7 +95,7 @@ def verdict(chat: Chat) -> tuple[Tone, str]:
     template = chat.layout.template
     stopping = dict.fromkeys(chat.ids[at] for at in chat.stops if at is not None)
     if chat.unstopped:
-        sentence += ". Generation would not stop"
+        sentence += f". Generation {'may' if chat.ok else 'would'} not stop"
     elif stopping:
         sentence += (
             f". Generation stops at {named_ids(template.tokenizer, stopping)}, as `{template.stop_tokens.source}` says"

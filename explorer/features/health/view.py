@@ -47,7 +47,9 @@ def _label(repair: Repair) -> str:
 
 
 def _extent(finding: Finding) -> str:
-    return f" in {finding.weight}" if finding.weight else ""
+    if not finding.weight:
+        return ""
+    return f" in {finding.weight}" if finding.weight.harmed else ", in unusual inputs only"
 
 
 def _about_chats(health: Health) -> str:

@@ -39,6 +39,8 @@ def read_rows(lines: Iterator[str], name: str, context: Context, usual: str) -> 
     dialect = _try_separator(head, given, reading.column) if given else find_dialect(head, usual, reading.column)
     separator = dialect.separator
     if separator == ONE_COLUMN and not given:
+        if head and head[0].startswith("```"):  # the closing line would pass for a row
+            raise ExplorerError(f"{name} starts with a Markdown fence. Delete that line, and the one that closes it.")
         for each in _SEPARATORS:
             if sum(each in line.lstrip() for line in head) > 0.8 * len(head) > 1:
                 context.note(

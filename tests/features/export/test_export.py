@@ -276,7 +276,7 @@ def test_engines_that_are_not_installed_are_named_and_left_alone(trained, tmp_pa
     monkeypatch.setenv("TOKENIZER_EXPLORER_CACHE", str(tmp_path / "cache"))
     proof = explorer.export(trained("gpt2"), tmp_path / "out").proof
     assert proof.engines("identical") == ["5-fast", "file", "tiktoken"]
-    assert "Not run: 4.57-slow, 4.57-fast, 4.33-slow, 4.33-fast and tokenizers-1." in str(proof)
+    assert set(proof.engines("not run")) == {*SLOW, *FAST[1:]} and "Not run" in str(proof)
     assert not (tmp_path / "cache").exists()
     assert list(proof.to_frame()["engine"]) == [engine.name for engine in STANDARD]
 

@@ -60,8 +60,10 @@ def test_shifted_offsets_of_one_engine_get_a_cause(stock):
     assert cause.fix.tokenizer.encode("<tag>word").offsets[2] == (5, 9)
 
 
-@pytest.mark.parametrize("is_true", [True, False])
-def test_the_warning_about_a_regex_is_judged_by_the_vocabulary(tmp_path, is_true):
+@pytest.mark.parametrize(
+    ("is_true", "model_type", "saved_by"), [(True, "mistral", "4.50.0"), (False, "llama", "4.57.3")]
+)
+def test_the_warning_about_a_regex_is_judged_by_the_vocabulary(tmp_path, is_true, model_type, saved_by):
     """Mistral's pattern keeps a slash after a line break, and cuts a word at a capital."""
 
     def split_at(pattern):
@@ -78,7 +80,8 @@ def test_the_warning_about_a_regex_is_judged_by_the_vocabulary(tmp_path, is_true
     vocabulary |= {f"spare{at}": at for at in range(len(vocabulary), 100_001)}  # only a large one gets the warning
     (tmp_path / "tokenizer.json").write_text(json.dumps(pipeline))
     (tmp_path / "tokenizer_config.json").write_text('{"tokenizer_class": "PreTrainedTokenizerFast"}')
-    (tmp_path / "config.json").write_text(json.dumps({"model_type": "mistral", "transformers_version": "4.50.0"}))
+    (tmp_path / "config.json").write_text(json.dumps({"model_type": model_type, "transformers_version": saved_by}))
+    explorer.load(tmp_path).encode("a", "4.57-fast")  # installs it
     finding = find(explorer.check(tmp_path), "library-warning")
     assert "fix_mistral_regex" in finding.message and str(tmp_path) not in finding.evidence
     assert ("not true" not in finding.message) == (finding.fix is not None) == is_true

@@ -125,3 +125,9 @@ def test_a_wide_table_takes_work_in_step_with_its_width(tmp_path):
         return pstats.Stats(profile).total_calls
 
     assert count_calls(1000) < 12 * count_calls(100)
+
+
+def test_a_fenced_column_is_refused_with_its_cause(tmp_path):
+    (tmp_path / "a.csv").write_text("```csv\ntext\nThe ferry left at dawn\n```\n")
+    with pytest.raises(explorer.ExplorerError, match="fence"):
+        list(explorer.corpus(tmp_path / "a.csv"))

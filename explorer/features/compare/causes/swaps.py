@@ -27,7 +27,7 @@ from explorer.features.compare.causes.changes import (
 from explorer.features.compare.causes.disagreement import Disagreement
 from explorer.formats.pipeline import how_stage_differs, model_type, stage_of, steps
 from explorer.tokenizer.rebuild import carried_settings
-from explorer.tokenizer.value import Tokenizer, client, files_of, profile_of, setup_of, unedited
+from explorer.tokenizer.value import Tokenizer, client, files_of, profile_of, running_pipeline, setup_of, unedited
 
 OPTION, STAGE, FILE, CLASS = "option-read-differently", "stages-differ", "files-read-differently", "class-differs"
 GENERAL_KINDS = (OPTION, STAGE, FILE, CLASS)
@@ -71,6 +71,7 @@ def list_guesses(case: Disagreement) -> Iterator[Swap]:
     yield from guess_options(tokenizer, case.engines)
     for encoding in case.pair:
         yield from guess_step_settings(case.stages_of(encoding))
+    yield from _swap_model_settings(case)
     yield _swap_class(case)
     for name in files_of(tokenizer):
         yield Swap(FILE, f"what {name} says", leave_out_file(name), [leave_out_file(name), *STATED_FORMS])
@@ -121,6 +122,18 @@ def _reads(tokenizer: Tokenizer, engine: Engine, option: str) -> bool:
 
 def _quote_setting(name: str, value: object) -> str:
     return quoted(f"{name}={value!r}".replace(", ", ","), 60)
+
+
+def _swap_model_settings(case: Disagreement) -> Iterator[Swap]:
+    """Yields each setting of the file's model, put to the value that the class has in its place."""
+    stored = files_of(case.trial.tokenizer).json("tokenizer.json").get("model")
+    if not stored or model_type(stored) != case.profile.model:
+        return
+    for key, built in running_pipeline(case.trial.tokenizer)["model"].items():
+        if not isinstance(built, list | dict) and stored.get(key, built) != built:
+            change = set_in_file(f"{_quote_setting(key, built)} in tokenizer.json", ("model", key), built)
+            subject = f"{_quote_setting(key, stored[key])} in the model of tokenizer.json"
+            yield Swap(CLASS, subject, change, [use_generic_class(), change])
 
 
 def _swap_class(case: Disagreement) -> Swap:

@@ -1,6 +1,7 @@
 """A proof: its verdict, and a row for each engine."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from markupsafe import Markup
 
@@ -35,11 +36,13 @@ def _name_successes(proof: Proof) -> Iterator[str]:
         f"all {len(same)} engines that ran" if len(same) > 2 and not proof.engines("differs", "fails") else listed(same)
     )
     yield f"The files give this tokenizer's ids in {where}." if same else "No engine does worse than with the source."
-    for row in proof.rows.values():
-        if row.weight and row.weight.harmed:
-            yield f"{'As with the source, ' if row.as_in_source else ''}{row.engine} differs on {row.weight}."
+    differing = [row for row in proof.rows.values() if row.weight and row.weight.harmed]
+    if weights := [replace(row.weight, example="") for row in differing if row.weight]:
+        opening = "As with the source, they" if all(row.as_in_source for row in differing) else "They"
+        extent = f"{'up to ' if len(set(weights)) > 1 else ''}{max(weights, key=lambda weight: weight.share)}"
+        yield f"{opening} differ in {listed(row.engine for row in differing)}, on {extent}."
     if failing := proof.engines("fails"):
-        yield f"Like the source, they do not load in {listed(failing)}."
+        yield f"Like the source, the files do not load in {listed(failing)}."
     if missing := [row.engine for row in _shown_rows(proof) if row.status == "not run"]:
         yield f"Not run: {listed(missing)}."
     if by_name := {proof.rows[name].class_to_name for name in same} - {""}:
@@ -73,7 +76,8 @@ def change_notes(proof: Proof) -> list[str]:
                 sentence += ", as its files state"
             releases.setdefault(sentence, []).append(row.release)
         if row.is_lost:
-            releases.setdefault("the source loads, and the export does not", []).append(row.release)
+            sentence = f"the source loads, and the export does not. {row.remark}".rstrip(". ")
+            releases.setdefault(sentence, []).append(row.release)
     return [f"In {listed(names)}, {sentence}." for sentence, names in releases.items()]
 
 

@@ -153,7 +153,7 @@ def stale_post_processor(case: Disagreement, first: Encoding, second: Encoding) 
         if before + after == stored and not case.is_from(stale, SLOW):
             change = set_stage("a post-processor with the current tokens", "post_processor", _template(case, fresh))
             yield Hypothesis(
-                f"{stale.engine} keeps the template stored in tokenizer.json and adds {_automatic_tokens(stale)}; "
+                f"{stale.engine} follows tokenizer.json and adds {_automatic_tokens(stale)}; "
                 f"{fresh.engine} follows the current settings and adds {_automatic_tokens(fresh)}.",
                 experiments=[change],
                 fixes=[change],

@@ -13,7 +13,7 @@ from explorer.core.rules import Example
 from explorer.core.wording import counted, listed
 from explorer.engines.client import Client
 from explorer.engines.engine import Engine
-from explorer.engines.protocol import FindUnreachable, GetLoadWarnings
+from explorer.engines.protocol import Capability, FindUnreachable, GetLoadWarnings
 from explorer.engines.table import CURRENT
 from explorer.features.health.checks.catalogue import CHECKS
 from explorer.features.health.checks.checked import CheckedTokenizer
@@ -53,18 +53,20 @@ def library_warning(checked: CheckedTokenizer) -> Finding | None:
 
 
 def _collect_warnings(checked: CheckedTokenizer) -> list[_Printed]:
-    engines: dict[str, list[Engine]] = {}
+    """Returns each warning once. Those that recommend the same option count as one."""
+    found: dict[str, _Printed] = {}
     newest = CURRENT if reference_engine(checked.tokenizer) == CURRENT else None
     for engine in filter(None, [newest, release_4(checked.tokenizer)]):
         for warning in client(checked.tokenizer, engine).ask(GetLoadWarnings()):
-            engines.setdefault(warning, []).append(engine)
-    return [_Printed(*each) for each in engines.items()]
+            advice = _RECOMMENDED.search(warning)
+            found.setdefault(advice[0] if advice else warning, _Printed(warning, [])).engines.append(engine)
+    return list(found.values())
 
 
 def _try_advice(checked: CheckedTokenizer, printed: _Printed) -> Finding:
     """Returns what comes of following the warning. It has a weight only if the warning is true."""
     quotation = textwrap.shorten(_LINK.sub("", printed.warning), _LONGEST, placeholder=" …")
-    evidence = f"transformers {listed(engine.version for engine in printed.engines)} prints: “{quotation}”"
+    evidence = f"transformers {listed(dict.fromkeys(each.version for each in printed.engines))} prints: “{quotation}”"
     if not (advice := _RECOMMENDED.search(printed.warning)):
         return Finding("transformers warns on loading, and names no option that could be tried.", evidence)
     opening, engine = f"transformers recommends {advice[0]} on loading.", printed.engines[0]
@@ -73,11 +75,12 @@ def _try_advice(checked: CheckedTokenizer, printed: _Printed) -> Finding:
         advised = checked.tokenizer.with_options(**{advice[1]: advice[2] == "True"})
         before, after = client(checked.tokenizer, engine), client(advised, engine)
         changed = survey([before, after], inputs, [IDS]).suspects[IDS]
-        gained = _count_unreachable(checked, before) - _count_unreachable(checked, after) if changed else 0
     except ExplorerError as error:
         return Finding(f"{opening} Leave it out, since it fails here. {error}", evidence)
     if not changed:
         return Finding(f"{opening} That is not true of this tokenizer: it changes no id that was tried.", evidence)
+    can_count = engine.can(Capability.PIPELINE)
+    gained = _count_unreachable(checked, before) - _count_unreachable(checked, after) if can_count else 0
     weight = weigh(checked.samples, changed)
     effect = f"It changes the ids of {weight}" if weight.harmed else "It changes the ids of some unusual texts"
     if gained > 0:
