@@ -54,7 +54,7 @@ _CONFIGURE_THEIR_ENDS = (
     "GPTNeoXTokenizer",
 )
 _CLEAN_UP = "clean_up_tokenization_spaces"
-_GENERIC_DEFAULTS = {"padding_side": "right", "truncation_side": "right", _CLEAN_UP: False}
+_GENERIC_DEFAULTS = {"padding_side": "right", "truncation_side": "right"}
 
 
 def definition_of(tokenizer: Tokenizer) -> Definition:
@@ -243,8 +243,8 @@ def _with_class_defaults(definition: Definition, source: Tokenizer) -> Definitio
     """Adds the settings that only the source's class had set, for a tokenizer that leaves that class."""
     loaded = profile_of(source).settings
     of_class = {name: value for name, value in loaded.items() if value != _GENERIC_DEFAULTS.get(name, value)}
-    if "model_input_names" in loaded:  # the generic class has token_type_ids in transformers 4, and not in 5
-        of_class["model_input_names"] = loaded["model_input_names"]
+    # The generic class's defaults for these have changed between releases.
+    of_class |= {name: loaded[name] for name in ("model_input_names", _CLEAN_UP) if name in loaded}
     return replace(definition, settings=of_class | definition.settings)
 
 

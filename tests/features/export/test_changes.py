@@ -10,6 +10,7 @@ from transformers import AutoTokenizer
 
 import explorer
 from explorer.core import limits
+from explorer.core.rules import Example
 from explorer.engines import pool
 from explorer.tokenizer.value import files_of
 from tests.examples import in_plain_4
@@ -233,3 +234,12 @@ def test_a_retrained_clip_decodes_its_words(sample_path, export, tmp_path):
     AutoTokenizer.from_pretrained(folder).save_pretrained(folder)
     real = AutoTokenizer.from_pretrained(export(explorer.train(sample_path, like=folder, vocab_size=700), []).path)
     assert real.decode(real.encode("the ferry"), skip_special_tokens=True) == "the ferry"
+
+
+@pytest.mark.slow
+def test_leaving_its_class_does_not_make_an_old_release_clean_up(from_example, tmp_path):
+    unset = {"tokenizer_config.json": {"clean_up_tokenization_spaces": None}}
+    result = explorer.export(
+        from_example(Example("llama-sentencepiece", patches=unset)), tmp_path, engines=["4.33-fast"]
+    )
+    assert result.ok and explorer.load(tmp_path).encode("a !", "4.33-fast").decoded.endswith("a !")

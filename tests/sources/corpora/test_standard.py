@@ -129,5 +129,5 @@ def test_a_wide_table_takes_work_in_step_with_its_width(tmp_path):
 
 def test_a_fenced_column_is_refused_with_its_cause(tmp_path):
     (tmp_path / "a.csv").write_text("```csv\ntext\nThe ferry left at dawn\n```\n")
-    with pytest.raises(explorer.ExplorerError, match="fence"):
-        list(explorer.corpus(tmp_path / "a.csv"))
+    with pytest.raises(ExplorerError, match="fence"):
+        read_with_notes(tmp_path / "a.csv")
