@@ -1,6 +1,8 @@
 """Comparing engines on the bench: as the person types, in a hunt, between releases, and for each spacing."""
 
+import threading
 from concurrent.futures import Future
+from contextlib import nullcontext
 
 from explorer.core import hosting, progress
 from explorer.core.errors import Cancelled, ExplorerError
@@ -21,6 +23,7 @@ BISECT = "bisect"  # the value of its button
 
 # The comparison that a page opens on, made once for all visitors. It is None if it could not be made.
 precomputed: dict[Question, Future[Comparison | None]] = {}
+precomputing = threading.Lock()  # held while its causes are worked out, so that no visitor does that a second time
 
 
 def question_of(state: State) -> Question:
@@ -58,7 +61,8 @@ def explain(session: Session) -> Result[Comparison] | None:
     try:
         with progress.watched_by(stop_if_superseded), workload("background"):
             result = compare_form(session)
-            result.value.explain()
+            with precomputing if result.question in precomputed else nullcontext():
+                result.value.explain()
         stop_if_superseded()
     except Cancelled:
         return None

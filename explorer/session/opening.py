@@ -19,6 +19,7 @@ from explorer.session import comparing
 from explorer.session.form import Form
 from explorer.session.shelf import Item
 from explorer.session.state import State
+from explorer.tokenizer.stated import FAST_4
 from explorer.tokenizer.value import client
 
 _SECONDS_FOR_THE_FIRST_VISITOR = 10
@@ -49,7 +50,8 @@ class Opening:
             with spare_cores:
                 start_worker(engine)
 
-        engines = [CURRENT, *map(find_engine, self.form.engines)]  # the first is the one that loads a tokenizer
+        # The first is the one that loads a tokenizer, and the last has a say in what its files state.
+        engines = [CURRENT, *map(find_engine, self.form.engines), FAST_4]
         with suppress(RuntimeError):  # Python is exiting
             on_each([engine for engine in engines if engine.installed], start)
 
@@ -64,8 +66,9 @@ class Opening:
                     comparing.precomputed.clear()
                     comparing.precomputed[comparing.question_of(State.opening(item, self.form))] = comparison
                 result = compare_input(item.tokenizer, self.form.input(), engines)
-                comparison.set_result(result)
-                result.explain()
+                with comparing.precomputing:
+                    comparison.set_result(result)
+                    result.explain()
                 time.sleep(_SECONDS_FOR_THE_FIRST_VISITOR)
                 with workload("background"):
                     on_each(engines, lambda name: client(item.tokenizer, name).describe())
