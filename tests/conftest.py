@@ -22,6 +22,7 @@ settings.load_profile("seeded")
 expect.set_options(timeout=60_000)
 
 SAMPLE = Path(explorer.__file__).parent / "samples" / "corpus.txt"
+SLOW_FIXTURES = {"stock", "chromium", "in_browser", "server", "port", "runtimes"}
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -113,7 +114,7 @@ def chromium():
 def pytest_collection_modifyitems(items):
     """Marks as slow each test that needs the Hub, a browser, another runtime or a running page."""
     for item in items:
-        if {"stock", "chromium", "in_browser", "server", "port", "runtimes"} & set(item.fixturenames):
+        if SLOW_FIXTURES & set(getattr(item, "fixturenames", ())):
             item.add_marker("slow")
 
 
