@@ -115,7 +115,8 @@ def test_a_normalized_token_that_slow_classes_match_otherwise_is_named_with_its_
     proof = explorer.export(trained(style).with_token("<NEW>"), tmp_path / "out", engines=["slow"]).proof
     by_kind = {difference.kind: difference for difference in proof.rows["4.57-slow"].differences}
     assert "normalized=False" in by_kind["fast-normalizes-added-token"].fix
-    assert proof.ok and proof.rows["4.57-slow"].as_in_source
+    # Slow BERT lower-cases a token that is added by a call, but not one that it reads from the files.
+    assert not proof.broken and proof.ok == proof.rows["4.57-slow"].as_in_source == (style == "llama2")
 
 
 def test_whisper_keeps_its_normalizer_and_its_language(stock, tmp_path):

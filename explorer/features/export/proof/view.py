@@ -43,6 +43,9 @@ def _name_successes(proof: Proof) -> Iterator[str]:
         yield f"{opening} differ in {listed(row.engine for row in differing)}, on {extent}."
     if failing := proof.engines("fails"):
         yield f"Like the source, the files do not load in {listed(failing)}."
+    for row in proof.rows.values():
+        if row.preset:
+            yield f"For {row.engine}, use the preset `{row.preset}`."
     if missing := [row.engine for row in _shown_rows(proof) if row.status == "not run"]:
         yield f"Not run: {listed(missing)}."
     if by_name := {proof.rows[name].class_to_name for name in same} - {""}:
@@ -170,6 +173,7 @@ def proof_text(proof: Proof, *, with_quirks: bool = True) -> str:
     lines = [f"{SIGNS[tone]} {indented(conclusion, 2).lstrip()}"]
     for row in _shown_rows(proof):
         lines.append(f"  {row.engine:<15} {outcome(row, with_quirks=with_quirks)}")
-        lines += [indented(line, 22) for line in details(row) if with_quirks]
+        shown = details(row) if with_quirks else [row.remark] if row.preset else []
+        lines += [indented(line, 22) for line in shown]
     examples = "\n".join(indented(line, 2) for line in mismatch_lines(proof) if with_quirks)
     return "\n\n".join(filter(None, ["\n".join(lines), examples, *change_notes(proof)]))
