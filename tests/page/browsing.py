@@ -9,13 +9,20 @@ from transformers import AutoTokenizer
 from explorer.tokenizer.value import files_of
 
 
+def wait_for_frames(element):
+    """Gradio passes a field's value, and the stamp of the bench, to its events only with a later frame."""
+    element.evaluate("async () => { for (let at = 0; at < 4; at++) await new Promise(requestAnimationFrame) }")
+
+
 def press(page, name):
+    wait_for_frames(page.get_by_role("button", name=name))
     page.get_by_role("button", name=name).click()
 
 
 def enter(page, label, text):
     box = page.get_by_label(label)
     box.fill(text)
+    wait_for_frames(box)
     box.press("Enter")
 
 

@@ -47,8 +47,10 @@ def test_the_conversation_follows_the_template_and_the_roles(page):
     expect(page.locator("#roles [data-for]")).to_have_css("opacity", "1")
     enter(page, "End (EOS)", "<|endoftext|>")
     expect(page.locator("#held")).to_contain_text("eos_token='<|endoftext|>'")
+    expect(drawn.locator("[data-for]")).to_have_css("opacity", "1")
     open_fold(page, "Rename a spare token")
     page.get_by_label("Spare token").fill("<|im_end|>")
+    expect(page.get_by_label("Spare token")).to_have_value("<|im_end|>")
     enter(page, "New text", "<|done|>")
     expect(drawn.locator(".learned .chip").nth(1)).to_have_text("<|done|>")
 
