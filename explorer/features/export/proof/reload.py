@@ -1,6 +1,7 @@
 """The written files in one engine, against the tokenizer's own encodings and against the source in that engine."""
 
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -45,14 +46,12 @@ class Expected:
         return inputs + structured_probes(self.tokenizer) if engine.can(Capability.PAIRS) else inputs
 
 
-def _load_source(tokenizer: Tokenizer, engine: Engine) -> Client | None:
-    """Returns None if the source did not run in that engine."""
-    try:
-        supported_texts(engine, tokenizer, profile_of(tokenizer), [])
-        client(tokenizer, engine).describe()
-    except (LoadFailed, NotApplicable):
-        return None
-    return client(tokenizer, engine)
+def load_source(tokenizer: Tokenizer, engine: Engine) -> Client:
+    """Returns the source in that engine. It raises if the source has no files for it, or they do not load."""
+    supported_texts(engine, tokenizer, profile_of(tokenizer), [])
+    source = client(tokenizer, engine)
+    source.describe()
+    return source
 
 
 def reload_files(expected: Expected, written: Tokenizer, engine: Engine) -> tuple[ProofRow, Survey]:
@@ -61,7 +60,10 @@ def reload_files(expected: Expected, written: Tokenizer, engine: Engine) -> tupl
     exported = client(written, engine)
     description = exported.describe()
     is_the_source = written == expected.source
-    source: Encoder | None = None if is_the_source else _load_source(expected.source, engine)
+    source: Encoder | None = None
+    if not is_the_source:
+        with suppress(LoadFailed, NotApplicable):
+            source = load_source(expected.source, engine)
     if source and engine == expected.engine and expected.source == expected.tokenizer:
         source = expected.encoder
     inputs = expected.list_inputs(engine, texts)

@@ -11,7 +11,7 @@ from explorer.engines.parallel import on_each
 from explorer.engines.table import STANDARD, EngineNames, distinct_engines, engine_names, list_runnable_engines
 from explorer.features.export.proof.explaining import Explainer
 from explorer.features.export.proof.libraries import missing_class, release_of, supported_texts
-from explorer.features.export.proof.reload import Expected, reload_files
+from explorer.features.export.proof.reload import Expected, load_source, reload_files
 from explorer.features.export.proof.result import ExplainedText, Proof, ProofRow
 from explorer.features.export.proof.texts import ProofTexts, choose_texts
 from explorer.probing.differences import find_other_ids
@@ -107,8 +107,7 @@ def _try_source(row: ProofRow, error: ExplorerError, source: Tokenizer, engine: 
     if row.status == "not run" or row.stopped:
         return row
     try:
-        supported_texts(engine, source, profile_of(source), [])
-        client(source, engine).describe()
+        load_source(source, engine)
     except ExplorerError as failure:
         return replace(row, source_failed=not isinstance(failure, NotApplicable))
     return replace(row, source_ran=True, status="fails" if isinstance(error, LoadFailed) else row.status)

@@ -95,13 +95,12 @@ def _grade_loss(weight: Weight) -> Severity:
 
 
 def _weigh_bytes(checked: CheckedTokenizer, absent: set[int]) -> Weight:
-    """Returns the share of texts with a character that has no entry, and that holds one of these bytes."""
+    """Returns the share of texts with a character that is spelled in bytes, one of which is absent."""
+    whole = set() if is_byte_level(checked.pipeline) else {" ", *checked.entries}
 
     def needs_one(encoding: Encoding) -> bool:
-        unseen = (each for each in encoding.text if is_spelled_in_bytes or each not in checked.entries)
-        return any(absent.intersection(each.encode()) for each in unseen if is_spelled_in_bytes or each != " ")
+        return any(absent.intersection(each.encode()) for each in set(encoding.text) - whole)
 
-    is_spelled_in_bytes = is_byte_level(checked.pipeline)
     return checked.weigh(needs_one, or_raises=True)
 
 

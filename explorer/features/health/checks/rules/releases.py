@@ -13,7 +13,7 @@ from explorer.engines.client import Answer, Client
 from explorer.features.compare import UNEXPLAINED, compare_input
 from explorer.features.health.checks.catalogue import CHECKS
 from explorer.features.health.checks.checked import CheckedTokenizer
-from explorer.features.health.checks.evidence import some
+from explorer.features.health.checks.evidence import pieces_of
 from explorer.features.health.checks.repairs import list_stated_forms
 from explorer.features.health.checks.upgrade import Upgrade
 from explorer.formats.families import WITH_TYPE_IDS
@@ -62,7 +62,7 @@ def _written(answer: Answer, aspect: Aspect, by_number: bool) -> str:
     if aspect is DECODED:
         return quoted(answer.decoded, 80)
     if aspect is IDS and not by_number:
-        return some((piece.text for piece in answer.pieces), 24)
+        return pieces_of(answer, 24)
     return f"the {aspect.noun} {list(values)}"
 
 
