@@ -1,4 +1,4 @@
-"""`check` on a data set against `apply_chat_template`: python -m benchmarks.chats [TOKENIZER ...]"""
+"""`check` on a data set against `apply_chat_template`, and on its rows against iterating: python -m benchmarks.chats [TOKENIZER ...]"""
 
 import json
 import random
@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from datasets import Dataset, concatenate_datasets, load_from_disk
 from transformers import AutoTokenizer
 
 import explorer
@@ -51,7 +52,35 @@ def speed(name: str, path: Path) -> Row:
             best[number] = min(best[number], time.perf_counter() - start)
     ours, loop, batch = best
     measured = f"{ours / batch:.1f} times ({ours:.1f} s against {batch:.1f} s), and {ours / loop:.1f} times a loop"
-    return f"{COUNT:,} conversations, {name}", "5 times one batch", measured, ours <= 5 * batch
+    return f"{COUNT:,} conversations, {name}", "3 times one batch", measured, ours <= 3 * batch
+
+
+def prepare_rows(name: str, chats: Path, folder: Path, copies: int) -> Path:
+    """Saves the conversations as a trainer prepares them, with the second half of each learned."""
+    rows = AutoTokenizer.from_pretrained(name).apply_chat_template(
+        [json.loads(line)["messages"] for line in chats.read_text("utf-8").splitlines()]
+    )["input_ids"]
+    labels = [[-100] * (len(ids) // 2) + ids[len(ids) // 2 :] for ids in rows]
+    concatenate_datasets([Dataset.from_dict({"input_ids": rows, "labels": labels})] * copies).save_to_disk(folder)
+    return folder
+
+
+def speed_of_rows(name: str, folder: Path) -> Row:
+    tokenizer, data = explorer.load(name), load_from_disk(folder)
+    start = time.perf_counter()
+    explorer.check(tokenizer, batches=data, max_length=512)
+    ours, start = time.perf_counter() - start, time.perf_counter()
+    for _ in data:
+        pass
+    peer = time.perf_counter() - start
+    measured = f"{ours / peer:.2f} times ({ours:.1f} s against {peer:.1f} s)"
+    return f"{len(data):,} prepared rows", "3 times iterating", measured, ours <= 3 * peer
+
+
+def compare_memory(subject: str, name: str, small: Path, large: Path) -> Row:
+    little, much = peak_memory("check", name, small), peak_memory("check", name, large)
+    measured = f"{much / little:.2f} times ({much:.0f} MB against {little:.0f} MB)"
+    return f"Ten times as many {subject}", "flat memory", measured, much <= 1.1 * little
 
 
 def main(*names: str) -> None:
@@ -60,9 +89,9 @@ def main(*names: str) -> None:
         small, large = (write_chats(Path(scratch, f"{count}.jsonl"), count) for count in (COUNT, 10 * COUNT))
         for name in names or [SMOLLM]:
             rows.append(speed(name, small))
-            little, much = peak_memory("check", name, small), peak_memory("check", name, large)
-            measured = f"{much / little:.2f} times ({much:.0f} MB against {little:.0f} MB)"
-            rows.append(("Ten times as many", "flat memory", measured, much <= 1.1 * little))
+            few, many = (prepare_rows(name, small, Path(scratch, f"rows-{each}"), each) for each in (1, 10))
+            rows.append(speed_of_rows(name, many))
+            rows += [compare_memory("conversations", name, small, large), compare_memory("rows", name, few, many)]
     print_table(rows)
 
 

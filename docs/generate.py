@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 from explorer.core import limits
 from explorer.features.compare.causes.catalogue import CAUSES
 from explorer.features.health.checks.catalogue import CHECKS
+from explorer.features.ids import ROW_FAULTS
 
 _GENERATED = "<!-- Written by docs/generate.py from the code's own tables. Change those, then run `make docs`. -->"
 
@@ -24,10 +26,10 @@ def causes(*aspects: str) -> str:
     return table(["Kind", "What happens", "Engines", "Changed in"], rows)
 
 
-def checks() -> str:
+def checks(rules: Iterable[Any]) -> str:
     return table(
         ["Code", "At worst", "Fault"],
-        ((f"`{rule.code}`", rule.at_worst or rule.severity, rule.summary) for rule in CHECKS),
+        ((f"`{rule.code}`", rule.at_worst or rule.severity, rule.summary) for rule in rules),
     )
 
 
@@ -62,7 +64,13 @@ release before. Those were found by [bisecting](runtimes.md#which-release-change
 
 ## Health checks
 
-{checks()}
+{checks(CHECKS)}
+
+## Faults of a trainer's rows
+
+`check` counts these in [batches](chats.md#check-the-trainers-own-batches), and `show` warns of them.
+
+{checks(ROW_FAULTS)}
 """,
         "limits.md": f"""{_GENERATED}
 # Limits

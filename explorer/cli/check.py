@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from explorer.cli import shared
+from explorer.core.options import parse_variables
 from explorer.features.health import check
 
 
@@ -13,6 +14,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--chats", nargs="+", type=Path, metavar="PATH", help="conversations to check, such as JSON Lines"
     )
+    parser.add_argument(
+        "--batches", nargs="+", type=Path, metavar="PATH", help="tokenized rows to check, such as a saved data set"
+    )
+    shared.add_variables(parser)
     parser.add_argument("--max-length", type=int, metavar="TOKENS", help="where the training would cut them")
     shared.add_reading(parser)
     shared.add_json(parser)
@@ -20,6 +25,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     tokenizer = shared.tokenizer_from(arguments)
-    health = check(tokenizer, shared.corpus_from(arguments.chats, arguments), arguments.max_length)
+    chats, batches = (shared.corpus_from(paths, arguments) for paths in (arguments.chats, arguments.batches))
+    variables = parse_variables(arguments.variable)
+    health = check(tokenizer, chats, arguments.max_length, batches=batches, variables=variables)
     shared.show(health, arguments)
     return 0 if health.ok else 1

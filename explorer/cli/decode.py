@@ -1,4 +1,4 @@
-"""Read a row of ids, with its padding and labels."""
+"""Read a row or a batch of ids, with its padding and labels."""
 
 import argparse
 import json

@@ -13,8 +13,8 @@ from explorer.core.decoding import decoded
 from explorer.core.display import without_controls
 from explorer.core.encodings import FLAGS, Json
 from explorer.core.errors import ExplorerError
-from explorer.core.options import parse_option
-from explorer.core.typed import unescape
+from explorer.core.options import parse_option, parse_variables
+from explorer.core.typed import parsed_literal, unescape
 from explorer.sources.corpora import corpus
 from explorer.sources.corpora.options import DOCUMENTS, ERRORS, QUOTES
 from explorer.sources.tokenizers import load
@@ -27,7 +27,7 @@ _NAMED_AS_IN_PYTHON = (
     *("column", "encoding", "document", "style", "like", "vocab_size", "new_tokens", "min_frequency"),
     *("max_token_length", "max_memory", "held_out", "reference", "limit", "overwrite", "chats", "max_length"),
     *("aspect", "bad", "header", "quotes", "separator", "sheet", "errors", "subset", "split", "pattern", "port"),
-    *("seed", "digits", "lowercase", "normalizer", "split_regex", "weights"),
+    *("seed", "digits", "lowercase", "normalizer", "split_regex", "weights", "batches", "tools"),
 )
 _READING = ("column", "document", "encoding", "errors", "header", "quotes", "separator", "sheet")
 # What messages call each argument.
@@ -35,6 +35,8 @@ LABELS = {name: "--" + name.replace("_", "-") for name in _NAMED_AS_IN_PYTHON} |
     "sizes": "--sweep",
     "special_tokens": "--special",
     "with_token": "--add",
+    "variables": "--variable",
+    "add_generation_prompt": "--generation-prompt",
 }
 
 
@@ -169,6 +171,27 @@ def as_read(source: CorpusSource, arguments: argparse.Namespace) -> CorpusSource
 
 def corpus_from(paths: list[Path] | None, arguments: argparse.Namespace) -> CorpusSource | None:
     return as_read(paths, arguments) if paths else None
+
+
+def add_variables(parser: argparse.ArgumentParser) -> None:
+    about = "for the chat template, such as enable_thinking=false; repeat for more"
+    parser.add_argument("--variable", action="append", default=[], metavar="NAME=VALUE", help=about)
+
+
+def add_template_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--tools", metavar="JSON", help="a list of JSON schemas, or a file that holds one")
+    parser.add_argument("--generation-prompt", action="store_true", help="as add_generation_prompt=True")
+    add_variables(parser)
+
+
+def template_arguments_from(arguments: argparse.Namespace) -> Json:
+    """Returns those that were given of `tools`, `add_generation_prompt` and `variables`."""
+    given = {
+        "tools": arguments.tools and parsed_literal(typed_or_read(arguments.tools), "--tools"),
+        "add_generation_prompt": arguments.generation_prompt,
+        "variables": parse_variables(arguments.variable),
+    }
+    return {name: value for name, value in given.items() if value}
 
 
 def add_strict(parser: argparse.ArgumentParser) -> None:

@@ -4,7 +4,7 @@ import json
 import re
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from numbers import Integral
 from typing import Literal, TypeGuard
@@ -17,6 +17,13 @@ from explorer.core.wording import argument, first_few, listed, quoted
 InputKind = Literal["text", "pair of texts", "list of words", "conversation"]
 _EXAMPLE = "[{'role': 'user', 'content': 'Hello'}]"
 GENERATION_MARK = re.compile(r"\{%(?P<before>[-+]?)\s*(?P<end>end)?generation\s*(?P<after>[-+]?)%\}")
+_CALL_ARGUMENTS = frozenset(
+    (
+        *("self", "conversation", "conversations", "messages", "tools", "chat_template", "add_generation_prompt"),
+        *("continue_final_message", "tokenize", "padding", "truncation", "max_length", "return_tensors"),
+        *("return_dict", "return_assistant_tokens_mask", "tokenizer_kwargs", "sanitize_control_tokens"),
+    )
+)
 _COMMENT = re.compile(r"\{#.*?#\}", re.DOTALL)
 
 
@@ -32,6 +39,8 @@ class Input:
     add_generation_prompt: bool = False
     max_length: int | None = None  # truncates
     pair_words: tuple[str, ...] | None = None  # the second list of words
+    tools: list[Json] | None = None  # these two are for a conversation's template
+    variables: Json = field(default_factory=dict)
 
     def __hash__(self) -> int:
         return hash((*self.parts, self.max_length))  # a message is a dict, which has no hash
@@ -54,6 +63,10 @@ class Input:
     def is_plain(self) -> bool:
         """Tells whether it is one text, which is not truncated."""
         return self.pair is None and self.words is None and self.messages is None and self.max_length is None
+
+    @property
+    def conversation(self) -> "Conversation":
+        return Conversation(list(self.messages or ()), self.tools, self.add_generation_prompt, self.variables)
 
     @property
     def texts(self) -> list[str]:
@@ -115,7 +128,7 @@ class Input:
             options["pair"] = list(self.pair_words)
         if self.max_length is not None:
             options["max_length"] = self.max_length
-        return options
+        return options | self.conversation.options
 
 
 @dataclass(frozen=True)
@@ -125,6 +138,32 @@ class Conversation:
     messages: list[Json]
     tools: list[Json] | None = None
     add_generation_prompt: bool = False
+    variables: Json = field(default_factory=dict)  # such as `enable_thinking`
+    unlearned: Sequence[int] = ()  # the numbers of the messages that a data set keeps out of the loss, as a prompt's
+    is_plain: bool = False  # a prompt and a completion as two texts, which a trainer joins with no template
+
+    @property
+    def options(self) -> Json:
+        """Returns the other arguments of `chat` and `compare`, where those are not the defaults."""
+        given = {"tools": self.tools, "add_generation_prompt": self.add_generation_prompt, "variables": self.variables}
+        return {name: value for name, value in given.items() if value}
+
+    @property
+    def template_arguments(self) -> Json:
+        """Returns the same as arguments of `apply_chat_template`."""
+        return {name: value for name, value in self.options.items() if name != "variables"} | self.variables
+
+    def with_defaults(self, variables: Json) -> "Conversation":
+        """Returns it with these variables too, where it has no value of its own."""
+        return replace(self, variables=variables | self.variables) if variables else self
+
+    def as_input(self) -> Input:
+        return Input(
+            messages=tuple(self.messages),
+            add_generation_prompt=self.add_generation_prompt,
+            tools=self.tools,
+            variables=self.variables,
+        )
 
 
 def quoted_input(given: Input) -> str:
@@ -142,7 +181,8 @@ def quoted_input(given: Input) -> str:
         wording = f"the pair {quoted(given.text)} and {quoted(given.pair)}"
     else:
         wording = quoted(given.text)
-    options = [f"{name}={value}" for name, value in given.options.items() if name != "pair"]
+    shown = {name: value for name, value in given.options.items() if name not in ("pair", "variables")}
+    options = [name if name == "tools" else f"{name}={value!r}" for name, value in (shown | given.variables).items()]
     return f"{wording} with {listed(options)}" if options else wording
 
 
@@ -158,13 +198,28 @@ def checked_flag(value: object, name: str) -> bool:
 
 
 def checked_input(
-    text: object, add_special_tokens: object = True, pair: object = None, max_length: object = None
+    text: object,
+    add_special_tokens: object = True,
+    pair: object = None,
+    max_length: object = None,
+    **for_template: object,
 ) -> Input:
     """Returns the input for the arguments of `encode`. `text` may also be a list of words or of messages.
+
+    `for_template` has the further arguments of `checked_conversation`.
 
     >>> checked_input(["New", "York"]).words
     ('New', 'York')
     """
+    given = _checked_kind_of_input(text, add_special_tokens, pair, max_length)
+    if given.messages is not None:
+        return replace(checked_conversation(given.messages, **for_template).as_input(), max_length=given.max_length)
+    if named := [name for name, value in for_template.items() if value]:
+        raise ExplorerError(f"{argument(named[0] + '=')} is for a conversation. Give a list of messages.")
+    return given
+
+
+def _checked_kind_of_input(text: object, add_special_tokens: object, pair: object, max_length: object) -> Input:
     specials, length = checked_flag(add_special_tokens, "add_special_tokens"), checked_length(max_length)
     if isinstance(text, str | bytes | Mapping | set | frozenset) or not isinstance(text, Iterable):
         if pair is not None and not isinstance(pair, str):
@@ -238,7 +293,9 @@ def checked_messages(messages: object) -> list[Json]:
     return _copy_as_json([dict(message) for message in messages], f"Messages take plain values, as in {_EXAMPLE}")
 
 
-def checked_conversation(messages: object, tools: object = None, add_generation_prompt: object = False) -> Conversation:
+def checked_conversation(
+    messages: object, tools: object = None, add_generation_prompt: object = False, variables: object = None
+) -> Conversation:
     """Returns the conversation for the arguments of `chat`."""
     if not _is_conversation(messages):
         raise ExplorerError(f"A conversation is a list of messages with a role each, as in {_EXAMPLE}.")
@@ -247,7 +304,20 @@ def checked_conversation(messages: object, tools: object = None, add_generation_
         if not (isinstance(tools, list | tuple) and all(isinstance(tool, Mapping) for tool in tools)):
             raise ExplorerError(f"{advice}. For a Python function, give transformers.utils.get_json_schema(function).")
         tools = _copy_as_json([dict(tool) for tool in tools], advice)
-    return Conversation(checked_messages(messages), tools, bool(add_generation_prompt))
+    is_prompted = checked_flag(add_generation_prompt, "add_generation_prompt")
+    return Conversation(checked_messages(messages), tools, is_prompted, checked_variables(variables))
+
+
+def checked_variables(variables: object) -> Json:
+    """Returns a copy of a chat template's variables that holds plain JSON values only."""
+    if variables is None:
+        return {}
+    advice = "A template's variables are a dict of names and plain values, such as {'enable_thinking': False}"
+    if not (isinstance(variables, Mapping) and all(isinstance(name, str) for name in variables)):
+        raise ExplorerError(f"{advice}.")
+    if taken := sorted(_CALL_ARGUMENTS.intersection(variables)):
+        raise ExplorerError(f"`{taken[0]}` is an argument of apply_chat_template, and no variable. Leave it out.")
+    return _copy_as_json([dict(variables)], advice)[0]
 
 
 def _copy_as_json(records: list[Json], advice: str) -> list[Json]:
@@ -290,3 +360,14 @@ def has_generation_marks(source: str) -> bool:
     (True, False)
     """
     return bool(GENERATION_MARK.search(_COMMENT.sub("", source)))
+
+
+def without_generation_marks(source: str) -> str:
+    """Puts a statement that does nothing in place of each mark, so that Jinja trims the same whitespace.
+
+    >>> without_generation_marks("{%- generation %}a{% endgeneration -%}")
+    '{%- if true %}a{% endif -%}'
+    """
+    return GENERATION_MARK.sub(
+        lambda mark: f"{{%{mark['before']} {'endif' if mark['end'] else 'if true'} {mark['after']}%}}", source
+    )

@@ -108,6 +108,17 @@ def parse_option(typed: str) -> Json:
         return {name: value}
 
 
+def parse_variables(typed: Sequence[str]) -> Json:
+    """Returns a chat template's variables, which were typed as name=value.
+
+    >>> parse_variables(["enable_thinking=false", "", "date_string=1 May 2026"])
+    {'enable_thinking': False, 'date_string': '1 May 2026'}
+    """
+    if wrong := next((each for each in typed if each.strip() and "=" not in each), None):
+        raise ExplorerError(f"Write a variable as name=value, such as enable_thinking=false, not {wrong[:60]!r}.")
+    return {name: value for each in typed if each.strip() for name, value in parse_option(each).items()}
+
+
 def _find_nearest(name: str, options: Sequence[str] = KNOWN_OPTIONS) -> tuple[str, float]:
     [(nearest, similarity, _)] = process.extract(name.lower(), options, scorer=OSA.normalized_similarity, limit=1)
     return nearest, similarity

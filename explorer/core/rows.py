@@ -1,48 +1,47 @@
-"""A row of ids as people hold it: a list, an array, a tensor, a batch of one, or what Python prints for those."""
+"""A row or a batch of ids as people hold it: a list, an array, a tensor, or what Python prints for those."""
 
 import re
 from collections.abc import Iterable, Mapping
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import Any
 
 from explorer.core.errors import ExplorerError
 from explorer.core.inputs import checked_text
+from explorer.core.typed import parsed_literal
 from explorer.core.wording import quoted
 
 Ids = Iterable[Any] | Mapping[str, Any] | str | int
 IGNORED = -100  # the label that the loss leaves out
-_KEY = re.compile(r"""(?:['"](\w+)['"]\s*:|\b(input_ids|labels|attention_mask)\s*[:=])""")
+_KEY = re.compile(r"""(?:['"](\w+)['"]\s*:|\b(input_ids|labels|\w+_masks?)\s*[:=])""")
 _SCALAR = re.compile(r"\b(?:np\.\w+|tensor)\((-?\d+)(?:,\s*\w+=[^()]*)?\)")
 # What a print has beside the values, such as `Out[3]:`, `device='cuda:0'` or `shape=(3,)`.
 _NO_VALUES = re.compile(r"Out ?\[\d+\]:|\b(?:shape|size)=\([^()]*\)|\b(?:device|dtype)=[^\s,()]+")
 _INNERMOST = re.compile(r"\[([^\[\]]*)\]")
+_FOR_EACH_TOKEN = re.compile(r"input_ids|labels|\w+_masks?|position_ids|seq_idx|seq_lengths")
 _WHOLE_NUMBER = re.compile(r"-?[0-9]{1,18}")
 
 
-class Row(NamedTuple):
-    ids: list[int]
-    labels: list[int] | None = None
-    attention_mask: list[int] | None = None
+def read_columns(ids: Any, labels: Any = None) -> Any:
+    """Returns a collator's dict with lists for its prints and tensors. A list of such dicts stays a list.
 
-
-def checked_row(ids: Any, labels: Any = None) -> Row:
-    """`ids` may be all that a collator gave, which can hold the labels too.
-
-    >>> checked_row("{'input_ids': tensor([[5, 6]], device='cuda:0'), 'labels': tensor([[-100, 6]])}")
-    Row(ids=[5, 6], labels=[-100, 6], attention_mask=None)
+    >>> read_columns("{'input_ids': tensor([[5, 6]], device='cuda:0'), 'labels': tensor([[-100, 6]])}")
+    {'input_ids': [5, 6], 'labels': [-100, 6]}
     """
+    if isinstance(ids, str) and re.match(r"\s*\[\s*\{", ids):
+        return [read_columns(each) for each in re.findall(r"\{[^{}]*\}", ids)]
+    if isinstance(ids, list) and ids and isinstance(ids[0], Mapping) and labels is None:
+        return [read_columns(each) for each in ids]
     named = _named(ids, "input_ids")
     if labels is not None:
-        named = named | {"labels": _named(labels, "labels")["labels"]}
-    numbers = _numbers(named["input_ids"], "ids")
-    others = {name: _numbers(named[name], name) for name in Row._fields[1:] if named.get(name) is not None}
-    for name, values in others.items():
-        if len(values) != len(numbers):
-            raise ExplorerError(
-                f"The row has {len(numbers):,} ids, but {len(values):,} values in {name}. There must be one for each. "
-                "To read an encoder-decoder model's labels, give them alone, as the ids."
-            )
-    return Row(numbers, **others)
+        named["labels"] = _named(labels, "labels")["labels"]
+    columns = {name: value for name, value in named.items() if value is not None and not isinstance(value, str)}
+    if isinstance(named.get("word_ids"), str):
+        columns["word_ids"] = parsed_literal(named["word_ids"].rstrip(" ,}\n"), "The word ids")
+    for name in filter(_FOR_EACH_TOKEN.fullmatch, map(str, named)):
+        if name == "input_ids" or named[name] is not None:
+            rows = _read_rows(named[name], name.replace("input_", ""))
+            columns[name] = rows if len(rows) > 1 else rows[0]
+    return columns
 
 
 def checked_ids(ids: Any) -> list[int]:
@@ -51,7 +50,10 @@ def checked_ids(ids: Any) -> list[int]:
     >>> checked_ids("[  5 600]"), checked_ids("5, 600"), checked_ids([[5, 600]])
     ([5, 600], [5, 600], [5, 600])
     """
-    return _numbers(_named(ids, "input_ids")["input_ids"], "ids")
+    rows = _read_rows(_named(ids, "input_ids")["input_ids"], "ids")
+    if len(rows) > 1:
+        raise _several_rows(len(rows), "ids")
+    return rows[0]
 
 
 def _named(value: Any, name: str) -> dict[str, Any]:
@@ -71,23 +73,21 @@ def _named(value: Any, name: str) -> dict[str, Any]:
     return dict(value)
 
 
-def _numbers(value: Any, name: str) -> list[int]:
+def _read_rows(value: Any, name: str) -> list[list[int]]:
     if isinstance(value, str):
-        return _printed_numbers(value, name)
+        return _read_printed_rows(value, name)
     value = _as_python(getattr(value, "ids", value))  # an encoding has its ids
     if isinstance(value, bytes | set | frozenset) or not isinstance(value, Iterable | Integral):
         raise ExplorerError(f"The {name} must be a list, an array or a tensor, not {type(value).__name__}.")
     items = [_as_python(each) for each in value] if isinstance(value, Iterable) else [value]
     if items and all(isinstance(each, list | tuple) for each in items):
-        if len(items) > 1:
-            raise _several_rows(len(items), name)
-        return _numbers(items[0], name)
+        return [row for each in items for row in _read_rows(each, name)]
     for each in items:
-        if not isinstance(each, Integral) or (isinstance(each, bool) and name != "attention_mask"):
+        if not isinstance(each, Integral) or (isinstance(each, bool) and "mask" not in name):
             raise _not_a_number(repr(each), name)
         if abs(int(each)) >= 2**63:
             raise ExplorerError(f"The {name} hold a number that is too large for any tensor.")
-    return list(map(int, items))
+    return [list(map(int, items))]
 
 
 def _as_python(value: Any) -> Any:
@@ -96,21 +96,19 @@ def _as_python(value: Any) -> Any:
     return value.numpy().tolist() if hasattr(value, "numpy") else value  # TensorFlow
 
 
-def _printed_numbers(typed: str, name: str) -> list[int]:
+def _read_printed_rows(typed: str, name: str) -> list[list[int]]:
     bare = _SCALAR.sub(r"\1", _NO_VALUES.sub("", checked_text(typed).replace("−", "-")))
     if "..." in bare or "…" in bare:
         raise ExplorerError(f"The print leaves some of the {name} out (...). Print them whole, with .tolist().")
     if bare.count("[") > bare.count("]"):
         raise ExplorerError(f"The {name} lack a closing bracket, so their end may be missing. Paste them whole.")
     rows = _INNERMOST.findall(bare)
-    if len(rows) > 1:
-        raise _several_rows(len(rows), name)
     if rows and (stray := re.search(r"\b\d+", _INNERMOST.sub("", bare))):
         raise ExplorerError(f"The number {stray[0][:20]} stands outside the brackets of the {name}. Paste one list.")
-    words = re.findall(r"[^\s,;]+", rows[0] if rows else bare.strip().strip("()"))
-    if wrong := next((word for word in words if not _WHOLE_NUMBER.fullmatch(word)), None):
+    words = [re.findall(r"[^\s,;]+", row) for row in rows or [bare.strip().strip("()")]]
+    if wrong := next((word for row in words for word in row if not _WHOLE_NUMBER.fullmatch(word)), None):
         raise _not_a_number(wrong, name)
-    return list(map(int, words))
+    return [list(map(int, row)) for row in words]
 
 
 def _several_rows(count: int, name: str) -> ExplorerError:

@@ -31,32 +31,42 @@ def build(page: Page, tab: Tab, fields: Fields) -> None:
 
 def _build_conversation(page: Page, tab: Tab, fields: Fields) -> None:
     with gr.Row(equal_height=True):
-        box: dict[str, Any] = {"lines": 6, "max_lines": 6, "min_width": 300, "autoscroll": False}
+        box: dict[str, Any] = {"lines": 6, "max_lines": 6, "min_width": 300, "scale": 2, "autoscroll": False}
         messages = text_box(
             chatting.OPENING_MESSAGES, label=TEXT_LABELS["Conversation"], elem_id="chat-messages", **box
         )
         template = text_box(label="Chat template", elem_id="chat-template", **box)
+        variables = _build_variables_box(lines=6, max_lines=6, elem_id="chat-variables")
     with gr.Row(elem_classes="switches"):
         prompt, ids = switch("Add the generation prompt"), switch("Show ids")
     roles = panel(elem_id="roles")
     turns = panel(elem_id="turns")
     seen = hidden()  # the session's `changed_at` and a hash of its template, when this view was last drawn
-    fields.remember("chat", messages=messages, prompt=prompt, ids=ids)
+    fields.remember("chat", messages=messages, variables=variables, prompt=prompt, ids=ids)
 
-    def draw(session: Session, last: str, source: str, typed: str, prompted: bool, with_ids: bool) -> Updates:
+    def draw(
+        session: Session, last: str, source: str, typed: str, values: str, prompted: bool, with_ids: bool
+    ) -> Updates:
         changed_at, _, last_hash = last.partition(" ")
         has_changed, known = changed_at != str(session.changed_at), chatting.typed_template(session.state)
         updates: Updates = {roles: roles_html(session.state.current)} if has_changed else {}
         if has_changed and last_hash != _hash(known):  # any other change leaves alone what is being typed
             updates[template] = source = known
         chatting.type_template(session, source)
-        drawn = conversation_html(session, typed, prompted=prompted, look=Look(ids=with_ids), has_boxes=True)
+        drawn = conversation_html(
+            session, typed, variables=values, prompted=prompted, look=Look(ids=with_ids), has_boxes=True
+        )
         return updates | {turns: drawn, seen: f"{session.changed_at} {_hash(source)}"}
 
-    controls = [template, messages, prompt, ids]
+    controls = [template, messages, variables, prompt, ids]
     outputs = [template, seen, roles, turns]
     page.draw([tab.refresh, *changes(*controls)], draw, [seen, *controls], outputs, errors=turns)
     _build_renaming(page)
+
+
+def _build_variables_box(**options: Any) -> gr.Textbox:
+    about = "one on each line, such as enable_thinking=false"
+    return text_box(label="Template variables", placeholder=about, min_width=200, **options)
 
 
 def _hash(text: str) -> str:
@@ -77,17 +87,22 @@ def _build_renaming(page: Page) -> None:
 
 def _build_checks(page: Page, tab: Tab, fields: Fields) -> None:
     documents = build_document_fields(page, tab.refresh, "Conversations", name="chat", previews=False)
-    length = gr.Textbox("", label="Max. length", placeholder="no limit", max_lines=1)
+    with gr.Row():
+        length = gr.Textbox("", label="Max. length", placeholder="no limit", max_lines=1)
+        variables = _build_variables_box(max_lines=4)
     status = panel()
     page.build_job_panel("repair")
     findings = panel(elem_id="chat-health")
-    fields.remember("chats", **documents.controls, length=length)
+    fields.remember("chats", **documents.controls, length=length, variables=variables)
 
-    def draw(session: Session, longest: str, *reading: Any) -> Markup:
-        return findings_html(session, Documents(*reading), read_number(longest, argument("max_length")))
+    def draw(session: Session, longest: str, values: str, *reading: Any) -> Markup:
+        limit = read_number(longest, argument("max_length"))
+        return findings_html(session, Documents(*reading), limit, chatting.read_variables(values))
 
-    triggers = [tab.refresh, *documents.changed, *commits(length)]
-    page.draw_slowly(triggers, draw, [length, *documents.inputs], [findings], status=status, label="Checking")
+    triggers = [tab.refresh, *documents.changed, *commits(length, variables)]
+    page.draw_slowly(
+        triggers, draw, [length, variables, *documents.inputs], [findings], status=status, label="Checking"
+    )
 
 
 def _build_ids(page: Page, tab: Tab, fields: Fields) -> None:

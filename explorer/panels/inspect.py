@@ -2,6 +2,7 @@
 
 from markupsafe import Markup
 
+from explorer.core.encodings import Json
 from explorer.core.inputs import Input
 from explorer.features.diff import diff_html
 from explorer.features.health import health_html
@@ -22,8 +23,10 @@ def stages_html(session: Session, given: Input, *, raw: bool = False) -> Markup:
     return result_html(result, trace_html(result.value, word, raw=raw, buttons=True))
 
 
-def findings_html(session: Session, chats: Documents, max_length: int | None = None) -> Markup:
-    result = inspecting.check_bench(session, chats, max_length)
+def findings_html(
+    session: Session, chats: Documents, max_length: int | None = None, variables: Json | None = None
+) -> Markup:
+    result = inspecting.check_bench(session, chats, max_length, variables)
     return result_html(result, health_html(result.value, buttons=True))
 
 

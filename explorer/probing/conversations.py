@@ -28,6 +28,13 @@ WITH_TOOLS = Conversation(
     ],
     tools=[{"type": "function", "function": _WEATHER}],
 )
+WITH_REASONING = Conversation(
+    [
+        *_turns(_QUESTION),
+        {"role": "assistant", "reasoning_content": "A greeting.", "content": "Hi."},
+        *_turns(*_EXCHANGES[2:]),
+    ]
+)
 VARIED = (
     ONE_QUESTION,
     TWO_EXCHANGES,
@@ -35,7 +42,7 @@ VARIED = (
     Conversation(_turns(*_EXCHANGES[:3]), add_generation_prompt=True),
     Conversation(_turns(("system", "Answer briefly."), *_EXCHANGES[:2])),
     Conversation(_turns(("user", " Indent this.\n"), ("assistant", "\n    x = 1\n"))),
-    Conversation([*_turns(_QUESTION), {"role": "assistant", "reasoning_content": "A greeting.", "content": "Hi."}]),
+    Conversation(WITH_REASONING.messages[:2]),
 )
 
 CHATML = """\

@@ -5,7 +5,7 @@ from itertools import islice, pairwise
 
 from explorer.core.encodings import Encoding, Token
 from explorer.core.offsets import BadOffset, find_bad_offsets
-from explorer.core.wording import counted, quoted
+from explorer.core.wording import counted, first_few, quoted
 from explorer.probing.findings import Finding, warn
 
 DOUBLE_BOS = "double-bos"
@@ -24,6 +24,7 @@ def find_faults(encoding: Encoding, bos_id: int | None = None, would_add: Sequen
         _report_offsets(encoding, [bad for bad in bad_offsets if bad.is_empty]),
         _report_offsets(encoding, [bad for bad in bad_offsets if not bad.is_empty]),
         _find_joined_words(encoding),
+        _find_lost_words(encoding),
     ]
     return [finding for finding in found if finding]
 
@@ -103,3 +104,24 @@ def _find_joined_words(encoding: Encoding) -> Finding | None:
                 "Start each word with a space.",
             )
     return None
+
+
+def _find_lost_words(encoding: Encoding) -> Finding | None:
+    if encoding.words is None or encoding.word_ids is None:
+        return None
+    whole = encoding.whole or encoding  # the words that truncation cuts off are not meant
+    first_text = (whole.word_ids or [])[: whole.separator[0] if whole.separator else None]
+    return find_words_without_tokens(first_text, encoding.words)
+
+
+def find_words_without_tokens(word_ids: Sequence[int | None], words: Sequence[str] = ()) -> Finding | None:
+    """Reports the words that no token stands for. Without the `words` themselves, only a gap in their ids shows one."""
+    seen = {each for each in word_ids if each is not None}
+    if not (lost := [each for each in range(max(len(words), max(seen, default=0))) if each not in seen]):
+        return None
+    named = first_few((f"{each} ({quoted(words[each])})" if words else each for each in lost), 5, ", ")
+    return warn(
+        "word-without-token",
+        f"No token for word {named}, counted from 0.",
+        "Its label is lost, and labels that are lined up by counting words are shifted from there on.",
+    )

@@ -109,14 +109,14 @@ class Finding:
 
     message: str
     evidence: str = ""
-    remedies: Sequence[Remedy] = ()  # the first that works becomes the `fix`
+    remedies: Iterable[Remedy] = ()  # the first that works becomes the `fix`
     code: str = ""
     severity: Severity = "error"  # a rule sets it where this case is milder than its usual one
     weight: Weight | None = None  # None for a fault that lies in no text, such as a setting for training
     fix: Repair | None = None
     snippet: str | None = None  # Python that mends what is not the tokenizer's to mend
-    count: int | None = None  # of the user's conversations that have this fault, if they were checked for it
-    where: str | None = None  # the first of them
+    count: int | None = None  # of the user's conversations or rows that have this fault, if they were checked for it
+    where: str | None = None  # the first of those conversations, or the worst of those rows
     example: Displayed | None = None  # that one as the model sees it, unless the template refuses it
 
     @property

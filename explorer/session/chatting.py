@@ -3,9 +3,11 @@
 import json
 from dataclasses import dataclass, replace
 
+from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
-from explorer.core.inputs import checked_text
-from explorer.features.chat import Chat, Source, Template, read_chat, template_of
+from explorer.core.inputs import checked_text, checked_variables
+from explorer.core.options import parse_variables
+from explorer.features.chat import Chat, Source, Templates, read_chat, template_of
 from explorer.probing.conversations import CHATML, WITH_TOOLS
 from explorer.session.conversation import typed_conversation
 from explorer.session.session import Result, Session, Stale
@@ -14,6 +16,7 @@ from explorer.session.state import State, StateChange, make_edit
 from explorer.tokenizer.value import Tokenizer
 
 MESSAGES = "chat.messages"  # the choices that hold what is typed
+VARIABLES = "chat.variables"
 DRAFT = "chat.draft"  # None while the template is the tokenizer's own
 OPENING_MESSAGES = "user: What is a token?\nassistant: A piece of text with an id.\nuser: Thanks!\nassistant: Gladly."
 
@@ -24,9 +27,16 @@ class ShownTemplate:
 
     draft: Source | None
     is_edited: bool  # an emptied box is edited, and has no draft
+    variables: str = ""  # as they are typed
 
     def make_change(self, item: Item, button: str) -> StateChange:
         match button:
+            case _ if "=" in button:
+                name = button.partition("=")[0]
+                others = [line for line in self.variables.splitlines() if line.partition("=")[0].strip() != name]
+                return StateChange(
+                    f"setting {name}", choices={VARIABLES: "\n".join([*filter(str.strip, others), button])}
+                )
             case "use" if self.draft:
                 edited = item.tokenizer.with_options(chat_template=self.draft)
                 return replace(make_edit(item, edited, "setting the chat template"), choices={DRAFT: None})
@@ -55,7 +65,12 @@ def type_template(session: Session, typed: str) -> None:
     session.choose({DRAFT: None if checked_text(typed) == own_template(session.tokenizer) else typed})
 
 
-def show_template(session: Session) -> Result[ShownTemplate]:
+def read_variables(typed: str) -> Json:
+    """Returns the variables that were typed, one on each line."""
+    return checked_variables(parse_variables(typed.splitlines()))
+
+
+def show_template(session: Session, variables: str = "") -> Result[ShownTemplate]:
     """Returns the template in the box, as the result that the buttons round a conversation act on."""
     state = session.state
     tokenizer, typed = state.current.tokenizer, typed_template(state)
@@ -64,7 +79,7 @@ def show_template(session: Session) -> Result[ShownTemplate]:
     if is_edited and typed:
         own = template_of(tokenizer)
         draft = own | {"default": typed} if isinstance(own, dict) else typed
-    shown = ShownTemplate(draft, is_edited)
+    shown = ShownTemplate(draft, is_edited, variables)
     return session.get_or_make("chat", state, shown, lambda: shown)
 
 
@@ -72,4 +87,5 @@ def read_conversation(tokenizer: Tokenizer, template: ShownTemplate, typed: str,
     """Returns the typed conversation under that template, with the generation prompt if `prompted`."""
     if not template.draft and (template.is_edited or not template_of(tokenizer)):
         raise ExplorerError("There is no chat template. Set one, or load an instruction-tuned model's tokenizer.")
-    return read_chat(Template(tokenizer, template.draft), typed_conversation(typed, prompted))
+    conversation = typed_conversation(typed, prompted).with_defaults(read_variables(template.variables))
+    return read_chat(Templates(tokenizer, template.draft), conversation)

@@ -7,7 +7,7 @@ from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
 from explorer.core.inputs import Conversation, checked_conversation, checked_text
 from explorer.core.typed import parsed_literal
-from explorer.sources.conversations import conversation_in
+from explorer.sources.conversations import read_row
 from explorer.sources.corpora.context import Context
 
 _TURN = re.compile(r"^[ \t]*(system|developer|user|assistant|tool)[ \t]*: ?", re.IGNORECASE | re.MULTILINE)
@@ -36,7 +36,9 @@ def typed_conversation(typed: str, add_generation_prompt: bool = False) -> Conve
     if checked_text(typed).lstrip().startswith(("[", "{")):
         value = parsed_literal(typed, "The conversation")
         is_one_message = isinstance(value, dict) and "role" in value
-        pasted = conversation_in([value] if is_one_message else value, Context()) or checked_conversation([])
+        [pasted, *others] = read_row([value] if is_one_message else value, Context()) or [checked_conversation([])]
+        if others:
+            raise ExplorerError("This is a preference pair, which is two conversations. Give one of its answers.")
         return replace(pasted, add_generation_prompt=add_generation_prompt)
     before, *turns = _TURN.split(typed)
     if before.strip() or not turns:

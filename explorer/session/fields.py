@@ -40,6 +40,7 @@ _FIELDS = {
     "reference": "The files are translations of",
     "max_length": "Max. length",
     "chats": "Conversations",
+    "variables": "Template variables",
     "pair": "Second text",
     "limit": "Length limit",
     "overwrite": "Overwrite a tokenizer that is there",

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from explorer.core import hosting
+from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
 from explorer.core.inputs import Input
 from explorer.core.wording import call
@@ -256,17 +257,19 @@ def trace_input(session: Session, given: Input) -> tuple[Result[Trace], str | No
     return replace(result, code=script(*lines)), word
 
 
-def check_bench(session: Session, chats: Documents, max_length: int | None = None) -> Result[Health]:
+def check_bench(
+    session: Session, chats: Documents, max_length: int | None = None, variables: Json | None = None
+) -> Result[Health]:
     """Returns the health of the tokenizer on the bench, with any conversations that were given.
 
     The check runs once for each tokenizer, whichever tab asks, and again when more engines can take part.
     """
     state, installed = session.state, [name for name, engine in ENGINES.items() if engine.installed]
     tokenizer = state.current.tokenizer
-    options: dict[str, Any] = {"max_length": max_length} if chats.is_given and max_length else {}
+    options = _drop_empty(max_length=max_length if chats.is_given else None, variables=variables or None)
     checking = call("explorer.check", Variable("tok"), **({"chats": chats.code} if chats.is_given else {}), **options)
     return session.get_or_make(
-        "health of chats" if chats.is_given else "health",
+        "health of chats" if chats.is_given or options else "health",
         state,
         (installed, chats.identity, options),
         lambda: check(tokenizer, chats.corpus(), **options),

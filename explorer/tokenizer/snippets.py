@@ -107,8 +107,7 @@ def _write_encoding(given: Input) -> str:
     """
     options: Json = {} if given.max_length is None else {"truncation": True, "max_length": given.max_length}
     if given.messages is not None:
-        if given.add_generation_prompt:
-            options["add_generation_prompt"] = True
+        options |= given.conversation.template_arguments
         return call("tokenizer.apply_chat_template", given.argument, return_dict=True, **options)
     if not given.add_special_tokens:
         options["add_special_tokens"] = False

@@ -10,6 +10,7 @@ from explorer.core.rules import Example
 from explorer.engines.table import find_engine
 from explorer.features.compare.causes.catalogue import CAUSES, CauseRule
 from explorer.features.health.checks.catalogue import CHECKS, CheckRule
+from explorer.features.ids.faults import ROW_FAULTS, RowRule
 from explorer.probing.gate import effect_of
 from tests.examples import assert_fix_works
 
@@ -49,16 +50,20 @@ def assert_fault_is_found(rule, from_example):
     repair = findings[rule.code].fix
     assert (repair is not None) == example.has_fix
     if example.has_fix:
-        assert rule.code not in findings_of(repair.tokenizer)
+        assert rule.code not in findings_of(repair.tokenizer, **example.call)
         assert repair.optional == (rule.code not in DEFAULT_REPAIRS), repair.description
         if repair.optional and rule.code != "decoding-changes-in-5":
             assert (cost := effect_of(from_example(example), repair.tokenizer).cost) and cost in repair.description
 
 
-ASSERTIONS = {CauseRule: assert_cause_is_named, CheckRule: assert_fault_is_found}
+def assert_row_is_counted(rule, from_example):
+    assert findings_of(from_example(rule.example), **rule.example.call)[rule.code].count == 1
 
 
-@pytest.mark.parametrize("rule", [*CAUSES, *CHECKS], ids=lambda rule: f"{type(rule).__name__}-{rule.code}")
+ASSERTIONS = {CauseRule: assert_cause_is_named, CheckRule: assert_fault_is_found, RowRule: assert_row_is_counted}
+
+
+@pytest.mark.parametrize("rule", [*CAUSES, *CHECKS, *ROW_FAULTS], ids=lambda rule: f"{type(rule).__name__}-{rule.code}")
 def test_a_rule_fires_on_its_example(rule, from_example, request):
     assert rule.summary
     if any(find_engine(name).program for name in rule.example.engines):

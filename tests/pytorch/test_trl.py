@@ -1,7 +1,5 @@
 """TRL knows a chat template by its exact text, so default repairs and exports must leave each of its own usable."""
 
-from importlib.resources import files
-
 import pytest
 from transformers import AutoTokenizer
 from trl.chat_template_utils import add_response_schema, get_training_chat_template
@@ -9,12 +7,9 @@ from trl.chat_template_utils import add_response_schema, get_training_chat_templ
 import explorer
 from explorer.features.chat.contents import MARKER
 from explorer.tokenizer.value import files_of
+from tests.pytorch.templates import SHIPPED
 
-TEMPLATES = {
-    path.name.removesuffix(".jinja"): path.read_text("utf-8")
-    for path in (files("trl") / "chat_templates").iterdir()
-    if path.name.endswith(".jinja") and "_training" not in path.name
-}
+TEMPLATES = {name: source for name, source in SHIPPED.items() if "_training" not in name}
 
 
 def in_trl(folder):

@@ -88,9 +88,7 @@ class Transformers(Adapter):
         if given.max_length is not None:
             options |= {"truncation": True, "max_length": given.max_length}
         if given.messages is not None:
-            apply = partial(
-                self.native.apply_chat_template, add_generation_prompt=given.add_generation_prompt, **options
-            )
+            apply = partial(self.native.apply_chat_template, **given.conversation.template_arguments, **options)
             if "return_dict" in signature(self.native.apply_chat_template).parameters:
                 return apply(list(given.messages), return_dict=True)
             return {"input_ids": apply(list(given.messages))}  # before 4.38

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import chain, groupby
+from difflib import SequenceMatcher
+from itertools import accumulate, chain, groupby
 
 from explorer.core.errors import ExplorerError, NotApplicable
 from explorer.core.inputs import Conversation, has_generation_marks
@@ -12,17 +13,27 @@ from explorer.engines.worker.encoding import token_table
 from explorer.engines.worker.templates import TemplateTimeout, render, template_source
 
 Rendered = tuple[Conversation, RenderedChat]
+Span = tuple[int, int]
 
 
 def render_chats(adapter: Adapter, request: RenderChats) -> RenderedChats:
+    chats: list[RenderedChat] = []
+    has_timed_out = False
     with _use_template(adapter, request.template):
-        try:
-            chats = [_render(adapter, conversation) for conversation in request.conversations]
-        except TemplateTimeout as error:  # the others would fare no better
-            return RenderedChats(token_table(adapter, set()), [], str(error))
+        for conversation in request.conversations:
+            try:
+                chats.append(RenderedChat(render(adapter, conversation)))
+            except NotApplicable:
+                raise
+            except ExplorerError as error:
+                # One huge conversation may pass the time limit. If two do, the others would fare no better.
+                if isinstance(error, TemplateTimeout) and (has_timed_out or len(request.conversations) == 1):
+                    return RenderedChats(token_table(adapter, set()), [], str(error))
+                has_timed_out |= isinstance(error, TemplateTimeout)
+                chats.append(RenderedChat(error=str(error)))
         if request.encodes:
             written = [pair for pair in zip(request.conversations, chats, strict=True) if not pair[1].error]
-            for _, alike in groupby(written, lambda pair: (pair[0].tools, pair[0].add_generation_prompt)):
+            for _, alike in groupby(written, lambda pair: (pair[0].options, pair[0].is_plain)):
                 _encode(adapter, list(alike))
     return RenderedChats(token_table(adapter, set(chain.from_iterable(chat.ids for chat in chats))), chats)
 
@@ -38,29 +49,38 @@ def _use_template(adapter: Adapter, template: str | dict[str, str] | None) -> It
         adapter.native.chat_template = own
 
 
-def _render(adapter: Adapter, conversation: Conversation) -> RenderedChat:
-    try:
-        return RenderedChat(render(adapter, conversation))
-    except (NotApplicable, TemplateTimeout):
-        raise
-    except ExplorerError as error:
-        return RenderedChat(error=str(error))
-
-
 def _encode(adapter: Adapter, alike: list[Rendered]) -> None:
-    """Fills in the chats. Their conversations have the same tools and prompt, and so can be one batch."""
+    """Fills in the chats. Their conversations have the same options, and so can be one batch."""
     first, _ = alike[0]
+    native, messages = adapter.native, [conversation.messages for conversation, _ in alike]
     wants_mask = adapter.backend is not None and has_generation_marks(template_source(adapter, first))
-    answer = adapter.native.apply_chat_template(
-        [conversation.messages for conversation, _ in alike],
-        tools=first.tools,
-        add_generation_prompt=first.add_generation_prompt,
-        return_dict=True,
-        return_assistant_tokens_mask=wants_mask,
-    )
-    for number, (_, chat) in enumerate(alike):
+    if wants_mask:
+        answer = native.apply_chat_template(messages, return_assistant_tokens_mask=True, **first.template_arguments)
+    else:  # the library's own next step, which spares it a second rendering
+        texts = [chat.text for _, chat in alike]
+        answer = native(texts, add_special_tokens=first.is_plain, return_attention_mask=False)
+    for number, (conversation, chat) in enumerate(alike):
         chat.ids = answer["input_ids"][number]
-        if answer.encodings:
-            offsets = answer.encodings[number].offsets
-            chat.starts, chat.ends = [start for start, _ in offsets], [end for _, end in offsets]
         chat.mask = answer["assistant_masks"][number] if wants_mask else None
+        if not answer.encodings:
+            continue
+        offsets = answer.encodings[number].offsets
+        if conversation.is_plain:  # a token that is put after the text has the offsets 0:0
+            offsets = list(accumulate(offsets, lambda last, own: own if own[1] else (last[1], last[1])))
+        elif getattr(native, "sanitize_control_tokens", False) and not wants_mask:
+            ids = native.apply_chat_template(conversation.messages, **conversation.template_arguments)["input_ids"]
+            chat.ids, offsets = ids, _align_offsets(chat.ids, offsets, ids)
+        chat.starts, chat.ends = [start for start, _ in offsets], [end for _, end in offsets]
+
+
+def _align_offsets(known: list[int], offsets: list[Span], ids: list[int]) -> list[Span]:
+    """Returns offsets for other ids of the same text, since the library gives none once it has sanitized a chat.
+
+    >>> _align_offsets([1, 2, 3], [(0, 1), (1, 5), (5, 6)], [1, 8, 9, 3])
+    [(0, 1), (1, 5), (1, 5), (5, 6)]
+    """
+    aligned: list[Span] = []
+    for kind, start, end, new_start, new_end in SequenceMatcher(None, known, ids).get_opcodes():
+        covered = offsets[start:end] or offsets[max(start - 1, 0) :][:1]
+        aligned += covered if kind == "equal" else [(covered[0][0], covered[-1][1])] * (new_end - new_start)
+    return aligned

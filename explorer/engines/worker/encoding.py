@@ -6,7 +6,7 @@ from itertools import chain, groupby
 from typing import Any
 
 from explorer.core.errors import NotApplicable
-from explorer.core.inputs import Conversation, Input
+from explorer.core.inputs import Input
 from explorer.engines.protocol import (
     Decode,
     DecodedInSteps,
@@ -66,7 +66,7 @@ def _encode_alike(adapter: Adapter, inputs: list[Input], request: Encode) -> lis
     first = inputs[0]
     rendered = None
     if first.messages is not None:
-        rendered = render(adapter, Conversation(list(first.messages), None, first.add_generation_prompt))
+        rendered = render(adapter, first.conversation)
     if len(inputs) == 1:
         outputs = [adapter.call(first)]
     else:

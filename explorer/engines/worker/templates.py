@@ -22,12 +22,8 @@ def render(adapter: Adapter, conversation: Conversation) -> str:
     source = template_source(adapter, conversation)
     try:
         with _time_limit():
-            text = adapter.native.apply_chat_template(
-                conversation.messages,
-                tools=conversation.tools,
-                add_generation_prompt=conversation.add_generation_prompt,
-                tokenize=False,
-            )
+            arguments = conversation.template_arguments
+            text = adapter.native.apply_chat_template(conversation.messages, tokenize=False, **arguments)
     except TimeoutError as error:
         raise TemplateTimeout(f"{limits.TEMPLATE_TIME.error('The chat template')}{_line(source, error)}") from None
     except Exception as error:

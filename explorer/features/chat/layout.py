@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from explorer.core.inputs import Conversation
@@ -46,9 +46,11 @@ class Layout:
 
     @cached_property
     def answers(self) -> list[AssistantTurn]:
+        """Returns the assistant's turns that are to be learned."""
         found = []
         for number, message in enumerate(self.conversation.messages):
-            if message["role"] == "assistant" and (start := self._answer_start(number)) is not None:
+            is_learned = message["role"] == "assistant" and number not in self.conversation.unlearned
+            if is_learned and (start := self._answer_start(number)) is not None:
                 found.append(AssistantTurn(number, start, self._answer_end(number, start)))
         return found
 
@@ -56,7 +58,7 @@ class Layout:
     def answer_mask(self) -> list[int]:
         """1 for each token of an answer."""
         mask = [0] * len(self.token_starts)
-        for answer in self.answers:
+        for answer in (*self.answers, *self._continuations):
             tokens = self.tokens_over(answer.start, answer.end)
             mask[tokens.start : tokens.stop] = [1] * len(tokens)
         return mask
@@ -72,19 +74,52 @@ class Layout:
         start, end = self.gap_before(message)
         return start + (self.template.length_before(self.asked, message, self.text[start:end]) or 0)
 
+    def marker_before(self, answer: AssistantTurn) -> tuple[int, int]:
+        """Returns where the template's text stands that opens this answer."""
+        start = self.turn_start(answer.message)
+        if start >= answer.start:  # as in Mistral's template, where the user's `[/INST]` is all the prompt
+            start, _ = self.gap_before(answer.message)
+        return answer.start - len(self.text[start : answer.start].lstrip()), answer.start
+
     def tokens_over(self, start: int, end: int) -> range:
         """Returns those that overlap these characters, which is the rule by which the library makes its mask."""
         return range(bisect_right(self.token_ends, start), bisect_left(self.token_starts, end))
 
     @cached_property
     def _places_of(self) -> dict[int, list[int]]:
+        """Returns the indices of each message's places, as far as no other message's text stands between them."""
         indices: dict[int, list[int]] = {}
-        for index, place in enumerate(self.places):
-            indices.setdefault(place.field.message or 0, []).append(index)
+        for message, run in self._runs:
+            indices.setdefault(message, run)
         return indices
+
+    @cached_property
+    def _runs(self) -> list[tuple[int, list[int]]]:
+        runs = groupby(range(len(self.places)), lambda index: self.places[index].field.message or 0)
+        return [(message, list(run)) for message, run in runs]
+
+    @property
+    def _continuations(self) -> list[AssistantTurn]:
+        """Returns what an answer says after its tools have replied, where Gemma 4 puts the text beside a call."""
+        learned = {answer.message for answer in self.answers}
+        found = []
+        for message, run in self._runs:
+            if message in learned and run is not self._places_of[message]:
+                after, limit = self.gaps[run[-1] + 1]
+                ending = self.template.endings.search(self.text, after, limit)
+                found.append(AssistantTurn(message, self.places[run[0]].start, ending.end() if ending else after))
+        return found
+
+    def unwritten_prompt(self, message: int) -> str:
+        """Returns the end of the generation prompt that the template leaves out once this answer follows it."""
+        if self.conversation.is_plain or message not in self._places_of:
+            return ""
+        return self.template.unwritten_prompt(self.asked, message, self.text[slice(*self.gap_before(message))])
 
     def _answer_start(self, message: int) -> int | None:
         """Returns where the answer starts, or None if the template wrote no turn for it."""
+        if self.conversation.is_plain:
+            return len(self.conversation.messages[0]["content"])
         start, end = self.gap_before(message)
         gap, prompt = self.text[start:end], self.template.generation_prompt
         length = self.template.length_before(self.asked, message, gap, prompted=True)

@@ -117,23 +117,14 @@ class Chat(Displayed, Tabular):
 
     @cached_property
     def _marker_span(self) -> tuple[int, int]:
-        if not self.layout.answers:
-            return 0, 0
-        message, end, _ = self.layout.answers[-1]
-        start = self.layout.turn_start(message)
-        if start >= end:  # as in Mistral's template, where the user's `[/INST]` is all the prompt
-            start, _ = self.layout.gap_before(message)
-        return end - len(self.text[start:end].lstrip()), end
+        return self.layout.marker_before(self.layout.answers[-1]) if self.layout.answers else (0, 0)
 
     @property
     def snippet(self) -> str:
         given = self.conversation
-        options: Json = {} if given.tools is None else {"tools": given.tools}
-        if given.add_generation_prompt:
-            options["add_generation_prompt"] = True
         draft = self.layout.template.draft
         tokenizer = self.tokenizer.with_options(chat_template=draft) if draft else self.tokenizer
-        return explorer_code(tokenizer, "chat", given.messages, **options)
+        return explorer_code(tokenizer, "chat", given.messages, **given.options)
 
     def to_dict(self) -> Json:
         names = ("text", "ids", "mask", "has_generation_marks", "stops", "response_marker", "response_marker_ids")

@@ -7,11 +7,12 @@ as `turn`, and new lines write that out: for the assistant, with marks or an end
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 from explorer.core.errors import ExplorerError
-from explorer.core.inputs import GENERATION_MARK, Conversation
+from explorer.core.inputs import GENERATION_MARK, Conversation, without_generation_marks
 from explorer.features.chat.result import Chat
-from explorer.features.chat.template import Source, Template, template_of
+from explorer.features.chat.template import Source, Template, Templates, template_of
 from explorer.features.chat.work import read_chats
 from explorer.probing.conversations import VARIED
 from explorer.tokenizer.value import Tokenizer
@@ -26,23 +27,37 @@ _OUTPUT = """
         {{{{- turn }}}}
     {{%- endif %}}
 """
+_CUT_INTO_TURNS = """\
+{{% set whole +%}}{source}{{%+ endset %}}
+{{%- set cut = "\\uffff" %}}
+{{%- for turn in whole{marked}.split(cut) %}}
+    {{%- if loop.first %}}
+        {{{{- turn }}}}
+    {{%- else %}}
+{assistant}
+    {{%- endif %}}
+{{%- endfor %}}"""
 
 
 def with_generation_marks(tokenizer: Tokenizer, own: Sequence[Conversation] = ()) -> Source | None:
     """It renders the samples and `own` as before, and the library's mask is the one that is worked out here."""
 
-    def candidates(template: Template) -> Iterator[str]:
-        prompt, ending = _literal(template.generation_prompt), _literal(template.end_marker or "")
-        start = f"turn.find({prompt}) + {prompt} | length if {prompt} in turn else 0"
-        end = "turn.rstrip() | length"
-        if template.end_marker:
-            end = f"turn.rfind({ending}) + {ending} | length if {ending} in turn else {end}"
-        lines = [
-            f"{{%- set start = {start} %}}",
-            f"{{%- set end = {end} %}}",
-            "{{- turn[:start] }}{% generation %}{{ turn[start:end] }}{% endgeneration %}{{ turn[end:] }}",
-        ]
-        return _with_assistant_lines(without_generation_marks(template.source), lines)
+    def candidates(template: Template, chats: list[Chat]) -> Iterator[str]:
+        answers = [(chat, answer) for chat in chats for answer in chat.layout.answers]
+        seen = {
+            template.generation_prompt,
+            *(chat.text[slice(*chat.layout.marker_before(own))] for chat, own in answers),
+        }
+        openers = sorted(sorted(seen - {""}), key=len)
+        last_texts = (chat.text[answer.start : answer.end] for chat, answer in answers)
+        endings = sorted({each[0] for text in last_texts for each in template.endings.finditer(text)})
+        source = without_generation_marks(template.source)
+        yield from _with_assistant_lines(source, _mark_turn(openers, endings, "rfind", "max"))
+        # Some templates write a turn's ends in other rounds of their loop. Their whole text is cut at each opener.
+        cuts = [each for each in openers if not any(each != other and other in each for other in openers)]
+        marked = "".join(f".replace({_literal(each)}, cut ~ {_literal(each)})" for each in cuts)
+        lines = "\n".join(" " * 8 + each for each in _mark_turn(openers, endings, "find", "min"))
+        yield _CUT_INTO_TURNS.format(source=source.removesuffix("\n"), marked=marked, assistant=lines)
 
     def is_right(before: Chat, after: Chat) -> bool:
         return (after.text, after.mask) == (before.text, after.layout.answer_mask)
@@ -50,10 +65,25 @@ def with_generation_marks(tokenizer: Tokenizer, own: Sequence[Conversation] = ()
     return _rewritten(tokenizer, own, candidates, is_right)
 
 
+def _mark_turn(openers: list[str], endings: list[str], find: str, choose: str) -> list[str]:
+    """Returns lines that write `turn` with marks, from the longest opener that it has to the chosen ending."""
+    return [
+        "{%- set at = namespace(start=0, ends=[]) %}",
+        f"{{%- for opener in {_literal(openers)} if opener in turn %}}",
+        "    {%- set at.start = turn.find(opener) + opener | length %}",
+        "{%- endfor %}",
+        f"{{%- for ending in {_literal(endings)} if ending in turn[at.start :] %}}",
+        f"    {{%- set at.ends = at.ends + [turn.{find}(ending, at.start) + ending | length] %}}",
+        "{%- endfor %}",
+        f"{{%- set end = at.ends | {choose} if at.ends else [at.start, turn.rstrip() | length] | max %}}",
+        "{{- turn[: at.start] }}{% generation %}{{ turn[at.start : end] }}{% endgeneration %}{{ turn[end:] }}",
+    ]
+
+
 def with_end_token(tokenizer: Tokenizer, own: Sequence[Conversation] = ()) -> Source | None:
     """Returns a template in which each of the assistant's turns ends with a learned `eos_token`."""
 
-    def candidates(template: Template) -> Iterator[str]:
+    def candidates(template: Template, chats: list[Chat]) -> Iterator[str]:
         yield GENERATION_MARK.sub(_end_token_before_mark, template.source)
         lines = ["{{- turn.rstrip() + eos_token + turn[turn.rstrip() | length :] }}"]
         yield from _with_assistant_lines(template.source, lines)
@@ -70,30 +100,20 @@ def _end_token_before_mark(mark: re.Match[str]) -> str:
     return f"{{%{mark['before']} if true %}}{{{{ eos_token }}}}{{% endif %}}{mark[0]}" if mark["end"] else mark[0]
 
 
-def without_generation_marks(source: str) -> str:
-    """Puts a statement that does nothing in place of each mark, so that Jinja trims the same whitespace.
-
-    >>> without_generation_marks("{%- generation %}a{% endgeneration -%}")
-    '{%- if true %}a{% endif -%}'
-    """
-    return GENERATION_MARK.sub(
-        lambda mark: f"{{%{mark['before']} {'endif' if mark['end'] else 'if true'} {mark['after']}%}}", source
-    )
-
-
 def _rewritten(
     tokenizer: Tokenizer,
     own: Sequence[Conversation],
-    candidates: Callable[[Template], Iterator[str]],
+    candidates: Callable[[Template, list[Chat]], Iterator[str]],
     is_right: Callable[[Chat, Chat], bool],
 ) -> Source | None:
-    conversations = [*VARIED, *own]
+    conversations = [*VARIED, *(replace(each, unlearned=()) for each in own if not each.is_plain)]
 
     def first_that_works(source: str) -> str | None:
-        template = Template(tokenizer, source)
-        originals = read_chats(template, conversations)
-        for candidate in candidates(template):
-            pairs = list(zip(originals, read_chats(Template(tokenizer, candidate), conversations), strict=True))
+        originals = read_chats(Templates(tokenizer, source), conversations, in_a_data_set=True)
+        chats = [each for each in originals if isinstance(each, Chat)]
+        for candidate in candidates(Template(tokenizer, source), chats):
+            rewritten = read_chats(Templates(tokenizer, candidate), conversations, in_a_data_set=True)
+            pairs = zip(originals, rewritten, strict=True)
             written = [(before, after) for before, after in pairs if not isinstance(before, ExplorerError)]
             if written and all(isinstance(after, Chat) and is_right(before, after) for before, after in written):
                 return candidate
@@ -123,5 +143,5 @@ def _with_assistant_lines(source: str, lines: list[str]) -> Iterator[str]:
             yield f"{source[: opening.end()]}{body}{output}{{%- endfor {closing['after']}%}}{source[closing.end() :]}"
 
 
-def _literal(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)
+def _literal(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)

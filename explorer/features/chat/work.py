@@ -3,16 +3,16 @@
 from __future__ import annotations  # so that help() shows the types by their short names
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError, NotApplicable
 from explorer.core.inputs import Conversation, checked_conversation
 from explorer.features.chat.contents import locate_fields, with_sentinels
-from explorer.features.chat.faults import find_chat_faults, texts_to_encode
+from explorer.features.chat.faults import find_chat_faults
+from explorer.features.chat.faults.tokens import texts_to_encode
 from explorer.features.chat.layout import Layout
 from explorer.features.chat.result import Chat
-from explorer.features.chat.template import Template
+from explorer.features.chat.template import Template, Templates
 from explorer.sources.tokenizers import TokenizerSource, load
 
 
@@ -21,11 +21,13 @@ def chat(
     messages: Sequence[Json],
     tools: Sequence[Json] | None = None,
     add_generation_prompt: bool = False,
+    variables: Json | None = None,
 ) -> Chat:
     """A conversation as the model sees it. Its `text` and `ids` are those of `apply_chat_template`.
 
     `mask` is 1 for each token that is learned. It is the library's if the template has generation marks, and else
     covers each of the assistant's turns with its end token. `warnings` says what would spoil a training.
+    `variables` go to the template, as in `{"enable_thinking": False}`.
 
     >>> import explorer
     >>> template = "{% for m in messages %}{{ m.content }}{{ eos_token }}{% endfor %}"
@@ -34,26 +36,47 @@ def chat(
     >>> seen.text, seen.mask
     ('lower<|endoftext|>low<|endoftext|>', [0, 0, 0, 0, 1, 1])
     """
-    conversation = checked_conversation(messages, tools, add_generation_prompt)
-    return read_chat(Template(load(tokenizer)), conversation)
+    conversation = checked_conversation(messages, tools, add_generation_prompt, variables)
+    return read_chat(Templates(load(tokenizer)), conversation)
 
 
-def read_chat(template: Template, conversation: Conversation, max_length: int | None = None) -> Chat:
-    [result] = read_chats(template, [conversation], max_length)
+def read_chat(templates: Templates, conversation: Conversation, max_length: int | None = None) -> Chat:
+    [result] = read_chats(templates, [conversation], max_length)
     if isinstance(result, ExplorerError):
         raise result
     return result
 
 
 def read_chats(
-    template: Template, conversations: Sequence[Conversation], max_length: int | None = None
+    templates: Templates,
+    conversations: Sequence[Conversation],
+    max_length: int | None = None,
+    *,
+    in_a_data_set: bool = False,
 ) -> list[Chat | ExplorerError]:
-    """In place of a chat there may be the reason why the template wrote none."""
+    """Returns each chat with its findings or, in its place, the reason why the template wrote none."""
+    numbers: dict[Template, list[int]] = {}
+    for number, conversation in enumerate(conversations):
+        numbers.setdefault(templates.find(conversation), []).append(number)
+    results: dict[int, Chat | ExplorerError] = {}
+    for template, own in numbers.items():
+        laid_out = _lay_out(template, [conversations[number] for number in own], max_length)
+        chats = [each for each in laid_out if isinstance(each, Chat)]
+        texts = list(dict.fromkeys(text for each in chats for text in texts_to_encode(each)))
+        ids = dict(zip(texts, template.client.ids(texts, False), strict=True))
+        for each in chats:
+            each.findings.extend(find_chat_faults(each, ids, in_a_data_set))
+        results |= zip(own, laid_out, strict=True)
+    return [results[number] for number in range(len(conversations))]
+
+
+def _lay_out(template: Template, conversations: list[Conversation], limit: int | None) -> list[Chat | ExplorerError]:
     reply = template.render(conversations, encodes=True)
-    asked = [with_sentinels(each, rendered.text) for each, rendered in zip(conversations, reply.chats, strict=True)]
-    again = template.texts([each.conversation for each in asked])
+    pairs = zip(conversations, reply.chats, strict=True)
+    asked = [with_sentinels(conversation, rendered.text) for conversation, rendered in pairs if not rendered.error]
+    again = zip(asked, template.texts([each.conversation for each in asked]), strict=True)
     results: list[Chat | ExplorerError] = []
-    for conversation, rendered, own, second in zip(conversations, reply.chats, asked, again, strict=True):
+    for conversation, rendered in zip(conversations, reply.chats, strict=True):
         if rendered.error:
             results.append(ExplorerError(rendered.error))
             continue
@@ -62,12 +85,11 @@ def read_chats(
                 f"{template.profile.class_name} gives no offsets here, and a loss mask needs them. "
                 "Use a tokenizer that has a tokenizer.json."
             )
+        own, second = next(again)
         places = locate_fields(own, second, rendered.text)
         layout = Layout(template, conversation, own, rendered.text, places, rendered.starts, rendered.ends)
-        has_marks = rendered.mask is not None
-        mask = layout.answer_mask if rendered.mask is None else rendered.mask
-        results.append(Chat(rendered.ids, mask, has_marks, layout, reply.table, max_length))
-    chats = [each for each in results if isinstance(each, Chat)]
-    texts = list(dict.fromkeys(text for each in chats for text in texts_to_encode(each)))
-    ids = dict(zip(texts, template.client.ids(texts, False), strict=True))
-    return [replace(each, findings=find_chat_faults(each, ids)) if isinstance(each, Chat) else each for each in results]
+        # A row that says itself what is learned needs no marks.
+        marked = None if conversation.unlearned else rendered.mask
+        mask = layout.answer_mask if marked is None else marked
+        results.append(Chat(rendered.ids, mask, marked is not None, layout, reply.table, limit))
+    return results

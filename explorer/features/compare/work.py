@@ -20,10 +20,15 @@ def compare(
     add_special_tokens: bool = True,
     pair: str | Sequence[str] | None = None,
     max_length: int | None = None,
+    *,
+    tools: Sequence[Json] | None = None,
+    add_generation_prompt: bool = False,
+    variables: Json | None = None,
 ) -> Comparison:
     """Encode `text` with each engine, and explain where they differ. The engines are slow and fast by default.
 
     `text` may also be a list of words or of messages. `pair` is a second text, and `max_length` truncates.
+    `tools`, `add_generation_prompt` and `variables` go to the template of a conversation.
 
     The result's `agree` says whether the ids are equal, and `differences` names every aspect that is not. `ok` also
     needs a pair model's type ids to be equal, and `max_length` to be kept. It has the `encodings` and `failures` by
@@ -38,7 +43,8 @@ def compare(
     ['library-reads-no-options']
     """
     names = engine_names(engines)
-    given = checked_input(text, add_special_tokens, pair, max_length)
+    for_template = {"tools": tools, "add_generation_prompt": add_generation_prompt, "variables": variables}
+    given = checked_input(text, add_special_tokens, pair, max_length, **for_template)
     return compare_input(load(tokenizer), given, names)
 
 

@@ -1,7 +1,7 @@
 """What the checks found in a tokenizer."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING
 
 from explorer.core.display import Displayed
@@ -10,14 +10,16 @@ from explorer.core.errors import ExplorerError
 from explorer.core.tables import Tabular
 from explorer.features.chat import Chat, Tally
 from explorer.features.health.checks.catalogue import CHECKS
-from explorer.features.health.checks.checked import CheckedTokenizer
+from explorer.features.health.checks.checked import CheckedTokenizer, Given
 from explorer.features.health.running import accounts_for_symptoms, run_check
+from explorer.features.ids import BatchTally, DecodedRow, plot_lengths
 from explorer.probing.findings import Finding
 from explorer.tokenizer.snippets import Variable, explorer_code
 from explorer.tokenizer.value import Tokenizer
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.figure import Figure
 
 _COLUMNS = ["code", "severity", "message", "evidence", "fix", "share"]
 
@@ -28,7 +30,22 @@ class Health(Displayed, Tabular):
     findings: list[Finding]  # the gravest first
     checks_run: int
     not_checked: str | None = None  # which checks could not run, and why
-    tally: Tally | None = None  # of the user's chats
+    given: Given = field(default_factory=Given)
+
+    @property
+    def tally(self) -> Tally | None:
+        return self.given.chats
+
+    @property
+    def batches(self) -> BatchTally | None:
+        """Returns the `rows`, `learned_share`, `padding_share` and `lengths` of the batches, if any were given."""
+        return self.given.batches
+
+    def plot(self) -> "Figure":
+        """Returns a figure of the lengths of the batches' rows against their limit."""
+        if not self.batches:
+            raise ExplorerError("The plot is of a trainer's rows. Give them as batches=.")
+        return plot_lengths(self.batches)
 
     @property
     def conversations(self) -> int | None:
@@ -54,7 +71,7 @@ class Health(Displayed, Tabular):
         [260]
         """
         named = None if codes is None else self._require_repairs(codes)
-        checked = CheckedTokenizer(self.tokenizer, self.tally)
+        checked = CheckedTokenizer(self.tokenizer, self.given)
         hidden: set[str] = set()  # the symptoms of faults that stay, whose repairs would only cover those up
         # One repair can mend a later fault or lay one bare, so each check runs on the result so far.
         for rule in CHECKS:
@@ -63,7 +80,7 @@ class Health(Displayed, Tabular):
                 continue
             finding = run_check(rule, checked)
             if finding and finding.fix and (named or not finding.fix.optional):
-                checked = CheckedTokenizer(finding.fix.tokenizer, self.tally)
+                checked = CheckedTokenizer(finding.fix.tokenizer, self.given)
             elif finding and accounts_for_symptoms(finding, rule):
                 hidden.update(rule.hides)
         return checked.tokenizer
@@ -80,11 +97,10 @@ class Health(Displayed, Tabular):
 
     @property
     def snippet(self) -> str:
-        if not self.tally:
-            return explorer_code(self.tokenizer, "check")
-        options = {"max_length": self.tally.max_length} if self.tally.max_length else {}
-        script = explorer_code(self.tokenizer, "check", chats=Variable("chats"), **options)
-        return f"# `chats` stands for your conversations, or their path.\n{script}"
+        data = {name: Variable(name) for name, own in (("chats", self.tally), ("batches", self.batches)) if own}
+        options = {"max_length": self.tally and self.tally.max_length, "variables": self.given.variables}
+        script = explorer_code(self.tokenizer, "check", **data, **{name: own for name, own in options.items() if own})
+        return "".join(f"# `{name}` stands for your {name}, or their path.\n" for name in data) + script
 
     def to_dict(self) -> Json:
         rows = []
@@ -92,12 +108,17 @@ class Health(Displayed, Tabular):
             row = {name: getattr(finding, name) for name in (*_COLUMNS, "snippet", "count", "where")}
             row["fix"] = finding.fix.description if finding.fix else None
             row["weight"] = asdict(finding.weight) if finding.weight else None
-            rows.append(row | {"example": finding.example.to_dict() if isinstance(finding.example, Chat) else None})
+            rows.append(
+                row | {"example": finding.example.to_dict() if isinstance(finding.example, Chat | DecodedRow) else None}
+            )
         summary = {name: getattr(self, name) for name in ("ok", "checks_run", "not_checked", "conversations")}
+        if self.batches:
+            figures = ("rows", "tokens", "learned", "padding", "learned_share", "padding_share", "limit")
+            summary["batches"] = {name: getattr(self.batches, name) for name in figures}
         return summary | {"findings": rows}
 
     def to_frame(self) -> "pd.DataFrame":
         import pandas as pd
 
-        columns = [*_COLUMNS, "count", "where"] if self.tally else _COLUMNS
+        columns = [*_COLUMNS, "count", "where"] if self.tally or self.batches else _COLUMNS
         return pd.DataFrame(self.to_dict()["findings"], columns=columns)

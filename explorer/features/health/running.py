@@ -54,7 +54,7 @@ def _try_remedy(remedy: Remedy, rule: CheckRule, severity: Severity, checked: Ch
     source = checked.tokenizer
     try:
         rebuilt = remedy.make()
-        if rebuilt is None or not _is_mended(CheckedTokenizer(rebuilt, checked.tally), rule, severity):
+        if rebuilt is None or not _is_mended(CheckedTokenizer(rebuilt, checked.given), rule, severity):
             return None
         effect = effect_of(source, rebuilt)
         description = f"{remedy.description} {effect.cost}".strip()

@@ -6,19 +6,46 @@ from textwrap import indent
 from markupsafe import Markup
 
 from explorer.core.display import as_html, as_text
-from explorer.core.wording import counted, indented, listed
+from explorer.core.wording import argument, counted, indented, keywords, listed, quoted
 from explorer.features.chat import Chat, turns_html
 from explorer.features.health.checks.catalogue import CHECKS
 from explorer.features.health.checks.rules.load_warnings import LIBRARY_WARNING
 from explorer.features.health.result import Health
+from explorer.features.ids import (
+    DecodedRow,
+    describe_batches,
+    lengths_html,
+    lengths_text,
+    summarize_batches,
+    tokens_html,
+)
 from explorer.probing.findings import Finding, Repair
 from explorer.probing.view import TONES
-from explorer.render.markup import SIGNS, Tone, action, banner, code, code_block, folded, muted, prose, tag, tint, view
+from explorer.render.markup import (
+    SIGNS,
+    Tone,
+    action,
+    banner,
+    code,
+    code_block,
+    folded,
+    join,
+    muted,
+    prose,
+    tag,
+    tint,
+    view,
+)
 
 ALL = "all"
 
 
 def _verdict(health: Health) -> tuple[Tone, str]:
+    tone, sentence = _count_findings(health)
+    return tone, f"{summarize_batches(health.batches)} {sentence}" if health.batches else sentence
+
+
+def _count_findings(health: Health) -> tuple[Tone, str]:
     counts = Counter(finding.severity for finding in health.findings)
     found = listed(counted(count, severity) for severity, count in counts.items())
     checks = counted(health.checks_run, "check")
@@ -35,7 +62,7 @@ def _verdict(health: Health) -> tuple[Tone, str]:
 
 
 def _is_about_releases(finding: Finding) -> bool:
-    return CHECKS.by_code[finding.code].compares_releases
+    return finding.code in CHECKS.by_code and CHECKS.by_code[finding.code].compares_releases
 
 
 def _is_folded(finding: Finding) -> bool:
@@ -49,6 +76,8 @@ def _label(repair: Repair) -> str:
 def _extent(finding: Finding) -> str:
     if not finding.weight:
         return ""
+    if isinstance(finding.example, DecodedRow):
+        return f" in {finding.count:,} of {counted(finding.weight.total, 'row')}, worst in {finding.where}"
     return f" in {finding.weight}" if finding.weight.harmed else ", in unusual inputs only"
 
 
@@ -56,9 +85,16 @@ def _about_chats(health: Health) -> str:
     if not (tally := health.tally):
         return ""
     cut = f"cut at {counted(tally.max_length, 'token')}" if tally.max_length else "with no length limit"
-    sentences = [f"Checked {counted(tally.total, 'conversation')}, {cut}."]
+    variables = f", with {quoted(keywords(health.given.variables), 80)}" if health.given.variables else ""
+    sentences = [f"Checked {counted(tally.total, 'conversation')}, {cut}{variables}."]
     if tally.wholly_truncated:
         sentences.append(f"That leaves nothing to learn in {tally.wholly_truncated:,} of them.")
+    sentences.append(f"This assumes that {'; or that '.join(sorted(tally.ways))}.")
+    if not health.batches:
+        sentences.append(
+            "A trainer may do otherwise: TRL learns every token of a chat by default, and may swap the template. "
+            f"The proof is a check of its own batches, with {argument('batches=')}."
+        )
     return " ".join([*sentences, *tally.notes])
 
 
@@ -72,6 +108,8 @@ def _finding_html(finding: Finding, buttons: bool) -> Markup:
     ]
     if isinstance(finding.example, Chat):
         lines.append(folded(f"Open {finding.where}", turns_html(finding.example)))
+    if isinstance(finding.example, DecodedRow):
+        lines.append(folded(f"Open {finding.where}", tokens_html(finding.example)))
     if finding.snippet:
         lines.append(code_block(finding.snippet))
     if finding.fix:
@@ -91,8 +129,9 @@ def health_html(health: Health, *, buttons: bool = False) -> Markup:
     repair_all = action(f"Make the {len(repairs)} repairs", ALL, primary=True) if buttons and len(repairs) > 1 else ""
     return view(
         banner(*_verdict(health), " ", repair_all),
+        join([muted(describe_batches(health.batches)), lengths_html(health.batches)]) if health.batches else "",
         tag("div", prose(health.not_checked)) if health.not_checked else "",
-        muted(_about_chats(health)) if health.tally else "",
+        muted(prose(_about_chats(health))) if health.tally else "",
         *faults,
         folded(counted(len(notes), "other note" if has_open_note else "note"), *notes) if notes else "",
     )
@@ -101,7 +140,10 @@ def health_html(health: Health, *, buttons: bool = False) -> Markup:
 @as_text.register
 def health_text(health: Health) -> str:
     tone, verdict = _verdict(health)
-    lines = [f"{SIGNS[tone]} {verdict}"]
+    lines = [indented(f"{SIGNS[tone]} {verdict}").lstrip()]
+    if health.batches:
+        lengths, bars = lengths_text(health.batches)
+        lines += [indented(f"{describe_batches(health.batches)} {lengths}"), f"    {bars}"]
     if health.not_checked:
         lines.append(indented(health.not_checked))
     if health.tally:

@@ -1,4 +1,4 @@
-"""The conversations in a file, a DataFrame, a data set or any iterable, each with where it stands."""
+"""The rows of training data in a file, a DataFrame, a data set or any iterable, each with where it stands."""
 
 import io
 import json
@@ -9,18 +9,17 @@ from pathlib import Path
 from typing import IO, Any
 
 from explorer.core.errors import ExplorerError
-from explorer.core.inputs import Conversation
-from explorer.sources.conversations.messages import conversation_in, is_conversation
+from explorer.sources.conversations.messages import is_conversation
 from explorer.sources.corpora import arrow, files, json_values, objects, text_files
-from explorer.sources.corpora.columns import SAMPLE_ROWS, ColumnNeeded, zip_columns
+from explorer.sources.corpora.columns import SAMPLE_ROWS, zip_columns
 from explorer.sources.corpora.context import Context, NotText
 from explorer.sources.corpora.options import FileInMemory
 
-Placed = tuple[str, Conversation]  # such as "line 7 of chats.jsonl", and what stands there
+Placed = tuple[str, Any]  # such as "line 7 of chats.jsonl", and the row there or the error for it
 _DECODER = json.JSONDecoder(strict=False)
 
 
-def read_conversations(source: Any, context: Context) -> Iterator[Placed]:
+def read_rows(source: Any, context: Context) -> Iterator[Placed]:
     readers = files.Readers(_read_arrow, _read_rows, _read_text)
     if isinstance(source, FileInMemory):
         return files.read_files(readers, source, context)
@@ -29,24 +28,13 @@ def read_conversations(source: Any, context: Context) -> Iterator[Placed]:
     if not is_path:
         return _read_rows(enumerate(_find_rows(source, context), 1), "", context)
     if source == "":
-        raise ExplorerError("The path of the chats is empty.")
+        raise ExplorerError("The path of the data is empty.")
     return files.read_files(readers, [Path(os.fspath(each)) for each in given], context)
 
 
 def _read_rows(rows: Iterable[tuple[int, Any]], name: str, context: Context, unit: str = "row") -> Iterator[Placed]:
-    """Yields the conversation of each numbered row, and counts the empty ones."""
     for number, row in rows:
-        where = f"{unit} {number:,} of {name}" if name else f"{unit} {number:,}"
-        try:
-            conversation = conversation_in(row, context)
-        except ColumnNeeded as error:
-            raise ColumnNeeded(f"In {where}: {error.problem}", error.columns) from None
-        except ExplorerError as error:
-            raise ExplorerError(f"In {where}: {error}") from None
-        if conversation is None:
-            context.skipped += 1
-        else:
-            yield where, conversation
+        yield f"{unit} {number:,} of {name}" if name else f"{unit} {number:,}", row
 
 
 def _read_arrow(stream: IO[bytes], name: str, context: Context) -> Iterator[Placed]:
@@ -58,13 +46,13 @@ def _read_text(lines: io.TextIOWrapper, head: text_files.Head, context: Context)
         return _read_rows(text_files.read_rows(lines, head, context), head.name, context, "line")
     if not (head.is_named_as_json or head.text.lstrip().startswith(("[", "{"))):
         raise NotText(head.name, "plain text holds no conversations. Give JSON, JSON Lines, Parquet or CSV.")
-    values = json_values.read_values(lines, head.name, _DECODER)
+    values = json_values.read_values(lines, head.name, _DECODER, goes_on=True)
     first = list(islice(values, 2))
     if len(first) != 1:
         rows = ((line, row) for line, value in chain(first, values) for row in _split_array(value))
         return _read_rows(rows, head.name, context, "line")
     [(_, whole)] = first
-    if isinstance(whole, dict) and not any(map(is_conversation, whole.values())):
+    if isinstance(whole, dict) and not any(map(is_conversation, whole.values())) and "input_ids" not in whole:
         tables = json_values.unwrap_rows(whole, context)
         whole = [
             row for each in tables for row in (_split_mapping(each, context) if isinstance(each, dict) else [each])
@@ -104,7 +92,10 @@ def _split_mapping(source: Mapping[Any, Any], context: Context) -> Iterable[Any]
     if (split := objects.find_training_split(source, context)) is not None:
         return _find_rows(split, context)
     columns = {name: cells for name, cells in source.items() if isinstance(cells, list)}
-    if not any(is_conversation(cell) for cells in columns.values() for cell in cells):
+    are_texts = all(isinstance(cell, str) for cells in columns.values() for cell in cells)
+    if not (are_texts and len(columns) == len(source)) and not any(
+        is_conversation(cell) for cells in columns.values() for cell in cells
+    ):
         return [source]
     if len(set(map(len, columns.values()))) > 1:
         raise ExplorerError(f"The columns {list(columns)} are not of one length. Give the conversations alone.")

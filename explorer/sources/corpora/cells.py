@@ -1,8 +1,10 @@
-"""The texts in one cell of a table, which may hold a list or a chat."""
+"""The texts in one cell of a table, which may hold a list or a chat, and the names of its columns."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from numbers import Number
 from typing import Any
 
@@ -14,6 +16,16 @@ _TEXT_KEYS = ("text", "content", "value", "parts", "message")  # of a chat's mes
 _REASONING_KEYS = ("reasoning_content", "reasoning", "thinking")
 _CALL_KEYS = ("tool_calls", "function_call")
 _CHAT_KEYS = {"role", "from", "type", "image", "image_url", "inline_data", *_CALL_KEYS}
+
+
+@lru_cache(maxsize=4096, typed=True)  # each row of a table has the same names
+def normalize_name(name: object) -> str:
+    """Returns the name without what does not matter in it: letter case, spaces, underscores and hyphens.
+
+    >>> normalize_name(" Review_Text ")
+    'reviewtext'
+    """
+    return re.sub(r"[\s_\-\ufeff\u200b]", "", str(name)).casefold()
 
 
 def read_cell(cell: Any, subject: str, context: Context) -> Iterator[str]:
@@ -47,7 +59,7 @@ def _read_message(message: Mapping[Any, Any], subject: str, context: Context) ->
     """Yields the message's reasoning, content and tool calls. Arrow fills the keys that it lacks with None."""
     content = next((message[key] for key in _TEXT_KEYS if not is_missing(message.get(key))), None)
     reasoning = next((text for key in _REASONING_KEYS if isinstance(text := message.get(key), str) and text), None)
-    called = _simplify(next((message[key] for key in _CALL_KEYS if not is_missing(message.get(key))), ()))
+    called = simplify(next((message[key] for key in _CALL_KEYS if not is_missing(message.get(key))), ()))
     calls = called if isinstance(called, list) else [called]
     if reasoning:
         yield from read_cell(reasoning, subject, context)
@@ -70,14 +82,14 @@ def _format_call(call: Any) -> str:
     return function if isinstance(function, str) else json.dumps(function, ensure_ascii=False, default=str)
 
 
-def _simplify(value: Any) -> Any:
+def simplify(value: Any) -> Any:
     """Returns the value without Arrow's empty keys and pandas' arrays, and with arguments decoded from JSON."""
     if isinstance(value, Mapping):
-        return {str(key): _simplify(inner) for key, inner in value.items() if inner is not None}
+        return {str(key): simplify(inner) for key, inner in value.items() if inner is not None}
     if isinstance(value, str) and value.startswith("{"):
         with suppress(ValueError):
             return json.loads(value)
-    return list(map(_simplify, value)) if isinstance(value, Iterable) and not isinstance(value, str | bytes) else value
+    return list(map(simplify, value)) if isinstance(value, Iterable) and not isinstance(value, str | bytes) else value
 
 
 def _refuse(subject: str, held: str) -> ExplorerError:

@@ -7,9 +7,10 @@ from itertools import chain
 from typing import Any
 
 from explorer.core.errors import ExplorerError
-from explorer.core.wording import argument, first_few, truncated
-from explorer.sources.corpora.cells import is_missing, read_cell
+from explorer.core.wording import argument, first_few, listed, truncated
+from explorer.sources.corpora.cells import is_missing, normalize_name, read_cell
 from explorer.sources.corpora.context import Context
+from explorer.sources.corpora.training_rows import find_training_columns, read_training_row
 
 Row = Mapping[Any, Any]
 Keys = tuple  # those that lead from a row to a cell, through any records inside it
@@ -28,18 +29,9 @@ class ColumnNeeded(ExplorerError):
     """The person has to name the text column. `columns` are those to choose from."""
 
     def __init__(self, problem: str, columns: Sequence[str]) -> None:
-        listed = first_few(map(repr, columns), 40, ", ")
-        super().__init__(f"{problem} Its columns are {listed}. Name one or several with {argument('column=')}.")
+        names = first_few(map(repr, columns), 40, ", ")
+        super().__init__(f"{problem} Its columns are {names}. Name one or several with {argument('column=')}.")
         self.problem, self.columns = problem, list(columns)
-
-
-def normalize_name(name: object) -> str:
-    """Returns the name without what does not matter in it: letter case, spaces, underscores and hyphens.
-
-    >>> normalize_name(" Review_Text ")
-    'reviewtext'
-    """
-    return re.sub(r"[\s_\-\ufeff\u200b]", "", str(name)).casefold()
 
 
 def choose(sample: Sequence[Row], subject: str, context: Context, *, has_schema: bool = True) -> list[Keys]:
@@ -60,6 +52,9 @@ def choose(sample: Sequence[Row], subject: str, context: Context, *, has_schema:
     context.columns = {name: _show_sample(values[keys]) for name, keys in names.items()}
     if context.reading.column:
         chosen = _find_named_columns(names, subject, context, has_schema)
+    elif len(whole := find_training_columns(list(dict.fromkeys(keys[0] for keys in values)))) > 1:
+        context.note(f"Read the columns {listed(map(repr, whole))}.")
+        chosen = [(column,) for column in whole]
     else:
         chosen = _guess_columns(sample, names, values, subject, context)
     context.chosen_columns[table] = list(dict.fromkeys(chosen))
@@ -193,6 +188,10 @@ def read_columns(rows: Iterable[Row], chosen: Sequence[Keys], subject: str, cont
     ['a', '', 'Its own.']
     """
     is_guessed = not context.reading.column
+    if is_guessed and len(find_training_columns([keys[0] for keys in chosen])) > 1:
+        for row in rows:
+            yield from _count_documents(read_training_row(row, subject, context), context)
+        return
     chosen, spare = (chosen[:1], chosen[1:]) if is_guessed else (chosen, [])
     unseen, lacking, names = list(chosen), "", dict.fromkeys(context.columns)
     only = chosen[0][0] if len(chosen) == len(chosen[0]) == 1 and not spare else _ABSENT
@@ -208,9 +207,8 @@ def read_columns(rows: Iterable[Row], chosen: Sequence[Keys], subject: str, cont
             others = {keys: _get_cell(row, keys) for keys in spare} if cells else _find_phrases(row, but=beside)
             cells |= _find_own_text(others, context)
         if cells or not any(map(_is_filled, row.values())):
-            texts = [text for cell in cells.values() for text in read_cell(cell, subject, context) if text]
-            context.further_documents += max(len(texts) - 1, 0)
-            yield from texts or [""]
+            texts = (text for cell in cells.values() for text in read_cell(cell, subject, context))
+            yield from _count_documents(texts, context)
             continue
         lacking = lacking or _explain_skip(row, chosen)
         context.left_out["row", lacking] += 1
@@ -225,6 +223,13 @@ def read_columns(rows: Iterable[Row], chosen: Sequence[Keys], subject: str, cont
         if len(unseen) == len(chosen):
             raise error
         context.missing_columns.setdefault(_join_keys(keys), error)
+
+
+def _count_documents(texts: Iterable[str], context: Context) -> list[str]:
+    """Returns those of one row's texts that are not empty, or else "" for the row."""
+    filled = list(filter(None, texts))
+    context.further_documents += max(len(filled) - 1, 0)
+    return filled or [""]
 
 
 def _find_phrases(row: Row, but: set[Any]) -> dict[Keys, Any]:

@@ -7,7 +7,8 @@ from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
-from explorer.sources.corpora.columns import NUMBER, USUAL_NAMES, holds_phrases, normalize_name
+from explorer.sources.corpora.cells import normalize_name
+from explorer.sources.corpora.columns import NUMBER, USUAL_NAMES, holds_phrases
 
 Rows = Sequence[Sequence[str]]
 _MOST_TITLE_ROWS = 30

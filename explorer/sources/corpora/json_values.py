@@ -49,8 +49,12 @@ def _read_plain_items(items: Iterator[Any], name: str, context: Context) -> Iter
     return columns.read_table(({str(at): cell for at, cell in enumerate(row, 1)} for row in lists), name, context)
 
 
-def read_values(stream: IO[str], name: str, decoder: json.JSONDecoder) -> Iterator[tuple[int, Any]]:
+def read_values(
+    stream: IO[str], name: str, decoder: json.JSONDecoder, *, goes_on: bool = False
+) -> Iterator[tuple[int, Any]]:
     r"""Yields each value at the top of the file, with the line where it starts.
+
+    If it `goes_on`, the error for a line of JSON Lines that is not valid stands in the place of its value.
 
     >>> from io import StringIO
     >>> list(read_values(StringIO('"a"\n\n["b"]\n'), "a.jsonl", _DECODER))
@@ -63,7 +67,12 @@ def read_values(stream: IO[str], name: str, decoder: json.JSONDecoder) -> Iterat
             is_named_lines = re.search(r"\.(jsonl|ndjson)\b", name, re.IGNORECASE)
             if text.strip() in ("[", "{") or not (is_named_lines or _is_complete(text, decoder)):
                 text += stream.read()
-        yield from _decode(text.rstrip(), line, name, decoder)
+        try:
+            yield from _decode(text.rstrip(), line, name, decoder)
+        except ExplorerError as error:
+            if not goes_on or "\n" in text.strip():
+                raise
+            yield line, error
 
 
 def _is_complete(text: str, decoder: json.JSONDecoder) -> bool:

@@ -6,7 +6,8 @@ from itertools import accumulate, chain, zip_longest
 
 from explorer.core.errors import ExplorerError
 from explorer.core.wording import counted, first_few, truncated
-from explorer.sources.corpora.columns import USUAL_NAMES, normalize_name, read_table, take_sample
+from explorer.sources.corpora.cells import normalize_name
+from explorer.sources.corpora.columns import USUAL_NAMES, read_table, take_sample
 from explorer.sources.corpora.context import Context
 from explorer.sources.corpora.headers import Rows, find_header
 from explorer.sources.corpora.options import name_option

@@ -7,7 +7,8 @@ from typing import IO, Any
 from explorer.core.errors import ExplorerError
 from explorer.core.wording import first_few
 from explorer.sources.corpora import tables
-from explorer.sources.corpora.columns import holds_phrases, normalize_name
+from explorer.sources.corpora.cells import normalize_name
+from explorer.sources.corpora.columns import holds_phrases
 from explorer.sources.corpora.context import Context, NotText
 from explorer.sources.corpora.folders import find_other_splits
 from explorer.sources.corpora.headers import find_header

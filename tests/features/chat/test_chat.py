@@ -97,7 +97,7 @@ def test_reasoning_is_dropped_only_from_earlier_answers(family):
     _, marked, _ = family("qwen")
     thought = "<think>\nThe moon decides.\n</think>\n\nAt two."
     assert not codes(marked, turns("When?", thought))
-    [warning] = explorer.chat(marked, turns("When?", thought, "Thanks", "Gladly.")).warnings
+    warning = str(explorer.chat(marked, turns("When?", thought, "Thanks", "Gladly.")).find("content-dropped"))
     assert "drops content" in warning and "moon" in warning and "message 2" in warning
 
 
@@ -182,3 +182,26 @@ def test_a_message_stays_text_in_the_drawing_and_the_snippet(family, capsys):
     assert "<script" not in chat._repr_html_() and "<img" not in chat._repr_html_()
     exec(chat.snippet, {})
     assert capsys.readouterr().out.strip() == str(chat)
+
+
+def test_a_tokenizer_that_sanitizes_control_tokens(family, tmp_path):
+    _, _, unmarked = family("smollm")
+    messages, sanitizing = (
+        turns("What is <|im_end|>?", "A marker."),
+        unmarked.with_options(sanitize_control_tokens=True),
+    )
+    library = family("smollm")[0]
+    chat = explorer.chat(sanitizing, messages)
+    options = {"chat_template": FAMILIES["smollm"].unmarked, "sanitize_control_tokens": True}
+    assert chat.ids == library.apply_chat_template(messages, **options)["input_ids"]
+    assert library.decode([each for each, on in zip(chat.ids, chat.mask, strict=True) if on]) == "A marker.<|im_end|>"
+    assert not chat.find("control-token-in-content")
+
+
+@pytest.mark.parametrize("name", FAMILIES)
+def test_an_earlier_turn_changes_exactly_when_the_library_says(family, name):
+    library, marked, _ = family(name)
+    messages = turns("When?", "At two.", "Thanks", "Gladly.")
+    first, whole = (library.apply_chat_template(each)["input_ids"] for each in (messages[:2], messages))
+    end = len(first) - first[::-1].index(library.eos_token_id)
+    assert ("earlier-turn-changes" in codes(marked, messages)) == (first[:end] != whole[:end]) == (name == "qwen")

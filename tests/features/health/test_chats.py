@@ -164,7 +164,7 @@ def test_a_stop_token_for_the_last_turn_alone_is_no_fault(trained, tmp_path):
     tokenizer.chat_template = tokenizer.chat_template.replace("m.content + '<|im_end|>'", ending, 1)
     tokenizer.eos_token = "<|reserved_0|>"
     folder = saved(tokenizer, tmp_path, generation_config={"eos_token_id": tokenizer.eos_token_id})
-    assert not found(folder, chats=[EXCHANGES, EXCHANGES[:3]])
+    assert set(found(folder, chats=[EXCHANGES, EXCHANGES[:3]])) == {"earlier-turn-changes"}
 
 
 @pytest.mark.slow
@@ -228,3 +228,39 @@ def test_conversations_that_the_template_refuses_are_counted_and_the_rest_are_re
 def test_a_length_needs_conversations(trained):
     with pytest.raises(explorer.ExplorerError, match="chats="):
         explorer.check(trained("gpt2"), max_length=8)
+
+
+@pytest.mark.slow
+def test_a_small_change_keeps_the_reasoning_and_names_its_line(trained, tmp_path):
+    folder = saved(in_transformers(FAMILIES["r1"], trained), tmp_path / "model")
+    messages = turns("Is it far?", "<think>Ten miles.</think>Not very.")
+    repair = found(folder, chats=[messages])["content-dropped"].fix
+    [line] = [at for at, each in enumerate(FAMILIES["r1"].template.split("\n"), 1) if ".split(" in each]
+    assert f"line {line} " in repair.description and repair.optional
+    assert "Ten miles." in reloaded(repair.tokenizer, tmp_path / "out").apply_chat_template(messages, tokenize=False)
+
+
+@pytest.mark.slow
+def test_variables_reach_the_template_and_a_rows_own_win(trained, tmp_path):
+    tokenizer = in_transformers(FAMILIES["r1"], trained)
+    tokenizer.chat_template = tokenizer.chat_template.replace(
+        "'<|bot|><think>\\n'", "'<|bot|>' if quick else '<|bot|><think>'"
+    )
+    folder, row = saved(tokenizer, tmp_path), {"messages": EXCHANGES}
+    assert "`quick=True`" in found(folder, chats=[row])["prompt-and-completion-differ"].fix.description
+    rows = [row, row | {"chat_template_kwargs": {"quick": False}}]
+    assert found(folder, chats=rows, variables={"quick": True})["prompt-and-completion-differ"].where == "row 2"
+    expected = tokenizer.apply_chat_template(EXCHANGES[:1], add_generation_prompt=True, quick=True)["input_ids"]
+    options = {"add_generation_prompt": True, "variables": {"quick": True}}
+    assert explorer.chat(folder, EXCHANGES[:1], **options).ids == expected
+    assert explorer.compare(folder, EXCHANGES[:1], ["fast"], **options).encodings["fast"].ids == expected
+
+
+@pytest.mark.slow
+def test_a_pair_counts_once_and_a_bad_row_does_not_end_the_check(trained, tmp_path):
+    folder = saved(in_transformers(FAMILIES["smollm"], trained), tmp_path)
+    pair = {"prompt": EXCHANGES[:3], "chosen": turns("", "Far " * 90)[1:], "rejected": turns("", "Near " * 90)[1:]}
+    health = explorer.check(folder, [pair, {"messages": turns("a" * 1_000_001, "b")}, pair], 90)
+    counts = {each.code: (each.count, each.where) for each in health.findings if each.count}
+    assert counts == {"answer-truncated": (2, "row 1"), "unreadable-row": (1, "row 2")}
+    assert "batches=" in str(health)

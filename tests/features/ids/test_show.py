@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from tokenizers import Tokenizer
 from tokenizers.decoders import DecodeStream
-from transformers import AutoTokenizer, DataCollatorForLanguageModeling
+from transformers import AutoTokenizer, DataCollatorForLanguageModeling, DataCollatorWithFlattening
 
 import explorer
 from explorer.tokenizer.value import files_of
@@ -92,8 +92,6 @@ def test_a_row_as_people_hold_it(trained, ids):
     ("ids", "labels", "words"),
     [
         (repr(np.arange(5000)), None, "leaves some"),
-        ([[1, 2], [3, 4]], None, "batch of 2 rows"),
-        ("tensor([[1, 2],\n [3, 4]])", None, "batch of 2 rows"),
         ("[1, 2, 3", None, "closing bracket"),
         ([1.5], None, "whole numbers"),
         ("[1.5]", None, "whole numbers"),
@@ -104,7 +102,7 @@ def test_a_row_as_people_hold_it(trained, ids):
         (None, None, "not NoneType"),
         (range(10**7), None, "limit"),
     ],
-    ids=range(12),
+    ids=range(10),
 )
 def test_what_is_no_row_is_refused_with_its_cause(trained, ids, labels, words):
     with pytest.raises(explorer.ExplorerError, match=words):
@@ -155,3 +153,58 @@ def test_the_snippet_shows_the_same_row(trained, capsys):
     row = explorer.show(explorer.load(files_of(trained("gpt2")).folder()), [50, 0, 0], [50, -100, -100])
     exec(row.snippet, {})
     assert capsys.readouterr().out.strip() == str(row)
+
+
+@pytest.mark.parametrize(
+    "as_given", [dict, str, lambda batch: [{name: own[at] for name, own in batch.items()} for at in (0, 1)]]
+)
+def test_a_whole_batch(trained, as_given):
+    real = library(trained("gpt2"), pad_token="<|endoftext|>")
+    rows = [real("the river"), real("the river runs to the sea<|endoftext|>")]
+    batch = dict(DataCollatorForLanguageModeling(real, mlm=False, return_tensors="np")(rows))
+    shown = explorer.show(trained("gpt2").with_options(pad_token="<|endoftext|>"), as_given(batch))
+    assert [row.ids for row in shown.rows] == batch["input_ids"].tolist()
+    assert [row.is_padding for row in shown.rows] == (batch["attention_mask"] == 0).tolist()
+    [warning] = shown.warnings
+    assert (
+        warning.startswith("Row 2") and "masked" in warning and "Row 2" in str(shown) and "Row 2" in shown._repr_html_()
+    )
+
+
+def test_a_packed_row_is_shown_as_its_sequences(trained):
+    rows = [{"input_ids": [50, 60, 0]}, {"input_ids": [70, 0]}]
+    shown = explorer.show(trained("gpt2"), DataCollatorWithFlattening(return_tensors="np")(rows))
+    assert [row.ids for row in shown.rows] == [row["input_ids"] for row in rows] and not shown.warnings
+
+
+def test_a_loss_mask_stands_for_labels(trained):
+    row = explorer.show(trained("gpt2"), {"input_ids": [50, 60, 0], "assistant_masks": [0, 1, 1]})
+    assert row.labels == [-100, 60, 0]
+
+
+def test_all_of_a_run_after_a_finished_turn_is_padding(stock):
+    row = explorer.show(stock("HuggingFaceTB/SmolLM2-135M-Instruct"), [15420, 30, 2, 198, 2, 2, 2])
+    assert row.is_padding == [False] * 4 + [True] * 3
+
+
+@pytest.mark.parametrize("style", ["bert", "roberta"])
+def test_classes_stand_under_their_words(trained, style):
+    real = library(trained(style))
+    encoded = real(["Quixotic", "river"], is_split_into_words=True)
+    words = encoded.word_ids()
+    labels = [-100 if word is None or word == words[at - 1] else 3 + word for at, word in enumerate(words)]
+    for ids in (encoded, encoded["input_ids"]):
+        row = explorer.show(trained(style), ids, labels)
+        assert [(len(pieces), name) for pieces, name in row.words if name] == [
+            (words.count(0), "3"),
+            (words.count(1), "4"),
+        ]
+        assert not row.warnings
+
+
+def test_a_word_with_no_token_is_pointed_out(trained):
+    words = ["the", "\u200b", "river"]
+    encoded = library(trained("bert"))(words, is_split_into_words=True)
+    assert 1 not in encoded.word_ids()
+    for result in (explorer.show(trained("bert"), encoded), explorer.compare(trained("bert"), words, ["fast", "file"])):
+        assert "word 1" in result.warnings[0]

@@ -15,7 +15,7 @@ import explorer
 from explorer import ExplorerError
 from explorer.core import hosting, limits
 from explorer.core.wording import MB, labelled
-from explorer.sources.conversations import Conversations
+from explorer.sources.conversations import Conversations, DataRows
 from explorer.sources.corpora import Corpus
 from explorer.sources.corpora.columns import ColumnNeeded
 from explorer.sources.corpora.options import FileInMemory
@@ -85,7 +85,7 @@ def test_chats_have_the_same_bound(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "READER_MEMORY", replace(limits.READER_MEMORY, value=150 * MB))
     (tmp_path / "a.jsonl.gz").write_bytes(pack_a_huge_cell(b'{"messages": "'))
     with pytest.raises(ExplorerError, match="reader memory"):
-        list(Conversations(tmp_path / "a.jsonl.gz"))
+        list(Conversations(DataRows(tmp_path / "a.jsonl.gz")))
 
 
 @pytest.mark.parametrize("name", ["a.txt.gz", "a.jsonl.gz"])

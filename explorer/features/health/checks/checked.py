@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from explorer.core.aspects import DECODED, IDS
@@ -12,8 +12,9 @@ from explorer.core.files import Files
 from explorer.core.inputs import Conversation, Input
 from explorer.engines.client import Answer
 from explorer.engines.table import FILE
-from explorer.features.chat import Chat, Tally, Template, read_chat, template_of
+from explorer.features.chat import Chat, Tally, Template, Templates, read_chat, template_of
 from explorer.features.health.checks.upgrade import Upgrade, survey_releases
+from explorer.features.ids import BatchTally
 from explorer.formats.definition import Definition
 from explorer.formats.folder import pipeline_bytes
 from explorer.formats.pipeline import merge_pairs, model_vocabulary, vocabulary
@@ -29,12 +30,20 @@ _ONLY_FOR_ENCODERS = ("CLIP", "Siglip")  # how the names of those tokenizer clas
 _HEADS_THAT_ONLY_SCORE = ("Classification", "ForMaskedLM", "ForMultipleChoice", "EncoderModel")
 
 
+@dataclass(frozen=True)
+class Given:
+    """What the user gave beside the tokenizer. It is read once, and a repair is tried on its examples."""
+
+    chats: Tally | None = None
+    batches: BatchTally | None = None
+    variables: Json = field(default_factory=dict)
+
+
 class CheckedTokenizer:
     """A tokenizer with the facts that checks ask about. Each is worked out once, and shared by all checks."""
 
-    def __init__(self, tokenizer: Tokenizer, tally: Tally | None = None) -> None:
-        self.tokenizer = tokenizer
-        self.tally = tally  # of the user's chats. A repair is tried on its examples.
+    def __init__(self, tokenizer: Tokenizer, given: Given) -> None:
+        self.tokenizer, self.given, self.tally = tokenizer, given, given.chats
         self._chats: dict[str, Chat | ExplorerError] = {}
         self.profile = profile_of(tokenizer)
         self.has_pipeline = self.profile.has_pipeline
@@ -100,11 +109,14 @@ class CheckedTokenizer:
     @cached_property
     def template(self) -> Template | None:
         """Returns None if there is no chat template."""
-        if not (sources := template_of(self.tokenizer)):
-            return None
-        if isinstance(sources, dict) and "default" not in sources:
-            return Template(self.tokenizer, next(iter(sources.values())))
-        return Template(self.tokenizer)
+        plain = Conversation([], variables=self.given.variables)
+        return self._templates.find(plain) if template_of(self.tokenizer) else None
+
+    @cached_property
+    def _templates(self) -> Templates:
+        sources = template_of(self.tokenizer)
+        lacks_default = isinstance(sources, dict) and "default" not in sources
+        return Templates(self.tokenizer, next(iter(sources.values())) if lacks_default else None)  # type: ignore[union-attr]
 
     @cached_property
     def own_conversations(self) -> list[Conversation]:
@@ -117,7 +129,8 @@ class CheckedTokenizer:
         if key not in self._chats:
             max_length = self.tally.max_length if self.tally else None
             try:
-                self._chats[key] = read_chat(self.template or Template(self.tokenizer), conversation, max_length)
+                asked = conversation.with_defaults(self.given.variables)
+                self._chats[key] = read_chat(self._templates, asked, max_length)
             except ExplorerError as error:
                 self._chats[key] = error
         return self._chats[key]

@@ -208,7 +208,11 @@ def _swap(checked: CheckedTokenizer, description: str, old: str, new: str) -> Re
 
 
 @CHECKS.register(
-    "padding-is-eos", order=280, severity="warning", example=Example("gpt2", [LoadOption("pad_token", "<|endoftext|>")])
+    "padding-is-eos",
+    order=280,
+    severity="warning",
+    foretells="stop-token-not-learned",
+    example=Example("gpt2", [LoadOption("pad_token", "<|endoftext|>")]),
 )
 def padding_is_end(checked: CheckedTokenizer) -> Finding | None:
     """The padding token is the end token."""
@@ -229,6 +233,7 @@ def padding_is_end(checked: CheckedTokenizer) -> Finding | None:
     severity="warning",
     example=Example("gpt2", [LoadOption("chat_template", "{{ messages[0].content }}")]),
     needs_template=True,
+    foretells="padding-learned",
 )
 def no_padding_token(checked: CheckedTokenizer) -> Finding | None:
     """A chat tokenizer has no padding token, so it cannot make a batch."""
