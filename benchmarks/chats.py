@@ -1,4 +1,4 @@
-"""`check` on a data set against `apply_chat_template`, and on its rows against iterating: python -m benchmarks.chats [TOKENIZER ...]"""
+"""`check` against `apply_chat_template`, and against iterating over rows: python -m benchmarks.chats [TOKENIZER ...]"""
 
 import json
 import random

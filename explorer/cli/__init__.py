@@ -2,7 +2,6 @@
 
 import argparse
 import errno
-import gc
 import io
 import json
 import os
@@ -29,13 +28,14 @@ from explorer.cli import (
 from explorer.core.display import without_controls
 from explorer.core.errors import ExplorerError
 from explorer.core.wording import labelled, truncated
+from explorer.engines.start import collection_slowed
 
 VERBS = (app, compare, hunt, bisect, diff, chat, decode, train, check, measure, export, push, engines)
 _DEBUG = "TOKENIZER_EXPLORER_DEBUG"
 
 
+@collection_slowed()
 def main(argv: Sequence[str] | None = None) -> int:
-    gc.set_threshold(50_000)  # a survey makes many small objects and no cycles; collecting took a third of its time
     parser = argparse.ArgumentParser(
         prog="tokenizer-explorer",
         description="Train, compare, explain and export Hugging Face tokenizers.",

@@ -7,6 +7,7 @@ The worker answers {"status": "ok", "value": the reply}, or gives the reason as 
 A request that not every worker answers `needs` a capability.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import Flag, auto
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar
@@ -14,6 +15,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar
 from explorer.core.encodings import Json, Kind, Spelling
 from explorer.core.inputs import Conversation, Input
 from explorer.core.setup import Setup
+from explorer.engines.wire import unpack_numbers
 
 if TYPE_CHECKING:
     from typing import Self  # a worker may run in Python 3.10
@@ -213,11 +215,24 @@ class FindUnassigned(Request[Unassigned]):
 class RenderedChat:
     text: str = ""
     error: str | None = None  # why the template wrote nothing, with its line
-    ids: list[int] = field(default_factory=list)
-    # Where each token starts and ends. A pair for each would keep the garbage collector busy on a data set.
-    starts: list[int] | None = None
-    ends: list[int] = field(default_factory=list)
-    mask: list[int] | None = None  # the library's assistant mask, if the template has generation marks
+    # These are packed, since JSON's numbers would take longer than the tokenizer does.
+    packed_ids: str = ""
+    packed_offsets: str | None = None  # where each token starts and ends
+    packed_mask: str | None = None  # the library's assistant mask, if the template has generation marks
+
+    @property
+    def ids(self) -> list[int]:
+        return unpack_numbers(self.packed_ids).tolist()
+
+    @property
+    def offsets(self) -> tuple[Sequence[int], Sequence[int]]:
+        """Returns the starts and the ends."""
+        numbers = unpack_numbers(self.packed_offsets or "")
+        return numbers[::2], numbers[1::2]
+
+    @property
+    def mask(self) -> list[int] | None:
+        return None if self.packed_mask is None else unpack_numbers(self.packed_mask).tolist()
 
 
 @dataclass(frozen=True)

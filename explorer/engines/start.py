@@ -22,6 +22,17 @@ def end_with_parent() -> None:
 
 
 @contextmanager
+def collection_slowed() -> Iterator[None]:
+    """Has the garbage collector run seldom, for work that makes many small objects and no cycles."""
+    before = gc.get_threshold()
+    gc.set_threshold(50_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
+
+
+@contextmanager
 def collection_paused() -> Iterator[None]:
     """Pauses the garbage collector, since importing a large library sets off one slow collection after another."""
     was_enabled = gc.isenabled()

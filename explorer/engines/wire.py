@@ -9,6 +9,8 @@ b'{"kind":"documents","bytes":3}\\nabc'
 """
 
 import json
+from array import array
+from base64 import b64decode, b64encode
 from typing import IO
 
 from explorer.core.encodings import Json
@@ -32,3 +34,16 @@ def read_frame(stream: IO[bytes]) -> tuple[Json, bytes]:
     if len(payload) < size:
         raise EOFError
     return message, payload
+
+
+def pack_numbers(numbers: list[int]) -> str:
+    """Returns many numbers as one text, which travels far quicker than a list.
+
+    >>> unpack_numbers(pack_numbers([1, 70000])).tolist()
+    [1, 70000]
+    """
+    return b64encode(array("i", numbers)).decode()
+
+
+def unpack_numbers(packed: str) -> "array[int]":
+    return array("i", b64decode(packed))

@@ -76,6 +76,7 @@ def serve(requests: BinaryIO, replies: BinaryIO) -> None:
         replies.write(frame({"status": "failed", "value": f"its library does not start. {reason_of(error)}"}))
         replies.flush()
         return
+    gc.set_threshold(50_000)  # a batch's offsets are many small objects with no cycles
     cache = Cache(adapter)
     reply = frame({"status": "ok", "value": adapter.versions})
     while True:

@@ -4,6 +4,7 @@ import signal
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from explorer.core import limits
 from explorer.core.errors import ExplorerError, NotApplicable
@@ -19,18 +20,23 @@ class TemplateTimeout(ExplorerError):
 
 
 def render(adapter: Adapter, conversation: Conversation) -> str:
-    source = template_source(adapter, conversation)
+    return render_batch(adapter, [conversation])[0]
+
+
+def render_batch(adapter: Adapter, alike: list[Conversation]) -> list[str]:
+    """Returns the texts of conversations that have the same options. Releases before 4.40 take only one."""
+    source, messages = template_source(adapter, alike[0]), [each.messages for each in alike]
+    apply = partial(adapter.native.apply_chat_template, tokenize=False, **alike[0].template_arguments)
     try:
         with _time_limit():
-            arguments = conversation.template_arguments
-            text = adapter.native.apply_chat_template(conversation.messages, tokenize=False, **arguments)
+            texts = apply(messages) if len(alike) > 1 else [apply(messages[0])]
     except TimeoutError as error:
         raise TemplateTimeout(f"{limits.TEMPLATE_TIME.error('The chat template')}{_line(source, error)}") from None
     except Exception as error:
         reason = reason_of(error).rstrip(".: ")
         raise ExplorerError(f"The chat template fails with {reason}.{_line(source, error)}") from None
-    limits.TEXT.enforce(len(text), "What the chat template wrote")
-    return checked_text(text)
+    limits.TEXT.enforce(max(map(len, texts)), "What the chat template wrote")
+    return list(map(checked_text, texts))
 
 
 def template_source(adapter: Adapter, conversation: Conversation) -> str:

@@ -1,6 +1,7 @@
 """Which characters of a rendered conversation belong to which turn, and which the assistant is to learn."""
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby, pairwise
@@ -26,8 +27,8 @@ class Layout:
     asked: WithSentinels
     text: str
     all_places: list[Place]
-    token_starts: list[int]
-    token_ends: list[int]
+    token_starts: Sequence[int]
+    token_ends: Sequence[int]
 
     @cached_property
     def places(self) -> list[Place]:

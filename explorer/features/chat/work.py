@@ -80,14 +80,14 @@ def _lay_out(template: Template, conversations: list[Conversation], limit: int |
         if rendered.error:
             results.append(ExplorerError(rendered.error))
             continue
-        if rendered.starts is None:
+        if rendered.packed_offsets is None:
             raise NotApplicable(
                 f"{template.profile.class_name} gives no offsets here, and a loss mask needs them. "
                 "Use a tokenizer that has a tokenizer.json."
             )
         own, second = next(again)
         places = locate_fields(own, second, rendered.text)
-        layout = Layout(template, conversation, own, rendered.text, places, rendered.starts, rendered.ends)
+        layout = Layout(template, conversation, own, rendered.text, places, *rendered.offsets)
         # A row that says itself what is learned needs no marks.
         marked = None if conversation.unlearned else rendered.mask
         mask = layout.answer_mask if marked is None else marked

@@ -9,6 +9,7 @@ from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
 from explorer.core.inputs import checked_length, checked_variables
 from explorer.core.wording import argument
+from explorer.engines.start import collection_slowed
 from explorer.features.chat import Templates, tally_chats
 from explorer.features.health.checks.catalogue import CHECKS
 from explorer.features.health.checks.checked import CheckedTokenizer, Given
@@ -23,6 +24,7 @@ from explorer.sources.types import Columns, CorpusSource
 from explorer.tokenizer.value import Tokenizer
 
 
+@collection_slowed()
 def check(
     tokenizer: TokenizerSource,
     chats: CorpusSource | None = None,

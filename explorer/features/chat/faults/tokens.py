@@ -29,6 +29,7 @@ from explorer.probing.faults import DOUBLE_BOS, find_double_bos
 from explorer.probing.findings import Finding
 
 _MARKER_WITH_BARS = re.compile(r"<[|｜][^<>\s]+[|｜]>")
+_FIRST_WORD = re.compile(r"\s*\S*")
 _MOST_ANSWERS = 8  # that are rendered again as the last
 _CONTEXT = 24  # characters on each side of the start of an answer
 
@@ -56,8 +57,14 @@ def double_bos(chat: Chat, ids: Ids) -> Finding | None:
 
 
 def _around(chat: Chat, answer: AssistantTurn) -> tuple[str, str]:
+    """Returns the text on each side of an answer's start, as far as it can matter. Many rows have the same."""
     start, _ = chat.layout.gap_before(answer.message)
-    return chat.text[max(0, min(start, answer.start - _CONTEXT)) : answer.start], chat.text[answer.start :][:_CONTEXT]
+    has_marker = not chat.layout.template.added.keys().isdisjoint(
+        chat.ids[at] for at in chat.layout.tokens_over(start, answer.start)
+    )
+    first_word = _FIRST_WORD.match(chat.text, answer.start, answer.start + _CONTEXT)
+    prompt = chat.text[start if has_marker else max(0, min(start, answer.start - _CONTEXT)) : answer.start]
+    return prompt, first_word[0] if first_word else ""
 
 
 @CHAT_FAULTS.register(
@@ -109,10 +116,10 @@ def earlier_turn_changes(chat: Chat, ids: Ids) -> Finding | None:
         for answer in answers
     ]
     for answer, alone in zip(answers, template.render(shorter, encodes=True).chats if answers else (), strict=True):
-        at = Prefix.similarity(alone.ids, chat.ids)
+        at, (starts, _) = Prefix.similarity(alone.ids, chat.ids), alone.offsets
         # What a template writes after the last turn, such as one more end token, is no part of that turn.
-        if alone.starts and at < min(len(alone.ids), chat.layout.tokens_over(answer.start, answer.end).stop):
-            before, after = alone.text[alone.starts[at] :], chat.text[chat.layout.token_starts[at] :]
+        if at < min(len(starts), chat.layout.tokens_over(answer.start, answer.end).stop):
+            before, after = alone.text[starts[at] :], chat.text[chat.layout.token_starts[at] :]
             return Finding(
                 "A further turn changes the ids of earlier ones. Reinforcement learning then trains on other tokens "
                 "than the model wrote, and a prompt cache cannot be used past that point.",
