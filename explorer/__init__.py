@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from explorer.features.diff import diff
     from explorer.features.embeddings import embedding_map
     from explorer.features.export import export, push
+    from explorer.features.fit import fit
     from explorer.features.health import check
     from explorer.features.ids import show
     from explorer.features.measure import measure
@@ -44,6 +45,7 @@ _HOMES = {
     "embedding_map": "features.embeddings",
     "export": "features.export",
     "extend": "features.train",
+    "fit": "features.fit",
     "hunt": "features.compare.hunt",
     "launch": "page.launch",
     "load": "sources.tokenizers",

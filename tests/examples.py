@@ -1,10 +1,14 @@
 """A rule's example as a tokenizer, and what must hold of a cause's fix."""
 
 import json
+import shutil
 import subprocess
 
+import numpy as np
+from safetensors.numpy import save_file
+
 import explorer
-from explorer.core.files import Files
+from explorer.core.files import Files, temporary_folder
 from explorer.engines.table import ENGINES
 from explorer.tokenizer.value import Origin, Tokenizer, files_of, with_edits
 
@@ -22,6 +26,15 @@ def merge_patch(target, patch):
     return merged
 
 
+def with_weights(tokenizer, tables):
+    folder = temporary_folder(owner=with_weights)
+    shutil.copytree(files_of(tokenizer).folder(), folder, dirs_exist_ok=True)
+    chance = np.random.default_rng(0)
+    tensors = {name: chance.normal(size=(rows, 32)) * (np.arange(rows) > 0)[:, None] for name, rows in tables.items()}
+    save_file(tensors, folder / "model.safetensors")
+    return explorer.load(folder)
+
+
 def tokenizer_of(example, base):
     if example.patches:
         files = files_of(base)
@@ -29,6 +42,8 @@ def tokenizer_of(example, base):
             name: json.dumps(merge_patch(files.json(name), patch)).encode() for name, patch in example.patches.items()
         }
         base = Tokenizer(Files({**files, **patched}), Origin("example"))
+    if example.tables:
+        base = with_weights(base, example.tables)
     return with_edits(base, example.edits)
 
 

@@ -19,8 +19,11 @@ from explorer.cli import (
     diff,
     engines,
     export,
+    extend,
+    fit,
     hunt,
     measure,
+    prune,
     push,
     shared,
     train,
@@ -30,7 +33,24 @@ from explorer.core.errors import ExplorerError
 from explorer.core.wording import labelled, truncated
 from explorer.engines.start import collection_slowed
 
-VERBS = (app, compare, hunt, bisect, diff, chat, decode, train, check, measure, export, push, engines)
+VERBS = (
+    app,
+    compare,
+    hunt,
+    bisect,
+    diff,
+    chat,
+    decode,
+    train,
+    prune,
+    extend,
+    fit,
+    check,
+    measure,
+    export,
+    push,
+    engines,
+)
 _DEBUG = "TOKENIZER_EXPLORER_DEBUG"
 
 

@@ -19,6 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     shared.add_variables(parser)
     parser.add_argument("--max-length", type=int, metavar="TOKENS", help="where the training would cut them")
+    parser.add_argument("--weights", action="store_true", help="read the embedding rows, to find untrained tokens")
     shared.add_reading(parser)
     shared.add_json(parser)
 
@@ -27,6 +28,8 @@ def run(arguments: argparse.Namespace) -> int:
     tokenizer = shared.tokenizer_from(arguments)
     chats, batches = (shared.corpus_from(paths, arguments) for paths in (arguments.chats, arguments.batches))
     variables = parse_variables(arguments.variable)
-    health = check(tokenizer, chats, arguments.max_length, batches=batches, variables=variables)
+    health = check(
+        tokenizer, chats, arguments.max_length, batches=batches, variables=variables, weights=arguments.weights
+    )
     shared.show(health, arguments)
     return 0 if health.ok else 1

@@ -27,14 +27,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    corpora = distinct(map(_split_name, arguments.corpus)) if arguments.corpus else None
     # The reference may be given by its path, as well as by its name.
-    name_by_path = {path: name for name, path in (corpora or {}).items()}
-    result = measure(
-        arguments.tokenizers,
-        corpora and {name: shared.as_read(path, arguments) for name, path in corpora.items()},
-        reference=name_by_path.get(arguments.reference, arguments.reference),
-    )
+    name_by_path = {path: name for name, path in distinct(map(shared.split_name, arguments.corpus or [])).items()}
+    reference = name_by_path.get(arguments.reference, arguments.reference)
+    result = measure(arguments.tokenizers, shared.corpora_from(arguments.corpus, arguments), reference=reference)
     shared.show(result, arguments)
     if arguments.csv:
         result.to_csv(arguments.csv)
@@ -48,14 +44,3 @@ def _write_plots(result: Measurement, folder: Path, limit: int) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         for kind in PLOTS:
             result.plot(kind, limit=limit).savefig(folder / f"{kind}.png", dpi=150)
-
-
-def _split_name(typed: str) -> tuple[str, str]:
-    """Returns a corpus's name and path. The name is that of its file, unless one is given.
-
-    >>> _split_name("en=data/a.txt"), _split_name("data/a.txt")
-    (('en', 'data/a.txt'), ('a.txt', 'data/a.txt'))
-    """
-    name, _, path = typed.partition("=")
-    is_named = name and path and "/" not in name and not Path(typed).exists()
-    return (name, path) if is_named else (Path(typed).name or typed, typed)

@@ -17,6 +17,7 @@ from explorer.core.options import parse_option, parse_variables
 from explorer.core.typed import parsed_literal, unescape
 from explorer.sources.corpora import corpus
 from explorer.sources.corpora.options import DOCUMENTS, ERRORS, QUOTES
+from explorer.sources.naming import distinct
 from explorer.sources.tokenizers import load
 from explorer.sources.tokenizers.ranks import PATTERNS, typed_special_tokens
 from explorer.sources.types import CorpusSource
@@ -27,7 +28,18 @@ _NAMED_AS_IN_PYTHON = (
     *("column", "encoding", "document", "style", "like", "vocab_size", "new_tokens", "min_frequency"),
     *("max_token_length", "max_memory", "held_out", "reference", "limit", "overwrite", "chats", "max_length"),
     *("aspect", "bad", "header", "quotes", "separator", "sheet", "errors", "subset", "split", "pattern", "port"),
-    *("seed", "digits", "lowercase", "normalizer", "split_regex", "weights", "batches", "tools"),
+    *(
+        "seed",
+        "digits",
+        "lowercase",
+        "normalizer",
+        "split_regex",
+        "weights",
+        "batches",
+        "tools",
+        "engine",
+        "join_marks",
+    ),
 )
 _READING = ("column", "document", "encoding", "errors", "header", "quotes", "separator", "sheet")
 # What messages call each argument.
@@ -36,6 +48,8 @@ LABELS = {name: "--" + name.replace("_", "-") for name in _NAMED_AS_IN_PYTHON} |
     "special_tokens": "--special",
     "with_token": "--add",
     "variables": "--variable",
+    "baselines": "--baseline",
+    "fit": "The verb `fit`",
     "add_generation_prompt": "--generation-prompt",
 }
 
@@ -171,6 +185,24 @@ def as_read(source: CorpusSource, arguments: argparse.Namespace) -> CorpusSource
 
 def corpus_from(paths: list[Path] | None, arguments: argparse.Namespace) -> CorpusSource | None:
     return as_read(paths, arguments) if paths else None
+
+
+def corpora_from(typed: list[str] | None, arguments: argparse.Namespace) -> dict[str, CorpusSource] | None:
+    """Returns a corpus for each [NAME=]PATH."""
+    return (
+        {name: as_read(path, arguments) for name, path in distinct(map(split_name, typed)).items()} if typed else None
+    )
+
+
+def split_name(typed: str) -> tuple[str, str]:
+    """Returns a corpus's name and path. The name is that of its file, unless one is given.
+
+    >>> split_name("en=data/a.txt"), split_name("data/a.txt")
+    (('en', 'data/a.txt'), ('a.txt', 'data/a.txt'))
+    """
+    name, _, path = typed.partition("=")
+    is_named = name and path and "/" not in name and not Path(typed).exists()
+    return (name, path) if is_named else (Path(typed).name or typed, typed)
 
 
 def add_variables(parser: argparse.ArgumentParser) -> None:

@@ -36,6 +36,15 @@ def user_path(typed: str | os.PathLike[str]) -> Path:
     return Path(os.path.expanduser(os.fsdecode(typed)))  # noqa: PTH111 - Path.expanduser raises on such a one
 
 
+def read_part(path: Path, start: int, length: int) -> bytes:
+    try:
+        with path.open("rb") as file:
+            file.seek(start)
+            return file.read(length)
+    except OSError as error:
+        raise ExplorerError(f"Could not read {path.name} ({error.strerror or error}). Check the path.") from None
+
+
 def check_uploads(paths: Iterable[str]) -> list[Path]:
     """Returns the uploaded files' paths. A folder or a pattern is refused: it would reach others' uploads."""
     files = list(map(Path, paths))

@@ -18,6 +18,7 @@ class Example:
     text: str = ""  # this and `engines` are for a cause
     engines: Sequence[str] = ("slow", "fast")
     patches: dict[str, Json] = field(default_factory=dict)  # for its files, by name, as JSON merge patches (RFC 7396)
+    tables: dict[str, int] = field(default_factory=dict)  # the rows of each random tensor beside it; row 0 is zero
     has_fix: bool = True
     call: Json = field(default_factory=dict)  # other arguments of `check` or `compare`, or `words` in place of `text`
 

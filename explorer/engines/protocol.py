@@ -280,6 +280,14 @@ class GetProfile(Request[Profile]):
 
 
 @dataclass(frozen=True)
+class CompleteModelConfig(Request[Json]):
+    """A model's config.json with every default that its class fills in, or as it is if there is no such class."""
+
+    needs = Capability.LOAD_OPTIONS
+    config: Json
+
+
+@dataclass(frozen=True)
 class GetPipeline(Request[str]):
     """The tokenizer.json of what runs, with no truncation and no padding: those belong to a call."""
 

@@ -42,6 +42,7 @@ _SHOWN = [
     ("Single bytes", "byte"),
     ("Partial bytes", "partial"),
     ("Unreachable", "unreachable"),
+    ("Under-trained in its model", "undertrained"),
     ("Unused in the corpus", "unused"),
 ]
 _ORDERS = [("Best match, or id", ""), ("Most used", "count"), ("Longest", "length"), ("Text", "text")]

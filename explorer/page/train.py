@@ -5,6 +5,7 @@ from typing import Any
 
 import gradio as gr
 
+from explorer.core import hosting
 from explorer.features.train import NORMALIZERS
 from explorer.features.train.sweep import DEFAULT_SIZES
 from explorer.formats.styles import STYLE_ALIASES, STYLES
@@ -13,8 +14,10 @@ from explorer.page.documents import build_document_fields
 from explorer.page.fields import Fields
 from explorer.page.page import Page, Tab, Updates
 from explorer.panels.train import report_html, split_preview_html
+from explorer.render.markup import heading, muted, view
 from explorer.session import training
 from explorer.session.documents import Documents
+from explorer.session.fitting import find_source_model, start_fitting
 from explorer.session.session import Session
 from explorer.session.training import EXTEND, LIKE, PRUNE, SettingsFields, SplittingFields
 
@@ -63,6 +66,8 @@ def build(page: Page, tab: Tab, fields: Fields) -> None:
     page.build_job_panel("sweep", elem_id="sweep")
     page.build_job_panel("size")
     report = panel(elem_id="report")
+    if not hosting.is_hosted():
+        _build_fitting(page, tab, fields)
 
     settings = {field.name: own[field.name] for field in fields_of(SettingsFields)}
     fields.remember("train", **documents.controls, **settings)
@@ -95,6 +100,34 @@ def build(page: Page, tab: Tab, fields: Fields) -> None:
         lambda session, shown, *values: training.start_sweep(session, shown, *read_form(values)),
         inputs,
     )
+
+
+def _build_fitting(page: Page, tab: Tab, fields: Fields) -> None:
+    """Builds the fields that write a model, which show once the bench's tokenizer was made from a model's."""
+    with gr.Column(visible=False, elem_id="fitting") as section:
+        panel(
+            view(
+                heading("Fit the model to it"), muted("Writes the weights, the configs and the tokenizer to a folder.")
+            )
+        )
+        with gr.Row():
+            model = text_box(label="Model", max_lines=1, min_width=220)
+            folder = text_box(label="Write it to", placeholder="my-model", max_lines=1, min_width=180)
+            python = text_box(
+                label="Python with PyTorch", placeholder="to run it, such as .venv", max_lines=1, min_width=180
+            )
+        with gr.Row(elem_classes="centred"):
+            start = gr.Button("Fit the model", variant="primary", size="md", scale=0, min_width=160)
+            overwrite = gr.Checkbox(label="Overwrite a model that is there", container=False)
+    page.build_job_panel("fit", elem_id="fitted")
+    fields.remember("fit", folder=folder, python=python)
+
+    def offer(session: Session) -> Updates:
+        source = find_source_model(session.state)
+        return {section: gr.update(visible=bool(source)), model: gr.update(placeholder=source or "")}
+
+    page.draw([tab.refresh], offer, outputs=[section, model])
+    page.act([start.click], start_fitting, [model, folder, python, overwrite])
 
 
 def _build_splitting_fields(page: Page, style: gr.Dropdown, was_opened: gr.Textbox, refresh: Trigger) -> dict[str, Any]:

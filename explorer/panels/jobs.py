@@ -14,6 +14,7 @@ from explorer.features.export import (
     loading_snippets,
     pushed_html,
 )
+from explorer.features.fit import Fitted, fitted_html
 from explorer.features.train.sweep import Sweep, sweep_html
 from explorer.panels.parts import (
     download_button,
@@ -72,6 +73,8 @@ def _outcome_html(result: Result, state: State) -> Markup:
             snippets = loading_snippets(written.contents, f"./{path.stem}", path.name)
             button = download_button(f"Download the zip ({path.name})", primary=True)
             return _named_html(result, _unless_stale(button, download_html(written, snippets), python_html(code)))
+        case Fitted() as fitted:
+            return _named_html(result, fitted_html(fitted))
         case Export() as written:
             return _named_html(result, export_html(written))
         case PendingPush(refusal=refusal):

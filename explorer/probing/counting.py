@@ -26,6 +26,7 @@ from explorer.tokenizer.value import Tokenizer, client
 # A worker keeps only a few large tokenizers loaded, so each takes this much text before the next does.
 _ROUND_BYTES = 8 * MB
 _SAMPLED_CHARACTERS = 2000
+_START_BYTES = 8000
 _CUT_NOTE = f"A document of over {limits.TEXT} was encoded in parts, which can add a token at each cut."
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]")
 # Fertility means little past either of these, since spaces then do not mark the words.
@@ -120,6 +121,7 @@ class CorpusSize:
     documents: int = 0
     bytes: int = 0
     words: int = 0
+    start: list[str] = field(default_factory=list)  # its first texts, for whatever is too slow for all
     unspaced_bytes: float = 0  # in scripts written without spaces; estimated from each batch's start
 
     @property
@@ -130,6 +132,8 @@ class CorpusSize:
     def add(self, texts: list[str]) -> int:
         """Adds these texts, and returns their size in bytes."""
         joined = "".join(texts)
+        if self.bytes < _START_BYTES:
+            self.start += next(batch_by_size((text[:_SAMPLED_CHARACTERS] for text in texts), limit=_START_BYTES), [])
         size = len(joined.encode())
         self.documents += sum(type(text) is not Unfinished for text in texts)
         self.bytes += size

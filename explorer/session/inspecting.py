@@ -39,7 +39,11 @@ ON_THE_BENCH, WITHOUT_EDITS = "The one on the bench", "The one on the bench, wit
 WORD = "trace.word"  # the choice that holds the word that was clicked
 _MOST_PICKED = 12
 _PICKED_AT_FIRST = 4
-_LISTS = ("unreachable", "unused")  # choices of what to show that are methods of a vocabulary, and not kinds
+_LISTS = (
+    "unreachable",
+    "unused",
+    "undertrained",
+)  # choices of what to show that are methods of a vocabulary, and not kinds
 
 
 @lru_cache(maxsize=8)

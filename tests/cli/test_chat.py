@@ -37,11 +37,11 @@ def test_chat_takes_lines_json_a_file_and_standard_input(run, library, tmp_path,
 
 
 def test_chat_with_tools_and_a_template_of_ones_own(run, library, tmp_path):
-    arguments = json.dumps(WITH_A_CALL[:3]), "--tools", json.dumps(TOOLS), "--generation-prompt", "--strict"
+    arguments = json.dumps(WITH_A_CALL[:3]), "--tools", json.dumps(TOOLS), "--generation-prompt"
     expected = library.apply_chat_template(WITH_A_CALL[:3], TOOLS, add_generation_prompt=True, tokenize=False)
     assert run("chat", *arguments, "--json")["text"] == expected
     (tmp_path / "plain.jinja").write_text(FAMILIES["smollm"].template)
-    assert "drops tool calls" in run("chat", *arguments, "--chat-template", "plain.jinja", status=1)
+    assert "drops tool calls" in run("chat", *arguments, "--chat-template", "plain.jinja", "--strict", status=1)
 
 
 def test_decode(run, library):

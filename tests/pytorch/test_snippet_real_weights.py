@@ -145,7 +145,8 @@ def test_new_rows_start_from_their_pieces_and_are_not_reset_after_training(stock
     before = model.get_input_embeddings().weight.detach()
     fit(model, found)
     started = model.get_input_embeddings().weight[-27:].detach().clone()
-    torch.testing.assert_close(started, torch.stack([before[ids].mean(0) for ids in found.rows[-27:]]))
+    for row, ids in zip(started, found.rows[-27:], strict=True):
+        assert ids[int((before[ids] - row).norm(dim=1).argmin())] == ids[-1]
 
     ids = torch.tensor([larger.encode(greek[0]).ids])
     model(ids, labels=ids).loss.backward()

@@ -1,10 +1,13 @@
 """What a loaded tokenizer is."""
 
+import copy
 import json
 import unicodedata
+from importlib import import_module
 
 from explorer.core.encodings import FLAGS, STAGES, TOKENIZER_SETTINGS, Json
 from explorer.engines.protocol import (
+    CompleteModelConfig,
     Describe,
     Description,
     FindUnassigned,
@@ -26,6 +29,14 @@ def describe(adapter: Adapter, request: Describe) -> Description:
 
 def load_warnings(adapter: Adapter, request: GetLoadWarnings) -> list[str]:
     return list(adapter.load_warnings)
+
+
+def complete_model_config(adapter: Adapter, request: CompleteModelConfig) -> Json:
+    try:
+        kind = import_module("transformers").CONFIG_MAPPING[request.config["model_type"]]
+        return json.loads(kind.from_dict(copy.deepcopy(request.config)).to_json_string(use_diff=False))
+    except Exception:  # the model has code of its own, or settings that this release refuses
+        return request.config
 
 
 def pipeline(adapter: Adapter, request: GetPipeline) -> str:

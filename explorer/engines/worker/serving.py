@@ -42,6 +42,7 @@ ADAPTERS = {
 HANDLERS: dict[type, Callable[[Any, Any], Any]] = {
     protocol.Describe: describing.describe,
     protocol.GetProfile: describing.profile,
+    protocol.CompleteModelConfig: describing.complete_model_config,
     protocol.GetPipeline: describing.pipeline,
     protocol.GetStages: describing.running_stages,
     protocol.GetPreset: describing.preset,

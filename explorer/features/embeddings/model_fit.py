@@ -1,5 +1,8 @@
 """Whether a tokenizer fits the model whose config.json lies beside it."""
 
+import re
+
+from explorer.core.encodings import Json
 from explorer.core.wording import counted, quoted
 from explorer.features.embeddings.map_file import model_size_of, stored_map
 from explorer.features.embeddings.snippet import checksum_of
@@ -7,9 +10,15 @@ from explorer.formats.definition import EMBEDDING_MAP, MODEL_CONFIG
 from explorer.formats.pipeline import vocabulary
 from explorer.tokenizer.value import Tokenizer, files_of, profile_of, running_pipeline
 
-HOW_TO_FIT = (
-    "Fit the model with the snippet of `embedding_map`, save it to a folder of its own, and export the tokenizer there."
+HOW_TO_FIT = "`fit` writes a model for it into a folder of its own, and `embedding_map` fits one that is in memory."
+_COUNTING_FROM_PADDING = re.compile(
+    r".*roberta.*|camembert|longformer|mpnet|data2vec-text|luke|ibert|xmod|markuplm|layoutlmv3|lilt|m2m_100|nllb-moe|fsmt"
 )
+
+
+def counts_positions_from_padding(config: Json) -> bool:
+    """Tells whether the model's first position has the row after that of its padding id, as in RoBERTa."""
+    return bool(_COUNTING_FROM_PADDING.fullmatch(str(config.get("model_type"))))
 
 
 def why_unfit(tokenizer: Tokenizer, former: Tokenizer | None = None) -> str | None:

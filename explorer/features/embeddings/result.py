@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass, field
 
+from explorer.core import hosting
 from explorer.core.display import Displayed
 from explorer.core.encodings import Json
-from explorer.core.wording import for_python
+from explorer.core.wording import argument, for_python
 from explorer.features.embeddings.snippet import REBUILDING, size_check
 
 
@@ -19,7 +20,7 @@ class EmbeddingMap(Displayed):
     old_name: str
     new_name: str
     old_size: int  # rows
-    rows: list[list[int]]  # for each new id, the old ids whose mean it starts from; none if nothing spells it
+    rows: list[list[int]]  # for each new id, the old ids that its row starts from; none if nothing spells it
     kept: int  # tokens that are their old selves
     unknown: int  # new tokens that the old tokenizer could not spell in full
     examples: list[SpelledToken] = field(default_factory=list)
@@ -36,5 +37,5 @@ class EmbeddingMap(Displayed):
 
 
 def advice_on_rows() -> str:
-    where = for_python("explorer.embedding_map(old, new).snippet", "The PyTorch that comes with the export")
-    return f"{where} starts each row from the old ones."
+    elsewhere = "`fit` on your own machine" if hosting.is_hosted() else argument("fit")
+    return f"{for_python('explorer.fit(model, tokenizer, folder)', elsewhere)} writes the model that goes with it."

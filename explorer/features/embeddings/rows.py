@@ -6,7 +6,7 @@ from functools import cached_property
 import tokenizers
 
 from explorer.core.encodings import BYTE_LETTERS, Json, Spelling, is_whole_text, token_bytes
-from explorer.formats.definition import Definition
+from explorer.formats.definition import ROLES, Definition
 from explorer.formats.pipeline import (
     affixes,
     in_library,
@@ -20,6 +20,7 @@ from explorer.formats.pipeline import (
 
 _ABOUT_SPACES = {"Prepend", "Strip", "Replace", "ByteLevel"}  # normalizers that are for a whole text, and no token
 _NEIGHBOUR = "\U0010fffd"  # stands for the rest of a word, beside a token that does not start or end one
+_ROLES_BY_WEIGHT = sorted(ROLES, key=lambda role: role != "eos_token")  # for a token that takes several
 Rows = list[list[int]]
 
 
@@ -106,9 +107,7 @@ def with_spaces(token: str, spelling: Spelling, prefix: str, suffix: str) -> byt
 def map_rows(old: Definition, new: Definition, former_names: Mapping[str, str] | None = None) -> Rows:
     """Returns the old ids for each new id. `former_names` are what some new tokens were called in `old`."""
     speller, ids = Speller(old.pipeline), vocabulary(new.pipeline)
-    # A role's token that took the place of another under a new name does that one's job.
-    by_role = {new.roles[role]: token for role, token in old.roles.items() if role in new.roles and token not in ids}
-    former = by_role | dict(former_names or {})
+    former = _find_predecessors(old, new, speller.ids, ids) | dict(former_names or {})
     added = {token["content"] for token in new.pipeline["added_tokens"]}
     style = (spelling_of(new.pipeline), *affixes(new.pipeline["model"]))
     is_spelled_alike = style == (spelling_of(old.pipeline), *affixes(old.pipeline["model"]))
@@ -124,6 +123,21 @@ def map_rows(old: Definition, new: Definition, former_names: Mapping[str, str] |
         else:
             rows[new_id] = speller.spell_token(with_spaces(token, *style))
     return rows
+
+
+def _find_predecessors(
+    old: Definition, new: Definition, old_ids: dict[str, int], ids: dict[str, int]
+) -> dict[str, str]:
+    """Returns for new tokens the old one whose job they do: that had their role, or that was renamed to them."""
+    found = {
+        new.roles[role]: old.roles[role]
+        for role in reversed(_ROLES_BY_WEIGHT)
+        if role in old.roles and role in new.roles
+    }
+    if all(ids.get(token, token_id) == token_id for token, token_id in old_ids.items()):
+        gone = {token_id: token for token, token_id in old_ids.items() if token not in ids}
+        found |= {each["content"]: gone[each["id"]] for each in new.pipeline["added_tokens"] if each["id"] in gone}
+    return found
 
 
 def row_count(definition: Definition) -> int:

@@ -1,11 +1,15 @@
 """The PyTorch that fits a model to new ids. It is text, since the user runs it and we do not depend on PyTorch."""
 
 import zlib
+from pathlib import Path
 
 from explorer.features.embeddings.rows import Rows
 
-REBUILDING = '''\
-import copy, re, zlib
+_RULES = Path(__file__).with_name("rules.py").read_text("utf-8").partition("\n\n")[2]
+REBUILDING = (
+    _RULES
+    + '''
+import copy, zlib
 import torch, transformers
 
 def settings(holder):
@@ -48,50 +52,16 @@ def sized_parts(model):
                 assert odd in value.shape, f"{path} has more rows than the config says."
                 yield module, name, value.shape.index(odd)
 
-def rebuilt(table, axis, rows):
-    """Give each row the mean of its old ones, or of all. As in Gemma 3n, an id beyond a short table takes row 0."""
+def rebuilt(table, axis, rows, side):
+    """Make each row of its old ones, or the mean of all. As in Gemma 3n, an id beyond a short table takes row 0."""
     old = table.data.movedim(axis, 0)
-    mean = old.mean(0)
-    new = [old[[each if each < len(old) else 0 for each in ids]].mean(0) if ids else mean for ids in rows]
-    new = torch.stack(new, axis)
+    mean = old.float().mean(0).to(old.dtype)
+    def mixed(ids):
+        own = old[[each if each < len(old) else 0 for each in ids]]
+        weights = torch.tensor(weigh_pieces(ids, side), device=old.device)
+        return own[0] if len(ids) == 1 else torch.tensordot(weights, own.float(), 1).to(old.dtype)
+    new = torch.stack([mixed(ids) if ids else mean for ids in rows], axis)
     return torch.nn.Parameter(new, table.requires_grad) if isinstance(table, torch.nn.Parameter) else new
-
-def renumbered(holder, name, value, rows, new_id, size):
-    """Return a setting with the new ids in it."""
-    def moved(old):
-        if isinstance(old, (list, tuple)):
-            return [moved(each) for each in old]
-        if old is None or not 0 <= old < size:
-            return new_id.get(old, old)
-        assert old in new_id, f"The new tokenizer lacks token {old}, which the model needs as {name}."
-        return new_id[old]
-
-    kind = str(getattr(getattr(holder, "config", holder), "model_type", ""))
-    if name == "eos_token_id" and re.fullmatch("(clip|clipseg|groupvit|xclip)_text_model", kind):
-        new = moved(size - 1 if value == 2 else value)  # 2 stands for the highest id
-        assert new != 2, "CLIP cannot have its end token at id 2."
-        return new
-    if name == "vocab_size" and re.fullmatch("(owlvit|owlv2|sam3_lite_text)_text_model", kind):
-        assert moved(size - 1) == len(rows) - 1, "This model takes the highest id for the end of the text."
-    if name in ("no_timestamps_token_id", "vocab_offset"):  # Whisper's times, Gemma 3n's pictures and sounds
-        is_still_last = rows[moved(value):] == [[each] for each in range(value, size)]
-        assert is_still_last, f"This model counts from {name}, so the tokens from there on must stay the last."
-    if name.endswith("suppress_tokens"):
-        return [new_id[each] for each in value if each in new_id]
-    if name == "bad_words_ids":
-        return [moved(ids) for ids in value if set(ids) <= new_id.keys()] or None
-    if name == "sequence_bias":
-        pairs = value.items() if isinstance(value, dict) else value
-        return [[moved(ids), bias] for ids, bias in pairs if set(ids) <= new_id.keys()] or None
-    if name == "forced_decoder_ids":
-        return [[position, moved(each)] for position, each in value]
-    if name in ("lang_to_id", "task_to_id"):
-        return {key: moved(each) for key, each in value.items()}
-    if re.search("(token_ids?|(token|bos|eos|pad|unk|mask)_index|padding_idx|force_words_ids|vocab_offset)$", name):
-        return moved(value)
-    if name.endswith(("_id", "token_offset")) and isinstance(value, int) and not isinstance(holder, torch.nn.Module):
-        assert new_id.get(value, value) == value, f"Cannot tell whether {name} is a token's id."
-    return value
 
 def fit(model, rows):
     """Work out every change before making any, so that a refusal leaves the model as it was.
@@ -100,7 +70,7 @@ def fit(model, rows):
     """
     model = next(each for each in model.modules() if isinstance(each, transformers.PreTrainedModel))
     size, checksum = model.config.get_text_config().vocab_size, zlib.crc32(repr(rows).encode())
-    new_id = {ids[0]: new for new, ids in reversed(list(enumerate(rows))) if len(ids) == 1}
+    new_id = find_new_ids(rows)
     if rows == [[each] for each in range(size)]:
         return
     assert getattr(model.config, "embedding_map_checksum", None) != checksum, "This model was fitted already."
@@ -112,16 +82,22 @@ def fit(model, rows):
         assert torch.equal(*sides), "Cannot fit a model whose encoder and decoder have their own vocabularies."
     for path, module in model.named_modules():
         for holder, name, old in settings(module):
-            if (new := renumbered(holder, name, old, rows, new_id, size)) is not old and new != old:
+            kind = str(getattr(getattr(holder, "config", holder), "model_type", ""))
+            new = renumber_setting(kind, name, old, rows, new_id, size, isinstance(holder, torch.nn.Module))
+            if new is not old and new != old:
                 assert name != "padding_idx" or "position" not in path, "Positions here count from the padding id."
                 changes.append((holder, name, new))
     new_tables, with_rows = {}, [[each for each in ids if each < size] for ids in rows]
-    for module, name, axis in sized_parts(model):
+    parts, head = list(sized_parts(model)), model.get_output_embeddings()
+    is_decoder = model.can_generate() and not model.config.is_encoder_decoder
+    has_sides = is_decoder and head is not None and not torch.equal(head.weight, model.get_input_embeddings().weight)
+    for module, name, axis in parts:
         if axis is None:
             changes.append((module, name, len(rows)))
             continue
         if (old := getattr(module, name)) not in new_tables:  # what was tied stays tied, and nothing else
-            new_tables[old] = rebuilt(old, axis, with_rows)
+            side = ("output" if module is head else "input") if has_sides else "both"
+            new_tables[old] = rebuilt(old, axis, with_rows, side)
         changes.append((module, name, new_tables[old]))
     assert new_tables, "This model has no table with a row for each id."
 
@@ -129,6 +105,7 @@ def fit(model, rows):
         setattr(holder, name, new)
 
 fit(model, rows)'''
+)
 
 
 def checksum_of(rows: Rows) -> int:

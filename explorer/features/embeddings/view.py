@@ -33,10 +33,10 @@ def map_html(found: EmbeddingMap) -> Markup:
     return view(
         tag("b", _headline(found)),
         table([], _figures(found)),
-        table(["New token", "Starts from the mean of"], examples) if examples else "",
+        table(["New token", "Starts from"], examples) if examples else "",
         rebuilding_html(found.snippet),
     )
 
 
 def rebuilding_html(snippet: str | None) -> Markup:
-    return folded("The PyTorch that fits the model to it", code_block(snippet)) if snippet else Markup()
+    return folded("The PyTorch that fits a model in memory to it", code_block(snippet)) if snippet else Markup()

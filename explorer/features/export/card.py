@@ -1,9 +1,10 @@
 """The model card. It holds no time and no path, so the same tokenizer gives the same card."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from explorer.core.encodings import FLAGS
+from explorer.core.encodings import FLAGS, Json
 from explorer.core.wording import quoted, truncated
 from explorer.engines.table import names_an_interpreter
 from explorer.features.embeddings import rebuilding_snippet
@@ -57,12 +58,22 @@ def model_card(draft: Draft, address: Address | None = None) -> bytes:
     return with_checksum(card.encode(errors="backslashreplace"))
 
 
+def fitted_model_card(name: str, metadata: Json, sentences: Iterable[str]) -> bytes:
+    """Returns the card of a model that was fitted. `metadata` goes into its front matter."""
+    front = (f"{key}: {json.dumps(value)}" for key, value in ({"library_name": "transformers"} | metadata).items())
+    sections = ["\n".join(["---", *front, "---"]), f"# {_escaped(name)}", _bullets(sentences)]
+    return with_checksum(
+        "\n\n".join([*sections, "TOKENIZER.md describes its tokenizer.\n"]).encode(errors="backslashreplace")
+    )
+
+
 def _fitting_the_model(draft: Draft) -> list[str]:
     if not (snippet := rebuilding_snippet(draft.files, _FOLDER)):
         return []
     return [
         "## How to fit a model to it",
-        f"For each id, `{EMBEDDING_MAP}` lists the old ids that its row starts from. New rows then need training.",
+        f"For each id, `{EMBEDDING_MAP}` lists the old ids that its row starts from. New rows then need training. "
+        "`explorer.fit(model, this_folder, new_folder)` writes such a model. This fits one that is in memory:",
         f"```python\n{snippet}\n```",
     ]
 

@@ -1,5 +1,6 @@
 """Put files in a folder or a zip: all of them or none, and over nothing unasked."""
 
+import re
 import tempfile
 import zipfile
 from collections.abc import Collection, Iterator, Mapping
@@ -8,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from explorer.core.errors import ExplorerError
+from explorer.core.wording import first_few
 from explorer.features.export.ownership import ExistingFiles
 
 
@@ -19,15 +21,16 @@ def is_zip(path: Path) -> bool:
 class Destination:
     path: Path
     overwrite: bool
+    also_replaces: re.Pattern[str] | None = None  # the names of further files that would be stale beside ours
 
     def refuse_if_taken(self, ours: Collection[str] = ()) -> None:
         with self._explained():
             if self.path.exists() and self.path.is_dir() == is_zip(self.path):
                 kind = "a folder, so no zip" if is_zip(self.path) else "a file, so no folder"
                 raise ExplorerError(f"{self.path} is {kind} can take its name. Choose another.")
-            taken = self.existing().changes(ours).lost
+            taken = self._list_lost(ours)
             if not self.overwrite and (taken or self.path.is_file()):
-                holds = f"already holds {', '.join(taken)}" if taken else "exists already"
+                holds = f"already holds {first_few(taken, 12, ', ')}" if taken else "exists already"
                 raise ExplorerError(f"{self.path} {holds}. Choose another name, or allow it with overwrite.")
 
     def existing(self) -> ExistingFiles:
@@ -42,26 +45,36 @@ class Destination:
 
     def is_taken(self, ours: Collection[str]) -> bool:
         """Say whether writing these files would replace or remove any."""
-        return self.path.is_file() or bool(self.existing().changes(ours).lost)
+        return self.path.is_file() or bool(self._list_lost(ours))
 
     def write(self, files: Mapping[str, bytes]) -> None:
         self.refuse_if_taken(files)
+        with self.staging() as draft:
+            (_write_zip if is_zip(self.path) else write_folder)(files, draft)
+
+    @contextmanager
+    def staging(self) -> Iterator[Path]:
+        """Yields a path for the block to write. What is there afterwards takes its place at the destination."""
         with self._explained(), _parents_made(self.path):
             # On the destination's own disk, where a rename is atomic.
             beside = self.path if self.path.is_dir() else self.path.parent
             with tempfile.TemporaryDirectory(prefix=".export-", dir=beside) as scratch:
                 draft = Path(scratch, "new")
-                if is_zip(self.path):
-                    _write_zip(files, draft)
-                else:
-                    _write_folder(files, draft)
+                yield draft
+                names = [path.relative_to(draft).as_posix() for path in draft.rglob("*") if path.is_file()]
+                self.refuse_if_taken(names)
                 if not self.path.is_dir():
                     draft.replace(self.path)
                     return
-                old = self.existing().changes(files).lost
-                moves_out = [(self.path / name, Path(scratch, str(number))) for number, name in enumerate(old)]
-                moves_in = [(draft / name, self.path / name) for name in files]
-                _move_all(moves_out + moves_in)
+                moves_out = [
+                    (self.path / name, Path(scratch, str(at))) for at, name in enumerate(self._list_lost(names))
+                ]
+                _move_all(moves_out + [(draft / name, self.path / name) for name in names])
+
+    def _list_lost(self, ours: Collection[str]) -> list[str]:
+        existing = self.existing()
+        others = [name for name in existing.names if self.also_replaces and self.also_replaces.fullmatch(name)]
+        return sorted({*existing.changes(ours).lost, *others, *(name for name in ours if (self.path / name).is_file())})
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -87,8 +100,8 @@ def _parents_made(path: Path) -> Iterator[None]:
         raise
 
 
-def _write_folder(files: Mapping[str, bytes], folder: Path) -> None:
-    folder.mkdir()
+def write_folder(files: Mapping[str, bytes], folder: Path) -> None:
+    folder.mkdir(exist_ok=True)
     for name, data in files.items():
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_bytes(data)

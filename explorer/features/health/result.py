@@ -11,6 +11,7 @@ from explorer.core.tables import Tabular
 from explorer.features.chat import Chat, Tally
 from explorer.features.health.checks.catalogue import CHECKS
 from explorer.features.health.checks.checked import CheckedTokenizer, Given
+from explorer.features.health.checks.model import describe_model
 from explorer.features.health.running import accounts_for_symptoms, run_check
 from explorer.features.ids import BatchTally, DecodedRow, plot_lengths
 from explorer.probing.findings import Finding
@@ -40,6 +41,11 @@ class Health(Displayed, Tabular):
     def batches(self) -> BatchTally | None:
         """Returns the `rows`, `learned_share`, `padding_share` and `lengths` of the batches, if any were given."""
         return self.given.batches
+
+    @property
+    def model(self) -> str:
+        """Returns what the weights beside the tokenizer show: their rows, their head and the length limits."""
+        return describe_model(self.tokenizer, self.given.model)
 
     def plot(self) -> "Figure":
         """Returns a figure of the lengths of the batches' rows against their limit."""
@@ -99,6 +105,7 @@ class Health(Displayed, Tabular):
     def snippet(self) -> str:
         data = {name: Variable(name) for name, own in (("chats", self.tally), ("batches", self.batches)) if own}
         options = {"max_length": self.tally and self.tally.max_length, "variables": self.given.variables}
+        options["weights"] = self.given.model.undertrained is not None
         script = explorer_code(self.tokenizer, "check", **data, **{name: own for name, own in options.items() if own})
         return "".join(f"# `{name}` stands for your {name}, or their path.\n" for name in data) + script
 
@@ -111,7 +118,7 @@ class Health(Displayed, Tabular):
             rows.append(
                 row | {"example": finding.example.to_dict() if isinstance(finding.example, Chat | DecodedRow) else None}
             )
-        summary = {name: getattr(self, name) for name in ("ok", "checks_run", "not_checked", "conversations")}
+        summary = {name: getattr(self, name) for name in ("ok", "checks_run", "not_checked", "conversations", "model")}
         if self.batches:
             figures = ("rows", "tokens", "learned", "padding", "learned_share", "padding_share", "limit")
             summary["batches"] = {name: getattr(self.batches, name) for name in figures}

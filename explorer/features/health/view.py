@@ -131,6 +131,7 @@ def health_html(health: Health, *, buttons: bool = False) -> Markup:
         banner(*_verdict(health), " ", repair_all),
         join([muted(describe_batches(health.batches)), lengths_html(health.batches)]) if health.batches else "",
         tag("div", prose(health.not_checked)) if health.not_checked else "",
+        muted(prose(health.model)) if health.model else "",
         muted(prose(_about_chats(health))) if health.tally else "",
         *faults,
         folded(counted(len(notes), "other note" if has_open_note else "note"), *notes) if notes else "",
@@ -146,6 +147,8 @@ def health_text(health: Health) -> str:
         lines += [indented(f"{describe_batches(health.batches)} {lengths}"), f"    {bars}"]
     if health.not_checked:
         lines.append(indented(health.not_checked))
+    if health.model:
+        lines.append(indented(health.model))
     if health.tally:
         lines.append(indented(_about_chats(health)))
     for finding in health.findings:

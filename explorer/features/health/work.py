@@ -7,12 +7,13 @@ from dataclasses import replace
 from explorer.core import progress
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
-from explorer.core.inputs import checked_length, checked_variables
+from explorer.core.inputs import checked_flag, checked_length, checked_variables
 from explorer.core.wording import argument
 from explorer.engines.start import collection_slowed
 from explorer.features.chat import Templates, tally_chats
 from explorer.features.health.checks.catalogue import CHECKS
 from explorer.features.health.checks.checked import CheckedTokenizer, Given
+from explorer.features.health.checks.model import read_model
 from explorer.features.health.result import Health
 from explorer.features.health.running import accounts_for_symptoms, run_check
 from explorer.features.ids import ROW_FAULTS, tally_batches
@@ -32,6 +33,7 @@ def check(
     *,
     batches: object = None,
     variables: Json | None = None,
+    weights: bool = False,
     column: Columns = None,
     encoding: str = "utf-8",
 ) -> Health:
@@ -48,6 +50,8 @@ def check(
     `batches` is what a trainer really feeds the model: a Trainer, a DataLoader, a tokenized data set or its path, or
     any iterable of rows or batches. A finding then has the `count` of its rows, and the worst as its `example`.
 
+    The headers of the weights beside the tokenizer are always read. With `weights`, so are the embedding rows.
+
     >>> import explorer
     >>> tok = explorer.train(["low lower lowest"], vocab_size=260).with_stage("decoder", None)
     >>> health = explorer.check(tok)
@@ -61,7 +65,9 @@ def check(
         raise ExplorerError(f"{argument('max_length')} is for conversations. Give them as {argument('chats=')}.")
     rows = None if chats is None else DataRows(chats, column, encoding)
     feed = None if batches is None else open_feed(batches)
-    checked = CheckedTokenizer(loaded, _read_data(loaded, rows, feed, longest, checked_variables(variables)))
+    model = read_model(loaded, checked_flag(weights, "weights"))
+    given = _read_data(loaded, rows, feed, longest, checked_variables(variables))
+    checked = CheckedTokenizer(loaded, replace(given, model=model))
     findings: list[Finding] = []
     hidden: set[str] = set()
     checks_run = len(ROW_FAULTS) if checked.given.batches else 0

@@ -94,7 +94,7 @@ def extend(
 
         made = f"Extended by {len(learned):,} tokens learned from {report.documents:,} documents."
         extended = derived(old, with_map(old, definition, replace(definition, pipeline=after)), keeps_ids=True)
-        notes = (*_notes(wanted, len(learned), first_id), *done.notes, *extended.notes)
+        notes = (*_notes(wanted, len(learned)), *done.notes, *extended.notes)
         notes += tuple(rule_notes(request.rules, old.name))
         return replace(labelled_as(extended, old, "-extended", made), notes=notes, report=report)
 
@@ -108,7 +108,7 @@ def _require_subwords(tokenizer: Tokenizer, model: Json) -> None:
         )
 
 
-def _notes(wanted: int, learned: int, first_id: int) -> list[str]:
+def _notes(wanted: int, learned: int) -> list[str]:
     notes = []
     if learned != wanted:
         why = "the corpus has nothing more that is frequent enough. Give it more text."
@@ -116,8 +116,5 @@ def _notes(wanted: int, learned: int, first_id: int) -> list[str]:
             why = "the characters that it lacked alone take that many. Ask for more to learn longer tokens."
         notes.append(f"It learned {learned:,} new tokens, not the {wanted:,} asked for: {why}")
     if learned:
-        notes.append(
-            f"The new tokens' rows need training. {advice_on_rows()} "
-            f"That is a better start than resize_token_embeddings({first_id + learned}) gives."
-        )
+        notes.append(f"The new tokens' rows need training. {advice_on_rows()}")
     return notes

@@ -8,6 +8,7 @@ from explorer.core.errors import ExplorerError
 from explorer.core.inputs import checked_text
 from explorer.core.tables import Tabular
 from explorer.core.wording import for_python
+from explorer.features.embeddings import CREDIT, THRESHOLD, score_rows
 from explorer.features.vocabulary.entries import (
     KINDS,
     checked_choice,
@@ -20,12 +21,15 @@ from explorer.features.vocabulary.entries import (
     with_script,
     with_text,
 )
+from explorer.features.vocabulary.plot import plot_indicators
 from explorer.sources.naming import distinct
 from explorer.sources.tokenizers import TokenizerSource, load
 from explorer.tokenizer.value import Tokenizer, profile_of
 
 if TYPE_CHECKING:
+    import numpy as np
     import pandas as pd
+    from matplotlib.figure import Figure
 
 _ORDERS = ("id", "count", "length", "text")
 
@@ -49,6 +53,7 @@ class Vocabulary(Displayed, Tabular):
     _table: "pd.DataFrame"
     _total: int  # the number of entries before any narrowing
     _notes: tuple[str, ...] = ()
+    _indicators: "np.ndarray | None" = None  # of all the model's rows, once they have been read
 
     def __len__(self) -> int:
         return len(self._table)
@@ -131,6 +136,24 @@ class Vocabulary(Displayed, Tabular):
         """
         self._require_counts()
         return replace(self, _table=self._table[self._table["count"] == 0])
+
+    def undertrained(self) -> "Vocabulary":
+        """Returns the entries whose rows the model's training seems never to have reached, the clearest first.
+
+        It reads the embedding rows of the model that lies beside the tokenizer. The `indicator` is 1 for a typical row.
+        """
+        indicators = score_rows(self._tokenizer) if self._indicators is None else self._indicators
+        table = self._table[self._table["id"] < len(indicators)]
+        table = table.assign(indicator=indicators[table["id"]].astype(float))
+        found = table[table["indicator"] < THRESHOLD].sort_values("indicator", kind="stable").round({"indicator": 4})
+        notes = tuple(dict.fromkeys([*self._notes, CREDIT]))
+        return replace(self, _table=found, _notes=notes, _indicators=indicators)
+
+    def plot(self) -> "Figure":
+        """Returns a figure of the indicator of every row, with the line below which one counts as under-trained."""
+        if self._indicators is None:
+            raise ExplorerError("The plot is of a model's rows. Call undertrained() first.")
+        return plot_indicators(self._indicators)
 
     def compare(self, other: "Vocabulary | TokenizerSource") -> Overlap:
         """Returns what this shares with another vocabulary or tokenizer, what only one has, and which ids moved.

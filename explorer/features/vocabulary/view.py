@@ -11,6 +11,7 @@ from explorer.core.wording import counted, first_few
 from explorer.features.vocabulary.result import Overlap, Vocabulary
 from explorer.render.chips import chip
 from explorer.render.markup import Tone, action, banner, code, heading, join, muted, table, tag, text_table, tint, view
+from explorer.render.plots import figure_html
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,6 +28,7 @@ _HEADERS = {
     "script": "Script",
     "length": "Length",
     "count": "Count",
+    "indicator": "Indicator",
     "reason": "Unreachable because",
 }
 _BY_TEXT = "They spell tokens differently, so tokens were matched by their text: Ġthe, ▁the and the."
@@ -42,6 +44,8 @@ class _StatusGroup(NamedTuple):
 def vocabulary_html(result: Vocabulary, page: int = 1, *, buttons: bool = False) -> Markup:
     title = tag("div", tag("b", _title(result)))
     notes = join(map(muted, result._notes))
+    if result._indicators is not None:
+        title += figure_html(result.plot(), "The indicator of every row, from the least trained")
     if len(result) == 0:
         return view(title, muted("No token matches."), notes)
     pages = math.ceil(len(result) / _PAGE_ROWS)
@@ -62,7 +66,7 @@ def vocabulary_html(result: Vocabulary, page: int = 1, *, buttons: bool = False)
 @as_text.register
 def vocabulary_text(result: Vocabulary) -> str:
     if len(result) == 0:
-        return _title(result)
+        return "\n".join([_title(result), *result._notes])
     rows = [_header(result)]
     for entry in _page(result, 1):
         cells = entry | {"id": str(entry["id"]), "text": visible(entry["text"]), "raw": visible(entry["raw"])}

@@ -59,7 +59,7 @@ def _read_message(message: Mapping[Any, Any], subject: str, context: Context) ->
     """Yields the message's reasoning, content and tool calls. Arrow fills the keys that it lacks with None."""
     content = next((message[key] for key in _TEXT_KEYS if not is_missing(message.get(key))), None)
     reasoning = next((text for key in _REASONING_KEYS if isinstance(text := message.get(key), str) and text), None)
-    called = simplify(next((message[key] for key in _CALL_KEYS if not is_missing(message.get(key))), ()))
+    called = _simplify(next((message[key] for key in _CALL_KEYS if not is_missing(message.get(key))), ()))
     calls = called if isinstance(called, list) else [called]
     if reasoning:
         yield from read_cell(reasoning, subject, context)
@@ -82,14 +82,14 @@ def _format_call(call: Any) -> str:
     return function if isinstance(function, str) else json.dumps(function, ensure_ascii=False, default=str)
 
 
-def simplify(value: Any) -> Any:
+def _simplify(value: Any) -> Any:
     """Returns the value without Arrow's empty keys and pandas' arrays, and with arguments decoded from JSON."""
     if isinstance(value, Mapping):
-        return {str(key): simplify(inner) for key, inner in value.items() if inner is not None}
+        return {str(key): _simplify(inner) for key, inner in value.items() if inner is not None}
     if isinstance(value, str) and value.startswith("{"):
         with suppress(ValueError):
             return json.loads(value)
-    return list(map(simplify, value)) if isinstance(value, Iterable) and not isinstance(value, str | bytes) else value
+    return list(map(_simplify, value)) if isinstance(value, Iterable) and not isinstance(value, str | bytes) else value
 
 
 def _refuse(subject: str, held: str) -> ExplorerError:

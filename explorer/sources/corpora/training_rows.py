@@ -1,10 +1,9 @@
 """The columns that rows for fine-tuning have, and all the text in such a row."""
 
-import json
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
-from explorer.sources.corpora.cells import normalize_name, read_cell, simplify
+from explorer.sources.corpora.cells import normalize_name, read_cell
 from explorer.sources.corpora.context import Context
 
 # As `normalize_name` spells them.
@@ -14,7 +13,7 @@ PROMPT_INPUT = ("input", "context")
 ANSWER = ("completion", "output", "response", "answer")
 PAIRS = (("chosen", "rejected"), ("preferredoutput", "nonpreferredoutput"))
 SYSTEM, HISTORY, TOOLS = ("system", "systemprompt"), ("history",), ("tools", "functions")
-_WITH_TEXT = {*SYSTEM, *TOOLS, *HISTORY, *CONVERSATION, *PROMPT, *PROMPT_INPUT, *ANSWER, *PAIRS[0], *PAIRS[1]}
+_WITH_TEXT = {*SYSTEM, *HISTORY, *CONVERSATION, *PROMPT, *PROMPT_INPUT, *ANSWER, *PAIRS[0], *PAIRS[1]}
 _SHAPES = (("instruction", "output"), ("instruction", "response"), ("prompt", "completion"), *PAIRS)
 
 
@@ -31,12 +30,10 @@ def find_training_columns(columns: Collection[Any]) -> list[Any]:
 
 
 def read_training_row(row: Mapping[Any, Any], subject: str, context: Context) -> Iterator[str]:
-    """Yields each text of the row."""
+    """Yields each text of the row. The tools' definitions are none, since they repeat in row after row."""
     for column, cell in row.items():
         name = normalize_name(column)
-        if name in TOOLS and isinstance(tools := simplify(cell), list):
-            yield from (json.dumps(tool, ensure_ascii=False, default=str) for tool in tools)
-        elif name in PROMPT_INPUT and isinstance(cell, Mapping):  # as in OpenAI's preference pairs
+        if name in PROMPT_INPUT and isinstance(cell, Mapping):  # as in OpenAI's preference pairs
             yield from read_training_row(cell, subject, context)
         elif name in _WITH_TEXT:
             yield from read_cell(cell, subject, context)

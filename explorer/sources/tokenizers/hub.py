@@ -3,21 +3,26 @@
 import json
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import huggingface_hub as hub
-from huggingface_hub import constants, errors, utils
-from huggingface_hub.file_download import repo_folder_name
+from huggingface_hub import errors
 
 from explorer.core import hosting, progress
 from explorer.core.errors import ExplorerError
 from explorer.sources.hub_address import Address, checked_part
 from explorer.sources.hub_connection import HubConnection
 from explorer.sources.hub_failures import HUB_ERRORS, answer_behind, outage, refusal
+from explorer.sources.hub_files import (
+    cache_of,
+    download_file,
+    find_cached_commit,
+    list_files,
+    listing_file,
+    remember_listing,
+)
 from explorer.sources.tokenizers.selection import Listing, Selection, select, select_alone
 
-_TIMEOUT_SECONDS = 15
 _CONFIG = "tokenizer_config.json"
 
 
@@ -40,24 +45,15 @@ def download(address: Address, token: str | None) -> Selection:
 
 
 def _download(connection: HubConnection, address: Address, root: str, token: str | bool | None) -> Selection:
-    repo, revision = address.repo, address.revision
-    api = hub.HfApi(token=token)
-    info = connection.call(api.model_info, repo, revision=revision, files_metadata=True, timeout=_TIMEOUT_SECONDS)
-    if info.gated and token is False:  # or the host's cache would hand over what the visitor may not read
-        connection.call(api.auth_check, repo)
-    sizes = {file.rfilename: file.size or 0 for file in info.siblings or []}
+    commit, sizes = list_files(connection, address, token)
+    at_commit = address._replace(revision=commit or address.revision)
 
     def read(name: str) -> bytes:
-        # By commit, since for a branch the library answers an outage with a file of any older commit.
-        fetch = partial(api.hf_hub_download, repo, name, revision=info.sha or revision, tqdm_class=_Silent)
-        path = Path(str(connection.call(fetch)))
-        if sizes[name] and path.stat().st_size != sizes[name]:
-            connection.call(fetch, force_download=True)
-        return path.read_bytes()
+        return download_file(connection, at_commit, name, sizes[name], token).read_bytes()
 
-    selection = _selected(Listing(repo, sizes, read), root, address.file)
-    if info.sha:
-        _remember(repo, revision, info.sha, sizes)
+    selection = _selected(Listing(address.repo, sizes, read), root, address.file)
+    if commit:
+        remember_listing(address.repo, address.revision, commit, sizes)
     return selection
 
 
@@ -69,42 +65,16 @@ def _selected(whole: Listing, root: str, file: str | None) -> Selection:
     return select_alone(inside, file) or select(inside)
 
 
-class _Silent(utils.tqdm):
-    def __init__(self, *args: object, **kwargs: object) -> None:
-        super().__init__(*args, **kwargs | {"disable": True})
-
-
 class _NotCached(Exception):
     """The cache has no whole copy. The exception's text follows the repository's name in a sentence."""
 
 
-def _cache_of(repo: str) -> Path:
-    return Path(constants.HF_HUB_CACHE, repo_folder_name(repo_id=repo, repo_type="model"))
-
-
-def _listing_file(repo: str, commit: str) -> Path:
-    return _cache_of(repo) / "tokenizer-explorer" / f"{commit}.json"
-
-
-def _remember(repo: str, revision: str | None, commit: str, sizes: dict[str, int]) -> None:
-    """Writes down which files the commit has, so that a copy in the cache can later be known to be whole."""
-    written = {_listing_file(repo, commit): json.dumps(sizes)}
-    if revision != commit:
-        written[_cache_of(repo) / "refs" / (revision or "main")] = commit
-    with suppress(OSError):
-        for path, text in written.items():
-            if _cache_of(repo).exists() and not (path.exists() and path.read_text("utf-8") == text):
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_text(text, "utf-8")
-
-
 def _cached(address: Address, root: str) -> Selection:
-    repo, revision = address.repo, address.revision or "main"
+    repo = address.repo
     if hosting.is_hosted():  # a host's cache may hold its private repositories
         raise _NotCached("could not be loaded")
-    ref = _cache_of(repo) / "refs" / revision
-    commit = ref.read_text("utf-8").strip() if ref.is_file() else revision
-    snapshot = _cache_of(repo) / "snapshots" / commit
+    commit = find_cached_commit(address)
+    snapshot = cache_of(repo) / "snapshots" / commit
     if not (snapshot / root).is_dir():
         raise _NotCached("is not in its cache")
     sizes = _cached_sizes(repo, commit, snapshot, root)
@@ -116,7 +86,7 @@ def _cached(address: Address, root: str) -> Selection:
         return path.read_bytes()
 
     selection = _selected(Listing(repo, sizes, read), root, address.file)
-    if not (selection.has_vocabulary or selection.base_model or _listing_file(repo, commit).exists()):
+    if not (selection.has_vocabulary or selection.base_model or listing_file(repo, commit).exists()):
         raise _NotCached("is only partly in its cache: the vocabulary is missing")
     return selection
 
@@ -124,7 +94,7 @@ def _cached(address: Address, root: str) -> Selection:
 def _cached_sizes(repo: str, commit: str, snapshot: Path, root: str) -> dict[str, int]:
     """Returns the sizes of the files that the commit has, as far as anyone has written those down."""
     with suppress(OSError, ValueError):
-        return json.loads(_listing_file(repo, commit).read_text("utf-8"))
+        return json.loads(listing_file(repo, commit).read_text("utf-8"))
     with suppress(errors.CachedRepoTreeNotFoundError):
         return {file.path: file.size for file in hub.get_cached_repo_tree(repo, revision=commit)}
     sizes = {path.relative_to(snapshot).as_posix(): 0 for path in snapshot.rglob("*") if not path.is_dir()}

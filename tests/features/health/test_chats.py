@@ -12,6 +12,7 @@ from tests.chat_models import FAMILIES, TOOLS, WITH_A_CALL, in_transformers, sav
 
 OF_CHATS = {rule.code for rule in CHECKS if rule.needs_template or rule.needs_chats}
 OF_CHATS |= {"model-names-other-ids", "half-renamed-token"}
+OF_CHATS -= {"earlier-turn-changes"}  # a sound template of Qwen3's shape has it
 EXCHANGES = turns("Is it far?", "Not very.", "By boat?", "Yes.")
 
 
@@ -164,7 +165,7 @@ def test_a_stop_token_for_the_last_turn_alone_is_no_fault(trained, tmp_path):
     tokenizer.chat_template = tokenizer.chat_template.replace("m.content + '<|im_end|>'", ending, 1)
     tokenizer.eos_token = "<|reserved_0|>"
     folder = saved(tokenizer, tmp_path, generation_config={"eos_token_id": tokenizer.eos_token_id})
-    assert set(found(folder, chats=[EXCHANGES, EXCHANGES[:3]])) == {"earlier-turn-changes"}
+    assert not found(folder, chats=[EXCHANGES, EXCHANGES[:3]])
 
 
 @pytest.mark.slow

@@ -442,8 +442,9 @@ def faults(health):
 
 
 def test_every_check_has_a_planted_fault():
-    """The others are planted in test_chats.py, test_beside_a_model.py and test_weights.py."""
-    of_chats = {rule.code for rule in CHECKS if rule.needs_template or rule.needs_chats}
+    """The others are planted in test_chats.py, test_beside_a_model.py, test_model.py and test_weights.py."""
+    of_chats = {rule.code for rule in CHECKS if rule.needs_template or rule.needs_chats or rule.needs_weights}
+    of_chats |= {"spare-rows", "length-limits-differ", "end-token-after-prompt"}
     of_chats |= {"model-names-other-ids", "half-renamed-token", "model-does-not-fit", "library-warning"}
     assert {code for code, _, _ in FAULTS.values()} | of_chats == {rule.code for rule in CHECKS}
     assert {code for rule in CHECKS for code in rule.hides} <= {rule.code for rule in CHECKS}

@@ -17,6 +17,7 @@ class CheckRule(Rule[Callable[[CheckedTokenizer], Finding | None]]):
     compares_releases: bool = False  # it runs only if transformers 4.57 and 5 both load the tokenizer
     needs_template: bool = False
     needs_chats: bool = False  # the user's own
+    needs_weights: bool = False  # their headers
     foretells: str | None = None  # a fault of rows. Where the real batches are free of that, this is no fault.
 
     def applies_to(self, checked: CheckedTokenizer) -> bool:
@@ -24,6 +25,8 @@ class CheckRule(Rule[Callable[[CheckedTokenizer], Finding | None]]):
             return False
         is_in_chats = checked.tally and checked.tally.counts[self.code]  # texts need no template
         if (self.needs_template and not (checked.template or is_in_chats)) or (self.needs_chats and not checked.tally):
+            return False
+        if self.needs_weights and not checked.given.model.tables:
             return False
         if self.foretells and (batches := checked.given.batches) and not batches.has_fault(self.foretells):
             return False

@@ -13,6 +13,7 @@ from explorer.core.inputs import Conversation, Input
 from explorer.engines.client import Answer
 from explorer.engines.table import FILE
 from explorer.features.chat import Chat, Tally, Template, Templates, read_chat, template_of
+from explorer.features.health.checks.model import Model
 from explorer.features.health.checks.upgrade import Upgrade, survey_releases
 from explorer.features.ids import BatchTally
 from explorer.formats.definition import Definition
@@ -23,7 +24,7 @@ from explorer.probing.gate import source_to_write
 from explorer.probing.samples import ordinary_inputs
 from explorer.tokenizer.rebuild import definition_of, rebuild
 from explorer.tokenizer.stated import FAST_4
-from explorer.tokenizer.value import Origin, Tokenizer, client, files_of, profile_of
+from explorer.tokenizer.value import Origin, Tokenizer, client, files_of, profile_of, reference_engine
 
 BRACKETED = re.compile(r"<.+>|\[.+\]")  # as special and spare tokens are spelled
 _ONLY_FOR_ENCODERS = ("CLIP", "Siglip")  # how the names of those tokenizer classes start
@@ -37,6 +38,7 @@ class Given:
     chats: Tally | None = None
     batches: BatchTally | None = None
     variables: Json = field(default_factory=dict)
+    model: Model = field(default_factory=Model)
 
 
 class CheckedTokenizer:
@@ -67,6 +69,14 @@ class CheckedTokenizer:
     @cached_property
     def config(self) -> Json:
         return files_of(self.tokenizer).json("tokenizer_config.json")
+
+    @cached_property
+    def model_config(self) -> Json:
+        return files_of(self.tokenizer).json("config.json")
+
+    @property
+    def is_loaded_by_transformers(self) -> bool:
+        return reference_engine(self.tokenizer) != FILE
 
     @cached_property
     def entries(self) -> dict[str, int]:
@@ -102,7 +112,7 @@ class CheckedTokenizer:
         """Tells whether the files name a model that only scores, and so need not learn to stop."""
         if self.profile.class_name.startswith(_ONLY_FOR_ENCODERS):
             return True
-        architectures = files_of(self.tokenizer).json("config.json").get("architectures")
+        architectures = self.model_config.get("architectures")
         names = architectures if isinstance(architectures, list) else []
         return bool(names) and all(str(name).endswith(_HEADS_THAT_ONLY_SCORE) for name in names)
 

@@ -16,4 +16,5 @@ from explorer.features.health.checks.rules import (  # noqa: F401 - each registe
     releases,
     renaming,
     special_tokens,
+    weights,
 )

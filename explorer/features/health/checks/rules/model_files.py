@@ -3,14 +3,12 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from explorer.core.edits import AddedToken
 from explorer.core.rules import Example
-from explorer.core.wording import call, counted, listed
+from explorer.core.wording import call, listed
 from explorer.features.chat import Chat
 from explorer.features.embeddings import HOW_TO_FIT, model_size_of, why_unfit
 from explorer.features.health.checks.catalogue import CHECKS
 from explorer.features.health.checks.checked import CheckedTokenizer
-from explorer.features.health.checks.evidence import some
 from explorer.formats.definition import EMBEDDING_MAP, MODEL_FILES
 from explorer.probing.conversations import TWO_EXCHANGES
 from explorer.probing.findings import Finding, Severity
@@ -33,7 +31,7 @@ class _Mismatch(NamedTuple):
     order=362,
     severity="error",
     example=Example("gpt2", patches={"config.json": {"vocab_size": 1200}, EMBEDDING_MAP: _PRUNED}, has_fix=False),
-    hides=["model-names-other-ids", "beyond-the-model"],
+    hides=["model-names-other-ids", "beyond-the-model", "spare-rows"],
 )
 def model_does_not_fit(checked: CheckedTokenizer) -> Finding | None:
     """The model in the folder was made for another vocabulary, as when it was not fitted after pruning."""
@@ -46,24 +44,6 @@ def model_does_not_fit(checked: CheckedTokenizer) -> Finding | None:
     ):
         return None
     return Finding(f"The model beside this tokenizer reads its ids as other tokens, or cannot. {HOW_TO_FIT}", evidence)
-
-
-@CHECKS.register(
-    "beyond-the-model",
-    order=370,
-    severity="note",
-    example=Example("gpt2", [AddedToken("<NEW>")], patches={"config.json": {"vocab_size": 600}}, has_fix=False),
-)
-def beyond_the_model(checked: CheckedTokenizer) -> Finding | None:
-    """Some ids have no embedding in the model that config.json describes."""
-    rows = model_size_of(checked.tokenizer)
-    if rows is None or not (beyond := [token for token, token_id in checked.ids.items() if token_id >= rows]):
-        return None
-    return Finding(
-        f"The model has no embedding for {counted(len(beyond), 'token')}: {some(beyond)}. "
-        "A model that is already trained needs `resize_token_embeddings`.",
-        f"config.json has `vocab_size` {rows:,}, and the ids run to {max(checked.tokens):,}.",
-    )
 
 
 @CHECKS.register(
