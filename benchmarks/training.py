@@ -182,6 +182,13 @@ def llama3(corpus: Path) -> Iterator[Row]:
     yield from against_tokenizers(f"`llama3`, {corpus.stat().st_size / MB:.0f} MB", 2, ours, theirs)
 
 
+def o200k(corpus: Path) -> Iterator[Row]:
+    ours, theirs = median_runs(("ours", "tokenizers"), corpus, "o200k")
+    yield from against_tokenizers(f"`o200k`, {corpus.stat().st_size / MB:.0f} MB", 4, ours, theirs)
+    memory = ours.memory / theirs.memory
+    yield "", "0.6 of its memory", f"{memory:.2f}", memory <= 0.6
+
+
 def source(corpus: Path) -> Iterator[Row]:
     folder, size = SCRATCH / "source", 0
     folder.mkdir()
@@ -253,7 +260,7 @@ def scaling(corpus: Path) -> Iterator[Row]:
 
 CASES = {
     case.__name__: case
-    for case in (fastest, gpt2, llama3, source, small, many_words, long_line, one_letter, sampled, scaling)
+    for case in (fastest, gpt2, llama3, o200k, source, small, many_words, long_line, one_letter, sampled, scaling)
 }
 
 if __name__ == "__main__":

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from explorer.cli import shared
 from explorer.core.files import explain_write_errors
+from explorer.core.wording import distinct
 from explorer.features.measure import PLOTS, Measurement, measure
-from explorer.sources.naming import distinct
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -15,9 +15,9 @@ from explorer.core.encodings import FLAGS, Json
 from explorer.core.errors import ExplorerError
 from explorer.core.options import parse_option, parse_variables
 from explorer.core.typed import parsed_literal, unescape
+from explorer.core.wording import distinct
 from explorer.sources.corpora import corpus
 from explorer.sources.corpora.options import DOCUMENTS, ERRORS, QUOTES
-from explorer.sources.naming import distinct
 from explorer.sources.tokenizers import load
 from explorer.sources.tokenizers.ranks import PATTERNS, typed_special_tokens
 from explorer.sources.types import CorpusSource

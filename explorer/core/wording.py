@@ -12,9 +12,11 @@ from contextvars import ContextVar
 from itertools import islice
 from keyword import iskeyword
 from textwrap import fill
+from typing import TypeVar
 
 from explorer.core.display import visible
 
+T = TypeVar("T")
 MB = 10**6
 GB = 10**9
 _labels: ContextVar[Mapping[str, str] | None] = ContextVar("labels", default=None)
@@ -168,3 +170,19 @@ def given(name: str, value: object) -> str:
 def for_python(advice: str, otherwise: str = "") -> str:
     """Returns the advice if a program is to read it, and `otherwise` in any other front."""
     return advice if _labels.get() is None else otherwise
+
+
+def distinct(pairs: Iterable[tuple[object, T]]) -> dict[str, T]:
+    """Returns the values by name, with a number after each name that was taken already.
+
+    >>> distinct([("a", 1), ("a", 2)])
+    {'a': 1, 'a (2)': 2}
+    """
+    named: dict[str, T] = {}
+    for wanted, value in pairs:
+        name, number = str(wanted), 1
+        while name in named:
+            number += 1
+            name = f"{wanted} ({number})"
+        named[name] = value
+    return named

@@ -1,7 +1,7 @@
 """The pre-tokenizer presets of llama.cpp, one of which a GGUF of a byte-level BPE names."""
 
 from explorer.core.encodings import Json
-from explorer.formats.styles import GPT2_PATTERN, LLAMA3_PATTERN, split_by, split_patterns
+from explorer.formats.styles import GPT2_PATTERN, LLAMA3_PATTERN, split_by, split_patterns, with_marks
 
 # For the common ones, the patterns by which they split a text, one after the other.
 _PATTERNS = {
@@ -9,11 +9,12 @@ _PATTERNS = {
     "llama-bpe": [LLAMA3_PATTERN],
     "dbrx": [LLAMA3_PATTERN],  # without `ignore_merges`
     "qwen2": [LLAMA3_PATTERN.replace("{1,3}", "")],
+    "qwen35": [with_marks(LLAMA3_PATTERN.replace("{1,3}", ""))],
     "smollm": [r"\p{N}", GPT2_PATTERN],
 }
 # Of presets that split alike, only one is listed.
 _OTHERS = (
-    *("gpt-4o", "tekken", "deepseek-v3", "qwen35", "falcon", "bloom", "deepseek-llm", "deepseek-coder", "default"),
+    *("gpt-4o", "tekken", "deepseek-v3", "falcon", "bloom", "deepseek-llm", "deepseek-coder", "default"),
     *("viking", "kimi-k2", "seed-coder", "bailingmoe", "superbpe", "afmoe", "exaone-moe", "youtu", "jais-2"),
     *("tiny_aya", "chameleon"),
 )

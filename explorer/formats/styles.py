@@ -17,6 +17,12 @@ LLAMA3_PATTERN = (
     r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}"
     r"| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
 )
+_CONTRACTION = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)"
+_UPPER, _LOWER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
+O200K_PATTERN = (
+    rf"[^\r\n\p{{L}}\p{{N}}]?{_UPPER}*{_LOWER}+{_CONTRACTION}?|[^\r\n\p{{L}}\p{{N}}]?{_UPPER}+{_LOWER}*{_CONTRACTION}?"
+    r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+"
+)
 # The alternative of a regex that takes digits, and nothing else.
 _DIGITS = re.compile(r"(?:^|(?<=\|))(?:\\p\{N\}|\[\\p\{N\}\])(?:\{1,(\d+)\})?(?=\||$)")
 
@@ -37,6 +43,21 @@ def digits_of(pattern: str) -> int | None:
 
 def with_digits(pattern: str, digits: int) -> str:
     return _DIGITS.sub(lambda _: digits_pattern(digits), pattern)
+
+
+def with_marks(pattern: str) -> str:
+    r"""Returns the regex with combining marks wherever it has letters. One that names marks already is left alone.
+
+    >>> print(with_marks(r" ?\p{L}+|[^\s\p{L}]+"))
+     ?[\p{L}\p{M}]+|[^\s\p{L}\p{M}]+
+    """
+    if r"\p{M" in pattern:
+        return pattern
+    parts, depth = [], 0
+    for part in re.findall(r"\\p\{L\}|\\.|.", pattern, re.DOTALL):
+        depth = max(depth + (part == "[") - (part == "]"), 0)
+        parts.append(part if part != r"\p{L}" else r"\p{L}\p{M}" if depth else r"[\p{L}\p{M}]")
+    return "".join(parts)
 
 
 def byte_level(*, use_regex: bool = True) -> Json:
@@ -185,6 +206,16 @@ _STYLES = (
         roles=_roles(bos="<|begin_of_text|>", eos="<|end_of_text|>"),
         pre_tokenizer=split_by(LLAMA3_PATTERN),
         post_processor=_starting_with("<|begin_of_text|>"),
+        decoder=byte_level(),
+    ),
+    Style(
+        "o200k",
+        "byte-level BPE, for any script",
+        model=_BPE,
+        special_tokens=("<|endoftext|>",),
+        roles=_roles(bos="<|endoftext|>", eos="<|endoftext|>"),
+        pre_tokenizer=split_by(O200K_PATTERN),
+        post_processor=lambda ids: byte_level() | {"trim_offsets": False},
         decoder=byte_level(),
     ),
     Style(

@@ -40,6 +40,10 @@ def build(page: Page, tab: Tab, fields: Fields) -> None:
     with gr.Row():
         with gr.Column(scale=6, min_width=320):
             documents = build_document_fields(page, tab.refresh, "Text to train on", name="corpus", has_sample=True)
+            with gr.Accordion("Held-out text", open=False):
+                own["held_out"] = gr.File(
+                    label="Held-out files, each measured apart", file_count="multiple", height=130
+                )
         with gr.Column(scale=5, min_width=320):
             with gr.Row():
                 style = own["style"] = gr.Dropdown(
@@ -50,9 +54,10 @@ def build(page: Page, tab: Tab, fields: Fields) -> None:
                 own["kept_tokens"] = gr.Textbox(
                     "", label="Vocabulary size", placeholder="all used", max_lines=1, visible=False, **_NARROW
                 )
+            own["join_marks"] = gr.Checkbox(label="Join marks: keep vowel signs in their words", container=False)
             was_opened = hidden()  # outside the fold, which would show it
             with gr.Accordion("How text is split", open=False) as splitting:
-                own |= _build_splitting_fields(page, style, was_opened, tab.refresh)
+                own |= _build_splitting_fields(page, style, own["join_marks"], was_opened, tab.refresh)
             splitting.expand(None, outputs=was_opened, js="() => 'yes'", **QUIET)
             with gr.Accordion("More settings", open=False) as learning:
                 own |= _build_learning_fields()
@@ -61,6 +66,9 @@ def build(page: Page, tab: Tab, fields: Fields) -> None:
             with gr.Row(elem_classes="centred") as sweeping:
                 sizes = own["sizes"] = gr.Textbox(
                     " ".join(map(str, DEFAULT_SIZES)), label="Sizes to compare", max_lines=1, scale=3, min_width=200
+                )
+                own["baselines"] = text_box(
+                    label="Baselines", placeholder="Hub names", max_lines=1, scale=2, min_width=120
                 )
                 compare_sizes = gr.Button("Compare sizes", size="md", scale=1, min_width=140)
     page.build_job_panel("sweep", elem_id="sweep")
@@ -80,7 +88,7 @@ def build(page: Page, tab: Tab, fields: Fields) -> None:
             **dict.fromkeys([own["size"], own["special_tokens"], splitting, sweeping], chosen not in (EXTEND, PRUNE)),
             **dict.fromkeys([own["new_tokens"], own["old_text"]], chosen == EXTEND),
             own["kept_tokens"]: chosen == PRUNE,
-            learning: chosen != PRUNE,
+            **dict.fromkeys([own["join_marks"], learning], chosen != PRUNE),
         }
 
     def show_fields(session: Session, chosen: str) -> Updates:
@@ -130,7 +138,9 @@ def _build_fitting(page: Page, tab: Tab, fields: Fields) -> None:
     page.act([start.click], start_fitting, [model, folder, python, overwrite])
 
 
-def _build_splitting_fields(page: Page, style: gr.Dropdown, was_opened: gr.Textbox, refresh: Trigger) -> dict[str, Any]:
+def _build_splitting_fields(
+    page: Page, style: gr.Dropdown, join_marks: gr.Checkbox, was_opened: gr.Textbox, refresh: Trigger
+) -> dict[str, Any]:
     """Returns the fields by name. Their preview starts a process, and so waits until the fold is opened."""
     with gr.Row():
         own = {
@@ -142,10 +152,10 @@ def _build_splitting_fields(page: Page, style: gr.Dropdown, was_opened: gr.Textb
     line = text_box(_PREVIEWED_LINE, label="A line to try it on", max_lines=3)
     status, preview = panel(), panel(elem_id="split-preview")
 
-    def show_preview(session: Session, opened: str, text: str, *values: str) -> str:
+    def show_preview(session: Session, opened: str, text: str, *values: Any) -> str:
         return split_preview_html(session, text, SplittingFields(*values)) if opened else ""
 
-    inputs = [was_opened, line, style, *own.values()]
+    inputs = [was_opened, line, style, *own.values(), join_marks]
     page.draw_slowly([refresh, *changes(*inputs)], show_preview, inputs, [preview], status=status, label="Splitting")
     return own
 

@@ -34,6 +34,7 @@ from explorer.session.jobs import Job
 from explorer.session.loading import PendingInstall, PendingUpload
 from explorer.session.session import Result
 from explorer.session.state import State
+from explorer.session.training import JoiningMarks
 
 
 def running_html(job: Job) -> Markup:
@@ -66,6 +67,11 @@ def _outcome_html(result: Result, state: State) -> Markup:
         case Hunt() as found:
             picture = hunt_html(found, Look(width=width_of(state) - 4), buttons=True)
             return _named_html(result, picture, python_html(found.snippet))
+        case JoiningMarks(savings=savings):
+            offer = (
+                f"Words are cut at their combining marks. Joining them saves up to {max(savings.values()):.0%} more. "
+            )
+            return result_html(result, view(banner("warning", offer, action("Join marks", "join", primary=True))))
         case Sweep() as sweep:
             return result_html(result, sweep_html(sweep, buttons=True))
         case Download(export=Export(path=path) as written, code=code):

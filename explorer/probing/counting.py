@@ -106,6 +106,25 @@ class Compression:
         return self.unknown / max(self.tokens, 1)
 
 
+@dataclass(frozen=True)
+class Measurement:
+    """What a new tokenizer makes of a sample of one corpus."""
+
+    sample: Compression
+    before: Compression | None  # under the tokenizer that it was made from
+    held_out: bool  # whether the sample had no say in the vocabulary
+    is_estimate: bool  # the sample is a part of the corpus, and was measured under a vocabulary made without it
+
+    @property
+    def bytes_per_token(self) -> float:
+        return self.sample.bytes_per_token
+
+    @property
+    def cost(self) -> float:
+        """Returns the share by which the sample has more tokens than before. It is negative for a saving."""
+        return self.sample.tokens / self.before.tokens - 1 if self.before and self.before.tokens else 0.0
+
+
 def measure_compression(library: tokenizers.Tokenizer, model: Json, texts: list[str]) -> Compression:
     """Returns what `library`, which runs `model`, makes of the texts. One that gets no tokens is left out."""
     counter, size = TokenCounter(), 0

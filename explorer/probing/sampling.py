@@ -1,25 +1,28 @@
 """A small, even sample of a stream of documents, and how two tokenizers differ on it."""
 
-import math
 import re
 from array import array
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 from zlib import crc32
 
 import tokenizers
 
 from explorer.core import progress
 from explorer.core.batches import cut_text
-from explorer.core.encodings import Spelling, spell_as_text
+from explorer.core.encodings import Json, Spelling, spell_as_text
 from explorer.core.errors import ExplorerError
 from explorer.core.wording import argument
-from explorer.formats.pipeline import encode_or_empty
+from explorer.formats.pipeline import encode_or_empty, in_library
+from explorer.probing.counting import Measurement, measure_compression
 from explorer.sources.corpora import Corpus
+from explorer.sources.corpora.several import ONLY
 
-_SEEN_SIZE, _WITHHELD_SIZE, _GIVEN_SIZE = 60_000, 400_000, 2_000_000  # bytes
+_SEEN_SIZE, _WITHHELD_SIZE, _KEPT_SIZE, _GIVEN_SIZE = 60_000, 400_000, 1_000_000, 2_000_000  # bytes
+_AT_FULL_SIZE = 4  # more corpora share the room of that many
 _LONGEST_TEXT = 5000  # bytes; a longer document is sampled piece by piece
 _PIECE = re.compile(rb".{1,4000}[^ ]{0,900}[\x80-\xbf]*", re.DOTALL)  # up to a space, or a whole character
 _WHOLE_WORDS = re.compile(rb".{1,4000}[^ \n]*", re.DOTALL)  # so that its words can be taken out of the counts
@@ -38,6 +41,7 @@ class Sample:
     def __init__(self, size: int, checksum_limit: int = _CHECKSUM_RANGE) -> None:
         self.copies: Counter[bytes] = Counter()
         self._size, self._checksum_limit = size, checksum_limit
+        self._held = 0  # bytes
 
     @property
     def texts(self) -> list[str]:
@@ -45,49 +49,78 @@ class Sample:
         has_room = sum(len(text) * count for text, count in self.copies.items()) <= self._size
         return [text.decode() for text in (self.copies.elements() if has_room else self.copies)]
 
+    def shrunk(self, size: int) -> "Sample":
+        smaller = Sample(size)
+        smaller.offer(list(self.copies))
+        smaller.copies = Counter({text: self.copies[text] for text in smaller.copies})
+        return smaller
+
     def offer(self, texts: list[bytes]) -> None:
         limit = self._checksum_limit
-        self.copies.update([text for text in texts if crc32(text) < limit])
-        while sum(map(len, self.copies)) > self._size and len(self.copies) > 1:
+        chosen = [text for text in texts if crc32(text) < limit]
+        self._held += sum(len(text) for text in set(chosen) if text not in self.copies)
+        self.copies.update(chosen)
+        while self._held > self._size and len(self.copies) > 1:
             ranked = sorted(self.copies, key=crc32)
             self._checksum_limit = crc32(ranked[len(ranked) * 3 // 4])
-            self.copies = Counter({text: self.copies[text] for text in ranked if crc32(text) < self._checksum_limit})
+            kept = ranked[: bisect_left(ranked, self._checksum_limit, key=crc32)]
+            self.copies, self._held = Counter({text: self.copies[text] for text in kept}), sum(map(len, kept))
 
 
 @dataclass(frozen=True)
 class TextToMeasureOn:
-    texts: list[str]
-    held_out: bool
-    # For each corpus, its copies of the texts. If there are any, the texts are for a model that is made without them.
+    """A sample of each corpus."""
+
+    by_corpus: dict[str, list[str]]
+    held_out: set[str]  # the corpora whose sample is unseen
+    # For each corpus that was learned from, its copies of the texts. Those are for a model that is made without them.
     withheld: list[Counter[bytes]] = field(default_factory=list)
     notes: tuple[str, ...] = ()
 
+    @property
+    def texts(self) -> list[str]:
+        """Returns the texts of all corpora in turns, so that the first few show each of them."""
+        return [text for turn in zip_longest(*self.by_corpus.values()) for text in turn if text is not None]
+
+    def measure(
+        self, after: Json, before: Json | None = None, loaded: tokenizers.Tokenizer | None = None
+    ) -> dict[str, Measurement]:
+        """Returns what a new pipeline, which may be `loaded`, and the one that it was made from make of each corpus."""
+        runs = [(loaded or in_library(after), after["model"])]
+        runs += [(in_library(before), before["model"])] if before else []
+        measured = {}
+        for name, texts in self.by_corpus.items():
+            new, *old = (measure_compression(library, model, texts) for library, model in runs)
+            is_unseen = name in self.held_out
+            measured[name] = Measurement(new, old[0] if old else None, is_unseen, is_unseen and bool(self.withheld))
+        return measured
+
 
 class Sampler:
-    """Watches the corpora go by, and then chooses text to measure on that is unseen, if there is any.
+    """Watches the corpora of these `names` go by, and then chooses text to measure on that is unseen, if there is any.
 
     That is the `given` text, without what the corpora have too. With none, `withhold` takes about a tenth of each
-    corpus at most. `shares` has a number for each corpus.
+    corpus at most.
     """
 
-    def __init__(self, given: Corpus | None, shares: Sequence[float] = (1,), *, withhold: bool) -> None:
-        self._given = [] if given is None else texts_of(given)
-        self._unseen_lines = set(_lines(in_utf8(self._given)))
-        self._seen = [Sample(math.ceil(share * _SEEN_SIZE)) for share in shares]
-        self._withholds = withhold and not self._given
-        self._withheld = [Sample(math.ceil(share * _WITHHELD_SIZE), _LOWEST_TENTH) for share in shares]
-        self._sizes = [0 for _ in shares]
+    def __init__(self, given: Mapping[str, Corpus], names: Sequence[str], *, withhold: bool) -> None:
+        self._given, self._names = {name: texts_of(corpus) for name, corpus in given.items()}, names
+        self._unseen_lines = set(_lines(in_utf8(list(chain.from_iterable(self._given.values())))))
+        self._withholds = withhold and not given
+        room = min(_AT_FULL_SIZE / len(names), 1)
+        self._withheld = [Sample(int(room * _WITHHELD_SIZE), _LOWEST_TENTH) for _ in names]
+        self.kept = [Sample(int(room * _KEPT_SIZE)) for _ in names]  # enough of each to try a small training on
+        self.sizes = [0 for _ in names]  # in bytes
         # By checksum, the one corpus that has such a text, counted from 1. A collision only keeps a text in training.
-        self._owners = array("h", [0]) * _SLOTS if self._withholds and len(shares) > 1 else None
+        self._owners = array("h", [0]) * _SLOTS if self._withholds and len(names) > 1 else None
 
     def offer(self, documents: list[bytes], corpus: int = 0) -> None:
+        pieces = _pieces(documents, _PIECE)
+        self.kept[corpus].offer(pieces)
+        self.sizes[corpus] += sum(map(len, documents))
         if self._given:
-            long_ones = [text for text in documents if len(text) > _LONGEST_TEXT]
-            self._unseen_lines.difference_update(_lines(documents + _pieces(long_ones, _PIECE)))
-            return
-        self._seen[corpus].offer(_pieces(documents, _PIECE))
+            self._unseen_lines.difference_update(_lines(documents if pieces is documents else documents + pieces))
         if self._withholds:
-            self._sizes[corpus] += sum(map(len, documents))
             texts = [text for text in _pieces(documents, _WHOLE_WORDS) if crc32(text) < _LOWEST_TENTH]
             self._withheld[corpus].offer([text for text in texts if len(text) <= _WITHHELD_SIZE // _FEWEST_WITHHELD])
             if self._owners:
@@ -97,10 +130,14 @@ class Sampler:
     def chosen(self) -> TextToMeasureOn:
         if self._given:
             return self._from_the_given()
-        withheld = [self._withheld_from(corpus) for corpus in range(len(self._withheld))]
-        if any(withheld):
-            return TextToMeasureOn([text.decode() for copies in withheld for text in copies], True, withheld)
-        return TextToMeasureOn([text for sample in self._seen for text in sample.texts], False)
+        withheld = [self._withheld_from(corpus) for corpus in range(len(self._names))]
+        by_corpus = {
+            name: [text.decode() for text in copies] or kept.shrunk(_SEEN_SIZE).texts
+            for name, copies, kept in zip(self._names, withheld, self.kept, strict=True)
+            if kept.copies
+        }
+        held_out = {name for name, copies in zip(self._names, withheld, strict=True) if copies}
+        return TextToMeasureOn(by_corpus, held_out, withheld if held_out else [])
 
     def _withheld_from(self, corpus: int) -> Counter[bytes]:
         """Returns the copies to withhold, or none if they are too few to judge by or leave nothing to learn from."""
@@ -108,18 +145,20 @@ class Sampler:
         if self._owners:
             copies = Counter({text: count for text, count in copies.items() if self._owners[_slot(text)] != _SEVERAL})
         size = sum(len(text) * count for text, count in copies.items())
-        return copies if len(copies) >= _FEWEST_WITHHELD and size < self._sizes[corpus] else Counter()
+        return copies if len(copies) >= _FEWEST_WITHHELD and size < self.sizes[corpus] else Counter()
 
     def _from_the_given(self) -> TextToMeasureOn:
-        unseen = list(filter(self._is_unseen, self._given))
-        if len(unseen) == len(self._given):
-            return TextToMeasureOn(unseen, True)
-        if not unseen:
-            note = f"The corpus has all of the text of {argument('held_out')} too, so none of it is held out."
-            return TextToMeasureOn(self._given, False, notes=(note,))
-        share = 1 - len("".join(unseen)) / len("".join(self._given))
-        note = f"The corpus has {share:.1%} of the text of {argument('held_out')} too, so only the rest was measured."
-        return TextToMeasureOn(unseen, True, notes=(note,))
+        unseen = {name: list(filter(self._is_unseen, texts)) for name, texts in self._given.items()}
+        notes = []
+        for name, texts in self._given.items():
+            which = argument("held_out") if name == ONLY else name
+            if not unseen[name]:
+                notes.append(f"The corpus has all of the text of {which} too, so none of it is held out.")
+            elif len(unseen[name]) < len(texts):
+                share = 1 - len("".join(unseen[name])) / len("".join(texts))
+                notes.append(f"The corpus has {share:.1%} of the text of {which} too, so only the rest was measured.")
+        by_corpus = {name: unseen[name] or texts for name, texts in self._given.items()}
+        return TextToMeasureOn(by_corpus, {name for name in unseen if unseen[name]}, notes=tuple(notes))
 
     def _is_unseen(self, text: str) -> bool:
         """Tells whether most of the text's lines are unseen. The corpus may hold them as other documents."""

@@ -43,7 +43,7 @@ _FIELDS = {
     "variables": "Template variables",
     "fit": "Fit the model",
     "engine": "Python with PyTorch",
-    "join_marks": "Count combining marks as letters",
+    "join_marks": "Join marks",
     "held_out": "Held-out files",
     "baselines": "Baselines",
     "pair": "Second text",

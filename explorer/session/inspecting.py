@@ -10,7 +10,7 @@ from explorer.core import hosting
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
 from explorer.core.inputs import Input
-from explorer.core.wording import call
+from explorer.core.wording import call, distinct
 from explorer.engines.table import ENGINES
 from explorer.features.diff import Diff, diff
 from explorer.features.health import Health, check
@@ -21,7 +21,6 @@ from explorer.features.vocabulary import Overlap, Vocabulary, vocabulary, with_n
 from explorer.session.documents import BUILT_IN, Documents
 from explorer.session.session import Result, Session
 from explorer.session.state import State
-from explorer.sources.naming import distinct
 from explorer.sources.tokenizers import load_from_hub
 from explorer.tokenizer.snippets import Variable, explorer_lines, script
 from explorer.tokenizer.value import Tokenizer, source_files_of, without_edits

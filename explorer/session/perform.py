@@ -45,6 +45,7 @@ from explorer.session.loading import PendingInstall, start_demo
 from explorer.session.session import Result, Session, Stale
 from explorer.session.shelf import Item
 from explorer.session.state import State, StateChange, make_edit
+from explorer.session.training import JoiningMarks
 from explorer.tokenizer.value import setup_of, with_origin, without_edit
 
 _NEXT_VALUE = {None: True, True: False, False: None}  # what a click on a switch does
@@ -180,6 +181,8 @@ def _choose(session: Session, result: Result, value: str) -> None:
                 session.change(shown, make_edit(state.current, repaired, "the repair"))
 
             session.start("repair", "Repairing", repair)
+        case JoiningMarks() as offer:
+            offer.start()
         case Sweep() as sweep:
             session.start("size", "Building it", lambda: session.put(Item.of(sweep.tokenizer(int(value)))))
         case _:

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 from explorer.core import limits
+from explorer.core.wording import distinct
 from explorer.session.form import Form
 from explorer.session.shelf import Item
-from explorer.sources.naming import distinct
 from explorer.tokenizer.value import Tokenizer, source_files_of
 
 Choice = str | bool | int | float | list[str] | None  # what a control holds. None is its default.

@@ -1,14 +1,16 @@
 """The Train tab's form, turned into calls and into the Python that repeats them."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from explorer.core.errors import ExplorerError
 from explorer.core.wording import argument, keywords
 from explorer.features.prune import prune
-from explorer.features.train import extend, train
+from explorer.features.train import Report, extend, train
 from explorer.features.train.sweep import sweep
-from explorer.session.documents import Documents
+from explorer.session.documents import FILES, Documents
 from explorer.session.fields import read_number, read_numbers
 from explorer.session.jobs import Job
 from explorer.session.session import Result, Session
@@ -30,6 +32,7 @@ class SplittingFields:
     letter_case: str
     normalizer: str
     split_regex: str
+    join_marks: bool
 
     @property
     def makes_a_new_vocabulary(self) -> bool:
@@ -42,6 +45,7 @@ class SplittingFields:
             "lowercase": LETTER_CASES.get(self.letter_case),
             "normalizer": self.normalizer or None,
             "split_regex": self.split_regex or None,
+            "join_marks": self.join_marks or None,
         }
         return {name: value for name, value in chosen.items() if value is not None}
 
@@ -60,40 +64,58 @@ class SettingsFields(SplittingFields):
     weights: str
     old_text: str
     sizes: str
+    baselines: str
+    held_out: list[str] | None  # uploads
 
     def options(self) -> dict[str, Any]:
         """Returns the options for learning that were set, apart from the size."""
         is_new = self.makes_a_new_vocabulary
         chosen = {
-            "special_tokens": _read_special_tokens(self.special_tokens) if is_new else None,
+            "special_tokens": _read_words(self.special_tokens) if is_new else None,
             "min_frequency": None if self.min_frequency == 1 else self.min_frequency,
             "max_token_length": read_number(self.max_token_length, argument("max_token_length")),
             "max_memory": self.max_memory.strip(),
             "weights": read_numbers(self.weights, argument("weights"), float),
+            "join_marks": self.join_marks,
             "old_text": None if is_new else self.old_text.strip().splitlines(),
         }
         return (super().options() if is_new else {}) | {name: value for name, value in chosen.items() if value}
 
 
+@dataclass(frozen=True)
+class JoiningMarks:
+    """The offer to make the same tokenizer again with `join_marks`, which would save these shares of the tokens."""
+
+    savings: dict[str, float]
+    start: Callable[[], Job]
+
+
 def start_training(session: Session, shown: str, source: Documents, settings: SettingsFields) -> Job:
     """Starts a training, whose tokenizer goes onto the bench with the Python for it."""
-    old = _starting_point(session, shown, settings)
+    return _start_from(_starting_point(session, shown, settings), session, source, settings)
 
-    def work() -> None:
+
+def _start_from(old: Tokenizer | None, session: Session, source: Documents, settings: SettingsFields) -> Job:
+    def work() -> Result | None:
         options: dict[str, Any]
+        held_out = _find_held_out(source, settings)
         if old and settings.style == PRUNE:
             options = {"vocab_size": read_number(settings.kept_tokens, argument("vocab_size"))}
-            new = prune(old, _open_corpus(source), **options)
-            code = _write_script("prune", "tok, corpus", options, source, old)
+            new = prune(old, _open_corpus(source), held_out=held_out.corpus(), **options)
+            code = _write_script("prune", "tok, corpus", options, source, held_out, old)
         elif old and settings.style == EXTEND:
             options = {"new_tokens": settings.new_tokens, **settings.options()}
-            new = extend(old, _open_corpus(source), **options)
-            code = _write_script("extend", "tok, corpus", options, source, old)
+            new = extend(old, _open_corpus(source), held_out=held_out.corpus(), **options)
+            code = _write_script("extend", "tok, corpus", options, source, held_out, old)
         else:
             options = {"vocab_size": settings.size, **settings.options()}
-            new = train(_open_corpus(source), like=old, **options)
-            code = _write_script("train", "corpus, like=tok" if old else "corpus", options, source, old)
+            new = train(_open_corpus(source), like=old, held_out=held_out.corpus(), **options)
+            code = _write_script("train", "corpus, like=tok" if old else "corpus", options, source, held_out, old)
         session.put(Item.of(new, code))
+        if isinstance(new.report, Report) and new.report.join_marks_saves:
+            again = partial(_start_from, old, session, source, replace(settings, join_marks=True))
+            return session.keep("train", JoiningMarks(new.report.join_marks_saves, again), None, "")
+        return None
 
     return session.start("train", "Pruning" if settings.style == PRUNE else "Training", work, is_training=True)
 
@@ -102,13 +124,20 @@ def start_sweep(session: Session, shown: str, source: Documents, settings: Setti
     like = _starting_point(session, shown, settings)
 
     def work() -> Result:
-        sizes = read_numbers(settings.sizes, argument("sizes"), int)
+        sizes, held_out = read_numbers(settings.sizes, argument("sizes"), int), _find_held_out(source, settings)
         options: dict[str, Any] = {"sizes": sizes, **settings.options()}
-        swept = sweep(_open_corpus(source), like=like, **options)
-        code = _write_script("sweep", "corpus, like=tok" if like else "corpus", options, source, like)
+        if baselines := _read_words(settings.baselines):
+            options["baselines"] = baselines
+        swept = sweep(_open_corpus(source), like=like, held_out=held_out.corpus(), **options)
+        code = _write_script("sweep", "corpus, like=tok" if like else "corpus", options, source, held_out, like)
         return session.keep("sweep", swept, None, code)
 
     return session.start("sweep", "Comparing sizes", work, is_training=True)
+
+
+def _find_held_out(source: Documents, settings: SettingsFields) -> Documents:
+    """Returns the held-out files, which are read with the options of the text to train on."""
+    return replace(source, kind=FILES, uploads=settings.held_out)
 
 
 def _open_corpus(source: Documents) -> CorpusSource:
@@ -121,16 +150,19 @@ def _starting_point(session: Session, shown: str, settings: SettingsFields) -> T
     return session.require_shown(shown).current.tokenizer if settings.style in FROM_THE_BENCH else None
 
 
-def _write_script(function: str, given: str, options: dict[str, Any], source: Documents, tok: Tokenizer | None) -> str:
+def _write_script(
+    function: str, given: str, options: dict[str, Any], source: Documents, held_out: Documents, tok: Tokenizer | None
+) -> str:
+    options = options | ({"held_out": held_out.code} if held_out.is_given else {})
     loading = explorer_lines(tok) if tok else []
     calling = f"result = explorer.{function}({given}, {keywords(options)})"
     return script(f"corpus = {source.code}", *loading, calling, "print(result)", imports=source.imports)
 
 
-def _read_special_tokens(typed: str) -> list[str]:
-    """Returns the tokens that were typed, with spaces and perhaps commas between them.
+def _read_words(typed: str) -> list[str]:
+    """Returns the tokens or names that were typed, with spaces and perhaps commas between them.
 
-    >>> _read_special_tokens("<A>, <B> <C>")
+    >>> _read_words("<A>, <B> <C>")
     ['<A>', '<B>', '<C>']
     """
     return [word.removesuffix(",") or word for word in typed.split()]

@@ -1,35 +1,18 @@
 """Several tokenizers or corpora, each under a name of its own."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import cast
 
 from explorer.core.errors import ExplorerError
-from explorer.core.wording import for_python
+from explorer.core.wording import distinct, for_python
 from explorer.sources.corpora.options import WithReading
 from explorer.sources.tokenizers import TokenizerSource, load
 from explorer.sources.types import CorpusSource
 from explorer.tokenizer.value import Tokenizer
 
-T = TypeVar("T")
 SeveralTokenizers = Mapping[str, TokenizerSource] | Sequence[TokenizerSource] | TokenizerSource
-
-
-def distinct(pairs: Iterable[tuple[object, T]]) -> dict[str, T]:
-    """Returns the values by name, with a number after each name that was taken already.
-
-    >>> distinct([("a", 1), ("a", 2)])
-    {'a': 1, 'a (2)': 2}
-    """
-    named: dict[str, T] = {}
-    for wanted, value in pairs:
-        name, number = str(wanted), 1
-        while name in named:
-            number += 1
-            name = f"{wanted} ({number})"
-        named[name] = value
-    return named
 
 
 def named_tokenizers(tokenizers: SeveralTokenizers) -> tuple[dict[str, Tokenizer], dict[str, ExplorerError]]:

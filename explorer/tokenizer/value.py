@@ -56,6 +56,11 @@ class Origin:
 class TokenizerReport(Displayed):
     """The base of the reports on the training or the pruning that made a tokenizer."""
 
+    @property
+    def gain(self) -> str:
+        """Returns a sentence on what it gave."""
+        raise NotImplementedError
+
     def to_dict(self) -> Json:
         raise NotImplementedError
 

@@ -6,7 +6,7 @@ from explorer.core.display import as_html, as_text
 from explorer.core.edits import AddedToken, Edit
 from explorer.core.wording import counted, keywords
 from explorer.render.chips import chip
-from explorer.render.markup import code, join, muted, tag, view
+from explorer.render.markup import banner, code, join, muted, tag, view
 from explorer.tokenizer.value import Tokenizer, edits_of
 
 _MOST_OF_A_KIND = 20
@@ -37,7 +37,9 @@ def tokenizer_html(tokenizer: Tokenizer) -> Markup:
     parts = [tag("b", tokenizer.name, style="font-size:16px"), facts, *map(_edit_html, edits)]
     line = join((tag("span", part, style="display:inline-block;margin-right:10px") for part in parts), " ")
     summary = view(line, more, *map(muted, tokenizer.notes))
-    return join([summary, tokenizer.report._repr_html_()]) if tokenizer.report else summary
+    if report := tokenizer.report:
+        return join([view(banner("neutral", report.gain)), summary, report._repr_html_()])
+    return summary
 
 
 @as_text.register
@@ -48,5 +50,5 @@ def tokenizer_text(tokenizer: Tokenizer) -> str:
         if line:
             lines.append(f"  {line}")
     if tokenizer.report:
-        lines.append(str(tokenizer.report))
+        lines = [tokenizer.report.gain, *lines, str(tokenizer.report)]
     return "\n".join(lines)

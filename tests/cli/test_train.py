@@ -8,6 +8,7 @@ import psutil
 import pytest
 import tokenizers
 
+import explorer
 from explorer.cli import main
 from tests.signals import restore_signals
 
@@ -89,3 +90,20 @@ def test_ctrl_c_leaves_nothing(tmp_path):
         assert process.wait() == 130
     assert not learner.is_running()
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.slow
+def test_the_verbs_extend_and_prune_and_a_sweep_measure_each_file(trained, sample_path, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    explorer.export(trained("gpt2"), "old", engines=[])
+    (tmp_path / "hi.txt").write_text("हिंदी में\n", "utf-8")
+    (tmp_path / "en.txt").write_text("The boat was late.\n")
+    held_out = ["--held-out", "hindi=hi.txt", "en.txt"]
+    assert main(["extend", "old", "hi.txt", "--new-tokens", "30", "--join-marks", *held_out, "-o", "more"]) == 0
+    assert "fewer tokens on hindi, no change on en.txt" in capsys.readouterr().out.splitlines()[0]
+    assert len(tokenizers.Tokenizer.from_file("more/tokenizer.json").encode("हिंदी में")) == 2
+    assert main(["prune", "more", "en.txt", *held_out, "-o", "fewer", "--json"]) == 0
+    corpora = json.loads(capsys.readouterr().out)["report"]["corpora"]
+    assert corpora["hindi"]["cost"] > corpora["en.txt"]["cost"] == 0
+    assert main(["train", str(sample_path), "--sweep", "300,2000", "--baseline", "old", *held_out]) == 0
+    assert capsys.readouterr().out.startswith("Take 300 tokens")

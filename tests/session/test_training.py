@@ -16,13 +16,14 @@ from explorer.session.fields import answering, read_number, read_numbers
 from explorer.session.session import Stale
 from explorer.session.stored import StoredItem, decode, pack_item, unpack_item
 from explorer.tokenizer.value import files_of
+from tests.features.train.test_marks import WITH_MARKS
 from tests.session.clicking import bench, click, finish, python_in, session_on
 
 SOURCE = documents.Documents(kind=documents.BUILT_IN)
 SETTINGS = training.SettingsFields(
     **dict.fromkeys([field.name for field in fields(training.SettingsFields)], "")
     | {"style": "gpt2", "size": 300, "new_tokens": 10, "min_frequency": 1}
-    | {"special_tokens": "<A>, <B>", "sizes": "1,000 300; 400"}
+    | {"special_tokens": "<A>, <B>", "sizes": "1,000 300; 400", "join_marks": False}
 )
 
 
@@ -84,6 +85,21 @@ def test_a_point_of_a_sweep_goes_on_the_bench(trained):
     click(session, finish(session, "sweep"), "Put on the bench")
     finish(session, "size")
     assert session.tokenizer.vocab_size == 300
+
+
+@pytest.mark.slow
+def test_the_button_for_marks_starts_again_from_the_same_tokenizer(trained, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, lines in (("a.txt", WITH_MARKS[:350]), ("b.txt", WITH_MARKS[350:]), ("c.txt", ["Other text."])):
+        (tmp_path / name).write_text("\n".join(lines), "utf-8")
+    session, uploads = session_on(trained("gpt2")), documents.Documents([str(tmp_path / "a.txt")])
+    held_out = [str(tmp_path / name) for name in ("b.txt", "c.txt")]
+    run(training.start_training, session, uploads, style=training.EXTEND, new_tokens=300, held_out=held_out)
+    click(session, finish(session, "train"), "Join marks")
+    assert "Join marks" not in finish(session, "train")
+    assert session.tokenizer.vocab_size == 900 and list(session.tokenizer.report.corpora) == ["b.txt", "c.txt"]
+    assert "held_out=['b.txt', 'c.txt']" in python_in(report_html(session))
+    assert "join_marks=True" in python_in(report_html(session))
 
 
 def test_errors_name_the_pages_fields(trained):

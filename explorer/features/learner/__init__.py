@@ -3,6 +3,15 @@
 It imports little, since every training waits for it to start.
 """
 
-from explorer.features.learner.messages import END, INHERITED, Learned, Rules, TrainingRequest, script_of
+from explorer.features.learner.messages import (
+    END,
+    INHERITED,
+    RARE,
+    Learned,
+    RareTokens,
+    Rules,
+    TrainingRequest,
+    script_of,
+)
 
-__all__ = ["END", "INHERITED", "Learned", "Rules", "TrainingRequest", "script_of"]
+__all__ = ["END", "INHERITED", "RARE", "Learned", "RareTokens", "Rules", "TrainingRequest", "script_of"]

@@ -11,14 +11,15 @@
 
 from collections.abc import Callable, Iterator
 from itertools import groupby
-from typing import Any
 
 import numpy as np
 
 from explorer.core import progress
+from explorer.core.encodings import Json
 from explorer.features.learner.alphabet import BYTE_TOKENS, WordTable
 from explorer.features.learner.messages import TrainingRequest
 from explorer.features.learner.pairs import Merge, Pairs
+from explorer.features.learner.rare import Merged
 from explorer.formats.pipeline import affixes
 
 _ROUND_SIZE = 96  # the most pairs merged at once
@@ -104,20 +105,20 @@ def _choose_round(pairs: Pairs, vocabulary: GrowingVocabulary, size: int, min_fr
     return chosen if occurrences else None
 
 
-def learn_bpe(words: WordTable, request: TrainingRequest) -> Iterator[dict[str, Any]]:
+def learn_bpe(words: WordTable, request: TrainingRequest) -> Iterator[tuple[Json, Merged]]:
     """Yields a model for each size. Sizes that start from the same alphabet are cut from one run."""
     prefix, suffix = affixes(request.model)
     for initial_tokens, group in groupby(request.sizes, lambda size: _initial_tokens(words, request, size)):
         sizes = [max(size, len(initial_tokens)) for size in group]
         vocabulary = GrowingVocabulary(list(initial_tokens), unused=len(request.reserved), prefix=prefix)
         symbols = words.symbols(vocabulary.ids, sizes[-1], prefix, suffix)
-        merges = run_merges(symbols, words.spans, words.counts, vocabulary, sizes[-1], request)
+        merges, times_made = run_merges(symbols, words.spans, words.counts, vocabulary, sizes[-1], request)
         for size in sizes:
             model = {**request.model, "vocab": {token: i for i, token in enumerate(vocabulary.tokens[:size])}}
+            own = merges[: 0 if size == len(initial_tokens) else _merges_until(merges, size)]
             if model["type"] == "BPE":
-                count = 0 if size == len(initial_tokens) else _merges_until(merges, size)
-                model["merges"] = spell_merges(merges[:count], vocabulary)
-            yield model
+                model["merges"] = spell_merges(own, vocabulary)
+            yield model, Merged(own, times_made)
 
 
 def _initial_tokens(words: WordTable, request: TrainingRequest, size: int) -> list[str]:
@@ -134,12 +135,13 @@ def run_merges(
     vocabulary: GrowingVocabulary,
     size: int,
     request: TrainingRequest,
-) -> list[Merge]:
+) -> Merged:
     with progress.phase("Learning merges", size) as advance:
         prefix, suffix = affixes(request.model)
         lengths = np.array([len(token.removeprefix(prefix).removesuffix(suffix)) for token in vocabulary.tokens])
         pairs = Pairs(symbols, spans, counts, boundary=size, lengths=lengths, max_length=request.max_token_length)
-        return learn_merges(pairs, vocabulary, size, min_frequency=request.min_frequency, advance=advance)
+        merges = learn_merges(pairs, vocabulary, size, min_frequency=request.min_frequency, advance=advance)
+        return Merged(merges, pairs.times_made)
 
 
 def _merges_until(merges: list[Merge], size: int) -> int:

@@ -11,6 +11,7 @@ from explorer.core.encodings import Json
 from explorer.features.learner.alphabet import BYTE_TOKENS, WordTable
 from explorer.features.learner.bpe import GrowingVocabulary, run_merges, spell_merges
 from explorer.features.learner.messages import TrainingRequest
+from explorer.features.learner.rare import Merged
 from explorer.formats.pipeline import (
     affixes,
     in_library,
@@ -25,7 +26,7 @@ from explorer.formats.segmenting import best_split
 _MARGIN = 1  # by which a new Unigram piece outscores the best other way to spell it
 
 
-def extend_model(words: WordTable, request: TrainingRequest) -> Iterator[Json]:
+def extend_model(words: WordTable, request: TrainingRequest) -> Iterator[tuple[Json, Merged]]:
     old = request.model
     (size,) = request.sizes
     tokens = tokens_by_id(old)
@@ -35,17 +36,13 @@ def extend_model(words: WordTable, request: TrainingRequest) -> Iterator[Json]:
     first_merged = len(vocabulary.tokens)
     size = max(size, first_merged)
     symbols, spans = _encoded(words, with_characters, boundary=size)
-    merges = run_merges(symbols, spans, words.counts, vocabulary, size, request)
+    merged = run_merges(symbols, spans, words.counts, vocabulary, size, request)
 
     learned = vocabulary.tokens[first_merged:]
-    if old["type"] == "Unigram":
-        yield _with_pieces(with_characters, learned)
-    elif old["type"] == "BPE":  # the new merges rank below all the old ones, so those still do what they did
-        yield with_entries(with_characters, learned) | {
-            "merges": [*merge_pairs(old), *spell_merges(merges, vocabulary)]
-        }
-    else:
-        yield with_entries(with_characters, learned)
+    model = (_with_pieces if old["type"] == "Unigram" else with_entries)(with_characters, learned)
+    if old["type"] == "BPE":  # the new merges rank below all the old ones, so those still do what they did
+        model |= {"merges": [*merge_pairs(old), *spell_merges(merged.merges, vocabulary)]}
+    yield model, merged
 
 
 def _missing_characters(words: WordTable, request: TrainingRequest, free_ids: int) -> list[str]:

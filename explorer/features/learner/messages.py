@@ -7,6 +7,7 @@ from explorer.core.encodings import Json
 
 END = b"\xff"  # ends a document or a word: no UTF-8 text holds this byte
 END_CHARACTER = END.decode(errors="surrogateescape")
+RARE = 10  # uses, below which a model cannot learn a token
 INHERITED = "Zinh"  # of a combining mark, which goes with the character before it
 _COUNTS_AS = {"Hira": "Hani", "Kana": "Hani", "Zzzz": "Zyyy"}  # Japanese is one script, and the unassigned are common
 
@@ -42,12 +43,28 @@ class TrainingRequest:
 
 
 @dataclass(frozen=True)
+class RareTokens:
+    """The learned tokens that the corpus uses fewer than RARE times."""
+
+    count: int
+    learned: int
+    examples: list[str]  # as the vocabulary spells them
+    size: int  # of the vocabulary
+    stops_at: int | None  # the size past which every further token is rare, if this vocabulary is larger
+
+    @property
+    def share(self) -> float:
+        return self.count / max(self.learned, 1)
+
+
+@dataclass(frozen=True)
 class Learned:
     """The models of one training. One comes for all documents, one more if any were withheld, and then None."""
 
     models: list[Json]
     words: int  # the distinct ones that were trained on
     share_kept: float  # of all distinct words
+    rare: list[RareTokens] = field(default_factory=list)  # for each model that learned from all documents
 
 
 @cache

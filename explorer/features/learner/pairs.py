@@ -117,6 +117,7 @@ class Pairs:
         self._ids = np.zeros(capacity, np.min_scalar_type(self._base**2))  # the left one, then the right one
         self._count = np.zeros(capacity, np.int64)
         self._known = 0  # pairs
+        self.times_made = np.zeros(self._base, np.int64)  # by id, how often the words have had its merge applied
         self._ranking = Ranking(self._count, self._ids)
         for lists in on_both_cores(self._first_pairs, _halves(symbols, boundary)):
             self._add(lists, *np.divmod(lists.labels, self._base))
@@ -155,6 +156,10 @@ class Pairs:
         self._row_as_left[chosen.tokens], self._row_as_right[chosen.tokens] = rows * self._base
 
         listed, owners = self._listed(chosen)
+        self.times_made[chosen.tokens] = self._count.take(chosen.pairs)
+        if merges[-1].left == merges[-1].right:  # its count includes the occurrences that overlap
+            own = self._count_index.take(listed[owners == len(merges) - 1])
+            self.times_made[merges[-1].token] = np.bincount(own, minlength=len(self._word_counts)) @ self._word_counts
         parts = _slices(len(listed))
         each = on_both_cores if len(parts) > 1 else map
         # Every token is written before any neighbour is read.

@@ -1,11 +1,11 @@
-"""The GPT-2 and Llama 3 split patterns as array operations, some twenty times faster than a regex.
+"""The GPT-2, Llama 3 and o200k split patterns as array operations, some twenty times faster than a regex.
 
 Each function takes the code points of documents that lie between END marks, and says where a word starts.
 It begins with a word for each run of one kind of character, and then moves the starts that the regex puts elsewhere.
 """
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import pairwise
 
@@ -13,15 +13,50 @@ import numpy as np
 from tokenizers import Regex, normalizers
 
 from explorer.features.learner.messages import END, END_CHARACTER
-from explorer.formats.styles import GPT2_PATTERN, LLAMA3_PATTERN, digits_of, digits_pattern, with_digits
+from explorer.formats.styles import (
+    GPT2_PATTERN,
+    LLAMA3_PATTERN,
+    O200K_PATTERN,
+    digits_of,
+    digits_pattern,
+    with_digits,
+    with_marks,
+)
 
 END_POINT = ord(END_CHARACTER)
 
 # PUNCTUATION is whatever is no letter, number or whitespace. The order matters: the visible kinds come first.
 UNSEEN, LETTER, NUMBER, PUNCTUATION, WHITESPACE, NEWLINE, BOUNDARY = range(7)
-_KINDS = np.full(sys.maxunicode + 1, UNSEEN, np.uint8)  # by code point, filled in as characters are seen
-_KINDS[[ord("\r"), ord("\n"), END_POINT]] = NEWLINE, NEWLINE, BOUNDARY
+NO_LETTER, LOWER, UPPER, CASELESS, MARK = range(1, 6)
 _CONTRACTIONS = {1: list(map(ord, "stmd")), 2: [ord(a) << 32 | ord(b) for a, b in ("re", "ve", "ll")]}  # by length
+
+
+class _Classes:
+    """Sorts characters into classes by the library's own regex engine, as Python's tables are of another Unicode."""
+
+    def __init__(self, members: dict[int, str], rest: int, at_end: int) -> None:
+        self._removers = {each: normalizers.Replace(Regex(f"[^{regex}]"), "") for each, regex in members.items()}
+        self._table = np.full(sys.maxunicode + 1, UNSEEN, np.uint8)  # filled in as characters are seen
+        self._table[END_POINT], self._rest = at_end, rest
+
+    def __call__(self, points: np.ndarray) -> np.ndarray:
+        classes = self._table.take(points)
+        if classes.min() != UNSEEN:
+            return classes
+        places = np.flatnonzero(classes == UNSEEN)
+        unseen = np.unique(points[places])
+        characters = "".join(map(chr, unseen.tolist()))
+        self._table[unseen] = self._rest
+        for each, remover in self._removers.items():
+            self._table[list(map(ord, remover.normalize_str(characters)))] = each
+        classes[places] = self._table.take(points[places])
+        return classes
+
+
+_kinds_of = _Classes({LETTER: r"\p{L}", NUMBER: r"\p{N}", WHITESPACE: r"\s", NEWLINE: r"\r\n"}, PUNCTUATION, BOUNDARY)
+_cases_of = _Classes(
+    {LOWER: r"\p{Ll}", UPPER: r"\p{Lu}\p{Lt}", CASELESS: r"\p{Lm}\p{Lo}", MARK: r"\p{M}"}, NO_LETTER, NO_LETTER
+)
 
 
 def code_points(text: bytes) -> np.ndarray:
@@ -38,13 +73,13 @@ def text_of(points: np.ndarray) -> str:
     return points.astype(np.uint32, copy=False).view(f"U{len(points)}").item()
 
 
-def gpt2_starts(points: np.ndarray, digits: int | None = None) -> np.ndarray:
+def gpt2_starts(points: np.ndarray, digits: int | None = None, *, join_marks: bool = False) -> np.ndarray:
     """Returns where GPT-2's words start. With `digits`, an earlier step took out numbers in groups of that many.
 
     >>> _example(gpt2_starts, "It's  12345 (ok)")
     ['It', "'s", ' ', ' 12345', ' (', 'ok', ')']
     """
-    kinds = _kinds_of(points)
+    kinds = _kinds_with_marks(points) if join_marks else _kinds_of(points)
     kinds -= kinds == NEWLINE  # NEWLINE - 1 is WHITESPACE, and this pattern treats them alike
     visible = kinds <= PUNCTUATION
     starts = _run_starts(kinds)
@@ -58,13 +93,42 @@ def gpt2_starts(points: np.ndarray, digits: int | None = None) -> np.ndarray:
     return starts
 
 
-def llama3_starts(points: np.ndarray, digits: int = 3) -> np.ndarray:
+def llama3_starts(points: np.ndarray, digits: int = 3, *, join_marks: bool = False) -> np.ndarray:
     """Returns where Llama 3's words start.
 
     >>> _example(llama3_starts, "IT'S  12345(ok) !")
     ['IT', "'S", ' ', ' ', '123', '45', '(ok', ')', ' !']
     """
-    kinds = _kinds_of(points)
+    starts = _prefixed_starts(points, _kinds_with_marks(points) if join_marks else _kinds_of(points), digits)
+    _cut_contractions(points, starts, fold_case=True)
+    return starts
+
+
+def o200k_starts(points: np.ndarray, digits: int = 3) -> np.ndarray:
+    """Returns where o200k's words start. The few places where that depends on more than the neighbours get the regex.
+
+    >>> _example(o200k_starts, "It's camelCase, O'Reilly")
+    ["It's", ' camel', 'Case', ',', " O'Re", 'illy']
+    """
+    cases, kinds = _cases_of(points), _kinds_of(points)
+    kinds[cases == MARK] = LETTER
+    starts = _prefixed_starts(points, kinds, digits)
+    is_upper = cases[1:] == UPPER
+    starts[1:] |= (cases[:-1] == LOWER) & is_upper
+    is_intricate = (cases[:-1] >= CASELESS) & is_upper
+    is_intricate |= (kinds[:-1] == PUNCTUATION) & (cases[1:] == MARK)
+    is_intricate |= (kinds[:-1] == NEWLINE) & (points[1:] == ord("/"))
+    for apostrophes, length in _find_contractions(points, starts, fold_case=True):
+        found = apostrophes[kinds[apostrophes - 1] == LETTER]
+        starts[found] = starts[found + length] = False
+        is_intricate[found] |= (kinds[found + length + 1] == LETTER) | (points[found + length + 1] == ord("'"))
+    if is_intricate.any():
+        _split_by_regex(with_digits(O200K_PATTERN, digits), np.flatnonzero(is_intricate), points, kinds, cases, starts)
+    return starts
+
+
+def _prefixed_starts(points: np.ndarray, kinds: np.ndarray, digits: int) -> np.ndarray:
+    """Returns the starts that Llama 3 and o200k share, which are all but those of contractions and capitals."""
     starts = _run_starts(kinds)
     before, after = kinds[:-1], kinds[1:]
     _join_newlines(kinds, starts)
@@ -75,19 +139,19 @@ def llama3_starts(points: np.ndarray, digits: int = 3) -> np.ndarray:
     starts[1:] &= ~((points[:-1] == ord(" ")) & (after == PUNCTUATION))
     # One character of whitespace or punctuation joins the letters after it, as in " a" and "(a".
     starts[1:] &= ~(starts[:-1] & ((before == WHITESPACE) | (before == PUNCTUATION)) & (after == LETTER))
-    _cut_contractions(points, starts, fold_case=True)
     return starts
 
 
 def starts_for(regexes: list[str]) -> Callable[[np.ndarray], np.ndarray] | None:
     """Returns the function that does what these regexes do one after the other, if there is one."""
-    if regexes == [GPT2_PATTERN]:
-        return gpt2_starts
-    if regexes and (digits := digits_of(regexes[0])):
-        if regexes == [digits_pattern(digits), GPT2_PATTERN]:
-            return partial(gpt2_starts, digits=digits)
-        if regexes == [with_digits(LLAMA3_PATTERN, digits)]:
-            return partial(llama3_starts, digits=digits)
+    digits = digits_of(regexes[0]) if regexes else None
+    if digits and regexes == [with_digits(O200K_PATTERN, digits)]:
+        return partial(o200k_starts, digits=digits)
+    for join_marks, written in ((False, str), (True, with_marks)):
+        if regexes == [*([digits_pattern(digits)] if digits else []), written(GPT2_PATTERN)]:
+            return partial(gpt2_starts, digits=digits, join_marks=join_marks)
+        if digits and regexes == [with_digits(written(LLAMA3_PATTERN), digits)]:
+            return partial(llama3_starts, digits=digits, join_marks=join_marks)
     return None
 
 
@@ -106,25 +170,19 @@ def _run_starts(kinds: np.ndarray) -> np.ndarray:
     return np.r_[True, kinds[1:] != kinds[:-1]]
 
 
-def _kinds_of(points: np.ndarray) -> np.ndarray:
-    """Returns the kind of each character.
+def _kinds_with_marks(points: np.ndarray) -> np.ndarray:
+    return np.where(_cases_of(points) == MARK, np.uint8(LETTER), _kinds_of(points))
 
-    >>> _kinds_of(code_points("é½? ".encode())).tolist() == [LETTER, NUMBER, PUNCTUATION, WHITESPACE]
-    True
-    """
-    kinds = _KINDS.take(points)
-    if kinds.min() != UNSEEN:
-        return kinds
-    # Ask the library's own regex engine: Python's tables are of another Unicode version.
-    places = np.flatnonzero(kinds == UNSEEN)
-    unseen = np.unique(points[places])
-    characters = "".join(map(chr, unseen.tolist()))
-    _KINDS[unseen] = PUNCTUATION
-    for kind, outside in ((LETTER, r"\P{L}"), (NUMBER, r"\P{N}"), (WHITESPACE, r"\S")):
-        members = normalizers.Replace(Regex(outside), "").normalize_str(characters)
-        _KINDS[list(map(ord, members))] = kind
-    kinds[places] = _KINDS.take(points[places])
-    return kinds
+
+def _find_contractions(points: np.ndarray, starts: np.ndarray, *, fold_case: bool) -> Iterator[tuple[np.ndarray, int]]:
+    """Yields the apostrophes that start a word and have an ending such as `s`, with that ending's length."""
+    apostrophes = np.flatnonzero((points == ord("'")) & starts)
+    following = [points.take(apostrophes + step, mode="clip") for step in (1, 2)]
+    if fold_case:  # the bit 0x20 makes an ASCII letter lower case, and the regex also takes "ſ" for "s"
+        following = [np.where(letters == ord("ſ"), ord("s"), letters | 0x20) for letters in following]
+    first, second = (letters.astype(np.int64) for letters in following)
+    for length, endings in ((1, first), (2, first << 32 | second)):
+        yield apostrophes[(endings[:, None] == _CONTRACTIONS[length]).any(axis=1)], length
 
 
 def _cut_contractions(points: np.ndarray, starts: np.ndarray, *, fold_case: bool) -> None:
@@ -133,15 +191,27 @@ def _cut_contractions(points: np.ndarray, starts: np.ndarray, *, fold_case: bool
     >>> _example(gpt2_starts, "it'sok o'clock")
     ['it', "'s", 'ok', ' o', "'", 'clock']
     """
-    apostrophes = np.flatnonzero((points == ord("'")) & starts)
-    following = [points.take(apostrophes + step, mode="clip") for step in (1, 2)]
-    if fold_case:  # the bit 0x20 makes an ASCII letter lower case, and the regex also takes "ſ" for "s"
-        following = [np.where(letters == ord("ſ"), ord("s"), letters | 0x20) for letters in following]
-    first, second = (letters.astype(np.int64) for letters in following)
-    for length, endings in ((1, first), (2, first << 32 | second)):
-        found = apostrophes[(endings[:, None] == _CONTRACTIONS[length]).any(axis=1)]
+    for found, length in _find_contractions(points, starts, fold_case=fold_case):
         starts[found + 1] = False
         starts[found + 1 + length] = True
+
+
+def _split_by_regex(
+    pattern: str, places: np.ndarray, points: np.ndarray, kinds: np.ndarray, cases: np.ndarray, starts: np.ndarray
+) -> None:
+    """Has the o200k regex itself split the stretch round each place, between two points where a word surely ends."""
+    import regex  # slow to import, and most trainings do without it
+
+    is_end = kinds == BOUNDARY
+    ends_word = (kinds[:-1] == LETTER) & (cases[:-1] != MARK) & (kinds[1:] != LETTER) & (points[1:] != ord("'"))
+    edges = np.flatnonzero(is_end | np.r_[True, is_end[:-1] | ends_word])
+    # Other characters are replaced by one of their class, on which every version of Unicode agrees.
+    stand_ins = np.where(kinds == LETTER, code_points("??xX字\u0301".encode())[cases], code_points(b"??1!\t\n?")[kinds])
+    text = text_of(np.where(((points > 0) & (points < 128)) | (points == ord("ſ")), points, stand_ins))
+    find_words, stretches = regex.compile(pattern).finditer, np.unique(edges.searchsorted(places, side="right"))
+    for start, end in zip(edges[stretches - 1].tolist(), edges[stretches].tolist(), strict=True):
+        starts[start:end] = False
+        starts[[word.start() for word in find_words(text, start, end)]] = True
 
 
 def _join_newlines(kinds: np.ndarray, starts: np.ndarray) -> None:

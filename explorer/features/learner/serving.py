@@ -27,6 +27,7 @@ from explorer.features.learner.bpe import learn_bpe
 from explorer.features.learner.counting import UNLIMITED, WordCounter, Words, weighted, without
 from explorer.features.learner.extension import extend_model
 from explorer.features.learner.messages import Learned, Rules, TrainingRequest
+from explorer.features.learner.rare import Merged, count_rare
 from explorer.features.learner.splitting import Splitter, splitter_for
 from explorer.features.learner.unigram import learn_unigram
 
@@ -92,15 +93,17 @@ def learn(request: TrainingRequest, streams: Iterable[Iterable[bytes]]) -> Itera
                 pickle.dump((list(map(without, corpora, withheld)), withheld), put_aside)
             table = WordTable(weighted(corpora, request.weights, request.capacity), splitter)
             del corpora, withheld
-        yield Learned(list(learner(table, request)), len(table.counts), table.share_kept)
+        models = list(learner(table, request))
+        rare = [count_rare(model, merged, table, request) for model, merged in models]
+        yield Learned([model for model, _ in models], len(table.counts), table.share_kept, rare)
         if is_repeated:
-            del table
+            del table, models
             put_aside.seek(0)
             corpora, withheld = pickle.load(put_aside)
             splitter.characters -= _characters(withheld) - _characters(corpora)
             table = WordTable(weighted(corpora, request.weights, request.capacity), splitter)
             del corpora, withheld
-            yield Learned(list(learner(table, request)), len(table.counts), table.share_kept)
+            yield Learned([model for model, _ in learner(table, request)], len(table.counts), table.share_kept)
 
 
 def _count_corpora(request: TrainingRequest, splitter: Splitter, streams: Iterator[Iterable[bytes]]) -> list[Words]:
@@ -123,16 +126,16 @@ def _characters(corpora: list[Words]) -> set[str]:
     return {chr(point) for words in corpora for point in np.unique(patterns.code_points(words.text)).tolist()}
 
 
-def _learn_word_level(words: WordTable, request: TrainingRequest) -> Iterator[Json]:
+def _learn_word_level(words: WordTable, request: TrainingRequest) -> Iterator[tuple[Json, None]]:
     frequent = ((-count, word) for word, count in words if count >= request.min_frequency)
     ranked = [word for _, word in heapq.nsmallest(request.sizes[-1], frequent)]
     tokens = list(dict.fromkeys(request.reserved + ranked))
     for size in request.sizes:
         kept = tokens[: max(size, len(request.reserved))]
-        yield {**request.model, "vocab": {token: number for number, token in enumerate(kept)}}
+        yield {**request.model, "vocab": {token: number for number, token in enumerate(kept)}}, None
 
 
-_LEARNERS: dict[str, Callable[[WordTable, TrainingRequest], Iterator[Json]]] = {
+_LEARNERS: dict[str, Callable[[WordTable, TrainingRequest], Iterator[tuple[Json, Merged | None]]]] = {
     "BPE": learn_bpe,
     "WordPiece": learn_bpe,
     "Unigram": learn_unigram,

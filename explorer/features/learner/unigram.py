@@ -5,9 +5,9 @@ import math
 import re
 from collections.abc import Iterator
 from operator import itemgetter
-from typing import Any
 
 from explorer.core import progress
+from explorer.core.encodings import Json
 from explorer.features.learner.alphabet import BYTE_TOKENS, WordTable
 from explorer.features.learner.messages import TrainingRequest
 
@@ -17,7 +17,7 @@ _THREADS = 4  # fixed, since the order of its sums, and so the model, depends on
 _BYTES_PER_SEED = 1000
 
 
-def learn_unigram(words: WordTable, request: TrainingRequest) -> Iterator[dict[str, Any]]:
+def learn_unigram(words: WordTable, request: TrainingRequest) -> Iterator[tuple[Json, None]]:
     byte_fallback = bool(request.model.get("byte_fallback"))
     fixed = list(dict.fromkeys(request.reserved + (BYTE_TOKENS if byte_fallback else [])))
     for size in request.sizes:
@@ -36,7 +36,7 @@ def learn_unigram(words: WordTable, request: TrainingRequest) -> Iterator[dict[s
         # Byte tokens score very low, since one that matched its own spelling in a text would decode as the byte.
         byte_score = 8 * math.floor(unseen_score)
         vocab = [[token, 0.0 if token in request.reserved else byte_score] for token in fixed]
-        yield {**request.model, "vocab": vocab + scored}
+        yield {**request.model, "vocab": vocab + scored}, None
 
 
 def _fit(words: WordTable, longer_pieces: int, request: TrainingRequest) -> dict[str, float]:

@@ -1,15 +1,14 @@
 """What pruning saved, and what it costs."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 
 from explorer.core.encodings import Json
-from explorer.probing.counting import Compression
-from explorer.tokenizer.value import TokenizerReport
+from explorer.features.train import MeasuredReport, describe_change
 
 
-@dataclass(frozen=True, repr=False)
-class PruningReport(TokenizerReport):
-    """The `.report` of a tokenizer that `prune` made."""
+@dataclass(frozen=True, repr=False, kw_only=True)
+class PruningReport(MeasuredReport):
+    """The `.report` of a tokenizer that `prune` made. Its own figures are of the corpus that it costs most."""
 
     documents: int
     bytes: int
@@ -18,10 +17,6 @@ class PruningReport(TokenizerReport):
     new_size: int
     row_width: int | None  # the numbers in a row of the model's embeddings, if its config says
     same_pieces: bool  # whether the whole corpus is split as it was
-    before: Compression  # of the text that was measured on, under the old tokenizer
-    sample: Compression  # and under the new one
-    held_out: bool  # whether that text had no say in what was kept
-    is_estimate: bool  # it is a part of the corpus, and was measured under a pruning without it
     example: dict[str, list[str]] = field(default_factory=dict)  # one text's tokens, before and after
 
     @property
@@ -29,9 +24,8 @@ class PruningReport(TokenizerReport):
         return self.old_size - self.new_size
 
     @property
-    def cost(self) -> float:
-        """Returns the share by which the text that was measured on has more tokens."""
-        return self.sample.tokens / self.before.tokens - 1 if self.before.tokens else 0.0
+    def gain(self) -> str:
+        return f"Gain: {self.rows_saved / self.old_size:.1%} fewer rows, for {self.describe_each(describe_change)}."
 
     def to_dict(self) -> Json:
-        return asdict(self) | {"rows_saved": self.rows_saved, "cost": self.cost}
+        return super().to_dict() | {"rows_saved": self.rows_saved}

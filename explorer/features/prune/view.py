@@ -5,7 +5,7 @@ from markupsafe import Markup
 from explorer.core.display import as_html, as_text
 from explorer.core.wording import counted, format_bytes
 from explorer.features.prune.result import PruningReport
-from explorer.features.train import example_html, example_rows
+from explorer.features.train import example_html, example_rows, measurement_rows
 from explorer.render.markup import table, text_table, view
 
 
@@ -24,14 +24,9 @@ def _figures(report: PruningReport) -> list[tuple[str, str]]:
     if report.row_width:
         saved += f", which hold {report.rows_saved * report.row_width / 1e6:,.1f} million parameters"
     pieces = "split exactly as before" if report.same_pieces else "in places split into more pieces than before"
-    where = "held-out text" if report.held_out else "the corpus (not held out)"
-    cost = f"{report.cost:+.1%} tokens ({report.before.tokens:,} before, {report.sample.tokens:,} after)"
-    cost += f", on {format_bytes(report.sample.size)} of {where}"
-    if report.is_estimate:
-        cost += ", estimated by pruning without it"
     return [
         ("Embedding rows saved", saved),
+        *measurement_rows(report),
         ("Corpus", f"{counted(report.documents, 'document')}, {format_bytes(report.bytes)}, {pieces}"),
-        ("Cost", cost),
         ("Time", f"{report.seconds:.1f} s"),
     ]

@@ -21,10 +21,10 @@ from explorer.features.prune.selection import Selection
 from explorer.formats.definition import MODEL_CONFIG, Definition, text_model_config
 from explorer.formats.pipeline import in_library, model_type, spelling_of, vocabulary
 from explorer.formats.sentencepiece_model import without_pieces
-from explorer.probing.counting import measure_compression
 from explorer.probing.gate import source_to_write
 from explorer.probing.sampling import Sampler, first_difference, in_utf8
 from explorer.sources.corpora import Corpus
+from explorer.sources.corpora.several import mark_members, take_apart
 from explorer.sources.tokenizers import TokenizerSource, load
 from explorer.sources.types import Columns, CorpusSource
 from explorer.tokenizer.rebuild import definition_of, rebuild
@@ -68,33 +68,33 @@ def prune(
                 f"Train a smaller one with {argument('like=')}."
             )
         reading: Json = {"column": column, "encoding": encoding, "document": document}
-        source, counter = Corpus(corpus, **reading, with_passages=True), UsedTokens(old, before)
-        sampler = Sampler(None if held_out is None else Corpus(held_out, **reading), withhold=True)
-        corpus_bytes = _count(source, counter, sampler)
+        marked, names = mark_members(corpus)
+        source, counter = Corpus(marked, **reading, with_passages=True), UsedTokens(old, before)
+        given = {} if held_out is None else take_apart(held_out, column)
+        sampler = Sampler({name: Corpus(each, **reading) for name, each in given.items()}, names, withhold=True)
+        _count(source, counter, sampler)
         counts, sample = counter.counts(), sampler.chosen()
         required = counter.find_tokens(chat_texts(old)) | _stops_and_line_breaks(definition, counts)
         selection = Selection(definition, required)
         kept = selection.kept(counts, size)
         after = measured = selection.pipeline_with(kept)
         if sample.withheld:
-            withheld = {text.decode(): count for text, count in sample.withheld[0].items()}
+            withheld = {text.decode(): count for copies in sample.withheld for text, count in copies.items()}
             measured = selection.pipeline_with(selection.kept(counter.counts(without=withheld), size))
 
         with progress.phase("Measuring"):
-            old_library = in_library(before)
+            corpora = sample.measure(measured, before)
             report = PruningReport(
                 documents=source.documents,
-                bytes=corpus_bytes,
+                bytes=sum(sampler.sizes),
                 seconds=time.monotonic() - started,
                 old_size=len(selection.ids),
                 new_size=len(kept),
                 row_width=_row_width(old),
                 same_pieces=selection.used(counts) <= kept,
-                before=measure_compression(old_library, before["model"], sample.texts),
-                sample=measure_compression(in_library(measured), measured["model"], sample.texts),
-                held_out=sample.held_out,
-                is_estimate=bool(sample.withheld),
-                example=first_difference(old_library, in_library(after), sample.texts, spelling_of(before)),
+                corpora=corpora,
+                **vars(max(corpora.values(), key=lambda each: each.cost)),
+                example=first_difference(in_library(before), in_library(after), sample.texts, spelling_of(before)),
             )
 
         pruned = rebuild(old, with_map(old, definition, _with_pipeline(definition, after)))
@@ -103,20 +103,15 @@ def prune(
         return replace(labelled_as(pruned, old, "-pruned", made), notes=notes, report=report)
 
 
-def _count(source: Corpus, counter: UsedTokens, sampler: Sampler) -> int:
-    """Counts every document, and returns the corpus's size."""
-    size = 0
+def _count(source: Corpus, counter: UsedTokens, sampler: Sampler) -> None:
     with progress.phase("Counting tokens", unit="bytes") as advance:
         for documents in rejoin_documents(source.batches()):
             if documents and type(documents[0]) is Passage:
                 counter.add_passage(documents[0])
                 continue
-            encoded = in_utf8(documents)
-            sampler.offer(encoded)
+            sampler.offer(in_utf8(documents), source.member)
             counter.add_documents(documents)
-            size += sum(map(len, encoded))
-            advance(size)
-    return size
+            advance(sum(sampler.sizes))
 
 
 def _stops_and_line_breaks(definition: Definition, used: Container[str]) -> set[str]:

@@ -45,6 +45,7 @@ class Choices:
     lowercase: bool | None = None
     normalizer: str | None = None
     split_regex: str | None = None
+    join_marks: bool | None = None
 
     def one_by_one(self) -> dict[str, "Choices"]:
         """Returns each choice that was made, by its name and on its own."""
@@ -61,9 +62,12 @@ class Choices:
             splitters = _with_regex(source, self.split_regex)
         if self.digits and is_byte_level(source):
             splitters = _with_digits(splitters, self.digits, may_rewrite=not self.split_regex)
+        if self.join_marks:
+            splitters = [joined for step in splitters for joined in _with_marks(step)]
         if prefix_space(source) and splitters != steps(source["pre_tokenizer"]):
+            name = next(name for name in ("digits", "split_regex", "join_marks") if getattr(self, name))
             raise ExplorerError(
-                f"With add_prefix_space=True, {argument('digits' if self.digits else 'split_regex')} would put a space "
+                f"With add_prefix_space=True, {argument(name)} would put a space "
                 "before every part that it cuts off. Set add_prefix_space=False on the source first."
             )
         new = {"normalizer": normalizers, "pre_tokenizer": splitters}
@@ -72,18 +76,25 @@ class Choices:
     def rules(self, source: Json, own: Rules) -> Rules:
         """Returns the rules with the choices that are no step, since as one they would change the decoded spaces."""
         if self.split_regex and spelling_of(source) == "metaspace":
-            own = Rules(split_regex=self.split_regex)
+            own = Rules(split_regex=styles.with_marks(self.split_regex) if self.join_marks else self.split_regex)
         if self.digits and not is_byte_level(source):
             own = replace(own, digits=self.digits)
         return own
 
 
-def checked_choices(digits: object, lowercase: object, normalizer: object, split_regex: object) -> Choices:
+def checked_choices(
+    digits: object = None,
+    lowercase: object = None,
+    normalizer: object = None,
+    split_regex: object = None,
+    join_marks: object = False,
+) -> Choices:
     most = None if digits is None else check_whole_number("digits", digits)
     if most and most > _MOST_DIGITS:
         raise ExplorerError(f"{argument('digits')} is the most digits in one token, from 1 to {_MOST_DIGITS}.")
-    if lowercase not in (None, True, False):
-        raise ExplorerError(f"{argument('lowercase')} must be True or False, not {lowercase!r}.")
+    for switch, value in (("lowercase", lowercase), ("join_marks", join_marks)):
+        if value not in (None, True, False):
+            raise ExplorerError(f"{argument(switch)} must be True or False, not {value!r}.")
     names = {name.lower(): name for name in NORMALIZERS}
     name = None if normalizer is None else names.get(str(normalizer).strip().lower())
     if normalizer is not None and name is None:
@@ -91,7 +102,7 @@ def checked_choices(digits: object, lowercase: object, normalizer: object, split
     if split_regex is not None and not (isinstance(split_regex, str) and split_regex):
         raise ExplorerError(f"{argument('split_regex')} takes a regex as a string, such as '[a-z]+'.")
     regex = None if split_regex is None else _regex(split_regex)
-    return Choices(most, None if lowercase is None else bool(lowercase), name, regex)
+    return Choices(most, None if lowercase is None else bool(lowercase), name, regex, bool(join_marks) or None)
 
 
 def _regex(typed: str) -> str:
@@ -127,6 +138,14 @@ def _with_regex(source: Json, regex: str) -> list[Json]:
     # A vocabulary that marks the parts of a word, or whose pre-tokenizer dropped spaces, has no token for one.
     drops_spaces = any(affixes(source["model"])) or (splitters and not as_bytes)
     return [styles.split_step(regex), *([{"type": "WhitespaceSplit"}] if drops_spaces else []), *as_bytes]
+
+
+def _with_marks(step: Json) -> list[Json]:
+    """Returns the steps that split as this one does, but count combining marks as letters."""
+    if step["type"] == "ByteLevel" and step.get("use_regex", True):
+        return [styles.split_step(styles.with_marks(styles.GPT2_PATTERN)), step | {"use_regex": False}]
+    regex = step.get("pattern", {}).get("Regex")
+    return [step | {"pattern": {"Regex": styles.with_marks(regex)}} if regex else step]
 
 
 def _with_digits(splitters: list[Json], digits: int, *, may_rewrite: bool) -> list[Json]:

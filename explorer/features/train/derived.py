@@ -14,12 +14,12 @@ from explorer.tokenizer.rebuild import rebuild, replaced_stages
 from explorer.tokenizer.value import Tokenizer
 
 
-def derived(source: Tokenizer, definition: Definition, *, keeps_ids: bool = False) -> Tokenizer:
+def derived(source: Tokenizer, definition: Definition, *, keeps_stages: bool = False) -> Tokenizer:
     """Builds the new tokenizer under the source's class, unless a note says why that class does not suit it.
 
-    One that `keeps_ids` is for the source's model, so the class may go on replacing stages as it did there.
+    One that `keeps_stages` is for the source's model, so the class may go on replacing stages as it did there.
     """
-    objection = (None if keeps_ids else _other_stages(source, definition)) or _no_model_file(definition)
+    objection = (None if keeps_stages else _other_stages(source, definition)) or _no_model_file(definition)
     definition = _without_old_vocabulary(definition)
     if objection is None:
         return rebuild(source, definition)

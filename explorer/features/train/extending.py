@@ -12,7 +12,9 @@ from explorer.core.files import SAMPLE_CORPUS
 from explorer.core.inputs import check_whole_number
 from explorer.core.wording import argument
 from explorer.features.embeddings import advice_on_rows, with_map
+from explorer.features.train.choices import checked_choices, portability_notes
 from explorer.features.train.derived import derived
+from explorer.features.train.marks import weigh_marks
 from explorer.features.train.options import TrainingOptions
 from explorer.features.train.plan import inherited_rules, rule_notes
 from explorer.features.train.result import OldLanguage
@@ -25,7 +27,6 @@ from explorer.formats.pipeline import (
     vocabulary,
     with_added_tokens,
 )
-from explorer.probing.counting import measure_compression
 from explorer.probing.gate import source_to_write
 from explorer.probing.sampling import first_difference, share_changed, texts_of
 from explorer.sources.corpora import Corpus
@@ -49,6 +50,7 @@ def extend(
     document: str | None = None,
     weights: Iterable[float] | None = None,
     old_text: CorpusSource | None = None,
+    join_marks: bool = False,
 ) -> Tokenizer:
     """Learns more tokens for a BPE, Unigram or WordPiece model. Every old id stays, and the new ones follow.
 
@@ -66,6 +68,7 @@ def extend(
         min_frequency, max_token_length, max_memory, held_out, column, encoding, document, weights
     )
     wanted = check_whole_number("new_tokens", new_tokens)
+    choices = checked_choices(join_marks=join_marks)
     with progress.shown():
         old = source_to_write(load(tokenizer))
         definition = definition_of(old)
@@ -75,27 +78,34 @@ def extend(
         old_ids = vocabulary(before)
         first_id = max(old_ids.values()) + 1
         model = with_added_tokens(before)
-        request = options.request(before, model, inherited_rules(before), [first_id + wanted], extend=True)
+        split = choices.pipeline(before)
+        request = options.request(split, model, inherited_rules(before), [first_id + wanted], extend=True)
         done = run(request, corpus, options, withhold=True)
         [longer_model] = done.learned.models
-        after = before | {"model": longer_model}
+
+        def pipeline_with(learned_model: Json) -> Json:
+            return split | {"model": learned_model}
+
+        after = pipeline_with(longer_model)
+        savings, notes_on_marks = weigh_marks(done, pipeline_with, split)
         learned = [token for token in model_vocabulary(longer_model) if token not in old_ids]
         spelling = spelling_of(before)
         with progress.phase("Measuring"):
             libraries = in_library(before), in_library(after)
             old_size = sum(len(text.encode()) for text in old_texts)
             report = replace(
-                done.report(lambda longer: before | {"model": longer}, first_id=first_id),
-                before=measure_compression(libraries[0], before["model"], done.sample.texts),
+                done.report(pipeline_with, before=before, first_id=first_id),
+                join_marks_saves=savings,
                 new_tokens=spell_as_text(learned, spelling),
                 example=first_difference(*libraries, done.sample.texts, spelling),
                 old_language=OldLanguage(share_changed(*libraries, old_texts), old_size, old_text is None),
             )
 
         made = f"Extended by {len(learned):,} tokens learned from {report.documents:,} documents."
-        extended = derived(old, with_map(old, definition, replace(definition, pipeline=after)), keeps_ids=True)
-        notes = (*_notes(wanted, len(learned)), *done.notes, *extended.notes)
-        notes += tuple(rule_notes(request.rules, old.name))
+        mapped = with_map(old, definition, replace(definition, pipeline=after))
+        extended = derived(old, mapped, keeps_stages=split == before)
+        notes = (*_notes(wanted, len(learned)), *done.notes, *notes_on_marks, *extended.notes)
+        notes += (*rule_notes(request.rules, old.name), *(portability_notes(definition, choices) if join_marks else ()))
         return replace(labelled_as(extended, old, "-extended", made), notes=notes, report=report)
 
 

@@ -16,7 +16,9 @@ _DOCUMENTS = 3
 _EXCERPT_LENGTH = 80  # characters
 
 
-def highlights(library: tokenizers.Tokenizer, pipeline: Json, texts: list[str], first_id: int = 0) -> Highlights:
+def highlights(
+    library: tokenizers.Tokenizer, pipeline: Json, texts: list[str], first_id: int = 0, rare: Iterable[str] = ()
+) -> Highlights:
     """Picks what to show of `pipeline`, which `library` runs. Ids below `first_id` were there before."""
     model = pipeline["model"]
     spelling = spelling_of(pipeline)
@@ -41,6 +43,7 @@ def highlights(library: tokenizers.Tokenizer, pipeline: Json, texts: list[str], 
         first=entries([vocabulary[raw] for raw in first]),
         longest=entries(longest),
         documents=[entries(ids) for ids in _excerpts(library, texts)],
+        rare=entries([vocabulary[raw] for raw in rare]),
     )
 
 

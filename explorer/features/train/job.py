@@ -12,7 +12,7 @@ from explorer.core import limits, progress
 from explorer.core.errors import ExplorerError
 from explorer.core.wording import argument, format_bytes
 from explorer.engines.process import Process, ProcessEnded
-from explorer.features.learner import END, Learned, TrainingRequest
+from explorer.features.learner import END, Learned, RareTokens, TrainingRequest
 from explorer.features.train import budget
 
 # NumPy's sort for AVX-512 is five times slower than that for AVX2 on AMD's Zen 4, and little faster elsewhere.
@@ -32,7 +32,9 @@ def run(request: TrainingRequest, corpora: Iterable[Iterable[Batch]]) -> tuple[l
         job.process.send({"kind": "learn", "request": request})
         for batches in corpora:
             job.feed(batches)
-        return [Learned(**each) for each in iter(lambda: job.answer("learned"), None)], job.peak_memory
+        answers = list(iter(lambda: job.answer("learned"), None))
+    learned = [Learned(**each | {"rare": [RareTokens(**rare) for rare in each["rare"]]}) for each in answers]
+    return learned, job.peak_memory
 
 
 def split(request: TrainingRequest, text: str) -> list[str]:

@@ -2,10 +2,9 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
-from typing import Any
 
 from explorer.core import limits
 from explorer.core.encodings import Json
@@ -15,7 +14,7 @@ from explorer.core.wording import argument, counted
 from explorer.features.learner import Rules, TrainingRequest
 from explorer.features.train import budget
 from explorer.sources.corpora import Corpus
-from explorer.sources.corpora.options import WithReading
+from explorer.sources.corpora.several import list_members, mark_members, name_members, take_apart
 from explorer.sources.types import Columns, CorpusSource
 
 
@@ -46,17 +45,22 @@ class TrainingOptions:
             raise ExplorerError(f"{argument('weights')} takes a number above 0 for each corpus, such as 0.7 and 0.3.")
         return [float(each) / math.fsum(weights) for each in weights]
 
-    def corpora(self, corpus: CorpusSource) -> list[Corpus]:
-        """Returns a reader for each of `shares`."""
+    def corpora(self, corpus: CorpusSource) -> tuple[list[Corpus], list[str]]:
+        """Returns a reader for each of `shares`, and the names of the corpora that they read."""
         if self.weights is None:
-            return [self.read(corpus)]
-        members = _members(corpus)
+            marked, names = mark_members(corpus)
+            return [self.read(marked)], names
+        members = list_members(corpus)
         if len(members) != len(self.shares):
             raise ExplorerError(
                 f"{argument('weights')} has {counted(len(self.shares), 'number')}, and there must be one for each "
                 f"corpus or file in the list, which has {len(members):,}."
             )
-        return list(map(self.read, members))
+        return list(map(self.read, members)), name_members(members)
+
+    def read_held_out(self) -> dict[str, Corpus]:
+        parts = {} if self.held_out is None else take_apart(self.held_out, self.column)
+        return {name: self.read(part) for name, part in parts.items()}
 
     def request(
         self,
@@ -87,9 +91,3 @@ class TrainingOptions:
             weights=self.shares,
             rules=rules,
         )
-
-
-def _members(corpus: CorpusSource | WithReading) -> list[Any]:
-    if isinstance(corpus, WithReading):
-        return [replace(corpus, source=member) for member in _members(corpus.source)]
-    return list(corpus) if isinstance(corpus, list | tuple) else [corpus]

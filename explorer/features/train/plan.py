@@ -24,6 +24,7 @@ from explorer.tokenizer.value import Tokenizer
 SpecialTokens = Iterable[str] | Mapping[str, str]
 
 _DEFAULT_SIZE = 32_000
+_ALPHABET = 256  # a tokenizer with no more tokens has not been trained
 _EXCEPTIONS = 0.01  # the share of tokens that may mix scripts, since their makers add some, such as <unused0>
 
 
@@ -62,6 +63,10 @@ class Plan:
         return list(dict.fromkeys([*named, *self.more_special_tokens]))
 
     @property
+    def is_like_a_trained_one(self) -> bool:
+        return len(self.old_ids) > _ALPHABET
+
+    @property
     def notes(self) -> list[str]:
         """Returns notes on the rules that are taken over unasked, and on what other libraries cannot follow."""
         notes = []
@@ -85,6 +90,9 @@ class Plan:
             return definition
         settings = definition.settings | pipeline_settings(definition, declared=definition.settings)
         return replace(definition, settings=settings)
+
+    def pipeline_with(self, model: Json) -> Json:
+        return self.definition_with(model).pipeline
 
     def name(self, size: int) -> str:
         """Returns the new tokenizer's name. Its size takes the place of one that the source's name states."""
@@ -119,7 +127,7 @@ def make_plan(
         source = definition_of(tokenizer).without_files(*MODEL_FILES)  # no model has learned the new ids
         old_ids, label = vocabulary(source.pipeline), tokenizer.name.rpartition("/")[2]
         rules = inherited_rules(source.pipeline)
-    size = len(old_ids) if len(old_ids) > 256 else _DEFAULT_SIZE  # an untrained tokenizer has no size to keep
+    size = len(old_ids) if len(old_ids) > _ALPHABET else _DEFAULT_SIZE  # an untrained tokenizer has no size to keep
 
     roles = dict(special_tokens) if isinstance(special_tokens, Mapping) else {}
     if unknown_roles := roles.keys() - set(ROLES):

@@ -1,10 +1,14 @@
 """What a training run took and gave."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 
 from explorer.core.display import Displayed
 from explorer.core.encodings import Json, Kind, Spelling
-from explorer.probing.counting import Compression
+from explorer.core.wording import first_few
+from explorer.features.learner import RareTokens
+from explorer.probing.counting import Measurement
+from explorer.sources.corpora.several import ONLY
 from explorer.tokenizer.value import TokenizerReport
 
 
@@ -35,11 +39,46 @@ class Highlights:
     first: list[Entry]
     longest: list[Entry]
     documents: list[list[Entry]]  # the start of each
+    rare: list[Entry] = field(default_factory=list)
 
 
-@dataclass(frozen=True, repr=False)
-class Report(TokenizerReport):
-    """The `.report` of a tokenizer that `train`, `extend` or `sweep` made."""
+@dataclass(frozen=True, repr=False, kw_only=True)
+class MeasuredReport(TokenizerReport, Measurement):
+    """A report with figures for each corpus. Its own are those of one corpus, and are never pooled."""
+
+    corpora: dict[str, Measurement] = field(default_factory=dict)  # a stored report may have only its own
+
+    @property
+    def each_corpus(self) -> dict[str, Measurement]:
+        return self.corpora or {ONLY: self}
+
+    def describe_each(self, describe: Callable[[Measurement], str]) -> str:
+        """Returns a phrase such as "3% on en, 14% on hi (held out)"."""
+        corpora = self.each_corpus
+        seen = [name for name, each in corpora.items() if not each.held_out]
+        where = "held out" if not seen else "not held out" if len(seen) == len(corpora) else "in part held out"
+        return f"{first_few([describe(each) + name_corpus(name) for name, each in corpora.items()], 4, ', ')} ({where})"
+
+    def to_dict(self) -> Json:
+        def figures(each: Measurement) -> Json:
+            return asdict(each) | {"bytes_per_token": each.bytes_per_token, "cost": each.cost}
+
+        return figures(self) | {"corpora": {name: figures(each) for name, each in self.corpora.items()}}
+
+
+def name_corpus(name: str) -> str:
+    return "" if name == ONLY else f" on {name}"
+
+
+def describe_change(measured: Measurement) -> str:
+    return (
+        f"{abs(measured.cost):.1%} {'more' if measured.cost > 0 else 'fewer'} tokens" if measured.cost else "no change"
+    )
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Report(MeasuredReport):
+    """The `.report` of a tokenizer that `train`, `extend` or `sweep` made. Its own figures are the first corpus's."""
 
     documents: int
     skipped: int  # empty rows
@@ -49,22 +88,19 @@ class Report(TokenizerReport):
     seconds: float
     peak_memory: int  # of the training process
     max_memory: int
-    sample: Compression
-    held_out: bool  # whether the sample was kept from training
     moved_ids: dict[str, tuple[int, int]] = field(default_factory=dict)  # for like=: the old id, and the new
-    before: Compression | None = None  # for extend: the same sample under the old tokenizer
     new_tokens: list[str] = field(default_factory=list)  # for extend
     example: dict[str, list[str]] = field(default_factory=dict)  # for extend: one text's tokens, before and after
     highlights: Highlights | None = None
     old_language: OldLanguage | None = None  # for extend
-    is_estimate: bool = False  # the sample is a part of the corpus, and was measured under a training without it
+    rare: RareTokens | None = None
+    join_marks_saves: dict[str, float] = field(default_factory=dict)  # of each corpus's tokens, if it is worth it
 
     @property
-    def bytes_per_token(self) -> float:
-        return self.sample.bytes_per_token
-
-    def to_dict(self) -> Json:
-        return asdict(self) | {"bytes_per_token": self.bytes_per_token}
+    def gain(self) -> str:
+        if self.before:
+            return f"Gain: {self.describe_each(describe_change)}."
+        return f"Bytes per token: {self.describe_each(lambda each: f'{each.bytes_per_token:.2f}')}."
 
 
 @dataclass(frozen=True, repr=False)

@@ -6,12 +6,14 @@ from itertools import chain
 from markupsafe import Markup
 
 from explorer.core.chips import Chip, chips_of
-from explorer.core.display import Displayed, as_html, as_text, visible
+from explorer.core.display import as_html, as_text, visible
 from explorer.core.encodings import Spelling, Token, read_token
 from explorer.core.wording import counted, for_python, format_bytes, truncated
-from explorer.features.train.result import Entry, Report, SplitPreview
+from explorer.features.learner import RARE, RareTokens
+from explorer.features.train.result import Entry, MeasuredReport, Report, SplitPreview, name_corpus
 from explorer.render.chips import chip, chip_html, chip_text, chips_html, legend_html
 from explorer.render.markup import CODE, LINE, banner, folded, heading, join, muted, table, tag, text_table, view
+from explorer.tokenizer.value import TokenizerReport
 
 _SHOWN_MOVES = 8
 _PREVIEW_CHARACTERS = 160
@@ -46,7 +48,7 @@ def report_html(report: Report) -> Markup:
         if rest := moves[_SHOWN_MOVES:]:
             shown += folded(f"{len(rest)} more", join(rest, ", "))
         rows.append(("Ids that moved", shown))
-    return view(_learned_html(report), heading("The training"), table([], rows))
+    return view(table([], rows), _learned_html(report))
 
 
 def _learned_html(report: Report) -> Markup:
@@ -70,9 +72,10 @@ def example_html(example: dict[str, list[str]]) -> Markup:
     return join(heading(f"Example, {label}") + join(map(chip, tokens), "<wbr>") for label, tokens in example.items())
 
 
-def trained_html(name: str, report: Displayed) -> Markup:
+def trained_html(name: str, report: TokenizerReport) -> Markup:
     """Draws a report for the page, where the bench already shows the tokenizer's notes."""
-    done = banner("good", tag("b", name), " is on the bench. Try it in Compare, and keep it with Export.")
+    next_step = muted(name, " is on the bench. Try it in Compare, and keep it with Export.")
+    done = banner("good", tag("b", report.gain), next_step)
     return join([view(done), Markup(as_html(report))])
 
 
@@ -93,46 +96,64 @@ def preview_html(documents: Sequence[str], notes: Sequence[str]) -> Markup:
     return view(muted("The first documents, as they will be read:"), *lines, *map(muted, notes))
 
 
+def measurement_rows(report: MeasuredReport) -> list[tuple[str, str]]:
+    """Returns a row of figures for each corpus."""
+    rows = []
+    for name, each in report.each_corpus.items():
+        sample, before = each.sample, each.before
+        figures = f"{sample.bytes_per_token:.2f} bytes per token"
+        if before:
+            figures = f"{before.tokens:,} tokens before and {sample.tokens:,} after, {figures}"
+        figures += (
+            f", on {format_bytes(sample.size)} of {'held-out text' if each.held_out else 'text that was not held out'}"
+        )
+        if each.is_estimate:
+            figures += ", estimated by a run without it"
+        if sample.unknown or (before and before.unknown):
+            figures += f"; {sample.unknown_rate:.2%} are unknown" + (
+                f" ({before.unknown_rate:.2%} before)" if before else ""
+            )
+        rows.append((f"Measured{name_corpus(name)}", figures))
+    return rows
+
+
 def _figures(report: Report) -> list[tuple[str, str]]:
-    sample = report.sample
-    where = "held-out text" if report.held_out else "the training text (not held out)"
-    compression = f"{sample.bytes_per_token:.2f} bytes per token, on {format_bytes(sample.size)} of {where}"
-    if report.is_estimate:
-        compression += ", estimated by training without it"
-    if sample.unknown:
-        compression += f"; {sample.unknown_rate:.2%} of tokens are unknown"
-    exact = "all counted exactly" if report.share_kept == 1 else f"a sample of about {report.share_kept:.1%}"
-    rows = [
-        ("Corpus", f"{counted(report.documents, 'document')}, {format_bytes(report.bytes)}"),
-        ("Distinct words", f"{report.words:,}, {exact}"),
-        ("Time", f"{report.seconds:.1f} s"),
-        ("Peak memory", f"{format_bytes(report.peak_memory)}, of a budget of {format_bytes(report.max_memory)}"),
-        ("Compression", compression),
-    ]
-    if report.before:
-        saved = 1 - sample.tokens / max(report.before.tokens, 1)
-        counts = f"{report.before.tokens:,} before, {sample.tokens:,} after: "
-        counts += f"{abs(saved):.1%} {'more' if saved < 0 else 'fewer'}"
-        if report.before.unknown:
-            counts += f". Before, {report.before.unknown_rate:.1%} were unknown"
-        rows.append(("Tokens on that text", counts))
+    rows = measurement_rows(report)
     if old := report.old_language:
         which = "the built-in English sample" if old.is_built_in else "your text"
         share = f"{old.changed:.2%}" if old.changed else "none"
         rows.append(("Old language", f"{share} of its tokens changed, on {format_bytes(old.size)} of {which}"))
-    return rows
+    if (rare := report.rare) and rare.learned:
+        rows.append(("Rare tokens", _describe_rare(report, rare)))
+    exact = "all counted exactly" if report.share_kept == 1 else f"a sample of about {report.share_kept:.1%}"
+    corpus = f"{counted(report.documents, 'document')}, {format_bytes(report.bytes)}"
+    memory = f"{format_bytes(report.peak_memory)} of a budget of {format_bytes(report.max_memory)}"
+    return [
+        *rows,
+        ("Corpus", f"{corpus}, {report.words:,} distinct words, {exact}"),
+        ("Time and memory", f"{report.seconds:.1f} s, {memory}"),
+    ]
+
+
+def _describe_rare(report: Report, rare: RareTokens) -> str:
+    said = f"{rare.count:,} of {rare.learned:,} ({rare.share:.0%}) are used fewer than {RARE} times, too few to learn"
+    if rare.stops_at is None:
+        return said + ("; they are steps to longer ones" if rare.count else "")
+    old_size = rare.size - len(report.new_tokens)
+    limit = f"the first {rare.stops_at - old_size:,} new ones" if report.new_tokens else f"a size of {rare.stops_at:,}"
+    return f"{said}; past {limit}, all are"
 
 
 def _learned_rows(report: Report) -> list[tuple[str, list[Chip]]]:
     shown = report.highlights
     if shown is None or not shown.first:
         return []
-    noun = "new tokens" if report.before else "tokens"
+    noun = "new tokens" if report.old_language else "tokens"
     first = f"Commonest {noun}" if shown.by_frequency else f"First {noun}"
     rows = []
-    for label, entries in ((first, shown.first), (f"Longest {noun}", shown.longest)):
+    for label, entries in ((first, shown.first), (f"Longest {noun}", shown.longest), ("Some rare ones", shown.rare)):
         rows.append((label, [Chip((token,), token.text, token.kind) for token in _tokens(entries, shown.spelling)]))
-    return rows
+    return [row for row in rows if row[1]]
 
 
 def _documents(report: Report) -> list[list[Chip]]:

@@ -14,6 +14,7 @@ from explorer.features.learner import TrainingRequest
 from explorer.features.train import budget, job
 from explorer.features.train.choices import checked_choices
 from explorer.features.train.derived import derived
+from explorer.features.train.marks import weigh_marks
 from explorer.features.train.options import TrainingOptions
 from explorer.features.train.plan import Plan, SpecialTokens, make_plan
 from explorer.features.train.result import Report, SplitPreview
@@ -45,15 +46,16 @@ def train(
     normalizer: str | None = None,
     split_regex: str | None = None,
     weights: Iterable[float] | None = None,
+    join_marks: bool = False,
 ) -> Tokenizer:
     """Trains a new tokenizer on a corpus: a path, a DataFrame, a data set, or any iterable of documents.
 
-    style: gpt2 (the default), roberta or bart, llama3, llama2, bert or t5.
+    style: gpt2 (the default), roberta or bart, llama3, o200k, llama2, bert or t5.
     like: a tokenizer whose pipeline, roles, added tokens and chat template the new one keeps.
     vocab_size: counts every token. The default is the size of `like`, or 32,000.
     special_tokens: more of them as a list, or by role as in {"pad_token": "<pad>"}.
     max_memory: such as "2GB". Beyond it, rare words are sampled. The default is half of the machine's.
-    held_out: a second corpus, for the compression figure in the result's `.report`.
+    held_out: a second corpus, or a list or dict of them, for the figures in the result's `.report`.
     document: what one document of a text file is: a "line", a "paragraph" or the "file". By default it is the file
         for source code, and otherwise a line.
     digits: the most digits in a token. This and the next three are the style's, or those of `like`, unless given.
@@ -62,6 +64,7 @@ def train(
     split_regex: each match, and each stretch between two, is a word. No token is learned across two words.
         It may be the name of a published pattern, such as "o200k".
     weights: for a list of corpora, each one's share of the counts, whatever its size.
+    join_marks: whether combining marks, such as the vowel signs of Hindi, count as letters where words are split.
 
     Of the 260 tokens here, 256 are the bytes, one is <|endoftext|>, and three are learned:
 
@@ -75,7 +78,7 @@ def train(
     options = TrainingOptions(
         min_frequency, max_token_length, max_memory, held_out, column, encoding, document, weights
     )
-    choices = checked_choices(digits, lowercase, normalizer, split_regex)
+    choices = checked_choices(digits, lowercase, normalizer, split_regex, join_marks)
     size = None if vocab_size is None else check_whole_number("vocab_size", vocab_size)
     with progress.shown():
         plan = make_plan(style, like, special_tokens, choices)
@@ -83,12 +86,15 @@ def train(
         request = options.request(plan.pipeline, plan.model_settings, plan.rules, [size], reserved=plan.reserved)
         done = run(request, corpus, options, withhold=False)
         [model] = done.learned.models
-        return trained_tokenizer(plan, model, size, report_on(plan, done), done.notes)
+        savings, notes = weigh_marks(done, plan.pipeline_with, plan.pipeline)
+        report = replace(report_on(plan, done, compares=True), join_marks_saves=savings)
+        return trained_tokenizer(plan, model, size, report, (*done.notes, *notes))
 
 
-def report_on(plan: Plan, done: Run, number: int = 0) -> Report:
+def report_on(plan: Plan, done: Run, number: int = 0, *, compares: bool = False) -> Report:
     with progress.phase("Measuring"):
-        report = done.report(lambda model: plan.definition_with(model).pipeline, number)
+        before = plan.source.pipeline if compares and plan.is_like_a_trained_one else None
+        report = done.report(plan.pipeline_with, number, before=before)
     return replace(report, moved_ids=plan.moved_ids(done.learned.models[number]))
 
 
@@ -128,6 +134,7 @@ def preview_split(
     lowercase: bool | None = None,
     normalizer: str | None = None,
     split_regex: str | None = None,
+    join_marks: bool = False,
 ) -> SplitPreview:
     """Returns the `words` that `train` would make of a text with these options. No token spans two of them.
 
@@ -138,7 +145,7 @@ def preview_split(
     ['it', "'s", ' ', '19', '84']
     """
     limits.PREVIEW.enforce(len(checked_text(text)), "The text")
-    plan = make_plan(style, like, None, checked_choices(digits, lowercase, normalizer, split_regex))
+    plan = make_plan(style, like, None, checked_choices(digits, lowercase, normalizer, split_regex, join_marks))
     stages = plan.pipeline.get("normalizer"), plan.pipeline.get("pre_tokenizer")
     request = TrainingRequest(*stages, plan.model_settings, [], budget.total(None), capacity=0, rules=plan.rules)
     words, spelling = job.split(request, text), spelling_of(plan.pipeline)

@@ -7,7 +7,7 @@ from explorer.core.display import Displayed
 from explorer.core.errors import ExplorerError
 from explorer.core.inputs import checked_text
 from explorer.core.tables import Tabular
-from explorer.core.wording import for_python
+from explorer.core.wording import distinct, for_python
 from explorer.features.embeddings import CREDIT, THRESHOLD, score_rows
 from explorer.features.vocabulary.entries import (
     KINDS,
@@ -22,7 +22,6 @@ from explorer.features.vocabulary.entries import (
     with_text,
 )
 from explorer.features.vocabulary.plot import plot_indicators
-from explorer.sources.naming import distinct
 from explorer.sources.tokenizers import TokenizerSource, load
 from explorer.tokenizer.value import Tokenizer, profile_of
 

@@ -24,6 +24,7 @@ class Context:
     process: Process | None = None  # see `bounded`
     largest_file: int = 0  # bytes, of those that it was given
 
+    member: int = 0  # see `Members`
     documents: int = 0
     further_documents: int = 0  # those of a row that gives several, after its first
     skipped: int = 0  # empty rows

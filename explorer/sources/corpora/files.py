@@ -24,7 +24,7 @@ from explorer.sources.corpora import workbooks
 from explorer.sources.corpora.bounded import fits_in_memory, read_in_child
 from explorer.sources.corpora.context import Context, NotText, limit_corpus
 from explorer.sources.corpora.folders import DataFiles, depends_on_later_names, find_files, note_missing_shards
-from explorer.sources.corpora.options import DOCUMENTS, FileInMemory
+from explorer.sources.corpora.options import DOCUMENTS, FileInMemory, Members
 from explorer.sources.corpora.tables import NumberedRow
 from explorer.sources.corpora.text_files import Head, LineCountingReader, find_layout, open_text
 
@@ -71,10 +71,13 @@ def read_files(readers: Readers[Item], sources: Sequence[Path] | FileInMemory, c
         is_safe = _is_safe(readers, io.BytesIO(sources.data), name, size, context)
         yield from read(context) if is_safe else read_in_child(read, name, size, context)
         return
-    files = [(file, file == path) for path in map(user_path, sources) for file in find_files(path, context)]
-    total = sum(file.stat().st_size for file, _ in files)
+    paths = enumerate(map(user_path, sources))
+    files = [(file, file == path, number) for number, path in paths for file in find_files(path, context)]
+    total = sum(file.stat().st_size for file, *_ in files)
     done = 0
-    for file, was_named in files:
+    for file, was_named, number in files:
+        if isinstance(sources, Members):
+            context.member = number
         size = file.stat().st_size
         read = partial(_read_file, readers, file.absolute(), done, total)
         is_safe = True  # a pipe can be read only once, and only by this process

@@ -15,7 +15,7 @@ from explorer.core.errors import ExplorerError
 from explorer.sources.corpora import arrow, columns, files, tables, text_files
 from explorer.sources.corpora.cells import is_missing
 from explorer.sources.corpora.context import Context, make_empty_error
-from explorer.sources.corpora.options import FileInMemory, WithReading
+from explorer.sources.corpora.options import FileInMemory, Members, WithReading
 
 _ROWS_AT_ONCE = 50
 _FILE_NAME = re.compile(r"\S{1,250}\.(txt|csv|tsv|jsonl?|parquet|arrow|feather|xlsx|gz|bz2|xz|zst|zip)", re.IGNORECASE)
@@ -33,7 +33,10 @@ def read(source: Any, context: Context) -> Iterator[str]:
     if isinstance(source, list | tuple) and source and all(map(is_path, source)):
         if isinstance(source[0], str):
             context.note(f"Every string in the list names a file, so those {len(source):,} files were read.")
-        return files.read_files(_READERS, list(map(Path, source)), context)
+        paths = Members(map(Path, source)) if isinstance(source, Members) else list(map(Path, source))
+        return files.read_files(_READERS, paths, context)
+    if isinstance(source, Members):
+        return _read_members(source, context)
     return _read_object(source, context, is_whole_corpus=True)
 
 
@@ -69,6 +72,12 @@ def _read_object(source: Any, context: Context, *, is_whole_corpus: bool = False
         return _read_items(_track_progress(source, context, total) if total else source, context)
     advice = "Decode it first." if isinstance(source, bytes) else "Give a path, a DataFrame, or an iterable of strings."
     raise ExplorerError(f"A corpus cannot be or hold {type(source).__name__}, such as {source!r:.60}. {advice}")
+
+
+def _read_members(members: Members, context: Context) -> Iterator[str]:
+    for number, member in enumerate(_track_progress(members, context, len(members))):
+        context.member = number
+        yield from _read_object(member, context)
 
 
 def _read_later(source: Any, context: Context) -> Iterator[str]:

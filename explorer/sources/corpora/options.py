@@ -42,6 +42,10 @@ class WithReading:
     reading: Reading
 
 
+class Members(list[Any]):
+    """A list of corpora that is read as one, while `Context.member` says which is being read."""
+
+
 @dataclass(frozen=True)
 class FileInMemory:
     """Text that was pasted, to be read as a file of that name is."""

@@ -33,6 +33,7 @@ class Corpus:
         """`with_passages` is for callers to whom the breaks between a text file's lines matter. See `Passage`."""
         self._source = source
         self.context = Context(check_reading(column, encoding, document), with_passages=with_passages)
+        self.member = 0  # of `Members`, the one that the latest batch is from
 
     def __iter__(self) -> Iterator[str]:
         """Yields each document. One of over 200,000 characters comes in parts, cut before a space."""
@@ -54,20 +55,24 @@ class Corpus:
         """
         batch: list[str] = []
         size = total = 0
-        has_text = False
+        has_text, context = False, self.context
         due = time.monotonic() + _YIELD_INTERVAL
         for document in self._read():
+            if context.member != self.member:
+                yield batch
+                total += size
+                batch, size, self.member = [], 0, context.member
             if time.monotonic() > due:
                 yield []
                 due = time.monotonic() + _YIELD_INTERVAL
             if not document:
-                self.context.skipped += 1
+                context.skipped += 1
                 continue
             if type(document) is Passage:
                 yield [document]
                 continue
             if type(document) is not Unfinished:
-                self.context.documents += 1
+                context.documents += 1
             has_text = has_text or not document.isspace()
             for part in _cut_document(document) if len(document) > text.LONGEST_PART else (document,):
                 batch.append(part)

@@ -11,19 +11,14 @@ from explorer.core.files import Files
 from explorer.core.inputs import checked_regex
 from explorer.core.wording import argument, first_few
 from explorer.formats.ranks import RANKS, RANKS_SETTINGS, for_oniguruma, ranks_pipeline, read_ranks
-from explorer.formats.styles import GPT2_PATTERN, LLAMA3_PATTERN
+from explorer.formats.styles import GPT2_PATTERN, LLAMA3_PATTERN, O200K_PATTERN
 
 SpecialTokens = Sequence[str] | Mapping[str, int]
 
-_CONTRACTION = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)"
-_UPPER, _LOWER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
 PATTERNS = {
     "gpt2": GPT2_PATTERN,
     "cl100k": LLAMA3_PATTERN.replace(r"|\s*[\r\n]+", r"|\s+$|\s*[\r\n]"),
-    "o200k": (
-        rf"[^\r\n\p{{L}}\p{{N}}]?{_UPPER}*{_LOWER}+{_CONTRACTION}?|[^\r\n\p{{L}}\p{{N}}]?{_UPPER}+{_LOWER}*{_CONTRACTION}?"
-        r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+"
-    ),
+    "o200k": O200K_PATTERN,
     "llama3": LLAMA3_PATTERN,
     "qwen": LLAMA3_PATTERN.replace(r"\p{N}{1,3}", r"\p{N}"),
 }

@@ -11,6 +11,7 @@ from safetensors.numpy import load_file, save_file
 from transformers import AutoTokenizer
 
 import explorer
+from explorer.cli import main
 from explorer.core import progress
 from explorer.core.errors import Cancelled
 from explorer.features.export import draft
@@ -160,3 +161,12 @@ def test_a_strange_tokenizer_the_source_itself_and_an_engine_without_pytorch_are
         explorer.fit(source, trained("gpt2"), source, overwrite=True)
     with pytest.raises(explorer.ExplorerError, match="no PyTorch"):
         explorer.fit(source, trained("gpt2"), tmp_path / "out", engine="4.57-fast")
+
+
+def test_the_verb(save_model, trained, sample_path, tmp_path, capsys):
+    source, smaller = save_model(), tmp_path / "smaller"
+    explorer.export(explorer.prune(source, TEXT), smaller, engines=[])
+    assert main(["fit", str(source), str(smaller), str(tmp_path / "out"), "--corpus", f"en={sample_path}", "--json"]) == 0
+    printed = json.loads(capsys.readouterr().out)
+    assert printed["rows"] == [600, len(AutoTokenizer.from_pretrained(tmp_path / "out"))]
+    assert printed["tokens"]["en"][0] < printed["tokens"]["en"][1]

@@ -18,9 +18,19 @@ from explorer.features.learner.messages import END, TrainingRequest
 from explorer.features.learner.patterns import END_POINT
 from explorer.features.learner.serving import learn
 from explorer.features.learner.splitting import BertSplitter, PatternSplitter, splitter_for
-from explorer.formats.styles import GPT2_PATTERN, LLAMA3_PATTERN, STYLES, byte_level, split_by, with_digits
+from explorer.formats.styles import (
+    GPT2_PATTERN,
+    LLAMA3_PATTERN,
+    O200K_PATTERN,
+    STYLES,
+    byte_level,
+    split_by,
+    with_digits,
+    with_marks,
+)
 
 AWKWARD = [*"aab sStdm'' \n\n\r\t12٣½.(é字\u0301\xa0\u3000\x85\x1c\0ſ🙂", "'ll", "'RE", "'ve", "  ", "1234"]
+AWKWARD += [*"A//ǅʰकि", "'s", "'Re"]
 awkward_texts = st.lists(st.lists(st.sampled_from(AWKWARD), min_size=1).map("".join), min_size=1, max_size=6)
 DIGITS_THEN_BYTES = {"type": "Sequence", "pretokenizers": [{"type": "Digits", "individual_digits": True}, byte_level()]}
 PIPELINES = {
@@ -31,6 +41,10 @@ PIPELINES = {
     "digits": (None, DIGITS_THEN_BYTES),
     "pairs of digits": (None, split_by(r"\p{N}{1,2}", GPT2_PATTERN)),
     "qwen": (None, split_by(with_digits(LLAMA3_PATTERN, 1))),
+    "o200k": (None, STYLES["o200k"].pre_tokenizer),
+    "o200k, single digits": (None, split_by(with_digits(O200K_PATTERN, 1))),
+    "llama3 with marks": (None, split_by(with_marks(LLAMA3_PATTERN))),
+    "digits with marks": (None, split_by(r"\p{N}", with_marks(GPT2_PATTERN))),
     "own regex": (None, split_by(r"\S+")),
     "cased": (STYLES["bert"].normalizer() | {"lowercase": False, "clean_text": False}, STYLES["bert"].pre_tokenizer),
     "bert": (STYLES["bert"].normalizer(), STYLES["bert"].pre_tokenizer),
@@ -105,7 +119,21 @@ def test_words_are_the_pre_tokenizers(pipeline, texts):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("style", ["gpt2", "llama3", "digits", "pairs of digits", "qwen", "bert", "cased"])
+@pytest.mark.parametrize(
+    "style",
+    [
+        "gpt2",
+        "llama3",
+        "digits",
+        "pairs of digits",
+        "qwen",
+        "bert",
+        "cased",
+        "o200k",
+        "llama3 with marks",
+        "digits with marks",
+    ],
+)
 def test_patterns_on_long_random_text_and_across_unicode(style):
     chance = random.Random(0)
     points = [point for point in range(0x20000) if not 0xD800 <= point < 0xE000]

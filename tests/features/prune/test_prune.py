@@ -92,7 +92,7 @@ def test_the_least_useful_go_first(old):
 def test_the_cost_is_estimated_on_documents_that_had_no_say(trained):
     report = explorer.prune(trained("gpt2"), " ".join(ENGLISH[:20]).split()).report
     assert report.is_estimate and report.same_pieces and report.cost > 0
-    assert "estimated by pruning without it" in str(report)
+    assert "estimated by a run without it" in str(report)
     assert "not held out" in str(explorer.prune(trained("gpt2"), ["just one"]).report)
 
 

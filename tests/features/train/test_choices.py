@@ -80,9 +80,7 @@ def test_digits_hold_whatever_the_regex_says():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("style", "cure"), [("bert", {"lowercase": False}), ("llama3", {"split_regex": r" ?[\p{L}\p{M}]+"})]
-)
+@pytest.mark.parametrize(("style", "cure"), [("bert", {"lowercase": False}), ("llama3", {"join_marks": True})])
 def test_vowel_signs_that_are_dropped_or_cut_at(style, cure):
     text = "हिंदी दुनिया"
     for options, is_whole in (({}, False), (cure, True)):

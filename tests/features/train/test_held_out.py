@@ -17,7 +17,7 @@ def random_words(count, seed=0):
 
 
 def withheld_from(*corpora):
-    sampler = Sampler(None, [1 / len(corpora)] * len(corpora), withhold=True)
+    sampler = Sampler({}, list(map(str, range(len(corpora)))), withhold=True)
     for number, corpus in enumerate(corpora):
         for start in range(0, len(corpus), 500):
             sampler.offer([text.encode() for text in corpus[start : start + 500]], number)

@@ -175,7 +175,7 @@ def test_extend(trained, style):
     assert real.decode(real.encode(GERMAN[0]).ids) == GERMAN[0]
     assert new.report.held_out
     assert new.report.sample.tokens < 0.7 * new.report.before.tokens
-    assert "resize_token_embeddings(641)" in new.notes[0]
+    assert "explorer.fit(" in new.notes[0]
 
 
 @pytest.mark.slow

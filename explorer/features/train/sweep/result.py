@@ -8,29 +8,21 @@ from explorer.core.display import Displayed
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
 from explorer.core.tables import Tabular
-from explorer.render.plots import finished, line_style, new_figure, plain_numbers
+from explorer.features.train.sweep.plot import draw_curves, draw_rare, draw_sweep
+from explorer.features.train.sweep.points import Curves
 from explorer.tokenizer.value import Tokenizer
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
-_MOST_TICKS = 8
-
-
-@dataclass(frozen=True)
-class Point:
-    size: int  # asked for
-    vocab_size: int  # reached
-    bytes_per_token: float
-    unknown_rate: float
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Sweep(Displayed, Tabular):
+class Sweep(Displayed, Tabular, Curves):
     """A tokenizer for each size, and what each makes of the same text."""
 
-    points: list[Point]  # smallest first
-    held_out: bool  # whether that text was kept from training
+    recommended: int | None  # None if the corpus is too small to tell
+    reason: str
     notes: tuple[str, ...]
     _builders: dict[int, Callable[[], Tokenizer]]  # by the size asked for; most are never needed
 
@@ -52,34 +44,13 @@ class Sweep(Displayed, Tabular):
         """Returns a row for each point."""
         import pandas as pd
 
-        return pd.DataFrame(self.points)
+        return pd.DataFrame([*self.points, *self.baselines])
 
     def to_dict(self) -> Json:
-        return {"points": list(map(asdict, self.points)), "held_out": self.held_out, "notes": list(self.notes)}
+        lists = {"points": list(map(asdict, self.points)), "baselines": list(map(asdict, self.baselines))}
+        verdict = {"recommended": self.recommended, "reason": self.reason}
+        return verdict | lists | {"held_out": self.held_out, "notes": list(self.notes)}
 
     def plot(self) -> "Figure":
-        """Returns a figure of bytes per token against vocabulary size."""
-        return curve_figure({point.vocab_size: point.bytes_per_token for point in distinct_points(self)}, self.held_out)
-
-
-def distinct_points(sweep: Sweep) -> list[Point]:
-    """Returns the first point of each size reached. Beyond what the corpus can teach, all sizes are alike."""
-    points: list[Point] = []
-    for point in sweep.points:
-        if not points or point.vocab_size != points[-1].vocab_size:
-            points.append(point)
-    return points
-
-
-def curve_figure(bytes_per_token: dict[int, float], held_out: bool) -> "Figure":
-    """Draws `bytes_per_token`, which is keyed by vocabulary size."""
-    figure, (axes,) = new_figure(size=(5, 2.9))
-    sizes = list(bytes_per_token)
-    axes.plot(sizes, list(bytes_per_token.values()), marker="o", **line_style(0))
-    label = "Bytes per token, held out" if held_out else "Bytes per token"
-    axes.set(xscale="log", xlabel="Vocabulary size", ylabel=label)
-    stride = len(sizes) // _MOST_TICKS + 1
-    axes.set_xticks(sizes[::stride])
-    axes.minorticks_off()
-    plain_numbers(axes.xaxis)
-    return finished(figure)
+        """Returns a figure of each corpus's bytes per token against vocabulary size, and the share of rare tokens."""
+        return draw_sweep(self, (draw_curves, draw_rare))

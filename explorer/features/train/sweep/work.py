@@ -8,14 +8,21 @@ from functools import partial
 from explorer.core import progress
 from explorer.core.errors import ExplorerError
 from explorer.core.inputs import check_whole_number
-from explorer.core.wording import argument, for_python
+from explorer.core.wording import argument, for_python, listed
 from explorer.features.train.choices import checked_choices
+from explorer.features.train.marks import weigh_marks
 from explorer.features.train.options import TrainingOptions
 from explorer.features.train.plan import SpecialTokens, make_plan
 from explorer.features.train.run import run
-from explorer.features.train.sweep.result import Point, Sweep
+from explorer.features.train.sweep.advice import recommend
+from explorer.features.train.sweep.points import Point
+from explorer.features.train.sweep.result import Sweep
 from explorer.features.train.work import report_on, trained_tokenizer
 from explorer.formats.pipeline import model_vocabulary
+from explorer.probing.counting import Compression, count_tokens
+from explorer.probing.sampling import TextToMeasureOn
+from explorer.sources.corpora import Corpus
+from explorer.sources.naming import SeveralTokenizers, failure_lines, named_tokenizers
 from explorer.sources.tokenizers import TokenizerSource
 from explorer.sources.types import Columns, CorpusSource
 from explorer.tokenizer.value import Tokenizer
@@ -43,11 +50,14 @@ def sweep(
     normalizer: str | None = None,
     split_regex: str | None = None,
     weights: Iterable[float] | None = None,
+    join_marks: bool = False,
+    baselines: SeveralTokenizers | None = None,
 ) -> Sweep:
-    """Measures bytes per token at each vocabulary size. BPE and WordPiece need only one run for them all.
+    """Measures each corpus at each vocabulary size, and recommends one. BPE and WordPiece need one run for all.
 
     Each size's tokenizer is the one that `train` gives. The figures are of `held_out`, or else of a part of the corpus
-    (a tenth at most) under a second training without it. The other options are those of `train`.
+    (a tenth at most) under a second training without it. `baselines` are tokenizers to measure on the same text.
+    The other options are those of `train`.
 
     >>> import explorer
     >>> result = explorer.sweep(["low lower lowest"], sizes=[257, 259], held_out=["low"])
@@ -57,20 +67,49 @@ def sweep(
     options = TrainingOptions(
         min_frequency, max_token_length, max_memory, held_out, column, encoding, document, weights
     )
-    choices = checked_choices(digits, lowercase, normalizer, split_regex)
-    listed = sizes if isinstance(sizes, Iterable) and not isinstance(sizes, str) else [sizes]
-    in_order = sorted({check_whole_number("Each size", size) for size in listed})
+    choices = checked_choices(digits, lowercase, normalizer, split_regex, join_marks)
+    asked = sizes if isinstance(sizes, Iterable) and not isinstance(sizes, str) else [sizes]
+    in_order = sorted({check_whole_number("Each size", size) for size in asked})
     if not 1 <= len(in_order) <= _MOST_SIZES:
         example = for_python("sizes=[1000, 4000, 16000]", f"1000 and 4000, in {argument('sizes')}")
         raise ExplorerError(f"Give from 1 to {_MOST_SIZES} sizes, such as {example}.")
     with progress.shown():
         plan = make_plan(style, like, special_tokens, choices)
+        others, failures = named_tokenizers(baselines) if baselines else ({}, {})
         request = options.request(plan.pipeline, plan.model_settings, plan.rules, in_order, reserved=plan.reserved)
         done = run(request, corpus, options, withhold=True)
+        notes = (*done.notes, *weigh_marks(done, plan.pipeline_with, plan.pipeline)[1])
         points = []
         builders: dict[int, Callable[[], Tokenizer]] = {}
         for number, (size, model) in enumerate(zip(in_order, done.learned.models, strict=True)):
-            report = report_on(plan, done, number)
-            points.append(Point(size, len(model_vocabulary(model)), report.bytes_per_token, report.sample.unknown_rate))
-            builders[size] = partial(trained_tokenizer, plan, model, size, report, done.notes)
-        return Sweep(points, done.sample.held_out, done.notes, builders)
+            report, reached, rare = (
+                report_on(plan, done, number),
+                len(model_vocabulary(model)),
+                done.learned.rare[number],
+            )
+            for name, each in report.corpora.items():
+                points.append(Point(size, reached, each.bytes_per_token, each.sample.unknown_rate, name, rare.share))
+            builders[size] = partial(trained_tokenizer, plan, model, size, report, notes)
+        compared = _measure_baselines(others, done.sample, failures) if others else []
+    is_held_out = done.sample.held_out == done.sample.by_corpus.keys()
+    if seen := done.sample.held_out and done.sample.by_corpus.keys() - done.sample.held_out:
+        notes += (f"Nothing of {listed(sorted(seen))} is held out, so its figures are too good.",)
+    advice = recommend([point for point in points if not seen or point.corpus not in seen], bool(done.sample.held_out))
+    return Sweep(points, compared, is_held_out, *advice, (*notes, *failure_lines(failures)), builders)
+
+
+def _measure_baselines(
+    named: dict[str, Tokenizer], sample: TextToMeasureOn, failures: dict[str, ExplorerError]
+) -> list[Point]:
+    """Returns a point for each tokenizer and corpus. One that gives no answer is added to `failures` instead."""
+    counts = count_tokens(named, {name: Corpus(iter(texts)) for name, texts in sample.by_corpus.items()})
+    failures |= counts.failures
+    points = []
+    for (name, corpus), usage in counts.usage.items():
+        if name not in failures:
+            size, found = (
+                named[name].vocab_size,
+                Compression(counts.sizes[corpus].bytes, usage.counts.total(), usage.unknown),
+            )
+            points.append(Point(size, size, found.bytes_per_token, found.unknown_rate, corpus, baseline=name))
+    return points
