@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -24,6 +25,13 @@ def page(page, chat_model):
     open_tab(page, "Chat")
     expect(page.locator("#chat-template textarea")).to_have_value(CHATML)
     return page
+
+
+def test_a_variable_that_the_template_reads_is_offered(page):
+    page.locator("#chat-template textarea").fill("{% if shout %}LOUD{% endif %}" + CHATML)
+    page.locator("#turns").get_by_role("button", name=re.compile("true", re.IGNORECASE)).click()
+    expect(page.locator("#chat-variables textarea")).to_have_value(re.compile("shout"))
+    expect(page.locator("#turns .chip").first).to_have_text("L")
 
 
 def test_the_conversation_follows_the_template_and_the_roles(page):

@@ -5,14 +5,11 @@ from explorer.features.embeddings.model_fit import HOW_TO_FIT, counts_positions_
 from explorer.features.embeddings.result import advice_on_rows
 from explorer.features.embeddings.rules import find_new_ids, renumber_setting, weigh_pieces
 from explorer.features.embeddings.snippet import checksum_of
-from explorer.features.embeddings.undertrained import CREDIT, THRESHOLD, score_rows
 from explorer.features.embeddings.view import rebuilding_html
 from explorer.features.embeddings.work import embedding_map
 
 __all__ = [
-    "CREDIT",
     "HOW_TO_FIT",
-    "THRESHOLD",
     "advice_on_rows",
     "checksum_of",
     "counts_positions_from_padding",
@@ -23,7 +20,6 @@ __all__ = [
     "rebuilding_html",
     "rebuilding_snippet",
     "renumber_setting",
-    "score_rows",
     "stored_map",
     "weigh_pieces",
     "why_unfit",

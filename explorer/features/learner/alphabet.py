@@ -9,7 +9,7 @@ import numpy as np
 from tokenizers.pre_tokenizers import ByteLevel
 
 from explorer.features.learner.counting import Words
-from explorer.features.learner.messages import END_CHARACTER, TrainingRequest
+from explorer.features.learner.messages import TrainingRequest
 from explorer.features.learner.patterns import END_POINT, text_of
 from explorer.features.learner.splitting import Splitter
 
@@ -37,15 +37,6 @@ class WordTable:
         for span, count in zip(map(int, self.spans), map(int, self.counts), strict=True):
             yield text[start : start + span - 1], count
             start += span
-
-    def spell(self, is_chosen: np.ndarray) -> list[str]:
-        """Returns the chosen words as a model gets them.
-
-        >>> _example({"abb": 1, "c": 5}).spell(np.array([False, True]))
-        ['c']
-        """
-        points = self.points[np.repeat(is_chosen, self.spans)]
-        return text_of(points[points != 0]).split(END_CHARACTER)[:-1] if len(points) else []
 
     @property
     def characters(self) -> list[str]:

@@ -205,13 +205,17 @@ def _split_by_regex(
     is_end = kinds == BOUNDARY
     ends_word = (kinds[:-1] == LETTER) & (cases[:-1] != MARK) & (kinds[1:] != LETTER) & (points[1:] != ord("'"))
     edges = np.flatnonzero(is_end | np.r_[True, is_end[:-1] | ends_word])
+    after = np.unique(edges.searchsorted(places, side="right"))
+    lengths = edges[after] - edges[after - 1]
+    ends = np.cumsum(lengths)  # of the stretches, laid end to end
+    chosen = np.repeat(edges[after] - ends, lengths) + np.arange(ends[-1])
     # Other characters are replaced by one of their class, on which every version of Unicode agrees.
-    stand_ins = np.where(kinds == LETTER, code_points("??xX字\u0301".encode())[cases], code_points(b"??1!\t\n?")[kinds])
-    text = text_of(np.where(((points > 0) & (points < 128)) | (points == ord("ſ")), points, stand_ins))
-    find_words, stretches = regex.compile(pattern).finditer, np.unique(edges.searchsorted(places, side="right"))
-    for start, end in zip(edges[stretches - 1].tolist(), edges[stretches].tolist(), strict=True):
-        starts[start:end] = False
-        starts[[word.start() for word in find_words(text, start, end)]] = True
+    letters, others = code_points("??xX字\u0301".encode()), code_points(b"??1!\t\n?")
+    own, stand_ins = points[chosen], np.where(kinds[chosen] == LETTER, letters[cases[chosen]], others[kinds[chosen]])
+    text = text_of(np.where(((own > 0) & (own < 128)) | (own == ord("ſ")), own, stand_ins))
+    stretches = map(partial(regex.compile(pattern).finditer, text), (ends - lengths).tolist(), ends.tolist())
+    starts[chosen] = False
+    starts[chosen[[word.start() for words in stretches for word in words]]] = True
 
 
 def _join_newlines(kinds: np.ndarray, starts: np.ndarray) -> None:

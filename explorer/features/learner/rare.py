@@ -1,19 +1,23 @@
 """Counts the learned tokens that the corpus hardly uses."""
 
+import re
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from explorer.core.batches import batch_by_size
+from explorer.core.batches import batch_by_count
 from explorer.core.encodings import BYTE_PIECE, Json
 from explorer.features.learner.alphabet import WordTable
-from explorer.features.learner.messages import RARE, RareTokens, TrainingRequest
+from explorer.features.learner.messages import END_CHARACTER, RARE, RareTokens, TrainingRequest
 from explorer.features.learner.pairs import Merge
+from explorer.features.learner.patterns import END_POINT, text_of
 from explorer.formats.pipeline import in_library, tokens_by_id
 
 _EXAMPLES = 6
 _UNKNOWN = "\0\0"
-_CHARACTERS_AT_ONCE = 20_000
+_SOME_WORDS = re.compile(r".{1,4000}[^\0]*", re.DOTALL)
+_TEXTS_AT_ONCE = 16
 
 
 class Merged(NamedTuple):
@@ -26,7 +30,7 @@ class Merged(NamedTuple):
 def count_rare(model: Json, merged: Merged | None, words: WordTable, request: TrainingRequest) -> RareTokens:
     tokens = tokens_by_id(model)
     if merged:
-        _, lefts, rights, learned = np.fromiter(merged.merges, np.dtype((np.int64, 4)), len(merged.merges)).T
+        _, lefts, rights, learned = np.fromiter(chain.from_iterable(merged.merges), np.int64).reshape(-1, 4).T
         times = merged.times_made[learned]
     else:
         given = {*request.reserved, *filter(BYTE_PIECE.fullmatch, tokens)}
@@ -47,11 +51,13 @@ def _count_uses(model: Json, words: WordTable, size: int) -> np.ndarray:
     unknown = {"unk_id": size, "vocab": [*model["vocab"], [_UNKNOWN, 0.0]]}
     if model["type"] != "Unigram":
         unknown = {"unk_token": _UNKNOWN, "vocab": model["vocab"] | {_UNKNOWN: size}}
-    library, uses = in_library({"model": model | unknown}), np.zeros(size + 1, np.int64)
+    apart = {"type": "CharDelimiterSplit", "delimiter": "\0"}
+    library, uses = in_library({"pre_tokenizer": apart, "model": model | unknown}), np.zeros(size + 1, np.int64)
+    groups = np.repeat(np.minimum(words.counts, RARE).astype(np.uint8), words.spans)
+    groups[words.points == 0] = 0  # it stands between the parts of a word that the model gets whole
     for times in range(1, RARE + 1):
-        chosen = words.spell(np.minimum(words.counts, RARE) == times)
-        for batch in batch_by_size(chosen, limit=_CHARACTERS_AT_ONCE):
-            halves = [half for half in (batch[::2], batch[1::2]) if half]  # one for each of two threads
-            for encoding in library.encode_batch_fast(halves, is_pretokenized=True):
-                uses += times * np.bincount(np.array(encoding.ids, np.intp), minlength=size + 1)
+        text = text_of(np.r_[words.points[groups == times], END_POINT]).replace(END_CHARACTER, "\0")
+        for texts in batch_by_count(_SOME_WORDS.findall(text), _TEXTS_AT_ONCE):
+            ids = chain.from_iterable(encoding.ids for encoding in library.encode_batch_fast(texts))
+            uses += times * np.bincount(np.fromiter(ids, np.intp), minlength=size + 1)
     return uses

@@ -31,11 +31,13 @@ def weigh_marks(done: Run, pipeline_with: Callable[[Json], Json], pipeline: Json
         return {}, []
     cut, whole = (_try_split(done, pipeline_with, split) for split in (pipeline["pre_tokenizer"], joined))
     savings = {name: 1 - whole[name] / tokens for name, tokens in cut.items() if tokens}
-    worth = [f"{share:.0%}{name_corpus(name)}" for name, share in savings.items() if share >= _WORTH_TELLING]
+    worth = [
+        f"{share:.0%} of the tokens{name_corpus(name)}" for name, share in savings.items() if share >= _WORTH_TELLING
+    ]
     size = format_bytes(sum(len(text) for sample in done.sampler.kept for text in sample.copies))
     note = (
         f"Words are cut at their combining marks. Turn on {argument('join_marks')} to save a further "
-        f"{listed(worth or [''])} of the tokens, as measured by learning both ways from {size} of the corpus."
+        f"{listed(worth or [''])}, as measured by learning both ways from {size} of the corpus."
     )
     return (savings, [note]) if worth else ({}, [])
 

@@ -71,9 +71,9 @@ def name_corpus(name: str) -> str:
 
 
 def describe_change(measured: Measurement) -> str:
-    return (
-        f"{abs(measured.cost):.1%} {'more' if measured.cost > 0 else 'fewer'} tokens" if measured.cost else "no change"
-    )
+    if not (cost := measured.cost):
+        return "no change"
+    return f"{f'{abs(cost):.1%}' if abs(cost) >= 0.001 else 'under 0.1%'} {'more' if cost > 0 else 'fewer'} tokens"
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)

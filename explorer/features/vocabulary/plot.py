@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from explorer.features.embeddings import THRESHOLD
+from explorer.probing.undertrained import THRESHOLD
 from explorer.render.plots import INK, colour, finished, new_figure, plain_numbers
 
 if TYPE_CHECKING:

@@ -8,7 +8,6 @@ from explorer.core.errors import ExplorerError
 from explorer.core.inputs import checked_text
 from explorer.core.tables import Tabular
 from explorer.core.wording import distinct, for_python
-from explorer.features.embeddings import CREDIT, THRESHOLD, score_rows
 from explorer.features.vocabulary.entries import (
     KINDS,
     checked_choice,
@@ -22,6 +21,7 @@ from explorer.features.vocabulary.entries import (
     with_text,
 )
 from explorer.features.vocabulary.plot import plot_indicators
+from explorer.probing.undertrained import CREDIT, THRESHOLD, score_rows
 from explorer.sources.tokenizers import TokenizerSource, load
 from explorer.tokenizer.value import Tokenizer, profile_of
 

@@ -166,7 +166,9 @@ def test_a_strange_tokenizer_the_source_itself_and_an_engine_without_pytorch_are
 def test_the_verb(save_model, trained, sample_path, tmp_path, capsys):
     source, smaller = save_model(), tmp_path / "smaller"
     explorer.export(explorer.prune(source, TEXT), smaller, engines=[])
-    assert main(["fit", str(source), str(smaller), str(tmp_path / "out"), "--corpus", f"en={sample_path}", "--json"]) == 0
+    assert (
+        main(["fit", str(source), str(smaller), str(tmp_path / "out"), "--corpus", f"en={sample_path}", "--json"]) == 0
+    )
     printed = json.loads(capsys.readouterr().out)
     assert printed["rows"] == [600, len(AutoTokenizer.from_pretrained(tmp_path / "out"))]
     assert printed["tokens"]["en"][0] < printed["tokens"]["en"][1]

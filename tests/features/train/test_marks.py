@@ -1,7 +1,6 @@
 """The o200k style and `join_marks`, for scripts that write vowels as combining marks."""
 
 import random
-import unicodedata
 
 import pytest
 import tiktoken
@@ -62,7 +61,7 @@ def test_the_saving_that_is_promised_is_the_one_that_comes():
     cut, whole = (explorer.train(corpus, vocab_size=700, held_out=held_out, join_marks=each) for each in (False, True))
     counts = [sum(len(ids(real, text)) for text in held_out["marks"]) for real in map(exported, (cut, whole))]
     assert cut.report.join_marks_saves["marks"] == pytest.approx(1 - counts[1] / counts[0], abs=0.01)
-    assert cut.report.join_marks_saves["marks"] > 0.3 and any("% on marks" in note for note in cut.notes)
+    assert cut.report.join_marks_saves["marks"] > 0.3 and any("% of the tokens on marks" in note for note in cut.notes)
     assert not whole.report.join_marks_saves and any("llama.cpp cannot" in note for note in whole.notes)
     assert not explorer.train(corpus, vocab_size=700, style="o200k").report.join_marks_saves
 

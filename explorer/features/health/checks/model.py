@@ -7,8 +7,9 @@ from typing import NamedTuple
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
 from explorer.core.wording import listed
-from explorer.features.embeddings import THRESHOLD, counts_positions_from_padding, score_rows
+from explorer.features.embeddings import counts_positions_from_padding
 from explorer.formats.definition import MODEL_CONFIG, text_model_config
+from explorer.probing.undertrained import THRESHOLD, score_rows
 from explorer.sources.models import Tables, find_model_folder, find_tables, read_json
 from explorer.tokenizer.value import Tokenizer, files_of, profile_of
 

@@ -5,7 +5,7 @@ from explorer.core.rules import Example
 from explorer.core.wording import counted, listed, quoted
 from explorer.engines.protocol import CompleteModelConfig
 from explorer.features.chat import Chat
-from explorer.features.embeddings import CREDIT, model_size_of
+from explorer.features.embeddings import model_size_of
 from explorer.features.health.checks.catalogue import CHECKS
 from explorer.features.health.checks.checked import CheckedTokenizer
 from explorer.features.health.checks.evidence import gives, some
@@ -21,6 +21,7 @@ from explorer.formats.definition import MODEL_CONFIG, Definition, text_model_con
 from explorer.formats.pipeline import steps, template
 from explorer.probing.conversations import TWO_EXCHANGES, WITH_TOOLS
 from explorer.probing.findings import Finding, Remedy
+from explorer.probing.undertrained import CREDIT
 from explorer.tokenizer.special_ids import role_id
 from explorer.tokenizer.value import client
 
