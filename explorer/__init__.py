@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from explorer.features.fit import fit
     from explorer.features.health import check
     from explorer.features.ids import show
+    from explorer.features.lock import lock, verify
     from explorer.features.measure import measure
     from explorer.features.prune import prune
     from explorer.features.side_by_side import side_by_side
@@ -49,6 +50,7 @@ _HOMES = {
     "hunt": "features.compare.hunt",
     "launch": "page.launch",
     "load": "sources.tokenizers",
+    "lock": "features.lock",
     "measure": "features.measure",
     "preview_split": "features.train",
     "prune": "features.prune",
@@ -59,6 +61,7 @@ _HOMES = {
     "sweep": "features.train.sweep",
     "trace": "features.trace",
     "train": "features.train",
+    "verify": "features.lock",
     "vocabulary": "features.vocabulary",
     "widget": "notebook.widget",
 }

@@ -22,11 +22,13 @@ from explorer.cli import (
     extend,
     fit,
     hunt,
+    lock,
     measure,
     prune,
     push,
     shared,
     train,
+    verify,
 )
 from explorer.core.display import without_controls
 from explorer.core.errors import ExplorerError
@@ -39,6 +41,8 @@ VERBS = (
     hunt,
     bisect,
     diff,
+    lock,
+    verify,
     chat,
     decode,
     train,

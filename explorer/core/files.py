@@ -45,6 +45,20 @@ def read_part(path: Path, start: int, length: int) -> bytes:
         raise ExplorerError(f"Could not read {path.name} ({error.strerror or error}). Check the path.") from None
 
 
+def write_atomically(path: Path, data: bytes) -> None:
+    """Writes the file so that a crash leaves the old content or the new, and never a part."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=".")
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        Path(temporary).replace(path)
+    finally:
+        Path(temporary).unlink(missing_ok=True)
+
+
 def check_uploads(paths: Iterable[str]) -> list[Path]:
     """Returns the uploaded files' paths. A folder or a pattern is refused: it would reach others' uploads."""
     files = list(map(Path, paths))

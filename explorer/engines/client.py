@@ -124,6 +124,10 @@ class Client:
         for part in given.parts:
             checked_text(part)
 
+    def takes(self, given: Input) -> bool:
+        """Tells whether the engine takes inputs of that kind."""
+        return self._find_refusal(given) is None
+
     def _find_refusal(self, given: Input) -> NotApplicable | None:
         if given.is_plain:
             return None

@@ -6,7 +6,6 @@ shelf, and `objects/`, with what those refer to.
 
 import hashlib
 import os
-import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -19,7 +18,7 @@ import msgspec
 import platformdirs
 
 from explorer.core.errors import ExplorerError
-from explorer.core.files import Files
+from explorer.core.files import Files, write_atomically
 from explorer.core.wording import counted
 from explorer.session.shelf import Item
 from explorer.session.state import State
@@ -79,7 +78,7 @@ class Store:
     def save(self, key: str, state: State, running: list[str], *, keeps_shelf: bool) -> None:
         """Writes a visit. `keeps_shelf` says that its shelf has work that is nowhere else, and must outlast it."""
         with self._locked():
-            _write_atomically(self._path(key), encode(pack_state(state, running, self._objects.put, keeps_shelf)))
+            write_atomically(self._path(key), encode(pack_state(state, running, self._objects.put, keeps_shelf)))
 
     def load(self, key: str, fallback: Callable[[], Item]) -> tuple[State, list[str]]:
         """Returns the visit's state, and sentences on what was lost. It raises if nothing can be read."""
@@ -107,7 +106,7 @@ class Store:
             for item in written:
                 path, entry = self._entry(item.revision), encode(ShelfEntry(FORMAT_VERSION, self._objects.put(item)))
                 if not path.exists() or path.read_bytes() != entry:
-                    _write_atomically(path, entry)
+                    write_atomically(path, entry)
                 os.utime(path, ns=(time.time_ns(), time.time_ns()))  # the file system's own clock is too coarse
             for revision in removed:
                 self._entry(revision).unlink(missing_ok=True)
@@ -154,7 +153,7 @@ class Store:
             visit = decode(path.read_bytes(), StoredState)
             if visit.keeps_shelf or (visit.keeps_shelf is None and not (self._folder / "shelf").exists()):
                 form = replace(visit.form, text="", pair="")
-                _write_atomically(
+                write_atomically(
                     path, encode(msgspec.structs.replace(visit, form=form, choices={}, undos=[], redos=[]))
                 )
                 return
@@ -186,20 +185,6 @@ class Store:
 
 def _describe_loss(count: int) -> str:
     return f"The saved files of {counted(count, 'tokenizer')} are damaged, so the shelf has that many fewer."
-
-
-def _write_atomically(path: Path, data: bytes) -> None:
-    """Writes the file so that a crash leaves the old content or the new, and never a part."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=".")
-    try:
-        with os.fdopen(descriptor, "wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        Path(temporary).replace(path)
-    finally:
-        Path(temporary).unlink(missing_ok=True)
 
 
 def _hash(data: bytes) -> str:
@@ -249,7 +234,7 @@ class _Objects:
 
     def _write(self, name: str, data: bytes) -> None:
         if not (self.folder / name).exists():
-            _write_atomically(self.folder / name, data)
+            write_atomically(self.folder / name, data)
 
     def _read(self, name: str) -> bytes:
         path = self.folder / Path(name).name

@@ -34,8 +34,10 @@ class HubConnection:
     `sent` holds the path of every request that has left, answered or not. A time limit raises `TimeoutError`.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, advance: Callable[[float], None] | None = None) -> None:
+        """With `advance`, it reports the bytes `received`, and a transfer may take as long as more keep coming."""
         self.sent: list[str] = []
+        self.received, self._advance = 0, advance
         self._sockets: list[socket.socket] = []
         self._closed = False
         self._lock = threading.Lock()
@@ -69,10 +71,13 @@ class HubConnection:
         _add_hook()
         # A daemon, so that Python can exit while it waits for a name lookup or a transfer by Xet.
         threading.Thread(target=copy_context().run, args=(run,), name="hub-call", daemon=True).start()
-        deadline = monotonic() + limits.HUB_TRANSFER_TIME.value
+        deadline, reported = monotonic() + limits.HUB_TRANSFER_TIME.value, self.received
         while not wait([answer], _POLL_SECONDS).done:
             _add_hook()
             progress.raise_if_interrupted()
+            if self._advance and self.received > reported:
+                deadline, reported = monotonic() + limits.HUB_TRANSFER_TIME.value, self.received
+                self._advance(reported)
             if monotonic() > deadline:
                 raise TimeoutError(f"The Hub did not finish a transfer within {limits.HUB_TRANSFER_TIME}.")
         # An upload reports whatever stopped it as a RuntimeError.

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -23,11 +23,6 @@ _TIMEOUT_SECONDS = 15
 _LARGEST_KEPT = MB  # of a range that is kept beside the cache, as a header is
 
 
-class _Silent(utils.tqdm):
-    def __init__(self, *args: object, **kwargs: object) -> None:
-        super().__init__(*args, **kwargs | {"disable": True})
-
-
 def list_files(
     connection: HubConnection, address: Address, token: str | bool | None
 ) -> tuple[str | None, dict[str, int]]:
@@ -45,8 +40,16 @@ def download_file(
     connection: HubConnection, at_commit: Address, name: str, size: int, token: str | bool | None
 ) -> Path:
     """Returns the file's path in the cache. For a branch, the library would answer an outage with any older commit."""
+
+    class Counting(utils.tqdm):
+        def __init__(self, *args: object, **kwargs: object) -> None:
+            super().__init__(*args, **kwargs | {"disable": True})
+
+        def update(self, n: float | None = 1) -> None:
+            connection.received += int(n or 0)
+
     fetch = partial(
-        hub.hf_hub_download, at_commit.repo, name, revision=at_commit.revision, token=token, tqdm_class=_Silent
+        hub.hf_hub_download, at_commit.repo, name, revision=at_commit.revision, token=token, tqdm_class=Counting
     )
     path = Path(str(connection.call(fetch)))
     if size and path.stat().st_size != size:
@@ -124,7 +127,10 @@ class HubFolder:
         if path := self.find_local(name):
             return path
         inside = self._root + name
-        with progress.phase(f"Downloading {name}"), self._connect() as connection:
+        with (
+            progress.phase(f"Downloading {name}", self._sizes[inside] or None, unit="bytes") as advance,
+            self._connect(advance) as connection,
+        ):
             return download_file(connection, self._address, inside, self._sizes[inside], self._token)
 
     def read(self, name: str, start: int, length: int) -> bytes:
@@ -137,7 +143,7 @@ class HubFolder:
             return kept.read_bytes()
         with self._connect() as connection:
             data = connection.call(self._request, name, start, length) if length > 0 else b""
-        if length <= _LARGEST_KEPT:
+        if length <= _LARGEST_KEPT and not hosting.is_hosted():  # visitors must not fill the disk
             with suppress(OSError):
                 kept.write_bytes(data)
         return data
@@ -157,9 +163,9 @@ class HubFolder:
         return bytes(data[first : first + length])
 
     @contextmanager
-    def _connect(self) -> Iterator[HubConnection]:
+    def _connect(self, advance: Callable[[float], None] | None = None) -> Iterator[HubConnection]:
         try:
-            with HubConnection() as connection:
+            with HubConnection(advance) as connection:
                 yield connection
         except HUB_ERRORS as error:
             cause = answer_behind(error) or error

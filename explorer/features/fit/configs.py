@@ -1,5 +1,7 @@
 """A model's configs with every id moved, nested ones too."""
 
+import re
+
 from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError
 from explorer.engines.protocol import CompleteModelConfig
@@ -10,6 +12,8 @@ from explorer.tokenizer.special_ids import is_nested, role_id
 from explorer.tokenizer.value import Tokenizer, client, files_of, reference_engine
 
 _SIZES = ("vocab_size", "decoder_vocab_size", "vocab_size_per_layer_input")
+_GENERATING = re.compile("CausalLM|LMHeadModel|ConditionalGeneration")
+_FOR_GENERATION = ("bos_token_id", "eos_token_id", "pad_token_id", "decoder_start_token_id", "forced_bos_token_id")
 
 
 def complete_config(old: Tokenizer) -> Json:
@@ -58,10 +62,16 @@ def fit_configs(old: Tokenizer, new: Tokenizer, whole: Json, rows: list[list[int
 
 def _hand_over_roles(configs: dict[str, Json], old: Tokenizer, new: Tokenizer, new_id: dict[int, int]) -> None:
     """Names the token that now has a role, where another had it before."""
+    generates = any(_GENERATING.search(name) for name in configs[MODEL_CONFIG].get("architectures") or ())
     for role in ("bos_token", "eos_token", "pad_token"):
         former, now, key = new_id.get(role_id(old, role)), role_id(new, role), f"{role}_id"  # type: ignore[arg-type]
         if now in (None, former):
             continue
+        if (
+            generates and GENERATION_CONFIG not in configs
+        ):  # only there can a model have several end tokens, or suppress one
+            own = configs[MODEL_CONFIG] | text_model_config(configs[MODEL_CONFIG])
+            configs[GENERATION_CONFIG] = {name: own[name] for name in _FOR_GENERATION if own.get(name) is not None}
         for file, config in configs.items():
             holder = config["text_config"] if is_nested(config, key) else config
             named = holder.get(key)

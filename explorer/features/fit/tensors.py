@@ -36,6 +36,9 @@ class Plan:
         axis = self.tables[tensor.name].axis if tensor.name in self.tables else None
         return tuple(len(self.rows) if at == axis else length for at, length in enumerate(tensor.shape))
 
+    def count_parameters(self, tensors: list[Tensor]) -> int:
+        return sum(math.prod(self.find_shape(tensor)) for tensor in tensors)
+
     def find_size(self, tensor: Tensor) -> int:
         is_table = tensor.name in self.tables
         return math.prod(self.find_shape(tensor)) * tensor.numpy_type.itemsize if is_table else tensor.size

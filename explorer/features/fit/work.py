@@ -74,7 +74,7 @@ def fit(
     with progress.shown():
         old, source, shards = open_model(model)
         refuse_source_as_target(source, destination.path)
-        destination.refuse_if_taken()
+        destination.refuse_if_taken([*filter(_CARRIED.fullmatch, source.files), "MODEL.md", "TOKENIZER.md"])
         new = load(tokenizer)
         refuse_stranger(old, new)
         found, config = embedding_map(old, new), complete_config(old)
@@ -91,7 +91,7 @@ def fit(
                 rows=(size, len(plan.rows)),
                 parameters=(
                     sum(math.prod(each.shape) for each in tensors),
-                    sum(math.prod(plan.find_shape(each)) for each in tensors),
+                    plan.count_parameters(tensors),
                 ),
                 new_rows=len(plan.rows) - len(kept),
                 tokens={
@@ -175,10 +175,9 @@ def _write_weights(source: ModelFolder, shards: list[Shard], plan: Plan, folder:
             write_shard(source, shard, plan, folder / shard.file, add)
     files = {name: source.fetch(name).read_bytes() for name in source.files if _CARRIED.fullmatch(name)}
     if shards[0].file != "model.safetensors":
-        parameters = sum(math.prod(plan.find_shape(tensor)) for tensor in tensors)
-        files[INDEX] = json_bytes(
-            read_json(source, INDEX) | {"metadata": {"total_parameters": parameters, "total_size": total}}
-        )
+        source.fetch(INDEX)  # an engine loads the source from its folder
+        metadata = {"total_parameters": plan.count_parameters(tensors), "total_size": total}
+        files[INDEX] = json_bytes(read_json(source, INDEX) | {"metadata": metadata})
     write_folder(files, folder)
 
 

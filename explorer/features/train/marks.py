@@ -44,17 +44,20 @@ def weigh_marks(done: Run, pipeline_with: Callable[[Json], Json], pipeline: Json
 
 def _try_split(done: Run, pipeline_with: Callable[[Json], Json], split: Json) -> dict[str, int]:
     """Returns each corpus's tokens after a training with this pre-tokenizer on the sample that was kept."""
-    kept = {number: sample.texts for number, sample in enumerate(done.sampler.kept) if sample.copies}
-    weights = [(done.request.weights if len(done.request.weights) > 1 else done.sampler.sizes)[at] for at in kept]
-    is_all_unseen = done.sample.held_out == done.sample.by_corpus.keys()
-    unseen = set(done.sample.texts if is_all_unseen else ())
-    held_out = {name: iter(texts) for name, texts in done.sample.by_corpus.items()} if is_all_unseen else None
-    options = TrainingOptions(1, None, None, held_out, None, "utf-8", None, weights)
+    sampler, sample = done.sampler, done.sample
+    kept = {number: own.texts for number, own in enumerate(sampler.kept) if any(map(str.strip, own.texts))}
+    weights = [(done.request.weights if len(done.request.weights) > 1 else sampler.sizes)[number] for number in kept]
+    options = TrainingOptions(1, None, None, None, None, "utf-8", None, weights)
     request = replace(done.request, pre_tokenizer=split, sizes=done.request.sizes[-1:], weights=options.shares)
-    corpora = [iter([text for text in texts if text not in unseen] or texts) for texts in kept.values()]
-    trial = run(request, corpora, options, withhold=True)
-    measured = trial.sample.measure(pipeline_with(trial.measured.models[0]) | {"pre_tokenizer": split})
-    return {name: each.sample.tokens for name, each in zip(done.sample.by_corpus, measured.values(), strict=True)}
+    measured = set(sample.texts)
+    # The texts to measure on are left out, unless they are most of what there is to learn from.
+    rests = ([text for text in texts if text.strip() and text not in measured] for texts in kept.values())
+    corpora = [iter(rest if 2 * len(rest) > len(own) else own) for rest, own in zip(rests, kept.values(), strict=True)]
+    [model] = run(request, corpora, options, withhold=False).learned.models
+    return {
+        name: each.sample.tokens
+        for name, each in sample.measure(pipeline_with(model) | {"pre_tokenizer": split}).items()
+    }
 
 
 def _share_of_marks(texts: list[str]) -> float:

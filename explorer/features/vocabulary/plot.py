@@ -17,7 +17,7 @@ def plot_indicators(indicators: np.ndarray) -> "Figure":
     figure, (axes,) = new_figure(size=(7.5, 2.2))
     axes.plot(ranks, ordered[ranks - 1], color=colour(0), linewidth=2.5)
     axes.axhline(THRESHOLD, color=INK, linestyle="dashed")
-    axes.set(xscale="log", ylim=(-0.03, 1.2), ylabel="Indicator, which is 1 for a typical row")
+    axes.set(xscale="log", ylim=(-0.03, 1.2), ylabel="Indicator (typical: 1)")
     axes.set_xlabel("Rows, from the least trained. Those below the dashed line are listed.")
     plain_numbers(axes.xaxis)
     return finished(figure)

@@ -1,6 +1,6 @@
 """Many rows end to end in a few arrays, so that NumPy can look at all of them at once."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sized
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
@@ -47,6 +47,8 @@ def make_blocks(rows: Iterable[tuple[str, Row]], has_two_sides: bool = False) ->
     held: list[Row] = []
     size = 0
     for place, row in rows:
+        if not isinstance(row["input_ids"], Sized):
+            raise ExplorerError(f"In {place}, `input_ids` is no list of ids.")
         own = _join_sides(row) if has_two_sides and "labels" in row else row
         if held and (size >= _BLOCK_TOKENS or own.keys() != held[0].keys()):
             yield _make_block(held, places)
@@ -74,6 +76,8 @@ def _make_block(rows: list[Row], places: list[str]) -> Block:
     ids, labels = columns["input_ids"], columns.get("labels")
     if labels is None and (masks := [columns[key] != 0 for key in LOSS_MASKS if key in columns]):
         labels = np.where(np.logical_and.reduce(masks), ids, IGNORED)
+    elif labels is not None and "loss_mask" in columns:  # Megatron's labels are not masked themselves
+        labels = np.where(columns["loss_mask"] != 0, labels, IGNORED)
     attended = columns["attention_mask"] != 0 if "attention_mask" in columns else None
     stored_edges = np.cumsum([0, *lengths])
     inner = np.setdiff1d(_find_sequence_starts(columns, attended), stored_edges)

@@ -93,6 +93,8 @@ def _split_pair(row: Row) -> Iterator[Row]:
     def take(side: str, key: str = "input_ids") -> Any:
         values = np.asarray(row.get(f"{side}_{key}", row.get(f"{side}_ids", ())), dtype=np.int64)
         attended = row.get(f"{side}_attention_mask")
+        if attended is not None and len(attended) != len(values):
+            raise ExplorerError(f"A pair's `{side}_attention_mask` has another length than its ids.")
         return values if attended is None else values[np.asarray(attended, dtype=bool)]
 
     prompt = take("prompt")

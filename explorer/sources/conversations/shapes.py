@@ -24,6 +24,10 @@ from explorer.sources.corpora.columns import ColumnNeeded
 from explorer.sources.corpora.context import Context
 
 Messages = list[Any]
+_ASKING = (*names.PROMPT, *names.PROMPT_INPUT)
+_OPENING_ROLES = ("system", "developer", "user")
+_ROLES = {*_OPENING_ROLES, "assistant", "tool", "function", "human", "gpt", "model", "function_call", "observation"}
+_BODIES = frozenset(("content", "value", "tool_calls", "function_call"))
 
 
 class _Cells:
@@ -50,9 +54,18 @@ class _Cells:
         if name in (*names.CONVERSATION, *names.TOOLS, *names.HISTORY, "chattemplatekwargs"):
             return _parse_cell(cell, subject)
         with suppress(ExplorerError):  # a text may start with a bracket
-            if is_conversation(parsed := _parse_cell(cell, subject)) or is_message(parsed):
+            parsed = _parse_cell(cell, subject)
+            if (is_conversation(parsed) or is_message(parsed)) and (not isinstance(cell, str) or _are_turns(parsed)):
                 return parsed
         return cell
+
+
+def _are_turns(parsed: Any) -> bool:
+    """Tells the messages that a text spells from an answer that is JSON with a `role` of its own."""
+    return all(
+        is_message(each) and str(each.get("role", each.get("from"))).lower() in _ROLES and not _BODIES.isdisjoint(each)
+        for each in (parsed if isinstance(parsed, list | tuple) else [parsed])
+    )
 
 
 def read_row(row: Any, context: Context) -> list[Conversation]:
@@ -98,10 +111,13 @@ def _read_usual_columns(cells: _Cells) -> list[Conversation]:
         return _read_answers(cells, [cells.take([name]) for name in pair])
     if name := cells.find(names.CONVERSATION):
         return _read_chat(cells, cells.take([name]))
-    if cells.find(names.ANSWER) and cells.find((*names.PROMPT, *names.PROMPT_INPUT)):
+    if cells.find(names.ANSWER) and cells.find(_ASKING):
         return _read_answers(cells, [cells.take(names.ANSWER)])
+    unanswered = next((column for column in cells.row if normalize_name(column) in names.ANSWER), None)
     found = [name for name in cells.columns if is_conversation(cells.peek(name))]
     found = [name for name in found if name != "prompt"] or found
+    if not found and unanswered and cells.find(_ASKING):
+        raise ExplorerError(f"The row has a prompt, and its {unanswered!r} is empty.")
     if len(found) != 1:
         problem = f"{'More than one' if found else 'No'} column holds a list of messages with a role each"
         usual = "" if found else ", and there is no instruction with an output, prompt with a completion, or pair"
@@ -134,7 +150,7 @@ def _read_answers(cells: _Cells, answers: list[Any]) -> list[Conversation]:
     if are_texts and cells.taken.keys() <= {"prompt", "completion", *names.PAIRS[0]} and not _has_turns(cells):
         return _join_as_text(cells.taken.get("prompt"), answers)
     turns = [_as_messages(answer, "assistant") for answer in answers]
-    if all(_get_role(each[0], cells) != "assistant" for each in turns):  # each answer repeats the prompt
+    if all(_get_role(each[0], cells) in _OPENING_ROLES for each in turns):  # each answer repeats the prompt
         shared = Prefix.similarity(*(list(map(repr, each[:-1])) for each in (turns[0], turns[-1])))
         prompt, turns = turns[0][:shared], [each[shared:] for each in turns]
     prompt = [*_read_system(cells, prompt), *prompt]
@@ -161,7 +177,8 @@ def _read_prompt(cells: _Cells) -> Messages:
     if name := cells.find(set(names.CONVERSATION) - cells.taken.keys()):
         return _as_messages(cells.take([name]), "user")
     history = cells.take(names.HISTORY) or []
-    if not all(isinstance(pair, Sized) and len(pair) == 2 and not isinstance(pair, str | Mapping) for pair in history):
+    pairs = history if isinstance(history, list | tuple) else [history]
+    if not all(isinstance(pair, Sized) and len(pair) == 2 and not isinstance(pair, str | Mapping) for pair in pairs):
         raise ExplorerError("The history must be a list of pairs, each a question and its answer.")
     turns = [
         {"role": role, "content": text}
@@ -177,6 +194,9 @@ def _read_prompt(cells: _Cells) -> Messages:
 def _read_system(cells: _Cells, messages: Messages) -> Messages:
     system = cells.take(names.SYSTEM)
     has_own = bool(messages) and _get_role(messages[0], cells) == "system"
+    has_both = has_own and isinstance(system, str) and system.strip()
+    if has_both and convert_sharegpt(messages[0], cells.context).get("content") != system:
+        raise ExplorerError("The row has a system message, and another in its column for that. Keep one.")
     return [] if has_own or _is_empty(system) else _as_messages(system, "system")
 
 
@@ -197,9 +217,11 @@ def _account_for_other_columns(cells: _Cells) -> None:
     others = [name for name in cells.columns if name not in cells.taken]
     if not others:
         return
+    asked = "".join(text for name in _ASKING if isinstance(text := cells.taken.get(name), str))
     for name in others:
         cell = cells.peek(name)
         is_part = is_conversation(cell) or is_message(cell) or name in ("completion", *names.PAIRS[0])
+        is_part |= bool(asked) and name in _ASKING and isinstance(cell, str) and cell.strip() not in asked
         if is_part and not _is_empty(cell) and not any(_starts_with(read, cell) for read in cells.taken.values()):
             problem = f"The column {cells.columns[name]!r} holds a part of a conversation too."
             raise ColumnNeeded(problem, list(map(str, cells.row)))

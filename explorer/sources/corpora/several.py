@@ -82,4 +82,8 @@ def _is_corpus(item: Any) -> bool:
 def _is_table(mapping: Mapping[Any, Any], column: Columns) -> bool:
     has_splits = type(mapping) is not dict and any(hasattr(value, "select_columns") for value in mapping.values())
     names = [column] if isinstance(column, str) else column or ["text"]
-    return has_splits or (names[0] in mapping and all(isinstance(value, list) for value in mapping.values()))
+    lengths = {len(value) if isinstance(value, list) else -1 for value in mapping.values()}
+    if has_splits or names[0] not in mapping or len(lengths) > 1 or -1 in lengths:
+        return has_splits
+    # With no column named, texts under other names may be further corpora, and numbers cannot be.
+    return bool(column) or not all(isinstance(each, str) for value in mapping.values() for each in value[:1])

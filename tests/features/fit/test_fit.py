@@ -172,3 +172,11 @@ def test_the_verb(save_model, trained, sample_path, tmp_path, capsys):
     printed = json.loads(capsys.readouterr().out)
     assert printed["rows"] == [600, len(AutoTokenizer.from_pretrained(tmp_path / "out"))]
     assert printed["tokens"]["en"][0] < printed["tokens"]["en"][1]
+
+
+def test_a_model_without_a_generation_config_still_stops_at_its_old_end_token(save_model, trained, tmp_path):
+    source = save_model()
+    (source / "generation_config.json").unlink()
+    new = explorer.load(source).with_token("<|end|>", special=True).with_options(eos_token="<|end|>")
+    written = explorer.fit(source, new, tmp_path / "out").path
+    assert json.loads((written / "generation_config.json").read_bytes())["eos_token_id"] == [600, 0]

@@ -57,6 +57,7 @@ def test_each_file_of_a_corpus_has_its_own_figures(tmp_path, trained, weights):
         (["en/dev.txt", "hi/dev.txt"], ["en/dev.txt", "hi/dev.txt"]),
         (explorer.corpus(["a.csv", "b.csv"], column="x"), ["a.csv", "b.csv"]),
         ({"text": ["a", "b"], "label": [0, 1]}, ["corpus"]),
+        ({"text": ["a b"], "code": ["x = 1"]}, ["text", "code"]),
         ([{"text": "a"}, {"text": "b"}], ["corpus"]),
         ([[{"role": "user", "content": "a"}]] * 2, ["corpus"]),
     ],

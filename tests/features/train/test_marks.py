@@ -79,3 +79,16 @@ def test_an_extension_with_joined_marks_survives_an_export(stock, name):
     assert joined.decode(ids(joined, WITH_MARKS[0])) == WITH_MARKS[0]
     for text in [*ENGLISH, "In  1984,\n\n  12 of 345 paid $6."]:
         assert ids(joined, text) == old.encode(text).ids
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("corpus", "held_out"),
+    [
+        (WITH_MARKS, {"english": ENGLISH, "marks": WITH_MARKS[:9]}),
+        ([[" "], ENGLISH, WITH_MARKS], {"marks": WITH_MARKS[:9]}),
+    ],
+)
+def test_the_saving_is_that_of_its_corpus_whatever_is_held_out(corpus, held_out):
+    savings = explorer.train(corpus, vocab_size=900, held_out=held_out).report.join_marks_saves
+    assert savings["marks"] > 0.2 > savings.get("english", 0)

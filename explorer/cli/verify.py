@@ -1,0 +1,14 @@
+"""Compare a tokenizer's ids with those of a lock file. Fails if they changed."""
+
+import argparse
+
+from explorer.cli import lock, shared
+from explorer.features.lock import verify
+
+configure = lock.configure
+
+
+def run(arguments: argparse.Namespace) -> int:
+    result = verify(*lock.collect(arguments))
+    shared.show(result, arguments)
+    return 0 if result.ok else 1
