@@ -20,18 +20,25 @@ from explorer.engines import pool
 from explorer.engines.engine import Engine
 from explorer.engines.protocol import (
     Capability,
+    CountTokens,
     Decode,
     Describe,
     Description,
     Encode,
     Encoded,
     EncodeIds,
+    ExplainSplit,
     FindTokens,
+    FindUnreachable,
+    LocateTokens,
+    RenderChats,
     Reply,
     Request,
     Source,
     TokenTable,
+    TraceStages,
 )
+from explorer.formats.gguf_header import NOT_REBUILT
 from explorer.formats.pipeline import portable_stage
 
 _NEEDS = {
@@ -40,6 +47,7 @@ _NEEDS = {
     "list of words": Capability.WORDS,
     "conversation": Capability.CHAT,
 }
+_ENCODING = (Encode, EncodeIds, CountTokens, LocateTokens, TraceStages, ExplainSplit, FindUnreachable, RenderChats)
 
 Answer = Encoding | ExplorerError  # NotApplicable if the engine takes no such input
 
@@ -52,6 +60,8 @@ class Client:
 
     def ask(self, request: Request[Reply]) -> Reply:
         self.engine.require(request.needs)
+        if NOT_REBUILT in self._files and isinstance(request, _ENCODING) and self.engine.library != "llama.cpp":
+            raise NotApplicable(self._files[NOT_REBUILT].decode())
         message = {"request": type(request).__name__, "arguments": request, "source": self._source()}
         value = pool.ask(self.engine, message)
         try:

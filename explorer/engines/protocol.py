@@ -32,7 +32,8 @@ class Capability(Flag):
     PAIRS = auto()
     WORDS = auto()
     TRUNCATION = auto()
-    CHAT = auto()
+    CHAT = auto()  # encodes a conversation
+    CHAT_DETAILS = auto()  # renders many, by any template, with offsets and masks
     PIPELINE = auto()  # has the stages of a tokenizer.json, which can be run one by one
     PYTHON = auto()  # tokenizes in Python, and so by Python's Unicode tables
     INSPECTION = auto()  # can list a tokenizer's settings and vocabulary, and count a corpus
@@ -41,6 +42,7 @@ class Capability(Flag):
     @property
     def noun(self) -> str:
         nouns = {"PAIRS": "pair of texts", "WORDS": "list of words", "TRUNCATION": "max_length", "CHAT": "conversation"}
+        nouns["CHAT_DETAILS"] = "conversation to look into"
         return nouns.get(str(self.name), "such request")
 
 
@@ -246,7 +248,7 @@ class RenderedChats:
 class RenderChats(Request[RenderedChats]):
     """What `apply_chat_template` gives."""
 
-    needs = Capability.CHAT
+    needs = Capability.CHAT_DETAILS
     conversations: list[Conversation]
     encodes: bool = False
     template: str | dict[str, str] | None = None  # in place of the tokenizer's own

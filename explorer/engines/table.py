@@ -52,12 +52,12 @@ LLAMA_CPP = Engine(
     library="llama.cpp",
     version="",
     flavour=None,
-    capabilities=Capability.SPECIAL_TOKENS | Capability.ADDED_TOKENS | Capability.PRESETS,
+    capabilities=Capability.SPECIAL_TOKENS | Capability.ADDED_TOKENS | Capability.PRESETS | Capability.CHAT,
     adapter="llama.cpp",
     program=LLAMA_SERVER,
     time_limit=limits.LLAMA_CPP_TIME,
     caveat="llama.cpp runs no tokenizer.json: it has steps of its own. It reads no token flags, "
-    "and of the load options only the roles, add_bos_token and add_eos_token.",
+    "and of the load options only the roles, the chat template, add_bos_token and add_eos_token.",
 )
 ALIASES = {"fast": "5-fast", "slow": "4.57-slow"}
 DEFAULT_PAIR = ("slow", "fast")
@@ -77,7 +77,7 @@ print(json.dumps([sys.version_info[:2], release, sys.path]))
 def _transformers(
     name: str, description: str, release: str, flavour: Flavour, environment: Environment | None = None
 ) -> Engine:
-    capabilities = _TOKENS | _INPUTS | Capability.LOAD_OPTIONS | Capability.CHAT
+    capabilities = _TOKENS | _INPUTS | Capability.LOAD_OPTIONS | Capability.CHAT | Capability.CHAT_DETAILS
     capabilities |= Capability.PIPELINE if flavour == "fast" else Capability.PYTHON
     return Engine(name, description, "transformers", release, flavour, capabilities, flavour, environment)
 
@@ -143,11 +143,12 @@ _ALL = (
         library="transformers.js",
         version="0.2.0",
         flavour=None,
-        capabilities=_TOKENS,
+        capabilities=_TOKENS | Capability.CHAT,
         adapter="transformers.js",
         environment=NodePackage("transformers.js", "@huggingface/tokenizers/dist/tokenizers.mjs"),
         program=NODE,
-        caveat="Transformers.js runs tokenizer.json in JavaScript, and reads neither load options nor single_word.",
+        caveat="Transformers.js runs tokenizer.json in JavaScript, and reads no single_word. "
+        "Load options reach only its chat template.",
     ),
     LLAMA_CPP,
 )

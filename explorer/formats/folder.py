@@ -71,7 +71,24 @@ def folder_files(definition: Definition) -> dict[str, bytes]:
         files |= template_files(definition.settings.get("chat_template"))
 
     config = _config(definition, family, family.sentencepiece_settings if family and own_model else {})
-    return files | own_model | definition.kept_files | {"tokenizer_config.json": json_bytes(config)}
+    files |= own_model | definition.kept_files
+    return files | _for_the_gguf_converter(files, pipeline, config)
+
+
+def _for_the_gguf_converter(files: dict[str, bytes], pipeline: Json, config: Json) -> dict[str, bytes]:
+    """Returns the config and the list of added tokens, with what llama.cpp's converter looks for nowhere else."""
+    more = {}
+    if name := next((name for name in ("spiece.model", "tokenizer.model") if name in files), None):
+        from explorer.formats.sentencepiece_model import whole_model  # protobuf is slow to import
+
+        model, own = whole_model(files[name], name), model_vocabulary(pipeline["model"])
+        beyond = {each["content"]: each["id"] for each in pipeline["added_tokens"] if each["id"] >= len(model.pieces)}
+        if name == "spiece.model" and (sentinels := {text: at for text, at in beyond.items() if text in own}):
+            more["added_tokens.json"] = json_bytes(sentinels | json.loads(files.get("added_tokens.json", b"{}")))
+        is_generic = config["tokenizer_class"] in GENERIC_CLASSES
+        if name == "tokenizer.model" and is_generic and not model.normalizer_spec.add_dummy_prefix:
+            config = config | {"add_prefix_space": False}
+    return more | {"tokenizer_config.json": json_bytes(config)}
 
 
 def _length_settings(definition: Definition) -> Json:

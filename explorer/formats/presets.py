@@ -12,7 +12,17 @@ _PATTERNS = {
     "qwen35": [with_marks(LLAMA3_PATTERN.replace("{1,3}", ""))],
     "smollm": [r"\p{N}", GPT2_PATTERN],
 }
-# Of presets that split alike, only one is listed.
+_FALCON = [r"[\p{P}\$\+<=>\^~\|`]+", GPT2_PATTERN, "[0-9][0-9][0-9]"]
+TAKES_WHOLE_WORDS = ("llama-bpe", "llama3", "llama-v3", "falcon3", "lfm2")  # as with `ignore_merges`
+STARTS_WITH_BOS = (*TAKES_WHOLE_WORDS, "tekken", "chameleon")  # unless a field says otherwise
+_ALIKE = {
+    **dict.fromkeys(TAKES_WHOLE_WORDS, "llama-bpe"),
+    **dict.fromkeys(("phi-2", "mpt", "olmo", "jais", "gigachat", "roberta-bpe", "modern-bert"), "gpt-2"),
+    **dict.fromkeys(("starcoder", "refact", "command-r", "codeshell", "exaone"), "smollm"),
+    **dict.fromkeys(("deepseek-r1-qwen", "stablelm2"), "qwen2"),
+    "smaug-bpe": "dbrx",
+}
+# Of presets that split alike, only one is tried.
 _OTHERS = (
     *("gpt-4o", "tekken", "deepseek-v3", "falcon", "bloom", "deepseek-llm", "deepseek-coder", "default"),
     *("viking", "kimi-k2", "seed-coder", "bailingmoe", "superbpe", "afmoe", "exaone-moe", "youtu", "jais-2"),
@@ -22,7 +32,8 @@ _OTHERS = (
 
 def pre_tokenizer_of(preset: str) -> Json | None:
     """Returns the preset as a stage of tokenizer.json, or None if it is not known here."""
-    return split_by(*_PATTERNS[preset]) if preset in _PATTERNS else None
+    patterns = (_PATTERNS | {"falcon": _FALCON}).get(_ALIKE.get(preset, preset))
+    return split_by(*patterns) if patterns else None
 
 
 def has_common_preset(pipeline: Json) -> bool:

@@ -111,9 +111,9 @@ class Measurement:
     """What a new tokenizer makes of a sample of one corpus."""
 
     sample: Compression
-    before: Compression | None  # under the tokenizer that it was made from
     held_out: bool  # whether the sample had no say in the vocabulary
-    is_estimate: bool  # the sample is a part of the corpus, and was measured under a vocabulary made without it
+    before: Compression | None = None  # under the tokenizer that it was made from
+    is_estimate: bool = False  # the sample is a part of the corpus, measured under a vocabulary made without it
 
     @property
     def bytes_per_token(self) -> float:

@@ -25,6 +25,7 @@ def find_faults(encoding: Encoding, bos_id: int | None = None, would_add: Sequen
         _report_offsets(encoding, [bad for bad in bad_offsets if not bad.is_empty]),
         _find_joined_words(encoding),
         _find_lost_words(encoding),
+        _find_hidden_word(encoding),
     ]
     return [finding for finding in found if finding]
 
@@ -58,6 +59,20 @@ def _find_double_eos(ending: Sequence[Token]) -> Finding | None:
     if len(ending) < 2 or ending[0].id != ending[1].id or ending[0].automatic or not ending[1].automatic:
         return None
     return warn("double-eos", f"Doubled EOS: the ids end with {quoted(ending[0].raw)} twice.", _ADDED_AGAIN)
+
+
+def _find_hidden_word(encoding: Encoding) -> Finding | None:
+    """Reports a special token that is no marker, and so is meant to be read."""
+    special = (piece for piece in encoding.pieces if piece.kind == "special" and not piece.automatic)
+    if "llama.cpp" not in encoding.versions or not (
+        word := next((each.raw for each in special if each.raw[:1] not in "<["), "")
+    ):
+        return None
+    return warn(
+        "hidden-in-generation",
+        f"Hidden token: {quoted(word)} is special, so llama.cpp leaves it out of what a model generates.",
+        "Add it as an ordinary token, or start llama.cpp with `--special`.",
+    )
 
 
 def _find_excess_length(encoding: Encoding) -> Finding | None:

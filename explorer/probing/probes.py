@@ -8,6 +8,7 @@ from itertools import product
 from explorer.core.encodings import FLAGS
 from explorer.core.inputs import Input
 from explorer.core.probes import WORDS, text_probes
+from explorer.probing.conversations import ONE_QUESTION, WITH_TOOLS
 from explorer.tokenizer.value import Tokenizer, profile_of, setup_of
 
 _MOST_TOKENS = 12
@@ -62,6 +63,9 @@ def _conversations(parts: list[str]) -> Iterator[Input]:
     for roles in (["user"], ["user", "assistant"], ["system", "user"], ["user", "assistant", "user"]):
         for part in parts:
             yield Input(messages=tuple({"role": role, "content": part} for role in roles))
+    # These are what a server is asked.
+    yield replace(ONE_QUESTION, add_generation_prompt=True).as_input()
+    yield replace(WITH_TOOLS, messages=WITH_TOOLS.messages[:-1], add_generation_prompt=True).as_input()
 
 
 def build_probes(tokenizer: Tokenizer, seed: int = 0) -> list[str]:

@@ -92,7 +92,7 @@ class TextToMeasureOn:
         for name, texts in self.by_corpus.items():
             new, *old = (measure_compression(library, model, texts) for library, model in runs)
             is_unseen = name in self.held_out
-            measured[name] = Measurement(new, old[0] if old else None, is_unseen, is_unseen and bool(self.withheld))
+            measured[name] = Measurement(new, is_unseen, old[0] if old else None, is_unseen and bool(self.withheld))
         return measured
 
 
@@ -104,7 +104,7 @@ class Sampler:
     """
 
     def __init__(self, given: Mapping[str, Corpus], names: Sequence[str], *, withhold: bool) -> None:
-        self._given, self._names = {name: texts_of(corpus) for name, corpus in given.items()}, names
+        self._given, self._names = {name: _read_held_out(name, corpus) for name, corpus in given.items()}, names
         self._unseen_lines = set(_lines(in_utf8(list(chain.from_iterable(self._given.values())))))
         self._withholds = withhold and not given
         room = min(_AT_FULL_SIZE / len(names), 1)
@@ -178,6 +178,14 @@ def _lines(texts: list[bytes]) -> Iterable[bytes]:
 
 def _slot(text: bytes) -> int:
     return crc32(text) % _SLOTS
+
+
+def _read_held_out(name: str, corpus: Corpus) -> list[str]:
+    try:
+        return texts_of(corpus)
+    except ExplorerError as error:
+        error.args = (f"In {argument('held_out')}{'' if name == ONLY else f', {name}'}: {error}",)
+        raise
 
 
 def texts_of(corpus: Corpus) -> list[str]:

@@ -86,7 +86,10 @@ class HubFolder:
     """A repository or a subfolder of one, at one commit."""
 
     def __init__(
-        self, address: Address, token: str | None = None, listing: tuple[str | None, dict[str, int]] | None = None
+        self,
+        address: Address,
+        token: str | bool | None = None,
+        listing: tuple[str | None, dict[str, int]] | None = None,
     ) -> None:
         """Without a `listing`, it takes the one that was written down when the tokenizer was loaded."""
         self.name, self._address, self._token = address.repo, address, token or hosting.hub_token()

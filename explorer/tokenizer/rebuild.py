@@ -18,6 +18,7 @@ from explorer.engines.table import CURRENT, FILE
 from explorer.formats.definition import GENERIC_CLASSES, MODEL_CONFIG, MODEL_FILES, Definition
 from explorer.formats.families import pipeline_settings
 from explorer.formats.folder import folder_files, json_bytes, special_tokens_map, template_files, tokenizer_config
+from explorer.formats.gguf_header import GGUF_FILE, NOT_REBUILT
 from explorer.formats.pipeline import single_template, steps, template, vocabulary
 from explorer.tokenizer.value import (
     Origin,
@@ -59,6 +60,8 @@ _GENERIC_DEFAULTS = {"padding_side": "right", "truncation_side": "right"}
 
 def definition_of(tokenizer: Tokenizer) -> Definition:
     """Returns a fresh definition, which the caller may change. It raises for a class that is written in Python."""
+    if reason := files_of(tokenizer).get(NOT_REBUILT):
+        raise NotApplicable(f"{reason.decode()} Load the model that it was converted from.")
     profile = profile_of(tokenizer)
     pipeline = _pipeline(tokenizer)
     roles = dict(profile.roles) or _declared_roles(tokenizer)
@@ -85,7 +88,11 @@ def _has_template_files(files: Mapping[str, bytes]) -> bool:
 
 def carried_files(files: Mapping[str, bytes]) -> dict[str, bytes]:
     """Returns the files that a rebuild does not write anew."""
-    return {name: data for name, data in files.items() if not name.startswith((*_SETTINGS_FILES, *_PIPELINE_FILES))}
+    return {
+        name: data
+        for name, data in files.items()
+        if not name.startswith((*_SETTINGS_FILES, *_PIPELINE_FILES, GGUF_FILE))
+    }
 
 
 def carried_settings(config: Json) -> Json:

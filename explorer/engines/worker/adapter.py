@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from explorer.core.encodings import Json, Kind, Spelling
 from explorer.core.errors import ExplorerError, NotApplicable
-from explorer.core.inputs import Input
+from explorer.core.inputs import Conversation, Input
 from explorer.core.setup import NewToken
 from explorer.engines.protocol import Description, Preset, Source
 
@@ -88,6 +88,10 @@ class Adapter:
     def call(self, given: Input) -> Output:
         """Encodes one input. The client sends a library only the kinds that it has the capability for."""
         return Output(self.encode(given.text, given.add_special_tokens))
+
+    def render(self, conversation: Conversation) -> str:
+        """Returns what the chat template writes. Only a library that takes conversations has this."""
+        raise NotImplementedError
 
     def call_on_texts(self, texts: list[str], add_special_tokens: bool) -> list[Output]:
         return [self.call(Input(text, add_special_tokens=add_special_tokens)) for text in texts]

@@ -13,11 +13,11 @@ from typing import Any
 
 from explorer.core.encodings import Json, Kind, Spelling
 from explorer.core.errors import NotApplicable
-from explorer.core.inputs import Input
+from explorer.core.inputs import Conversation, Input
 from explorer.core.setup import NewToken
 from explorer.engines.protocol import Source
 from explorer.engines.worker.adapter import Adapter, Output, as_given, model_unknown, read_json
-from explorer.engines.worker.templates import collect_arguments
+from explorer.engines.worker.templates import collect_arguments, render
 
 _AUTO = "transformers.models.auto.tokenization_auto"
 # The attribute by which a class that is written in Python shows how it spells a space.
@@ -84,6 +84,9 @@ class Transformers(Adapter):
         answer = self._answer(given)
         details = answer.encodings[0] if getattr(answer, "encodings", None) else None
         return Output(answer["input_ids"], answer.get("token_type_ids"), details)
+
+    def render(self, conversation: Conversation) -> str:
+        return render(self, conversation)
 
     def _answer(self, given: Input, **options: Any) -> Any:
         if given.max_length is not None:

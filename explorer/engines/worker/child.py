@@ -1,4 +1,4 @@
-"""The one program, such as Node, that a worker runs at a time. It ends with the worker."""
+"""The programs, such as Node, that a worker runs. They end with the worker."""
 
 import os
 import re
@@ -41,20 +41,22 @@ class Child:
 
 
 Started = TypeVar("Started", bound=Child)
-_running: dict[int, tuple[Hashable, Any]] = {}  # by our process id, since a fork must leave its parent's alone
+_MOST = 2  # so that two tokenizers can be compared without a restart for each text
+_running: dict[int, dict[Hashable, Any]] = {}  # by our process id, since a fork must leave its parent's alone
 
 
 def start_once(key: Hashable, start: Callable[[], Started]) -> Started:
-    """Returns the child that runs for this key. If there is none, a new one takes the place of any other."""
-    own, child = _running.get(os.getpid(), (None, None))
-    if own != key or child.process.poll() is not None:
-        stop()
-        child = start()
-        _running[os.getpid()] = (key, child)
-    return child
+    """Returns the child that runs for this key. If there is none, a new one may take the place of the stalest."""
+    children = _running.setdefault(os.getpid(), {})
+    child = children.pop(key, None)
+    if child and child.process.poll() is not None:
+        child = child.stop()
+    if not child and len(children) == _MOST:
+        children.pop(next(iter(children))).stop()
+    children[key] = child or start()
+    return children[key]
 
 
 def stop() -> None:
-    _, child = _running.pop(os.getpid(), (None, None))
-    if child:
+    for child in _running.pop(os.getpid(), {}).values():
         child.stop()

@@ -19,7 +19,6 @@ from explorer.engines.protocol import (
     TokenTable,
 )
 from explorer.engines.worker.adapter import Adapter, Output, reason_of
-from explorer.engines.worker.templates import render
 
 _LARGEST_ID = 2**31 - 1
 _LONGEST_WAIT = 64  # ids; bytes that have made no character by then are not going to
@@ -66,7 +65,7 @@ def _encode_alike(adapter: Adapter, inputs: list[Input], request: Encode) -> lis
     first = inputs[0]
     rendered = None
     if first.messages is not None:
-        rendered = render(adapter, first.conversation)
+        rendered = adapter.render(first.conversation)
     if len(inputs) == 1:
         outputs = [adapter.call(first)]
     else:

@@ -1,4 +1,4 @@
-"""llama.cpp: llama-server on loopback, with a GGUF that is written here.
+"""llama.cpp: llama-server on loopback, with a GGUF's own fields or those that the converter would write.
 
 `tokenizers` makes the edits, names the ids and judges the presets.
 """
@@ -12,19 +12,24 @@ import secrets
 import socket
 import subprocess
 import time
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 from explorer.core.encodings import Json
-from explorer.core.errors import ExplorerError
+from explorer.core.errors import ExplorerError, NotApplicable
+from explorer.core.inputs import Conversation, Input
 from explorer.core.probes import text_probes
 from explorer.engines.protocol import Description, Preset, Source
 from explorer.engines.worker import child
+from explorer.engines.worker.adapter import Output, read_json
 from explorer.engines.worker.adapters import Tokenizers
 from explorer.engines.worker.child import Child
-from explorer.formats.gguf_file import gguf_bytes
+from explorer.engines.worker.templates import NO_TEMPLATE
+from explorer.formats.gguf_file import predict_header, with_empty_model
+from explorer.formats.gguf_header import GGUF_FILE, TEMPLATE, Header, parse_header
 from explorer.formats.pipeline import is_byte_level
 from explorer.formats.presets import likeliest_first
 
@@ -51,6 +56,7 @@ class Server(Child):
             port = probe.getsockname()[1]
         self._key = secrets.token_hex()  # or any web page that is open could call it
         command = [program, "--model", str(model), "--host", _HOST, "--port", str(port), *_SMALLEST]
+        command.append("--no-prefill-assistant")  # or it would leave a last answer open, to go on with it
         if preset:
             command += ["--override-kv", f"tokenizer.ggml.pre=str:{preset}"]
         variables = {name: value for name, value in os.environ.items() if not name.startswith("LLAMA_")}
@@ -67,6 +73,12 @@ class Server(Child):
     def detokenize(self, ids: list[int]) -> str:
         return self._post("/detokenize", {"tokens": ids})["content"]
 
+    def render(self, conversation: Conversation) -> str:
+        variables = {name: value for name, value in conversation.variables.items() if name != "strftime_now"}
+        body = {"messages": conversation.messages, "add_generation_prompt": conversation.add_generation_prompt}
+        body |= {"tools": conversation.tools} if conversation.tools else {}
+        return self._post("/apply-template", body | {"chat_template_kwargs": variables})["prompt"]
+
     def _is_ready(self) -> bool:
         try:
             return self._request("GET", "/health")[0] == 200
@@ -80,7 +92,7 @@ class Server(Child):
             except OSError:
                 continue
             if status != 200:
-                raise ExplorerError(f"llama-server answered with the status {status}: {answer[:300]}")
+                raise ExplorerError(f"llama-server answered with the status {status}: {_read_error(answer)}")
             return json.loads(answer)
         raise self.explain_ending()
 
@@ -99,6 +111,25 @@ class Server(Child):
         super().stop()
 
 
+def _with_edits(own: Header, pipeline: Json, source: Source) -> Header:
+    """Returns a GGUF's fields, with those that the edits would change in a conversion."""
+    if not (source.setup.options or source.setup.tokens):
+        return own
+    folder = Path(source.folder)
+    stored = pipeline | {"added_tokens": read_json(source.folder, "tokenizer.json")["added_tokens"]}
+    before, after = predict_header(stored, folder, {}), predict_header(pipeline, folder, source.setup.options)
+    return own.with_fields_of(
+        after, (key for key in before.raw | after.raw if before.raw.get(key) != after.raw.get(key))
+    )
+
+
+def _read_error(answer: str) -> str:
+    """Returns the last line of the server's message, which for a template follows a picture of the place."""
+    with suppress(ValueError, LookupError, TypeError):
+        answer = json.loads(answer)["error"]["message"].strip().splitlines()[-1]
+    return answer[:300]
+
+
 class LlamaCpp(Tokenizers):
     settings: Json
 
@@ -112,10 +143,26 @@ class LlamaCpp(Tokenizers):
     def edited(self, source: Source) -> Self:
         super().edited(source)
         pipeline = json.loads(self.backend.to_str())
-        self._model = gguf_bytes(pipeline, Path(source.folder), source.setup.options)
-        if is_byte_level(pipeline):
+        own = Path(source.folder, GGUF_FILE)
+        if own.exists():
+            header = _with_edits(parse_header(own.read_bytes()), pipeline, source)
+        else:
+            header = predict_header(pipeline, Path(source.folder), source.setup.options)
+        # The server does not start on a template that it cannot parse, and texts need none.
+        templates = [key for key in header.raw if key.startswith(TEMPLATE)]
+        self._model = plain = with_empty_model(header.with_fields_of(Header({}, {}), templates))
+        self._has_template, self._template_failure, self.preset = bool(templates), "", None
+        if own.exists() and header.get("model") == "gpt2":
+            self.preset = Preset(self.settings["preset"] or header.get("pre", "default"), True, 1)
+        elif is_byte_level(pipeline):
             key = hash(json.dumps([pipeline["model"], pipeline["pre_tokenizer"]]))
             self.preset = _found[key] = _found.get(key) or self._find_preset(pipeline)
+        if templates:
+            try:
+                self._model = with_empty_model(header)
+                self._own_server()
+            except ExplorerError as error:
+                self._model, self._template_failure = plain, str(error)
         self._own_server()  # so that a file which it refuses fails as a load
         return self
 
@@ -167,6 +214,24 @@ class LlamaCpp(Tokenizers):
 
     def encode(self, text: str, add_special_tokens: bool) -> list[int]:
         return self._own_server().tokenize(text, add_special_tokens)
+
+    def render(self, conversation: Conversation) -> str:
+        """Returns the server's prompt, with the tokens that it puts round that as it tokenizes."""
+        prompt, (before, after) = self._ask_for_prompt(conversation), self.template
+        automatic = self.tokens(self.encode("", True))
+        return "".join([*automatic[:before], prompt, *automatic[before : before + after]])
+
+    def _ask_for_prompt(self, conversation: Conversation) -> str:
+        if not self._has_template:
+            raise NotApplicable(NO_TEMPLATE)
+        if self._template_failure:
+            raise ExplorerError(f"llama-server does not start with this chat template: {self._template_failure}")
+        return self._own_server().render(conversation)
+
+    def call(self, given: Input) -> Output:
+        if given.messages is None:
+            return super().call(given)
+        return Output(self.encode(self._ask_for_prompt(given.conversation), True))
 
     def decode(self, ids: list[int], skip_special_tokens: bool = False) -> str:
         return self._own_server().detokenize(self.without_special_tokens(ids) if skip_special_tokens else ids)

@@ -15,6 +15,10 @@ from explorer.core.wording import truncated
 from explorer.engines.worker.adapter import Adapter, reason_of
 
 _JINJA_FILES = ("<template>", "<unknown>")  # as Jinja names a template in a traceback
+NO_TEMPLATE = (
+    "This tokenizer has no chat template in this engine. Load an instruction-tuned model's "
+    "tokenizer, such as HuggingFaceTB/SmolLM2-135M-Instruct, or give plain text."
+)
 
 
 class TemplateTimeout(ExplorerError):
@@ -51,10 +55,7 @@ def collect_arguments(conversation: Conversation) -> Json:
 
 def template_source(adapter: Adapter, conversation: Conversation) -> str:
     if not getattr(adapter.native, "chat_template", None):
-        raise NotApplicable(
-            "This tokenizer has no chat template in this engine. Load an instruction-tuned model's "
-            "tokenizer, such as HuggingFaceTB/SmolLM2-135M-Instruct, or give plain text."
-        )
+        raise NotApplicable(NO_TEMPLATE)
     if not hasattr(adapter.native, "get_chat_template"):  # before 4.43. Only an error's line is taken from this.
         return str(adapter.native.chat_template)
     try:

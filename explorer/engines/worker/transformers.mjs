@@ -3,6 +3,7 @@ import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
 
 const { Tokenizer } = await import(pathToFileURL(process.argv[2]));
+const { Template } = await import(new URL("../../jinja/dist/index.js", pathToFileURL(process.argv[2])));
 let tokenizer;
 console.log = console.error; // standard output is for the answers
 
@@ -16,6 +17,9 @@ const methods = {
       if (!ids.every(Number.isInteger)) throw new Error("it gives undefined in place of an id");
       return ids;
     });
+  },
+  render(source, context) {
+    return new Template(source).render(context);
   },
   decode(ids, options) {
     return ids.length ? tokenizer.decode(ids, options) : "";

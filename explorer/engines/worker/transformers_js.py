@@ -8,11 +8,14 @@ from pathlib import Path
 from typing import Any, Self
 
 from explorer.core.encodings import Json
-from explorer.core.errors import ExplorerError
+from explorer.core.errors import ExplorerError, NotApplicable
+from explorer.core.inputs import Conversation, Input
 from explorer.engines.protocol import Description, Source
 from explorer.engines.worker import child
 from explorer.engines.worker.adapter import Output, read_json
 from explorer.engines.worker.adapters import Tokenizers
+from explorer.engines.worker.templates import NO_TEMPLATE
+from explorer.formats.definition import ROLES
 
 
 class _Node(child.Child):
@@ -52,6 +55,10 @@ class TransformersJs(Tokenizers):
             edited = json.loads(self.backend.to_str())
             pipeline |= {name: edited[name] for name in (*source.setup.stages, "added_tokens")}
         self._file = json.dumps(pipeline)
+        self._config = read_json(source.folder, "tokenizer_config.json")
+        if (template := Path(source.folder, "chat_template.jinja")).exists():
+            self._config["chat_template"] = template.read_text("utf-8")
+        self._config |= source.setup.options
         self._node().holder = None
         self._ask("decode", [], {})  # so that a file which it refuses fails as a load
         return self
@@ -65,6 +72,30 @@ class TransformersJs(Tokenizers):
             node.ask("load", self._file, read_json(self._folder, "tokenizer_config.json"))
             node.holder = self
         return node.ask(*message)
+
+    def render(self, conversation: Conversation) -> str:
+        """Renders with what `apply_chat_template` of Transformers.js hands to @huggingface/jinja."""
+        source = self._config.get("chat_template")
+        if isinstance(source, list):
+            source = {each["name"]: each["template"] for each in source}
+        if isinstance(source, dict):
+            source = source.get("tool_use" if conversation.tools and "tool_use" in source else "default")
+        if not source:
+            raise NotApplicable(NO_TEMPLATE)
+        given = {role: self._config[role] for role in ROLES if self._config.get(role)}
+        roles = {role: token["content"] if isinstance(token, dict) else token for role, token in given.items()}
+        own = {"messages": conversation.messages, "tools": conversation.tools, "documents": None}
+        variables = {name: value for name, value in conversation.variables.items() if name != "strftime_now"}
+        context = own | {"add_generation_prompt": conversation.add_generation_prompt} | roles | variables
+        try:
+            return self._ask("render", source, context).encode(errors="replace").decode()
+        except ExplorerError as error:
+            raise ExplorerError(f"The chat template fails with {str(error).rstrip('.')}.") from None
+
+    def call(self, given: Input) -> Output:
+        if given.messages is None:
+            return super().call(given)
+        return Output(self.encode(self.render(given.conversation), False))
 
     def call_on_texts(self, texts: list[str], add_special_tokens: bool) -> list[Output]:
         return list(map(Output, self.encode_many(texts, add_special_tokens)))

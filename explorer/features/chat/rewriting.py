@@ -58,6 +58,8 @@ def with_generation_marks(tokenizer: Tokenizer, own: Sequence[Conversation] = ()
         marked = "".join(f".replace({_literal(each)}, cut ~ {_literal(each)})" for each in cuts)
         lines = "\n".join(" " * 8 + each for each in _mark_turn(openers, endings, "find", "min"))
         yield _CUT_INTO_TURNS.format(source=source.removesuffix("\n"), marked=marked, assistant=lines)
+        # What stands before an answer may be the end of the turn before, and no opener.
+        yield from _with_assistant_lines(source, _mark_turn([], endings, "rfind", "max"))
 
     def is_right(before: Chat, after: Chat) -> bool:
         return (after.text, after.mask) == (before.text, after.layout.answer_mask)

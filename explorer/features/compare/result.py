@@ -12,6 +12,7 @@ from explorer.core.inputs import Input
 from explorer.core.wording import listed
 from explorer.engines.table import by_full_name, distinct_engines
 from explorer.features.compare.causes.explanation import Cause, Explanation, explain
+from explorer.features.compare.causes.failed_templates import name_failed_filters
 from explorer.features.compare.causes.trials import Trial
 from explorer.features.compare.type_ids import model_gets_other_type_ids
 from explorer.probing.differences import any_broke
@@ -96,19 +97,25 @@ class Comparison(Displayed):
         ]
 
     @property
+    def _failed_filters(self) -> dict[str, str]:
+        return name_failed_filters(self.failures) if self.encodings and self.input.messages is not None else {}
+
+    @property
     def needs_explaining(self) -> bool:
         """Tells whether `explain` still has experiments to run."""
-        return not self._explanations and bool(self.differences or self.findings)
+        return not self._explanations and bool(self.differences or self.findings or self._failed_filters)
 
     def explain(self) -> Explanation:
         """Runs the experiments, once. It can take seconds, so a caller that only asks for the verdict never does."""
         if not self._explanations:
-            self._explanations.append(explain(Trial(self.tokenizer, self.input), self.encodings.values()))
+            self._explanations.append(
+                explain(Trial(self.tokenizer, self.input), self.encodings.values(), self._failed_filters)
+            )
         return self._explanations[0]
 
     @property
     def causes(self) -> list[Cause]:
-        return self.explain().causes if self.differences else []
+        return self.explain().causes if self.differences or self._failed_filters else []
 
     @property
     def all_causes(self) -> list[Cause]:

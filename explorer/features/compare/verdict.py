@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 
+from rapidfuzz.distance import Prefix
+
 from explorer.core.aspects import COMPARED, DECODED, IDS, TYPE_IDS, Aspect, differing_aspects, given_by
 from explorer.core.encodings import Encoding
-from explorer.core.wording import counted, listed
+from explorer.core.wording import counted, listed, quoted
 from explorer.engines.table import by_full_name
 from explorer.features.compare.result import Comparison
 from explorer.probing.differences import any_broke
@@ -48,7 +50,12 @@ def _of_several(result: Comparison, encodings: Mapping[str, Encoding]) -> tuple[
         others = ""
         if also := differing[1:]:
             others = f"So {'does' if also == [DECODED] else 'do'} the {nouns(also)}."
-        return "bad", [f"The ids differ: {counts}.", others, left_out(encodings)]
+        return "bad", [
+            f"The ids differ: {counts}.",
+            others,
+            _where_prompts_part(result, encodings),
+            left_out(encodings),
+        ]
     if result.model_gets_other_type_ids:
         return "bad", [f"The {nouns(differing)} differ, though {names} give the same {size}.", left_out(encodings)]
     if differing:
@@ -57,6 +64,17 @@ def _of_several(result: Comparison, encodings: Mapping[str, Encoding]) -> tuple[
     by_all, by_some = compared_aspects(map(given_by, encodings.values()))
     same = listed([size, *(aspect.noun for aspect in by_all if aspect is not IDS)])
     return "good", [f"The ids agree: {names} give the same {same}.", where_given(by_some)]
+
+
+def _where_prompts_part(result: Comparison, encodings: Mapping[str, Encoding]) -> str:
+    (name, first), *others = encodings.items()
+    other = next((pair for pair in others if pair[1].text != first.text), None)
+    if result.input.messages is None or not other:
+        return ""
+    at = Prefix.similarity(first.text, other[1].text)
+    own, theirs = (quoted(each.text[at:], 30) if each.text[at:] else "nothing" for each in (first, other[1]))
+    where = f"after {quoted(first.text[max(at - 20, 0) : at])}" if at else "at their start"
+    return f"The prompts part {where}: {name} has {own}, and {other[0]} has {theirs}."
 
 
 def nouns(aspects: Iterable[Aspect]) -> str:

@@ -1,6 +1,6 @@
 """The changes between two tokenizers, and the inputs on which they show."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from explorer.core.display import Displayed
 from explorer.core.encodings import Encoding, Json
@@ -29,12 +29,15 @@ class Diff(Displayed):
     old: Tokenizer
     new: Tokenizer
     changes: list[str]
-    examples: list[DiffExample]  # those of the ids first
-    probes: int
-    affected_probes: int  # by their ids, as are the documents
-    documents: int
-    affected_documents: int
-    notes: list[str]  # on how the corpus was read, and on files that were not compared
+    engine: str  # in which both were run
+    examples: list[DiffExample] = field(default_factory=list)  # those of the ids first
+    probes: int = 0
+    affected_probes: int = 0  # by their ids, as are the documents
+    documents: int = 0
+    affected_documents: int = 0
+    notes: list[str] = field(default_factory=list)  # on how the corpus was read, and on what was not compared
+    is_conversion: bool = False  # one of them is a GGUF
+    remedy: str | None = None  # flags of llama-server with which that GGUF gives the right ids
 
     @property
     def same(self) -> bool:
@@ -46,6 +49,7 @@ class Diff(Displayed):
 
     def to_dict(self) -> Json:
         own = {
-            name: getattr(self, name) for name in ("same", "changes", "probes", "documents", "affected_share", "notes")
+            name: getattr(self, name)
+            for name in ("same", "changes", "probes", "documents", "affected_share", "notes", "remedy")
         }
         return own | {"examples": [example.to_dict() for example in self.examples]}

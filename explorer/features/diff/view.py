@@ -13,7 +13,6 @@ from explorer.features.diff.result import Diff, DiffExample
 from explorer.render.encodings import tokens_html, tokens_text
 from explorer.render.layout import Look, Paint, unpainted
 from explorer.render.markup import SIGNS, Tone, banner, card, folded, heading, muted, prose, tag, view
-from explorer.tokenizer.value import reference_engine
 
 _MOST_EXAMPLES = 4
 
@@ -21,17 +20,31 @@ _MOST_EXAMPLES = 4
 def verdict(result: Diff) -> tuple[Tone, str]:
     probes, documents = counted(result.probes, "probe"), counted(result.documents, "document")
     tried = f"{probes} and {documents}" if result.documents else probes
+    if result.is_conversion and result.same:
+        ids = f", and the same ids in llama.cpp on {tried}" if result.probes else ""
+        return "good", f"The GGUF has the fields of a right conversion{ids}."
     if result.same:
         return "good", f"They are the same: nothing in their files or edits differs, and they encode {tried} alike."
     opening = f"They differ in {counted(len(result.changes), 'way')}." if result.changes else "They differ."
+    if result.is_conversion:
+        opening = "The GGUF is no right conversion."
+        if not result.probes:
+            return "bad", opening
     aspects = list(dict.fromkeys(ASPECTS[example.aspect] for example in result.examples))
     if IDS not in aspects:
         others = f", but not the same {listed(each.noun for each in aspects)}" if aspects else ""
-        return "warning", f"{opening} In {reference_engine(result.new).name} they give the same ids on {tried}{others}."
+        return "warning", f"{opening} In {result.engine} they give the same ids on {tried}{others}."
     share = ""
     if result.documents:
         share = f", and on {result.affected_documents:,} of {documents} ({result.affected_share:.1%})"
     return "bad", f"{opening} The ids differ on {result.affected_probes:,} of {probes}{share}."
+
+
+def _describe_remedy(result: Diff) -> list[str]:
+    if result.remedy:
+        template = " That file is the source's template." if "--chat-template-file" in result.remedy else ""
+        return [f"Tried and works: start llama.cpp with `{result.remedy}`.{template}"]
+    return ["No flag mends this. Convert an export of the source."] if result.is_conversion and not result.same else []
 
 
 def _title(example: DiffExample) -> str:
@@ -61,6 +74,7 @@ def diff_html(result: Diff, look: Look = Look(ids=True)) -> Markup:
         banner(*verdict(result)),
         *map(muted, result.notes),
         tag("ul", *changes, style="margin:8px 0;padding-left:24px;list-style:disc"),
+        *(tag("p", prose(each)) for each in _describe_remedy(result)),
         heading("The smallest inputs that show it") if shown else "",
         *map(draw, shown),
         folded(f"{len(others)} more", *map(draw, others)) if others else "",
@@ -82,6 +96,7 @@ def diff_text(result: Diff, look: Look = Look(ids=True), paint: Paint = unpainte
     parts = [
         "\n".join(indented(line, 0) for line in [f"{SIGNS[tone]} {sentence}", *result.notes]),
         "\n".join(f"- {indented(change, 2).lstrip()}" for change in result.changes),
+        *_describe_remedy(result),
         *(_example_text(each, look, paint) for each in shown),
         f"{counted(len(others), 'more example')} not shown." if others else "",
     ]

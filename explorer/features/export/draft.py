@@ -49,6 +49,11 @@ def draft_and_prove(
     proof = prove(tokenizer, as_loaded, engines, corpus, column)
     others = side_files(tokenizer, as_loaded, proof)
     warnings = [each.sentence for each in others if each.gives_other_ids]
+    if "tokenizer.model" in files:
+        warnings.append(
+            "Saving it again in transformers 5 drops tokenizer.model, without which llama.cpp's converter loses the "
+            "order of the merges. Copy that file along."
+        )
     # Without a proof, the gate alone says what the files restore.
     changes = change_notes(proof) or filter(None, [effect_of(tokenizer, as_loaded).cost])
     on_the_way = [note for note in source.notes if note not in tokenizer.notes]

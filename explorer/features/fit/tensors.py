@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +18,8 @@ from explorer.sources.models import ModelFolder, Shard, Tensor, map_tensor
 
 _BYTES_AT_ONCE = 16 * MB
 Array = np.ndarray[Any, Any]
+
+_BUFFER = re.compile(r"\.(attn|attention)\.(masked_)?bias$|\.(inv_freq|position_ids)$")  # stored, but not learned
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ class Plan:
         return tuple(len(self.rows) if at == axis else length for at, length in enumerate(tensor.shape))
 
     def count_parameters(self, tensors: list[Tensor]) -> int:
-        return sum(math.prod(self.find_shape(tensor)) for tensor in tensors)
+        return sum(math.prod(self.find_shape(tensor)) for tensor in tensors if not _BUFFER.search(tensor.name))
 
     def find_size(self, tensor: Tensor) -> int:
         is_table = tensor.name in self.tables

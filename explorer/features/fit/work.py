@@ -2,7 +2,6 @@
 
 from __future__ import annotations  # so that help() shows the types by their short names
 
-import math
 import os
 import re
 import shutil
@@ -33,6 +32,7 @@ from explorer.formats.definition import MODEL_CONFIG, text_model_config
 from explorer.formats.folder import json_bytes
 from explorer.probing.counting import CorpusCounts, count_tokens
 from explorer.sources.corpora import Corpus
+from explorer.sources.corpora.several import take_apart
 from explorer.sources.models import INDEX, ModelFolder, Shard, find_id_axis, find_tables, is_output, read_json
 from explorer.sources.naming import all_failed, named_corpora
 from explorer.sources.tokenizers import TokenizerSource, load
@@ -90,7 +90,7 @@ def fit(
                 old.name,
                 rows=(size, len(plan.rows)),
                 parameters=(
-                    sum(math.prod(each.shape) for each in tensors),
+                    Plan([], {}).count_parameters(tensors),
                     plan.count_parameters(tensors),
                 ),
                 new_rows=len(plan.rows) - len(kept),
@@ -146,9 +146,8 @@ def _count_tokens(
 ) -> CorpusCounts:
     if corpora is None:
         return CorpusCounts({}, {}, {})
-    counts = count_tokens(
-        {"old": old, "new": new}, {name: Corpus(each) for name, each in named_corpora(corpora).items()}
-    )
+    named = take_apart(corpora, None) if isinstance(corpora, list | tuple) else named_corpora(corpora)
+    counts = count_tokens({"old": old, "new": new}, {name: Corpus(each) for name, each in named.items()})
     if counts.failures:
         raise all_failed(counts.failures)
     return counts

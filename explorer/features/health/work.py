@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from explorer.core import progress
 from explorer.core.encodings import Json
-from explorer.core.errors import ExplorerError
+from explorer.core.errors import ExplorerError, NotApplicable
 from explorer.core.inputs import checked_flag, checked_length, checked_variables
 from explorer.core.wording import argument
 from explorer.engines.start import collection_slowed
@@ -17,12 +17,13 @@ from explorer.features.health.checks.model import read_model
 from explorer.features.health.result import Health
 from explorer.features.health.running import accounts_for_symptoms, run_check
 from explorer.features.ids import ROW_FAULTS, tally_batches
+from explorer.formats.gguf_header import NOT_REBUILT
 from explorer.probing.findings import Finding, sort_findings
 from explorer.sources.batches import Feed, is_prepared, open_feed, read_stored_rows
 from explorer.sources.conversations import Conversations, DataRows
 from explorer.sources.tokenizers import TokenizerSource, load
 from explorer.sources.types import Columns, CorpusSource
-from explorer.tokenizer.value import Tokenizer
+from explorer.tokenizer.value import Tokenizer, files_of
 
 
 @collection_slowed()
@@ -76,8 +77,12 @@ def check(
             advance(done)
             if rule.code in hidden or not rule.applies_to(checked):
                 continue
+            try:
+                finding = run_check(rule, checked)
+            except NotApplicable:  # such as for a GGUF that only llama.cpp runs
+                continue
             checks_run += 1
-            if finding := run_check(rule, checked):
+            if finding:
                 findings.append(finding)
                 if accounts_for_symptoms(finding, rule):
                     hidden.update(rule.hides)
@@ -103,6 +108,8 @@ def _merge_findings(foretold: list[Finding], in_batches: list[Finding]) -> list[
 
 
 def _say_what_was_not_checked(checked: CheckedTokenizer) -> str | None:
+    if reason := files_of(checked.tokenizer).get(NOT_REBUILT):
+        return f"The checks that encode a text were left out. {reason.decode()}"
     if checked.upgrade:
         return None
     start = "It was not compared between transformers 4.57 and 5, because"

@@ -56,7 +56,8 @@ def _count_in_bins(tally: BatchTally) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _describe_lengths(tally: BatchTally) -> str:
-    sentence = f"The rows have {min(tally.lengths):,} to {counted(max(tally.lengths), 'token')}"
+    shortest = f"{min(tally.lengths):,} to " if len(tally.lengths) > 1 else ""
+    sentence = f"The rows have {shortest}{counted(max(tally.lengths), 'token')}"
     if not tally.limit:
         return f"{sentence}, and no limit was given."
     reaching = sum(count for length, count in tally.lengths.items() if length >= tally.limit)

@@ -99,7 +99,7 @@ def _verdict(rows: Sequence[DecodedRow]) -> tuple[Tone, str]:
     sentence = ", with ".join(filter(None, [counted(sum(len(row.ids) for row in rows), "id"), listed(counts)]))
     faulty = sum(bool(row.findings) for row in rows)
     if len(rows) > 1:
-        sentence = f"{counted(len(rows), 'row')} of {sentence}" + (
+        sentence = f"{counted(len(rows), 'row')}, together {sentence}" + (
             f". There are warnings for {faulty:,}" if faulty else ""
         )
     return "warning" if faulty else "neutral", f"{sentence}."

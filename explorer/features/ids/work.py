@@ -34,6 +34,8 @@ def show(tokenizer: TokenizerSource, ids: Ids, labels: Ids | None = None) -> Dec
     """
     given = read_columns(ids, labels)
     stored, _ = split_item(given)
+    if labels is not None and any("labels" not in row for row in stored):
+        raise ExplorerError("The labels have another shape than the ids. Give a label for each id, row by row.")
     limits.ROW.enforce(sum(len(row["input_ids"]) for row in stored), "The batch" if len(stored) > 1 else "The row")
     loaded = load(tokenizer)
     known = find_known_ids(loaded)

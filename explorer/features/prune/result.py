@@ -15,7 +15,7 @@ class PruningReport(MeasuredReport):
     seconds: float
     old_size: int
     new_size: int
-    row_width: int | None  # the numbers in a row of the model's embeddings, if its config says
+    row_width: int | None  # the parameters that the model has for each id, if its config says
     same_pieces: bool  # whether the whole corpus is split as it was
     example: dict[str, list[str]] = field(default_factory=dict)  # one text's tokens, before and after
 

@@ -128,7 +128,8 @@ def _stops_and_line_breaks(definition: Definition, used: Container[str]) -> set[
 
 def _row_width(tokenizer: Tokenizer) -> int | None:
     config = text_model_config(files_of(tokenizer).json(MODEL_CONFIG))
-    return next((config[name] for name in _ROW_WIDTHS if isinstance(config.get(name), int)), None)
+    tables = 2 if config.get("tie_word_embeddings") is False else 1
+    return next((tables * config[name] for name in _ROW_WIDTHS if isinstance(config.get(name), int)), None)
 
 
 def _with_pipeline(definition: Definition, pipeline: Json) -> Definition:

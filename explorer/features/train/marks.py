@@ -23,7 +23,7 @@ def weigh_marks(done: Run, pipeline_with: Callable[[Json], Json], pipeline: Json
     marks = max(map(_share_of_marks, done.sample.by_corpus.values()))
     if marks > _COMMON and _drops_marks(done.request):
         cure = "" if done.request.extend else f" Turn off {argument('lowercase')} to keep them."
-        return {}, [f"The corpus writes vowels as combining marks, and the normalizer drops many of them.{cure}"]
+        return {}, [f"The text writes vowels as combining marks, and the normalizer drops many of them.{cure}"]
     if marks < _WORTH_A_TRIAL or prefix_space(pipeline):
         return {}, []
     joined = Choices(join_marks=True).pipeline(pipeline)["pre_tokenizer"]

@@ -57,13 +57,19 @@ class MeasuredReport(TokenizerReport, Measurement):
         corpora = self.each_corpus
         seen = [name for name, each in corpora.items() if not each.held_out]
         where = "held out" if not seen else "not held out" if len(seen) == len(corpora) else "in part held out"
-        return f"{first_few([describe(each) + name_corpus(name) for name, each in corpora.items()], 4, ', ')} ({where})"
+        phrases = (describe(each) + name_corpus(name) + _say_unknown(each) for name, each in corpora.items())
+        return f"{first_few(phrases, 4, ', ')} ({where})"
 
     def to_dict(self) -> Json:
         def figures(each: Measurement) -> Json:
             return asdict(each) | {"bytes_per_token": each.bytes_per_token, "cost": each.cost}
 
         return figures(self) | {"corpora": {name: figures(each) for name, each in self.corpora.items()}}
+
+
+def _say_unknown(measured: Measurement) -> str:
+    """An unknown token stands for any text, which makes a figure look better than it is."""
+    return f" with {measured.sample.unknown_rate:.0%} unknown" if measured.sample.unknown_rate >= 0.01 else ""
 
 
 def name_corpus(name: str) -> str:

@@ -50,7 +50,9 @@ def find_files(path: Path, context: Context) -> list[Path]:
             return [file for name, file in found.items() if name not in left_out]
     except (OSError, ValueError):
         pass
-    advice = for_python("A bare string is a path: to use a text itself, put it in a list.", "Check the path.")
+    advice = for_python(
+        "Check the path. A bare string is always one: to use a text itself, put it in a list.", "Check the path."
+    )
     raise ExplorerError(f"There is no file or folder {str(path)[:200]!r}. {advice}")
 
 

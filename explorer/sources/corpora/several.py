@@ -20,7 +20,13 @@ def list_members(source: Any) -> list[Any]:
     """Returns the items of a list, each with the list's options for reading. Anything else is its own one member."""
     if isinstance(source, WithReading):
         return [replace(source, source=member) for member in list_members(source.source)]
-    return list(source) if isinstance(source, list | tuple) else [source]
+    return (
+        list(source.values())
+        if _is_dict_of_paths(source)
+        else list(source)
+        if isinstance(source, list | tuple)
+        else [source]
+    )
 
 
 def name_members(members: list[Any]) -> list[str]:
@@ -44,6 +50,8 @@ def mark_members(source: Any) -> tuple[Any, list[str]]:
     if isinstance(source, WithReading):
         marked, names = mark_members(source.source)
         return replace(source, source=marked), names
+    if _is_dict_of_paths(source):
+        return Members(source.values()), list(map(str, source))
     if _is_list_of_corpora(source) and len(source) <= _MOST:
         return Members(source), name_members(list(source))
     return source, [ONLY]
@@ -65,6 +73,10 @@ def take_apart(source: Any, column: Columns) -> dict[str, Any]:
 
 def _unwrap(source: Any) -> Any:
     return _unwrap(source.source) if isinstance(source, WithReading) else source
+
+
+def _is_dict_of_paths(source: Any) -> bool:
+    return isinstance(source, Mapping) and bool(source) and all(map(is_path, source.values()))
 
 
 def _is_list_of_corpora(source: Any) -> bool:

@@ -48,7 +48,7 @@ class LiveTokenizer(Protocol):
 PathLike = str | os.PathLike[str]
 TokenizerSource = Tokenizer | PathLike | Sequence[PathLike] | LiveTokenizer
 
-_FILE_SUFFIXES = (".json", ".txt", ".zip", ".model", ".tiktoken")
+_FILE_SUFFIXES = (".json", ".txt", ".zip", ".model", ".tiktoken", ".gguf")
 _MOST_ADAPTERS = 3  # in a row, each the base of the one before
 
 

@@ -11,8 +11,11 @@ from pathlib import Path, PurePosixPath
 
 from explorer.core import limits
 from explorer.core.errors import ExplorerError
+from explorer.core.files import read_part
+from explorer.formats.gguf_header import MAGIC
+from explorer.sources.tokenizers.gguf import is_gguf, name_first_part
 from explorer.sources.tokenizers.names import COPY_NUMBER, SENTENCEPIECE, holds_vocabulary, name_by_content, usual_name
-from explorer.sources.tokenizers.selection import Listing, Selection, select
+from explorer.sources.tokenizers.selection import Listing, Selection, select, select_gguf
 
 _CONFIGS = {"tokenizer_config.json", "config.json"}
 _BY_SUFFIX = {".json": "tokenizer.json", ".txt": "vocab.txt", ".model": SENTENCEPIECE, ".spm": SENTENCEPIECE}
@@ -29,7 +32,7 @@ _MADE_UP = re.compile(r"[0-9a-f]{32,}|tmp[a-z0-9_]{8}")
 def meant_path(path: Path) -> Path:
     """Returns the folder for any file of a tokenizer's folder, unless it is another that only lies there."""
     try:
-        if not path.is_file() or _is_zip(path):
+        if not path.is_file() or _is_gguf(path) or _is_zip(path):
             return path
         beside = {usual_name(other.name) for other in path.parent.iterdir() if other != path}
         own, is_saved = usual_name(path.name), bool(beside & _CONFIGS)
@@ -60,6 +63,11 @@ def read_paths(paths: list[Path]) -> Selection:
         [path] = paths
         if path.is_dir():
             return _read_folder(path)
+        if _is_gguf(path):
+            first = path.with_name(name_first_part(path.name))
+            if not first.exists():
+                raise ExplorerError(f"The tokenizer of a split model is in its first part, {first.name}. Give that.")
+            return select_gguf(_listing(first.name, {first.name: first}), first.name)
         return _read_zip(path) if _is_zip(path) else _read_loose(_with_partner(path), path.name)
     except (OSError, ValueError) as error:
         reason = getattr(error, "strerror", None) or error
@@ -67,8 +75,9 @@ def read_paths(paths: list[Path]) -> Selection:
 
 
 def _listing(where: str, paths: Mapping[str, Path]) -> Listing:
+    sizes = {name: path.stat().st_size for name, path in paths.items()}
     return Listing(
-        where, {name: path.stat().st_size for name, path in paths.items()}, lambda name: paths[name].read_bytes()
+        where, sizes, lambda name: paths[name].read_bytes(), lambda name, *part: read_part(paths[name], *part)
     )
 
 
@@ -108,6 +117,11 @@ def _read_loose(paths: list[Path], where: str) -> Selection:
         guessed = {_BY_SUFFIX[suffix]: path for suffix, path in others.items() if suffix in _BY_SUFFIX}
     limits.UNPACKED.enforce(sum(path.stat().st_size for path in guessed.values()), where)
     return replace(selection, files=selection.files | {name: path.read_bytes() for name, path in guessed.items()})
+
+
+def _is_gguf(path: Path) -> bool:
+    """Tells it by its start too, since Ollama names a model's file by a hash."""
+    return is_gguf(path.name) or (path.is_file() and read_part(path, 0, len(MAGIC)) == MAGIC)
 
 
 def _is_zip(path: Path) -> bool:

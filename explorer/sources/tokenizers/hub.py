@@ -10,10 +10,12 @@ from huggingface_hub import errors
 
 from explorer.core import hosting, progress
 from explorer.core.errors import ExplorerError
+from explorer.core.files import read_part
 from explorer.sources.hub_address import Address, checked_part
 from explorer.sources.hub_connection import HubConnection
 from explorer.sources.hub_failures import HUB_ERRORS, answer_behind, outage, refusal
 from explorer.sources.hub_files import (
+    HubFolder,
     cache_of,
     download_file,
     find_cached_commit,
@@ -51,7 +53,8 @@ def _download(connection: HubConnection, address: Address, root: str, token: str
     def read(name: str) -> bytes:
         return download_file(connection, at_commit, name, sizes[name], token).read_bytes()
 
-    selection = _selected(Listing(address.repo, sizes, read), root, address.file)
+    ranges = HubFolder(at_commit._replace(subfolder=None), token, (commit, dict(sizes)))
+    selection = _selected(Listing(address.repo, sizes, read, ranges.read), root, address.file)
     if commit:
         remember_listing(address.repo, address.revision, commit, sizes)
     return selection
@@ -62,6 +65,8 @@ def _selected(whole: Listing, root: str, file: str | None) -> Selection:
     if root and not sizes:
         raise ExplorerError(f"{whole.where} has no subfolder {root.rstrip('/')[:200]!r}. Check its list of files.")
     inside = Listing(f"{whole.where}/{root}".rstrip("/"), sizes, lambda name: whole.read(root + name))
+    if read_inside := whole.read_part:
+        inside = replace(inside, read_part=lambda name, *part: read_inside(root + name, *part))
     return select_alone(inside, file) or select(inside)
 
 
@@ -85,7 +90,12 @@ def _cached(address: Address, root: str) -> Selection:
             raise _NotCached(f"is only partly in its cache: {name} is missing or cut short")
         return path.read_bytes()
 
-    selection = _selected(Listing(repo, sizes, read), root, address.file)
+    def read_start(name: str, start: int, length: int) -> bytes:
+        if not (snapshot / name).is_file():
+            raise _NotCached(f"is only partly in its cache: {name} is missing")
+        return read_part(snapshot / name, start, length)
+
+    selection = _selected(Listing(repo, sizes, read, read_start), root, address.file)
     if not (selection.has_vocabulary or selection.base_model or listing_file(repo, commit).exists()):
         raise _NotCached("is only partly in its cache: the vocabulary is missing")
     return selection

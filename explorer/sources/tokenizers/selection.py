@@ -4,12 +4,14 @@ import json
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import PurePosixPath
 
 from explorer.core import limits
 from explorer.core.decoding import decoded
 from explorer.core.errors import ExplorerError
-from explorer.core.wording import MB, first_few
+from explorer.core.wording import MB, counted, first_few
+from explorer.sources.tokenizers.gguf import is_gguf, list_ggufs, name_first_part, read_gguf
 from explorer.sources.tokenizers.names import (
     SENTENCEPIECE,
     holds_vocabulary,
@@ -32,6 +34,7 @@ class Listing:
     where: str
     sizes: Mapping[str, int]  # by path, with a slash after each subfolder
     read: Callable[[str], bytes]
+    read_part: Callable[[str, int, int], bytes] | None = None  # from a start, and of a length
 
 
 @dataclass(frozen=True)
@@ -58,12 +61,12 @@ class Selection:
         inner = {str(path.parent) for path in map(PurePosixPath, names) if holds_vocabulary(usual_name(path.name))}
         if inner := inner - {"."}:
             advice = f"There is one in the subfolder {first_few(map(repr, sorted(inner)), 5)}: load that."
-        elif any(name.lower().endswith(".gguf") for name in names):
-            advice = "A GGUF keeps its vocabulary in llama.cpp's own form. Load the model that it was converted from."
+        elif list_ggufs(names):
+            advice = "Unpack the GGUF, and load that."
         else:
             advice = (
                 "Give a tokenizer.json, a vocab.json with its merges.txt, a vocab.txt, a SentencePiece model, "
-                "a tekken.json or tiktoken ranks, or a folder or zip that holds one."
+                "a tekken.json or tiktoken ranks, a GGUF, or a folder or zip that holds one."
             )
         return ExplorerError(f"{self.listing.where} has no vocabulary that can be loaded. {held} {advice}")
 
@@ -71,6 +74,8 @@ class Selection:
 def select(listing: Listing) -> Selection:
     """Reads the files with the usual names, and looks into the others only if those are not enough."""
     names = usual_names(listing.sizes, listing.where)
+    if listing.read_part and not any(map(holds_vocabulary, names)) and (models := list_ggufs(listing.sizes)):
+        return select_gguf(listing, models[0], len(models) - 1)
     limits.UNPACKED.enforce(sum(listing.sizes[name] for name in names.values()), listing.where)
     files = _under_true_names({usual: listing.read(name) for usual, name in names.items()})
     if not _is_enough(files):
@@ -80,8 +85,20 @@ def select(listing: Listing) -> Selection:
     return Selection(listing, files, base_model=_base_model(listing))
 
 
+def select_gguf(listing: Listing, name: str, others: int = 0) -> Selection:
+    assert listing.read_part
+    files, notes = read_gguf(partial(listing.read_part, name), PurePosixPath(name).name)
+    if others:
+        notes.append(f"This is {name}. To load one of the {counted(others, 'other GGUF')} there, name its file.")
+    return Selection(listing, files, notes, file=name)
+
+
 def select_alone(listing: Listing, name: str | None) -> Selection | None:
     """Reads a file that was named, if it is a whole vocabulary that `select` would pass over."""
+    if name and is_gguf(name):
+        if name_first_part(name) not in listing.sizes:
+            raise ExplorerError(f"{listing.where} has no file {name_first_part(name)[:200]}. Check its list of files.")
+        return select_gguf(listing, name_first_part(name))
     if name not in listing.sizes or name is None or listing.sizes[name] > _LARGEST_SEARCHED:
         return None
     usual = usual_name(name)

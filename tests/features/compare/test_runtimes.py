@@ -8,6 +8,7 @@ import explorer
 from explorer.engines import pool
 from explorer.engines.programs import LLAMA_SERVER
 from explorer.formats.styles import byte_level
+from explorer.probing.conversations import CHATML, WITH_TOOLS
 
 pytestmark = pytest.mark.usefixtures("runtimes")
 SMOLLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -92,3 +93,45 @@ def test_llama_cpp_starts_on_a_build_that_refuses_no_mmap(runtimes, trained, tmp
         assert explorer.compare(trained("llama2"), "the ferry", ["llama.cpp", "fast"]).ok
     finally:
         pool.stop_workers()
+
+
+@pytest.mark.parametrize("engine", ["llama.cpp", "transformers.js"])
+def test_a_conversation_runs_with_its_tools_and_variables(trained, engine):
+    template = "{{ bos_token }}{{ tools[0].function.name }}{{ mood }}" + CHATML
+    tokenizer = trained("llama3").with_options(chat_template=template)
+    result = explorer.compare(
+        tokenizer, WITH_TOOLS.messages[:1], [engine, "fast"], tools=WITH_TOOLS.tools, variables={"mood": "glad"}
+    )
+    assert result.agree and result.text.startswith("<|begin_of_text|>weatherglad<|im_start|>user")
+
+
+def test_a_hunt_shows_where_the_prompts_part_and_the_fix_keeps_the_trained_one(trained):
+    template = CHATML + "{% if add_generation_prompt and enable_thinking %}<think>{% endif %}"
+    tokenizer = trained("gpt2").with_options(chat_template=template)
+    [example] = explorer.hunt(tokenizer, ["fast", "llama.cpp"]).examples
+    assert "enable_thinking=False" in example.causes[0].fix.description
+    result = explorer.compare(tokenizer, example.input.argument, ["fast", "llama.cpp"], **example.input.options)
+    assert "5-fast has nothing, and llama.cpp has `<think>`" in " ".join(str(result).split())
+
+
+def test_a_filter_that_fails_in_the_browser_is_named_and_mended(trained):
+    tokenizer = trained("gpt2").with_options(chat_template="{{ messages[0].name | trim }}" + CHATML)
+    result = explorer.compare(tokenizer, WITH_TOOLS.messages[:1], ["fast", "transformers.js"])
+    [cause] = result.causes
+    again = explorer.compare(cause.fix.tokenizer, WITH_TOOLS.messages[:1], ["fast", "transformers.js"])
+    assert cause.kind == "renderer-lacks-filter" and again.agree and again.text == result.text
+
+
+def test_texts_run_although_the_server_cannot_parse_the_template(trained):
+    tokenizer = trained("gpt2").with_options(chat_template="{% if %}")
+    assert explorer.compare(tokenizer, "The ferry", ["llama.cpp", "fast"]).agree
+
+
+def test_llama_cpp_is_not_blamed_where_transformers_departs_from_the_files(stock):
+    [cause] = explorer.compare(stock(SMOLLM), "x =  1", ["fast", "llama.cpp"]).causes
+    assert cause.kind == "file-pre-tokenizer-dropped" and cause.fix
+
+
+def test_a_word_that_was_added_as_special_is_hidden_in_generation(trained):
+    tokenizer = trained("gpt2").with_token("Deck 7B", special=True)
+    assert "--special" in explorer.compare(tokenizer, "The ferry has Deck 7B", ["fast", "llama.cpp"]).warnings[0]

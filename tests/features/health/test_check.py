@@ -497,7 +497,7 @@ def test_what_we_train_is_healthy(trained, style):
     ("name", "warnings"),
     [
         ("openai-community/gpt2", []),
-        ("facebook/bart-large-cnn", []),
+        ("facebook/bart-large-cnn", ["beyond-the-model", "length-limits-differ"]),
         ("google-bert/bert-base-uncased", []),
         ("google-t5/t5-small", []),
         (

@@ -14,6 +14,7 @@ from explorer.core import limits
 from explorer.tokenizer.snippets import explorer_lines
 from explorer.tokenizer.value import files_of
 from tests.features.export.hub_mock import WRITER, Repo, hub_in_use
+from tests.ggufs import write_gguf
 
 
 @pytest.fixture
@@ -53,15 +54,22 @@ def test_a_push_keeps_them_too(hub, trained):
         explorer.push(trained("llama2"), "me/tok/tree/main/text", engines=["fast"])
 
 
-def test_an_adapter_leads_to_its_base_and_a_gguf_is_named(hub, trained):
+def test_an_adapter_leads_to_its_base(hub, trained):
     config = json.dumps({"base_model_name_or_path": "me/tok"}).encode()
     hub.repos["me/lora"] = Repo(files={"adapter_config.json": config, "adapter_model.safetensors": b"\0"})
-    hub.repos["me/gguf"] = Repo(files={"q4.gguf": b"GGUF", "config.json": b'{"model_type": "llama"}'})
     loaded = explorer.load("me/lora")
     assert loaded == trained("bert") and "base model, me/tok" in loaded.notes[0]
-    with pytest.raises(ExplorerError, match=r"q4\.gguf.*converted from"):
-        explorer.load("me/gguf")
-    assert not any(path.endswith((".gguf", ".safetensors")) for path, _ in hub.requests)
+    assert not any(path.endswith(".safetensors") for path, _ in hub.requests)
+
+
+def test_a_gguf_is_read_by_range_and_never_downloaded(hub, trained, tmp_path):
+    data = write_gguf(trained("gpt2"), tmp_path / "a.gguf", pre="gpt-2").read_bytes() + bytes(20_000_000)
+    parts = {"q4/m-00001-of-00002.gguf": data, "q4/m-00002-of-00002.gguf": b"GGUF"}
+    hub.repos["me/gguf"] = Repo(files=parts | {"config.json": b'{"model_type": "llama"}'})
+    for address in ("me/gguf", "https://huggingface.co/me/gguf/blob/main/q4/m-00002-of-00002.gguf"):
+        assert explorer.load(address).encode("The ferry").ids == trained("gpt2").encode("The ferry").ids
+    assert sum(path.endswith(".gguf") for path, _ in hub.requests) == 2
+    assert not list((tmp_path / "hub-cache").rglob("*.gguf"))
 
 
 def test_a_vocabulary_under_its_own_classs_name_is_fetched(hub, trained, tmp_path):

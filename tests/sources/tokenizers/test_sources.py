@@ -74,9 +74,9 @@ def test_another_tokenizer_that_lies_in_a_folder_is_loaded_alone(trained, tmp_pa
     ],
 )
 def test_configs_with_no_vocabulary_are_refused(tmp_path, name):
-    write(tmp_path, {"tokenizer_config.json": {"tokenizer_class": name}, "model-q4.gguf": b"GGUF"})
+    write(tmp_path, {"tokenizer_config.json": {"tokenizer_class": name}, "model.onnx": b"x"})
     for source in (tmp_path, tmp_path / "tokenizer_config.json"):
-        with pytest.raises(ExplorerError, match=r"no vocabulary.*model-q4\.gguf.*converted from"):
+        with pytest.raises(ExplorerError, match=r"no vocabulary.*model\.onnx"):
             explorer.load(source)
 
 

@@ -141,7 +141,8 @@ def special_token_in_answer(chat: Chat, ids: Ids) -> Finding | None:
     )
 
 
-_CALL_WITH_A_STRING = {"type": "function", "function": {"name": "weather", "arguments": '{"city": "Oslo"}'}}
+_ENCODED_TWICE = json.dumps('{"city": "Oslo"}')  # a data set's arguments are decoded once as it is read
+_CALL_WITH_A_STRING = {"type": "function", "function": {"name": "weather", "arguments": _ENCODED_TWICE}}
 _WRITES_CALLS = CHATML.replace("message.content", "message.content + message.tool_calls | default('') | tojson")
 
 

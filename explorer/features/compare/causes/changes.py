@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
-from typing import Literal
+from typing import Any, Literal
 
 import regex
 
@@ -187,6 +187,23 @@ def _as_stated(label: str, rewrite: Callable[[Tokenizer], Tokenizer]) -> Change:
 
 def of_input(label: str, change: Callable[[Input], Input], cost: str = "") -> Change:
     return Change(label, lambda trial: replace(trial, input=change(trial.input)), cost, changes_input=True)
+
+
+def of_conversation(label: str, cost: str, variables: Json | None = None, **fields: Any) -> Change:
+    """Returns the change that gives a conversation these fields, and these further variables."""
+
+    def change(given: Input) -> Input:
+        own = given.variables | (variables or {})
+        return given if given.messages is None else replace(given, variables=own, **fields)
+
+    return of_input(label, change, cost)
+
+
+def rewrite_filter(template: str, name: str, replacement: str) -> Change:
+    """Returns the change that writes something else wherever the chat template uses that filter."""
+    edited = regex.sub(rf"\|\s*{name}\b", lambda _: replacement, template)
+    label = f"`{replacement}` in place of `| {name}`" if replacement else f"leaving out `| {name}`"
+    return _edit(f"{label} in the chat template", LoadOption("chat_template", edited), _EXPORT_IT)
 
 
 def _of_text(label: str, change: Callable[[str], str]) -> Change:

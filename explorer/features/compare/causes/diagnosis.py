@@ -180,7 +180,7 @@ class _Diagnosis:
         case = self._case(trial)
         narrowing = []
         with progress.phase("Searching for the cause") as advance:
-            for kind, hypothesis in propose(case, list_guesses(case)):
+            for kind, hypothesis in () if case.renderers_differ else propose(case, list_guesses(case)):
                 advance(0)
                 [change] = hypothesis.experiments
                 distance = self.distance(change.apply(trial))
@@ -207,7 +207,7 @@ class _Diagnosis:
         case = self._case(trial)
         rules = [rule for rule in CAUSES if self.aspect in rule.affects]
         found = [_Candidate(rule.code, hypothesis) for rule in rules for hypothesis in rule.hypotheses(case)]
-        found += starmap(_Candidate, propose(case, list_swaps(case)))
+        found += starmap(_Candidate, () if case.renderers_differ else propose(case, list_swaps(case)))
         return sorted(found, key=lambda candidate: CAUSES.by_code[candidate.kind].order)
 
     def _best_step(self, trial: Trial, candidates: list[_Candidate]) -> _Removal | None:

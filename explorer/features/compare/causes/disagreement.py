@@ -80,6 +80,12 @@ class Disagreement:
         pieces = first.pieces[start : start + 3] if is_inside_both else first.pieces[-2:]
         return quoted(b"".join(piece.data for piece in pieces).decode(errors="ignore"))
 
+    @property
+    def renderers_differ(self) -> bool:
+        """Tells whether a runtime's own renderer wrote another prompt, which no step of a tokenizer can account for."""
+        has_runtime = any(engine.program for engine in self.engines)
+        return has_runtime and self.trial.input.messages is not None and self.pair[0].text != self.pair[1].text
+
     def is_unmoved(self, encoding: Encoding, change: Change) -> bool:
         """Says whether this engine gives the same ids with that change."""
         after = self.runner.run(change.apply(self.trial), [self.engine_of(encoding)])

@@ -1,6 +1,6 @@
 """The causes of all differences among several engines, and of their warnings, each with its proven fix."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import NamedTuple
@@ -12,6 +12,7 @@ from explorer.core.inputs import Input
 from explorer.engines.engine import Engine
 from explorer.engines.table import find_engine
 from explorer.features.compare.causes.diagnosis import Conclusion, diagnose
+from explorer.features.compare.causes.failed_templates import explain_failed_filter
 from explorer.features.compare.causes.fixes import Fix, pass_gate, prove_fix
 from explorer.features.compare.causes.long_inputs import diagnose_passages
 from explorer.features.compare.causes.passages import is_long, passages
@@ -43,7 +44,8 @@ class Explanation(NamedTuple):
     warning_causes: list[Cause]  # each has the code of its warning as its kind
 
 
-def explain(trial: Trial, encodings: Iterable[Encoding]) -> Explanation:
+def explain(trial: Trial, encodings: Iterable[Encoding], failed_filters: Mapping[str, str] = {}) -> Explanation:
+    """`failed_filters` has, by engine, the filter on which the chat template failed there."""
     by_engine = {find_engine(encoding.engine): encoding for encoding in encodings}
     runner = TrialRunner(trial, by_engine)
     with progress.shown():
@@ -53,6 +55,10 @@ def explain(trial: Trial, encodings: Iterable[Encoding]) -> Explanation:
             for each in conclusions
             if not each.latent
         ]
+        for engine, name in failed_filters.items():
+            if found := explain_failed_filter(runner, find_engine(engine), name, by_engine):
+                fixes = (pass_gate(found, [change], by_engine, runner) for change in found.fixes)
+                causes.append(_as_cause(found, next(filter(None, fixes), None)))
         return Explanation(causes, list(_of_warnings(runner, by_engine)))
 
 

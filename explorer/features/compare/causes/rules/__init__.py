@@ -13,6 +13,7 @@ from explorer.features.compare.causes.rules import (  # noqa: F401 - each regist
     load_options,
     models,
     pipelines,
+    prompts,
     special_tokens,
     swap_kinds,
     transformers_js,

@@ -11,6 +11,7 @@ from explorer.core.encodings import Encoding
 from explorer.core.rules import Example
 from explorer.core.wording import listed, quoted
 from explorer.engines.protocol import GetPreset
+from explorer.engines.table import FILE
 from explorer.features.compare.causes.catalogue import CAUSES, LLAMA_CPP, Hypothesis
 from explorer.features.compare.causes.changes import normalize_text, set_option, set_stage, substitute
 from explorer.features.compare.causes.disagreement import Disagreement
@@ -40,7 +41,8 @@ _WORDPIECE_HABITS = {
 def preset_splits_otherwise(case: Disagreement, port: Encoding, other: Encoding) -> Iterator[Hypothesis]:
     """In place of a byte-level tokenizer's pre-tokenizer, llama.cpp runs one of a fixed list of presets."""
     preset = case.runner.client(case.trial, case.engine_of(port)).ask(GetPreset())
-    if preset:
+    in_file = case.runner.run(case.trial, [FILE])
+    if preset and not (in_file and in_file[0].ids == port.ids and not case.is_from(other, LLAMA_CPP)):
         # Where its patterns are not known here, any that llama.cpp has will show that the splitting is the cause.
         stage = pre_tokenizer_of(preset.name) or pre_tokenizer_of("gpt-2")
         how = "puts no space before a text" if prefix_space(case.file_stages) else "splits this text elsewhere"
