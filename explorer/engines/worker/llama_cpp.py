@@ -12,8 +12,10 @@ import secrets
 import socket
 import subprocess
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
@@ -36,27 +38,28 @@ from explorer.formats.presets import likeliest_first
 _HOST = "127.0.0.1"
 # The model is never run, so it gets as little of everything as it may.
 _SMALLEST = ("--no-warmup", "--ctx-size", "64", "--parallel", "1", "--threads", "1", "--n-gpu-layers", "0")
+_FOR_TEMPLATES = ("--jinja", "--no-prefill-assistant")  # or it would leave a last answer open, to go on with it
 _FIRST_PROBES = 500  # the presets are ranked on these, and only one that passes gets the rest
 _MOST_ENTRIES = 500
 _found: dict[int, Preset] = {}  # by the vocabulary and the pre-tokenizer, so that an added token starts no search
 
 
 class Server(Child):
-    def __init__(self, program: str, model: bytes, preset: str | None) -> None:
+    def __init__(self, program: str, model: bytes, preset: str | None, flags: Sequence[str] = ()) -> None:
         """Starts the server, and returns once it answers."""
         # Windows cannot remove a file that the server has mapped. There it goes with the worker's temporary folder.
         with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             path = Path(folder, "vocabulary.gguf")
             path.write_bytes(model)
-            self._start(program, path, preset)
+            self._start(program, path, preset, flags)
 
-    def _start(self, program: str, model: Path, preset: str | None) -> None:
+    def _start(self, program: str, model: Path, preset: str | None, flags: Sequence[str]) -> None:
         with socket.socket() as probe:
             probe.bind((_HOST, 0))
             port = probe.getsockname()[1]
         self._key = secrets.token_hex()  # or any web page that is open could call it
         command = [program, "--model", str(model), "--host", _HOST, "--port", str(port), *_SMALLEST]
-        command.append("--no-prefill-assistant")  # or it would leave a last answer open, to go on with it
+        command += flags
         if preset:
             command += ["--override-kv", f"tokenizer.ggml.pre=str:{preset}"]
         variables = {name: value for name, value in os.environ.items() if not name.startswith("LLAMA_")}
@@ -151,6 +154,7 @@ class LlamaCpp(Tokenizers):
         # The server does not start on a template that it cannot parse, and texts need none.
         templates = [key for key in header.raw if key.startswith(TEMPLATE)]
         self._model = plain = with_empty_model(header.with_fields_of(Header({}, {}), templates))
+        self._flags: Sequence[str] = ()
         self._has_template, self._template_failure, self.preset = bool(templates), "", None
         if own.exists() and header.get("model") == "gpt2":
             self.preset = Preset(self.settings["preset"] or header.get("pre", "default"), True, 1)
@@ -159,10 +163,10 @@ class LlamaCpp(Tokenizers):
             self.preset = _found[key] = _found.get(key) or self._find_preset(pipeline)
         if templates:
             try:
-                self._model = with_empty_model(header)
+                self._model, self._flags = with_empty_model(header), _FOR_TEMPLATES
                 self._own_server()
             except ExplorerError as error:
-                self._model, self._template_failure = plain, str(error)
+                self._model, self._flags, self._template_failure = plain, (), str(error)
         self._own_server()  # so that a file which it refuses fails as a load
         return self
 
@@ -170,7 +174,8 @@ class LlamaCpp(Tokenizers):
         return self._server(self.preset.name if self.preset else None)
 
     def _server(self, preset: str | None) -> Server:
-        return child.start_once((self._model, preset), lambda: Server(self.settings["program"], self._model, preset))
+        start = partial(Server, self.settings["program"], self._model, preset, self._flags)
+        return child.start_once((self._model, preset), start)
 
     def _find_preset(self, pipeline: Json) -> Preset:
         # No preset has a normalizer or knows a token's flags, so those are kept out of the choice.

@@ -179,7 +179,11 @@ def _verify_vocabulary(old: dict[str, str], new: dict[str, str]) -> Tally:
 
 def _describe_changes(old: dict[str, str], new: dict[str, str], *, with_values: bool) -> Iterator[str]:
     for name in old | new:
-        if name not in old or name not in new:
+        if old.get(name) == new.get(name):
+            continue
+        if with_values:
+            yield f"{name} from {old.get(name, 'none')} to {new.get(name, 'none')}"
+        elif name in old and name in new:
+            yield f"the content of {name}"
+        else:
             yield f"{name} is {'gone' if name in old else 'new'}"
-        elif old[name] != new[name]:
-            yield f"{name} from {old[name]} to {new[name]}" if with_values else f"the content of {name}"

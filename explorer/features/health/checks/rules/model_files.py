@@ -10,6 +10,7 @@ from explorer.features.embeddings import HOW_TO_FIT, model_size_of, why_unfit
 from explorer.features.health.checks.catalogue import CHECKS
 from explorer.features.health.checks.checked import CheckedTokenizer
 from explorer.formats.definition import EMBEDDING_MAP, MODEL_FILES
+from explorer.formats.gguf_header import GGUF_FILE
 from explorer.probing.conversations import TWO_EXCHANGES
 from explorer.probing.findings import Finding, Severity
 from explorer.tokenizer.special_ids import configured_ids, is_nested, named_ids, role_id, stop_tokens
@@ -58,7 +59,7 @@ def model_names_other_ids(checked: CheckedTokenizer) -> Finding | None:
     tokenizer = checked.tokenizer
     turn_ends = _unheeded_turn_ends(checked)
     mismatches = [each for file in MODEL_FILES for each in _mismatches(tokenizer, file, turn_ends)]
-    if not mismatches:
+    if not mismatches or GGUF_FILE in files_of(tokenizer):  # a GGUF has no such files to mend
         return None
     evidence = [
         f"In {each.file}, `{each.key}` is {named_ids(tokenizer, each.named) or 'not set'}, "
