@@ -49,7 +49,7 @@ def test_bad_arguments(folder, capsys):
 
 
 def test_a_fault_of_ours_is_no_verdict(folder, monkeypatch, capsys):
-    monkeypatch.setattr(check, "check", lambda *_: 1 / 0)
+    monkeypatch.setattr(check, "check", lambda *_, **__: 1 / 0)
     assert main(["check", folder, "--json"]) == 2
     assert "ZeroDivisionError" in json.loads(capsys.readouterr().out)["error"]
 

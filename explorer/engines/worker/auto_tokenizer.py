@@ -17,7 +17,7 @@ from explorer.core.inputs import Conversation, Input
 from explorer.core.setup import NewToken
 from explorer.engines.protocol import Source
 from explorer.engines.worker.adapter import Adapter, Output, as_given, model_unknown, read_json
-from explorer.engines.worker.templates import collect_arguments, render
+from explorer.engines.worker.templates import render
 
 _AUTO = "transformers.models.auto.tokenization_auto"
 # The attribute by which a class that is written in Python shows how it spells a space.
@@ -92,7 +92,7 @@ class Transformers(Adapter):
         if given.max_length is not None:
             options |= {"truncation": True, "max_length": given.max_length}
         if given.messages is not None:
-            apply = partial(self.native.apply_chat_template, **collect_arguments(given.conversation), **options)
+            apply = partial(self.native.apply_chat_template, **given.conversation.template_arguments, **options)
             if "return_dict" in signature(self.native.apply_chat_template).parameters:
                 return apply(list(given.messages), return_dict=True)
             return {"input_ids": apply(list(given.messages))}  # before 4.38

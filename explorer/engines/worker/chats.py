@@ -11,7 +11,7 @@ from explorer.engines.protocol import RenderChats, RenderedChat, RenderedChats
 from explorer.engines.wire import pack_numbers
 from explorer.engines.worker.adapter import Adapter
 from explorer.engines.worker.encoding import token_table
-from explorer.engines.worker.templates import TemplateTimeout, collect_arguments, render, render_batch, template_source
+from explorer.engines.worker.templates import TemplateTimeout, render, render_batch, template_source
 
 Rendered = tuple[Conversation, RenderedChat]
 Span = tuple[int, int]
@@ -69,7 +69,7 @@ def _encode(adapter: Adapter, alike: list[Rendered]) -> list[list[int]]:
     native, messages = adapter.native, [conversation.messages for conversation, _ in alike]
     wants_mask = adapter.backend is not None and has_generation_marks(template_source(adapter, first))
     if wants_mask:
-        answer = native.apply_chat_template(messages, return_assistant_tokens_mask=True, **collect_arguments(first))
+        answer = native.apply_chat_template(messages, return_assistant_tokens_mask=True, **first.template_arguments)
     else:  # the library's own next step, which spares it a second rendering
         texts = [chat.text for _, chat in alike]
         answer = native(texts, add_special_tokens=first.is_plain, return_attention_mask=False)
@@ -82,7 +82,7 @@ def _encode(adapter: Adapter, alike: list[Rendered]) -> list[list[int]]:
             if conversation.is_plain:  # a token that is put after the text has the offsets 0:0
                 offsets = list(accumulate(offsets, lambda last, own: own if own[1] else (last[1], last[1])))
             elif getattr(native, "sanitize_control_tokens", False) and not wants_mask:
-                ids = native.apply_chat_template(conversation.messages, **collect_arguments(conversation))["input_ids"]
+                ids = native.apply_chat_template(conversation.messages, **conversation.template_arguments)["input_ids"]
                 rows[number], offsets = ids, _align_offsets(rows[number], offsets, ids)
             chat.packed_offsets = pack_numbers(list(chain.from_iterable(offsets)))
         chat.packed_ids = pack_numbers(rows[number])

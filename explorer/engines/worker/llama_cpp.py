@@ -77,10 +77,9 @@ class Server(Child):
         return self._post("/detokenize", {"tokens": ids})["content"]
 
     def render(self, conversation: Conversation) -> str:
-        variables = {name: value for name, value in conversation.variables.items() if name != "strftime_now"}
         body = {"messages": conversation.messages, "add_generation_prompt": conversation.add_generation_prompt}
         body |= {"tools": conversation.tools} if conversation.tools else {}
-        return self._post("/apply-template", body | {"chat_template_kwargs": variables})["prompt"]
+        return self._post("/apply-template", body | {"chat_template_kwargs": conversation.variables})["prompt"]
 
     def _is_ready(self) -> bool:
         try:

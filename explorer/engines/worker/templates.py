@@ -4,11 +4,9 @@ import signal
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime
 from functools import partial
 
 from explorer.core import limits
-from explorer.core.encodings import Json
 from explorer.core.errors import ExplorerError, NotApplicable
 from explorer.core.inputs import Conversation, checked_text
 from explorer.core.wording import truncated
@@ -32,7 +30,7 @@ def render(adapter: Adapter, conversation: Conversation) -> str:
 def render_batch(adapter: Adapter, alike: list[Conversation]) -> list[str]:
     """Returns the texts of conversations that have the same options. Releases before 4.40 take only one."""
     source, messages = template_source(adapter, alike[0]), [each.messages for each in alike]
-    apply = partial(adapter.native.apply_chat_template, tokenize=False, **collect_arguments(alike[0]))
+    apply = partial(adapter.native.apply_chat_template, tokenize=False, **alike[0].template_arguments)
     try:
         with _time_limit():
             texts = apply(messages) if len(alike) > 1 else [apply(messages[0])]
@@ -43,14 +41,6 @@ def render_batch(adapter: Adapter, alike: list[Conversation]) -> list[str]:
         raise ExplorerError(f"The chat template fails with {reason}.{_line(source, error)}") from None
     limits.TEXT.enforce(max(map(len, texts)), "What the chat template wrote")
     return list(map(checked_text, texts))
-
-
-def collect_arguments(conversation: Conversation) -> Json:
-    """Returns the arguments of `apply_chat_template`. A date in `strftime_now` stops the template's clock there."""
-    arguments = conversation.template_arguments
-    if isinstance(date := arguments.get("strftime_now"), str):
-        arguments["strftime_now"] = lambda form: datetime.fromisoformat(date).strftime(form)
-    return arguments
 
 
 def template_source(adapter: Adapter, conversation: Conversation) -> str:

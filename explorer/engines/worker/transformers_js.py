@@ -85,8 +85,7 @@ class TransformersJs(Tokenizers):
         given = {role: self._config[role] for role in ROLES if self._config.get(role)}
         roles = {role: token["content"] if isinstance(token, dict) else token for role, token in given.items()}
         own = {"messages": conversation.messages, "tools": conversation.tools, "documents": None}
-        variables = {name: value for name, value in conversation.variables.items() if name != "strftime_now"}
-        context = own | {"add_generation_prompt": conversation.add_generation_prompt} | roles | variables
+        context = own | {"add_generation_prompt": conversation.add_generation_prompt} | roles | conversation.variables
         try:
             return self._ask("render", source, context).encode(errors="replace").decode()
         except ExplorerError as error:

@@ -4,7 +4,6 @@ import hashlib
 import heapq
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
@@ -29,7 +28,9 @@ MOST_HASHES = 10_000
 _IDS_IN_A_RANGE = 4096
 _LONGEST_PROBE = 100  # characters
 _AT_ONCE = 200
-_STOPPED_CLOCK = {"strftime_now": "2025-01-01T12:00:00"}  # or a template that writes the date would change each day
+_NEW_YEAR = {"%Y": "2025", "%m": "01", "%d": "01", "%b": "Jan", "%B": "January"}
+_STOPPED_CLOCK = "{%- macro strftime_now(form) %}{{- form"
+_STOPPED_CLOCK += "".join(f" | replace('{code}', '{text}')" for code, text in _NEW_YEAR.items()) + " -}}{% endmacro %}"
 
 
 class Fed(NamedTuple):
@@ -43,6 +44,19 @@ class Fed(NamedTuple):
 
 def _hash(value: object) -> str:
     return hashlib.sha256(json.dumps(value, default=str).encode()).hexdigest()[:12]
+
+
+def open_engine(tokenizer: Tokenizer, engine: str) -> Client:
+    """Returns the engine with the template's clock stopped, or a template that writes the date would change each day."""
+    template = profile_of(tokenizer).settings.get("chat_template")
+    if "strftime_now" not in str(template):
+        return client(tokenizer, engine)
+    if isinstance(template, dict):
+        return client(
+            tokenizer.with_options(chat_template={name: _STOPPED_CLOCK + each for name, each in template.items()}),
+            engine,
+        )
+    return client(tokenizer.with_options(chat_template=f"{_STOPPED_CLOCK}{template}"), engine)
 
 
 def describe_setting(tokenizer: Tokenizer, engine: Client) -> dict[str, str]:
@@ -121,7 +135,7 @@ def feed_chats(engine: Client, rows: Conversations, unreadable: list[str]) -> It
 def _as_input(conversation: Conversation) -> Input:
     if conversation.is_plain:
         return Input("".join(message["content"] for message in conversation.messages))
-    return replace(conversation, variables=_STOPPED_CLOCK | conversation.variables).as_input()
+    return conversation.as_input()
 
 
 def summarize(fed: Iterable[Fed]) -> Hashes:

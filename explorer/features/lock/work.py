@@ -24,7 +24,6 @@ from explorer.sources.conversations import Conversations, DataRows
 from explorer.sources.corpora import Corpus
 from explorer.sources.tokenizers import TokenizerSource, load
 from explorer.sources.types import CorpusSource
-from explorer.tokenizer.value import client
 
 _NOUNS = {"corpus": "document", "chats": "conversation"}
 
@@ -44,7 +43,7 @@ def lock(
     refuse_other_file(target)
     with progress.shown():
         loaded = load(tokenizer)
-        runner, notes = client(loaded, engine), list[str]()
+        runner, notes = recording.open_engine(loaded, engine), list[str]()
         setting = recording.describe_setting(loaded, runner)
         recorded = recording.record_probes(runner, recording.choose_probes(loaded))
         probes = [probe for probe, answer in recorded if not isinstance(answer, NotApplicable)]
@@ -71,7 +70,7 @@ def verify(
     locked = read_lock(target)
     with progress.shown():
         loaded = load(tokenizer)
-        runner, notes = client(loaded, engine), list[str]()
+        runner, notes = recording.open_engine(loaded, engine), list[str]()
         setting = recording.describe_setting(loaded, runner)
         tallies = {
             name: _verify_data(runner, fed, getattr(locked, name), _NOUNS[name], notes)

@@ -18,13 +18,13 @@ CHATS = [[{"role": "user", "content": text}] for text in CORPUS[-20:]]
 @pytest.fixture
 def tok(trained, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    return trained("gpt2").with_options(chat_template="{{ strftime_now('%Y %S %f') }}" + CHATML)
+    return trained("gpt2").with_options(chat_template="{{ strftime_now('%Y %b %f') }}" + CHATML)
 
 
 def test_only_a_change_of_the_ids_fails_and_locking_again_accepts_it(tok):
     explorer.lock(tok, "a.lock", CORPUS, CHATS)
     written = Path("a.lock").read_text()
-    assert "swordfish" not in written and len(written) < 80_000
+    assert "swordfish" not in written and len(written) < 80_000 and '"prompt": "2025 Jan' in written
 
     harmless = explorer.verify(tok.with_options(model_max_length=9999), "a.lock", CORPUS[::-1], CHATS)
     assert harmless.ok and not harmless.notes and "9999" in harmless.other_changes[0]

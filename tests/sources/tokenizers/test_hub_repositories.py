@@ -111,7 +111,7 @@ def test_a_stall_and_a_failure_of_xet(hub, monkeypatch):
     def fail(*_, **__):
         raise RuntimeError("Data processing error: CAS service error")
 
-    monkeypatch.setattr(huggingface_hub.HfApi, "hf_hub_download", fail)
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", fail)
     with pytest.raises(ExplorerError, match="HF_HUB_DISABLE_XET=1"):
         explorer.load("me/tok")
 
