@@ -47,7 +47,7 @@ def _hash(value: object) -> str:
 
 
 def open_engine(tokenizer: Tokenizer, engine: str) -> Client:
-    """Returns the engine with the template's clock stopped, or a template that writes the date would change each day."""
+    """Returns the engine with the template's clock stopped, or one that writes the date would change each day."""
     template = profile_of(tokenizer).settings.get("chat_template")
     if "strftime_now" not in str(template):
         return client(tokenizer, engine)

@@ -96,7 +96,9 @@ def test_a_token_that_takes_over_a_role_starts_from_its_row_and_stops_generation
             own = table[pieces].astype(np.float32)
             assert np.all((own.min(0) - 0.02 <= table[word]) & (table[word] <= own.max(0) + 0.02))
     assert json.loads((fitted.path / "generation_config.json").read_text())["eos_token_id"] == [end, 0]
-    assert fitted.needs_training and "needs training" in str(fitted) and "<table" in fitted._repr_html_()
+    assert (
+        fitted.needs_training and "needs training" in " ".join(str(fitted).split()) and "<table" in fitted._repr_html_()
+    )
 
 
 def test_a_renamed_token_keeps_its_row_after_an_export(save_model, tmp_path):
