@@ -23,20 +23,35 @@ def restart(trained):
         yield start
 
 
+def reload_and_settle(page, panel, text):
+    """Ends the page's streams, and waits for those of its start. If a restart breaks one, Gradio reloads the page."""
+    page.reload(wait_until="commit")
+    open_requests, quiet = set(), 0
+    page.on("request", lambda request: open_requests.add(request))
+    for ending in ("requestfinished", "requestfailed"):
+        page.on(ending, lambda request: open_requests.discard(request))
+    expect(page.locator(panel)).to_contain_text(text)
+    for _ in range(600):
+        page.wait_for_timeout(100)
+        quiet = 0 if open_requests else quiet + 1
+        if quiet == 20:
+            return
+    pytest.fail(f"The page still waits for {open_requests}.")
+
+
 def test_after_a_restart_an_open_page_acts_on_what_it_shows_or_on_nothing(restart, visit, trained, tmp_path):
     server = restart(tmp_path / "data")
     assert server.tokenizer == trained("gpt2")
     page = visit(server.url)
     upload(page, trained("bert"), tmp_path / "mine.json")
     mine = server.tokenizer
-    page.reload()  # which ends its streams. If a restart breaks one, Gradio reloads the page.
-    expect(page.locator("#chips .chip").first).to_contain_text("[CLS]")
-    page.wait_for_load_state("networkidle")
+    reload_and_settle(page, "#chips", "[CLS]")
 
     server = restart(tmp_path / "data")
     add_token(page, "<kept>")
     assert server.tokenizer == mine.with_token("<kept>")
     expect(page.locator("#details")).to_contain_text("<kept>")
+    reload_and_settle(page, "#details", "<kept>")
 
     server = restart(tmp_path / "another disk")
     enter(page, "Add a token", "<lost>")
