@@ -1,8 +1,9 @@
 """What a GGUF has otherwise than a right conversion of its source, and the flags of llama.cpp that make up for it."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 
 from explorer.core.files import Files
 from explorer.core.wording import counted, first_few, quoted
@@ -18,6 +19,7 @@ from explorer.tokenizer.value import Tokenizer, client, files_of, with_files
 
 _TYPES = dict(enumerate(("normal", "unknown", "control", "user-defined", "unused", "byte"), 1))
 _MOST_TEXTS = 100
+_IN_BRACKETS = re.compile(r"^▁(\[.+\])$")
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,8 @@ def _split_alike(first: str, second: str) -> bool:
 
 def _list_entries(header: Header) -> list[tuple[str, int]]:
     tokens = header.get("tokens")
+    if header.get("model") == "bert":  # older converters mark no word in brackets, and no text reaches one either way
+        tokens = [_IN_BRACKETS.sub(r"\1", token) for token in tokens]
     return list(zip(tokens, header.get("token_type") or [NORMAL] * len(tokens), strict=True))
 
 
@@ -130,11 +134,19 @@ def _compare_merges_and_scores(right: Header, found: Header) -> Iterator[Fault]:
             strict=False,
         )
         scored = [(token, own, other) for (token, kind), own, other in rows if kind == NORMAL]
-        if differing := [token for token, own, other in scored if abs(own - other) > 1e-4]:
+        if differing := _find_misscored(scored, by_order=right.get("model") == "llama"):
             sentence = f"It has another score for {counted(len(differing), 'token')}."
             if len({other for *_, other in scored}) == 1:
                 sentence = "All its tokens have one score, as when the converter finds no tokenizer.model."
             yield Fault(sentence, tuple(differing[:_MOST_TEXTS]))
+
+
+def _find_misscored(scored: list[tuple[str, float, float]], *, by_order: bool) -> list[str]:
+    """Returns the tokens whose second score is wrong. Those of a BPE only put its merges in order."""
+    if not by_order or len({other for *_, other in scored}) == 1:
+        return [token for token, own, other in scored if abs(own - other) > 1e-4]
+    ranked = sorted((each for each in scored if len(each[0]) > 1), key=lambda each: each[1:])
+    return [later[0] for earlier, later in pairwise(ranked) if later[2] < earlier[2]]
 
 
 def _compare_ends(source: Tokenizer, right: Header, found: Header) -> Iterator[Fault]:
@@ -150,6 +162,8 @@ def _compare_ends(source: Tokenizer, right: Header, found: Header) -> Iterator[F
             ]
             sentence = f"It {side} a text with {name(found, given)}, and the source with {name(right, wanted)}."
             yield Fault(sentence, overrides=tuple(overrides))
+    if right.get("model") == "bert":  # it generates nothing
+        return
     named = [right.get("eos_token_id")]
     for config in map(files_of(source).json, (GENERATION_CONFIG, MODEL_CONFIG)):
         named += ids if isinstance(ids := config.get("eos_token_id"), list) else [ids]

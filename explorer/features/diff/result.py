@@ -36,7 +36,7 @@ class Diff(Displayed):
     documents: int = 0
     affected_documents: int = 0
     notes: list[str] = field(default_factory=list)  # on how the corpus was read, and on what was not compared
-    is_conversion: bool = False  # one of them is a GGUF
+    is_conversion: bool = False  # just one of them is a GGUF
     remedy: str | None = None  # flags of llama-server with which that GGUF gives the right ids
 
     @property

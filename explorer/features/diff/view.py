@@ -28,8 +28,8 @@ def verdict(result: Diff) -> tuple[Tone, str]:
     opening = f"They differ in {counted(len(result.changes), 'way')}." if result.changes else "They differ."
     if result.is_conversion:
         opening = "The GGUF is no right conversion."
-        if not result.probes:
-            return "bad", opening
+    if not result.probes:
+        return "bad", opening
     aspects = list(dict.fromkeys(ASPECTS[example.aspect] for example in result.examples))
     if IDS not in aspects:
         others = f", but not the same {listed(each.noun for each in aspects)}" if aspects else ""

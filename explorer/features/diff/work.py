@@ -90,7 +90,7 @@ def _diff_conversion(old: Tokenizer, new: Tokenizer, corpus: Corpus | None) -> D
     header = header_of(converted)
     right = convert(source, like=header)
     faults = list(find_faults(source, header_of(right), header))
-    found = Diff(old, new, [fault.sentence for fault in faults], LLAMA_CPP.name, is_conversion=True)
+    found = Diff(old, new, [fault.sentence for fault in faults], LLAMA_CPP.name, is_conversion=not is_gguf(source))
     if not LLAMA_CPP.installed:
         return replace(found, notes=["Only the fields were compared, without the preset. The ids need llama-server."])
     spelling = profile_of(right).spelling

@@ -58,3 +58,17 @@ def test_scores_that_were_lost_with_the_model_file(trained, tmp_path):
         trained("llama2"), write_gguf(trained("llama2"), tmp_path / "model.gguf", scores=[-1000.0] * 600)
     )
     assert found.examples and "one score" in found.changes[0]
+
+
+def test_a_gguf_against_itself_is_not_called_a_right_conversion(source, tmp_path):
+    wrong = write_gguf(source, tmp_path / "model.gguf", pre="falcon")
+    assert str(explorer.diff(wrong, wrong)).startswith("✓ They are the same")
+
+
+@pytest.mark.parametrize("is_reordered", [False, True])
+def test_only_the_order_of_a_bpes_scores_counts(trained, tmp_path, is_reordered):
+    def change(fields):
+        fields["scores"] = [score * (-2.0 if is_reordered else 2.0) for score in fields["scores"]]
+
+    found = explorer.diff(trained("llama2"), write_gguf(trained("llama2"), tmp_path / "model.gguf", change))
+    assert found.same != is_reordered and bool(found.examples) == is_reordered
