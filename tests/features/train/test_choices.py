@@ -131,7 +131,7 @@ def test_the_warnings_name_just_the_libraries_that_fail(style, options, runtimes
     }
 
     def follows(tokenizer, engine):
-        text = "In 2024 The Ferry paid 720242025 for x2021"
+        text = "In 2024 The Ferry paid 720242025 for x2021 ﬁles"
         try:
             return tokenizer.encode(text, engine, False).ids == tokenizer.encode(text, "fast", False).ids
         except ExplorerError:
