@@ -97,11 +97,12 @@ def _diff_conversion(old: Tokenizer, new: Tokenizer, corpus: Corpus | None) -> D
     texts = [token_bytes(token, spelling).decode(errors="ignore") for fault in faults for token in fault.texts]
     engines = [client(each, LLAMA_CPP) for each in ((right, converted) if converted is new else (converted, right))]
     found = _with_examples(found, engines, texts, corpus)
-    if overrides := dict(override for fault in faults for override in fault.overrides):
+    if faults and all(fault.overrides for fault in faults):
+        overrides = dict(override for fault in faults for override in fault.overrides)
         mended = client(with_header(converted, header.with_values(overrides)), LLAMA_CPP)
         inputs = [*(example.input for example in found.examples), *input_probes(source)[::10]]
         is_cured = not survey([client(right, LLAMA_CPP), mended], inputs, [IDS], "Trying the remedy").counts[IDS]
-        if is_cured and all(fault.overrides for fault in faults):
+        if is_cured:
             return replace(found, remedy=write_flags(overrides))
     return found
 

@@ -34,12 +34,14 @@ def weigh_marks(done: Run, pipeline_with: Callable[[Json], Json], pipeline: Json
     worth = [
         f"{share:.0%} of the tokens{name_corpus(name)}" for name, share in savings.items() if share >= _WORTH_TELLING
     ]
+    if not worth:
+        return {}, []
     size = format_bytes(sum(len(text) for sample in done.sampler.kept for text in sample.copies))
     note = (
         f"Words are cut at their combining marks. Turn on {argument('join_marks')} to save a further "
-        f"{listed(worth or [''])}, as measured by learning both ways from {size} of the corpus."
+        f"{listed(worth)}, as measured by learning both ways from {size} of the corpus."
     )
-    return (savings, [note]) if worth else ({}, [])
+    return savings, [note]
 
 
 def _try_split(done: Run, pipeline_with: Callable[[Json], Json], split: Json) -> dict[str, int]:

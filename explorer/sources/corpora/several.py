@@ -20,13 +20,9 @@ def list_members(source: Any) -> list[Any]:
     """Returns the items of a list, each with the list's options for reading. Anything else is its own one member."""
     if isinstance(source, WithReading):
         return [replace(source, source=member) for member in list_members(source.source)]
-    return (
-        list(source.values())
-        if _is_dict_of_paths(source)
-        else list(source)
-        if isinstance(source, list | tuple)
-        else [source]
-    )
+    if _is_dict_of_paths(source):
+        return list(source.values())
+    return list(source) if isinstance(source, list | tuple) else [source]
 
 
 def name_members(members: list[Any]) -> list[str]:
