@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 
 from explorer.core.display import Displayed
 from explorer.core.encodings import Json, Kind, Spelling
-from explorer.core.wording import first_few
+from explorer.core.wording import first_few, listed
 from explorer.features.learner import RareTokens
 from explorer.probing.counting import Measurement
 from explorer.sources.corpora.several import ONLY
@@ -69,7 +69,11 @@ class MeasuredReport(TokenizerReport, Measurement):
 
 def _say_unknown(measured: Measurement) -> str:
     """An unknown token stands for any text, which makes a figure look better than it is."""
-    return f" with {measured.sample.unknown_rate:.0%} unknown" if measured.sample.unknown_rate >= 0.01 else ""
+    sides = {"": measured.sample, " before": measured.before}
+    shares = [
+        f"{own.unknown_rate:.0%} unknown{when}" for when, own in sides.items() if own and own.unknown_rate >= 0.01
+    ]
+    return f" with {listed(shares)}" if shares else ""
 
 
 def name_corpus(name: str) -> str:
