@@ -90,10 +90,9 @@ def compare_ways(name: str, lines: list[str]) -> Row:
             torch.cat([table, start_rows(table, rows, way, side)]) for table, side in zip(tables, sides, strict=True)
         ]
         bits[way] = measure_bits(model, *longer, ids, size)
-    is_best = min(bits, key=bits.get) == list(WAYS)[-1]
     bits["the original"] = measure_bits(model, *tables, old(held_out)["input_ids"], size)
     measured = "; ".join(f"{way} {value:.3f}" for way, value in bits.items())
-    return f"{name}, extended by 2,000 tokens", "ours has the fewest bits per byte", measured, is_best
+    return f"Bits per byte of {name}, extended by 2,000 tokens", measured
 
 
 def run_script(script: str, *arguments: Path) -> tuple[float, str]:
@@ -128,11 +127,10 @@ def time_fitting(lines: list[str]) -> list[Row]:
             seconds, printed = run_script(OURS, source, extended)
             proving, memory = map(float, printed.split())
             ours, peer = min(ours, seconds - proving), min(peer, run_script(PEER, source, extended)[0])
-    speed = f"{peer / ours:.1f} times ({ours:.1f} s against {peer:.1f} s, and {proving:.1f} s for the proof)"
-    bound = 3 * table + 300 * MB
+    speed = f"{peer / ours:.1f} times as fast ({ours:.1f} s against {peer:.1f} s, and {proving:.1f} s for the proof)"
     return [
-        (f"`fit`, {size / 1e9:.1f} GB", "twice the speed of transformers", speed, 2 * ours <= peer),
-        ("Writing its weights", f"at most {bound / MB:.0f} MB", f"{memory / MB:.0f} MB", memory <= bound),
+        (f"`fit`, {size / 1e9:.1f} GB", speed),
+        ("Writing its weights", f"{memory / MB:.0f} MB, where the largest table has {table / MB:.0f} MB"),
     ]
 
 

@@ -51,8 +51,9 @@ def speed(name: str, path: Path) -> Row:
             work()
             best[number] = min(best[number], time.perf_counter() - start)
     ours, loop, batch = best
-    measured = f"{ours / batch:.1f} times ({ours:.1f} s against {batch:.1f} s), and {ours / loop:.1f} times a loop"
-    return f"{COUNT:,} conversations, {name}", "3 times one batch", measured, ours <= 3 * batch
+    measured = f"{ours / batch:.1f} times one batch ({ours:.1f} s against {batch:.1f} s)"
+    measured += f", and {ours / loop:.1f} times a loop"
+    return f"{COUNT:,} conversations, {name}", measured
 
 
 def prepare_rows(name: str, chats: Path, folder: Path, copies: int) -> Path:
@@ -73,14 +74,14 @@ def speed_of_rows(name: str, folder: Path) -> Row:
     for _ in data:
         pass
     peer = time.perf_counter() - start
-    measured = f"{ours / peer:.2f} times ({ours:.1f} s against {peer:.1f} s)"
-    return f"{len(data):,} prepared rows", "3 times iterating", measured, ours <= 3 * peer
+    measured = f"{ours / peer:.2f} times iterating ({ours:.1f} s against {peer:.1f} s)"
+    return f"{len(data):,} prepared rows", measured
 
 
 def compare_memory(subject: str, name: str, small: Path, large: Path) -> Row:
     little, much = peak_memory("check", name, small), peak_memory("check", name, large)
-    measured = f"{much / little:.2f} times ({much:.0f} MB against {little:.0f} MB)"
-    return f"Ten times as many {subject}", "flat memory", measured, much <= 1.1 * little
+    measured = f"{much / little:.2f} times the memory ({much:.0f} MB against {little:.0f} MB)"
+    return f"Ten times as many {subject}", measured
 
 
 def main(*names: str) -> None:

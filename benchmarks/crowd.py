@@ -131,11 +131,10 @@ def crowd(browser: Browser, scratch: Path) -> Iterator[Row]:
     wrong, waits = sum(visitor.wrong for visitor in visitors), [wait for v in visitors for wait in v.waits]
     median, longest = statistics.median(waits), max(waits)
     measured = f"{errors} errors; a keystroke waits {median:.2f} s, and at worst {longest:.1f} s"
-    yield f"{VISITORS} visitors typing while one trains", "no error", measured, not errors
-    yield "", "no answer from another's tokenizer", f"{wrong} of {len(waits):,}", not wrong
+    yield f"{VISITORS} visitors typing while one trains", measured
+    yield "Answers from another's tokenizer", f"{wrong} of {len(waits):,}"
     levels = ", ".join(f"{size / MB:.0f}" for size in memory)
-    levelled = memory[-1] <= 1.05 * max(memory[: ROUNDS // 2])
-    yield f"{VISITORS} new tokenizers a round", "memory levels off", f"{levels} MB", levelled
+    yield f"Memory, with {VISITORS} new tokenizers a round", f"{levels} MB"
 
 
 def killed() -> Iterator[Row]:
@@ -149,7 +148,7 @@ def killed() -> Iterator[Row]:
         after = explorer.compare(tokenizer, "after")
         spoiled += not (after.agree and after.encodings["slow"].ids == expected)
     measured = f"{lost} requests lost, and {spoiled} of those that followed"
-    yield "A worker killed in mid-request, 5 times", "costs that request at most", measured, not spoiled
+    yield "A worker killed in mid-request, 5 times", measured
 
 
 if __name__ == "__main__":

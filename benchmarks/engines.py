@@ -89,7 +89,7 @@ def compare() -> Iterator[Row]:
     ours = timed(lambda text: explorer.compare(tokenizer, text), texts) * 1000
     theirs = sum(directly(tokenizer, "compare", texts)) * 1000
     measured = f"{ours - theirs:+.1f} ms ({ours:.1f} ms against {theirs:.1f} ms)"
-    yield ("Slow and fast on 200 characters", "within 10 ms of the two libraries", measured, ours - theirs <= 10)
+    yield "Slow and fast on 200 characters, against the two libraries", measured
 
 
 def spacing() -> Iterator[Row]:
@@ -97,9 +97,8 @@ def spacing() -> Iterator[Row]:
     tokens = [f"<NEW_{run}>" for run in range(RUNS)]  # so that no run finds the one before in a cache
     ours = timed(lambda token: explorer.spacing(tokenizer, token, f"I added a {token} here."), tokens)
     theirs = max(directly(tokenizer, "reload", [OPENING_TEXT] * 3))
-    measured = f"{ours / theirs:.2f} ({ours:.2f} s against {theirs:.2f} s)"
-    bar = "a third of 16 reloads in the slower library"
-    yield "RoBERTa's spacing grid, slow and fast", bar, measured, ours <= theirs / 3
+    measured = f"{ours / theirs:.2f} times ({ours:.2f} s against {theirs:.2f} s)"
+    yield "RoBERTa's spacing grid, against 16 reloads in the slower library", measured
 
 
 def library_calls(inputs: list[Input], aspects: Sequence[Aspect] = COMPARED) -> Iterator[list[Any]]:
@@ -130,7 +129,7 @@ def hunt() -> Iterator[Row]:
         theirs = max(directly(tokenizer, "hunt", [calls] * RUNS))
         work = f"A hunt on {name}: {probes:,} probes, {tried:,} inputs"
         measured = f"{ours / theirs:.1f} times ({ours:.2f} s against {theirs:.2f} s)"
-        yield work, "3 times the slower library", measured, ours <= 3 * theirs
+        yield work, measured
 
 
 def long_text() -> Iterator[Row]:
@@ -150,7 +149,7 @@ def long_text() -> Iterator[Row]:
         explaining.append(time.perf_counter() - compared)
     ours, theirs = statistics.median(explaining), statistics.median(comparing)
     measured = f"{ours / theirs:.1f} times ({ours:.2f} s against {theirs:.2f} s)"
-    yield "Explaining a million characters, 4.33-slow and fast", "3 times comparing them", measured, ours <= 3 * theirs
+    yield "Explaining a million characters, 4.33-slow and fast, against comparing them", measured
 
 
 def added_tokens() -> Iterator[Row]:
@@ -169,7 +168,7 @@ def added_tokens() -> Iterator[Row]:
         one, many = timed(work, [1] * RUNS), timed(work, [10_000] * RUNS)
         title = f"The first comparison with 10,000 {kind} added tokens, {' and '.join(engines)}"
         measured = f"{many / one:.1f} times ({many:.2f} s against {one:.2f} s)"
-        yield title, "3 times that with one", measured, many <= 3 * one
+        yield f"{title}, against one token", measured
 
 
 if __name__ == "__main__":

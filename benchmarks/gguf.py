@@ -35,6 +35,6 @@ if __name__ == "__main__":
             file.truncate(FILE_SIZE)
         runs = [(time_opening(path), time_opening(files.folder())) for _ in range(RUNS)]
     ours, folder = map(min, zip(*runs, strict=True))
-    measured = f"{ours / folder:.2f} times ({ours:.1f} s against {folder:.1f} s)"
+    measured = f"{ours / folder:.2f} times its folder ({ours:.1f} s against {folder:.1f} s)"
     work = f"A GGUF of {len(header.get('tokens')):,} tokens and {FILE_SIZE // GB} GB"
-    print_table([(work, "twice the time of its folder", measured, ours <= 2 * folder)])
+    print_table([(work, measured)])

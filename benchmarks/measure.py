@@ -8,6 +8,7 @@ is the peak of the resident sizes of a new process and its worker, added up.
 
 import sys
 import time
+from collections.abc import Iterator
 from itertools import cycle
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,6 +17,7 @@ import tokenizers
 
 import explorer
 from benchmarks.memory import peak_memory
+from benchmarks.table import Row, print_table
 from explorer.core import progress
 from explorer.core.wording import MB
 from explorer.engines.protocol import GetPipeline
@@ -54,9 +56,7 @@ def seconds(name: str, corpus: Path) -> tuple[float, float]:
     return min(ours), min(theirs)
 
 
-def main(folder: str, *names: str) -> None:
-    print("| Tokenizer | `measure`, 10 MB | `encode_batch` | Ratio | Memory, 10 MB | 100 MB | Ratio |")
-    print("|---|---|---|---|---|---|---|")
+def measuring(folder: str, *names: str) -> Iterator[Row]:
     with TemporaryDirectory() as scratch, progress.watched_by(lambda _: None):
         source = Path(folder, "corpus.txt")
         small = write_corpus(source, Path(scratch, "small.txt"), SIZE)
@@ -64,14 +64,11 @@ def main(folder: str, *names: str) -> None:
         for name in names or TOKENIZERS:
             ours, theirs = seconds(name, small)
             little, much = (peak_memory("measure", name, corpus) for corpus in (small, large))
-            print(
-                f"| {name} | {ours:.1f} s | {theirs:.1f} s | {ours / theirs:.2f} "
-                f"| {little:.0f} MB | {much:.0f} MB | {much / little:.2f} |",
-                flush=True,
-            )
+            speed = f"{ours / theirs:.2f} times ({ours:.1f} s against {theirs:.1f} s)"
+            yield name, f"{speed}; {little:.0f} MB, and {much:.0f} MB on ten times the text"
 
 
 if __name__ == "__main__":
     if len(sys.argv) < 2:
         sys.exit(__doc__)
-    main(*sys.argv[1:])
+    print_table(measuring(*sys.argv[1:]))

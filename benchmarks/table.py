@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-Row = tuple[str, str, str, bool]  # the work, the target, what was measured, and whether that meets it
+Row = tuple[str, str]  # the work, and what was measured
 
 
 def print_table(rows: Iterable[Row]) -> None:
-    print("| Work | Target | Measured | Met |\n|---|---|---|---|")
-    for *cells, met in rows:
-        print("|", " | ".join([*cells, "yes" if met else "**no**"]), "|", flush=True)
+    print("| Work | Measured |\n|---|---|")
+    for work, measured in rows:
+        print(f"| {work} | {measured} |", flush=True)

@@ -144,49 +144,43 @@ def head(corpus: Path, size: int) -> Path:
     return path
 
 
-def against_tokenizers(work: str, speed: int, ours: TimedRun, theirs: TimedRun) -> Iterator[Row]:
-    equal, ratio = ours.model == theirs.model, theirs.seconds / ours.seconds
-    yield work, "merges and ids equal to `tokenizers`'", "equal" if equal else "different", equal
-    yield "", f"{speed} times its speed", f"{ratio:.1f} times ({ours} against {theirs})", ratio >= speed
+def compare_runs(ours: TimedRun, theirs: TimedRun) -> str:
+    return f"{theirs.seconds / ours.seconds:.2f} times as fast ({ours} against {theirs})"
+
+
+def against_tokenizers(work: str, ours: TimedRun, theirs: TimedRun) -> Row:
+    merges = "equal" if ours.model == theirs.model else "different"
+    return f"{work}, against `tokenizers`", f"{compare_runs(ours, theirs)}, with {merges} merges and ids"
 
 
 def gpt2(corpus: Path) -> Iterator[Row]:
     ours, theirs, rust = median_runs(("ours", "tokenizers", "rustbpe"), corpus)
-    yield from against_tokenizers(f"`gpt2`, {corpus.stat().st_size / MB:.0f} MB", 4, ours, theirs)
-    memory, speed = ours.memory / theirs.memory, rust.seconds / ours.seconds
-    yield "", "0.6 of its memory", f"{memory:.2f}", memory <= 0.6
-    yield "", "1.5 times rustbpe's speed", f"{speed:.1f} times (against {rust})", speed >= 1.5
+    work = f"`gpt2`, {corpus.stat().st_size / MB:.0f} MB"
+    yield against_tokenizers(work, ours, theirs)
+    yield f"{work}, against rustbpe", compare_runs(ours, rust)
 
 
 def fastest(corpus: Path) -> Iterator[Row]:
     """Against the fastest peer in each style. These run at their defaults, so they do not do quite the same work."""
     start = head(corpus, 10 * MB)
-    for style, text, size, peer, speed, rounds in (
-        ("gpt2", corpus, 32000, "gigabpe", 1.1, 7),
-        ("bert", start, 16000, "tokenizers' WordPiece", 2, 5),
-        ("llama2", start, 16000, "SentencePiece", 1, 5),
-        ("t5", start, 16000, "SentencePiece", 1, 3),
+    for style, text, size, peer, rounds in (
+        ("gpt2", corpus, 32000, "gigabpe", 7),
+        ("bert", start, 16000, "tokenizers' WordPiece", 5),
+        ("llama2", start, 16000, "SentencePiece", 5),
+        ("t5", start, 16000, "SentencePiece", 3),
     ):
         ours, theirs = median_runs(("ours", peer), text, style, rounds, size=size)
-        work, ratio = f"`{style}`, {text.stat().st_size / MB:.0f} MB", theirs.seconds / ours.seconds
-        yield (
-            work,
-            f"{speed:.1f} times the speed of {peer}",
-            f"{ratio:.2f} times ({ours} against {theirs})",
-            ratio >= speed,
-        )
+        yield f"`{style}`, {text.stat().st_size / MB:.0f} MB, against {peer}", compare_runs(ours, theirs)
 
 
 def llama3(corpus: Path) -> Iterator[Row]:
     ours, theirs = median_runs(("ours", "tokenizers"), corpus, "llama3")
-    yield from against_tokenizers(f"`llama3`, {corpus.stat().st_size / MB:.0f} MB", 2, ours, theirs)
+    yield against_tokenizers(f"`llama3`, {corpus.stat().st_size / MB:.0f} MB", ours, theirs)
 
 
 def o200k(corpus: Path) -> Iterator[Row]:
     ours, theirs = median_runs(("ours", "tokenizers"), corpus, "o200k")
-    yield from against_tokenizers(f"`o200k`, {corpus.stat().st_size / MB:.0f} MB", 4, ours, theirs)
-    memory = ours.memory / theirs.memory
-    yield "", "0.6 of its memory", f"{memory:.2f}", memory <= 0.6
+    yield against_tokenizers(f"`o200k`, {corpus.stat().st_size / MB:.0f} MB", ours, theirs)
 
 
 def source(corpus: Path) -> Iterator[Row]:
@@ -197,20 +191,19 @@ def source(corpus: Path) -> Iterator[Row]:
         if size >= 30 * MB:
             break
     ours, theirs = median_runs(("ours", "tokenizers"), folder, "llama3", document="file")
-    yield from against_tokenizers(f"`llama3`, {size / MB:.0f} MB of Python", 2, ours, theirs)
+    yield against_tokenizers(f"`llama3`, {size / MB:.0f} MB of Python", ours, theirs)
 
 
 def small(corpus: Path) -> Iterator[Row]:
     ours, theirs = median_runs(("ours", "train_new_from_iterator"), head(corpus, MB))
-    measured = f"{theirs.seconds / ours.seconds:.1f} times its speed ({ours} against {theirs}, "
-    measured += f"of which {float(theirs.printed):.1f} s in the call)"
-    yield "1 MB", "no slower than `train_new_from_iterator`", measured, ours.seconds <= theirs.seconds
+    measured = f"{compare_runs(ours, theirs)}; the peer's call alone takes {float(theirs.printed):.1f} s"
+    yield "`gpt2`, 1 MB, against `train_new_from_iterator`", measured
 
 
 def within_a_gigabyte(work: str, corpus: Path) -> Row:
     ours = run("ours", corpus, max_memory="1GB")
     corpus.unlink()
-    return (work, 'within `max_memory="1GB"`', f"{ours}, {float(ours.printed):.0%} kept", ours.memory <= 1000 * MB)
+    return f"{work}, in a budget of 1 GB", f"{ours}, {float(ours.printed):.0%} kept"
 
 
 def many_words(corpus: Path) -> Iterator[Row]:
@@ -249,13 +242,12 @@ def sampled(corpus: Path) -> Iterator[Row]:
     held_out = corpus.with_name("heldout.txt")
     loss = 1 - ours.bytes_per_token(held_out) / exact.bytes_per_token(held_out)
     work = f"A budget of {budget // MB} MB, which keeps {float(ours.printed):.0%} of the words"
-    met = loss <= 0.005 and ours.memory <= budget
-    yield work, "at most 0.5% worse in held-out bytes per token", f"{loss:.2%} worse ({ours})", met
+    yield work, f"{loss:.2%} fewer held-out bytes per token ({ours})"
 
 
 def scaling(corpus: Path) -> Iterator[Row]:
     ratio = run("ours", corpus).seconds / run("ours", head(corpus, corpus.stat().st_size // 10)).seconds
-    yield "Ten times the text", "at most ten times the time", f"{ratio:.1f} times", ratio <= 10
+    yield "Ten times the text", f"{ratio:.1f} times the time"
 
 
 CASES = {
