@@ -16,21 +16,17 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     return "\n".join(f"| {' | '.join(map(str, row))} |" for row in (header, ["---"] * len(header), *rows))
 
 
-def causes(*aspects: str) -> str:
-    affecting = (rule for rule in CAUSES if any(aspect.name in aspects for aspect in rule.affects))
-    rules = sorted(affecting, key=lambda rule: rule.code)
+def causes() -> str:
     rows = []
-    for rule in rules:
-        engines = " or ".join(f"`{releases}`" for releases in rule.applies_to) or "any"
-        rows.append((f"`{rule.code}`", rule.summary, engines, ", ".join(rule.changed_in)))
-    return table(["Kind", "What happens", "Engines", "Changed in"], rows)
+    for rule in sorted(CAUSES, key=lambda rule: rule.code):
+        releases = f" ({', '.join(rule.changed_in)})" if rule.changed_in else ""
+        rows.append((f"`{rule.code}`", rule.summary + releases))
+    return table(["Kind", "What happens"], rows)
 
 
 def checks(rules: Iterable[Any]) -> str:
-    return table(
-        ["Code", "At worst", "Fault"],
-        ((f"`{rule.code}`", rule.at_worst or rule.severity, rule.summary) for rule in rules),
-    )
+    rows = ((f"`{rule.code}` ({rule.at_worst or rule.severity})", rule.summary) for rule in rules)
+    return table(["Code (at worst)", "Fault"], rows)
 
 
 def limits_table(hosted_only: bool) -> str:
@@ -43,24 +39,15 @@ def pages() -> dict[str, str]:
         "catalogue.md": f"""{_GENERATED}
 # Causes and checks
 
-`compare` names a cause by its kind once an experiment has confirmed it: see [comparing](comparing.md).
-`check` names a fault by its code: see [export](export.md). Neither changes between releases.
+[`compare`](api.md#compare) names a cause by its kind, and [`check`](api.md#check) names a fault by its code. Neither
+changes between releases.
 
-"Changed in" names each release of transformers in which the cause's own example gives another result than in the
-release before. Those were found by [bisecting](runtimes.md#which-release-changed-this) between nine releases from
-4.28.0 to 5.27.1. Another tokenizer class may have changed in another release.
+## Causes
 
-## Causes of different ids
+In brackets are the releases of transformers, from 4.28.0 to 5.27.1, in which the cause's own example changed. Another
+tokenizer class may have changed in another release.
 
-{causes("ids")}
-
-## Causes of different decoded text
-
-{causes("decoded")}
-
-## Causes of different type ids, offsets or word ids
-
-{causes("type_ids", "offsets", "word_ids")}
+{causes()}
 
 ## Health checks
 
@@ -68,7 +55,7 @@ release before. Those were found by [bisecting](runtimes.md#which-release-change
 
 ## Faults of a trainer's rows
 
-`check` counts these in [batches](chats.md#check-the-trainers-own-batches), and `show` warns of them.
+`check` counts these in [batches](inputs.md#batches), and `show` warns of them.
 
 {checks(ROW_FAULTS)}
 """,
@@ -78,7 +65,7 @@ release before. Those were found by [bisecting](runtimes.md#which-release-change
 A refusal is an `ExplorerError` that names its limit. Text length is that of one text to compare or trace;
 a corpus has no limit of its own. Unpacked size counts a tokenizer's own files, in a zip or not. Engine
 time and memory are for one request to one worker. Reader memory is for one corpus file, and
-[grows with its size](corpora.md#memory) unless the page is hosted.
+[grows with its size](inputs.md#memory) unless the page is hosted.
 
 {limits_table(hosted_only=False)}
 

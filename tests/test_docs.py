@@ -10,10 +10,10 @@ import pytest
 import explorer
 
 pytestmark = pytest.mark.every_probe
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).resolve().parents[1]
 PAGES = {
     path: path.read_text("utf-8")
-    for path in [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
+    for path in [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/**/*.md"))]
 }
 
 
@@ -59,8 +59,8 @@ def test_the_recipes_print_what_the_page_shows(page, tmp_path, monkeypatch, runt
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_find_their_headings(page):
     missing = []
-    for name, anchor in re.findall(r"\]\(([\w/]+\.md)?#([^)]+)\)", PAGES[page]):
-        target = page.parent / name if name else page
+    for name, anchor in re.findall(r"\]\(([\w./-]+\.md)?#([^)]+)\)", PAGES[page]):
+        target = (page.parent / name).resolve() if name else page
         if anchor not in anchors_of(PAGES[target]):
             missing.append(f"{name}#{anchor}")
     assert missing == []
