@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from explorer.features.lock import lock, verify
     from explorer.features.measure import measure
     from explorer.features.prune import prune
+    from explorer.features.report import report
     from explorer.features.side_by_side import side_by_side
     from explorer.features.spacing import spacing
     from explorer.features.trace import trace
@@ -55,6 +56,7 @@ _HOMES = {
     "preview_split": "features.train",
     "prune": "features.prune",
     "push": "features.export",
+    "report": "features.report",
     "show": "features.ids",
     "side_by_side": "features.side_by_side",
     "spacing": "features.spacing",

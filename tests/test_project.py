@@ -62,7 +62,8 @@ import explorer
 from explorer.page.layout import build_page
 from explorer.core.files import SAMPLE_CORPUS
 tok = explorer.train(SAMPLE_CORPUS, style="bart", vocab_size=300)
-build_page(None)
+from explorer.session.form import Form
+build_page(None, Form())
 explorer.widget(tok, engines=['fast'])
 print(explorer.__file__, explorer.compare(tok, "a b").agree, len(explorer.measure(tok).corpora), sep="|")
 """

@@ -8,74 +8,60 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from importlib import import_module
 
-from explorer.cli import (
-    app,
-    bisect,
-    chat,
-    check,
-    compare,
-    decode,
-    diff,
-    engines,
-    export,
-    extend,
-    fit,
-    hunt,
-    lock,
-    measure,
-    prune,
-    push,
-    shared,
-    train,
-    verify,
-)
+from explorer.cli import workers
 from explorer.core.display import without_controls
 from explorer.core.errors import ExplorerError
 from explorer.core.wording import labelled, truncated
 from explorer.engines.start import collection_slowed
 
 VERBS = (
-    app,
-    compare,
-    hunt,
-    bisect,
-    diff,
-    lock,
-    verify,
-    chat,
-    decode,
-    train,
-    prune,
-    extend,
-    fit,
-    check,
-    measure,
-    export,
-    push,
-    engines,
+    *("app", "train", "compare", "check", "export", "push", "hunt", "bisect", "diff", "lock", "verify"),
+    *("chat", "decode", "measure", "prune", "extend", "fit", "engines"),
 )
 _DEBUG = "TOKENIZER_EXPLORER_DEBUG"
+_GROUPS = ("positional arguments", "options", "output")  # these come first in a verb's help
 
 
-@collection_slowed()
-def main(argv: Sequence[str] | None = None) -> int:
+def _make_parser(names: Sequence[str]) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="tokenizer-explorer",
         description="Train, compare, explain and export Hugging Face tokenizers.",
         epilog="Exit status: 0 all is well, 1 a disagreement or a fault was found, 2 the job could not be done.",
     )
     verbs = parser.add_subparsers(required=True, metavar="VERB")
-    for verb in VERBS:
-        name = verb.__name__.rpartition(".")[2]
-        verb_parser = verbs.add_parser(name, help=verb.__doc__, description=verb.__doc__)
-        verb.configure(verb_parser)
-        verb_parser.set_defaults(run=verb.run)
+    for name in names:
+        verb = import_module(f"explorer.cli.{name}")
+        own = verbs.add_parser(name, help=verb.__doc__, description=verb.__doc__)
+        verb.configure(own)
+        own.set_defaults(run=verb.run)
+        _put_common_first(own)
+    return parser
+
+
+def _put_common_first(parser: argparse.ArgumentParser) -> None:
+    """Leaves the flags out of the usage line, and moves the groups of rare ones to the end of the help."""
+    positionals = argparse.HelpFormatter(parser.prog, width=200)
+    positionals.add_usage(None, [action for action in parser._actions if not action.option_strings], [], "")
+    parser.usage = f"{positionals.format_help().strip()} [options]"
+    parser._action_groups.sort(key=lambda group: _GROUPS.index(group.title) if group.title in _GROUPS else len(_GROUPS))
+
+
+@collection_slowed()
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    verb = [word for word in words[:1] if word in VERBS]
+    workers.start_for(words)
+    parser = _make_parser(verb or VERBS)  # only that verb's modules are imported, while the workers start
+    from explorer.cli import output, shared
+
     if isinstance(sys.stdout, io.TextIOWrapper):  # a console's encoding may lack ␣ and the text's own letters
         sys.stdout.reconfigure(errors="backslashreplace")
-    arguments = parser.parse_args(argv)
+    arguments = parser.parse_args(words)
     try:
         with labelled(shared.LABELS):
+            output.check_report_path(arguments)
             status = arguments.run(arguments)
         sys.stdout.flush()  # here, or a closed pipe would be found only at exit
         return status

@@ -3,7 +3,7 @@
 import argparse
 from dataclasses import replace
 
-from explorer.cli import shared
+from explorer.cli import output, shared
 from explorer.core.inputs import checked_conversation
 from explorer.features.chat import Templates, read_chat
 from explorer.session.conversation import typed_conversation
@@ -17,7 +17,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     shared.add_template_arguments(parser)
     parser.add_argument("--strict", action="store_true", help="exit with 1 on a warning too")
-    shared.add_json(parser)
+    output.add_output(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -26,5 +26,5 @@ def run(arguments: argparse.Namespace) -> int:
     checked = checked_conversation(given.messages, **given.options | typed)
     asked = replace(checked, unlearned=given.unlearned, is_plain=given.is_plain).with_defaults(given.variables)
     result = read_chat(Templates(shared.tokenizer_from(arguments)), asked)
-    shared.show(result, arguments)
+    output.show(arguments, result)
     return 1 if not result.ok or (arguments.strict and result.warnings) else 0

@@ -3,9 +3,9 @@
 import argparse
 from pathlib import Path
 
-from explorer.cli import shared
+from explorer.cli import output, shared
 from explorer.core.options import parse_variables
-from explorer.features.health import check
+from explorer.features.health import Health, check
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -21,7 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--max-length", type=int, metavar="TOKENS", help="where the training would cut them")
     parser.add_argument("--weights", action="store_true", help="read the embedding rows, to find untrained tokens")
     shared.add_reading(parser)
-    shared.add_json(parser)
+    output.add_output(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -31,5 +31,14 @@ def run(arguments: argparse.Namespace) -> int:
     health = check(
         tokenizer, chats, arguments.max_length, batches=batches, variables=variables, weights=arguments.weights
     )
-    shared.show(health, arguments)
+    output.show(arguments, health, next_step=_next_step(health, arguments))
     return 0 if health.ok else 1
+
+
+def _next_step(health: Health, arguments: argparse.Namespace) -> str:
+    repairs = {each.code: each.fix for each in health.findings if each.fix and each.severity != "note"}
+    if not repairs:
+        return ""
+    codes = [] if any(not fix.optional for fix in repairs.values()) else [next(iter(repairs))]
+    tokenizer, *edits = shared.name_tokenizer(arguments)
+    return f"write a repaired copy, with {output.command('export', tokenizer, 'repaired', *edits, '--repair', *codes)}"

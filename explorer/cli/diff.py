@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from explorer.cli import shared
+from explorer.cli import output, shared
 from explorer.features.diff import diff
 
 
@@ -12,10 +12,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("new", help="likewise")
     parser.add_argument("--corpus", nargs="+", type=Path, metavar="PATH", help="count your documents that change")
     shared.add_reading(parser)
-    shared.add_json(parser)
+    output.add_output(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     result = diff(arguments.old, arguments.new, shared.corpus_from(arguments.corpus, arguments))
-    shared.show(result, arguments)
+    output.show(arguments, result)
     return 0 if result.same else 1

@@ -3,7 +3,7 @@
 import argparse
 import json
 
-from explorer.cli import shared
+from explorer.cli import output
 from explorer.core.wording import format_bytes
 from explorer.engines import cache
 from explorer.engines.engine import Engine
@@ -15,7 +15,7 @@ from explorer.render.markup import text_table
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("action", nargs="?", choices=("list", "install", "remove"), default="list")
     parser.add_argument("names", nargs="*", metavar="ENGINE", help="which engines (default: all)")
-    shared.add_json(parser)
+    output.add_json(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:

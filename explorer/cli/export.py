@@ -5,9 +5,9 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from explorer.cli import shared
-from explorer.core.display import without_controls
-from explorer.features.export import Proof, export
+from explorer.cli import output, shared
+from explorer.core.display import as_summary, as_text, without_controls
+from explorer.features.export import Export, Proof, Pushed, export
 from explorer.features.health import check
 from explorer.probing.gate import source_to_write
 from explorer.tokenizer.rebuild import rebuild
@@ -35,7 +35,7 @@ def add_export_options(parser: argparse.ArgumentParser) -> None:
     shared.add_engines(parser, "the standard ones that are installed; all installs every one that can run here")
     parser.add_argument("--corpus", nargs="+", type=Path, metavar="PATH", help="prove it on your documents too")
     shared.add_reading(parser)
-    shared.add_json(parser)
+    output.add_output(parser)
 
 
 def export_options(arguments: argparse.Namespace) -> dict[str, Any]:
@@ -47,7 +47,7 @@ def export_options(arguments: argparse.Namespace) -> dict[str, Any]:
 
 
 def checked_tokenizer(arguments: argparse.Namespace) -> tuple[Tokenizer, bool]:
-    """Returns the tokenizer, repaired if asked, and whether its files will be free of errors. It prints the check."""
+    """Returns the tokenizer, repaired if asked, and whether its files will be free of errors. It prints any errors."""
     health = check(shared.tokenizer_from(arguments))
     if arguments.repair is not None:
         repaired = health.repaired(arguments.repair or None)
@@ -55,7 +55,8 @@ def checked_tokenizer(arguments: argparse.Namespace) -> tuple[Tokenizer, bool]:
             if note not in health.tokenizer.notes:
                 print(without_controls(note), file=sys.stderr)
         health = check(repaired)
-    print(health, end="\n\n", file=sys.stderr)
+    if arguments.details or not health.ok:
+        print(without_controls((as_text if arguments.details else as_summary)(health)), end="\n\n", file=sys.stderr)
     is_mended = not health.ok and check(rebuild(source_to_write(health.tokenizer))).ok
     if is_mended:
         print("The files that are written have none of these errors.", end="\n\n", file=sys.stderr)
@@ -68,8 +69,17 @@ def exit_status(is_healthy: bool, proof: Proof) -> int:
     return 0 if is_healthy and proof.ok else 1
 
 
+def describe_loading(result: Export | Pushed) -> str:
+    """Returns the next step after an export or a push."""
+    if isinstance(result, Pushed):
+        return next(f"load it with {line}" for line in result.snippet.splitlines() if "from_pretrained" in line)
+    if result.path.is_dir():
+        return f"load it with AutoTokenizer.from_pretrained({str(result.path)!r})"
+    return "unzip it, and give that folder to AutoTokenizer.from_pretrained"
+
+
 def run(arguments: argparse.Namespace) -> int:
     tokenizer, is_healthy = checked_tokenizer(arguments)
     result = export(tokenizer, arguments.path, **export_options(arguments))
-    shared.show(result, arguments)
+    output.show(arguments, result, next_step=describe_loading(result))
     return exit_status(is_healthy, result.proof)

@@ -16,7 +16,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     learning.add_settings(parser)
 
 
-def add_own_arguments(parser: argparse.ArgumentParser) -> None:
+def add_own_arguments(parser: argparse._ActionsContainer) -> None:
     parser.add_argument("--new-tokens", type=int, metavar="N", help="how many to learn in an extension (default: 1000)")
     parser.add_argument("--old-text", nargs="+", type=Path, metavar="PATH", help="text in the language that it knows")
 

@@ -2,7 +2,7 @@
 
 import argparse
 
-from explorer.cli import shared
+from explorer.cli import output, shared
 from explorer.features.fit import fit
 
 
@@ -14,11 +14,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--engine", help="one with PyTorch, such as python:.venv, to run both models in")
     parser.add_argument("--overwrite", action="store_true", help="replace a model that is there")
     shared.add_reading(parser)
-    shared.add_json(parser)
+    output.add_output(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     tokenizer, corpora = shared.tokenizer_from(arguments), shared.corpora_from(arguments.corpus, arguments)
     fitted = fit(arguments.model, tokenizer, arguments.folder, corpora, arguments.engine, arguments.overwrite)
-    shared.show(fitted, arguments)
+    output.show(arguments, fitted)
     return 0 if fitted.ok else 1

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from explorer.cli import shared
+from explorer.cli import output, shared
 from explorer.features.compare.hunt import hunt
 
 
@@ -14,13 +14,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     shared.add_reading(parser)
     parser.add_argument("--seed", type=int, default=0)
     shared.add_strict(parser)
-    shared.add_json(parser)
+    output.add_output(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     corpus = shared.corpus_from(arguments.corpus, arguments)
     result = hunt(shared.tokenizer_from(arguments), arguments.engines, corpus, arguments.seed)
-    shared.show(result, arguments)
+    output.show(arguments, result)
     if result.harms_model or (arguments.strict and result.differences):
         return 1
     return 0 if result.ok else 2

@@ -12,14 +12,15 @@ from explorer.core.typed import unescape
 
 def add_input(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("text", help="the text, or - to read it from standard input")
-    kinds = parser.add_mutually_exclusive_group()
+    group = parser.add_argument_group("the input")
+    kinds = group.add_mutually_exclusive_group()
     kinds.add_argument("--pair", metavar="TEXT", help="a second text")
     kinds.add_argument("--words", action="store_true", help="split the text at whitespace, and give a list of words")
     kinds.add_argument("--chat", action="store_true", help="read the text as a list of messages in JSON")
-    shared.add_template_arguments(parser)
-    parser.add_argument("--max-length", type=int, metavar="TOKENS", help="truncate to this many tokens")
-    parser.add_argument("--no-special-tokens", action="store_true", help="as add_special_tokens=False")
-    parser.add_argument("--escapes", action="store_true", help=r"read \n, \r or \u200b in the text and tokens")
+    group.add_argument("--max-length", type=int, metavar="TOKENS", help="truncate to this many tokens")
+    group.add_argument("--no-special-tokens", action="store_true", help="as add_special_tokens=False")
+    group.add_argument("--escapes", action="store_true", help=r"read \n, \r or \u200b in the text and tokens")
+    shared.add_template_arguments(group)
 
 
 def input_from(arguments: argparse.Namespace) -> Input:

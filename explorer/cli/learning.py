@@ -1,12 +1,11 @@
 """The arguments and output of the verbs that make a vocabulary from a corpus."""
 
 import argparse
-import json
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from explorer.cli import shared
+from explorer.cli import output, shared
 from explorer.core.errors import ExplorerError
 from explorer.core.files import user_path
 from explorer.features.export import Destination, export
@@ -18,8 +17,8 @@ SETTINGS = ("min_frequency", "max_token_length", "max_memory", "weights", "join_
 
 
 def add_corpus(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("corpus", nargs="*", type=Path, help="files or folders: text, tables, JSON, Parquet, Arrow")
     corpus = parser.add_argument_group("the corpus")
-    corpus.add_argument("corpus", nargs="*", type=Path, help="files or folders: text, tables, JSON, Parquet, Arrow")
     corpus.add_argument("--dataset", metavar="NAME", help="a Hub data set, streamed, in place of files")
     corpus.add_argument("--subset", help="the data set's subset")
     corpus.add_argument("--split", default="train", help="the data set's split (default: train)")
@@ -44,7 +43,7 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
 def add_output(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", type=Path, metavar="PATH", help="the folder or .zip to write")
     parser.add_argument("--overwrite", action="store_true", help="replace a tokenizer that is there")
-    shared.add_json(parser)
+    output.add_output(parser)
 
 
 def corpus_from(arguments: argparse.Namespace) -> CorpusSource:
@@ -69,14 +68,15 @@ def make_and_export(make: Callable[[], Tokenizer], arguments: argparse.Namespace
     Destination(user_path(arguments.output), arguments.overwrite).refuse_if_taken()  # before the long part
     tokenizer = make()
     written = export(tokenizer, arguments.output, overwrite=arguments.overwrite)
-    if arguments.json:
-        outcome = {
-            "vocab_size": tokenizer.vocab_size,
-            "notes": list(tokenizer.notes),
-            "report": tokenizer.report and tokenizer.report.to_dict(),
-            "export": written.to_dict(),
-        }
-        print(json.dumps(outcome, indent=2))
+    data = {
+        "vocab_size": tokenizer.vocab_size,
+        "notes": list(tokenizer.notes),
+        "report": tokenizer.report and tokenizer.report.to_dict(),
+        "export": written.to_dict(),
+    }
+    if model := getattr(arguments, "extend", None) or getattr(arguments, "prune", None):
+        step = f"write its model, with {output.command('fit', model, arguments.output, 'my-model')}"
     else:
-        print(f"{tokenizer}\n\n{written}")
+        step = f"compare slow and fast, with {output.command('compare', arguments.output, 'Hello, world!')}"
+    output.show(arguments, tokenizer, written, next_step=step, data=data)
     return 0 if written.ok else 1

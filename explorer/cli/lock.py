@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from explorer.cli import shared
+from explorer.cli import output, shared
 from explorer.features.lock import lock
 
 
@@ -15,7 +15,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--chats", nargs="+", type=Path, metavar="PATH", help="your conversations, likewise")
     parser.add_argument("--engine", default="fast", help="such as python:.venv, for your own environment")
     shared.add_reading(parser)
-    shared.add_json(parser)
+    output.add_output(parser)
 
 
 def collect(arguments: argparse.Namespace) -> list[Any]:
@@ -25,5 +25,6 @@ def collect(arguments: argparse.Namespace) -> list[Any]:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    shared.show(lock(*collect(arguments)), arguments)
+    step = "commit that file, and run the verb verify with the same arguments in CI"
+    output.show(arguments, lock(*collect(arguments)), next_step=step)
     return 0

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from explorer.cli import shared
+from explorer.cli import output, shared
 from explorer.core.files import explain_write_errors
 from explorer.core.wording import distinct
 from explorer.features.measure import PLOTS, Measurement, measure
@@ -23,7 +23,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--csv", type=Path, metavar="PATH", help="write the table")
     parser.add_argument("--plots", type=Path, metavar="FOLDER", help="write the three plots as PNG")
     parser.add_argument("--limit", type=int, default=512, help="the length limit to plot (default: 512)")
-    shared.add_json(parser)
+    output.add_output(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -31,7 +31,7 @@ def run(arguments: argparse.Namespace) -> int:
     name_by_path = {path: name for name, path in distinct(map(shared.split_name, arguments.corpus or [])).items()}
     reference = name_by_path.get(arguments.reference, arguments.reference)
     result = measure(arguments.tokenizers, shared.corpora_from(arguments.corpus, arguments), reference=reference)
-    shared.show(result, arguments)
+    output.show(arguments, result)
     if arguments.csv:
         result.to_csv(arguments.csv)
     if arguments.plots:

@@ -2,8 +2,8 @@
 
 import argparse
 
-from explorer.cli import shared
-from explorer.cli.export import add_export_options, checked_tokenizer, exit_status, export_options
+from explorer.cli import output, shared
+from explorer.cli.export import add_export_options, checked_tokenizer, describe_loading, exit_status, export_options
 from explorer.features.export import push
 
 
@@ -18,5 +18,5 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     tokenizer, is_healthy = checked_tokenizer(arguments)
     result = push(tokenizer, arguments.repo, private=not arguments.public, **export_options(arguments))
-    shared.show(result, arguments)
+    output.show(arguments, result, next_step=describe_loading(result))
     return exit_status(is_healthy, result.proof)

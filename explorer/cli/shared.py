@@ -1,13 +1,12 @@
 """The arguments and output that several verbs have in common."""
 
 import argparse
-import json
 import os
 import re
 import sys
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 from explorer.core.decoding import decoded
 from explorer.core.display import without_controls
@@ -54,10 +53,6 @@ LABELS = {name: "--" + name.replace("_", "-") for name in _NAMED_AS_IN_PYTHON} |
 }
 
 
-class JsonResult(Protocol):
-    def to_dict(self) -> Json: ...
-
-
 @dataclass
 class _TypedToken:
     content: str
@@ -93,9 +88,6 @@ class _SetFlags(argparse.Action):
 
 def add_tokenizer(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("tokenizer", help="a Hub name, a folder, a zip or a tokenizer file")
-    ranks = parser.add_argument_group("for tiktoken ranks")
-    ranks.add_argument("--pattern", metavar="REGEX", help=f"how text is split; or one of {', '.join(PATTERNS)}")
-    ranks.add_argument("--special", action="append", metavar="TOKEN[=ID]", help="one more special token")
     edits = parser.add_argument_group("edits to the tokenizer")
     edits.add_argument("--add", dest="tokens", action=_AddToken, default=[], metavar="TOKEN", help="add a token")
     edits.add_argument("--add-special", dest="tokens", action=_AddToken, metavar="TOKEN", help="add a special one")
@@ -107,6 +99,8 @@ def add_tokenizer(parser: argparse.ArgumentParser) -> None:
         "--rename", nargs=2, action="append", default=[], metavar=("TOKEN", "TEXT"), help="rename a spare token"
     )
     edits.add_argument("--chat-template", metavar="PATH", help="a file with the chat template to use")
+    edits.add_argument("--pattern", metavar="REGEX", help=f"for tiktoken ranks: a regex, or {', '.join(PATTERNS)}")
+    edits.add_argument("--special", action="append", metavar="TOKEN[=ID]", help="for those: one more special token")
 
 
 def tokenizer_from(arguments: argparse.Namespace) -> Tokenizer:
@@ -128,6 +122,19 @@ def tokenizer_from(arguments: argparse.Namespace) -> Tokenizer:
         content = unescape(token.content) if getattr(arguments, "escapes", False) else token.content
         tokenizer = tokenizer.with_token(content, token.special, **flags)
     return tokenizer
+
+
+def name_tokenizer(arguments: argparse.Namespace) -> list[str]:
+    """Returns the words that give the same tokenizer, with its edits, to another verb."""
+    words = [arguments.tokenizer]
+    for token in arguments.tokens:
+        content = unescape(token.content) if getattr(arguments, "escapes", False) else token.content
+        words.append(f"--add{'-special' if token.special else ''}={content}")
+        words += [f"--flags={','.join(token.flags)}"] if token.flags else []
+    words += [word for pair in arguments.rename for word in ("--rename", *pair)]
+    words += [f"--{name}={value}" for name in ("option", "special") for value in getattr(arguments, name) or []]
+    single = {"pattern": arguments.pattern, "chat-template": arguments.chat_template}
+    return words + [f"--{name}={value}" for name, value in single.items() if value]
 
 
 def typed_or_read(typed: str) -> str:
@@ -205,12 +212,12 @@ def split_name(typed: str) -> tuple[str, str]:
     return (name, path) if is_named else (Path(typed).name or typed, typed)
 
 
-def add_variables(parser: argparse.ArgumentParser) -> None:
+def add_variables(parser: argparse._ActionsContainer) -> None:
     about = "for the chat template, such as enable_thinking=false; repeat for more"
     parser.add_argument("--variable", action="append", default=[], metavar="NAME=VALUE", help=about)
 
 
-def add_template_arguments(parser: argparse.ArgumentParser) -> None:
+def add_template_arguments(parser: argparse._ActionsContainer) -> None:
     parser.add_argument("--tools", metavar="JSON", help="a list of JSON schemas, or a file that holds one")
     parser.add_argument("--generation-prompt", action="store_true", help="as add_generation_prompt=True")
     add_variables(parser)
@@ -230,12 +237,3 @@ def add_strict(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--strict", action="store_true", help="exit with 1 if any aspect differs, also one that no model is fed"
     )
-
-
-def add_json(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--json", action="store_true", help="print the result as JSON")
-
-
-def show(result: JsonResult, arguments: argparse.Namespace) -> None:
-    """Print a result's text form, or with --json its `to_dict()`."""
-    print(json.dumps(result.to_dict(), indent=2) if arguments.json else result)

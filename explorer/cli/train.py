@@ -2,7 +2,7 @@
 
 import argparse
 
-from explorer.cli import extend, learning, prune, shared
+from explorer.cli import extend, learning, output, prune
 from explorer.core.errors import ExplorerError
 from explorer.core.wording import listed
 from explorer.features.train import NORMALIZERS, preview_split, train
@@ -17,20 +17,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
         return [int(size) for size in typed.split(",")]
 
     learning.add_output(parser)
-    settings = parser.add_argument_group("the tokenizer")
-    kind = settings.add_mutually_exclusive_group()
+    kind = parser.add_mutually_exclusive_group()
     kind.add_argument("--style", help=f"{', '.join([*STYLES, *STYLE_ALIASES])} (default: gpt2)")
     kind.add_argument("--like", metavar="TOKENIZER", help="keep all of this one but its vocabulary")
     kind.add_argument("--extend", metavar="TOKENIZER", help="the same as the verb extend")
     kind.add_argument("--prune", metavar="TOKENIZER", help="the same as the verb prune")
-    size = settings.add_mutually_exclusive_group()
+    size = parser.add_mutually_exclusive_group()
     size.add_argument("--vocab-size", type=int, metavar="N", help="default: 32000, or the size of --like")
     size.add_argument("--sweep", type=sizes, metavar="A,B", help="measure these sizes, and recommend one")
-    settings.add_argument("--baseline", action="append", metavar="TOKENIZER", help="for --sweep: one to compare with")
-    settings.add_argument("--special", action="append", metavar="TOKEN", help="one more special token")
+    parser.add_argument("--baseline", action="append", metavar="TOKENIZER", help="for --sweep: one to compare with")
+    parser.add_argument("--special", action="append", metavar="TOKEN", help="one more special token")
     learning.add_corpus(parser)
     learning.add_settings(parser)
-    extend.add_own_arguments(parser)
+    extend.add_own_arguments(parser.add_argument_group("for --extend"))
 
     splitting = parser.add_argument_group("how text is split (default: as in the style)")
     splitting.add_argument("--digits", type=int, metavar="N", help="the most digits in a token")
@@ -46,13 +45,13 @@ def run(arguments: argparse.Namespace) -> int:
         return (extend if arguments.extend else prune).run(arguments)
     if arguments.preview is not None:
         splitting = learning.collect_given(arguments, (*_SPLITTING, "join_marks"))
-        shared.show(preview_split(arguments.preview, **splitting), arguments)
+        output.show(arguments, preview_split(arguments.preview, **splitting))
         return 0
     corpus = learning.corpus_from(arguments)
     options = learning.options_from(arguments, *_SPLITTING, *learning.SETTINGS, "vocab_size")
     options["special_tokens"] = arguments.special
     if arguments.sweep:
-        shared.show(sweep(corpus, sizes=arguments.sweep, baselines=arguments.baseline, **options), arguments)
+        output.show(arguments, sweep(corpus, sizes=arguments.sweep, baselines=arguments.baseline, **options))
         return 0
     return learning.make_and_export(lambda: train(corpus, **options), arguments)
 

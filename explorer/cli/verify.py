@@ -2,7 +2,7 @@
 
 import argparse
 
-from explorer.cli import lock, shared
+from explorer.cli import lock, output
 from explorer.features.lock import verify
 
 configure = lock.configure
@@ -10,5 +10,5 @@ configure = lock.configure
 
 def run(arguments: argparse.Namespace) -> int:
     result = verify(*lock.collect(arguments))
-    shared.show(result, arguments)
+    output.show(arguments, result)
     return 0 if result.ok else 1

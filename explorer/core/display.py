@@ -54,6 +54,12 @@ def as_text(result: object) -> str:
 
 
 @singledispatch
+def as_summary(result: object) -> str:
+    """Returns what a terminal shows unasked: the verdict, and what matters most."""
+    return as_text(result)
+
+
+@singledispatch
 def as_html(result: object) -> str | None:
     return None  # a notebook then shows the text
 

@@ -5,6 +5,7 @@ A new thread or process does not inherit them, so start a thread with `contextva
 messages in the calling process.
 """
 
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -60,6 +61,16 @@ def truncated(text: str, longest: int) -> str:
     'token…'
     """
     return text if len(text) <= longest else f"{text[:longest]}…"
+
+
+def first_sentence(text: str) -> str:
+    """Returns the text up to its first full stop that is not between backticks.
+
+    >>> first_sentence("It drops `a. B`. So what.")
+    'It drops `a. B`.'
+    """
+    ends = (end.start() for end in re.finditer(r"(?<=\.) (?=[A-Z`])", text))
+    return text[: next((end for end in ends if text.count("`", 0, end) % 2 == 0), None)]
 
 
 def first_few(items: Iterable[object], most: int, separator: str = " ") -> str:

@@ -1,6 +1,7 @@
 
 // The widget in the browser. The panels' script stands before this one.
 const PAUSE_MS = 300;
+const SILENCE_MS = 1500;
 const VIEWS = ["Compare", "Spacing", "Trace", "Chat"];
 const VERBATIM = 'spellcheck="false" autocorrect="off" autocapitalize="off" autocomplete="off"';
 const FRAME = `
@@ -16,6 +17,7 @@ const FRAME = `
     <label><input type="checkbox" name="add_special_tokens"> Add special tokens</label>
     <label><input type="checkbox" name="escapes"> Read escapes (\\n, \\u200b)</label>
   </div>
+  <p class="silence" role="status">The kernel has not answered. If it was restarted, run this cell again.</p>
   <div class="shows-view" data-panel="_first"></div>
   <div class="views">${VIEWS.map((view) => `<button type="button" value="${view}">${view}</button>`).join("")}</div>
   <div class="shows-view" data-panel="_status"></div>
@@ -29,7 +31,7 @@ function render({ model, el }) {
   el.dataset.lmSuppressShortcuts = "true";
   const field = (name) => el.querySelector(`[name=${name}]`);
 
-  let filled, view, pause;
+  let filled, view, pause, silence;
   let width = 100;
   let isAdding = false;
   let isAsking = false;
@@ -51,7 +53,13 @@ function render({ model, el }) {
   }
 
   function paused() {
-    model.send({ type: "_Paused", view, width });
+    ask({ type: "_Paused", view, width });
+  }
+
+  // What is on screen must not pass for the answer, if none comes.
+  function ask(message) {
+    silence ??= setTimeout(() => el.classList.add("unanswered"), SILENCE_MS);
+    model.send(message);
   }
 
   // One question at a time, so that a slow answer does not pile up keystrokes.
@@ -66,16 +74,20 @@ function render({ model, el }) {
 
   function sendFields() {
     const switches = { escapes: field("escapes").checked, add_special_tokens: field("add_special_tokens").checked };
-    model.send({ type: "_Typed", filled, text: field("text").value, ...switches });
+    ask({ type: "_Typed", filled, text: field("text").value, ...switches });
   }
 
   // An action may replace the text, so the kernel must first have all that was typed.
   function act(action) {
     if (isWaiting) sendFields();
-    model.send({ type: "_Acted", action });
+    ask({ type: "_Acted", action });
   }
 
-  model.on("msg:custom", ({ to }) => {
+  model.on("msg:custom", ({ to, file, text }) => {
+    clearTimeout(silence);
+    silence = undefined;
+    el.classList.remove("unanswered");
+    if (file) Object.assign(document.createElement("a"), { href: URL.createObjectURL(new Blob([text])), download: file }).click();
     // Only now does it take the picture's place. A notebook that was reopened has no kernel behind its widgets.
     if (!el.classList.contains("live")) {
       el.classList.add("live");

@@ -20,11 +20,13 @@ from explorer.core.errors import ExplorerError
 from explorer.core.inputs import Input, checked_text
 from explorer.engines.table import engine_names
 from explorer.panels import SCRIPT, STYLESHEET
-from explorer.panels.bench import bench_html, options_html
+from explorer.panels.bench import bench_html, options_html, stale_style
 from explorer.panels.jobs import job_html, running_html
 from explorer.panels.parts import failure_html
+from explorer.panels.shelf import shelf_html
 from explorer.panels.widget import VIEW, first_view, picture, second_view
-from explorer.session.actions import Cancel, from_json
+from explorer.session.actions import Cancel, Choose, from_json
+from explorer.session.exports import DOWNLOADS, file_to_download
 from explorer.session.fields import answering, without_surrogates
 from explorer.session.form import Form, form_for
 from explorer.session.jobs import POLL_SECONDS, Job
@@ -148,7 +150,11 @@ class Widget(anywidget.AnyWidget):
         action = None
         try:
             action = from_json(sent)
-            perform(self._session, action)
+            if isinstance(action, Choose) and action.value in DOWNLOADS:
+                path = file_to_download(self._session, action)
+                self.send({"file": path.name, "text": path.read_text("utf-8")})
+            else:
+                perform(self._session, action)
             self._refusal = ""
         except Exception as error:
             self._refusal = failure_html(error)
@@ -189,7 +195,7 @@ class Widget(anywidget.AnyWidget):
         session = self._session
         with self._drawing, self.hold_sync():
             state, form = session.state, session.state.form
-            self._bench = bench_html(session, state, f".{self._scope}")
+            self._bench = bench_html(session, state) + shelf_html(state) + stale_style(state, f".{self._scope}")
             self._options = options_html(state.current)
             self._fields = {
                 "filled": str(session.filled_at.get("form", 0)),
@@ -219,7 +225,9 @@ class Widget(anywidget.AnyWidget):
 def _mark_picture(bundle: dict[str, str], scope: str) -> dict[str, str]:
     if "text/html" not in bundle:
         return bundle
-    return bundle | {"text/html": f'<div class="{scope}-picture">{bundle["text/html"]}</div>'}
+    # With no kernel behind it, JupyterLab shows an error in the place of the live widget above.
+    dead = f".jp-OutputArea-child:has(+ * .{scope}-picture):not(:has(.explorer-widget)) {{ display: none }}"
+    return bundle | {"text/html": f'<div class="{scope}-picture"><style>{dead}</style>{bundle["text/html"]}</div>'}
 
 
 def widget(

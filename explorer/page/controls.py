@@ -1,13 +1,9 @@
-"""Panels, and controls that several tabs have."""
+"""Panels, and the kinds of control that several tabs have."""
 
 from pathlib import Path
 from typing import Any
 
 import gradio as gr
-
-from explorer.core import hosting
-from explorer.session.demos import OPENING_FORM
-from explorer.session.engines import limit_to_offer, listed_engines
 
 Trigger = Any  # such as `button.click`, which Gradio makes at run time
 QUIET: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "private"}
@@ -50,24 +46,3 @@ def text_box(value: str = "", **options: Any) -> gr.Textbox:
 def switch(label: str, value: bool = False, **options: Any) -> gr.Checkbox:
     """Returns a checkbox for a row with the class "switches"."""
     return gr.Checkbox(value, label=label, container=False, scale=0, **options)
-
-
-def raw_switch() -> gr.Checkbox:
-    return switch("Raw spelling (Ġ)")
-
-
-def escapes_switch() -> gr.Checkbox:
-    return switch(r"Read escapes (\n, \u200b)")
-
-
-def engine_picker(**options: Any) -> gr.Dropdown:
-    is_open = not hosting.is_hosted()
-    return gr.Dropdown(
-        [engine.name for engine in listed_engines()],
-        value=list(limit_to_offer(OPENING_FORM).engines),
-        multiselect=True,
-        allow_custom_value=True,  # `check_offered` judges them, in better words
-        label="Engines, or type a release such as 4.44.2-fast" if is_open else "Engines",
-        elem_classes="engines",
-        **options,
-    )

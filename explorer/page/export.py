@@ -1,30 +1,29 @@
-"""The Export tab: check, export with its proof, and push."""
+"""The Export tab: a zip with its proof, a folder, or a push."""
 
 import os
 from importlib.util import find_spec
-from typing import Any
 
 import gradio as gr
 
 from explorer.core import hosting
 from explorer.core.wording import listed
 from explorer.page.controls import QUIET, choosing_panel, panel, text_box
-from explorer.page.documents import build_document_fields
 from explorer.page.fields import Fields
-from explorer.page.inspect import build_health
 from explorer.page.page import Click, Page, Tab
-from explorer.render.markup import heading, muted, view
-from explorer.session.documents import Documents
+from explorer.render.markup import banner, view
+from explorer.session.documents import DATA, Documents
 from explorer.session.engines import listed_engines
 from explorer.session.exports import Destination, start_push, start_saving, start_zip
 from explorer.session.session import Session
 
+_INVITATION = (
+    "An export writes the files for every library, reloads them in each engine, and compares the ids on thousands of "
+    "texts and on your own data. You then get a zip."
+)
 _FORGET_TOKEN = """(html, token) => html.includes('class="pushed"') ? "" : token"""
 
 
 def build(page: Page, tab: Tab, fields: Fields) -> None:
-    panel(view(heading("Is it healthy?")))
-    build_health(page, tab, elem_id="export-health")
     _build_download(page, fields)
     if not hosting.is_hosted():
         _build_folder(page, fields)
@@ -32,27 +31,22 @@ def build(page: Page, tab: Tab, fields: Fields) -> None:
 
 
 def _build_download(page: Page, fields: Fields) -> None:
-    about = muted("Writes the files for every library, reloads them in each engine, and compares the encodings.")
-    panel(view(heading("Give me files that load"), about))
     with gr.Row(elem_classes="centred"):
-        start = gr.Button("Export and prove", variant="primary", size="md", scale=0, min_width=200)
+        start = gr.Button("Export and prove", variant="primary", size="md", scale=0, min_width=180)
         offered = [engine.name for engine in listed_engines() if engine.program]
         runtimes = gr.Checkbox(
             label=f"Prove it in {listed(offered or [''])} too", container=False, visible=bool(offered)
         )
+    panel(view(banner("neutral", _INVITATION)), elem_id="export-invitation")
     proof = page.build_job_panel("export", choosing_panel, elem_id="proof")
-    with gr.Accordion("Prove it on my own documents too", open=False) as fold:
-        documents = build_document_fields(page, fold.expand, "Documents", name="proven")
-    fields.remember("export", runtimes=runtimes, **documents.controls)
+    fields.remember("export", runtimes=runtimes)
 
-    def write(session: Session, shown: str, in_runtimes: bool, *reading: Any) -> None:
-        start_zip(session, shown, Documents(*reading), runtimes=in_runtimes)
+    def write(session: Session, shown: str, every_engine: bool) -> None:
+        data, in_runtimes = Documents.chosen(session.state).own, bool(session.state.choices.get("export.runtimes"))
+        start_zip(session, shown, data, every_engine=every_engine, runtimes=in_runtimes)
 
-    def write_with_every_engine(session: Session, click: Click, in_runtimes: bool, *reading: Any) -> None:
-        start_zip(session, click.choice.shown, Documents(*reading), every_engine=True, runtimes=in_runtimes)
-
-    page.act([start.click], write, [runtimes, *documents.inputs])
-    page.respond_to([proof.submit], write_with_every_engine, [runtimes, *documents.inputs])
+    fields.act([start.click], lambda session, click: write(session, click.shown, False), DATA, "export")
+    fields.act([proof.submit], lambda session, click: write(session, click.choice.shown, True), DATA, "export")
 
 
 def _build_folder(page: Page, fields: Fields) -> None:

@@ -1,14 +1,14 @@
 """The controls whose values the session holds. A reload restores them, and an action or its undo may set them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import gradio as gr
 
-from explorer.page.controls import changes, hidden
-from explorer.page.page import Page, Tab, Updates
+from explorer.page.controls import Trigger, changes, hidden
+from explorer.page.page import Click, Handler, Page, Tab, Updates
 from explorer.session.form import Form
 from explorer.session.session import Session
 from explorer.session.state import Choice
@@ -24,13 +24,23 @@ class Fields:
         self._choices: dict[str, Any] = {}
         self._tabs: dict[str, gr.Tabs] = {}
 
-    def remember(self, group: str, **controls: Any) -> None:
-        """Keeps each control's value as the choice `group.name`."""
-        self._remember({f"{group}.{name}": control for name, control in controls.items()})
+    def remember(self, group: str, triggers: Sequence[Trigger] = (), /, **controls: Any) -> None:
+        """Keeps each control's value as the choice `group.name`, at those triggers or else at any change."""
+        self._remember({f"{group}.{name}": control for name, control in controls.items()}, triggers)
+
+    def act(self, triggers: Sequence[Trigger], handler: Handler, *groups: str) -> None:
+        """Connects an action that reads those groups from the session. It first stores them, as they are on screen."""
+        controls = {name: each for name, each in self._choices.items() if name.partition(".")[0] in groups}
+
+        def store_and_act(session: Session, click: Click, filled: str, *values: Any) -> None:
+            _store(session, filled, dict(zip(controls, values, strict=True)))
+            handler(session, click)
+
+        self._page.respond_to(triggers, store_and_act, [self.filled, *controls.values()])
 
     def build_sub_tabs(self, name: str, views: Mapping[str, Callable[..., None]], within: Tab) -> None:
         """Builds a tab for each view. The open one is kept as the choice `name.view`."""
-        open_view = hidden(next(iter(views)))
+        open_view = self._page.open_view
         builders = {title: partial(build, self._page, fields=self) for title, build in views.items()}
         self.remember_tab(
             f"{name}.view", self._page.build_tabs(builders, open_view, within.refresh, elem_id=name), open_view
@@ -40,13 +50,12 @@ class Fields:
         self._tabs[name] = tabs
         self._remember({name: open_tab})
 
-    def _remember(self, controls: Mapping[str, Any]) -> None:
+    def _remember(self, controls: Mapping[str, Any], triggers: Sequence[Trigger] = ()) -> None:
         def choose(session: Session, filled: str, *values: Any) -> None:
-            chosen = zip(controls, map(_to_choice, values), strict=True)
-            session.choose({name: value for name, value in chosen if not session.has_set(name, filled)})
+            _store(session, filled, dict(zip(controls, values, strict=True)))
 
         self._choices |= controls
-        self._page.draw(changes(*controls.values()), choose, [self.filled, *controls.values()])
+        self._page.draw(triggers or changes(*controls.values()), choose, [self.filled, *controls.values()])
 
     @property
     def outputs(self) -> list[Any]:
@@ -64,6 +73,10 @@ class Fields:
                 if name in self._tabs:
                     updates[self._tabs[name]] = gr.Tabs(selected=updates[control])
         return updates
+
+
+def _store(session: Session, filled: str, values: Mapping[str, Any]) -> None:
+    session.choose({name: _to_choice(value) for name, value in values.items() if not session.has_set(name, filled)})
 
 
 def _to_choice(value: Any) -> Choice:

@@ -15,7 +15,7 @@ from explorer.core import hosting
 from explorer.core.errors import ExplorerError
 from explorer.core.wording import given
 from explorer.engines.start import collection_paused
-from explorer.session.demos import OPENING_FORM, opening_tokenizer
+from explorer.session.demos import OPENING_FORM, PLAIN_FORM, opening_tokenizer
 from explorer.session.engines import limit_to_offer
 from explorer.session.opening import Opening
 from explorer.session.sessions import Sessions
@@ -36,7 +36,7 @@ class Server:
 
     @property
     def tokenizer(self) -> Tokenizer:
-        """Returns the tokenizer on the bench, in the browser tab that was used last."""
+        """Returns the current tokenizer, in the browser tab that was used last."""
         return self._sessions.latest_tokenizer()
 
     def __repr__(self) -> str:
@@ -57,7 +57,7 @@ def launch(
     visitors count as strangers: they cannot name this machine's paths or use its Hub login. Any other page
     answers only this machine, and a notebook's proxy whose address ends with the secret that is printed.
 
-    The result's `.tokenizer` is the one on the page's bench. The first launch installs two older releases of
+    The result's `.tokenizer` is the page's current one. The first launch installs two older releases of
     transformers, in the background.
 
     >>> import explorer
@@ -73,9 +73,8 @@ def launch(
     host = host or os.environ.get("GRADIO_SERVER_NAME", "127.0.0.1")
     hosted = share or hosting.on_space() or not hosting.is_loopback(host)
     with hosting.serving(hosted=hosted):
-        opening = Opening(
-            lambda: Item.of(chosen or opening_tokenizer(), source=tokenizer), limit_to_offer(OPENING_FORM)
-        )
+        form = limit_to_offer(PLAIN_FORM if chosen else OPENING_FORM)
+        opening = Opening(lambda: Item.of(chosen or opening_tokenizer(), source=tokenizer), form)
         opening.prepare()
         sessions = Sessions(opening.item, opening.form, data_folder(), hosted=hosted, is_example=chosen is None)
         with collection_paused():
@@ -83,7 +82,7 @@ def launch(
             from explorer.page.layout import build_page
             from explorer.page.server import WebServer
 
-            blocks = build_page(sessions, digest_of(chosen) if chosen else "")
+            blocks = build_page(sessions, form, digest_of(chosen) if chosen else "")
         server = WebServer(blocks, host, port, hosted=hosted)
         stopped = threading.Event()
         threading.Thread(target=copy_context().run, args=(_keep_tidy, sessions, stopped), daemon=True).start()

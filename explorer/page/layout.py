@@ -1,6 +1,7 @@
 """The whole page, and what happens when it opens."""
 
 import json
+import time
 from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, wait
 from functools import partial
@@ -9,17 +10,16 @@ import gradio as gr
 import msgspec
 
 from explorer.core.errors import ExplorerError
-from explorer.page import api, bench, chat, compare, export, inspect, spacing, train
-from explorer.page.controls import QUIET, hidden, panel
+from explorer.page import api, bench, chat, compare, documents, export, inspect, spacing, text, train
+from explorer.page.controls import QUIET, changes, hidden, panel
 from explorer.page.fields import Fields
-from explorer.page.page import Click, Page, Updates
-from explorer.panels.jobs import job_html
-from explorer.panels.parts import DOWNLOAD, failure_html
-from explorer.render.markup import action, muted, tag, view
-from explorer.session.actions import Choose, OpenDemo
-from explorer.session.demos import DEMOS
-from explorer.session.exports import file_to_download
+from explorer.page.page import HEARTBEAT_SECONDS, Click, Page, Updates
+from explorer.panels.parts import failure_html
+from explorer.render.markup import folded, view
+from explorer.session.actions import Choose
+from explorer.session.exports import DOWNLOADS, file_to_download
 from explorer.session.fields import answering, without_surrogates
+from explorer.session.form import Form
 from explorer.session.jobs import POLL_SECONDS
 from explorer.session.links import is_link
 from explorer.session.loading import start_opening_link
@@ -27,16 +27,16 @@ from explorer.session.perform import perform
 from explorer.session.session import Session
 from explorer.session.sessions import Sessions
 
-_PURPOSE = "See where Hugging Face tokenizers disagree and why, try the fix, and export files that load."
-_TABS = {"Compare": compare, "Spacing": spacing, "Chat": chat, "Train": train, "Inspect": inspect, "Export": export}
+_TABS = {"Train": train, "Compare": compare, "Spacing": spacing, "Chat": chat, "Inspect": inspect, "Export": export}
 _HOUR = 3600
 _WATCH_WIDTH = """listen(element, sendAction);
-watchWidth(element, (width) => fieldValue("key") && trigger("input", { width }))"""
+watchWidth(document.querySelector("#views"), (width) => fieldValue("key") && trigger("input", { width }))"""
 _SAVE = """(file) => {
   const href = file?.url.slice(file.url.indexOf("gradio_api/"));  // relative, to stay behind a proxy and its secret
   if (file) Object.assign(document.createElement("a"), { href, download: file.orig_name }).click();
   return null;
 }"""
+_NAME_VIEW = """(tab, view) => { document.body.dataset.view = tab === "Inspect" ? view : tab }"""
 _RUNNING = "running"
 
 
@@ -49,15 +49,17 @@ class Arrival(msgspec.Struct):
     fragment: str
 
 
-def build_page(sessions: Sessions, scope: str = "") -> gr.Blocks:
+def build_page(sessions: Sessions, opening: Form, scope: str = "") -> gr.Blocks:
     """Returns the page. A browser tab has a session for each `scope`, so a launch on another tokenizer shows it."""
     with gr.Blocks(title="Tokenizer Explorer", analytics_enabled=False, delete_cache=(_HOUR // 6, _HOUR)) as blocks:
         page = Page(sessions)
         fields = Fields(page)
-        _build_header(page)
-        bench.build(page)
-        builders = {name: partial(module.build, page, fields=fields) for name, module in _TABS.items()}
-        fields.remember_tab("tab", page.build_tabs(builders, page.open_tab, page.stamp.change), page.open_tab)
+        bench.build_bar(page)
+        with gr.Row(elem_id="columns"):
+            with gr.Column(elem_id="inputs", scale=0, min_width=320):
+                _build_inputs(page, fields, opening)
+            with gr.Column(elem_id="views", min_width=320):
+                _build_views(page, fields)
         page.draw([page.filled_at.change], fields.refill, [fields.filled], fields.outputs)
         _build_actions(page)
         _follow_jobs(page)
@@ -66,21 +68,30 @@ def build_page(sessions: Sessions, scope: str = "") -> gr.Blocks:
     return blocks
 
 
-def _build_header(page: Page) -> None:
-    examples = (action(demo.title, OpenDemo("", demo.title).to_json()) for demo in DEMOS)
-    heading = tag("h1", "Tokenizer Explorer"), tag("p", _PURPOSE, class_="purpose")
-    content = view(*heading, tag("div", muted("Examples:"), *examples, class_="line examples"))
-    header = panel(content, on_load=_WATCH_WIDTH)
-    page.build_job_panel("example", elem_id="example")
+def _build_inputs(page: Page, fields: Fields, opening: Form) -> None:
+    """Builds what is chosen once for all views. On a narrow screen, page.css folds all but the text away."""
+    panel(view(folded("Tokenizer, engines and data")), elem_id="unfold")
+    bench.build_fields(page)
+    bench.build_load_options(page)
+    text.build(page, fields, opening)
+    with gr.Column(elem_id="data-fields", elem_classes="secondary"):
+        documents.build(page, fields)
+        page.shelf.render()
 
-    def resize(session: Session, click: Click) -> Updates | None:
+
+def _build_views(page: Page, fields: Fields) -> None:
+    ruler = page.build_job_panel("example", on_load=_WATCH_WIDTH, elem_id="example")
+    page.build_job_panel("load", elem_id="loading")
+    builders = {name: partial(module.build, page, fields=fields) for name, module in _TABS.items()}
+    fields.remember_tab("tab", page.build_tabs(builders, page.open_tab, page.stamp.change), page.open_tab)
+    gr.on(changes(page.open_tab, page.open_view), None, [page.open_tab, page.open_view], js=_NAME_VIEW, **QUIET)
+
+    def resize(session: Session, click: Click) -> None:
         width, before = int(click.event.width), session.state.choices.get("width")
-        if isinstance(before, int) and abs(width - before) <= 2:
-            return None
-        session.choose({"width": width})
-        return page.sync(session, "")
+        if not isinstance(before, int) or abs(width - before) > 2:
+            session.choose({"width": width})
 
-    page.respond_to([header.input], resize, outputs=[page.stamp])
+    page.respond_to([ruler.input], resize)
 
 
 def _build_actions(page: Page) -> None:
@@ -88,7 +99,7 @@ def _build_actions(page: Page) -> None:
 
     def act(session: Session, click: Click) -> Updates | None:
         action = click.action
-        if isinstance(action, Choose) and action.value == DOWNLOAD:
+        if isinstance(action, Choose) and action.value in DOWNLOADS:
             return {download: str(file_to_download(session, action))}
         perform(session, action)
         return page.sync(session, "") if isinstance(action, Choose) else None
@@ -122,7 +133,6 @@ def _build_opening(blocks: gr.Blocks, page: Page, scope: str) -> None:
 def _follow_jobs(page: Page) -> None:
     """Shows the session's jobs. One stream follows them all, and a page that was reloaded picks them up again."""
     followed = hidden("{}")  # by place, the id of the job whose outcome is on screen
-    places = set(page.job_panels.values())
 
     def follow(key: str, stamp: str, on_screen: str) -> Iterator[Updates]:
         shown: dict[str, str] = json.loads(on_screen)
@@ -132,21 +142,24 @@ def _follow_jobs(page: Page) -> None:
             yield dict.fromkeys(page.job_panels, "")
             return
         all_synced: Updates = {}
+        sent_at = 0.0
         while True:
-            jobs = {place: job for place, job in list(session.jobs.items()) if place in places}
-            now = {place: job.id if job.outcome.done() else _RUNNING for place, job in jobs.items()}
+            jobs = page.find_jobs(session)
+            now = {place: job.id if job.outcome.done() else f"{job.id} {_RUNNING}" for place, job in jobs.items()}
             with answering():
                 updates: Updates = {
-                    output: job_html(jobs[place], session.state) if place in jobs else ""
-                    for output, place in page.job_panels.items()
-                    if now.get(place) == _RUNNING or now.get(place) != shown.get(place)
+                    output: draw(jobs[place], session.state) if place in jobs else ""
+                    for output, (place, draw) in page.job_panels.items()
+                    if now.get(place) != shown.get(place)
                 }
-            synced = page.sync(session, stamp)
+            synced = page.sync(session, stamp) if updates or not page.is_current(session, stamp) else {}
             all_synced |= synced
             stamp, shown = synced.get(page.stamp, stamp), now
-            running = [jobs[place].outcome for place in now if now[place] == _RUNNING]
-            # The last message is the event's result, so it also has a change that came just before a job ended.
-            yield without_surrogates(updates | (synced if running else all_synced) | {followed: json.dumps(now)})
+            running = [jobs[place].outcome for place in now if now[place].endswith(_RUNNING)]
+            if synced or not running or time.monotonic() - sent_at > HEARTBEAT_SECONDS:
+                # The last message is the event's result, so it also has a change that came just before a job ended.
+                yield without_surrogates(updates | (synced if running else all_synced) | {followed: json.dumps(now)})
+                sent_at = time.monotonic()
             if not running:
                 return
             wait(running, POLL_SECONDS, FIRST_COMPLETED)

@@ -3,11 +3,13 @@
 // One panel, the toast, passes every action on to the server.
 function sendAction(action) {
   dispatchEvent(new CustomEvent("explorer-action", { detail: action }));
+  const { type, tab } = JSON.parse(action);
+  if (type === "OpenView") document.querySelector(`#views [role=tab][data-tab-id="${tab}"]`)?.focus();
 }
 
 function sendChoice(action, trigger) {
   const { type, value } = JSON.parse(action);
-  if (type === "Choose" && value !== "download") trigger("submit", { action });
+  if (type === "Choose" && !["download", "report"].includes(value)) trigger("submit", { action });
   else sendAction(action);
 }
 
@@ -18,6 +20,7 @@ function fieldValue(id) {
 // sessionStorage outlives a reload, and is this browser tab's alone. But a duplicated tab gets a copy of it,
 // which it can tell by the mark that an open page leaves there.
 function arrive(scope) {
+  document.body.dataset.view ??= "Compare";
   const isCopy = "explorerIsOpen" in sessionStorage;
   const mark = () => (sessionStorage.explorerIsOpen = "yes");
   mark();
@@ -26,7 +29,7 @@ function arrive(scope) {
   const fragment = location.hash;
   onhashchange = () => location.hash && location.reload();
   if (fragment) history.replaceState(null, "", location.pathname + location.search);
-  const width = charactersIn(document.querySelector("#bench"));
+  const width = charactersIn(document.querySelector("#views"));
   return JSON.stringify({ key: sessionStorage[`explorerVisit ${scope}`] ?? "", is_copy: isCopy, width, fragment });
 }
 

@@ -8,29 +8,39 @@ import secrets
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import wait
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import gradio as gr
 from gradio.blocks import Block
 
+from explorer.core.errors import ExplorerError
 from explorer.page.controls import QUIET, Trigger, hidden, panel, read_script
-from explorer.panels.bench import bench_html
-from explorer.panels.jobs import running_html
+from explorer.panels.bench import bench_html, stale_style
+from explorer.panels.jobs import job_html, running_html
 from explorer.panels.parts import failure_html, waiting_html
+from explorer.panels.shelf import shelf_html
 from explorer.render.markup import tag
 from explorer.session.actions import AnyAction, Choose, from_json
 from explorer.session.fields import answering, refuse_surrogates, without_surrogates
-from explorer.session.jobs import POLL_SECONDS
+from explorer.session.inputs import fingerprint
+from explorer.session.jobs import POLL_SECONDS, Job
 from explorer.session.session import Session, Stale
 from explorer.session.sessions import Sessions
+from explorer.session.state import State
 
+HEARTBEAT_SECONDS = 10  # a stream that sends nothing would not learn that its browser has gone
 Handler = Callable[..., Any]
 Updates = dict[Block, Any]  # a new value for each of some components
 
 
 @dataclass(frozen=True)
 class Tab:
-    refresh: Trigger  # this tab is open, and the session has changed since it was last drawn
+    refresh: Trigger  # this tab is open, and the session or its inputs have changed since it was last drawn
+
+
+class JobPanel(NamedTuple):
+    place: str  # of the job that it shows
+    draw: Callable[[Job, State], str]
 
 
 class Page:
@@ -38,20 +48,23 @@ class Page:
         self.sessions = sessions
         self.key = hidden(elem_id="key")
         # These say what the screen has of the session. `sync` sets them, and their changes set off the rest.
-        self.stamp = hidden()  # the bench's revision, when the session last changed, and a nonce
+        self.stamp = hidden()  # the bench's revision, when the session last changed, its inputs, and a nonce
+        self.revision = hidden()
         self.job_ids = hidden()
         self.filled_at = hidden("0")  # when an action last set a field
-        self.open_tab = hidden("Compare")
+        self.open_tab, self.open_view = hidden("Compare"), hidden("Health")  # the view is that within Inspect
         self.bench = panel(waiting_html("Starting the engines"), elem_id="held", render=False)
-        self.toast = panel(on_load=read_script("toast.js"), elem_id="toast")
-        self.job_panels: dict[gr.HTML, str] = {}  # with the place of the job that each shows
+        self.shelf = panel(elem_id="shelf", render=False)
+        self.stale_style = panel()
+        self.toast = _build_toast(sessions)
+        self.job_panels: dict[gr.HTML, JobPanel] = {}
 
     def build_tabs(
         self, builders: Mapping[str, Callable[[Tab], None]], open_tab: gr.Textbox, within: Trigger, **options: Any
     ) -> gr.Tabs:
         """Builds the tabs. Only the open one is drawn, and only if `within` has fired since."""
         drawn = {name: hidden() for name in builders}  # the stamp for which each was last drawn
-        with gr.Tabs(**options) as tabs:
+        with gr.Tabs(selected=open_tab.value, **options) as tabs:
             for name, build in builders.items():
                 with gr.Tab(name, id=name) as tab:
                     build(Tab(drawn[name].change))
@@ -108,8 +121,10 @@ class Page:
                 _refuse_surrogates(inputs, values)
                 with answering():
                     job = session.restart(place, label, lambda: handler(session, *values))
-                while not wait([job.outcome], timeout=POLL_SECONDS).done:
+                seconds = POLL_SECONDS
+                while not wait([job.outcome], timeout=seconds).done:
                     yield without_surrogates({status: running_html(job)})
+                    seconds = HEARTBEAT_SECONDS
                 updates = {status: ""} | _to_updates(outputs, job.outcome.result()) | self.sync(session, stamp)
             except Exception as error:
                 updates = {status: failure_html(error), outputs[0]: ""}
@@ -147,25 +162,40 @@ class Page:
 
         self._on(triggers, respond, inputs, [*outputs, self.toast], queue=False, trigger_mode="multiple")
 
-    def build_job_panel(self, place: str, make: Callable[..., gr.HTML] = panel, **options: Any) -> gr.HTML:
+    def build_job_panel(
+        self, place: str, make: Callable[..., gr.HTML] = panel, draw: Callable[..., str] = job_html, **options: Any
+    ) -> gr.HTML:
         """Returns a panel that shows the session's job in that place and then its outcome, after a reload too."""
         made = make(**options)
-        self.job_panels[made] = place
+        self.job_panels[made] = JobPanel(place, draw)
         return made
 
     def sync(self, session: Session, stamp: str) -> Updates:
         """Returns the updates that bring a screen with that stamp up to date."""
         changed_at, state = session.changed_at, session.state
-        jobs = [job.id for place, job in list(session.jobs.items()) if place in self.job_panels.values()]
+        jobs = [job.id for job in self.find_jobs(session).values()]
         updates: Updates = {self.job_ids: " ".join(jobs), self.filled_at: str(max([0, *session.filled_at.values()]))}
-        now = f"{state.current.revision} {changed_at}"
+        revision = state.current.revision
+        bench = f"{revision} {changed_at}"
+        now = f"{bench} {''.join(fingerprint(state).values())}"
+        if not stamp.startswith(bench):
+            updates |= {self.bench: bench_html(session, state), self.shelf: shelf_html(state), self.revision: revision}
         if not stamp.startswith(now):
-            updates |= {self.bench: bench_html(session, state), self.stamp: f"{now} {secrets.token_hex(4)}"}
+            updates |= {self.stale_style: stale_style(state), self.stamp: f"{now} {secrets.token_hex(4)}"}
         return updates
+
+    def is_current(self, session: Session, stamp: str) -> bool:
+        """Tells whether a screen with that stamp shows the bench as it is."""
+        return stamp.startswith(f"{session.state.current.revision} {session.changed_at}")
+
+    def find_jobs(self, session: Session) -> dict[str, Job]:
+        """Returns the jobs that have a panel, by their places."""
+        places = {each.place for each in self.job_panels.values()}
+        return {place: job for place, job in list(session.jobs.items()) if place in places}
 
     @property
     def synced_outputs(self) -> list[Block]:
-        return [self.bench, self.stamp, self.job_ids, self.filled_at]
+        return [self.bench, self.shelf, self.stale_style, self.revision, self.stamp, self.job_ids, self.filled_at]
 
     def _on(
         self,
@@ -197,6 +227,20 @@ class Click:
         if not isinstance(action, Choose):
             raise Stale
         return action
+
+
+def _build_toast(sessions: Sessions) -> gr.HTML:
+    def list_steps(key: str) -> dict[str, tuple[str, float | None]]:
+        """Returns how far each job is, by its id. A browser asks again only when it has drawn the last answer."""
+        try:
+            steps = {job.id: job.step for job in list(sessions[str(key)].jobs.values())}
+        except ExplorerError:
+            return {}
+        return without_surrogates(
+            {job: (str(step), step.done / step.total if step.total else None) for job, step in steps.items()}
+        )
+
+    return panel(on_load=read_script("toast.js"), server_functions=[list_steps], elem_id="toast")
 
 
 def _refuse_surrogates(inputs: Sequence[Any], values: Sequence[Any]) -> None:

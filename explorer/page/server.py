@@ -8,12 +8,11 @@ import os
 import secrets
 import socket
 import threading
-from pathlib import Path
 
 import gradio as gr
 import uvicorn
 from gradio.networking import setup_tunnel
-from IPython.display import IFrame, display
+from IPython.display import HTML, IFrame, display
 from starlette.applications import Starlette
 
 from explorer.core import limits
@@ -28,11 +27,19 @@ _THEME = gr.themes.Default(
     button_primary_background_fill="#0b63a8",
     button_primary_background_fill_dark="#0b63a8",
     button_primary_background_fill_hover="#094f86",
-    layout_gap="10px",
+    checkbox_border_color="#8a8a94",
+    checkbox_border_color_dark="#8a8a94",
+    layout_gap="8px",
+    block_padding="6px 10px",
 )
 _UNREACHABLE = (
     "This notebook runs on a machine whose ports your browser cannot reach. "
     "Use explorer.widget(tok), which needs no port."
+)
+# A page in a frame takes the frame's colour scheme for the system's. These are JupyterLab and VS Code.
+_IN_THE_DARK = (
+    '<style>:is([data-jp-theme-light="false"], .vscode-dark) .explorer-page { color-scheme: dark }'
+    ':is([data-jp-theme-light="true"], .vscode-light) .explorer-page { color-scheme: light }</style>'
 )
 _HEIGHT = 900
 _PORTS_TO_TRY = 100
@@ -75,7 +82,8 @@ class WebServer:
         elif not public_url and gr.utils.is_hosted_notebook():
             print(_UNREACHABLE)
         elif gr.utils.ipython_check():
-            display(IFrame(public_url or self.url, "100%", _HEIGHT, extras=['allow="clipboard-write"']))
+            extras = ['allow="clipboard-write"', 'class="explorer-page"']
+            display(HTML(_IN_THE_DARK + IFrame(public_url or self.url, "100%", _HEIGHT, extras=extras)._repr_html_()))
         return public_url or self.url
 
     def wait(self) -> None:
@@ -108,9 +116,8 @@ def _mount(blocks: gr.Blocks, *, hosted: bool) -> Starlette:
         max_file_size=limits.UPLOAD.value,
         theme=_THEME,
         css=STYLESHEET,
-        css_paths=Path(__file__).parent / "page.css",
-        head=f"<script>{SCRIPT}\n{read_script('page.js')}</script>",
-        footer_links=["api", "settings"],
+        head=f"<style>{read_script('page.css')}</style><script>{SCRIPT}\n{read_script('page.js')}</script>",
+        footer_links=["api"],
         run_history=False,
         ssr_mode=False,
         enable_monitoring=False,

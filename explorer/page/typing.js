@@ -1,4 +1,4 @@
-// Follows the text box for the panel of chips. Gradio provides `element`, `props`, `server` and `trigger`.
+// Follows the text box. Gradio provides `server` and `trigger`.
 // A Gradio event costs the browser time for every component of the page, so a keystroke goes straight
 // to the server, and only a pause is an event.
 const PAUSE_MS = 300;
@@ -7,29 +7,33 @@ let waiting = null;
 let pause;
 let latest = null;
 
+function show(html, isFinal) {
+  if (html) dispatchEvent(new CustomEvent("explorer-chips", { detail: { html, isFinal } }));
+}
+
 async function ask() {
   asking = true;
   try {
     while (waiting !== null) {
-      const request = { key: fieldValue("key"), filled: fieldValue("filled"), text: waiting };
+      const draws = document.body.dataset.view === "Compare";
+      const request = { key: fieldValue("key"), filled: fieldValue("filled"), text: waiting, draws };
       waiting = null;
-      latest = (await server.answer(request)) ?? props.value;
-      if (!patchChips(element, latest)) props.value = latest; // Gradio would walk every chip, a frame later
+      show((latest = await server.answer(request)), false);
     }
   } finally {
     asking = false;
     pause = setTimeout(() => {
-      props.value = latest ?? props.value; // so that Gradio knows what is shown
-      element.classList.remove("typing");
+      show(latest, true);
+      document.querySelector("#chips")?.classList.remove("typing");
       trigger("submit");
     }, PAUSE_MS);
   }
 }
 
 document.addEventListener("input", (event) => {
-  if (!element.isConnected || !event.target.closest("#text")) return;
+  if (!event.target.closest("#text")) return;
   clearTimeout(pause);
-  element.classList.add("typing");
+  document.querySelector("#chips")?.classList.add("typing");
   waiting = event.target.value;
   if (!asking) ask();
 });

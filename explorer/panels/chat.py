@@ -1,15 +1,15 @@
-"""The panels of the Chat tab: a conversation under its template, the token roles, and a pasted row of ids."""
+"""The panels of the Chat tab: a conversation under its template or a row of ids, and the token roles."""
 
 from markupsafe import Markup
 
 from explorer.core.errors import ExplorerError
 from explorer.features.chat import chat_html, find_variables
 from explorer.features.ids import ids_html, show
-from explorer.panels.parts import failure_html, line, python_html, result_html
-from explorer.render.layout import Look
-from explorer.render.markup import action, banner, code, empty_html, join, muted, tag, view
+from explorer.panels.parts import answer_html, failure_html, line, look_of, result_html
+from explorer.render.markup import action, banner, code, join, muted, tag, view
 from explorer.session.actions import SetRole
-from explorer.session.chatting import read_conversation, show_template, typed_template
+from explorer.session.chatting import ShownTemplate, read_conversation, show_template, typed_template
+from explorer.session.conversation import is_typed_ids
 from explorer.session.session import Session
 from explorer.session.shelf import Item
 from explorer.tokenizer.value import profile_of
@@ -18,33 +18,41 @@ _MOST_VARIABLES = 12
 _ROLES = {"bos_token": "Start (BOS)", "eos_token": "End (EOS)", "pad_token": "Padding", "unk_token": "Unknown"}
 
 
-def conversation_html(
-    session: Session,
-    typed: str,
-    *,
-    variables: str = "",
-    prompted: bool = False,
-    look: Look = Look(),
-    has_boxes: bool = False,
-) -> Markup:
-    """Returns the conversation as the model sees it. With `has_boxes`, a button offers to fill the text boxes."""
-    state, template = session.state, show_template(session, variables)
-    try:
-        chat = read_conversation(state.current.tokenizer, template.value, typed, prompted)
-    except ExplorerError as error:
-        body, use = [failure_html(error)], Markup()
+def chat_view_html(session: Session, *, prompted: bool = False, labels: str = "", has_boxes: bool = False) -> Markup:
+    """Returns the form's text as a model is fed it: as a row of ids if it is one, and else as a conversation.
+
+    With `has_boxes`, there are boxes for the template and its variables, which buttons offer to fill.
+    """
+    state = session.state
+    typed, tokenizer, look = state.form.read(state.form.text), state.current.tokenizer, look_of(state)
+    if is_typed_ids(typed):
+        row = session.get_or_make("ids", state, (typed, labels), lambda: show(tokenizer, typed, labels.strip() or None))
+        return answer_html(row, ids_html(row.value, look))
+    template, offers = show_template(session), []
+    if not template.value.exists:
+        start = action("Start from ChatML", "chatml", primary=True) if has_boxes else ""
+        body = view(banner("neutral", "This tokenizer has no chat template. Load a chat model's, or set one. ", start))
     else:
-        body, use = [chat_html(chat, look), python_html(chat.snippet)], action("Use this template", "use", primary=True)
-    if has_boxes:
-        body.insert(0, _variables_html(typed_template(state)))
-    if template.value.is_edited:
-        remark = "This follows the template as it is typed. The tokenizer does not have it yet. "
-        body.insert(0, view(banner("neutral", remark, use, " ", action("Discard it", "discard"))))
-    if has_boxes and typed_template(state):
-        body.append(view(line(action("Try a conversation with tools", "tools"))))
-    elif has_boxes:
-        body.append(view(line(action("Start from ChatML", "chatml"))))
-    return result_html(template, *body)
+        try:
+            chat = session.keep("conversation", read_conversation(tokenizer, template.value, typed, prompted), state)
+            body = answer_html(chat, chat_html(chat.value, look))
+        except ExplorerError as error:
+            body = failure_html(error)
+        offers = [action("Try a conversation", "messages"), action("Try one with tools", "tools")] if has_boxes else []
+    hint = "Type lines that start with user: and assistant:, or paste JSON, or a row or a batch of ids."
+    return result_html(
+        template,
+        _draft_html(template.value) if template.value.is_edited else "",
+        body,
+        _variables_html(typed_template(state)) if has_boxes else "",
+        view(line(muted(hint), *offers)),
+    )
+
+
+def _draft_html(template: ShownTemplate) -> Markup:
+    remark = "This follows the template as it is typed. The tokenizer does not have it yet. "
+    use = action("Use this template", "use", primary=True) if template.draft else ""
+    return view(banner("neutral", remark, use, " ", action("Discard it", "discard")))
 
 
 def _variables_html(source: str) -> Markup:
@@ -66,14 +74,3 @@ def roles_html(item: Item) -> Markup:
 
     about = muted("To give a role to another token, type it and press Enter. A text that is no token gets a new id.")
     return tag("div", view(line(*(field_html(*each) for each in _ROLES.items())), about), data_for=item.revision)
-
-
-def pasted_row_html(session: Session, ids: str, labels: str, look: Look) -> Markup:
-    if not ids.strip():
-        return empty_html(
-            "Paste a training batch or one row, as Python prints it: a list, an array, a tensor or a dict."
-        )
-    state = session.state
-    tokenizer = state.current.tokenizer
-    result = session.get_or_make("ids", state, (ids, labels), lambda: show(tokenizer, ids, labels.strip() or None))
-    return result_html(result, ids_html(result.value, look), python_html(result.value.snippet))

@@ -1,16 +1,20 @@
 """The panels of a comparison: its chips, its causes and its details. The spacing grid is here too."""
 
+from dataclasses import replace
+
 from markupsafe import Markup
 
 from explorer.core import hosting
 from explorer.core.errors import StillInstalling
+from explorer.core.wording import quoted
 from explorer.features.compare import DETAILS, Comparison, causes_part, chips_part, details_part
 from explorer.features.compare.bisect import ends_to_bisect
+from explorer.features.compare.hunt import PRESETS
 from explorer.features.spacing import spacing_html
-from explorer.panels.parts import line, look_of, python_html, result_html, waiting_html, width_of
+from explorer.panels.parts import answer_html, line, look_of, result_html, session_button, waiting_html
 from explorer.render.chips import unstyled
-from explorer.render.layout import Look
-from explorer.render.markup import action, empty_html, folded, muted, tag, view
+from explorer.render.markup import action, empty_html, folded, muted, prose, tag, view
+from explorer.session.actions import OpenView, SetEngines, StartHunt
 from explorer.session.comparing import BISECT, try_spacing
 from explorer.session.links import link_to
 from explorer.session.session import Result, Session
@@ -37,22 +41,36 @@ def causes_html(result: Result[Comparison], *, with_bisect: bool = False) -> Mar
     return result_html(result, *parts)
 
 
+def next_steps_html(result: Result[Comparison]) -> Markup:
+    """Returns the hunt's button and, once the engines agree, the way to the export."""
+    buttons = [session_button("Next: export it", OpenView("", "Export"), primary=True)] if result.value.ok else []
+    if len(result.value.engines) > 1:
+        about = muted("It tries thousands of awkward texts, and your own data.")
+        buttons += [session_button("Hunt for disagreements", StartHunt(result.revision)), about]
+    return tag("div", view(line(*buttons)), data_for=result.revision)
+
+
 def details_html(session: Session, result: Result[Comparison], *, with_link: bool) -> Markup:
-    comparison = result.value
-    link = _share_html(link_to(comparison)) if with_link else ""
-    details = folded(DETAILS, details_part(comparison, look_of(session.state)))
-    return result_html(result, view(details, python_html(comparison.snippet), link))
+    details = folded(DETAILS, details_part(result.value, look_of(session.state)))
+    return answer_html(result, view(details), buttons=[_share_html(link_to(result.value))] if with_link else [])
 
 
 def _share_html(link: str | None) -> Markup:
-    if link is None:
-        return muted("Only a Hub tokenizer with a short text can be shared by a link. To share this one, export it.")
-    return tag("button", "Copy a link to this comparison", type="button", class_="action", data_link=link)
+    """Returns the button for a link, which only a Hub tokenizer with a short text has."""
+    return tag("button", "Copy a link", type="button", class_="action", data_link=link) if link else Markup()
 
 
-def grid_html(session: Session, token: str, text: str, engines: list[str]) -> Markup:
+def presets_html() -> Markup:
+    return view(line(*(session_button(name, SetEngines("", name)) for name in PRESETS)))
+
+
+def grid_html(session: Session, token: str) -> Markup:
     if not token:
         return empty_html("Name a token, such as <mask>, to see what each of its flags does to the spaces.")
-    result = try_spacing(session, token, text, engines)
-    picture = spacing_html(result.value, Look(width=width_of(session.state) - 4), buttons=True)
-    return result_html(result, picture, python_html(result.value.snippet))
+    result, look = try_spacing(session, token), look_of(session.state)
+    picture = spacing_html(result.value, replace(look, ids=False, width=look.width - 4), buttons=True)
+    lacks = token.lower() not in session.state.form.read(session.state.form.text).lower()
+    remark = (
+        view(muted(prose(f"Your text does not hold {quoted(token)}, so only our own were tried."))) if lacks else ""
+    )
+    return answer_html(result, picture, remark)

@@ -17,19 +17,19 @@ from explorer.features.export import (
 from explorer.features.fit import Fitted, fitted_html
 from explorer.features.train.sweep import Sweep, sweep_html
 from explorer.panels.parts import (
-    download_button,
+    answer_html,
     failure_html,
+    line,
     look_of,
     progress_html,
-    python_html,
     result_html,
     width_of,
 )
 from explorer.render.layout import Look
-from explorer.render.markup import action, banner, prose, tag, view
+from explorer.render.markup import action, banner, join, prose, tag, view
 from explorer.session.actions import Cancel
 from explorer.session.demos import Demo
-from explorer.session.exports import Download, PendingPush
+from explorer.session.exports import DOWNLOAD, Download, PendingPush
 from explorer.session.jobs import Job
 from explorer.session.loading import PendingInstall, PendingUpload
 from explorer.session.session import Result
@@ -38,7 +38,7 @@ from explorer.session.training import JoiningMarks
 
 
 def running_html(job: Job) -> Markup:
-    return progress_html(job.step, action("Cancel", Cancel("", job.id).to_json()))
+    return progress_html(job.step, action("Cancel", Cancel("", job.id).to_json()), job=job.id)
 
 
 def job_html(job: Job, state: State) -> Markup:
@@ -63,37 +63,42 @@ def _outcome_html(result: Result, state: State) -> Markup:
         case Demo(explanation=explanation):
             return result_html(result, _unless_stale(view(banner("neutral", prose(explanation)))))
         case Bisection() as found:
-            return _named_html(result, bisection_html(found, look_of(state)), python_html(found.snippet))
+            return _named_html(result, bisection_html(found, look_of(state)))
         case Hunt() as found:
-            picture = hunt_html(found, Look(width=width_of(state) - 4), buttons=True)
-            return _named_html(result, picture, python_html(found.snippet))
+            return _named_html(result, hunt_html(found, Look(width=width_of(state) - 4), buttons=True))
         case JoiningMarks(savings=savings):
             offer = (
                 f"Words are cut at their combining marks. Joining them saves up to {max(savings.values()):.0%} more. "
             )
             return result_html(result, view(banner("warning", offer, action("Join marks", "join", primary=True))))
         case Sweep() as sweep:
-            return result_html(result, sweep_html(sweep, buttons=True))
-        case Download(export=Export(path=path) as written, code=code):
+            return _named_html(result, sweep_html(sweep, buttons=True))
+        case Download(export=Export(path=path) as written):
             # The snippets are for the person's own disk, where the zip lies in the working folder.
             snippets = loading_snippets(written.contents, f"./{path.stem}", path.name)
-            button = download_button(f"Download the zip ({path.name})", primary=True)
-            return _named_html(result, _unless_stale(button, download_html(written, snippets), python_html(code)))
+            button = line(action(f"Download the zip ({path.name})", DOWNLOAD, primary=True))
+            return _named_html(result, _unless_stale(download_html(written, snippets, button)))
         case Fitted() as fitted:
             return _named_html(result, fitted_html(fitted))
         case Export() as written:
             return _named_html(result, export_html(written))
         case PendingPush(refusal=refusal):
-            return _named_html(result, confirm_html(refusal.repo, refusal.files, "replace", refusal.changes))
+            question = confirm_html(refusal.repo, refusal.files, "replace", refusal.changes)
+            return result_html(result, _subject_html(result), question)
         case Pushed() as pushed:
             return _named_html(result, tag("div", pushed_html(pushed), class_="pushed"))
     raise TypeError(f"No panel draws a {type(result.value).__name__}.")
 
 
 def _named_html(result: Result, *parts: object) -> Markup:
-    """Returns the result under its tokenizer's name, since it is not drawn anew when the bench changes."""
-    warning = tag("b", " The bench has changed since.", class_="if-stale")
-    return result_html(result, view(tag("div", "For ", tag("b", result.name), ".", warning, class_="subject")), *parts)
+    """Returns the result under the names of its tokenizer and inputs, since it is not drawn anew when they change."""
+    return answer_html(result, _subject_html(result), *parts)
+
+
+def _subject_html(result: Result) -> Markup:
+    names = [join(["For ", tag("b", result.name)]) if result.name else "", prose(result.inputs.description)]
+    warning = tag("b", " What it was made from has changed since.", class_="if-stale")
+    return view(tag("div", join(filter(None, names), ", "), ".", warning, class_="subject"))
 
 
 def _unless_stale(*parts: object) -> Markup:

@@ -36,6 +36,8 @@ function listen(element, send) {
 
   // A redraw would close the folds that the reader has opened, and drop the keyboard's place.
   new MutationObserver(() => {
+    // A browser goes on showing what was typed in a box, whatever its redrawn value is.
+    for (const box of element.querySelectorAll("input[data-action]:not(:focus)")) box.value = box.defaultValue;
     for (const fold of opened.size ? element.querySelectorAll("details:not([open])") : []) {
       if (opened.has(foldName(fold))) fold.open = true;
     }
@@ -43,7 +45,7 @@ function listen(element, send) {
       if (document.activeElement === document.body) focusNear(element, used.dataset.action);
       used = null;
     }
-  }).observe(element, { childList: true, subtree: true, characterData: true, attributeFilter: ["open"] });
+  }).observe(element, { childList: true, subtree: true, characterData: true, attributeFilter: ["open", "data-action"] });
 }
 
 // On the button that took the place of the one with this action, or else on the nearest view at or above `element`.

@@ -1,6 +1,7 @@
 """The frame of a result, progress, failures, and things to copy."""
 
 import logging
+from collections.abc import Sequence
 
 from markupsafe import Markup
 
@@ -8,10 +9,11 @@ from explorer.core.errors import Cancelled, ExplorerError
 from explorer.core.progress import Step
 from explorer.render.layout import Look
 from explorer.render.markup import action, code_block, error_html, folded, tag, view
+from explorer.session.actions import Action
+from explorer.session.exports import REPORT
 from explorer.session.session import Result
 from explorer.session.state import State
 
-DOWNLOAD = "download"  # the value of such a button
 _NARROWEST, _WIDEST = 30, 200
 
 
@@ -26,12 +28,27 @@ def look_of(state: State) -> Look:
 
 
 def result_html(result: Result, *parts: object) -> Markup:
-    """Returns the parts and the result's Python, in an element that ties their buttons to the result.
+    """Returns the parts in an element that ties their buttons to the result, and is dimmed once that is out of date."""
+    inputs = {f"data_{name}": digest for name, digest in result.inputs.digests.items()}
+    return tag("div", *parts, data_result=result.id, data_for=result.revision, style="", **inputs)
 
-    The bench dims it while another tokenizer is there.
-    """
-    code = python_html(result.code) if result.code else ""
-    return tag("div", *parts, code, data_result=result.id, data_for=result.revision)
+
+def footer_html(result: Result, *buttons: Markup) -> Markup:
+    """Returns the line under a result, with its report and its Python."""
+    python = result.python
+    copy = tag("button", "Copy", type="button", class_="action", data_copy=python)
+    fold = folded("The Python for this", code_block(python), copy) if python else ""
+    return view(tag("div", action("Save a report", REPORT), *buttons, fold, class_="line footer"))
+
+
+def answer_html(result: Result, *parts: object, buttons: Sequence[Markup] = ()) -> Markup:
+    """Returns a whole result: its parts, and its footer with any further buttons."""
+    return result_html(result, *parts, footer_html(result, *buttons))
+
+
+def session_button(label: object, meaning: Action, description: str = "", *, primary: bool = False) -> Markup:
+    """Returns a button for an action that is about no result. It must stand outside any."""
+    return action(label, meaning.to_json(), primary=primary, description=description)
 
 
 def line(*parts: object) -> Markup:
@@ -42,9 +59,10 @@ def waiting_html(label: str) -> Markup:
     return progress_html(Step(label))
 
 
-def progress_html(step: Step, *buttons: Markup) -> Markup:
+def progress_html(step: Step, *buttons: Markup, job: str = "") -> Markup:
     amount = {"value": str(min(step.done / step.total, 1)), "max": "1"} if step.total else {}
-    return view(line(tag("progress", aria_label=step.label, **amount), tag("span", str(step), role="status"), *buttons))
+    bar = tag("progress", aria_label=step.label, data_job=job, **amount)
+    return view(line(bar, tag("span", str(step), role="status"), *buttons))
 
 
 def failure_html(error: BaseException) -> Markup:
@@ -54,13 +72,3 @@ def failure_html(error: BaseException) -> Markup:
         return error_html(str(error))
     logging.getLogger("explorer").error("A request failed", exc_info=error)
     return error_html(f"Something went wrong ({type(error).__name__}). Your work is safe, and the log has more.")
-
-
-def download_button(label: str, *, primary: bool = False) -> Markup:
-    """Returns a button that downloads the file of the result in which it is drawn."""
-    return view(line(action(label, DOWNLOAD, primary=primary)))
-
-
-def python_html(source: str) -> Markup:
-    copy = tag("button", "Copy", type="button", class_="action", data_copy=source)
-    return view(folded("The Python for this", code_block(source), copy))

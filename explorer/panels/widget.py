@@ -1,17 +1,14 @@
 """What the widget shows in each of its views, and the picture that a saved notebook keeps of it."""
 
-import json
-
 from markupsafe import Markup
 
 from explorer.core.display import as_html
 from explorer.core.errors import ExplorerError
-from explorer.panels.chat import conversation_html, roles_html
+from explorer.panels.chat import chat_view_html, roles_html
 from explorer.panels.compare import causes_html, chips_html, details_html, grid_html
 from explorer.panels.inspect import stages_html
-from explorer.render.markup import empty_html, muted, view
+from explorer.render.markup import empty_html
 from explorer.session.comparing import compare_form, explain, last_added
-from explorer.session.conversation import is_typed_conversation
 from explorer.session.session import Session
 
 VIEW = "widget.view"  # the choice that names the open view
@@ -31,27 +28,17 @@ def second_view(session: Session) -> Markup | None:
         return Markup()
     match state.choices.get(VIEW):
         case "Spacing" if token := last_added(session):
-            return grid_html(session, token, given.text, list(state.form.engines))
+            return grid_html(session, token)
         case "Spacing":
             return empty_html("Add a token above, to see what each of its flags does to the spaces.")
         case "Trace":
             return stages_html(session, given)
         case "Chat":
-            return _chat_view(session, given.text)
+            return chat_view_html(session) + roles_html(state.current)
     result = explain(session)
     if result is None:
         return None
     return causes_html(result) + details_html(session, result, with_link=False)
-
-
-def _chat_view(session: Session, text: str) -> Markup:
-    """Returns the conversation in the text box. Any other text is shown as the user's message."""
-    roles = roles_html(session.state.current)
-    if is_typed_conversation(text):
-        return roles + conversation_html(session, text)
-    exchange = [{"role": "user", "content": text}, {"role": "assistant", "content": "I see."}]
-    hint = view(muted("For a conversation of your own, start lines with user: and assistant:, or paste JSON."))
-    return roles + hint + conversation_html(session, json.dumps(exchange))
 
 
 def picture(session: Session) -> dict[str, str]:

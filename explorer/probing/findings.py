@@ -133,5 +133,5 @@ def warn(code: str, message: str, evidence: str = "") -> Finding:
 
 
 def sort_findings(findings: Iterable[Finding]) -> list[Finding]:
-    """Returns the gravest first, and of equally grave ones the one that harms the most."""
-    return sorted(findings, key=lambda finding: (SEVERITIES.index(finding.severity), -(finding.share or 0)))
+    """Returns the gravest first, and of equally grave ones those in the user's data, then the most harmful."""
+    return sorted(findings, key=lambda each: (SEVERITIES.index(each.severity), not each.count, -(each.share or 0)))

@@ -76,7 +76,7 @@ def heading(text: str) -> Markup:
 def banner(tone: Tone, *children: object) -> Markup:
     """Returns a verdict. Its sign carries the meaning, and its colour repeats it."""
     style = f"background:{tint(tone, 0.11)};border-left:4px solid {tint(tone, 0.9)};padding:8px 12px;margin:6px 0"
-    return tag("div", tag("b", SIGNS[tone]), " ", *children, style=f"{style};border-radius:4px")
+    return tag("div", tag("b", SIGNS[tone]), " ", *children, class_="verdict", style=f"{style};border-radius:4px")
 
 
 def error_html(message: str) -> Markup:
@@ -112,7 +112,7 @@ def table(header: Sequence[object], rows: Iterable[Sequence[object]], *, figures
     body = [row("th", header)] if header else []
     body += [row("td", values) for values in rows]
     style = "border-collapse:collapse;border:0;margin:4px 0;font-size:14px;table-layout:auto"
-    return tag("div", tag("table", *body, style=style), style="overflow-x:auto")
+    return tag("div", tag("table", *body, style=style), style="overflow-x:auto", tabindex="0")
 
 
 def text_table(rows: Iterable[Sequence[object]]) -> str:

@@ -92,6 +92,19 @@ class Cancel(Action, frozen=True):
     job: str
 
 
+class OpenView(Action, frozen=True):
+    tab: str
+    view: str = ""  # within Inspect
+
+
+class SetEngines(Action, frozen=True):
+    preset: str
+
+
+class StartHunt(Action, frozen=True):
+    pass
+
+
 class OpenDemo(Action, frozen=True):
     title: str
 
@@ -105,7 +118,8 @@ class Choose(Action, frozen=True):
 
 AnyAction = (
     AddToken | ReadEscapes | RemoveToken | StepFlag | StepOption | SetOption | SetRole | RenameToken
-    | RemoveEdit | Take | Rename | Discard | Undo | Redo | Cancel | OpenDemo | Choose
+    | RemoveEdit | Take | Rename | Discard | Undo | Redo | Cancel | OpenView | SetEngines | StartHunt
+    | OpenDemo | Choose
 )  # fmt: skip
 
 

@@ -4,20 +4,16 @@ import json
 from dataclasses import dataclass, replace
 
 from explorer.core.encodings import Json
-from explorer.core.errors import ExplorerError
 from explorer.core.inputs import checked_text, checked_variables
 from explorer.core.options import parse_variables
 from explorer.features.chat import Chat, Source, Templates, read_chat, template_of
 from explorer.probing.conversations import CHATML, WITH_TOOLS
-from explorer.session.conversation import typed_conversation
+from explorer.session.conversation import is_typed_conversation, typed_conversation
+from explorer.session.inputs import VARIABLES
 from explorer.session.session import Result, Session, Stale
-from explorer.session.shelf import Item
-from explorer.session.state import State, StateChange, make_edit
+from explorer.session.state import DRAFT, State, StateChange, make_edit
 from explorer.tokenizer.value import Tokenizer
 
-MESSAGES = "chat.messages"  # the choices that hold what is typed
-VARIABLES = "chat.variables"
-DRAFT = "chat.draft"  # None while the template is the tokenizer's own
 OPENING_MESSAGES = "user: What is a token?\nassistant: A piece of text with an id.\nuser: Thanks!\nassistant: Gladly."
 
 
@@ -28,8 +24,10 @@ class ShownTemplate:
     draft: Source | None
     is_edited: bool  # an emptied box is edited, and has no draft
     variables: str = ""  # as they are typed
+    exists: bool = True
 
-    def make_change(self, item: Item, button: str) -> StateChange:
+    def make_change(self, state: State, button: str) -> StateChange:
+        item = state.current
         match button:
             case _ if "=" in button:
                 name = button.partition("=")[0]
@@ -47,8 +45,14 @@ class ShownTemplate:
             case "tools":
                 messages = ",\n  ".join(json.dumps(each, ensure_ascii=False) for each in WITH_TOOLS.messages)
                 row = f'{{"messages": [\n  {messages}],\n "tools": {json.dumps(WITH_TOOLS.tools)}}}'
-                return StateChange("the example with tools", choices={MESSAGES: row})
+                return _type_example(state, row)
+            case "messages":
+                return _type_example(state, OPENING_MESSAGES)
         raise Stale
+
+
+def _type_example(state: State, typed: str) -> StateChange:
+    return StateChange("the example", form=replace(state.form, text=typed, kind="Conversation", escapes=False))
 
 
 def own_template(tokenizer: Tokenizer) -> str:
@@ -70,7 +74,7 @@ def read_variables(typed: str) -> Json:
     return checked_variables(parse_variables(typed.splitlines()))
 
 
-def show_template(session: Session, variables: str = "") -> Result[ShownTemplate]:
+def show_template(session: Session) -> Result[ShownTemplate]:
     """Returns the template in the box, as the result that the buttons round a conversation act on."""
     state = session.state
     tokenizer, typed = state.current.tokenizer, typed_template(state)
@@ -79,13 +83,14 @@ def show_template(session: Session, variables: str = "") -> Result[ShownTemplate
     if is_edited and typed:
         own = template_of(tokenizer)
         draft = own | {"default": typed} if isinstance(own, dict) else typed
-    shown = ShownTemplate(draft, is_edited, variables)
+    exists = bool(draft or (template_of(tokenizer) and not is_edited))
+    shown = ShownTemplate(draft, is_edited, str(state.choices.get(VARIABLES, "")), exists)
     return session.get_or_make("chat", state, shown, lambda: shown)
 
 
 def read_conversation(tokenizer: Tokenizer, template: ShownTemplate, typed: str, prompted: bool) -> Chat:
-    """Returns the typed conversation under that template, with the generation prompt if `prompted`."""
-    if not template.draft and (template.is_edited or not template_of(tokenizer)):
-        raise ExplorerError("There is no chat template. Set one, or load an instruction-tuned model's tokenizer.")
+    """Returns the typed conversation under that template. Any other text is taken as the user's message."""
+    if not is_typed_conversation(typed):
+        typed = json.dumps([{"role": "user", "content": typed}, {"role": "assistant", "content": "I see."}])
     conversation = typed_conversation(typed, prompted).with_defaults(read_variables(template.variables))
     return read_chat(Templates(tokenizer, template.draft), conversation)

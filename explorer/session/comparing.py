@@ -6,7 +6,7 @@ from contextlib import nullcontext
 
 from explorer.core import hosting, progress
 from explorer.core.errors import Cancelled, ExplorerError
-from explorer.core.inputs import Input
+from explorer.core.inputs import Input, quoted_input
 from explorer.engines.pool import workload
 from explorer.features.compare import Comparison, compare_input
 from explorer.features.compare.bisect import bisect_input, ends_to_bisect
@@ -14,6 +14,8 @@ from explorer.features.compare.hunt import hunt
 from explorer.features.spacing import Spacing, spacing
 from explorer.probing.differences import any_broke
 from explorer.session.documents import Documents
+from explorer.session.engines import check_offered
+from explorer.session.inputs import Inputs
 from explorer.session.session import Result, Session, Stale
 from explorer.session.state import State
 from explorer.tokenizer.value import setup_of
@@ -40,13 +42,13 @@ def is_asked(result: Result, state: State) -> bool:
 def compare_form(session: Session) -> Result[Comparison]:
     """Returns the comparison that the form asks for. It is kept, so a pause or a change of look runs nothing again."""
     state = session.state
-    question = _, given, engines = question_of(state)
+    question = _, given, _ = question_of(state)
     kept = session.results.get("comparison")
     if kept and kept.question == question and not any_broke(kept.value.failures):
         return kept
     comparison = precomputed[question].result() if question in precomputed else None
     if comparison is None or any_broke(comparison.failures):
-        comparison = compare_input(state.current.tokenizer, given, list(engines))
+        comparison = compare_input(state.current.tokenizer, given, _list_engines(state))
     return session.keep("comparison", comparison, state, question=question)
 
 
@@ -76,27 +78,36 @@ def start_bisect(session: Session, comparison: Comparison) -> None:
         raise Stale
 
     def search() -> Result:
-        return session.keep("bisect", bisect_input(comparison.tokenizer, comparison.input, *ends), state)
+        inputs = Inputs.of(state, f"on {quoted_input(comparison.input)}", "text", "engines")
+        return session.keep("bisect", bisect_input(comparison.tokenizer, comparison.input, *ends), state, inputs=inputs)
 
     session.start("bisect", "Bisecting", search)
 
 
-def start_hunt(session: Session, shown: str, engines: list[str], documents: Documents) -> None:
+def start_hunt(session: Session, shown: str) -> None:
     state = session.require_shown(shown)
+    engines, data = _list_engines(state), Documents.chosen(state).own
+    inputs = Inputs.of(state, f"with {data.name}" if data.is_given else "", "engines", "data")
 
     def search() -> Result:
-        return session.keep("hunt", hunt(state.current.tokenizer, engines, documents.corpus()), state)
+        return session.keep("hunt", hunt(state.current.tokenizer, engines, data.corpus()), state, inputs=inputs)
 
     session.start("hunt", "Hunting", search)
 
 
-def try_spacing(session: Session, token: str, text: str, engines: list[str]) -> Result[Spacing]:
-    """Returns what each setting of the token's flags does to the spaces in the text."""
+def try_spacing(session: Session, token: str) -> Result[Spacing]:
+    """Returns what each setting of the token's flags does to the spaces, in the form's text too if that holds it."""
     state = session.state
-    question = token, text, tuple(engines)
+    text = state.form.read(state.form.text)
+    question = token, text if token.lower() in text.lower() else None, _list_engines(state)
     if (kept := session.results.get("spacing")) and any_broke(kept.value.failures):
         del session.results["spacing"]  # the engine may answer now
     return session.get_or_make("spacing", state, question, lambda: spacing(state.current.tokenizer, *question))
+
+
+def _list_engines(state: State) -> list[str]:
+    """Returns the form's engines. A stored visit may be older than the owner's list of those that are offered."""
+    return check_offered(state.form.engines) if hosting.is_hosted() else list(state.form.engines)
 
 
 def last_added(session: Session) -> str | None:

@@ -11,6 +11,10 @@ from explorer.sources.conversations import read_row
 from explorer.sources.corpora.context import Context
 
 _TURN = re.compile(r"^[ \t]*(system|developer|user|assistant|tool)[ \t]*: ?", re.IGNORECASE | re.MULTILINE)
+_IDS = re.compile(
+    r"""\s*(?: [\w.]*(?:tensor|array)\( | (?:\w+\()?[\[\s]*\{[^}]*?input_ids | (?=\[|\d+[\s,]+\d)[-\d\s,\[\]]+$ )""",
+    re.IGNORECASE | re.VERBOSE,
+)
 
 
 def is_typed_conversation(typed: str) -> bool:
@@ -20,6 +24,15 @@ def is_typed_conversation(typed: str) -> bool:
     (True, True, False)
     """
     return bool(_TURN.match(typed.lstrip()) or re.match(r"\s*(\[\s*)?\{", typed))
+
+
+def is_typed_ids(typed: str) -> bool:
+    """Returns whether the text is meant as a row or a batch of ids.
+
+    >>> [is_typed_ids(each) for each in ("tensor([5, 6])", "{'input_ids': [5]}", "5 6", "2024", "[1] A note")]
+    [True, True, True, False, False]
+    """
+    return bool(_IDS.match(typed))
 
 
 def typed_messages(typed: str) -> list[Json]:

@@ -11,7 +11,7 @@ from explorer.core.files import SAMPLE_CORPUS, scratch_folder
 from explorer.features.chat import template_of
 from explorer.features.train import train
 from explorer.probing.conversations import CHATML
-from explorer.session.chatting import DRAFT
+from explorer.session.chatting import OPENING_MESSAGES
 from explorer.session.form import Form
 from explorer.session.state import Choice
 from explorer.sources.tokenizers import load, load_from_hub
@@ -19,7 +19,8 @@ from explorer.tokenizer.value import Tokenizer, files_of, with_origin
 
 NEW_TOKEN = "<NEW_TOKEN>"
 OPENING_TEXT = f"I added a {NEW_TOKEN} in the vocabulary."
-OPENING_FORM = Form(OPENING_TEXT, engines=("4.33-slow", "4.57-slow", "5-fast"))
+OPENING_FORM = Form(OPENING_TEXT, engines=("4.33-slow", "4.57-slow", "5-fast"), has_example_engines=True)
+PLAIN_FORM = Form("The ferry leaves the harbour at dawn.")
 
 
 @dataclass(frozen=True)
@@ -88,10 +89,10 @@ DEMOS = (
         "Retrain from SQL",
         "RoBERTa's tokenizer was retrained on a column read from SQL, with "
         "`explorer.train(pd.read_sql(query, database, chunksize=50), like=roberta)`. "
-        "That works whether you hold a slow or a fast one. The style below does the same with your own text.",
+        "That works whether you hold a slow or a fast one. “Retrain” does the same with your own data.",
         _retrain_from_sql,
         tab="Train",
-        choices={"train.style": "like"},
+        choices={"train.mode": "like"},
     ),
     Demo(
         "Get files that load",
@@ -106,7 +107,7 @@ DEMOS = (
         "the budget that you set under More settings, with progress and Cancel.",
         _train_in_a_budget,
         tab="Train",
-        choices={"train.style": "gpt2", "train.max_memory": "500MB"},
+        choices={"train.mode": "new", "train.style": "gpt2", "train.max_memory": "500MB"},
     ),
     Demo(
         "A stray space before <s>",
@@ -124,10 +125,10 @@ DEMOS = (
     Demo(
         "Ready for fine-tuning",
         "As it comes, SmolLM2 pads with its end token, and its template gives a loss mask of zeros. Both are "
-        "repaired here, and Undo shows the stock one. “Before training” checks your own conversations.",
+        "repaired here, and Undo shows the stock one. Health also checks the conversations of your data.",
         _load_chat_model,
         tab="Chat",
-        choices={"chat.view": "Conversation", DRAFT: None},
+        form=Form(OPENING_MESSAGES, kind="Conversation"),
         repairs=("padding-is-eos", "no-generation-marks", "rebuilt-pipeline"),
     ),
 )

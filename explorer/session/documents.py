@@ -1,20 +1,23 @@
-"""The fields in which every tab takes a corpus, as that corpus and as the Python for it."""
+"""The data that is chosen once for all views, as a corpus that knows the Python for it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from explorer.core import hosting
-from explorer.core.errors import ExplorerError
+from explorer.core.errors import Cancelled, ExplorerError
 from explorer.core.files import SAMPLE_CORPUS, check_uploads, user_path
-from explorer.core.wording import argument, call
+from explorer.core.wording import argument, call, first_few
 from explorer.session.fields import read_number
+from explorer.session.state import State
+from explorer.sources.batches import is_prepared
+from explorer.sources.conversations import Conversations, DataRows
 from explorer.sources.corpora import corpus, hub
 from explorer.sources.corpora.options import FileInMemory
 from explorer.sources.types import CorpusSource
-from explorer.tokenizer.snippets import Variable
 
 BUILT_IN, FILES, PASTED, HUB, PATH = SOURCES = ("Sample", "Upload", "Paste", "Hub data set", "Path")
+DATA = "data"  # the group of choices that holds the fields
 _PASTED_FILE = "pasted.txt"
 
 
@@ -35,6 +38,21 @@ class Documents:
     quotes: str = ""
     separator: str = ""
     sheet: str = ""
+
+    @classmethod
+    def chosen(cls, state: State) -> Self:
+        """Returns the data that the page's fields hold."""
+        given: dict[str, Any] = {each.name: state.choices.get(f"{DATA}.{each.name}") for each in fields(cls)}
+        return replace(cls(kind=BUILT_IN), **{name: value for name, value in given.items() if value})
+
+    @property
+    def own(self) -> "Documents":
+        """Returns the user's own data, which is none if the built-in sample is chosen."""
+        return self if self.is_given and self.kind != BUILT_IN else Documents()
+
+    @property
+    def name(self) -> str:
+        return "the built-in sample" if self.kind == BUILT_IN else first_few(dict(self.each_file()), 3, ", ")
 
     @property
     def is_given(self) -> bool:
@@ -61,7 +79,22 @@ class Documents:
 
     def corpus(self) -> CorpusSource | None:
         """Returns a fresh corpus, since a stream can be read only once, or None if nothing was given."""
-        return corpus(self._open_source(), **self._reading) if self.is_given else None
+        if not self.is_given:
+            return None
+        imports = {HUB: ("import datasets",), BUILT_IN: ("import importlib.resources",)}.get(self.kind, ())
+        return replace(corpus(self._open_source(), **self.reading), code=self._source_code, imports=imports)
+
+    def holds_conversations(self) -> bool:
+        """Tells whether the first rows are conversations or a trainer's rows, and not plain documents."""
+        if not self.is_given:
+            return False
+        try:
+            rows = DataRows(self.corpus())
+            return is_prepared(rows.first) or any(row.conversations for row in Conversations(rows))
+        except Cancelled:
+            raise
+        except ExplorerError:
+            return False
 
     def each_file(self) -> list[tuple[str, "Documents"]]:
         """Returns each upload as a corpus of its own, with its name."""
@@ -71,22 +104,11 @@ class Documents:
         return [(Path(each).name, replace(self, uploads=[each])) for each in self.uploads or []]
 
     @property
-    def imports(self) -> list[str]:
-        needed = {HUB: ["import datasets"], BUILT_IN: ["import importlib.resources"]}
-        return needed.get(self.kind, []) if self.is_given else []
-
-    @property
-    def code(self) -> Variable:
-        """Returns the Python for the corpus. It expects the files, or pasted.txt, in the working folder."""
-        source = self._source_code
-        return Variable(call("explorer.corpus", Variable(source), **self._reading) if self._reading else source)
-
-    @property
     def _path(self) -> str:
         return self.path.strip().strip('"')
 
     @property
-    def _reading(self) -> dict[str, Any]:
+    def reading(self) -> dict[str, Any]:
         """Returns the options for reading that are not at their defaults."""
         columns = self.column or []
         chosen = {
@@ -117,6 +139,7 @@ class Documents:
 
     @property
     def _source_code(self) -> str:
+        """Returns the Python for the source. It expects the files, or pasted.txt, in the working folder."""
         if self.kind == HUB:
             name, subset, split, options = hub.dataset_at(
                 self.dataset, self.subset.strip(), self.split.strip() or "train"

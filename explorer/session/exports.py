@@ -1,19 +1,23 @@
 """Exporting and pushing. Each takes the tokenizer that was on screen, or refuses."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from explorer.core import hosting
 from explorer.core.errors import ExplorerError
 from explorer.core.tables import Tabular
 from explorer.features.export import Export, TokenizerExists, export, push
+from explorer.features.report import save_report
 from explorer.session.actions import Choose
 from explorer.session.documents import Documents
 from explorer.session.engines import proof_engines
+from explorer.session.inputs import Inputs
 from explorer.session.jobs import Job
 from explorer.session.session import Result, Session, Stale
-from explorer.tokenizer.snippets import explorer_code
+from explorer.sources.calls import python_for
+
+DOWNLOAD, REPORT = DOWNLOADS = "download", "report"  # the values of the buttons that give a file
 
 
 @dataclass(frozen=True)
@@ -25,7 +29,6 @@ class Destination:
 @dataclass(frozen=True)
 class Download:
     export: Export  # a zip
-    code: str
 
 
 @dataclass(frozen=True)
@@ -47,14 +50,21 @@ def start_zip(
         path = session.download_path(_zip_name(tokenizer.name))
         engines = proof_engines(installs=every_engine, runtimes=runtimes)
         written = export(tokenizer, path, overwrite=True, engines=engines, corpus=corpus)
-        code = explorer_code(tokenizer, "export", path.name, **({"engines": engines} if runtimes else {}))
-        return session.keep("export", Download(written, code), state)
+        code = python_for(written).replace(repr(str(path)), repr(path.name))  # the server's path is of no use
+        inputs = Inputs.of(state, f"also proven on {documents.name}" if documents.is_given else "", "data")
+        return session.keep("export", Download(written), state, code, inputs=inputs)
 
     return session.start("export", "Exporting", write)
 
 
 def file_to_download(session: Session, click: Choose) -> Path:
-    """Returns the path of an export's zip, or of a table, which is written only now."""
+    """Returns the path of an export's zip, or of a table or a report, which is written only now."""
+    if click.value == REPORT:
+        result = session.any_result(click.result)
+        shown = result.value
+        if isinstance(shown, Download):
+            shown = replace(shown.export, path=Path(shown.export.path.name))
+        return save_report([(shown, result.python)], session.download_path("report.html"))
     match session.result(click.result).value:
         case Download(export=written):
             return written.path
@@ -80,8 +90,9 @@ def start_saving(session: Session, shown: str, folder: str, overwrite: bool) -> 
     state = session.require_shown(shown)
 
     def write() -> Result:
-        written = export(state.current.tokenizer, folder.strip(), overwrite=overwrite)
-        return Result(written, shown, state.current_name)
+        corpus = Documents.chosen(state).own.corpus()
+        written = export(state.current.tokenizer, folder.strip(), overwrite=overwrite, corpus=corpus)
+        return session.keep_done("save", written, state)
 
     return session.start("save", "Exporting", write)
 
@@ -101,10 +112,10 @@ def start_push(session: Session, shown: str, to: Destination, token: str, confir
                 overwrite=bool(confirmation),
                 token=token,
                 engines=proof_engines(),
+                corpus=Documents.chosen(state).own.corpus(),
             )
         except TokenizerExists as error:
             return session.keep("push", PendingPush(to, error), state)
-        # Not `keep`, which a late cancel would stop: a commit that was made is always reported.
-        return Result(pushed, shown, state.current_name)
+        return session.keep_done("push", pushed, state)
 
     return session.start("push", "Pushing", send)

@@ -2,13 +2,12 @@
 
 from explorer.core import hosting
 from explorer.core.errors import ExplorerError
-from explorer.core.wording import call
 from explorer.features.embeddings import stored_map
 from explorer.features.fit import fit
+from explorer.session.documents import Documents
 from explorer.session.jobs import Job
 from explorer.session.session import Result, Session
 from explorer.session.state import State
-from explorer.tokenizer.snippets import Variable, explorer_lines, script
 from explorer.tokenizer.value import files_of
 
 
@@ -26,11 +25,12 @@ def start_fitting(session: Session, shown: str, model: str, folder: str, python:
         raise ExplorerError("A shared server writes no models. Download the zip, and fit the model at home.")
     state = session.require_shown(shown)
     tokenizer, source = state.current.tokenizer, model.strip() or find_source_model(state) or ""
-    options = {"engine": f"python:{python.strip().removeprefix('python:')}"} if python.strip() else {}
+    engine = f"python:{python.strip().removeprefix('python:')}" if python.strip() else None
 
     def work() -> Result:
-        fitted = fit(source, tokenizer, folder.strip(), engine=options.get("engine"), overwrite=overwrite)
-        fitting = call("explorer.fit", source, Variable("tok"), folder.strip(), **options)
-        return Result(fitted, shown, state.current_name, script(*explorer_lines(tokenizer), f"print({fitting})"))
+        corpora = {name: each.corpus() or [] for name, each in Documents.chosen(state).own.each_file()}
+        return session.keep_done(
+            "fit", fit(source, tokenizer, folder.strip(), corpora or None, engine, overwrite), state
+        )
 
     return session.start("fit", "Fitting the model", work)

@@ -16,7 +16,7 @@ Kind = Literal["Text", "Pair", "Words", "Conversation"]
 TEXT_LABELS: dict[Kind, str] = {  # what the text box is called
     "Text": "Text",
     "Pair": "Text",
-    "Words": "Words, with spaces between them or as a JSON list",
+    "Words": "Words, spaced or as a list",
     "Conversation": "Messages, as role: text or as JSON",
 }
 _LIST_START = re.compile(r"""\s*\[\s*["']""")
@@ -39,18 +39,20 @@ class Form:
     kind: Kind = "Text"
     pair: str = ""
     max_length: int | None = None
+    has_example_engines: bool = False  # an example chose them, so they end with its tokenizer
 
     def input(self) -> Input:
         """Returns what the engines are to encode, and raises if what was typed cannot be read."""
-        text = self._read(self.text)
+        text = self.read(self.text)
         if self.kind == "Conversation":
             return checked_input(typed_messages(text), self.add_special_tokens, None, self.max_length)
         if self.kind == "Words":
             return checked_input(_read_words(text), self.add_special_tokens, None, self.max_length)
-        pair = self._read(self.pair) if self.kind == "Pair" else None
+        pair = self.read(self.pair) if self.kind == "Pair" else None
         return checked_input(text, self.add_special_tokens, pair, self.max_length)
 
-    def _read(self, typed: str) -> str:
+    def read(self, typed: str) -> str:
+        """Returns what was typed, with its escapes read if that switch is on."""
         return unescape(typed) if self.escapes else typed
 
 

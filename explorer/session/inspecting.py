@@ -7,13 +7,10 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from explorer.core import hosting
-from explorer.core.encodings import Json
-from explorer.core.errors import ExplorerError
+from explorer.core.errors import Cancelled, ExplorerError
 from explorer.core.inputs import Input
 from explorer.core.wording import call, distinct
-from explorer.engines.table import ENGINES
 from explorer.features.diff import Diff, diff
-from explorer.features.health import Health, check
 from explorer.features.measure import Measurement, measure
 from explorer.features.side_by_side import SideBySide, side_by_side
 from explorer.features.trace import Trace, trace
@@ -21,8 +18,9 @@ from explorer.features.vocabulary import Overlap, Vocabulary, vocabulary, with_n
 from explorer.session.documents import BUILT_IN, Documents
 from explorer.session.session import Result, Session
 from explorer.session.state import State
+from explorer.sources.calls import python_for
+from explorer.sources.naming import all_failed
 from explorer.sources.tokenizers import load_from_hub
-from explorer.tokenizer.snippets import Variable, explorer_lines, script
 from explorer.tokenizer.value import Tokenizer, source_files_of, without_edits
 
 if TYPE_CHECKING:
@@ -34,7 +32,8 @@ SUGGESTED = (
     "google-t5/t5-small",
     "FacebookAI/xlm-roberta-base",
 )
-ON_THE_BENCH, WITHOUT_EDITS = "The one on the bench", "The one on the bench, without its edits"
+ON_THE_BENCH = "The current one"
+WITHOUT_EDITS = "The current one, without its edits"
 WORD = "trace.word"  # the choice that holds the word that was clicked
 _MOST_PICKED = 12
 _PICKED_AT_FIRST = 4
@@ -70,31 +69,30 @@ def update_picks(session: Session, picker: str, names: list[str]) -> list[str]:
     return list(dict.fromkeys(kept + arrived))[-_MOST_PICKED:] or [state.current_name]
 
 
-def pick(session: Session, names: Sequence[str]) -> dict[str, Tokenizer]:
-    """Returns those tokenizers from the shelf or else the Hub, each under a name that tells its edits.
-
-    A typed name is never a path.
-    """
+def pick(session: Session, names: Sequence[str]) -> tuple[dict[str, Tokenizer], dict[str, ExplorerError]]:
+    """Returns those tokenizers, each under a name that tells its edits, and why any others did not load."""
     if len(names) > _MOST_PICKED:
         raise ExplorerError(f"Pick at most {_MOST_PICKED} tokenizers at a time.")
-    state = session.state
-    shelf = state.named
+    found, failures = [], {}
+    for name in dict.fromkeys(names or [session.state.current_name]):
+        try:
+            found.append(_find(session.state, name))
+        except Cancelled:
+            raise
+        except ExplorerError as error:
+            failures[name] = error
+    if not found:
+        raise all_failed(failures)
+    return distinct(found), failures
 
-    def find(name: str) -> tuple[str, Tokenizer]:
-        if item := shelf.get(name):
-            return item.full_name if name == item.tokenizer.name else name, item.tokenizer
-        return name, _load_from_hub(name.strip(), hosting.is_hosted())
 
-    return distinct(map(find, dict.fromkeys(names or [state.current_name])))
-
-
-def _loading_lines(tokenizers: dict[str, Tokenizer]) -> list[str]:
-    lines = []
-    variables = {}
-    for number, (name, tokenizer) in enumerate(tokenizers.items(), 1):
-        variables[name] = Variable(f"tok{number}")
-        lines += explorer_lines(tokenizer, variables[name])
-    return [*lines, f"tokenizers = {variables!r}"]
+def _find(state: State, name: str) -> tuple[str, Tokenizer]:
+    """Returns that tokenizer from the shelf or else the Hub, with its full name. A typed name is never a path."""
+    if name in (ON_THE_BENCH, WITHOUT_EDITS):
+        return name, state.current.tokenizer if name == ON_THE_BENCH else _find_original(state)
+    if item := state.named.get(name):
+        return item.full_name if name == item.tokenizer.name else name, item.tokenizer
+    return name, _load_from_hub(name.strip(), hosting.is_hosted())
 
 
 @dataclass(frozen=True)
@@ -110,27 +108,21 @@ class Query:
 
 
 def search_vocabulary(session: Session, query: Query, documents: Documents) -> Result[Vocabulary]:
-    """Returns the tokens that match. With no upload, whatever needs counts takes them from the built-in sample."""
+    """Returns the tokens that match. The data is read only where the search needs counts."""
     state = session.state
-    tokenizer = state.current.tokenizer
-    uses_sample = not documents.is_given and (query.show == "unused" or query.order == "count")
-    if uses_sample:
-        documents = Documents(kind=BUILT_IN)
+    if query.show != "unused" and query.order != "count":
+        documents = Documents()
     # Reading a corpus is slow, so it is not done again when only the search changes.
     found = session.get_or_make(
-        "counts", state, documents.identity, lambda: vocabulary(tokenizer, documents.corpus())
+        "counts", state, documents.identity, lambda: vocabulary(state.current.tokenizer, documents.corpus())
     ).value
-    if uses_sample:
-        found = with_note(found, "That is the built-in, model-written sample. Give your own corpus above.")
-    code = call("explorer.vocabulary", Variable("tok"), *([documents.code] if documents.is_given else []))
-
     filters = _read_filters(query)
     if query.show in _LISTS:
         found = getattr(found, query.show)()
-        code += f".{query.show}()"
     found = found.search(query.text, **filters)
-    code += call(".search", query.text, **filters) if query.text else call(".search", **filters)
-    code = script(*explorer_lines(tokenizer), f"print({code})", imports=documents.imports)
+    code = python_for(found)
+    if documents.kind == BUILT_IN:
+        found = with_note(found, "That is the built-in, model-written sample. Choose your own under “Data”.")
     return session.keep("vocabulary", found, state, code)
 
 
@@ -163,15 +155,6 @@ def _read_range(typed: str, field: str) -> tuple[int | None, int | None]:
     return int(first) if first else None, int(last) if last else None
 
 
-def find_overlap(session: Session, name: str) -> Result[Overlap]:
-    state = session.state
-    tokenizer = state.current.tokenizer
-    (other,) = pick(session, [name]).values()
-    lines = [*explorer_lines(tokenizer), *explorer_lines(other, "other")]
-    code = script(*lines, "print(explorer.vocabulary(tok).compare(other))")
-    return session.keep("overlap", vocabulary(tokenizer).compare(other), state, code)
-
-
 def _find_original(state: State) -> Tokenizer:
     """Returns the tokenizer on the bench without its edits and repairs."""
     if not state.current.unrepaired:
@@ -184,48 +167,36 @@ def _find_original(state: State) -> Tokenizer:
 
 def diff_picked(session: Session, old: str, new: str, documents: Documents) -> Result[Diff]:
     state = session.state
-
-    def find(name: str) -> Tokenizer:
-        if name == ON_THE_BENCH:
-            return state.current.tokenizer
-        if name == WITHOUT_EDITS:
-            return _find_original(state)
-        (found,) = pick(session, [name]).values()
-        return found
-
-    before, after = find(old), find(new)
+    (_, before), (_, after) = _find(state, old), _find(state, new)
     question = (before, after, documents.identity)
-    found = session.get_or_make("diff", None, question, lambda: diff(before, after, documents.corpus()))
-    arguments = [Variable("old"), Variable("new"), *([documents.code] if documents.is_given else [])]
-    last = f"print({call('explorer.diff', *arguments)})"
-    lines = [*explorer_lines(before, "old"), *explorer_lines(after, "new"), last]
-    return session.keep("changes", found.value, state, script(*lines, imports=documents.imports))
+    return session.get_or_make("diff", state, question, lambda: diff(before, after, documents.corpus()))
 
 
-def line_up(session: Session, names: list[str], text: str) -> Result[SideBySide]:
-    state, tokenizers = session.state, pick(session, names)
-    last = f"print({call('explorer.side_by_side', Variable('tokenizers'), text)})"
-    return session.keep(
-        "side by side", side_by_side(tokenizers, text), state, script(*_loading_lines(tokenizers), last)
-    )
+def find_overlap(session: Session, old: str, new: str) -> Result[Overlap]:
+    state = session.state
+    (_, before), (_, after) = _find(state, old), _find(state, new)
+    return session.get_or_make("overlap", state, (before, after), lambda: vocabulary(before).compare(after))
+
+
+def line_up(session: Session, tokenizers: dict[str, Tokenizer], text: str) -> Result[SideBySide]:
+    return session.keep("side by side", side_by_side(tokenizers, text), session.state)
 
 
 def corpora_of(documents: Documents) -> dict[str, Documents]:
     return distinct(documents.each_file())
 
 
-def measure_picked(session: Session, names: list[str], documents: Documents, reference: str) -> Result[Measurement]:
-    state, tokenizers, corpora = session.state, pick(session, names), corpora_of(documents)
+def measure_picked(
+    session: Session, tokenizers: dict[str, Tokenizer], documents: Documents, reference: str
+) -> Result[Measurement]:
+    state, corpora = session.state, corpora_of(documents)
     options = _drop_empty(reference=reference if reference in corpora else None)
 
     def work() -> Measurement:
         return measure(tokenizers, {name: each.corpus() or [] for name, each in corpora.items()} or None, **options)
 
     result = session.get_or_make("scores", None, (tokenizers, documents.identity, options), work).value
-    given = [{name: each.code for name, each in corpora.items()}] if corpora else []
-    measuring = f"measured = {call('explorer.measure', Variable('tokenizers'), *given, **options)}"
-    code = script(*_loading_lines(tokenizers), measuring, "print(measured)", imports=documents.imports)
-    return session.keep("measure", result, state, code)
+    return session.keep("measure", result, state)
 
 
 def plot(
@@ -237,7 +208,7 @@ def plot(
         options["corpus"] = corpus
     if kind == "lengths":
         options["limit"] = limit
-    code = f"{result.code}\n{call('measured.plot', kind, **options)}"
+    code = f"{result.python}\n{call('result.plot', kind, **options)}"
     return result.value.plot(kind, **options), replace(result, code=code)
 
 
@@ -253,28 +224,5 @@ def trace_input(session: Session, given: Input) -> tuple[Result[Trace], str | No
     subject = given.text if given.messages is None else list(given.messages)
     result = session.get_or_make("trace", state, given, lambda: trace(tokenizer, subject, **options))
     word = next((word for word in result.value.words if word == state.choices.get(WORD)), None)
-    tracing = call("explorer.trace", Variable("tok"), subject, **options)
-    lines = [*explorer_lines(tokenizer), f"traced = {tracing}", "print(traced)"]
-    if result.value.words:
-        lines.append(f"print({call('traced.why', word) if word else 'traced.why()'})")
-    return replace(result, code=script(*lines)), word
-
-
-def check_bench(
-    session: Session, chats: Documents, max_length: int | None = None, variables: Json | None = None
-) -> Result[Health]:
-    """Returns the health of the tokenizer on the bench, with any conversations that were given.
-
-    The check runs once for each tokenizer, whichever tab asks, and again when more engines can take part.
-    """
-    state, installed = session.state, [name for name, engine in ENGINES.items() if engine.installed]
-    tokenizer = state.current.tokenizer
-    options = _drop_empty(max_length=max_length if chats.is_given else None, variables=variables or None)
-    checking = call("explorer.check", Variable("tok"), **({"chats": chats.code} if chats.is_given else {}), **options)
-    return session.get_or_make(
-        "health of chats" if chats.is_given or options else "health",
-        state,
-        (installed, chats.identity, options),
-        lambda: check(tokenizer, chats.corpus(), **options),
-        script(*explorer_lines(tokenizer), f"print({checking})", imports=chats.imports),
-    )
+    why = [f"print({call('result.why', *filter(None, [word]))})"] if result.value.words else []
+    return replace(result, code="\n".join([result.python, *why])), word

@@ -101,7 +101,7 @@ def start_demo(session: Session, title: str) -> None:
             session.change(item.revision, repair)
             item = repair.current
         if demo.tab == "Export":
-            start_zip(session, item.revision, Documents())
+            start_zip(session, item.revision, Documents.chosen(session.state).own)
         return session.keep("example", demo, session.require_shown(item.revision))
 
     session.restart("example", "Opening the example", show)

@@ -6,12 +6,13 @@ from dataclasses import replace
 from explorer.core.display import visible
 from explorer.core.edits import RenamedToken
 from explorer.core.errors import ExplorerError
-from explorer.core.inputs import checked_text
+from explorer.core.inputs import Input, checked_text
 from explorer.core.options import parse_option
 from explorer.core.typed import unescape
 from explorer.core.wording import keywords, truncated
+from explorer.engines.table import find_engine
 from explorer.features.compare import Comparison
-from explorer.features.compare.hunt import Hunt
+from explorer.features.compare.hunt import PRESETS, Hunt
 from explorer.features.health import ALL, Health
 from explorer.features.spacing import Spacing
 from explorer.features.trace import Trace
@@ -24,27 +25,31 @@ from explorer.session.actions import (
     Choose,
     Discard,
     OpenDemo,
+    OpenView,
     ReadEscapes,
     Redo,
     RemoveEdit,
     RemoveToken,
     Rename,
     RenameToken,
+    SetEngines,
     SetOption,
     SetRole,
+    StartHunt,
     StepFlag,
     StepOption,
     Take,
     Undo,
 )
 from explorer.session.chatting import ShownTemplate
-from explorer.session.comparing import BISECT, is_asked, start_bisect
-from explorer.session.form import form_for
+from explorer.session.comparing import BISECT, is_asked, start_bisect, start_hunt
+from explorer.session.engines import check_offered
+from explorer.session.form import Form, form_for
 from explorer.session.inspecting import WORD
 from explorer.session.loading import PendingInstall, start_demo
 from explorer.session.session import Result, Session, Stale
 from explorer.session.shelf import Item
-from explorer.session.state import State, StateChange, make_edit
+from explorer.session.state import State, StateChange, make_edit, make_switch
 from explorer.session.training import JoiningMarks
 from explorer.tokenizer.value import setup_of, with_origin, without_edit
 
@@ -61,6 +66,18 @@ def perform(session: Session, action: AnyAction) -> None:
             start_demo(session, action.title)
         case Undo() | Redo():
             session.update(action.shown, lambda state: _undo_or_redo(state, action))
+        case OpenView():
+            session.open_view({"tab": action.tab} | ({"inspect.view": action.view} if action.view else {}))
+        case SetEngines(preset=preset) if preset in PRESETS:
+            engines = tuple(find_engine(name).name for name in check_offered(PRESETS[preset]))
+            form = replace(session.state.form, engines=engines, has_example_engines=False)
+            session.change(session.state.current.revision, StateChange("choosing the engines", form=form))
+        case StartHunt():
+            start_hunt(session, action.shown)
+        case Choose() if isinstance(found := session.any_result(action.result).value, Hunt):
+            # Its inputs are worth trying on any tokenizer, and most of all after a fix.
+            form = _form_with(session.state, found.all_examples[int(action.value)].input, found.engines)
+            session.change(session.state.current.revision, StateChange("opening the example", form=form))
         case Choose():
             _choose(session, session.result(action.result), action.value)
         case Take() | Rename() | Discard():
@@ -128,7 +145,7 @@ def _change_shelf(state: State, action: Take | Rename | Discard) -> StateChange:
     is_current = item.revision == state.current.revision
     match action:
         case Take():
-            return StateChange(f"the switch to {name}", current=item)
+            return replace(make_switch(state, item), current=item)
         case Rename():
             new_name = _check_name(action.typed, state, item)
             renamed = replace(item, tokenizer=with_origin(item.tokenizer, name=new_name), path="")
@@ -161,19 +178,16 @@ def _choose(session: Session, result: Result, value: str) -> None:
             )
             session.jobs.pop("example", None)
         case Comparison(causes=causes) as comparison if is_asked(result, state) and (fix := causes[int(value)].fix):
-            form = form_for(fix.input, comparison.engines) if fix.input else None
+            form = _form_with(state, fix.input, comparison.engines) if fix.input else None
             session.change(shown, replace(make_edit(state.current, fix.tokenizer, "the fix"), form=form))
         case Spacing() as spacing:
             setting = json.loads(value)
             label = f"{keywords(setting) or 'no flags'} on {_shorten(spacing.token)}"
             session.change(shown, make_edit(state.current, spacing.apply(**setting), label))
-        case Hunt(all_examples=examples):
-            example = examples[int(value)]
-            session.change(shown, StateChange("opening the example", form=form_for(example.input, example.engines)))
         case Trace(words=words):
             session.choose({WORD: words[int(value)]})
         case ShownTemplate() as template:
-            session.change(shown, template.make_change(state.current, value))
+            session.change(shown, template.make_change(state, value))
         case Health() as health:
 
             def repair() -> None:
@@ -187,6 +201,11 @@ def _choose(session: Session, result: Result, value: str) -> None:
             session.start("size", "Building it", lambda: session.put(Item.of(sweep.tokenizer(int(value)))))
         case _:
             raise Stale
+
+
+def _form_with(state: State, given: Input, engines: list[str]) -> Form:
+    form = form_for(given, engines)
+    return replace(form, has_example_engines=state.form.has_example_engines and form.engines == state.form.engines)
 
 
 def _shorten(token: str) -> str:

@@ -15,10 +15,12 @@ from explorer.core import hosting, limits, progress
 from explorer.core.errors import ExplorerError
 from explorer.core.files import temporary_folder
 from explorer.session.form import Form
+from explorer.session.inputs import Inputs
 from explorer.session.jobs import Job
 from explorer.session.shelf import Item, first_to_leave
 from explorer.session.state import Choice, State, StateChange, make_switch
 from explorer.session.storage import Storage
+from explorer.sources.calls import python_for
 from explorer.tokenizer.value import Tokenizer
 
 T = TypeVar("T")
@@ -39,9 +41,14 @@ class Result(Generic[T]):
     value: T
     revision: str  # of the tokenizer that it is about; empty if it holds whichever is on the bench
     name: str  # of that tokenizer
-    code: str = ""  # the Python that repeats it, where the value has no snippet of its own
+    code: str = ""  # the Python that repeats it, where that is not the call that made the value
     question: object = None  # what was asked, where asking the same again should cost nothing
+    inputs: Inputs = field(default_factory=Inputs)  # of a job's result, which is not made anew when they change
     id: str = field(default_factory=lambda: secrets.token_hex(8))
+
+    @property
+    def python(self) -> str:
+        return self.code or python_for(self.value)
 
 
 class Session:
@@ -53,6 +60,7 @@ class Session:
         self.results: dict[str, Result[Any]] = {}  # likewise
         self.changed_at = time.time_ns()  # when the bench, the shelf or the history last changed
         self.filled_at: dict[str, int] = {}  # when an action last changed "form", or the choice of that name
+        self.checking = threading.Lock()  # so that the bar and the health view share one check
         self._storage = storage or Storage()
         self._running_trainings: list[Job] = []
         self._lock = threading.RLock()
@@ -82,7 +90,10 @@ class Session:
         leaving = first_to_leave(known.spare) if is_full else None  # outside the lock, since it may load a path
 
         def following(state: State) -> State:
-            state = state.apply(replace(make_switch(state, item), form=form, choices=choices or {}))
+            switch = make_switch(state, item)
+            state = state.apply(
+                replace(switch, form=form or switch.form, choices={**switch.choices, **(choices or {})})
+            )
             return state.without_item(leaving) if leaving else state
 
         notice = f"The shelf was full, so {leaving.full_name} left it. You can load it again." if leaving else ""
@@ -125,6 +136,8 @@ class Session:
         with self._lock:
             form = replace(self.state.form, **fields)
             _check_type(vars(form), Form)
+            if form.engines != self.state.form.engines:
+                form = replace(form, has_example_engines=False)
             self.state = replace(self.state, form=form)
 
     def choose(self, choices: Mapping[str, Choice]) -> None:
@@ -137,6 +150,13 @@ class Session:
                 self.save()
         if too_long:
             raise ExplorerError(f"A text of more than {limits.TEXT} can be used here, but a reload would lose it.")
+
+    def open_view(self, choices: Mapping[str, Choice]) -> None:
+        """Opens a tab, and has the screen follow. That is no step in the history."""
+        with self._lock:
+            self.choose(choices)
+            self.changed_at = time.time_ns()
+            self.filled_at |= dict.fromkeys(choices, self.changed_at)
 
     def follow_shelf(self, *notices: str) -> None:
         """Takes in what other tabs have put on the shelf."""
@@ -191,7 +211,15 @@ class Session:
             raise ExplorerError("That task is no longer running.")
         job.cancel()
 
-    def keep(self, place: str, value: T, about: State | None, code: str = "", question: object = None) -> Result[T]:
+    def keep(
+        self,
+        place: str,
+        value: T,
+        about: State | None,
+        code: str = "",
+        question: object = None,
+        inputs: Inputs | None = None,
+    ) -> Result[T]:
         """Returns the value as the result in that place.
 
         Its buttons work until another takes its place, and only while the tokenizer of `about` is on the bench.
@@ -199,22 +227,32 @@ class Session:
         revision, name = (about.current.revision, about.current_name) if about else ("", "")
         with self._lock:
             progress.raise_if_interrupted()
-            result = self.results[place] = Result(value, revision, name, code, question)
+            result = self.results[place] = Result(value, revision, name, code, question, inputs or Inputs())
             return result
 
-    def get_or_make(
-        self, place: str, about: State | None, question: object, make: Callable[[], T], code: str = ""
-    ) -> Result[T]:
+    def keep_done(self, place: str, value: T, about: State) -> Result[T]:
+        """Keeps the result of work that cannot be taken back, such as a commit, even after a late cancel."""
+        result = self.results[place] = Result(value, about.current.revision, about.current_name)
+        return result
+
+    def get_or_make(self, place: str, about: State | None, question: object, make: Callable[[], T]) -> Result[T]:
         """Returns the result in that place if it answers this question, and else keeps what `make` returns."""
         kept = self.results.get(place)
         if kept and (kept.revision, kept.question) == (about.current.revision if about else "", question):
             return kept
-        return self.keep(place, make(), about, code, question)
+        return self.keep(place, make(), about, question=question)
 
     def result(self, result_id: str) -> Result[Any]:
-        """Returns the result in which a button was clicked, and raises Stale if it is gone."""
+        """Returns the result in which a button was clicked, and raises Stale if it is gone or another tokenizer's."""
+        result = self.any_result(result_id)
+        if result.revision not in ("", self.state.current.revision):
+            raise Stale
+        return result
+
+    def any_result(self, result_id: str) -> Result[Any]:
+        """Returns that result, whichever tokenizer it is about, and raises Stale if it is gone."""
         for result in list(self.results.values()):
-            if result.id == result_id and result.revision in ("", self.state.current.revision):
+            if result.id == result_id:
                 return result
         raise Stale
 

@@ -12,6 +12,7 @@ import psutil
 from explorer.core import limits
 from explorer.core.errors import ExplorerError
 from explorer.session.form import Form
+from explorer.session.migration import migrate
 from explorer.session.session import Session
 from explorer.session.shelf import Item
 from explorer.session.state import State
@@ -106,8 +107,9 @@ class Sessions:
             if key not in self._open:
                 if not self._store.has(key):
                     raise ExplorerError(_GONE)
-                state, notices = self._store.load(key, self._opening)
-                self._add(key, state, " ".join(notices))
+                stored, notices = self._store.load(key, self._opening)
+                state, remarks = migrate(stored)
+                self._add(key, state, " ".join([*notices, *remarks]))
             return self._open[key]
 
     def _add(self, key: str, state: State, notice: str) -> None:

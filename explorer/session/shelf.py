@@ -40,7 +40,7 @@ class Item:
 
     @property
     def edits_in_brief(self) -> str:
-        labels = [truncated(edit.label, 40) for edit in edits_of(self.tokenizer)]
+        labels = [truncated(edit.label.removeprefix("+ "), 40) for edit in edits_of(self.tokenizer)]
         return first_few(["repairs", *labels] if self.unrepaired else labels, 3, ", ")
 
     @property

@@ -14,6 +14,7 @@ from explorer.tokenizer.value import Tokenizer, source_files_of
 
 Choice = str | bool | int | float | list[str] | None  # what a control holds. None is its default.
 Choices = Mapping[str, Choice]
+DRAFT = "chat.draft"  # the choice that holds a typed chat template, until the tokenizer is given that
 _FORM = "form"
 
 
@@ -65,8 +66,8 @@ def _split_step(step: StateChange, form: Form, choices: Choices) -> tuple[StateC
 
 
 def _is_text_box(name: str) -> bool:
-    """Returns whether that choice is typed. Of those that actions set, only the tabs and the style are picked."""
-    return name.rpartition(".")[2] not in ("tab", "view", "style")
+    """Returns whether that choice is typed. Of those that actions set, only tabs and Train's choices are picked."""
+    return name.rpartition(".")[2] not in ("tab", "view", "mode", "style")
 
 
 @dataclass(frozen=True)
@@ -207,8 +208,14 @@ def make_edit(old: Item, tokenizer: Tokenizer, label: str) -> StateChange:
 
 
 def make_switch(state: State, new: Item) -> StateChange:
-    """Returns the change that puts another tokenizer on the bench."""
+    """Returns the change that puts another tokenizer on the bench, without what belonged to the one before."""
     there = state.shelf.get(new.revision)
     if there and not new.code:
         new = replace(there, path=there.path and new.path)
-    return StateChange(f"the switch to {new.tokenizer.name}", current=new)
+    form = replace(state.form, engines=Form.engines, has_example_engines=False)
+    return StateChange(
+        f"the switch to {new.tokenizer.name}",
+        current=new,
+        form=form if state.form.has_example_engines else None,
+        choices={DRAFT: None} if DRAFT in state.choices else {},
+    )

@@ -6,19 +6,21 @@ from functools import partial
 from typing import Any
 
 from explorer.core.errors import ExplorerError
-from explorer.core.wording import argument, keywords
+from explorer.core.wording import argument
 from explorer.features.prune import prune
 from explorer.features.train import Report, extend, train
 from explorer.features.train.sweep import sweep
 from explorer.session.documents import FILES, Documents
 from explorer.session.fields import read_number, read_numbers
+from explorer.session.inputs import Inputs
 from explorer.session.jobs import Job
 from explorer.session.session import Result, Session
 from explorer.session.shelf import Item
+from explorer.sources.calls import python_for
 from explorer.sources.types import CorpusSource
-from explorer.tokenizer.snippets import explorer_lines, script
 from explorer.tokenizer.value import Tokenizer
 
+NEW = "new"
 LIKE, EXTEND, PRUNE = FROM_THE_BENCH = "like", "extend", "prune"
 LETTER_CASES = {"lower": True, "keep": False}
 
@@ -97,21 +99,20 @@ def start_training(session: Session, shown: str, source: Documents, settings: Se
 
 def _start_from(old: Tokenizer | None, session: Session, source: Documents, settings: SettingsFields) -> Job:
     def work() -> Result | None:
-        options: dict[str, Any]
-        held_out = _find_held_out(source, settings)
+        corpus, held_out = _open_corpus(source), _find_held_out(source, settings).corpus()
         if old and settings.style == PRUNE:
-            options = {"vocab_size": read_number(settings.kept_tokens, argument("vocab_size"))}
-            new = prune(old, _open_corpus(source), held_out=held_out.corpus(), **options)
-            code = _write_script("prune", "tok, corpus", options, source, held_out, old)
+            new = prune(
+                old, corpus, held_out=held_out, vocab_size=read_number(settings.kept_tokens, argument("vocab_size"))
+            )
         elif old and settings.style == EXTEND:
-            options = {"new_tokens": settings.new_tokens, **settings.options()}
-            new = extend(old, _open_corpus(source), held_out=held_out.corpus(), **options)
-            code = _write_script("extend", "tok, corpus", options, source, held_out, old)
+            options: dict[str, Any] = {"new_tokens": settings.new_tokens, **settings.options()}
+            new = extend(old, corpus, held_out=held_out, **options)
         else:
             options = {"vocab_size": settings.size, **settings.options()}
-            new = train(_open_corpus(source), like=old, held_out=held_out.corpus(), **options)
-            code = _write_script("train", "corpus, like=tok" if old else "corpus", options, source, held_out, old)
-        session.put(Item.of(new, code))
+            new = train(corpus, like=old, held_out=held_out, **options)
+        session.put(Item.of(new, python_for(new)))
+        if (swept := session.jobs.get("sweep")) and swept.outcome.done():
+            del session.jobs["sweep"]  # the tab shows one answer at a time
         if isinstance(new.report, Report) and new.report.join_marks_saves:
             again = partial(_start_from, old, session, source, replace(settings, join_marks=True))
             return session.keep("train", JoiningMarks(new.report.join_marks_saves, again), None, "")
@@ -122,6 +123,8 @@ def _start_from(old: Tokenizer | None, session: Session, source: Documents, sett
 
 def start_sweep(session: Session, shown: str, source: Documents, settings: SettingsFields) -> Job:
     like = _starting_point(session, shown, settings)
+    kind = f"Sizes of {like.name}" if like else f"Sizes in the style {settings.style}"
+    inputs = Inputs.of(session.state, f"{kind}, on {source.name}", "data", "training")
 
     def work() -> Result:
         sizes, held_out = read_numbers(settings.sizes, argument("sizes"), int), _find_held_out(source, settings)
@@ -129,8 +132,7 @@ def start_sweep(session: Session, shown: str, source: Documents, settings: Setti
         if baselines := _read_words(settings.baselines):
             options["baselines"] = baselines
         swept = sweep(_open_corpus(source), like=like, held_out=held_out.corpus(), **options)
-        code = _write_script("sweep", "corpus, like=tok" if like else "corpus", options, source, held_out, like)
-        return session.keep("sweep", swept, None, code)
+        return session.keep("sweep", swept, None, inputs=inputs)
 
     return session.start("sweep", "Comparing sizes", work, is_training=True)
 
@@ -142,21 +144,12 @@ def _find_held_out(source: Documents, settings: SettingsFields) -> Documents:
 
 def _open_corpus(source: Documents) -> CorpusSource:
     if (corpus := source.corpus()) is None:
-        raise ExplorerError("There is no text to train on yet. Give some above, or choose the sample.")
+        raise ExplorerError("There is no text to train on yet. Give some under “Data”, or choose the sample.")
     return corpus
 
 
 def _starting_point(session: Session, shown: str, settings: SettingsFields) -> Tokenizer | None:
     return session.require_shown(shown).current.tokenizer if settings.style in FROM_THE_BENCH else None
-
-
-def _write_script(
-    function: str, given: str, options: dict[str, Any], source: Documents, held_out: Documents, tok: Tokenizer | None
-) -> str:
-    options = options | ({"held_out": held_out.code} if held_out.is_given else {})
-    loading = explorer_lines(tok) if tok else []
-    calling = f"result = explorer.{function}({given}, {keywords(options)})"
-    return script(f"corpus = {source.code}", *loading, calling, "print(result)", imports=source.imports)
 
 
 def _read_words(typed: str) -> list[str]:

@@ -2,7 +2,7 @@
 
 from markupsafe import Markup
 
-from explorer.core.display import as_html, as_text
+from explorer.core.display import as_html, as_summary, as_text
 from explorer.core.edits import AddedToken, Edit
 from explorer.core.wording import counted, keywords
 from explorer.render.chips import chip
@@ -42,13 +42,17 @@ def tokenizer_html(tokenizer: Tokenizer) -> Markup:
     return summary
 
 
-@as_text.register
-def tokenizer_text(tokenizer: Tokenizer) -> str:
+@as_summary.register
+def _tokenizer_summary(tokenizer: Tokenizer) -> str:
     edits, more = shown_edits(tokenizer)
     lines = [f"{tokenizer.name}: {tokenizer.kind}, {tokenizer.vocab_size:,} tokens"]
     for line in (*(edit.label for edit in edits), more, *tokenizer.notes):
         if line:
             lines.append(f"  {line}")
-    if tokenizer.report:
-        lines = [tokenizer.report.gain, *lines, str(tokenizer.report)]
-    return "\n".join(lines)
+    return "\n".join([tokenizer.report.gain, *lines] if tokenizer.report else lines)
+
+
+@as_text.register
+def tokenizer_text(tokenizer: Tokenizer) -> str:
+    summary = _tokenizer_summary(tokenizer)
+    return f"{summary}\n{tokenizer.report}" if tokenizer.report else summary

@@ -21,7 +21,7 @@ def vocabulary(folder):
 def test_train_then_extend_from_a_data_set(sample_path, tmp_path, capsys):
     first, second, data = tmp_path / "first", tmp_path / "second", tmp_path / "data"
     assert main(["train", str(sample_path), "--vocab-size", "400", "--special", "<X>", "-o", str(first)]) == 0
-    assert "bytes per token" in capsys.readouterr().out
+    assert capsys.readouterr().out.startswith("Bytes per token")
     assert (len(vocabulary(first)), vocabulary(first)["<X>"]) == (400, 1)
 
     data.mkdir()

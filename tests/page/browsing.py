@@ -15,8 +15,9 @@ def wait_for_frames(element):
 
 
 def press(page, name):
-    wait_for_frames(page.get_by_role("button", name=name))
-    page.get_by_role("button", name=name).click()
+    button = page.get_by_role("button", name=name).first
+    wait_for_frames(button)
+    button.click()
 
 
 def enter(page, label, text):
@@ -33,12 +34,27 @@ def choose(page, label, option):
 
 def open_tab(page, *names):
     for name in names:
-        page.get_by_role("tab", name=name).click()
-        expect(page.get_by_role("tab", name=name)).to_have_attribute("aria-selected", "true")
+        page.get_by_role("tab", name=name, exact=True).click()
+        expect(page.get_by_role("tab", name=name, exact=True)).to_have_attribute("aria-selected", "true")
 
 
 def open_fold(page, name):
     press(page, name)
+
+
+def open_example(page, title):
+    press(page, "Examples")
+    press(page, title)
+
+
+def type_text(page, text):
+    page.locator("#text textarea").fill(text)
+
+
+def give_file(page, path):
+    """Makes the file the data of all views."""
+    page.locator("#data-source").get_by_label("Upload").check()
+    page.locator("#data-files input[type=file]").set_input_files(path)
 
 
 def add_token(page, token):
@@ -58,7 +74,7 @@ def upload(page, tokenizer, path):
 
 def upload_file(page, path):
     with page.expect_file_chooser() as chooser:
-        press(page, "Upload a tokenizer")
+        page.locator("#load").get_by_role("button", name="Upload").click()
     chooser.value.set_files(path)
     expect_on_bench(page, path.stem)
 

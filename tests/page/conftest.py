@@ -30,7 +30,7 @@ def server(hub, tmp_path_factory):
 @pytest.fixture(scope="session")
 def window(chromium):
     """One browser window for all, so that Gradio's scripts are fetched once. Each of its tabs is a new visit."""
-    size, permissions = {"width": 1200, "height": 1000}, ["clipboard-read", "clipboard-write"]
+    size, permissions = {"width": 1280, "height": 800}, ["clipboard-read", "clipboard-write"]
     with chromium.new_context(viewport=size, permissions=permissions, reduced_motion="reduce") as context:
         context.set_default_timeout(60_000)
         yield context

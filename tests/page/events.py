@@ -60,9 +60,9 @@ class Tab:
         self.run(next(event for event in self.events if self.id_of("loading") in event["outputs"]))
 
     def type(self, text):
-        request = {"key": self["key"], "filled": self["filled"], "text": text}
+        request = {"key": self["key"], "filled": self["filled"], "text": text, "draws": True}
         return self.post(
-            "component_server/", {"component_id": self.id_of("chips"), "fn_name": "answer", "data": request}
+            "component_server/", {"component_id": self.id_of("typing"), "fn_name": "answer", "data": request}
         )
 
     def upload(self, name, data):

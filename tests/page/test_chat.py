@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 import explorer
 from explorer.probing.conversations import CHATML
 from tests.chat_models import turns
-from tests.page.browsing import add_token, enter, expect_on_bench, open_fold, open_tab, press
+from tests.page.browsing import add_token, enter, expect_on_bench, give_file, open_fold, open_tab, press, type_text
 
 
 @pytest.fixture(scope="module")
@@ -23,6 +23,8 @@ def page(page, chat_model):
     enter(page, "Load a tokenizer", str(chat_model))
     expect_on_bench(page, "chatty")
     open_tab(page, "Chat")
+    page.get_by_label("Show ids").uncheck()
+    open_fold(page, "Edit the chat template")
     expect(page.locator("#chat-template textarea")).to_have_value(CHATML)
     return page
 
@@ -36,7 +38,7 @@ def test_a_variable_that_the_template_reads_is_offered(page):
 
 def test_the_conversation_follows_the_template_and_the_roles(page):
     drawn, template = page.locator("#turns"), page.locator("#chat-template textarea")
-    page.locator("#chat-messages textarea").fill("user: <b>Hi\nassistant: a")
+    type_text(page, "user: <b>Hi\nassistant: a")
     expect(drawn.locator(".learned")).to_have_text(["a", "<|im_end|>", "learned"])
     template.fill("a\n{{ messages[0].content ) }}")
     expect(drawn.get_by_role("alert")).to_contain_text("line 2")
@@ -44,7 +46,7 @@ def test_the_conversation_follows_the_template_and_the_roles(page):
     template.fill(plain)
     expect(drawn.locator(".chip", has_text="<|endoftext|>")).to_have_count(2)
     add_token(page, "<t>")
-    expect(drawn.locator("[data-for]")).to_have_css("opacity", "1")
+    expect(drawn.locator("[data-for]").first).to_have_css("opacity", "1")
     expect(template).to_have_value(plain)
     press(page, "Use this template")
     expect(page.get_by_role("button", name="Discard it")).to_have_count(0)
@@ -52,11 +54,11 @@ def test_the_conversation_follows_the_template_and_the_roles(page):
     press(page, "Discard it")
     expect(template).to_have_value(CHATML)
 
+    open_fold(page, "Give a token a role")
     expect(page.locator("#roles [data-for]")).to_have_css("opacity", "1")
     enter(page, "End (EOS)", "<|endoftext|>")
     expect(page.locator("#held")).to_contain_text("eos_token='<|endoftext|>'")
-    expect(drawn.locator("[data-for]")).to_have_css("opacity", "1")
-    open_fold(page, "Rename a spare token")
+    expect(drawn.locator("[data-for]").first).to_have_css("opacity", "1")
     page.get_by_label("Spare token").fill("<|im_end|>")
     expect(page.get_by_label("Spare token")).to_have_value("<|im_end|>")
     enter(page, "New text", "<|done|>")
@@ -64,19 +66,36 @@ def test_the_conversation_follows_the_template_and_the_roles(page):
 
 
 def test_a_data_set_is_counted_and_repaired_and_a_row_is_read(page, trained, tmp_path):
-    health = page.locator("#chat-health")
+    health = page.locator("#health")
     rows = [turns("Hi", "Hello"), turns("Is the river there?")]
     (tmp_path / "chats.jsonl").write_text("\n".join(json.dumps({"messages": each}) for each in rows))
-    open_tab(page, "Before training")
-    page.locator("#chat-files input[type=file]").set_input_files(tmp_path / "chats.jsonl")
+    give_file(page, tmp_path / "chats.jsonl")
+    page.locator("#badge button").click()
     expect(health).to_contain_text("line 2 of chats.jsonl")
-    press(health, "Repair no-generation-marks")
+    health.locator("[data-fold=no-generation-marks] > summary").click()
+    press(health, "epair no-generation-marks")
     expect(page.locator("#held")).to_contain_text("Undo the repair")
     expect(health.locator("[data-for]")).to_have_css("opacity", "1")
     expect(health).not_to_contain_text("no-generation-marks")
 
-    open_tab(page, "Read ids")
+    open_tab(page, "Chat")
     [the] = trained("gpt2").encode(" the").ids
-    page.locator("#row-ids textarea").fill(f"tensor([{the},     601])")
-    page.locator("#row-labels textarea").fill(f"[{the}, -100]")
-    expect(page.locator("#row .masked .chip").first).to_contain_text("<|im_start|>")
+    type_text(page, f"tensor([{the},     601])")
+    page.get_by_label("Labels, if any").fill(f"[{the}, -100]")
+    expect(page.locator("#turns .masked .chip").first).to_contain_text("<|im_start|>")
+
+
+def test_a_typed_template_and_a_typed_role_end_with_their_tokenizer(page):
+    template = page.locator("#chat-template textarea")
+    template.fill("a draft")
+    expect(page.get_by_role("button", name="Discard it")).to_be_visible()
+    enter(page, "Load a tokenizer", "tiny/gpt2")
+    expect(template).to_have_value("")
+
+    open_fold(page, "Give a token a role")
+    expect(page.get_by_label("Padding")).to_have_value("")
+    enter(page, "Padding", "<|pad|>")
+    press(page, "Undo setting pad_token")
+    expect(page.get_by_label("Padding")).to_have_value("")
+    press(page, "Undo the switch")
+    expect(template).to_have_value("a draft")

@@ -13,9 +13,11 @@ from tests.page.browsing import (
     expect_agreement,
     expect_ids,
     expect_on_bench,
+    open_example,
     open_fold,
     open_tab,
     press,
+    type_text,
 )
 
 TEXT = "I added a <NEW_TOKEN> in the vocabulary."
@@ -90,7 +92,7 @@ def test_each_control_of_the_form_is_followed_and_outlasts_a_reload(page, in_tra
     box.fill("one two three")
     page.get_by_label("Pair", exact=True).check()
     page.get_by_label("Second text").fill("four")
-    page.get_by_label("Max. length").fill("3")
+    page.get_by_label("Max. length", exact=True).fill("3")
     cut = in_transformers(add_prefix_space=True).encode(
         "one two three", "four", truncation=True, max_length=3, add_special_tokens=False
     )
@@ -102,12 +104,17 @@ def test_each_control_of_the_form_is_followed_and_outlasts_a_reload(page, in_tra
 
     page.locator("#engines input").fill("python:python3")
     page.locator("#engines input").press("Enter")
-    expect(page.locator("#chips").get_by_role("alert")).to_contain_text("not in the page")
+    expect(page.locator("#refused").get_by_role("alert")).to_contain_text("not in the page")
+    expect(page.locator("#chips [data-for]")).to_have_css("opacity", "0.45")
 
 
 def test_a_hunts_result_opens_with_a_click(page):
     press(page, "Hunt for disagreements")
-    page.locator("#hunt [data-result] [data-action]").first.click()
+    finding = page.locator("#hunt [data-action='0']")
+    expect(finding).to_be_visible()
+    press(page.locator("#causes"), "Apply")  # a finding still opens after a fix
+    expect_agreement(page, True)
+    finding.click()
     expect(page.locator("#held")).to_contain_text("Undo opening the example")
     expect(page.locator("#text textarea")).not_to_have_value(TEXT)
     expect(page.locator("#text textarea")).to_be_focused()
@@ -125,16 +132,19 @@ def test_a_link_reproduces_the_comparison_for_someone_else(visit, server, traine
     add_token(page, "<t>")
     press(page.locator("#held"), "rstrip")
     page.locator("#text textarea").fill(text)
+    expect(page.locator("#engines .token")).to_contain_text(["4.57-slow", "5-fast"])  # the example's has gone
     page.locator("#engines").get_by_role("button", name="Remove 4.57-slow").click()
+    page.locator("#engines input").fill("4.33-slow")
+    page.locator("#engines input").press("Enter")
     copy = page.locator("#details [data-link]")
-    expect(copy).to_have_attribute("data-link", re.compile(r"^(?!.*4\.57).*rstrip.*50%25"))
+    expect(copy).to_have_attribute("data-link", re.compile(r"^(?!.*4\.57).*rstrip.*50%25.*4\.33"))
     copy.click()
     link = page.wait_for_function("navigator.clipboard.readText()").json_value()
     assert link.startswith(f"{server}#v1=")  # without the query string, which may hold an access token
 
     other = visit(link)
     expect(other.locator("#text textarea")).to_have_value(text)
-    expect(other.locator("#engines .token")).to_contain_text(["4.33-slow", "5-fast"])
+    expect(other.locator("#engines .token")).to_contain_text(["5-fast", "4.33-slow"])
     expect_ids(other, "5-fast", real.encode(text))
 
 
@@ -142,7 +152,7 @@ def test_an_example_fills_in_the_page_and_undo_brings_back_what_was_there(page):
     box = page.locator("#text textarea")
     box.fill("my own words")
     expect(page.locator("#details")).to_contain_text("my own words")
-    press(page, "A stray space before <s>")
+    open_example(page, "A stray space before <s>")
     expect(box).to_have_value("<s>This is a pen.</s>")
     press(page, "Undo")
     expect(box).to_have_value("my own words")
@@ -150,9 +160,24 @@ def test_an_example_fills_in_the_page_and_undo_brings_back_what_was_there(page):
     press(page, "Redo")
     expect(box).to_have_value("<s>This is a pen.</s>")
 
-    press(page, "Train in little memory")
+    open_example(page, "Train in little memory")
     expect(page.locator("#report").get_by_text("500 MB")).to_be_visible()
     explanation = page.locator("#example .explorer")
     expect(explanation).to_be_visible()
     add_token(page, "<sep>")
     expect(explanation).to_be_hidden()
+
+
+def test_a_hunt_is_dimmed_for_as_long_as_other_engines_are_chosen(page):
+    press(page, "Slow against fast")
+    expect(page.locator("#chips")).not_to_contain_text("4.33-slow")
+    press(page, "Hunt for disagreements")
+    found = page.locator("#hunt [data-result]")
+    expect(found).to_have_css("opacity", "1")
+    type_text(page, "A hunt does not read the text.")
+    expect(page.locator("#details")).to_contain_text("A hunt does not read")
+    expect(found).to_have_css("opacity", "1")
+    press(page, "Upgrading from 4 to 5")
+    expect(found.locator(".if-stale")).to_be_visible()
+    press(page, "Undo")
+    expect(found).to_have_css("opacity", "1")

@@ -1,4 +1,5 @@
 import json
+import tempfile
 
 from playwright.sync_api import expect
 
@@ -6,9 +7,11 @@ from explorer.tokenizer.value import files_of
 from tests.features.export.hub_mock import WRITER, Repo
 from tests.page.browsing import (
     add_token,
+    download,
     expect_agreement,
     expect_ids,
     expect_on_bench,
+    give_file,
     load_the_zip,
     open_fold,
     open_tab,
@@ -19,25 +22,28 @@ from tests.page.browsing import (
 
 def test_the_journey_from_a_text_file_to_a_folder_that_loads(page, sample_path, tmp_path):
     open_tab(page, "Train")
-    page.get_by_label("Upload", exact=True).click()
     (tmp_path / "mine.txt").write_text("My own first line.\n" + sample_path.read_text("utf-8"), "utf-8")
-    page.locator("#corpus-files input[type=file]").set_input_files(tmp_path / "mine.txt")
-    expect(page.locator("#corpus-preview")).to_contain_text("My own first line.")
+    give_file(page, tmp_path / "mine.txt")
+    expect(page.locator("#data-preview")).to_contain_text("My own first line.")
     page.get_by_label("Vocabulary size").fill("900")
     page.locator("#train").click()
     expect_on_bench(page, "bart-900")
 
-    open_tab(page, "Compare")
+    expect(page.locator("#badge")).to_contain_text("Healthy")
+    press(page, "Next: compare")
+    expect_agreement(page, True)
     add_token(page, "<NEW_TOKEN>")
     fast = page.locator("#chips tr", has_text="5-fast")
     expect(fast.locator(".added")).to_have_text(["<NEW_TOKEN> 900"])
-    expect_agreement(page, False)
     press(page.locator("#held"), "lstrip")
     expect(fast.locator(".swallowed")).to_have_count(1)
 
-    open_tab(page, "Export")
+    expect_agreement(page, True)
+    press(page, "Next: export")
     press(page, "Export and prove")
     ids = load_the_zip(page, tmp_path / "out").encode("I added a <NEW_TOKEN> in the vocabulary.")
+    report = download(page, page.locator("#proof").get_by_role("button", name="Save a report")).read_text("utf-8")
+    assert "bart-900.zip" in report and "mine.txt" in report and tempfile.gettempdir() not in report
     open_tab(page, "Compare")
     for engine in ("5-fast", "4.57-slow"):
         expect_ids(page, engine, ids)
@@ -47,16 +53,17 @@ def test_a_broken_file_is_repaired_and_saved_and_its_proof_goes_with_an_undo(pag
     pipeline = files_of(trained("bart")).json("tokenizer.json") | {"decoder": None}
     (tmp_path / "broken.json").write_text(json.dumps(pipeline))
     upload_file(page, tmp_path / "broken.json")
-    open_tab(page, "Export")
-    health = page.locator("#export-health")
+    press(page.locator("#badge"), "error")
+    health = page.locator("#health")
     press(health, "Repair no-decoder")
     expect(page.locator("#held")).to_contain_text("Undo the repair")
+    expect(page.locator("#badge")).to_contain_text("Healthy")
+    expect(health).not_to_contain_text("no-decoder")
 
+    open_tab(page, "Export")
     press(page, "Export and prove")
     reloaded = load_the_zip(page, tmp_path / "out")
     assert reloaded.decode(reloaded.encode("in the end")) == "<s>in the end</s>"
-    expect(health.locator("[data-for]")).to_have_css("opacity", "1")
-    expect(health).not_to_contain_text("no-decoder")
 
     open_fold(page, "Save to a folder")
     page.get_by_placeholder("my-tokenizer", exact=True).fill(str(tmp_path / "saved"))

@@ -59,7 +59,7 @@ def test_a_visitor_reaches_no_path_and_no_other_visitors_work(page, visit, serve
         Client(server, verbose=False, analytics_enabled=False).predict(folder, api_name="/check")
 
     open_tab(page, "Train")
-    expect(page.locator("#corpus-source label")).to_have_text(["Sample", "Upload", "Paste", "Hub data set"])
+    expect(page.locator("#data-source label")).to_have_text(["Sample", "Upload", "Paste", "Hub"])
     open_fold(page, "More settings")
     page.get_by_label("Memory budget").fill("8GB")
     page.locator("#train").click()
@@ -68,7 +68,7 @@ def test_a_visitor_reaches_no_path_and_no_other_visitors_work(page, visit, serve
     add_token(page, "<secret>")
     other = visit(server)
     expect(other.locator("#held .chip")).to_have_text(["<NEW_TOKEN>"])
-    expect(other.locator("#held .shelf")).to_have_count(0)
+    expect(other.locator("#shelf .shelf")).to_have_count(0)
 
 
 def test_the_hosts_token_neither_reads_nor_pushes(page, hub):

@@ -1,6 +1,16 @@
 from playwright.sync_api import expect
 
-from tests.page.browsing import add_token, download, enter, expect_on_bench, open_fold, open_tab, press
+from tests.page.browsing import (
+    add_token,
+    choose,
+    download,
+    enter,
+    expect_on_bench,
+    give_file,
+    open_tab,
+    press,
+    type_text,
+)
 
 LIT = """() => [...document.querySelector("#trace .stage").querySelectorAll("span")]
   .filter((span) => getComputedStyle(span).boxShadow != "none")
@@ -14,7 +24,7 @@ def download_table(page, panel):
 
 def test_trace_links_a_token_to_its_characters_and_explains_a_word(page):
     open_tab(page, "Inspect", "Trace")
-    page.locator("#trace-text textarea").fill("a river <b>")
+    type_text(page, "a river <b>")
     stages = page.locator("#trace .stage")
     expect(stages.first).to_contain_text("a␣river␣<b>")
     stages.nth(4).locator(".chip", has_text="river").hover()
@@ -25,7 +35,8 @@ def test_trace_links_a_token_to_its_characters_and_explains_a_word(page):
 
     add_token(page, "<b>")
     expect(stages.nth(1).locator(".chip")).to_have_text(["<b>"])
-    page.locator("#trace-kind").get_by_label("Conversation").check()
+    type_text(page, "user: a river")
+    page.locator("#kind").get_by_label("Conversation").check()
     expect(page.locator("#trace").get_by_role("alert")).to_contain_text("chat template")
 
 
@@ -40,16 +51,12 @@ def test_a_vocabulary_is_searched_paged_downloaded_and_compared(page):
     page.get_by_label("Search").fill("=1+")
     expect(listing).to_contain_text("1 of 601")
     assert '600,"\'=1+1"' in download_table(page, listing)
-    enter(page, "Compare with another vocabulary", "tiny/gpt2")
-    expect(page.locator("#overlap")).to_contain_text("600")
 
     open_tab(page, "What changed?")
     expect(page.locator("#diff")).to_contain_text("=1+1")
+    expect(page.locator("#diff")).to_contain_text("share 600 tokens")
     enter(page, "Old: from the shelf", "tiny/t5")
     expect(page.locator("#diff")).to_contain_text("tiny/t5")
-
-    open_tab(page, "Is it healthy?")
-    expect(page.locator("#inspect-health [data-result]")).to_be_visible()
 
 
 def test_several_tokenizers_are_lined_up_and_measured(page, tmp_path):
@@ -57,15 +64,18 @@ def test_several_tokenizers_are_lined_up_and_measured(page, tmp_path):
     expect(page.locator("#side-by-side")).to_contain_text("sample-bart")
     page.locator("#lined-up input").fill("tiny/t5")
     page.locator("#lined-up input").press("Enter")
+    type_text(page, "東京 🙂")
+    expect(page.locator("#side-by-side .chip.unknown").first).to_be_visible()
+    page.locator("#lined-up input").fill("tiny/mistyped")
+    page.locator("#lined-up input").press("Enter")
+    expect(page.locator("#side-by-side")).to_contain_text("tiny/mistyped gave no answer")
     expect(page.locator("#side-by-side .chip.unknown").first).to_be_visible()
 
-    open_tab(page, "Measure")
     figures = page.locator("#measure")
     expect(figures).to_contain_text("model-written")
     (tmp_path / "mine.txt").write_text("the river\nthe river the river\n")
-    open_fold(page, "Measure on my own text")
-    page.locator("#measured-files input[type=file]").set_input_files(tmp_path / "mine.txt")
-    page.get_by_label("Document lengths").check()
+    give_file(page, tmp_path / "mine.txt")
+    choose(page, "Plot", "Document lengths")
     page.get_by_label("Length limit").fill("8")
     expect(figures.locator("img[alt*='limit of 8 tokens']")).to_be_visible()
     expect(figures).to_contain_text("mine.txt")

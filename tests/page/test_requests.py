@@ -49,8 +49,8 @@ def private(tmp_path):
 
 
 def preview_of(tab, path):
-    tab["corpus-source"] = "Path"
-    tab.values[field := tab.id_of(PATH, after="corpus-source")] = path
+    tab["data-source"] = "Path"
+    tab.values[field := tab.id_of(PATH, after="data-source")] = path
     return tab.fire(field, "submit")
 
 
@@ -164,10 +164,8 @@ def test_half_an_emoji_in_every_box_is_named_and_the_visit_opens_again(home):
 
 def test_options_for_reading_end_with_their_upload(home):
     tab = Tab(home[0])
-    files, encoding, separator = (
-        tab.id_of(name, "corpus-source") for name in ("corpus-files", "Encoding", "Separator")
-    )
-    tab["corpus-source"], tab.values[encoding], tab.values[separator] = "Upload", "cp1252", "none"
+    files, encoding, separator = (tab.id_of(name, "data-source") for name in ("data-files", "Encoding", "Separator"))
+    tab["data-source"], tab.values[encoding], tab.values[separator] = "Upload", "cp1252", "none"
     for written_in in ("cp1252", "utf-8"):
         tab.values[files] = [tab.upload(f"{written_in}.txt", "café".encode(written_in))]
         tab.fire(files, "upload")

@@ -72,7 +72,7 @@ def test_a_duplicated_tab_goes_its_own_way_with_the_same_shelf(page, trained, tm
 
     add_token(page, "<second>")
     expect_on_bench(page, "sample-bart")
-    page.locator("#held .shelf summary").click()
+    page.locator("#shelf summary").click()
     enter(page, "Rename unnamed", "my t5")
     press(page, "Remove my t5 from the shelf")
     expect(page.get_by_label("Rename my t5")).to_have_count(0)

@@ -8,6 +8,7 @@ from explorer.core.files import Files
 from explorer.panels.bench import bench_html
 from explorer.panels.compare import causes_html
 from explorer.panels.jobs import job_html
+from explorer.panels.shelf import shelf_html
 from explorer.session import comparing
 from explorer.session.actions import AddToken, Choose, from_json
 from explorer.session.form import Form
@@ -62,7 +63,7 @@ def click(session, html, name):
 
 
 def bench(session):
-    return bench_html(session, session.state)
+    return bench_html(session, session.state) + shelf_html(session.state)
 
 
 def causes(session):

@@ -51,7 +51,7 @@ def test_a_click_reads_a_tokens_escapes(trained):
 
 def test_a_grid_of_an_earlier_tokenizer_is_refused(trained):
     session = session_on(trained("bart").with_token("<a>"))
-    grid = grid_html(session, "<a>", "x <a> y", ["fast"])
+    grid = grid_html(session, "<a>")
     add(session, "<b>")
     with pytest.raises(Stale):
         click(session, grid, "Apply lstrip=True")
@@ -60,8 +60,8 @@ def test_a_grid_of_an_earlier_tokenizer_is_refused(trained):
 
 def test_the_grid_marks_the_setting_in_use(trained):
     session = session_on(trained("bart").with_token("<a>"))
-    click(session, grid_html(session, "<a>", "x <a> y", ["fast"]), "Apply lstrip=True")
-    after = grid_html(session, "<a>", "x <a> y", ["fast"])
+    click(session, grid_html(session, "<a>"), "Apply lstrip=True")
+    after = grid_html(session, "<a>")
     names = [each.name for each in buttons(after)]
     assert "In use" in after and "Apply lstrip=True" not in names and "Apply no flags" in names
 

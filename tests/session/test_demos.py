@@ -8,8 +8,7 @@ from explorer.panels.compare import causes_html, details_html, grid_html
 from explorer.panels.inspect import findings_html
 from explorer.session import comparing
 from explorer.session.chatting import read_conversation, show_template
-from explorer.session.demos import DEMOS, NEW_TOKEN, OPENING_FORM, OPENING_TEXT, opening_tokenizer
-from explorer.session.documents import Documents
+from explorer.session.demos import DEMOS, NEW_TOKEN, OPENING_FORM, opening_tokenizer
 from explorer.session.loading import start_demo
 from tests.session.clicking import button, causes, click, finish, python_in, session_on
 
@@ -63,8 +62,8 @@ def test_the_python_that_a_panel_offers_prints_its_result(capsys):
     session = session_on(opening_tokenizer(), OPENING_FORM)
     panels = {
         "comparison": details_html(session, comparing.explain(session), with_link=True),
-        "spacing": grid_html(session, NEW_TOKEN, OPENING_TEXT, ["fast"]),
-        "health": findings_html(session, Documents()),
+        "spacing": grid_html(session, NEW_TOKEN),
+        "health": findings_html(session),
     }
     for place, html in panels.items():
         exec(python_in(html), {})

@@ -33,10 +33,11 @@ QUESTIONS = {
         v, Query("e", "plain", "Latin", "length", "0-500", "2-"), Documents()
     ),
     "unused": lambda v: inspecting.search_vocabulary(v, Query(show="unused"), MINE),
-    "overlap": lambda v: inspecting.find_overlap(v, "bert"),
-    "side by side": lambda v: inspecting.line_up(v, ["bert", "llama2"], NASTY),
-    "sample": lambda v: inspecting.measure_picked(v, ["bert", "llama2"], Documents(), ""),
-    "upload": lambda v: inspecting.measure_picked(v, ["bert"], MINE, "it's.txt"),
+    "overlap": lambda v: inspecting.find_overlap(v, "llama2", "bert"),
+    "diff": lambda v: inspecting.diff_picked(v, "bert", "llama2", MINE),
+    "side by side": lambda v: inspecting.line_up(v, inspecting.pick(v, ["bert", "llama2"])[0], NASTY),
+    "sample": lambda v: inspecting.measure_picked(v, inspecting.pick(v, ["bert", "llama2"])[0], Documents(), ""),
+    "upload": lambda v: inspecting.measure_picked(v, inspecting.pick(v, ["bert"])[0], MINE, "it's.txt"),
 }
 
 
@@ -62,23 +63,25 @@ def test_a_click_on_a_word_explains_it(session, capsys):
 def test_an_upload_is_read_in_its_encoding(session, tmp_path):
     (tmp_path / "latin.txt").write_bytes("café au lait".encode("latin-1"))
     with pytest.raises(ExplorerError, match="encoding"):
-        inspecting.measure_picked(session, ["bert"], Documents(["latin.txt"]), "")
-    answer = inspecting.measure_picked(session, ["bert"], Documents(["latin.txt"], encoding="latin-1"), "")
-    assert answer.value.corpora == ["latin.txt"] and "encoding='latin-1'" in answer.code
+        inspecting.measure_picked(session, {"it": session.tokenizer}, Documents(["latin.txt"]), "")
+    answer = inspecting.measure_picked(
+        session, {"it": session.tokenizer}, Documents(["latin.txt"], encoding="latin-1"), ""
+    )
+    assert answer.value.corpora == ["latin.txt"] and "encoding='iso8859-1'" in answer.python
 
 
 @pytest.mark.parametrize("question", QUESTIONS)
 def test_the_python_repeats_the_answer(session, question, capsys):
     answer = QUESTIONS[question](session)
-    exec(answer.code, {})
+    exec(answer.python, {})
     assert capsys.readouterr().out == f"{answer.value!r}\n"
 
 
 def test_the_python_for_a_plot_and_the_sample(session, capsys):
-    *lines, last = inspecting.plot(QUESTIONS["sample"](session), "lengths", "Greek", 64)[1].code.splitlines()
+    *lines, last = inspecting.plot(QUESTIONS["sample"](session), "lengths", "Greek", 64)[1].python.splitlines()
     exec("\n".join([*lines, f"figure = {last}"]), names := {})
     assert "Greek" in names["figure"].axes[0].get_title("left") and "64" in names["figure"].get_label()
-    exec(inspecting.search_vocabulary(session, Query(order="count"), Documents()).code, {})
+    exec(inspecting.search_vocabulary(session, Query(order="count"), Documents(kind="Sample")).python, {})
     assert "Counted in corpus.txt" in capsys.readouterr().out
 
 

@@ -101,7 +101,7 @@ def test_loading_a_name_again_and_editing_through_its_twin_loses_no_edits(stock_
 def test_a_hub_name_is_the_stock_one_and_not_the_edited_copy(stock_gpt2):
     session = session_on(stock_gpt2)
     add(session, "<sep>")
-    assert inspecting.pick(session, ["a/gpt2"]) == {"a/gpt2": stock_gpt2}
+    assert inspecting.pick(session, ["a/gpt2"]) == ({"a/gpt2": stock_gpt2}, {})
     assert "<sep>" in repr(inspecting.diff_picked(session, "a/gpt2", ON_THE_BENCH, Documents()).value)
 
 
@@ -109,7 +109,10 @@ def test_a_hub_name_is_the_stock_one_and_not_the_edited_copy(stock_gpt2):
 def test_measure_labels_an_edited_one_with_its_edits(trained, stock_gpt2, is_from_hub):
     session = session_on(stock_gpt2 if is_from_hub else trained("gpt2"))
     add(session, "<sep>")
-    assert "<sep>" in repr(inspecting.measure_picked(session, [], Documents(kind="Paste", pasted="a river"), "").value)
+    picked, _ = inspecting.pick(session, [])
+    assert "<sep>" in repr(
+        inspecting.measure_picked(session, picked, Documents(kind="Paste", pasted="a river"), "").value
+    )
 
 
 def test_a_visitor_does_not_get_what_the_owners_login_fetched(trained, stock_gpt2):
@@ -124,7 +127,7 @@ def test_after_a_repair_the_unrepaired_one_stays_and_is_what_it_is_compared_with
     broken = explorer.load(files_of(trained("bert")).folder()).with_stage("post_processor", stale)
     session = session_on(from_hub(rebuild(broken), "a/bert"))
     unrepaired = session.tokenizer
-    perform(session, buttons(findings_html(session, Documents()))[0].action)
+    perform(session, buttons(findings_html(session))[0].action)
     finish(session, "repair")
     repaired = session.state.current
     fill(session, trained)

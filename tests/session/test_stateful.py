@@ -118,7 +118,7 @@ class Browser(RuleBasedStateMachine):
 
     @rule(token=TOKENS)
     def open_the_spacing_grid(self, token):
-        grid = grid_html(self.session, token, f"a {token} b", ["fast"])
+        grid = grid_html(self.session, token)
         self.buttons = [each.action for each in buttons(grid) if isinstance(each.action, Choose)][:3] + self.buttons
 
     @rule(text=st.text(max_size=4))

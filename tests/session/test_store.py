@@ -14,6 +14,7 @@ import explorer
 from explorer.core import limits
 from explorer.session import exports
 from explorer.session.actions import AddToken
+from explorer.session.documents import Documents
 from explorer.session.form import Form
 from explorer.session.perform import perform
 from explorer.session.sessions import Sessions
@@ -306,3 +307,21 @@ def test_a_visit_in_format_version_1_opens_whole(start, tmp_path):
     assert "mine" in opened(start())[1].state.named
     click(session, bench(session), "Undo")
     assert session.tokenizer.name == "bart-265"
+
+
+def test_the_texts_and_data_of_each_view_in_a_stored_visit_are_all_kept(start, tmp_path):
+    home = shutil.copytree(Path(__file__).parent / "samples" / "visit-v1", tmp_path / "data" / "home")
+    [path] = (home / "visits").iterdir()
+    typed = {"train.kind": "Paste", "train.pasted": "to train on", "hunt.kind": "Path", "hunt.path": "hunted.txt"}
+    typed |= {"chat.messages": "user: mine", "trace.pair": "Why is that?", "row.ids": "[1, 2]"}
+    picked = {"train.style": "prune", "inspect.view": "Is it healthy?"}
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"choices": typed | picked}))
+    session = start()["sample"]
+    assert "Redo" in session.notice and Documents.chosen(session.state).pasted == "to train on"
+    assert (session.state.choices["train.mode"], session.state.choices["inspect.view"]) == ("prune", "Health")
+    seen = []
+    while session.state.redos:
+        click(session, bench(session), "Redo")
+        seen.append((Documents.chosen(session.state).path, session.state.form.text))
+    assert seen == [("hunted.txt", "low <t>"), ("hunted.txt", "user: mine"), ("hunted.txt", "[1, 2]")]
+    assert not start()["sample"].notice

@@ -39,7 +39,7 @@ def test_the_python_for_a_training_repeats_it(trained):
     assert namespace["result"] == session.tokenizer
     assert session.tokenizer.encode("<A><B>").ids == [1, 2]
     click(session, bench(session), "Undo")
-    assert "data-copy" not in report_html(session) and len(session.state.shelf) == 2
+    assert "<A>" not in python_in(report_html(session)) and len(session.state.shelf) == 2
 
 
 @pytest.mark.slow
@@ -82,7 +82,7 @@ def test_a_point_of_a_sweep_goes_on_the_bench(trained):
     session = session_on(trained("gpt2"))
     run(training.start_sweep, session)
     assert [point.size for point in session.results["sweep"].value.points] == [300, 400, 1000]
-    click(session, finish(session, "sweep"), "Put on the bench")
+    click(session, finish(session, "sweep"), "Use")
     finish(session, "size")
     assert session.tokenizer.vocab_size == 300
 

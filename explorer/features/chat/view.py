@@ -1,13 +1,14 @@
 """A conversation turn by turn: the template's tokens apart from the content, what is learned, and the stop token."""
 
 from collections.abc import Iterator
+from itertools import groupby
 from typing import NamedTuple
 
 from markupsafe import Markup
 from rich.cells import cell_len
 
 from explorer.core.chips import Chip, marked_chips
-from explorer.core.display import as_html, as_text, visible
+from explorer.core.display import as_html, as_summary, as_text, visible
 from explorer.core.encodings import Encoding, provenance
 from explorer.core.wording import counted, first_few, indented, quoted, truncated
 from explorer.features.chat.result import Chat
@@ -85,7 +86,8 @@ def _rows(chat: Chat) -> Iterator[tuple[str, list[_Drawn | str]]]:
                 yield "…", [f"{counted(len(turns) - _MOST_TURNS, 'turn')} not drawn"]
             continue
         row = [each for at in tokens for each in drawn.get(at, [])]
-        yield visible(truncated(role, 16)), without_middle(row, _MOST_CHIPS)
+        runs = groupby(row, lambda each: each.chip.kind == "cut")  # so that the place of a cut is always drawn
+        yield visible(truncated(role, 16)), [each for _, run in runs for each in without_middle([*run], _MOST_CHIPS)]
 
 
 def verdict(chat: Chat) -> tuple[Tone, str]:
@@ -163,8 +165,9 @@ def chat_html(chat: Chat, look: Look = Look()) -> Markup:
     ]
     return view(
         banner(tone, prose(sentence)),
+        *map(finding_html, chat.findings[:1]),
         turns_html(chat, look),
-        *map(finding_html, chat.findings),
+        *map(finding_html, chat.findings[1:]),
         folded("The rendered text, and the response marker's ids" if marker else "The rendered text", *details),
     )
 
@@ -191,18 +194,31 @@ def _turn_lines(row: list[_Drawn | str], look: Look, paint: Paint, width: int) -
 
 @as_text.register
 def chat_text(chat: Chat, look: Look = Look(), paint: Paint = unpainted) -> str:
-    tone, sentence = verdict(chat)
-    rows = list(_rows(chat))
-    margin = max((cell_len(role) for role, _ in rows), default=0) + 2
-    lines = [indented(f"{SIGNS[tone]} {sentence}", 0), ""]
-    for role, row in rows:
-        for number, (chips, marks) in enumerate(_turn_lines(row, look, paint, look.width - margin)):
-            lines.append(((role if number == 0 else "").ljust(margin) + chips).rstrip())
-            if marks.strip():
-                lines.append((" " * margin + marks).rstrip())
-    lines += ["", "⟦ ⟧ from the template   ^ learned   ■ generation stops"]
+    lines = [_verdict_text(chat), "", _turns_text(chat, look, paint)]
     if marker := _response_marker(chat):
         lines.append(indented(marker, 0))
     for finding in chat.findings:
         lines += ["", finding_text(finding)]
     return "\n".join(lines)
+
+
+@as_summary.register
+def _chat_summary(chat: Chat) -> str:
+    return "\n\n".join([_verdict_text(chat), *map(finding_text, chat.findings), _turns_text(chat, Look(), unpainted)])
+
+
+def _verdict_text(chat: Chat) -> str:
+    tone, sentence = verdict(chat)
+    return indented(f"{SIGNS[tone]} {sentence}", 0)
+
+
+def _turns_text(chat: Chat, look: Look, paint: Paint) -> str:
+    rows = list(_rows(chat))
+    margin = max((cell_len(role) for role, _ in rows), default=0) + 2
+    lines = []
+    for role, row in rows:
+        for number, (chips, marks) in enumerate(_turn_lines(row, look, paint, look.width - margin)):
+            lines.append(((role if number == 0 else "").ljust(margin) + chips).rstrip())
+            if marks.strip():
+                lines.append((" " * margin + marks).rstrip())
+    return "\n".join([*lines, "", "⟦ ⟧ from the template   ^ learned   ■ generation stops"])

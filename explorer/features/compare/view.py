@@ -7,7 +7,7 @@ from markupsafe import Markup
 from rapidfuzz.distance import Indel
 
 from explorer.core.aspects import ASPECTS, COMPARED, IDS, given_by
-from explorer.core.display import as_html, as_text, visible
+from explorer.core.display import as_html, as_summary, as_text, visible
 from explorer.core.encodings import Encoding
 from explorer.core.wording import counted, first_few, listed, truncated
 from explorer.engines.table import by_full_name
@@ -89,6 +89,7 @@ def decoded_html(encoding: Encoding) -> Markup:
     text = "".join(encoding.texts)
     first, second = encoding.text[:_MOST_CHARACTERS], text[len(encoding.text) : _MOST_CHARACTERS]
     typed = _WORDS.findall(first) + _WORDS.findall(second)  # no word reaches from one text of a pair into the other
+    boundary = len(_WORDS.findall(first)) if second else None
     given = _WORDS.findall(encoding.decoded[:_MOST_CHARACTERS])
     is_cut = max(len(text), len(encoding.decoded)) > _MOST_CHARACTERS
     steps = Indel.opcodes(typed, given).as_list()
@@ -97,7 +98,11 @@ def decoded_html(encoding: Encoding) -> Markup:
     above: list[object] = []
     below: list[object] = []
     for change, start, end, new_start, new_end in steps:
-        lost, gained = visible("".join(typed[start:end])), visible("".join(given[new_start:new_end]))
+        halves = [typed[start:end]]
+        if boundary is not None and start <= boundary < end:
+            halves = [typed[start:boundary], typed[boundary:end]]
+        lost = " │ ".join(visible("".join(half)) for half in halves)
+        gained = visible("".join(given[new_start:new_end]))
         if change == "equal":
             above.append(lost)
             below.append(gained)
@@ -161,6 +166,19 @@ def cause_text(cause: Cause) -> str:
     return f"{cause.kind}: {cause.explanation}\n  {fix}"
 
 
+def _opening(result: Comparison, look: Look, paint: Paint) -> list[str]:
+    verdicts = "\n".join([verdict(result)[1], *(f"! {finding}" for finding in result.findings)])
+    return [verdicts, tokens_text(by_full_name(result.encodings), look, paint)]
+
+
+@as_summary.register
+def comparison_summary(result: Comparison, look: Look = Look(), paint: Paint = unpainted) -> str:
+    verdicts, tokens = _opening(result, look, paint)
+    failures = "\n".join(failure_lines(by_full_name(result.failures)))
+    causes = [each for each in result.all_causes if each.affects == IDS.name] or result.all_causes[:1]
+    return "\n\n".join(filter(None, [verdicts, failures, *map(cause_text, causes), tokens]))
+
+
 @as_text.register
 def comparison_text(result: Comparison, look: Look = Look(), paint: Paint = unpainted, *, grids: bool = False) -> str:
     encodings, failures = by_full_name(result.encodings), by_full_name(result.failures)
@@ -172,12 +190,7 @@ def comparison_text(result: Comparison, look: Look = Look(), paint: Paint = unpa
         if missing := _not_given(encoding, encodings):
             details.append(f"  {missing}")
     notes = [*failure_lines(failures), *result.caveats]
-    parts = [
-        "\n".join([verdict(result)[1], *(f"! {finding}" for finding in result.findings)]),
-        tokens_text(encodings, look, paint),
-        *map(cause_text, result.all_causes),
-        "\n".join([*details, *notes]),
-    ]
+    parts = [*_opening(result, look, paint), *map(cause_text, result.all_causes), "\n".join([*details, *notes])]
     if grids:
         parts += [f"{title}\n{grid_text(grid, look, paint)}" for title, grid in _grids(encodings)]
     return "\n\n".join(filter(None, parts))

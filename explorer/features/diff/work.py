@@ -18,12 +18,14 @@ from explorer.features.diff.result import Diff, DiffExample
 from explorer.probing.corpus_survey import survey_probes_and_corpus
 from explorer.probing.probes import input_probes, representative_tokens
 from explorer.probing.survey import survey
+from explorer.sources.calls import recorded
 from explorer.sources.corpora import Corpus
 from explorer.sources.tokenizers import TokenizerSource, load
 from explorer.sources.types import Columns, CorpusSource
 from explorer.tokenizer.value import Tokenizer, client, profile_of, reference_engine
 
 
+@recorded()
 def diff(
     old: TokenizerSource,
     new: TokenizerSource,

@@ -11,12 +11,14 @@ from explorer.features.embeddings.result import EmbeddingMap, SpelledToken
 from explorer.features.embeddings.rows import map_rows, row_count
 from explorer.formats.definition import Definition
 from explorer.formats.pipeline import spelling_of, unknown_token, vocabulary
+from explorer.sources.calls import recorded
 from explorer.sources.tokenizers import TokenizerSource, load
 from explorer.tokenizer.value import Tokenizer, profile_of, running_pipeline, setup_of
 
 _EXAMPLES = 5
 
 
+@recorded()
 def embedding_map(old: TokenizerSource, new: TokenizerSource) -> EmbeddingMap:
     """Maps each id of `new` to the ids of `old` that its row starts from: itself, or the pieces that spell it.
 

@@ -17,6 +17,7 @@ from explorer.features.export.proof.work import chosen_engines
 from explorer.features.export.refusals import refuse_failed, refuse_harm
 from explorer.features.export.remote import Remote, Repository
 from explorer.features.export.result import Pushed
+from explorer.sources.calls import recorded
 from explorer.sources.hub_address import Address, checked_part, hub_address
 from explorer.sources.tokenizers import TokenizerSource, load
 from explorer.sources.types import Columns, CorpusSource
@@ -32,6 +33,7 @@ class TokenizerExists(ExplorerError):
         self.repo, self.files, self.changes = repo, changes.lost, changes
 
 
+@recorded("token")
 def push(
     tokenizer: TokenizerSource,
     repo: str,

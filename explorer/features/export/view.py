@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from markupsafe import Markup
 
-from explorer.core.display import as_html, as_text
-from explorer.core.wording import counted, format_bytes, listed
+from explorer.core.display import as_html, as_summary, as_text
+from explorer.core.wording import counted, format_bytes, indented, listed
 from explorer.engines.table import STANDARD
 from explorer.features.embeddings import rebuilding_html, rebuilding_snippet
 from explorer.features.export.ownership import FileChanges
@@ -13,6 +13,7 @@ from explorer.features.export.proof.view import change_notes, proof_html, proof_
 from explorer.features.export.result import Export, Pushed
 from explorer.features.export.writing import is_zip
 from explorer.render.markup import (
+    SIGNS,
     action,
     banner,
     code,
@@ -44,7 +45,7 @@ def _rebuilding_html(export: Export, folder: object) -> Markup:
 
 
 def _notes_html(notes: tuple[str, ...]) -> Markup:
-    return join(banner("neutral", prose(note)) for note in notes)
+    return join(muted(prose(note)) for note in notes)
 
 
 def _beside_the_proof(result: Export | Pushed) -> tuple[str, ...]:
@@ -56,8 +57,7 @@ def _beside_the_proof(result: Export | Pushed) -> tuple[str, ...]:
 @as_html.register
 def export_html(export: Export) -> Markup:
     return view(
-        tag("div", "Wrote ", code(str(export.path))),
-        proof_html(export.proof),
+        proof_html(export.proof, tag("div", "Wrote ", code(str(export.path)))),
         _notes_html(_beside_the_proof(export)),
         _files_html(export.files),
         _snippets_html(export.snippets),
@@ -65,11 +65,11 @@ def export_html(export: Export) -> Markup:
     )
 
 
-def download_html(export: Export, snippets: Mapping[str, str]) -> Markup:
+def download_html(export: Export, snippets: Mapping[str, str], button: Markup) -> Markup:
     """Draws an export for the page, where the path is the server's and so of no use."""
     waiting = [engine.name for engine in STANDARD if engine.name in export.proof.engines("not run")]
     return view(
-        proof_html(export.proof),
+        proof_html(export.proof, button),
         action(f"Install and run {listed(waiting)} too", "all") if waiting else "",
         _notes_html(_beside_the_proof(export)),
         _files_html(export.files),
@@ -89,6 +89,18 @@ def confirm_html(repo: str, files: list[str], value: str, changes: FileChanges |
 def export_text(export: Export) -> str:
     wrote = f"Wrote {export.path}: {', '.join(export.files)}"
     return "\n\n".join([wrote, proof_text(export.proof, with_quirks=False), *_beside_the_proof(export), export.snippet])
+
+
+@as_summary.register
+def _export_summary(result: Export | Pushed) -> str:
+    tone, conclusion = verdict(result.proof)
+    proof = f"{SIGNS[tone]} {indented(conclusion, 2).lstrip()}" if result.ok else proof_text(result.proof)
+    files = counted(len(result.files), "file")
+    if isinstance(result, Export):
+        done = f"Wrote {files} to {result.path}."
+    else:
+        done = f"Pushed {files} to {result.url} ({_visibility(result)})."
+    return "\n".join([proof, done, *(indented(note, 0) for note in result.notes)])
 
 
 def _visibility(pushed: Pushed) -> str:

@@ -14,10 +14,12 @@ from explorer.features.export.proof.work import chosen_engines
 from explorer.features.export.refusals import refuse_failed
 from explorer.features.export.result import Export
 from explorer.features.export.writing import Destination
+from explorer.sources.calls import recorded
 from explorer.sources.tokenizers import TokenizerSource, load
 from explorer.sources.types import Columns, CorpusSource
 
 
+@recorded()
 def export(
     tokenizer: TokenizerSource,
     path: str | os.PathLike[str],

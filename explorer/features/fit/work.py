@@ -31,6 +31,7 @@ from explorer.features.fit.view import list_figures
 from explorer.formats.definition import MODEL_CONFIG, text_model_config
 from explorer.formats.folder import json_bytes
 from explorer.probing.counting import CorpusCounts, count_tokens
+from explorer.sources.calls import recorded
 from explorer.sources.corpora import Corpus
 from explorer.sources.corpora.several import take_apart
 from explorer.sources.models import INDEX, ModelFolder, Shard, find_id_axis, find_tables, is_output, read_json
@@ -50,6 +51,7 @@ _CARRIED = re.compile(
 _PROOF_TEXT = "The ferry left the harbour at six, and she was on it."
 
 
+@recorded()
 def fit(
     model: TokenizerSource,
     tokenizer: TokenizerSource,

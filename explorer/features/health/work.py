@@ -20,12 +20,14 @@ from explorer.features.ids import ROW_FAULTS, tally_batches
 from explorer.formats.gguf_header import NOT_REBUILT
 from explorer.probing.findings import Finding, sort_findings
 from explorer.sources.batches import Feed, is_prepared, open_feed, read_stored_rows
+from explorer.sources.calls import recorded
 from explorer.sources.conversations import Conversations, DataRows
 from explorer.sources.tokenizers import TokenizerSource, load
 from explorer.sources.types import Columns, CorpusSource
 from explorer.tokenizer.value import Tokenizer, files_of
 
 
+@recorded()
 @collection_slowed()
 def check(
     tokenizer: TokenizerSource,

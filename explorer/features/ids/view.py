@@ -8,7 +8,7 @@ from markupsafe import Markup
 from rich.cells import cell_len
 
 from explorer.core.chips import Chip, chips_of
-from explorer.core.display import as_html, as_text, visible
+from explorer.core.display import as_html, as_summary, as_text, visible
 from explorer.core.encodings import provenance
 from explorer.core.rows import IGNORED
 from explorer.core.wording import counted, indented, listed, truncated
@@ -180,8 +180,8 @@ def _row_html(row: DecodedRow, look: Look) -> Markup:
     description = row.table.description
     return view(
         banner(*_verdict([row])),
-        tokens_html(row, look),
         *map(finding_html, row.findings),
+        tokens_html(row, look),
         folded(
             "The decoded text",
             code_block(truncated(row.text, _MOST_CHARACTERS)),
@@ -228,6 +228,13 @@ def _row_text(row: DecodedRow, look: Look = Look()) -> str:
     for finding in row.findings:
         lines += ["", finding_text(finding)]
     return "\n".join(lines)
+
+
+@as_summary.register
+def _row_summary(row: DecodedRow) -> str:
+    tone, verdict = _verdict([row])
+    tokens = "\n".join(_token_lines(row, Look()))
+    return "\n\n".join([f"{SIGNS[tone]} {verdict}", *map(finding_text, row.findings), tokens])
 
 
 @as_text.register

@@ -16,10 +16,12 @@ from explorer.core.files import user_path
 from explorer.core.inputs import quoted_input
 from explorer.core.wording import argument, counted, first_few, quoted
 from explorer.engines.client import Client
+from explorer.features.compare import model_reads_type_ids
 from explorer.features.lock import recording
 from explorer.features.lock.file import VERSION, Hashes, LockFile, Probe, read_lock, refuse_other_file, write_lock
 from explorer.features.lock.recording import Fed
 from explorer.features.lock.result import Locked, Tally, Verification
+from explorer.sources.calls import recorded
 from explorer.sources.conversations import Conversations, DataRows
 from explorer.sources.corpora import Corpus
 from explorer.sources.tokenizers import TokenizerSource, load
@@ -28,6 +30,7 @@ from explorer.sources.types import CorpusSource
 _NOUNS = {"corpus": "document", "chats": "conversation"}
 
 
+@recorded()
 def lock(
     tokenizer: TokenizerSource,
     path: str | os.PathLike[str],
@@ -45,8 +48,8 @@ def lock(
         loaded = load(tokenizer)
         runner, notes = recording.open_engine(loaded, engine), list[str]()
         setting = recording.describe_setting(loaded, runner)
-        recorded = recording.record_probes(runner, recording.choose_probes(loaded))
-        probes = [probe for probe, answer in recorded if not isinstance(answer, NotApplicable)]
+        answered = recording.record_probes(runner, recording.choose_probes(loaded))
+        probes = [probe for probe, answer in answered if not isinstance(answer, NotApplicable)]
         data = {name: recording.summarize(fed) for name, fed in _feed(runner, corpus, chats, notes)}
         vocabulary = recording.hash_vocabulary(loaded, runner)
     files = recording.hash_files(loaded)
@@ -55,6 +58,7 @@ def lock(
     return Locked(target, runner.engine.name, len(probes), documents, conversations, notes)
 
 
+@recorded()
 def verify(
     tokenizer: TokenizerSource,
     path: str | os.PathLike[str],
@@ -79,7 +83,7 @@ def verify(
         for name, noun in _NOUNS.items():
             if (hashes := getattr(locked, name)) and name not in tallies:
                 notes.append(f"The lock has {counted(hashes.count, noun)}. Give {argument(name + '=')} to verify them.")
-        of_probes = _verify_probes(runner, locked.probes, notes)
+        of_probes = _verify_probes(runner, locked.probes, notes, model_reads_type_ids(loaded) is not False)
         of_vocabulary = _verify_vocabulary(locked.vocabulary, recording.hash_vocabulary(loaded, runner))
     others = list(_describe_changes(locked.setting, setting, with_values=True))
     others += _describe_changes(locked.files, recording.hash_files(loaded), with_values=False)
@@ -138,15 +142,15 @@ def _describe_now(engine: Client, fed: Fed) -> str:
     return f"Its ids are now {first_few(answer.ids, 12)}." if isinstance(answer, Encoding) else str(answer)
 
 
-def _verify_probes(engine: Client, locked: list[Probe], notes: list[str]) -> Tally:
+def _verify_probes(engine: Client, locked: list[Probe], notes: list[str], with_type_ids: bool) -> Tally:
     inputs = [probe.read_input() for probe in locked]
     compared, changes = 0, []
     for old, given, (new, answer) in zip(locked, inputs, recording.record_probes(engine, inputs), strict=True):
         if engine.takes(given):  # so a chat template that has gone counts as a change
             compared += 1
-            if (old.ids, old.type_ids) != (new.ids, new.type_ids):
+            if old.ids != new.ids or (with_type_ids and old.type_ids != new.type_ids):
                 how = _describe_difference(old, new) if isinstance(answer, Encoding) else f"now fails. {answer}"
-                changes.append(f"The probe {quoted_input(given)} {how}")
+                changes.append(f"The probe{' ' if given.is_plain else ' with '}{quoted_input(given)} {how}")
     if compared < len(locked):
         notes.append(f"The {engine.engine.name} engine does not take {len(locked) - compared:,} of the probes.")
     return Tally("probe", compared, len(changes), changes[0] if changes else "")
@@ -161,7 +165,8 @@ def _describe_difference(old: Probe, new: Probe) -> str:
             f"had {quoted(old.prompt[at:])} from character {at} of its prompt, and now has {quoted(new.prompt[at:])}."
         )
     if old.ids == new.ids:
-        return f"had the type ids {old.type_ids or 'none'}, and now has {new.type_ids or 'none'}."
+        was, now = (first_few(each.type_ids, 20) or "none" for each in (old, new))
+        return f"had the type ids {was}, and now has {now}."
     before, after = old.ids.split(), (new.ids or "").split()
     start = max(Prefix.similarity(before, after) - 2, 0)
     was, now = ("… " * bool(start) + (first_few(ids[start:], 10) or "none") for ids in (before, after))

@@ -18,8 +18,6 @@ from explorer.sources.naming import failure_lines
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_MOST_OPEN_ROWS = 12
-
 
 class _Metric(NamedTuple):
     title: str
@@ -66,8 +64,7 @@ def measurement_html(result: Measurement, figure: "Figure | None" = None) -> Mar
         banner("good", join(wins, "<br>")) if wins else "",
         banner("warning", join(losses, "<br>")) if losses else "",
         picture,
-        numbers if len(rows) <= _MOST_OPEN_ROWS else folded(f"All figures ({len(rows)} rows)", numbers),
-        folded("What the figures mean", table([], meanings)),
+        folded("All figures, and what they mean", numbers, table([], meanings)),
         *map(muted, result.notes),
     )
 

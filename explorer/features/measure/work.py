@@ -14,6 +14,7 @@ from explorer.core.wording import counted, listed
 from explorer.features.measure.result import Measurement
 from explorer.features.measure.scores import Score, renyi_efficiency
 from explorer.probing.counting import CorpusCounts, CorpusSize, count_tokens
+from explorer.sources.calls import recorded
 from explorer.sources.corpora import Corpus
 from explorer.sources.naming import SeveralTokenizers, named_corpora, named_tokenizers
 from explorer.sources.types import Columns, CorpusSource
@@ -24,6 +25,7 @@ _SAMPLE_REFERENCE = "English"
 _SAMPLE_NOTE = "The corpus is the built-in sample: ten model-written sentences in each language."
 
 
+@recorded()
 def measure(
     tokenizers: SeveralTokenizers,
     corpora: Mapping[str, CorpusSource] | CorpusSource | None = None,

@@ -23,6 +23,7 @@ from explorer.formats.pipeline import in_library, model_type, spelling_of, vocab
 from explorer.formats.sentencepiece_model import without_pieces
 from explorer.probing.gate import source_to_write
 from explorer.probing.sampling import Sampler, first_difference, in_utf8
+from explorer.sources.calls import recorded
 from explorer.sources.corpora import Corpus
 from explorer.sources.corpora.several import mark_members, take_apart
 from explorer.sources.tokenizers import TokenizerSource, load
@@ -33,6 +34,7 @@ from explorer.tokenizer.value import Tokenizer, files_of, labelled_as
 _ROW_WIDTHS = ("embedding_size", "hidden_size", "d_model", "n_embd", "dim")  # as models' configs call it
 
 
+@recorded()
 def prune(
     tokenizer: TokenizerSource,
     corpus: CorpusSource,

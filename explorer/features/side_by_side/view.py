@@ -5,12 +5,12 @@ from rich.cells import cell_len
 
 from explorer.core.chips import Chip
 from explorer.core.display import as_html, as_text, visible
-from explorer.core.wording import counted
+from explorer.core.wording import counted, truncated
 from explorer.features.side_by_side.result import Segment, SideBySide, Tokenization
 from explorer.features.trace import Piece
 from explorer.render.chips import chip_text, chips_html, legend_html
 from explorer.render.layout import Look, line_table
-from explorer.render.markup import CODE, LINE, banner, join, muted, table, tag, text_table, tint, view
+from explorer.render.markup import CODE, LINE, Tone, banner, join, muted, table, tag, text_table, tint, view
 from explorer.render.plots import shortened
 from explorer.sources.naming import failure_lines
 
@@ -25,9 +25,10 @@ def side_by_side_html(result: SideBySide, look: Look = Look()) -> Markup:
     names = [each.name for each in result._tokenizations]
     name_width = min(max(map(len, names)), look.width // 5 + 2)
     lines = _wrapped(result._segments, look, name_width, chip_padding=0.4)
+    ranked = _ranked(result._tokenizations)
     summary = [
         [tag("b", each.name, title=each.provenance), counted(len(each.tokens), "token"), remark]
-        for each, remark in _ranked(result._tokenizations)
+        for each, remark in ranked
     ]
     chips: list[Chip] = []
     for line in lines:
@@ -35,7 +36,8 @@ def side_by_side_html(result: SideBySide, look: Look = Look()) -> Markup:
             chips += [piece.chip for cell in segment.cells for piece in cell]
     return view(
         join(banner("bad", line) for line in failure_lines(result.failures)),
-        table([], summary),
+        banner(*_verdict([each for each, _ in ranked])),
+        table([], summary) if summary[1:] else "",
         join(_line_html(names, line, look, name_width) for line in lines),
         muted(_CUT_SHORT) if _is_cut_short(result, lines) else "",
         legend_html(chips),
@@ -53,6 +55,14 @@ def side_by_side_text(result: SideBySide) -> str:
         blocks.append(_CUT_SHORT)
     blocks.append(_provenance(result))
     return "\n\n".join(blocks)
+
+
+def _verdict(ranked: list[Tokenization]) -> tuple[Tone, str]:
+    best = ranked[0]
+    name, size = truncated(best.name, 50), counted(len(best.tokens), "token")
+    if not best.intact:
+        return "warning", f"{'Each of these' if ranked[1:] else name} loses or alters a part of this text."
+    return "good", f"{name} needs {'the fewest, ' if ranked[1:] else ''}{size}, with no text lost."
 
 
 def _ranked(tokenizations: list[Tokenization]) -> list[tuple[Tokenization, str]]:
@@ -111,7 +121,9 @@ def _line_html(names: list[str], line: list[Segment], look: Look, name_width: in
         return chips_html((piece.chip for piece in cell[:_MOST_PIECES]), raw=look.raw, ids=look.ids)
 
     text_style = f"{CODE};background:none;padding:0 6px;font-weight:600"
-    rows = [row_html("", [tag("code", visible(segment.text[:_MOST_CHARACTERS]), style=text_style) for segment in line])]
+    rows = [
+        row_html("Text", [tag("code", visible(segment.text[:_MOST_CHARACTERS]), style=text_style) for segment in line])
+    ]
     for number, name in enumerate(names):
         rows.append(row_html(name, [cell_html(segment.cells[number]) for segment in line]))
     return line_table(rows, margin=14)

@@ -12,10 +12,12 @@ from explorer.core.inputs import checked_text
 from explorer.engines.protocol import LocateTokens
 from explorer.features.side_by_side.result import Segment, SideBySide, Tokenization
 from explorer.features.trace import Piece, token_of, token_pieces
+from explorer.sources.calls import recorded
 from explorer.sources.naming import SeveralTokenizers, all_failed, named_tokenizers
 from explorer.tokenizer.value import Tokenizer, client, reference_engine
 
 
+@recorded()
 def side_by_side(tokenizers: SeveralTokenizers, text: str) -> SideBySide:
     """Encodes one text with each of several tokenizers, given as a list or as a dict by name.
 

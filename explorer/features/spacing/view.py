@@ -47,7 +47,8 @@ _NOT_COMPARED = "nothing was compared"
 @as_html.register
 def spacing_html(result: Spacing, look: Look = Look(), *, buttons: bool = False) -> Markup:
     def cards(context: str) -> Markup:
-        return join(_outcome_card(result, outcome, look, buttons) for outcome in result.outcomes[context])
+        best_first = sorted(result.outcomes[context], key=lambda outcome: (not outcome.agree, not outcome.intact))
+        return join(_outcome_card(result, outcome, look, buttons) for outcome in best_first)
 
     def how_many(context: str) -> str:
         return counted(len(result.outcomes[context]), "outcome")
@@ -60,13 +61,13 @@ def spacing_html(result: Spacing, look: Look = Look(), *, buttons: bool = False)
     lacks_token = result.token.lower() not in result.texts[first].lower()
     return view(
         *(banner(tone, prose(sentence)) for tone, sentence in _verdicts(result)),
+        _advice_html(result) if buttons else "",
         failures_html(result.failures),
         heading(f"{first.capitalize()}: {how_many(first)}"),
         muted(prose(f"This text does not hold {quoted(result.token)}.")) if lacks_token else "",
         cards(first),
         _legend(result.outcomes[first]),
-        heading("Other contexts"),
-        *map(folded_cards, others),
+        folded("Other contexts", tag("div", *map(folded_cards, others), style="padding-left:16px")),
         folded("Every setting, across all contexts", _overview(result, buttons)),
     )
 
@@ -105,6 +106,16 @@ def _verdicts(result: Spacing) -> list[tuple[Tone, str]]:
     else:
         verdicts.append(("warning", "No setting keeps all whitespace in every context and engine."))
     return verdicts
+
+
+def _advice_html(result: Spacing) -> Markup:
+    """Returns the button for the simplest setting that makes the engines agree, unless one of those is in use."""
+    agreeing = result.agreeing if was_compared(result) and not any_broke(result.failures) else []
+    best = [setting for setting in agreeing if setting in result.intact] or agreeing
+    if not best or present_setting(result) in best:
+        return Markup()
+    chosen = simplest(best, special=result.special)
+    return tag("div", action(f"Apply {keywords(chosen) or 'no flags'}", json.dumps(chosen), primary=True))
 
 
 def _agreement(result: Spacing, outcome: Outcome) -> tuple[Tone, str]:

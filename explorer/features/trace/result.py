@@ -10,6 +10,7 @@ from explorer.core.errors import ExplorerError
 from explorer.core.wording import first_few
 from explorer.engines.protocol import ExplainSplit, SplitSteps
 from explorer.probing.findings import Finding
+from explorer.sources.calls import recorded
 from explorer.tokenizer.value import Tokenizer, client
 
 # A prefixed word starts with a space that the pre-tokenizer invented.
@@ -112,6 +113,7 @@ class Trace(Displayed):
         """Returns the distinct words that the model was given, which `why` explains."""
         return [word.text for word in self._words]
 
+    @recorded()
     def why(self, word: str | int | None = None) -> Split:
         """Show why a word split as it did: BPE's merges, WordPiece's matches or Unigram's scores.
 

@@ -8,16 +8,17 @@ from itertools import pairwise
 from markupsafe import Markup
 
 from explorer.core.display import as_html, as_text, visible
-from explorer.core.wording import counted, first_few
+from explorer.core.wording import counted, first_few, listed
 from explorer.features.trace.result import Piece, Stage, Trace
 from explorer.features.trace.split_view import split_part
 from explorer.probing.view import finding_html, finding_text
 from explorer.render.chips import chip_html, chip_markup, chip_text, legend_html
-from explorer.render.markup import CODE, LINE, action, join, muted, tag, tint, view
+from explorer.render.markup import CODE, LINE, Tone, action, banner, join, muted, tag, tint, view
 
 _MOST_PIECES = 300  # in a row; linked hover gets slow with more
 _MOST_CHARACTERS = 2000
 _MOST_BUTTONS = 40
+_EFFECTS = {"lost": "loses", "changed": "changes", "invented": "invents", "prefixed word": "invents"}
 _MARK_STYLES = {  # the element, and its style
     "changed": ("mark", f"background:{tint('blue', 0.22)};color:inherit;border-bottom:2px solid {tint('blue', 1)}"),
     "lost": (
@@ -34,6 +35,7 @@ def trace_html(result: Trace, word: str | int | None = None, *, raw: bool = Fals
     hover = _Hover(result.stages)
     stages = [_stage_html(stage, hover, raw) for stage in result.stages]
     return view(
+        banner(*_verdict(result)),
         *map(finding_html, result.findings),
         tag("div", hover.style(), *stages, class_="trace"),
         _legend(result.stages),
@@ -54,6 +56,18 @@ def trace_text(result: Trace) -> str:
     lines.append(f"{'ids':<16}{first_few(result.ids, _MOST_PIECES)}")
     lines.append(_footnote(result))
     return "\n".join(lines)
+
+
+def _verdict(result: Trace) -> tuple[Tone, str]:
+    """Returns a sentence on the stages that lose, invent or change a part of the text."""
+    sentences = [f"It becomes {counted(len(result.ids), 'token')}."]
+    for stage in result.stages:
+        marks = {piece.mark for row in stage.rows for piece in row}
+        if effects := [verb for mark, verb in _EFFECTS.items() if mark in marks]:
+            sentences.append(f"The stage “{stage.name}” {listed(dict.fromkeys(effects))} text.")
+    if sentences[1:]:
+        return "neutral", " ".join(sentences)
+    return "good", f"{sentences[0]} No stage loses, invents or changes any text."
 
 
 def _drawn_part(row: list[Piece]) -> tuple[list[Piece], bool]:

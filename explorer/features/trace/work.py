@@ -14,6 +14,7 @@ from explorer.features.trace.stages import stages_of
 from explorer.features.trace.words import words_of
 from explorer.probing.faults import find_faults
 from explorer.probing.findings import warn
+from explorer.sources.calls import recorded
 from explorer.sources.tokenizers import TokenizerSource, load
 from explorer.tokenizer.special_ids import automatic_start, role_id
 from explorer.tokenizer.value import client
@@ -25,6 +26,7 @@ _OTHER_IDS_IN_CHAT = warn(
 )
 
 
+@recorded()
 def trace(
     tokenizer: TokenizerSource,
     text: str | Sequence[Json],

@@ -9,7 +9,6 @@ from explorer.features.train.view import (
     measurement_rows,
     preview_html,
     split_html,
-    trained_html,
 )
 from explorer.features.train.work import preview_split, train
 
@@ -26,5 +25,4 @@ __all__ = [
     "preview_split",
     "split_html",
     "train",
-    "trained_html",
 ]

@@ -29,6 +29,7 @@ from explorer.formats.pipeline import (
 )
 from explorer.probing.gate import source_to_write
 from explorer.probing.sampling import first_difference, share_changed, texts_of
+from explorer.sources.calls import recorded
 from explorer.sources.corpora import Corpus
 from explorer.sources.tokenizers import TokenizerSource, load
 from explorer.sources.types import Columns, CorpusSource
@@ -36,6 +37,7 @@ from explorer.tokenizer.rebuild import definition_of
 from explorer.tokenizer.value import Tokenizer, labelled_as
 
 
+@recorded()
 def extend(
     tokenizer: TokenizerSource,
     corpus: CorpusSource,

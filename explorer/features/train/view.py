@@ -13,7 +13,6 @@ from explorer.features.learner import RARE, RareTokens
 from explorer.features.train.result import Entry, MeasuredReport, Report, SplitPreview, name_corpus
 from explorer.render.chips import chip, chip_html, chip_text, chips_html, legend_html
 from explorer.render.markup import CODE, LINE, banner, folded, heading, join, muted, table, tag, text_table, view
-from explorer.tokenizer.value import TokenizerReport
 
 _SHOWN_MOVES = 8
 _PREVIEW_CHARACTERS = 160
@@ -48,7 +47,7 @@ def report_html(report: Report) -> Markup:
         if rest := moves[_SHOWN_MOVES:]:
             shown += folded(f"{len(rest)} more", join(rest, ", "))
         rows.append(("Ids that moved", shown))
-    return view(table([], rows), _learned_html(report))
+    return view(table([], rows), folded("What it learned", _learned_html(report)))
 
 
 def _learned_html(report: Report) -> Markup:
@@ -70,13 +69,6 @@ def example_rows(example: dict[str, list[str]]) -> list[tuple[str, str]]:
 
 def example_html(example: dict[str, list[str]]) -> Markup:
     return join(heading(f"Example, {label}") + join(map(chip, tokens), "<wbr>") for label, tokens in example.items())
-
-
-def trained_html(name: str, report: TokenizerReport) -> Markup:
-    """Draws a report for the page, where the bench already shows the tokenizer's notes."""
-    next_step = muted(name, " is on the bench. Try it in Compare, and keep it with Export.")
-    done = banner("good", tag("b", report.gain), next_step)
-    return join([view(done), Markup(as_html(report))])
 
 
 @as_text.register
@@ -140,7 +132,7 @@ def _describe_rare(report: Report, rare: RareTokens) -> str:
     if rare.stops_at is None:
         return said + ("; they are steps to longer ones" if rare.count else "")
     old_size = rare.size - len(report.new_tokens)
-    limit = f"the first {rare.stops_at - old_size:,} new ones" if report.new_tokens else f"a size of {rare.stops_at:,}"
+    limit = counted(rare.stops_at - old_size, "new token") if report.new_tokens else f"a size of {rare.stops_at:,}"
     return f"{said}; past {limit}, all are"
 
 

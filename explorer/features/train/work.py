@@ -21,12 +21,14 @@ from explorer.features.train.result import Report, SplitPreview
 from explorer.features.train.run import Run, run
 from explorer.formats.definition import MODEL_CONFIG
 from explorer.formats.pipeline import model_vocabulary, spelling_of
+from explorer.sources.calls import recorded
 from explorer.sources.tokenizers import TokenizerSource
 from explorer.sources.types import Columns, CorpusSource
 from explorer.tokenizer.rebuild import from_definition
 from explorer.tokenizer.value import Origin, Tokenizer, files_of, origin_of, with_origin
 
 
+@recorded()
 def train(
     corpus: CorpusSource,
     *,
@@ -125,6 +127,7 @@ def _size_notes(asked: int, reached: int) -> list[str]:
     return [f"The vocabulary has {reached:,} tokens, not the {asked:,} asked for: {why}"]
 
 
+@recorded()
 def preview_split(
     text: str,
     *,
@@ -147,6 +150,10 @@ def preview_split(
     limits.PREVIEW.enforce(len(checked_text(text)), "The text")
     plan = make_plan(style, like, None, checked_choices(digits, lowercase, normalizer, split_regex, join_marks))
     stages = plan.pipeline.get("normalizer"), plan.pipeline.get("pre_tokenizer")
-    request = TrainingRequest(*stages, plan.model_settings, [], budget.total(None), capacity=0, rules=plan.rules)
+    rules, notes = plan.rules, list(plan.notes)
+    if rules.digits and rules.digits > 1:  # a rule for learning alone, so the tokenizer will not cut there
+        notes.append(f"This style cuts a number into any tokens of up to {rules.digits} digits, in no fixed groups.")
+        rules = replace(rules, digits=len(text) + 1)
+    request = TrainingRequest(*stages, plan.model_settings, [], budget.total(None), capacity=0, rules=rules)
     words, spelling = job.split(request, text), spelling_of(plan.pipeline)
-    return SplitPreview(spell_as_text(words, spelling) if spelling in ("bytes", "metaspace") else words, plan.notes)
+    return SplitPreview(spell_as_text(words, spelling) if spelling in ("bytes", "metaspace") else words, notes)

@@ -22,6 +22,7 @@ from explorer.features.vocabulary.entries import (
 )
 from explorer.features.vocabulary.plot import plot_indicators
 from explorer.probing.undertrained import CREDIT, THRESHOLD, score_rows
+from explorer.sources.calls import recorded
 from explorer.sources.tokenizers import TokenizerSource, load
 from explorer.tokenizer.value import Tokenizer, profile_of
 
@@ -61,6 +62,7 @@ class Vocabulary(Displayed, Tabular):
         """Returns id, text, raw, kind, script and length, with `count` for a corpus and `reason` if unreachable."""
         return self._table.reset_index(drop=True)
 
+    @recorded()
     def search(
         self,
         text: str = "",
@@ -102,6 +104,7 @@ class Vocabulary(Displayed, Tabular):
             table = table.sort_values(order, ascending=order in ("id", "text"), kind="stable")
         return replace(self, _table=table)
 
+    @recorded()
     def partial(self) -> "Vocabulary":
         """Returns the entries of several bytes that are not whole characters.
 
@@ -114,6 +117,7 @@ class Vocabulary(Displayed, Tabular):
         """
         return self.search(kind="partial")
 
+    @recorded()
     def unreachable(self) -> "Vocabulary":
         """Returns the entries that no text is encoded to, each with the reason.
 
@@ -125,6 +129,7 @@ class Vocabulary(Displayed, Tabular):
         reasons = self._table["id"].map(unreachable(self._tokenizer))
         return replace(self, _table=self._table.assign(reason=reasons)[reasons.notna()])
 
+    @recorded()
     def unused(self) -> "Vocabulary":
         """Returns the entries that the corpus never needed.
 
@@ -136,6 +141,7 @@ class Vocabulary(Displayed, Tabular):
         self._require_counts()
         return replace(self, _table=self._table[self._table["count"] == 0])
 
+    @recorded()
     def undertrained(self) -> "Vocabulary":
         """Returns the entries whose rows the model's training seems never to have reached, the clearest first.
 
@@ -154,6 +160,7 @@ class Vocabulary(Displayed, Tabular):
             raise ExplorerError("The plot is of a model's rows. Call undertrained() first.")
         return plot_indicators(self._indicators)
 
+    @recorded()
     def compare(self, other: "Vocabulary | TokenizerSource") -> Overlap:
         """Returns what this shares with another vocabulary or tokenizer, what only one has, and which ids moved.
 

@@ -42,7 +42,7 @@ class _StatusGroup(NamedTuple):
 
 @as_html.register
 def vocabulary_html(result: Vocabulary, page: int = 1, *, buttons: bool = False) -> Markup:
-    title = tag("div", tag("b", _title(result)))
+    title = banner("neutral", f"{_title(result)}.")
     notes = join(map(muted, result._notes))
     if result._indicators is not None:
         title += figure_html(result.plot(), "The indicator of every row, from the least trained")

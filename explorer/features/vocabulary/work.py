@@ -5,12 +5,14 @@ from __future__ import annotations  # so that help() shows the types by their sh
 from explorer.features.vocabulary.entries import entries
 from explorer.features.vocabulary.result import Vocabulary, whole_vocabulary
 from explorer.probing.counting import count_tokens
+from explorer.sources.calls import recorded
 from explorer.sources.corpora import Corpus
 from explorer.sources.naming import named_corpora
 from explorer.sources.tokenizers import TokenizerSource, load
 from explorer.sources.types import Columns, CorpusSource
 
 
+@recorded()
 def vocabulary(
     tokenizer: TokenizerSource,
     corpus: CorpusSource | None = None,

@@ -40,6 +40,8 @@ class WithReading:
 
     source: Any
     reading: Reading
+    code: str = ""  # the Python for the source, where its own value would not do, as for an upload
+    imports: tuple[str, ...] = ()
 
 
 class Members(list[Any]):

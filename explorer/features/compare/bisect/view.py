@@ -2,10 +2,10 @@
 
 from markupsafe import Markup
 
-from explorer.core.display import as_html, as_text
+from explorer.core.display import as_html, as_summary, as_text
 from explorer.core.wording import counted, first_few, indented
 from explorer.features.compare.bisect.result import Bisection
-from explorer.features.compare.view import causes_part, comparison_text
+from explorer.features.compare.view import causes_part, comparison_summary, comparison_text
 from explorer.render.encodings import tokens_html
 from explorer.render.layout import Look, Paint, unpainted
 from explorer.render.markup import banner, muted, prose, view
@@ -39,6 +39,11 @@ def bisection_html(result: Bisection, look: Look = Look()) -> Markup:
         causes_part(result.comparison.causes),
         muted(_limits(result)),
     )
+
+
+@as_summary.register
+def _bisection_summary(result: Bisection) -> str:
+    return "\n\n".join([indented(_answer(result), 0), comparison_summary(result.comparison)])
 
 
 @as_text.register

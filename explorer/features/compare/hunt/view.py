@@ -1,12 +1,13 @@
 """What a hunt found: the different ids by cause, and then each other aspect."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from markupsafe import Markup
 
 from explorer.core.aspects import ASPECTS, COMPARED, IDS, TYPE_IDS
-from explorer.core.display import as_html, as_text
+from explorer.core.display import as_html, as_summary, as_text
 from explorer.core.errors import NotApplicable
 from explorer.core.inputs import quoted_input
 from explorer.core.wording import counted, listed, quoted
@@ -18,7 +19,20 @@ from explorer.features.compare.verdict import compared_aspects, left_out, nouns,
 from explorer.features.compare.view import NO_FIX, cause_text
 from explorer.render.encodings import tokens_html, tokens_text
 from explorer.render.layout import Look
-from explorer.render.markup import Tone, action, banner, card, failures_html, heading, join, muted, prose, tag, view
+from explorer.render.markup import (
+    Tone,
+    action,
+    banner,
+    card,
+    failures_html,
+    folded,
+    heading,
+    join,
+    muted,
+    prose,
+    tag,
+    view,
+)
 
 _MOST_EXAMPLES = 6
 _PLURALS = {"pair of texts": "pairs", "list of words": "lists of words", "conversation": "conversations"}
@@ -110,7 +124,7 @@ def hunt_html(result: Hunt, look: Look = Look(), *, buttons: bool = False) -> Ma
         text = prose(quoted_input(example.input))
         return action(text, str(result.all_examples.index(example))) if buttons else text
 
-    parts = [banner(*verdict(result)), muted(" ".join(_notes(result))), failures_html(by_full_name(result.failures))]
+    cards = []
     for group in _groups(result):
         cause, examples = group.cause, group.examples[:_MOST_EXAMPLES]
         account, fix = tag("div", group.account), Markup()
@@ -121,22 +135,38 @@ def hunt_html(result: Hunt, look: Look = Look(), *, buttons: bool = False) -> Ma
         decoded = [tag("div", prose(line)) for line in _decoded_lines(group)]
         opening = "Open: " if buttons else "Smallest inputs: "
         smallest = tag("div", opening, join(map(label, examples), " " if buttons else ", "))
-        parts += [heading(group.title) if group.title else Markup(), card(account, tokens, *decoded, fix, smallest)]
-    return view(*parts)
+        cards.append(card(heading(group.title) if group.title else "", account, tokens, *decoded, fix, smallest))
+    return view(
+        banner(*verdict(result)),
+        failures_html(by_full_name(result.failures)),
+        *cards[:1],
+        folded(counted(len(cards) - 1, "more cause"), *cards[1:]) if cards[1:] else "",
+        folded("What was tried", *map(muted, _notes(result))),
+    )
+
+
+def _group_text(group: _Group) -> str:
+    inputs = ", ".join(quoted_input(example.input) for example in group.examples[:_MOST_EXAMPLES])
+    lines = [
+        group.title,
+        cause_text(group.cause) if group.cause else group.account,
+        f"  Smallest inputs: {inputs}",
+        tokens_text(by_full_name(group.examples[0].encodings)),
+        *_decoded_lines(group),
+    ]
+    return "\n".join(filter(None, lines))
+
+
+def _verdict_text(result: Hunt) -> str:
+    failures = [f"{name} took no part. {error}" for name, error in by_full_name(result.failures).items()]
+    return "\n".join([verdict(result)[1], *failures])
+
+
+@as_summary.register
+def _hunt_summary(result: Hunt) -> str:
+    return "\n\n".join([_verdict_text(result), *map(_group_text, islice(_groups(result), 1))])
 
 
 @as_text.register
 def hunt_text(result: Hunt) -> str:
-    failures = [f"{name} took no part. {error}" for name, error in by_full_name(result.failures).items()]
-    parts = ["\n".join([verdict(result)[1], *_notes(result), *failures])]
-    for group in _groups(result):
-        inputs = ", ".join(quoted_input(example.input) for example in group.examples[:_MOST_EXAMPLES])
-        lines = [
-            group.title,
-            cause_text(group.cause) if group.cause else group.account,
-            f"  Smallest inputs: {inputs}",
-            tokens_text(by_full_name(group.examples[0].encodings)),
-            *_decoded_lines(group),
-        ]
-        parts.append("\n".join(filter(None, lines)))
-    return "\n\n".join(parts)
+    return "\n\n".join([_verdict_text(result), *map(_group_text, _groups(result)), "\n".join(_notes(result))])

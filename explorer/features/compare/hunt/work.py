@@ -18,6 +18,7 @@ from explorer.probing.findings import weigh
 from explorer.probing.probes import input_probes, representative_tokens
 from explorer.probing.samples import ordinary_inputs
 from explorer.probing.survey import survey
+from explorer.sources.calls import recorded
 from explorer.sources.corpora import Corpus
 from explorer.sources.tokenizers import TokenizerSource, load
 from explorer.sources.types import Columns, CorpusSource
@@ -26,6 +27,7 @@ from explorer.tokenizer.value import Tokenizer, client
 PRESETS = {"Slow against fast": ["slow", "fast"], "Upgrading from 4 to 5": ["4.57-fast", "fast"]}
 
 
+@recorded()
 def hunt(
     tokenizer: TokenizerSource,
     engines: EngineNames = None,

@@ -150,8 +150,8 @@ def _cells(row: ProofRow) -> list[Markup]:
 
 
 @as_html.register
-def proof_html(proof: Proof) -> Markup:
-    """Draws the verdict. Under a green one, the engines and their own quirks are folded away."""
+def proof_html(proof: Proof, next_step: str = "") -> Markup:
+    """Draws the verdict and the next step. Under a green one, the engines and their own quirks are folded away."""
     rows = _shown_rows(proof)
     changes = (banner("neutral", prose(note)) for note in change_notes(proof))
     examples = [tag("div", prose(line), style="font-size:13px;margin:4px 0") for line in mismatch_lines(proof)]
@@ -163,7 +163,8 @@ def proof_html(proof: Proof) -> Markup:
     )
     tone, conclusion = verdict(proof)
     summary = "Each engine, and the libraries' own quirks" if proof.differences else "Each engine"
-    return view(banner(tone, prose(conclusion)), *changes, folded(summary, engines) if proof.ok else engines)
+    detail = folded(summary, engines) if proof.ok else engines
+    return view(banner(tone, prose(conclusion)), next_step, *changes, detail)
 
 
 @as_text.register

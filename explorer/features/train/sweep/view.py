@@ -12,6 +12,8 @@ from explorer.features.train.sweep.result import Sweep
 from explorer.render.markup import action, banner, muted, table, tag, text_table, view
 from explorer.render.plots import figure_html
 
+_SIDE_BY_SIDE = "display:flex;flex-wrap:wrap;gap:0 24px"
+
 
 @as_text.register
 def sweep_text(sweep: Sweep) -> str:
@@ -24,7 +26,7 @@ def sweep_html(sweep: Sweep, *, buttons: bool = False) -> Markup:
     figures = range(1, len(header))
     if buttons:
         sizes = [points[0] for points in group_by_size(sweep.points).values()]
-        choices = [action("Put on the bench", str(at.size), primary=at.vocab_size == sweep.recommended) for at in sizes]
+        choices = [action("Use", str(at.size), primary=at.vocab_size == sweep.recommended) for at in sizes]
         for row, choice in zip([header, *rows], ["", *choices, *[""] * len(rows)], strict=False):
             row.append(choice)
     pictures = (
@@ -33,7 +35,7 @@ def sweep_html(sweep: Sweep, *, buttons: bool = False) -> Markup:
     )
     return view(
         banner("good" if sweep.recommended else "warning", sweep.reason),
-        tag("div", *pictures, style="display:flex;flex-wrap:wrap;gap:0 24px"),
+        tag("div", *(tag("div", each, style="flex:1 1 320px;min-width:0") for each in pictures), style=_SIDE_BY_SIDE),
         table(header, rows, figures=figures),
         *map(muted, sweep.notes),
     )

@@ -21,6 +21,7 @@ from explorer.features.train.work import report_on, trained_tokenizer
 from explorer.formats.pipeline import model_vocabulary
 from explorer.probing.counting import Compression, count_tokens
 from explorer.probing.sampling import TextToMeasureOn
+from explorer.sources.calls import recorded
 from explorer.sources.corpora import Corpus
 from explorer.sources.naming import SeveralTokenizers, failure_lines, named_tokenizers
 from explorer.sources.tokenizers import TokenizerSource
@@ -31,6 +32,7 @@ DEFAULT_SIZES = (1000, 2000, 4000, 8000, 16_000, 32_000)
 _MOST_SIZES = 50
 
 
+@recorded()
 def sweep(
     corpus: CorpusSource,
     *,
