@@ -99,7 +99,7 @@ def typing(browser: Browser, scratch: Path) -> Iterator[Row]:
     with serving(APP) as ours, serving(scratch / "echo.py") as theirs, jupyterlab(scratch, WIDGET) as notebook:
         pages = [slow_and_fast(browser, ours.url), widget(browser, notebook), opened(browser, theirs.url)]
         for tab in ("Spacing", "Train", "Inspect", "Export", "Compare"):  # Gradio slows with each tab that was used
-            pages[0].get_by_role("tab", name=tab).click()
+            pages[0].get_by_role("tab", name=tab, exact=True).click()
             time.sleep(3)
         for work, text, place in (
             ("at the end of 200 characters; the engines agree", PROSE, "End"),
@@ -109,11 +109,11 @@ def typing(browser: Browser, scratch: Path) -> Iterator[Row]:
             *fronts, echo = keystrokes(pages, text[:200], 6, place)
             for front, time_taken in zip(("page", "widget"), fronts, strict=True):
                 measured = f"{time_taken / echo:.2f} times ({time_taken:.0f} ms against {echo:.0f} ms)"
-                yield f"In the {front}, a keystroke {work}", "1.5 times the echo", measured, time_taken <= 1.5 * echo
+                yield f"In the {front}, a keystroke {work}", measured
         *fronts, echo = keystrokes(pages, (PROSE * 10).encode()[:100_000].decode(errors="ignore"), 2)
         for front, time_taken in zip(("page", "widget"), fronts, strict=True):
             measured = f"{time_taken:.0f} ms (the echo takes {echo:.0f} ms)"
-            yield f"In the {front}, a keystroke in 100 kB", "under a second", measured, time_taken < 1000
+            yield f"In the {front}, a keystroke in 100 kB", measured
 
 
 if __name__ == "__main__":

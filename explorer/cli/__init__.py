@@ -51,8 +51,8 @@ def _put_common_first(parser: argparse.ArgumentParser) -> None:
 @collection_slowed()
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
-    verb = [word for word in words[:1] if word in VERBS]
-    workers.start_for(words)
+    if verb := [word for word in words[:1] if word in VERBS]:
+        workers.start_for(words[0], words[1:])
     parser = _make_parser(verb or VERBS)  # only that verb's modules are imported, while the workers start
     from explorer.cli import output, shared
 

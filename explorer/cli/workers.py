@@ -7,23 +7,27 @@ from contextlib import suppress
 from explorer.core.errors import ExplorerError
 from explorer.engines.engine import Engine
 from explorer.engines.pool import start_worker
-from explorer.engines.table import CURRENT, DEFAULT_PAIR, find_engine
+from explorer.engines.table import CURRENT, DEFAULT_PAIR, STANDARD, find_engine
 
 _CHECKING = ("4.57-fast", "4.33-fast", "file")
-_USUAL = {"compare": DEFAULT_PAIR, "hunt": DEFAULT_PAIR, "check": _CHECKING, "export": _CHECKING, "push": _CHECKING}
+_PROVING = (*_CHECKING, *(engine.name for engine in STANDARD if engine.library != "sentencepiece"))
+_USUAL = {"compare": DEFAULT_PAIR, "hunt": DEFAULT_PAIR, "check": _CHECKING, "export": _PROVING, "push": _PROVING}
 _WITHOUT_WORKERS = ("app", "engines", "train")
 
 
-def start_for(words: Sequence[str]) -> None:
-    """Starts, in the background, the installed engines that this command line will most likely need."""
-    if len(words) < 2 or words[0] in _WITHOUT_WORKERS or {"-h", "--help"} & set(words):
+def start_for(verb: str, words: Sequence[str]) -> None:
+    """Starts, in the background, the installed engines that the verb will most likely need with those arguments."""
+    if not words or verb in _WITHOUT_WORKERS or {"-h", "--help"} & set(words):
         return
-    has_own = any(word.startswith("--engines") for word in words) and _USUAL.get(words[0]) is DEFAULT_PAIR
-    for engine in {CURRENT, *map(find_engine, () if has_own else _USUAL.get(words[0], ()))}:
-        if engine.installed:
-            threading.Thread(target=_start, args=(engine,), daemon=True).start()
+    names = () if any(word.startswith("--engines") for word in words) else _USUAL.get(verb, ())
+    others = [engine for engine in dict.fromkeys(map(find_engine, names)) if engine != CURRENT]
+    # All else waits for the first, so the others take turns.
+    for engines in ([CURRENT], others):
+        threading.Thread(target=_start, args=(engines,), daemon=True).start()
 
 
-def _start(engine: Engine) -> None:
+def _start(engines: list[Engine]) -> None:
     with suppress(ExplorerError, RuntimeError):  # the first request meets the same failure, or Python is exiting
-        start_worker(engine)
+        for engine in engines:
+            if engine.installed:
+                start_worker(engine)

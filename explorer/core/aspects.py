@@ -38,7 +38,11 @@ class Aspect:
         return None
 
     def differs(self, encodings: Iterable[Encoding]) -> bool:
-        pairs = (self.comparable(first, second) for first, second in combinations(encodings, 2))
+        held = list(encodings)
+        own = [getattr(encoding, self.name) for encoding in held]
+        if not own or own.count(own[0]) == len(own):  # as it nearly always is, in a search of thousands of inputs
+            return False
+        pairs = (self.comparable(first, second) for first, second in combinations(held, 2))
         return any(values[0] != values[1] for values in pairs if values)
 
     def distance(self, first: Encoding, second: Encoding) -> int:

@@ -43,7 +43,7 @@ class Input:
     variables: Json = field(default_factory=dict)
 
     def __hash__(self) -> int:
-        return hash((*self.parts, self.max_length))  # a message is a dict, which has no hash
+        return hash((self.text, self.pair, self.max_length) if self.text else (*self.parts,))  # a dict has no hash
 
     @property
     def kind(self) -> InputKind:

@@ -19,6 +19,7 @@ SINGLE, INDEX = "model.safetensors", "model.safetensors.index.json"
 _FIRST_BYTES = 100_000  # nearly every header is shorter
 _BYTES_AT_ONCE = 32 * MB
 _TYPES = {"F64": "<f8", "F32": "<f4", "F16": "<f2", "BF16": "bfloat16", "I64": "<i8", "I32": "<i4", "BOOL": "?"}
+_BYTES = {"F64": 8, "F32": 4, "F16": 2, "BF16": 2, "I64": 8, "I32": 4, "BOOL": 1}  # ml_dtypes is slow to import
 
 
 class _Entry(msgspec.Struct):
@@ -84,7 +85,7 @@ def _read_header(folder: ModelFolder, file: str) -> Shard:
     for name, entry in sorted(entries.items(), key=lambda pair: pair[1].data_offsets):
         begin, end = entry.data_offsets
         tensor = Tensor(name, file, entry.dtype, entry.shape, start + begin, end - begin)
-        has_its_size = not tensor.is_plain or math.prod(entry.shape) * tensor.numpy_type.itemsize == tensor.size
+        has_its_size = not tensor.is_plain or math.prod(entry.shape) * _BYTES[entry.dtype] == tensor.size
         if not (has_its_size and 0 <= begin <= end <= size - start):
             raise damaged
         tensors.append(tensor)
