@@ -10,7 +10,7 @@ COMPILE := $(UV) pip compile --quiet --universal --python-version 3.11 --no-head
 # A Space adds extras of Gradio, which bound these more tightly than our lock does.
 LEFT_TO_GRADIO := pydantic starlette uvicorn
 
-.PHONY: run test test-pytorch quick lint docs notebooks lock deploy
+.PHONY: run test test-pytorch quick lint docs notebooks screenshot lock deploy
 
 # An engine that cannot be installed says why on the page, so that failure does not stop it.
 run: .venv/installed
@@ -40,6 +40,9 @@ docs: .venv/installed
 
 notebooks: .venv/installed
 	$(BIN)/pytest --overwrite notebooks
+
+screenshot: .venv/installed
+	$(BIN)/python -m docs.screenshot
 
 lock: .venv/installed
 	$(COMPILE) --extra dev pyproject.toml -o requirements.lock

@@ -1,5 +1,6 @@
 """The kinds of difference that engines show on an input. Two inputs that share one most likely share its cause."""
 
+import threading
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -39,12 +40,14 @@ class CachingEncoder:
     def __init__(self, encoder: Encoder, aspects: Sequence[Aspect] = COMPARED) -> None:
         self._encoder, self._aspects = encoder, aspects
         self._known: dict[Input, Answer] = {}
+        self._lock = threading.Lock()  # or each engine's thread would ask for the same encodings
 
     def encode_each(self, inputs: Iterable[Input], aspects: Iterable[Aspect] = ()) -> list[Answer]:
         """Returns the aspects that it was made for, whichever are asked."""
         wanted = list(inputs)
-        if new := [given for given in dict.fromkeys(wanted) if given not in self._known]:
-            self._known.update(zip(new, self._encoder.encode_each(new, self._aspects), strict=True))
+        with self._lock:
+            if new := [given for given in dict.fromkeys(wanted) if given not in self._known]:
+                self._known.update(zip(new, self._encoder.encode_each(new, self._aspects), strict=True))
         return [self._known[given] for given in wanted]
 
 

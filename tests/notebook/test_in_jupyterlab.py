@@ -57,7 +57,18 @@ def test_a_fix_is_clicked_together_and_the_next_cell_exports_it(chromium, tmp_pa
         assert AutoTokenizer.from_pretrained(tmp_path / "out")("a <t> d")["input_ids"] == shown
         run_cell(page, 2)
         expect(widget.get_by_label("Text", exact=True)).to_have_value("set from Python")
+        with page.expect_download() as downloading:
+            widget.get_by_role("button", name="Save a report").click()
+        assert "set from Python" in downloading.value.path().read_text("utf-8")
         command(page, "docmanager:save")
+
+        page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+        widget.get_by_label("Text", exact=True).fill("typed to no kernel")
+        expect(widget.get_by_text("The kernel has not answered")).to_be_visible()
+        page.reload()
+        expect(page.locator("[class$=-picture]").first).to_be_visible()
+        expect(page.get_by_text("model not found").first).to_be_attached()
+        expect(page.get_by_text("model not found").first).to_be_hidden()
 
     outputs = nbformat.read(tmp_path / "test.ipynb", 4).cells[0].outputs
     assert any("set␣from␣Python" in output.get("data", {}).get("text/html", "") for output in outputs)

@@ -1,7 +1,6 @@
 """Reload written files in each engine, and compare their encodings with the tokenizer's own."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import replace
 
 from explorer.core import progress
@@ -51,10 +50,6 @@ def prove(
     rows = {}
     not_chosen = []
     with progress.shown():
-        for engine in engines:  # here first, or each engine's thread would ask for the same encodings
-            with suppress(NotApplicable):
-                supported_texts(engine, written, profile_of(tokenizer), [])
-                expected.encoder.encode_each(expected.list_inputs(engine, texts.all))
         reloads, failures = on_each(engines, lambda engine: reload_files(expected, written, engine))
         for engine in dict.fromkeys([*STANDARD, *engines]):
             if engine in reloads:
