@@ -52,7 +52,7 @@ def run(arguments: argparse.Namespace) -> int:
             arguments, whole, comparison_summary(result, look, paint), _next_step(result, arguments)
         )
         print(without_controls(text).replace(_OUR_ESCAPE, "\x1b"))
-        output.save_report(arguments, result)
+        output.report_if_asked(arguments, result)
     if result.harms_model or (arguments.strict and result.differences):
         return 1
     return 0 if result.ok else 2

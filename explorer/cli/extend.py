@@ -11,7 +11,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "To write the model that goes with it: tokenizer-explorer fit MODEL PATH FOLDER"
     parser.add_argument("extend", metavar="tokenizer", help="a Hub name, a folder, a zip or a tokenizer file")
     add_own_arguments(parser)
-    learning.add_output(parser)
+    learning.add_destination(parser)
     learning.add_corpus(parser)
     learning.add_settings(parser)
 

@@ -40,7 +40,7 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
     settings.add_argument("--join-marks", action="store_const", const=True, help="count combining marks as letters")
 
 
-def add_output(parser: argparse.ArgumentParser) -> None:
+def add_destination(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", type=Path, metavar="PATH", help="the folder or .zip to write")
     parser.add_argument("--overwrite", action="store_true", help="replace a tokenizer that is there")
     output.add_output(parser)

@@ -40,7 +40,7 @@ def show(arguments: argparse.Namespace, *results: Any, next_step: str = "", data
     else:
         whole, summary = ("\n\n".join(map(form, results)) for form in (as_text, as_summary))
         print(without_controls(choose_text(arguments, whole, summary, next_step)))
-    save_report(arguments, *results)
+    report_if_asked(arguments, *results)
 
 
 def choose_text(arguments: argparse.Namespace, whole: str, summary: str, next_step: str = "") -> str:
@@ -63,7 +63,7 @@ def _fit_on_screen(text: str) -> str:
     return text
 
 
-def save_report(arguments: argparse.Namespace, *results: Any) -> None:
+def report_if_asked(arguments: argparse.Namespace, *results: Any) -> None:
     if arguments.report:
         print(without_controls(f"Saved the report as {report(results, arguments.report)}."), file=sys.stderr)
 

@@ -10,7 +10,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "To write the model that goes with it: tokenizer-explorer fit MODEL PATH FOLDER"
     parser.add_argument("prune", metavar="tokenizer", help="a Hub name, a folder, a zip or a tokenizer file")
     parser.add_argument("--vocab-size", type=int, metavar="N", help="default: all that the corpus uses")
-    learning.add_output(parser)
+    learning.add_destination(parser)
     learning.add_corpus(parser)
 
 

@@ -16,7 +16,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     def sizes(typed: str) -> list[int]:
         return [int(size) for size in typed.split(",")]
 
-    learning.add_output(parser)
+    learning.add_destination(parser)
     kind = parser.add_mutually_exclusive_group()
     kind.add_argument("--style", help=f"{', '.join([*STYLES, *STYLE_ALIASES])} (default: gpt2)")
     kind.add_argument("--like", metavar="TOKENIZER", help="keep all of this one but its vocabulary")

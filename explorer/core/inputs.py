@@ -153,6 +153,12 @@ class Conversation:
         """Returns the same as arguments of `apply_chat_template`."""
         return {name: value for name, value in self.options.items() if name != "variables"} | self.variables
 
+    def choose_template(self, templates: str | Mapping[str, str] | None) -> str | None:
+        """Returns the one of a tokenizer's templates that renders it."""
+        if isinstance(templates, Mapping):
+            return templates.get("tool_use" if self.tools and "tool_use" in templates else "default")
+        return templates
+
     def with_defaults(self, variables: Json) -> "Conversation":
         """Returns it with these variables too, where it has no value of its own."""
         return replace(self, variables=variables | self.variables) if variables else self

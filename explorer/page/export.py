@@ -55,7 +55,11 @@ def _build_folder(page: Page, fields: Fields) -> None:
         overwrite = gr.Checkbox(label="Overwrite a tokenizer that is there", container=False)
     fields.remember("save", folder=path)
     page.build_job_panel("save", elem_id="saved")
-    page.act([path.submit], start_saving, [path, overwrite])
+
+    def save(session: Session, click: Click, folder: str, replaces: bool) -> None:
+        start_saving(session, click.shown, folder, replaces)
+
+    fields.act([path.submit], save, DATA, inputs=[path, overwrite])
 
 
 def _can_sign_in() -> bool:

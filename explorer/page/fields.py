@@ -28,15 +28,15 @@ class Fields:
         """Keeps each control's value as the choice `group.name`, at those triggers or else at any change."""
         self._remember({f"{group}.{name}": control for name, control in controls.items()}, triggers)
 
-    def act(self, triggers: Sequence[Trigger], handler: Handler, *groups: str) -> None:
+    def act(self, triggers: Sequence[Trigger], handler: Handler, *groups: str, inputs: Sequence[Any] = ()) -> None:
         """Connects an action that reads those groups from the session. It first stores them, as they are on screen."""
         controls = {name: each for name, each in self._choices.items() if name.partition(".")[0] in groups}
 
         def store_and_act(session: Session, click: Click, filled: str, *values: Any) -> None:
-            _store(session, filled, dict(zip(controls, values, strict=True)))
-            handler(session, click)
+            _store(session, filled, dict(zip(controls, values, strict=False)))
+            handler(session, click, *values[len(controls) :])
 
-        self._page.respond_to(triggers, store_and_act, [self.filled, *controls.values()])
+        self._page.respond_to(triggers, store_and_act, [self.filled, *controls.values(), *inputs])
 
     def build_sub_tabs(self, name: str, views: Mapping[str, Callable[..., None]], within: Tab) -> None:
         """Builds a tab for each view. The open one is kept as the choice `name.view`."""
@@ -65,14 +65,20 @@ class Fields:
         """Returns the values of only those fields that an action has set since, so that no typing is overwritten."""
         changed_at, state = session.changed_at, session.state
         updates: Updates = {self.filled: str(changed_at)}
-        if session.has_set("form", filled):
-            updates |= {control: _to_field_value(state.form, name) for name, control in self.form_controls.items()}
+        for name, control in self.form_controls.items():
+            if has_set_field(session, name, filled):
+                updates[control] = _to_field_value(state.form, name)
         for name, control in self._choices.items():
             if session.has_set(name, filled):
                 updates[control] = _make_restorable(control, state.choices.get(name, control.value))
                 if name in self._tabs:
                     updates[self._tabs[name]] = gr.Tabs(selected=updates[control])
         return updates
+
+
+def has_set_field(session: Session, name: str, filled: str) -> bool:
+    """Tells whether an action has set that field of the form since the screen last filled it in."""
+    return session.has_set("engines" if name == "engines" else "form", filled)
 
 
 def _store(session: Session, filled: str, values: Mapping[str, Any]) -> None:

@@ -22,7 +22,7 @@ from explorer.panels.shelf import shelf_html
 from explorer.render.markup import tag
 from explorer.session.actions import AnyAction, Choose, from_json
 from explorer.session.fields import answering, refuse_surrogates, without_surrogates
-from explorer.session.inputs import fingerprint
+from explorer.session.fingerprints import fingerprint
 from explorer.session.jobs import POLL_SECONDS, Job
 from explorer.session.session import Session, Stale
 from explorer.session.sessions import Sessions
@@ -176,9 +176,8 @@ class Page:
         jobs = [job.id for job in self.find_jobs(session).values()]
         updates: Updates = {self.job_ids: " ".join(jobs), self.filled_at: str(max([0, *session.filled_at.values()]))}
         revision = state.current.revision
-        bench = f"{revision} {changed_at}"
-        now = f"{bench} {''.join(fingerprint(state).values())}"
-        if not stamp.startswith(bench):
+        now = f"{revision} {changed_at} {''.join(fingerprint(state).values())}"
+        if not stamp.startswith(f"{revision} {changed_at}"):
             updates |= {self.bench: bench_html(session, state), self.shelf: shelf_html(state), self.revision: revision}
         if not stamp.startswith(now):
             updates |= {self.stale_style: stale_style(state), self.stamp: f"{now} {secrets.token_hex(4)}"}

@@ -7,7 +7,7 @@ import gradio as gr
 from explorer.core import hosting
 from explorer.core.wording import argument
 from explorer.page.controls import QUIET, changes, commits, panel, read_script, switch, text_box
-from explorer.page.fields import Fields
+from explorer.page.fields import Fields, has_set_field
 from explorer.page.page import Page, Updates
 from explorer.panels.compare import chips_html, presets_html
 from explorer.panels.parts import failure_html
@@ -56,8 +56,8 @@ def build(page: Page, fields: Fields, opening: Form) -> None:
     fields.remember("chats", commits(length), length=length)
 
     def store(session: Session, filled: str, *values: Any) -> str:
-        if not session.has_set("form", filled):
-            _edit_form(session, dict(zip(form, values, strict=True)))
+        typed = zip(form, values, strict=True)
+        _edit_form(session, {name: value for name, value in typed if not has_set_field(session, name, filled)})
         return ""
 
     def show_fields(session: Session, chosen: Kind) -> Updates:
@@ -86,8 +86,10 @@ def _edit_form(session: Session, typed: dict[str, Any]) -> None:
     """Records the form's fields. The texts are kept even if another field is refused."""
     try:
         session.edit_form(**{name: value for name, value in typed.items() if name not in ("engines", "max_length")})
-        max_length = read_number(typed["max_length"], argument("max_length"))
-        session.edit_form(engines=tuple(check_offered(typed["engines"])), max_length=max_length)
+        if "max_length" in typed:
+            session.edit_form(max_length=read_number(typed["max_length"], argument("max_length")))
+        if "engines" in typed:
+            session.edit_form(engines=tuple(check_offered(typed["engines"])))
     finally:
         session.save()
 

@@ -125,7 +125,11 @@ def _build_fitting(page: Page, tab: Tab, fields: Fields) -> None:
         return {section: gr.update(visible=bool(source)), model: gr.update(placeholder=source or "")}
 
     page.draw([tab.refresh], offer, outputs=[section, model])
-    page.act([start.click], start_fitting, [model, folder, python, overwrite])
+
+    def begin(session: Session, click: Click, *typed: Any) -> None:
+        start_fitting(session, click.shown, *typed)
+
+    fields.act([start.click], begin, DATA, inputs=[model, folder, python, overwrite])
 
 
 def _build_splitting_fields(

@@ -15,7 +15,7 @@ from explorer.render.chips import chip
 from explorer.render.markup import SIGNS, Tone, banner, code, folded, join, muted, tag, tint, view
 from explorer.session import actions
 from explorer.session.actions import Action
-from explorer.session.inputs import fingerprint
+from explorer.session.fingerprints import fingerprint
 from explorer.session.jobs import Job
 from explorer.session.session import Session
 from explorer.session.shelf import Item

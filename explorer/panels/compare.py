@@ -10,7 +10,7 @@ from explorer.core.wording import quoted
 from explorer.features.compare import DETAILS, Comparison, causes_part, chips_part, details_part
 from explorer.features.compare.bisect import ends_to_bisect
 from explorer.features.compare.hunt import PRESETS
-from explorer.features.spacing import spacing_html
+from explorer.features.spacing import YOUR_TEXT, spacing_html
 from explorer.panels.parts import answer_html, line, look_of, result_html, session_button, waiting_html
 from explorer.render.chips import unstyled
 from explorer.render.markup import action, empty_html, folded, muted, prose, tag, view
@@ -69,7 +69,7 @@ def grid_html(session: Session, token: str) -> Markup:
         return empty_html("Name a token, such as <mask>, to see what each of its flags does to the spaces.")
     result, look = try_spacing(session, token), look_of(session.state)
     picture = spacing_html(result.value, replace(look, ids=False, width=look.width - 4), buttons=True)
-    lacks = token.lower() not in session.state.form.read(session.state.form.text).lower()
+    lacks = YOUR_TEXT not in result.value.texts
     remark = (
         view(muted(prose(f"Your text does not hold {quoted(token)}, so only our own were tried."))) if lacks else ""
     )

@@ -9,7 +9,7 @@ from explorer.core.options import parse_variables
 from explorer.features.chat import Chat, Source, Templates, read_chat, template_of
 from explorer.probing.conversations import CHATML, WITH_TOOLS
 from explorer.session.conversation import is_typed_conversation, typed_conversation
-from explorer.session.inputs import VARIABLES
+from explorer.session.fingerprints import VARIABLES
 from explorer.session.session import Result, Session, Stale
 from explorer.session.state import DRAFT, State, StateChange, make_edit
 from explorer.tokenizer.value import Tokenizer

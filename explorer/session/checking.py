@@ -10,7 +10,7 @@ from explorer.session import comparing
 from explorer.session.chatting import read_variables
 from explorer.session.documents import Documents
 from explorer.session.fields import read_number
-from explorer.session.inputs import LENGTH, VARIABLES
+from explorer.session.fingerprints import LENGTH, VARIABLES
 from explorer.session.session import Result, Session
 
 BADGE = "badge"  # the place of the job

@@ -15,7 +15,7 @@ from explorer.features.spacing import Spacing, spacing
 from explorer.probing.differences import any_broke
 from explorer.session.documents import Documents
 from explorer.session.engines import check_offered
-from explorer.session.inputs import Inputs
+from explorer.session.fingerprints import Inputs
 from explorer.session.session import Result, Session, Stale
 from explorer.session.state import State
 from explorer.tokenizer.value import setup_of
@@ -87,7 +87,7 @@ def start_bisect(session: Session, comparison: Comparison) -> None:
 def start_hunt(session: Session, shown: str) -> None:
     state = session.require_shown(shown)
     engines, data = _list_engines(state), Documents.chosen(state).own
-    inputs = Inputs.of(state, f"with {data.name}" if data.is_given else "", "engines", "data")
+    inputs = Inputs.of_data(state, "with", "engines")
 
     def search() -> Result:
         return session.keep("hunt", hunt(state.current.tokenizer, engines, data.corpus()), state, inputs=inputs)

@@ -12,7 +12,7 @@ from explorer.sources.corpora.context import Context
 
 _TURN = re.compile(r"^[ \t]*(system|developer|user|assistant|tool)[ \t]*: ?", re.IGNORECASE | re.MULTILINE)
 _IDS = re.compile(
-    r"""\s*(?: [\w.]*(?:tensor|array)\( | (?:\w+\()?[\[\s]*\{[^}]*?input_ids | (?=\[|\d+[\s,]+\d)[-\d\s,\[\]]+$ )""",
+    r"""(?: [\w.]*(?:tensor|array)\( | (?:\w+\()?[\[\s]*\{[^}]*?input_ids | (?=\[|\d+[\s,]+\d)[-\d\s,\[\]]+$ )""",
     re.IGNORECASE | re.VERBOSE,
 )
 
@@ -32,7 +32,7 @@ def is_typed_ids(typed: str) -> bool:
     >>> [is_typed_ids(each) for each in ("tensor([5, 6])", "{'input_ids': [5]}", "5 6", "2024", "[1] A note")]
     [True, True, True, False, False]
     """
-    return bool(_IDS.match(typed))
+    return bool(_IDS.match(typed.lstrip()))
 
 
 def typed_messages(typed: str) -> list[Json]:

@@ -12,7 +12,7 @@ from explorer.features.report import save_report
 from explorer.session.actions import Choose
 from explorer.session.documents import Documents
 from explorer.session.engines import proof_engines
-from explorer.session.inputs import Inputs
+from explorer.session.fingerprints import Inputs
 from explorer.session.jobs import Job
 from explorer.session.session import Result, Session, Stale
 from explorer.sources.calls import python_for
@@ -51,8 +51,7 @@ def start_zip(
         engines = proof_engines(installs=every_engine, runtimes=runtimes)
         written = export(tokenizer, path, overwrite=True, engines=engines, corpus=corpus)
         code = python_for(written).replace(repr(str(path)), repr(path.name))  # the server's path is of no use
-        inputs = Inputs.of(state, f"also proven on {documents.name}" if documents.is_given else "", "data")
-        return session.keep("export", Download(written), state, code, inputs=inputs)
+        return session.keep("export", Download(written), state, code, inputs=Inputs.of_data(state, "also proven on"))
 
     return session.start("export", "Exporting", write)
 
@@ -92,7 +91,7 @@ def start_saving(session: Session, shown: str, folder: str, overwrite: bool) -> 
     def write() -> Result:
         corpus = Documents.chosen(state).own.corpus()
         written = export(state.current.tokenizer, folder.strip(), overwrite=overwrite, corpus=corpus)
-        return session.keep_done("save", written, state)
+        return session.keep_done("save", written, state, Inputs.of_data(state, "also proven on"))
 
     return session.start("save", "Exporting", write)
 
@@ -112,7 +111,6 @@ def start_push(session: Session, shown: str, to: Destination, token: str, confir
                 overwrite=bool(confirmation),
                 token=token,
                 engines=proof_engines(),
-                corpus=Documents.chosen(state).own.corpus(),
             )
         except TokenizerExists as error:
             return session.keep("push", PendingPush(to, error), state)

@@ -5,6 +5,7 @@ from explorer.core.errors import ExplorerError
 from explorer.features.embeddings import stored_map
 from explorer.features.fit import fit
 from explorer.session.documents import Documents
+from explorer.session.fingerprints import Inputs
 from explorer.session.jobs import Job
 from explorer.session.session import Result, Session
 from explorer.session.state import State
@@ -29,8 +30,7 @@ def start_fitting(session: Session, shown: str, model: str, folder: str, python:
 
     def work() -> Result:
         corpora = {name: each.corpus() or [] for name, each in Documents.chosen(state).own.each_file()}
-        return session.keep_done(
-            "fit", fit(source, tokenizer, folder.strip(), corpora or None, engine, overwrite), state
-        )
+        fitted = fit(source, tokenizer, folder.strip(), corpora or None, engine, overwrite)
+        return session.keep_done("fit", fitted, state, Inputs.of_data(state, "measured on"))
 
     return session.start("fit", "Fitting the model", work)

@@ -41,6 +41,10 @@ class Form:
     max_length: int | None = None
     has_example_engines: bool = False  # an example chose them, so they end with its tokenizer
 
+    @property
+    def without_engines(self) -> "Form":
+        return replace(self, engines=(), has_example_engines=False)
+
     def input(self) -> Input:
         """Returns what the engines are to encode, and raises if what was typed cannot be read."""
         text = self.read(self.text)

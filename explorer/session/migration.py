@@ -1,7 +1,8 @@
-"""Opening a stored visit in which each view had a text and data of its own. Nothing that was typed is dropped."""
+"""Opening a stored visit in which each view had a text and data of its own. All of those are kept."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import fields, replace
+from itertools import chain
 from typing import Any
 
 from explorer.session.documents import DATA, Documents
@@ -15,7 +16,6 @@ _DATA_GROUPS = ("train", "chats", "export", "hunt", "measure", "diff", "vocabula
 _TEXTS: dict[str, tuple[Kind, str]] = {
     "spacing.text": ("Text", "I added a <NEW_TOKEN> in the vocabulary."),
     "trace.text": ("Text", "Tokenizers split unpredictably: a naïve café,  <mask> and 🙂."),
-    "trace.pair": ("Text", "Why is that?"),
     "trace.messages": ("Conversation", "system: You answer briefly.\nuser: What is a token?"),
     "side_by_side.text": ("Text", "Unbelievably, the café in Zürich sold 12345 croissants. 東京 🙂"),
     "chat.messages": (
@@ -24,6 +24,7 @@ _TEXTS: dict[str, tuple[Kind, str]] = {
     ),
     "row.ids": ("Text", ""),
 }
+_UNTOUCHED_PAIR = "Why is that?"
 _VALUES = {
     "Measure": "Side by side",
     "Is it healthy?": "Health",
@@ -35,7 +36,10 @@ _NOTICE = "The text and the data are now chosen once, for all views. Redo brings
 
 def migrate(state: State) -> tuple[State, list[str]]:
     """Returns the state with the first data that was given, and a notice if Redo holds other data or texts."""
-    given = list(_find_data(state.choices))
+    # What was in use goes before what was left in the field of another source.
+    given = sorted(
+        _find_data(state.choices), key=lambda each: not Documents.chosen(state.with_choices(each)).own.is_given
+    )
     steps = [StateChange("bringing back your data", choices=each, holds_typing=True) for each in given[1:]]
     steps += [
         StateChange("bringing back your text", form=each, holds_typing=True)
@@ -54,12 +58,20 @@ def _migrate_step(step: StateChange, form: Form) -> StateChange:
 
 
 def _rename(choices: Mapping[str, Choice]) -> dict[str, Choice]:
-    gone = {*_TEXTS, *(f"{group}.{each.name}" for group in _DATA_GROUPS for each in fields(Documents))}
+    gone = {
+        *_TEXTS,
+        "trace.pair",
+        "measure.picked",
+        *(f"{group}.{each.name}" for group in _DATA_GROUPS for each in fields(Documents)),
+    }
     kept = {name: value for name, value in choices.items() if name not in gone}
     kept |= {
         name: _VALUES.get(str(kept[name]), kept[name])
         for name in kept.keys() & {"inspect.view", "diff.old", "diff.new"}
     }
+    picked = [each for name in ("side_by_side.picked", "measure.picked") if isinstance(each := choices.get(name), list)]
+    if picked:
+        kept["side_by_side.picked"] = list(dict.fromkeys(chain.from_iterable(picked)))
     if kept.get("train.style") in FROM_THE_BENCH:
         kept["train.mode"] = kept.pop("train.style")
     return kept
@@ -74,6 +86,10 @@ def _find_data(choices: Mapping[str, Choice]) -> Iterator[dict[str, Choice]]:
 
 def _find_texts(choices: Mapping[str, Choice], form: Form) -> Iterator[Form]:
     for name, (kind, untouched) in _TEXTS.items():
-        if (typed := choices.get(name)) and typed not in (untouched, form.text):
-            escapes = bool(choices.get(f"{name.partition('.')[0]}.escapes"))
-            yield replace(form, text=str(typed), kind=kind, escapes=escapes)
+        view = name.partition(".")[0]
+        pair = str(choices.get("trace.pair", _UNTOUCHED_PAIR)) if name == "trace.text" else _UNTOUCHED_PAIR
+        typed = replace(form, text=str(choices.get(name, "")), kind=kind, escapes=bool(choices.get(f"{view}.escapes")))
+        if pair != _UNTOUCHED_PAIR:
+            yield replace(typed, kind="Pair", pair=pair)
+        elif typed.text not in ("", untouched, form.text):
+            yield typed

@@ -14,8 +14,8 @@ import msgspec
 from explorer.core import hosting, limits, progress
 from explorer.core.errors import ExplorerError
 from explorer.core.files import temporary_folder
+from explorer.session.fingerprints import Inputs
 from explorer.session.form import Form
-from explorer.session.inputs import Inputs
 from explorer.session.jobs import Job
 from explorer.session.shelf import Item, first_to_leave
 from explorer.session.state import Choice, State, StateChange, make_switch
@@ -59,7 +59,7 @@ class Session:
         self.jobs: dict[str, Job] = {}  # the latest for each place where one can be started
         self.results: dict[str, Result[Any]] = {}  # likewise
         self.changed_at = time.time_ns()  # when the bench, the shelf or the history last changed
-        self.filled_at: dict[str, int] = {}  # when an action last changed "form", or the choice of that name
+        self.filled_at: dict[str, int] = {}  # when an action last changed "form", "engines" or the choice of that name
         self.checking = threading.Lock()  # so that the bar and the health view share one check
         self._storage = storage or Storage()
         self._running_trainings: list[Job] = []
@@ -109,7 +109,9 @@ class Session:
             self.state = after = self._storage.admit(before, following(before))
             self.notice = " ".join([notice, *damage]).strip()
             self.changed_at = now = time.time_ns()
-            if after.form != before.form:
+            if after.form.engines != before.form.engines:
+                self.filled_at["engines"] = now
+            if after.form.without_engines != before.form.without_engines:  # or typing would be void for no reason
                 self.filled_at["form"] = now
             for name in {*before.choices, *after.choices}:
                 if after.choices.get(name) != before.choices.get(name):
@@ -120,7 +122,7 @@ class Session:
         """Marks every field as set by an action, so that a screen that has just opened fills them all in."""
         with self._lock:
             self.changed_at = time.time_ns()
-            self.filled_at = dict.fromkeys(["form", *self.state.choices], self.changed_at)
+            self.filled_at = dict.fromkeys(["form", "engines", *self.state.choices], self.changed_at)
 
     def has_set(self, name: str, since: str) -> bool:
         """Returns whether an action has set that field since a screen last filled it in, at the `changed_at` `since`.
@@ -141,7 +143,7 @@ class Session:
             self.state = replace(self.state, form=form)
 
     def choose(self, choices: Mapping[str, Choice]) -> None:
-        """Remembers what controls hold. A hosted page leaves a text past the limit to its field, and says so."""
+        """Remembers what controls hold. A hosted page refuses a text past the limit."""
         _check_type(choices, dict[str, Choice])
         too_long = [name for name in choices if hosting.is_hosted() and len(str(choices[name])) > limits.TEXT.value]
         with self._lock:
@@ -149,7 +151,7 @@ class Session:
             if self.state.choices != before.choices:
                 self.save()
         if too_long:
-            raise ExplorerError(f"A text of more than {limits.TEXT} can be used here, but a reload would lose it.")
+            raise ExplorerError(f"A shared server takes no more than {limits.TEXT} in a field. Upload it as a file.")
 
     def open_view(self, choices: Mapping[str, Choice]) -> None:
         """Opens a tab, and has the screen follow. That is no step in the history."""
@@ -230,9 +232,11 @@ class Session:
             result = self.results[place] = Result(value, revision, name, code, question, inputs or Inputs())
             return result
 
-    def keep_done(self, place: str, value: T, about: State) -> Result[T]:
+    def keep_done(self, place: str, value: T, about: State, inputs: Inputs | None = None) -> Result[T]:
         """Keeps the result of work that cannot be taken back, such as a commit, even after a late cancel."""
-        result = self.results[place] = Result(value, about.current.revision, about.current_name)
+        result = self.results[place] = Result(
+            value, about.current.revision, about.current_name, inputs=inputs or Inputs()
+        )
         return result
 
     def get_or_make(self, place: str, about: State | None, question: object, make: Callable[[], T]) -> Result[T]:

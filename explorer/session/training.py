@@ -12,7 +12,7 @@ from explorer.features.train import Report, extend, train
 from explorer.features.train.sweep import sweep
 from explorer.session.documents import FILES, Documents
 from explorer.session.fields import read_number, read_numbers
-from explorer.session.inputs import Inputs
+from explorer.session.fingerprints import Inputs
 from explorer.session.jobs import Job
 from explorer.session.session import Result, Session
 from explorer.session.shelf import Item

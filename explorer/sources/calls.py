@@ -3,9 +3,11 @@
 import inspect
 import os
 import weakref
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import asdict, dataclass, field
 from functools import wraps
+from numbers import Integral, Real
 from typing import Any, ParamSpec, TypeVar
 
 from explorer.core.wording import call
@@ -25,15 +27,20 @@ class _Script:
     lines: list[str] = field(default_factory=list)
     expression: str = ""
     names: set[str] = field(default_factory=set)
+    has_stand_ins: bool = False  # variables for data that the script does not hold
 
     def write(self, value: object, name: str) -> object:
         """Returns a value whose repr is the Python for that argument, and adds the lines that this needs."""
         match value:
-            case None | bool() | int() | float() | str() | range():
+            case None | bool() | range():
                 return value
+            case str():
+                return str(value)
+            case Real():  # NumPy's would be written with its own names
+                return int(value) if isinstance(value, Integral) else float(value)
             case os.PathLike():
                 return os.fspath(value)
-            case _ if id(value) in _scripts:
+            case _ if id(value) in _scripts and not _scripts[id(value)].has_stand_ins:
                 return self._include(_scripts[id(value)], name)
             case Tokenizer():
                 variable = self._choose_name(name)
@@ -41,11 +48,11 @@ class _Script:
                 return variable
             case WithReading():
                 return self._write_corpus(value, name)
-            case dict() if len(value) <= _MOST_ITEMS:
+            case dict() if _is_short(value):
                 return {key: self.write(each, name) for key, each in value.items()}
-            case list() | tuple() if len(value) <= _MOST_ITEMS and not _is_long(value):
+            case list() | tuple() if _is_short(value):
                 return [self.write(each, name) for each in value]
-        variable = self._choose_name(name)
+        variable, self.has_stand_ins = self._choose_name(name), True
         self.lines.append(f"# `{variable}` stands for your {type(value).__name__}.")
         return variable
 
@@ -71,8 +78,17 @@ class _Script:
         return Variable(chosen)
 
 
-def _is_long(items: Iterable[object]) -> bool:
-    return sum(len(each) for each in items if isinstance(each, str)) > _MOST_CHARACTERS
+def _is_short(value: object) -> bool:
+    """Tells whether a list or a dict is an option, and not the user's data. It stops counting at the limit."""
+    room, waiting = _MOST_CHARACTERS, [value]
+    while waiting and room >= 0:
+        match each := waiting.pop():
+            case list() | tuple() | dict() if len(each) > _MOST_ITEMS:
+                return False
+            case list() | tuple() | dict():
+                waiting += each.values() if isinstance(each, dict) else each
+        room -= 1 + (len(each) if isinstance(each, str) else 0)
+    return room >= 0
 
 
 _scripts: dict[int, _Script] = {}  # by the result's id, for as long as that lives
@@ -101,7 +117,7 @@ def _write_call(function: str, given: inspect.BoundArguments, secrets: tuple[str
     if "self" in given.arguments:
         if not (first := _scripts.get(id(given.arguments.pop("self")))):
             return None
-        written, owner = _Script([*first.imports], [*first.lines], names={*first.names}), first.expression
+        written, owner = deepcopy(first), first.expression
     arguments: list[object] = []
     options: dict[str, object] = {}
     for name, value in given.arguments.items():

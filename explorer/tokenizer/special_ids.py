@@ -6,18 +6,25 @@ from typing import NamedTuple
 from explorer.core.encodings import Json
 from explorer.core.wording import listed, quoted
 from explorer.formats.definition import GENERATION_CONFIG, MODEL_CONFIG
+from explorer.formats.gguf_header import GGUF_FILE
 from explorer.tokenizer.value import Tokenizer, client, files_of, profile_of
 
 
 class StopTokens(NamedTuple):
     ids: list[int]
     source: str  # the file that names them, or "eos_token"
+    is_in_a_gguf: bool = False  # then that file only stands for the GGUF's fields
+
+    @property
+    def name(self) -> str:
+        return "the GGUF" if self.is_in_a_gguf else f"`{self.source}`"
 
 
 def stop_tokens(tokenizer: Tokenizer) -> StopTokens:
     """`generate` reads config.json only if there is no generation_config.json. With neither, the tokenizer's counts."""
     if GENERATION_CONFIG in files_of(tokenizer):
-        return StopTokens(configured_ids(tokenizer, GENERATION_CONFIG, "eos_token_id"), GENERATION_CONFIG)
+        ids = configured_ids(tokenizer, GENERATION_CONFIG, "eos_token_id")
+        return StopTokens(ids, GENERATION_CONFIG, GGUF_FILE in files_of(tokenizer))
     if ids := configured_ids(tokenizer, MODEL_CONFIG, "eos_token_id"):
         return StopTokens(ids, MODEL_CONFIG)
     end = role_id(tokenizer, "eos_token")

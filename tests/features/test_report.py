@@ -85,3 +85,9 @@ def test_what_is_no_result_is_refused(results, tmp_path):
     with pytest.raises(ExplorerError, match="result"):
         explorer.report(results, tmp_path / "report.html")
     assert not list(tmp_path.iterdir())
+
+
+def test_the_python_holds_no_long_data_and_keeps_two_corpora_apart():
+    first, second = (explorer.train([{"text": word * 500}] * 3, vocab_size=258) for word in ("ab ", "cd "))
+    assert "ab ab" not in python_for(first)
+    assert "explorer.train" not in python_for(explorer.side_by_side([first, second], "a"))

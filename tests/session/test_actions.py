@@ -8,6 +8,7 @@ from explorer.core import hosting
 from explorer.panels.compare import grid_html
 from explorer.session import exports, loading
 from explorer.session.actions import Redo, Rename, from_json
+from explorer.session.demos import OPENING_FORM
 from explorer.session.documents import Documents
 from explorer.session.loading import load_typed
 from explorer.session.perform import perform
@@ -166,3 +167,12 @@ def test_a_stranger_cannot_name_a_path(trained):
 def test_half_an_emoji_in_an_action_is_named():
     with pytest.raises(explorer.ExplorerError, match="U\\+D83D"):
         from_json(json.dumps({"type": "AddToken", "shown": "", "typed": "cut \ud83d"}))
+
+
+def test_an_examples_engines_end_with_its_tokenizer_and_void_no_typing(trained):
+    session = session_on(trained("bart"), OPENING_FORM)
+    session.put(Item.of(trained("gpt2")))
+    assert session.state.form.engines == ("4.57-slow", "5-fast") and not session.has_set("form", "0")
+    session.edit_form(engines=OPENING_FORM.engines)
+    session.put(Item.of(trained("t5")))
+    assert "4.33-slow" in session.state.form.engines

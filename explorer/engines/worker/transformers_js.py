@@ -78,9 +78,7 @@ class TransformersJs(Tokenizers):
         source = self._config.get("chat_template")
         if isinstance(source, list):
             source = {each["name"]: each["template"] for each in source}
-        if isinstance(source, dict):
-            source = source.get("tool_use" if conversation.tools and "tool_use" in source else "default")
-        if not source:
+        if not (source := conversation.choose_template(source)):
             raise NotApplicable(NO_TEMPLATE)
         given = {role: self._config[role] for role in ROLES if self._config.get(role)}
         roles = {role: token["content"] if isinstance(token, dict) else token for role, token in given.items()}

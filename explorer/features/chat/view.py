@@ -100,7 +100,7 @@ def verdict(chat: Chat) -> tuple[Tone, str]:
         sentence += f". Generation {'may' if chat.ok else 'would'} not stop"
     elif stopping:
         sentence += (
-            f". Generation stops at {named_ids(template.tokenizer, stopping)}, as `{template.stop_tokens.source}` says"
+            f". Generation stops at {named_ids(template.tokenizer, stopping)}, as {template.stop_tokens.name} says"
         )
     if chat.findings:
         return TONES[chat.findings[0].severity], f"{sentence}."

@@ -11,7 +11,6 @@ from explorer.features.export.proof.result import Proof
 from explorer.features.export.proof.work import chosen_engines, prove
 from explorer.features.export.snippets import loading_snippets, transformers_snippet
 from explorer.features.export.writing import is_zip
-from explorer.sources.calls import recorded
 from explorer.sources.tokenizers.disk import read_paths
 from explorer.sources.tokenizers.validation import validated
 from explorer.sources.types import Columns, CorpusSource
@@ -46,7 +45,6 @@ class Export(Displayed):
     def snippet(self) -> str:
         return self.snippets["transformers"]
 
-    @recorded()
     def prove(
         self, *, engines: EngineNames = None, corpus: CorpusSource | None = None, column: Columns = None
     ) -> Proof:

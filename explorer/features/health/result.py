@@ -15,7 +15,6 @@ from explorer.features.health.checks.model import describe_model
 from explorer.features.health.running import accounts_for_symptoms, run_check
 from explorer.features.ids import BatchTally, DecodedRow, plot_lengths
 from explorer.probing.findings import Finding
-from explorer.tokenizer.snippets import Variable, explorer_code
 from explorer.tokenizer.value import Tokenizer
 
 if TYPE_CHECKING:
@@ -100,14 +99,6 @@ class Health(Displayed, Tabular):
                 f"There is no repair for {', '.join(lacking)}. This tokenizer has: {', '.join(offered) or 'none'}."
             )
         return named
-
-    @property
-    def snippet(self) -> str:
-        data = {name: Variable(name) for name, own in (("chats", self.tally), ("batches", self.batches)) if own}
-        options = {"max_length": self.tally and self.tally.max_length, "variables": self.given.variables}
-        options["weights"] = self.given.model.undertrained is not None
-        script = explorer_code(self.tokenizer, "check", **data, **{name: own for name, own in options.items() if own})
-        return "".join(f"# `{name}` stands for your {name}, or their path.\n" for name in data) + script
 
     def to_dict(self) -> Json:
         rows = []

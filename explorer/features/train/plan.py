@@ -73,6 +73,8 @@ class Plan:
         if self.like:
             digits = None if self.choices.digits else self.rules.digits
             notes += rule_notes(replace(self.rules, digits=digits), self.label)
+        if (most := self.rules.digits or 0) > 1:  # a rule for learning alone, so the tokenizer will not cut there
+            notes.append(f"This style cuts a number into any tokens of up to {most} digits, in no fixed groups.")
         if self.choices.one_by_one():
             tokens = list(dict.fromkeys([*self.reserved, *LETTER_BYTES]))
             bare = replace(self, choices=Choices()).definition_with(_model_of(tokens, self.model_settings))

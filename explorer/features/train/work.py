@@ -150,10 +150,7 @@ def preview_split(
     limits.PREVIEW.enforce(len(checked_text(text)), "The text")
     plan = make_plan(style, like, None, checked_choices(digits, lowercase, normalizer, split_regex, join_marks))
     stages = plan.pipeline.get("normalizer"), plan.pipeline.get("pre_tokenizer")
-    rules, notes = plan.rules, list(plan.notes)
-    if rules.digits and rules.digits > 1:  # a rule for learning alone, so the tokenizer will not cut there
-        notes.append(f"This style cuts a number into any tokens of up to {rules.digits} digits, in no fixed groups.")
-        rules = replace(rules, digits=len(text) + 1)
+    rules = replace(plan.rules, digits=len(text) + 1) if (plan.rules.digits or 0) > 1 else plan.rules  # see its notes
     request = TrainingRequest(*stages, plan.model_settings, [], budget.total(None), capacity=0, rules=rules)
     words, spelling = job.split(request, text), spelling_of(plan.pipeline)
-    return SplitPreview(spell_as_text(words, spelling) if spelling in ("bytes", "metaspace") else words, notes)
+    return SplitPreview(spell_as_text(words, spelling) if spelling in ("bytes", "metaspace") else words, plan.notes)

@@ -18,8 +18,10 @@ from explorer.sources.models.folder import ModelFolder, read_json
 SINGLE, INDEX = "model.safetensors", "model.safetensors.index.json"
 _FIRST_BYTES = 100_000  # nearly every header is shorter
 _BYTES_AT_ONCE = 32 * MB
-_TYPES = {"F64": "<f8", "F32": "<f4", "F16": "<f2", "BF16": "bfloat16", "I64": "<i8", "I32": "<i4", "BOOL": "?"}
-_BYTES = {"F64": 8, "F32": 4, "F16": 2, "BF16": 2, "I64": 8, "I32": 4, "BOOL": 1}  # ml_dtypes is slow to import
+_TYPES = {  # NumPy's name for each, and its bytes. Asking NumPy would need ml_dtypes, which is slow to import.
+    **{"F64": ("<f8", 8), "F32": ("<f4", 4), "F16": ("<f2", 2), "BF16": ("bfloat16", 2)},
+    **{"I64": ("<i8", 8), "I32": ("<i4", 4), "BOOL": ("?", 1)},
+}
 
 
 class _Entry(msgspec.Struct):
@@ -46,7 +48,7 @@ class Tensor:
     def numpy_type(self) -> np.dtype:
         import ml_dtypes  # noqa: F401 - it teaches NumPy the name bfloat16
 
-        return np.dtype(_TYPES[self.dtype])
+        return np.dtype(_TYPES[self.dtype][0])
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,7 @@ def _read_header(folder: ModelFolder, file: str) -> Shard:
     for name, entry in sorted(entries.items(), key=lambda pair: pair[1].data_offsets):
         begin, end = entry.data_offsets
         tensor = Tensor(name, file, entry.dtype, entry.shape, start + begin, end - begin)
-        has_its_size = not tensor.is_plain or math.prod(entry.shape) * _BYTES[entry.dtype] == tensor.size
+        has_its_size = not tensor.is_plain or math.prod(entry.shape) * _TYPES[entry.dtype][1] == tensor.size
         if not (has_its_size and 0 <= begin <= end <= size - start):
             raise damaged
         tensors.append(tensor)

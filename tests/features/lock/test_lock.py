@@ -104,3 +104,14 @@ def test_another_file_is_never_replaced(tok):
     with pytest.raises(explorer.ExplorerError, match="no lock file"):
         explorer.lock(tok, "uv.lock")
     assert Path("uv.lock").read_text() == "version = 1"
+
+
+@pytest.mark.parametrize(
+    ("name", "is_read"), [("FacebookAI/roberta-base", False), ("google-bert/bert-base-uncased", True)]
+)
+def test_type_ids_count_only_for_a_model_that_reads_them(stock, tmp_path, name, is_read):
+    typed = {"type": "BertProcessing", "cls": ["<s>", 0], "sep": ["</s>", 2]}
+    tok = stock(name) if is_read else stock(name).with_stage("post_processor", typed)
+    explorer.lock(tok.with_options(model_input_names=["input_ids", "token_type_ids"]), tmp_path / "lock")
+    assert '"type_ids"' in (tmp_path / "lock").read_text("utf-8")
+    assert explorer.verify(tok.with_options(model_input_names=["input_ids"]), tmp_path / "lock").ok != is_read

@@ -58,10 +58,17 @@ def test_split_regex(style):
 @pytest.mark.slow
 @pytest.mark.parametrize("style", ["gpt2", "llama3", "llama2", "bert"])
 def test_the_preview_has_the_words_that_training_learns(style):
-    text, options = "It's 12345 Ferries, (really)", {"digits": 2, "lowercase": True}
+    text, options = "It's 12345 Ferries, (really)", {"digits": 1 if style == "llama2" else 2, "lowercase": True}
     real = exported(explorer.train([text], style=style, **options))
     learned = [piece.removeprefix("##").replace("Ġ", " ").replace("▁", " ") for piece in pieces(real, text)]
     assert explorer.preview_split(text, style=style, **options).words == learned
+
+
+@pytest.mark.slow
+def test_the_preview_shows_no_cut_in_a_number_that_the_tokenizer_does_not_make():
+    options = {"style": "llama2", "digits": 3}
+    assert pieces(exported(explorer.train(["in 20 10"] * 20, **options)), "in 2010")[-2:] == ["20", "10"]
+    assert explorer.preview_split("in 2010", **options).words[-1] == "2010"
 
 
 def test_split_regex_takes_the_names_of_published_patterns():

@@ -38,7 +38,7 @@ _ROLES = ("system", "user", "assistant", "tool", "developer", "function", "ipyth
 def turn_never_stops(chat: Chat, ids: Ids) -> Finding | None:
     """The assistant's turn does not end with a token that stops generation."""
     template = chat.layout.template
-    stop_ids, source = template.stop_tokens
+    stop_ids, source = template.stop_tokens.ids, template.stop_tokens.source
     if not chat.unstopped:
         return None
     answer = chat.unstopped[0]
@@ -71,7 +71,7 @@ def turn_ends_without_eos(chat: Chat, ids: Ids) -> Finding | None:
         return None
     return Finding(
         f"`eos_token` is not what ends the assistant's turn. Code that goes by it and not by "
-        f"{template.stop_tokens.source} runs past the end, or teaches the wrong one.",
+        f"{template.stop_tokens.name} runs past the end, or teaches the wrong one.",
         f"The turn of {name_message(chat, answers[-1].message)} ends with {quote_tokens(chat, [stop])}, "
         f"but `eos_token` is {named_ids(template.tokenizer, [template.end_id or 0])}.",
     )

@@ -14,7 +14,6 @@ from explorer.features.compare.causes.diagnosis import UNEXPLAINED
 from explorer.features.compare.result import Comparison
 from explorer.probing.differences import any_broke
 from explorer.probing.findings import Weight
-from explorer.tokenizer.snippets import explorer_code
 from explorer.tokenizer.value import Tokenizer
 
 if TYPE_CHECKING:
@@ -113,10 +112,6 @@ class Hunt(Displayed):
                 for kind in _cause_kinds(example):
                     groups.setdefault(kind, []).append(example)
         return groups
-
-    @property
-    def snippet(self) -> str:
-        return explorer_code(self.tokenizer, "hunt", engines=self.engines, seed=self.seed)
 
     def to_dict(self) -> Json:
         counts = ("probes", "differing_probes", "documents", "affected_documents", "affected_share")

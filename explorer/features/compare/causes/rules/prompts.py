@@ -27,9 +27,8 @@ def _example(template: str, *edits: LoadOption, engines: tuple[str, str] = _ENGI
 
 def _find_template(case: Disagreement) -> str:
     """Returns the chat template if the engines' prompts differ, and otherwise nothing."""
-    template = case.options.get("chat_template") or case.profile.settings.get("chat_template")
-    if isinstance(template, dict):
-        template = template.get("tool_use" if case.trial.input.tools and "tool_use" in template else "default")
+    templates = case.options.get("chat_template") or case.profile.settings.get("chat_template")
+    template = case.trial.input.conversation.choose_template(templates)
     return template if case.renderers_differ and isinstance(template, str) else ""
 
 

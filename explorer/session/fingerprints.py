@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Self
 
 from explorer.session.documents import Documents
@@ -16,7 +16,7 @@ def fingerprint(state: State) -> dict[str, str]:
     """Returns a digest of each input, by its name."""
     choices = state.choices
     inputs = {
-        "text": replace(state.form, engines=(), has_example_engines=False),
+        "text": state.form.without_engines,
         "engines": state.form.engines,
         "data": Documents.chosen(state).own,
         "training": sorted((key, value) for key, value in choices.items() if _is_for_a_sweep(key)),
@@ -39,3 +39,9 @@ class Inputs:
     @classmethod
     def of(cls, state: State, description: str, *names: str) -> Self:
         return cls(description, {name: digest for name, digest in fingerprint(state).items() if name in names})
+
+    @classmethod
+    def of_data(cls, state: State, preposition: str, *others: str) -> Self:
+        """Returns the inputs of a result that used the user's own data, if there is any."""
+        data = Documents.chosen(state).own
+        return cls.of(state, f"{preposition} {data.name}" if data.is_given else "", "data", *others)
