@@ -36,9 +36,10 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _next_step(health: Health, arguments: argparse.Namespace) -> str:
-    repairs = {each.code: each.fix for each in health.findings if each.fix and each.severity != "note"}
-    if not repairs:
-        return ""
-    codes = [] if any(not fix.optional for fix in repairs.values()) else [next(iter(repairs))]
+    """Returns what to do about the gravest finding, whose repair is printed with its cost."""
+    gravest = next((each for each in health.findings if each.severity != "note"), None)
+    if not (gravest and gravest.fix):
+        return f"look at {gravest.where}" if gravest and gravest.where else ""
     tokenizer, *edits = shared.name_tokenizer(arguments)
-    return f"write a repaired copy, with {output.command('export', tokenizer, 'repaired', *edits, '--repair', *codes)}"
+    repairing = ["--repair", gravest.code] if gravest.fix.optional else ["--repair"]
+    return f"write a repaired copy, with {output.command('export', tokenizer, 'repaired', *edits, *repairing)}"

@@ -41,9 +41,12 @@ _interruptions: ContextVar[tuple[threading.Event, ...]] = ContextVar("interrupti
 
 
 @contextmanager
-def interrupted_by(event: threading.Event) -> Iterator[None]:
-    """Cancels the work in the block once `event` is set. Ctrl-C would not reach work on another thread."""
-    token = _interruptions.set((*_interruptions.get(), event))
+def interrupted_by(event: threading.Event, *, alone: bool = False) -> Iterator[None]:
+    """Cancels the work in the block once `event` is set. Ctrl-C would not reach work on another thread.
+
+    Unless `alone`, so does whatever cancels the work around the block.
+    """
+    token = _interruptions.set((event,) if alone else (*_interruptions.get(), event))
     try:
         yield
     finally:

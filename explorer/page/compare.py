@@ -35,7 +35,7 @@ def build(page: Page, tab: Tab, fields: Fields) -> None:
         return {
             chips: chips_html(session, result),
             causes: pending or causes_html(result, with_bisect=True),
-            steps: next_steps_html(result),
+            steps: next_steps_html(session, result),
             details: details_html(session, result, with_link=True),
         }
 

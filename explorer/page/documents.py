@@ -65,11 +65,14 @@ def build(page: Page, fields: Fields) -> None:
             session.choose({read_from: given.sources or None})
         picture, columns = preview(given)
         choices = [(f"{name}: {truncated(sample, 40)}" if sample else name, name) for name, sample in columns.items()]
-        return picture, gr.update(choices=choices, visible=len(columns) > 1 or bool(given.column))
+        return picture, gr.update(choices=choices, visible=len(columns) > 1 or bool(given.own.column))
 
     def start_anew(session: Session, *values: Any) -> Updates:
         """Resets the options for reading, since those that were right for one source would garble the next."""
-        before, now = session.state.choices.get(read_from), Documents(*values).sources
+        before, given = session.state.choices.get(read_from), Documents(*values)
+        now = given.sources
+        if given.kind == BUILT_IN or (now and now == before):
+            return {}
         if not isinstance(before, list) or (now and set(now) <= set(before)):
             return {column: []}
         session.choose({read_from: None})

@@ -15,7 +15,7 @@ from explorer.panels.inspect import changes_html, findings_html, listing_html, s
 from explorer.render.markup import empty_html
 from explorer.session import inspecting
 from explorer.session.documents import Documents
-from explorer.session.inspecting import ON_THE_BENCH, SUGGESTED, WITHOUT_EDITS, Query
+from explorer.session.inspecting import BEFORE, ON_THE_BENCH, SUGGESTED, WITHOUT_EDITS, Query
 from explorer.session.session import Session
 
 _SHOWN = [
@@ -32,7 +32,7 @@ _SHOWN = [
 ]
 _ORDERS = [("Best match, or id", ""), ("Most used", "count"), ("Longest", "length"), ("Text", "text")]
 _ANY_SCRIPT = ("Any", "")
-_OF_THE_BENCH = [WITHOUT_EDITS, ON_THE_BENCH]
+_OF_THE_BENCH = [BEFORE, WITHOUT_EDITS, ON_THE_BENCH]
 _PLOTS = [("Compression", "compression"), ("Document lengths", "lengths"), ("Rank and frequency", "ranks")]
 _ALL = ("All", "")
 _NOT_PARALLEL = ("They are not translations", "")
@@ -140,7 +140,7 @@ def _build_diff(page: Page, tab: Tab, fields: Fields) -> None:
             gr.Dropdown(
                 _OF_THE_BENCH, value=value, label=f"{age}: from the shelf, or a Hub name", allow_custom_value=True
             )
-            for age, value in (("Old", WITHOUT_EDITS), ("New", ON_THE_BENCH))
+            for age, value in (("Old", BEFORE), ("New", ON_THE_BENCH))
         )
     status = panel()
     found = panel(elem_id="diff")

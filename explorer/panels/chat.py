@@ -9,12 +9,13 @@ from explorer.panels.parts import answer_html, failure_html, line, look_of, resu
 from explorer.render.markup import action, banner, code, join, muted, tag, view
 from explorer.session.actions import SetRole
 from explorer.session.chatting import ShownTemplate, read_conversation, show_template, typed_template
-from explorer.session.conversation import is_typed_ids
+from explorer.session.conversation import is_typed_conversation, is_typed_ids
 from explorer.session.session import Session
 from explorer.session.shelf import Item
 from explorer.tokenizer.value import profile_of
 
 _MOST_VARIABLES = 12
+_STAND_IN = "Your text is taken as the user's message, and “I see.” stands in for an answer."
 _ROLES = {"bos_token": "Start (BOS)", "eos_token": "End (EOS)", "pad_token": "Padding", "unk_token": "Unknown"}
 
 
@@ -35,7 +36,8 @@ def chat_view_html(session: Session, *, prompted: bool = False, labels: str = ""
     else:
         try:
             chat = session.keep("conversation", read_conversation(tokenizer, template.value, typed, prompted), state)
-            body = answer_html(chat, chat_html(chat.value, look))
+            stand_in = "" if is_typed_conversation(typed) else _STAND_IN
+            body = answer_html(chat, view(muted(stand_in)) if stand_in else "", chat_html(chat.value, look))
         except ExplorerError as error:
             body = failure_html(error)
         offers = [action("Try a conversation", "messages"), action("Try one with tools", "tools")] if has_boxes else []

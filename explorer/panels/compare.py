@@ -41,9 +41,10 @@ def causes_html(result: Result[Comparison], *, with_bisect: bool = False) -> Mar
     return result_html(result, *parts)
 
 
-def next_steps_html(result: Result[Comparison]) -> Markup:
-    """Returns the hunt's button and, once the engines agree, the way to the export."""
-    buttons = [session_button("Next: export it", OpenView("", "Export"), primary=True)] if result.value.ok else []
+def next_steps_html(session: Session, result: Result[Comparison]) -> Markup:
+    """Returns the hunt's button and, once the engines agree on the user's own work, the way to the export."""
+    is_ready = result.value.ok and session.state.current.is_work
+    buttons = [session_button("Next: export it", OpenView("", "Export"), primary=True)] if is_ready else []
     if len(result.value.engines) > 1:
         about = muted("It tries thousands of awkward texts, and your own data.")
         buttons += [session_button("Hunt for disagreements", StartHunt(result.revision)), about]

@@ -31,7 +31,7 @@ def findings_html(session: Session) -> Markup:
     has_chats = data.holds_conversations()
     result = check_with_data(session, data if has_chats else Documents())
     if has_chats:
-        scope = f"The conversations of {data.name} were checked too."
+        scope = f"The conversations of {data.name} were checked too. The badge in the bar leaves them out."
     elif data.is_given:
         scope = f"No conversation could be read from {data.name}, so only the tokenizer was checked."
     else:
@@ -64,7 +64,8 @@ def changes_html(session: Session, old: str, new: str) -> Markup:
     result = inspecting.diff_picked(session, old, new, Documents.chosen(session.state).own)
     overlap = inspecting.find_overlap(session, old, new)
     shared = view(folded("The tokens that they share", _table_html(overlap, overlap_html(overlap.value))))
-    return answer_html(result, diff_html(result.value, replace(look, width=look.width - 8)), shared)
+    subject = view(muted("From {} to {}.".format(*(inspecting.name_picked(session, each) for each in (old, new)))))
+    return answer_html(result, subject, diff_html(result.value, replace(look, width=look.width - 8)), shared)
 
 
 def scores_html(result: Result[Measurement], data: Documents, plot: str, corpus: str, limit: int | None) -> Markup:

@@ -19,6 +19,7 @@ from explorer.features.train.sweep import Sweep, sweep_html
 from explorer.panels.parts import (
     answer_html,
     failure_html,
+    footer_html,
     line,
     look_of,
     progress_html,
@@ -30,6 +31,7 @@ from explorer.render.markup import action, banner, join, prose, tag, view
 from explorer.session.actions import Cancel
 from explorer.session.demos import Demo
 from explorer.session.exports import DOWNLOAD, Download, PendingPush
+from explorer.session.fingerprints import fingerprint
 from explorer.session.jobs import Job
 from explorer.session.loading import PendingInstall, PendingUpload
 from explorer.session.session import Result
@@ -42,14 +44,15 @@ def running_html(job: Job) -> Markup:
 
 
 def job_html(job: Job, state: State) -> Markup:
-    """Returns the job's progress, its result or its failure. A failure dims when the bench changes."""
+    """Returns the job's progress, its result or its failure. A failure dims when the bench or the data changes."""
     if not job.outcome.done():
         return running_html(job)
     try:
         result = job.outcome.result()
         return _outcome_html(result, state) if result else Markup()
     except BaseException as error:  # the job's own, whatever its kind
-        return tag("div", failure_html(error), class_="failure", data_for=state.current.revision)
+        revision, data = state.current.revision, fingerprint(state)["data"]
+        return tag("div", failure_html(error), class_="failure", data_for=revision, data_data=data)
 
 
 def _outcome_html(result: Result, state: State) -> Markup:
@@ -79,7 +82,7 @@ def _outcome_html(result: Result, state: State) -> Markup:
             button = line(action(f"Download the zip ({path.name})", DOWNLOAD, primary=True))
             return _named_html(result, _unless_stale(download_html(written, snippets, button)))
         case Fitted() as fitted:
-            return _named_html(result, fitted_html(fitted))
+            return result_html(result, _unless_stale(_subject_html(result), fitted_html(fitted), footer_html(result)))
         case Export() as written:
             return _named_html(result, export_html(written))
         case PendingPush(refusal=refusal):
@@ -97,7 +100,7 @@ def _named_html(result: Result, *parts: object) -> Markup:
 
 def _subject_html(result: Result) -> Markup:
     names = [join(["For ", tag("b", result.name)]) if result.name else "", prose(result.inputs.description)]
-    warning = tag("b", " What it was made from has changed since.", class_="if-stale")
+    warning = tag("b", " The tokenizer or an input has changed since.", class_="if-stale")
     return view(tag("div", join(filter(None, names), ", "), ".", warning, class_="subject"))
 
 

@@ -7,9 +7,9 @@ from explorer.core.display import as_html
 from explorer.core.errors import ExplorerError
 from explorer.core.wording import keywords
 from explorer.features.embeddings import rebuilding_html, rebuilding_snippet
-from explorer.features.train import preview_html, preview_split, split_html
+from explorer.features.train import Report, preview_html, preview_split, split_html
 from explorer.panels.parts import answer_html, line, session_button
-from explorer.render.markup import banner, error_html, tag, view
+from explorer.render.markup import banner, error_html, muted, tag, view
 from explorer.session.actions import OpenView
 from explorer.session.documents import Documents
 from explorer.session.session import Session
@@ -19,6 +19,7 @@ from explorer.sources.corpora.columns import ColumnNeeded
 from explorer.tokenizer.value import files_of
 
 _PREVIEWED = 3
+_MOST_RARE = 0.5
 
 
 def preview(documents: Documents) -> tuple[Markup, dict[str, str]]:
@@ -59,6 +60,10 @@ def report_html(session: Session) -> Markup:
         return view(banner("neutral", f"Train a tokenizer of your own, in a few seconds. {source}"))
     result = session.keep("trained", item.tokenizer, state, item.code)
     step = session_button("Next: compare slow and fast", OpenView("", "Compare"), primary=True)
-    verdict = view(banner("good", tag("b", state.current_name), ": ", report.gain), line(step))
+    rare = report.rare.share if isinstance(report, Report) and report.rare and report.rare.learned else 0
+    doubt = f" {rare:.0%} of the tokens are too rare to learn, so it needs more text." if rare > _MOST_RARE else ""
+    notes = map(muted, item.tokenizer.notes) if item.tokenizer.notes[1:] else ()  # the bar shows a single one
+    opening = banner("warning" if doubt else "good", tag("b", state.current_name), ": ", report.gain, doubt)
+    verdict = view(opening, line(step), *notes)
     fitting = view(rebuilding_html(rebuilding_snippet(files_of(item.tokenizer), "path/to/the/export")))
     return tag("div", verdict, answer_html(result, Markup(as_html(report)), fitting), data_for=item.revision)

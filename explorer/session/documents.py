@@ -43,7 +43,9 @@ class Documents:
     def chosen(cls, state: State) -> Self:
         """Returns the data that the page's fields hold."""
         given: dict[str, Any] = {each.name: state.choices.get(f"{DATA}.{each.name}") for each in fields(cls)}
-        return replace(cls(kind=BUILT_IN), **{name: value for name, value in given.items() if value})
+        if given["kind"] in (None, BUILT_IN):  # the other fields wait, unseen, for their own source
+            return cls(kind=BUILT_IN)
+        return cls(**{name: value for name, value in given.items() if value})
 
     @property
     def own(self) -> "Documents":

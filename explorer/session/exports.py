@@ -63,7 +63,8 @@ def file_to_download(session: Session, click: Choose) -> Path:
         shown = result.value
         if isinstance(shown, Download):
             shown = replace(shown.export, path=Path(shown.export.path.name))
-        return save_report([(shown, result.python)], session.download_path("report.html"))
+        name = f"{Path(_zip_name(result.name)).stem}-{type(shown).__name__.lower()}.html"
+        return save_report([(shown, result.python)], session.download_path(name))
     match session.result(click.result).value:
         case Download(export=written):
             return written.path

@@ -34,6 +34,7 @@ SUGGESTED = (
 )
 ON_THE_BENCH = "The current one"
 WITHOUT_EDITS = "The current one, without its edits"
+BEFORE = "The one before"  # the same without its edits, or else the one that was in use last
 WORD = "trace.word"  # the choice that holds the word that was clicked
 _MOST_PICKED = 12
 _PICKED_AT_FIRST = 4
@@ -88,8 +89,14 @@ def pick(session: Session, names: Sequence[str]) -> tuple[dict[str, Tokenizer], 
 
 def _find(state: State, name: str) -> tuple[str, Tokenizer]:
     """Returns that tokenizer from the shelf or else the Hub, with its full name. A typed name is never a path."""
-    if name in (ON_THE_BENCH, WITHOUT_EDITS):
-        return name, state.current.tokenizer if name == ON_THE_BENCH else _find_original(state)
+    if name == BEFORE and _find_original(state) == state.current.tokenizer:
+        if not (others := [item for item in state.shelf.values() if item.revision != state.current.revision]):
+            raise ExplorerError("There is nothing to compare with yet. Edit this tokenizer, or pick an old one.")
+        return others[-1].full_name, others[-1].tokenizer
+    if name in (BEFORE, WITHOUT_EDITS):
+        return f"{state.current.tokenizer.name} without its edits", _find_original(state)
+    if name == ON_THE_BENCH:
+        return state.current_name, state.current.tokenizer
     if item := state.named.get(name):
         return item.full_name if name == item.tokenizer.name else name, item.tokenizer
     return name, _load_from_hub(name.strip(), hosting.is_hosted())
@@ -170,6 +177,10 @@ def diff_picked(session: Session, old: str, new: str, documents: Documents) -> R
     (_, before), (_, after) = _find(state, old), _find(state, new)
     question = (before, after, documents.identity)
     return session.get_or_make("diff", state, question, lambda: diff(before, after, documents.corpus()))
+
+
+def name_picked(session: Session, name: str) -> str:
+    return _find(session.state, name)[0]
 
 
 def find_overlap(session: Session, old: str, new: str) -> Result[Overlap]:

@@ -41,7 +41,8 @@ class Job:
 
     def _run(self, work: Callable[[], Any], is_training: bool) -> None:
         try:
-            with progress.interrupted_by(self._interruption), progress.watched_by(self._show), workload("background"):
+            interruption = progress.interrupted_by(self._interruption, alone=True)  # another job may have started it
+            with interruption, progress.watched_by(self._show), workload("background"):
                 if is_training:
                     self._wait_for_turn()
                 if hosting.is_hosted():

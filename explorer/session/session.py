@@ -207,6 +207,12 @@ class Session:
         self.results.pop(place, None)
         return job
 
+    def dismiss(self, place: str) -> None:
+        """Takes the outcome of that place's job off the screen, unless the job is still running."""
+        with self._lock:
+            if (job := self.jobs.get(place)) and job.outcome.done():
+                del self.jobs[place]
+
     def cancel(self, job_id: str) -> None:
         job = next((job for job in list(self.jobs.values()) if job.id == job_id), None)
         if job is None:

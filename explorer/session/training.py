@@ -111,8 +111,7 @@ def _start_from(old: Tokenizer | None, session: Session, source: Documents, sett
             options = {"vocab_size": settings.size, **settings.options()}
             new = train(corpus, like=old, held_out=held_out, **options)
         session.put(Item.of(new, python_for(new)))
-        if (swept := session.jobs.get("sweep")) and swept.outcome.done():
-            del session.jobs["sweep"]  # the tab shows one answer at a time
+        session.dismiss("sweep")  # the tab shows one answer at a time
         if isinstance(new.report, Report) and new.report.join_marks_saves:
             again = partial(_start_from, old, session, source, replace(settings, join_marks=True))
             return session.keep("train", JoiningMarks(new.report.join_marks_saves, again), None, "")
@@ -123,6 +122,7 @@ def _start_from(old: Tokenizer | None, session: Session, source: Documents, sett
 
 def start_sweep(session: Session, shown: str, source: Documents, settings: SettingsFields) -> Job:
     like = _starting_point(session, shown, settings)
+    session.dismiss("train")
     kind = f"Sizes of {like.name}" if like else f"Sizes in the style {settings.style}"
     inputs = Inputs.of(session.state, f"{kind}, on {source.name}", "data", "training")
 

@@ -105,3 +105,10 @@ def test_the_picker_follows_the_shelf_and_keeps_choices(session, trained):
     assert inspecting.update_picks(session, "slot", []) == ["llama2", "bert"]
     session.put(Item.of(trained("t5")))
     assert inspecting.update_picks(session, "slot", ["llama2", "a/b"]) == ["llama2", "a/b", trained("t5").name]
+
+
+def test_the_one_before_is_the_unedited_one_or_else_the_last_in_use(session, trained):
+    assert inspecting.name_picked(session, inspecting.BEFORE) == "llama2 without its edits"
+    session.put(Item.of(trained("t5")))
+    found = inspecting.diff_picked(session, inspecting.BEFORE, inspecting.ON_THE_BENCH, Documents())
+    assert inspecting.name_picked(session, inspecting.BEFORE).startswith("llama2") and not found.value.same

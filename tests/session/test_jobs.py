@@ -90,3 +90,16 @@ def test_a_stuck_job_that_was_cancelled_changes_nothing_when_it_wakes(trained):
     release.set()
     woke.wait()
     assert session.tokenizer == trained("gpt2")
+
+
+def test_a_job_that_another_started_outlasts_that_one(trained):
+    session, go_on = session_on(trained("gpt2")), threading.Event()
+
+    def export():
+        go_on.wait(60)
+        return session.keep("export", "done", None)
+
+    session.start("example", "Opening", lambda: session.start("export", "Exporting", export)).outcome.result()
+    session.restart("example", "Opening another", lambda: None)
+    go_on.set()
+    assert session.jobs["export"].outcome.result().value == "done"

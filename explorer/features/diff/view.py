@@ -20,9 +20,11 @@ _MOST_EXAMPLES = 4
 def verdict(result: Diff) -> tuple[Tone, str]:
     probes, documents = counted(result.probes, "probe"), counted(result.documents, "document")
     tried = f"{probes} and {documents}" if result.documents else probes
+    if result.same and not result.probes:
+        found = "The GGUF has the fields of a right conversion" if result.is_conversion else "Their files are the same"
+        return "warning", f"{found}, but no ids were compared, so a fault may remain."
     if result.is_conversion and result.same:
-        ids = f", and the same ids in llama.cpp on {tried}" if result.probes else ""
-        return "good", f"The GGUF has the fields of a right conversion{ids}."
+        return "good", f"The GGUF has the fields of a right conversion, and the same ids in llama.cpp on {tried}."
     if result.same:
         return "good", f"They are the same: nothing in their files or edits differs, and they encode {tried} alike."
     opening = f"They differ in {counted(len(result.changes), 'way')}." if result.changes else "They differ."

@@ -38,17 +38,17 @@ _ROLES = ("system", "user", "assistant", "tool", "developer", "function", "ipyth
 def turn_never_stops(chat: Chat, ids: Ids) -> Finding | None:
     """The assistant's turn does not end with a token that stops generation."""
     template = chat.layout.template
-    stop_ids, source = template.stop_tokens.ids, template.stop_tokens.source
+    stops = template.stop_tokens
     if not chat.unstopped:
         return None
     answer = chat.unstopped[0]
-    stopping = named_ids(template.tokenizer, stop_ids) or "no stop token"
+    stopping = named_ids(template.tokenizer, stops.ids) or "no stop token"
     ending = quote_tokens(chat, chat.layout.tokens_over(answer.start, answer.end)[-1:]) or "nothing"
-    has_model_files = source != "eos_token"
+    has_model_files = stops.source != "eos_token"
     doubt = "" if has_model_files else " The model's generation_config.json may name more, but there is none."
     return Finding(
         "The assistant's turn does not end with a token that stops generation, so the model would run on.",
-        f"The turn of {name_message(chat, answer.message)} ends with {ending}, but `{source}` names {stopping}.{doubt}",
+        f"The turn of {name_message(chat, answer.message)} ends with {ending}, but {stops.name} names {stopping}.{doubt}",
         # Where the next role's marker stops generation, as in GLM, only the last answer lacks a stop.
         severity="error" if has_model_files and answer == chat.layout.answers[0] else "warning",
     )
