@@ -7,6 +7,7 @@ import atexit
 import hashlib
 import json
 import os
+import secrets
 import shutil
 import subprocess
 import sys
@@ -132,7 +133,7 @@ class _Root:
     """The folder that holds all of this process's, and the small process that removes it afterwards."""
 
     def __init__(self) -> None:
-        self.path = Path(tempfile.mkdtemp(prefix="tokenizer-explorer-"))
+        self.path = _make_folder(Path(tempfile.gettempdir()), "tokenizer-explorer-")
         self.remover = subprocess.Popen(
             [sys.executable, "-I", "-S", "-c", _REMOVE_ONCE_INPUT_CLOSES, self.path],
             stdin=subprocess.PIPE,
@@ -148,7 +149,7 @@ _roots: dict[int, _Root] = {}  # by process id, since a forked copy of the progr
 def temporary_folder(owner: object) -> Path:
     """Returns a new, empty folder that lasts as long as `owner` does."""
     with explain_write_errors():
-        folder = Path(tempfile.mkdtemp(dir=_make_root_folder()))
+        folder = _make_folder(_make_root_folder())
     weakref.finalize(owner, _remove_folder, folder, os.getpid())
     return folder
 
@@ -158,6 +159,13 @@ def scratch_folder() -> Iterator[Path]:
     """Yields a new, empty folder that lasts for the block."""
     with explain_write_errors(), tempfile.TemporaryDirectory(dir=_make_root_folder()) as folder:
         yield Path(folder)
+
+
+def _make_folder(parent: Path, prefix: str = "") -> Path:
+    """Returns a new folder that is named by digits. Up to 5.0, transformers takes a "t5" in a path for a model type."""
+    folder = parent / f"{prefix}{secrets.randbits(64)}"
+    folder.mkdir(mode=0o700)
+    return folder
 
 
 def _make_root_folder() -> Path:

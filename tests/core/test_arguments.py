@@ -27,7 +27,7 @@ FAILURES = {  # by what Python, the command line and the page must say
     ("Set max_memory", "--max-memory", "Memory budget"): lambda _: explorer.train(["a"], max_memory="1MB"),
     ("sizes=", "--sweep", "Sizes to compare"): lambda _: explorer.sweep(["a"], sizes=[]),
     ("new_tokens", "--new-tokens", "New tokens"): lambda tok: explorer.extend(tok, ["a"], new_tokens=None),
-    ("like=", "--like", "Like the one"): lambda tok: explorer.train(["a"], style="bert", like=tok),
+    ("like=", "--like", "Retrain"): lambda tok: explorer.train(["a"], style="bert", like=tok),
     ("in a list", "Check the path", "Check the path"): lambda _: explorer.train("missing.txt"),
     ("generator", "is empty", "is empty"): lambda _: Corpus(iter([])).first(1),
 }

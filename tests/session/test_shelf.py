@@ -132,6 +132,6 @@ def test_after_a_repair_the_unrepaired_one_stays_and_is_what_it_is_compared_with
     repaired = session.state.current
     fill(session, trained)
     session.put(repaired)
-    assert repaired.tokenizer != unrepaired == inspecting.pick(session, ["a/bert"])["a/bert"]
+    assert repaired.tokenizer != unrepaired == inspecting.pick(session, ["a/bert"])[0]["a/bert"]
     found = inspecting.diff_picked(session, WITHOUT_EDITS, ON_THE_BENCH, Documents()).value
     assert repr(found) == repr(explorer.diff(unrepaired, repaired.tokenizer)) != repr(explorer.diff(broken, broken))

@@ -159,6 +159,12 @@ def health_html(health: Health, *, buttons: bool = False) -> Markup:
     )
 
 
+def _one_line(finding: Finding) -> str:
+    count = f" in {finding.count:,}" if finding.count else ""
+    title = f"{SIGNS[TONES[finding.severity]]} {finding.severity} {finding.code}{count}"
+    return truncated(f"{title}: {first_sentence(finding.message)}", 108)
+
+
 @as_summary.register
 def _health_summary(health: Health) -> str:
     tone, sentence = verdict(health)
@@ -170,7 +176,7 @@ def _health_summary(health: Health) -> str:
         lines += ["", indented(_title(shown[0])).lstrip(), indented(shown[0].message)]
         lines += [indented(f"{_label(fix)}: {fix}") for fix in [shown[0].fix] if fix]
     if shown[1:]:
-        lines += ["", *(truncated(f"{_title(each)}: {first_sentence(each.message)}", 108) for each in shown[1:])]
+        lines += ["", *map(_one_line, shown[1:])]
     return "\n".join(lines)
 
 

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from bs4 import BeautifulSoup
 from tokenizers import Tokenizer
 from transformers import CLIPTokenizer
 
@@ -39,8 +40,7 @@ def test_type_ids_that_a_decoder_never_read_are_only_a_note(trained, tmp_path):
     health = explorer.check(tmp_path)
     assert {finding.severity for finding in health.findings} == {"note"}
     assert "not quite the same in transformers 4.57 and 5" in str(health)
-    unfolded, *_ = health._repr_html_().split("<details")
-    assert "type-ids-change-in-5" in unfolded
+    assert BeautifulSoup(health._repr_html_(), "html.parser").select(".explorer > [data-fold=type-ids-change-in-5]")
 
 
 def test_without_4_57_nothing_is_called_healthy(trained, monkeypatch):

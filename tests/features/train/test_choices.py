@@ -58,7 +58,10 @@ def test_split_regex(style):
 @pytest.mark.slow
 @pytest.mark.parametrize("style", ["gpt2", "llama3", "llama2", "bert"])
 def test_the_preview_has_the_words_that_training_learns(style):
-    text, options = "It's 12345 Ferries, (really)", {"digits": 1 if style == "llama2" else 2, "lowercase": True}
+    text, options = (
+        "It's 12345 Ferries, (really)",
+        {"digits": 1 if style in ("llama2", "bert") else 2, "lowercase": True},
+    )
     real = exported(explorer.train([text], style=style, **options))
     learned = [piece.removeprefix("##").replace("Ġ", " ").replace("▁", " ") for piece in pieces(real, text)]
     assert explorer.preview_split(text, style=style, **options).words == learned

@@ -48,7 +48,8 @@ def turn_never_stops(chat: Chat, ids: Ids) -> Finding | None:
     doubt = "" if has_model_files else " The model's generation_config.json may name more, but there is none."
     return Finding(
         "The assistant's turn does not end with a token that stops generation, so the model would run on.",
-        f"The turn of {name_message(chat, answer.message)} ends with {ending}, but {stops.name} names {stopping}.{doubt}",
+        f"The turn of {name_message(chat, answer.message)} ends with {ending}, "
+        f"but {stops.name} names {stopping}.{doubt}",
         # Where the next role's marker stops generation, as in GLM, only the last answer lacks a stop.
         severity="error" if has_model_files and answer == chat.layout.answers[0] else "warning",
     )
