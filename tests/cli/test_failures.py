@@ -5,7 +5,7 @@ import json
 import os
 import subprocess
 import sys
-import tempfile
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -36,7 +36,7 @@ def test_a_full_temporary_folder(folder, monkeypatch, capsys):
     def fail(*_, **__):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), "/some/temporary/path")
 
-    monkeypatch.setattr(tempfile, "mkdtemp", fail)
+    monkeypatch.setattr(Path, "mkdir", fail)
     assert main(["compare", folder, "a"]) == 2
     said = capsys.readouterr().err
     assert "TMPDIR" in said and "/some/" not in said

@@ -1,6 +1,8 @@
 """Inputs to ids, with the other aspects of their encodings, and ids back to text."""
 
+import os
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from itertools import chain, groupby
 from typing import Any
@@ -20,6 +22,8 @@ from explorer.engines.protocol import (
 )
 from explorer.engines.worker.adapter import Adapter, Output, reason_of
 
+_PARALLELISM = "TOKENIZERS_PARALLELISM"
+_WORTH_THREADS = 200_000  # characters in a request
 _LARGEST_ID = 2**31 - 1
 _LONGEST_WAIT = 64  # ids; bytes that have made no character by then are not going to
 
@@ -44,14 +48,27 @@ def encode(adapter: Adapter, request: Encode) -> EncodedBatch:
             reasons[len(found)] = reason_of(error)
             found.append(None)
 
-    for (is_plain, _), run in groupby(request.inputs, lambda given: (given.is_plain, given.add_special_tokens)):
-        if is_plain:
-            add(list(run))
-        else:
-            for given in run:
-                add([given])
+    with _threads_if(sum(len(given.text) for given in request.inputs) > _WORTH_THREADS):
+        for (is_plain, _), run in groupby(request.inputs, lambda given: (given.is_plain, given.add_special_tokens)):
+            for inputs in [list(run)] if is_plain else ([given] for given in run):
+                add(inputs)
     ids = set(chain.from_iterable(each.ids for each in found if each))
     return EncodedBatch(token_table(adapter, ids), found, not_applicable, failed)
+
+
+@contextmanager
+def _threads_if(are_worth_it: bool) -> Iterator[None]:
+    """Turns the threads of tokenizers off, unless they are worth it. On short texts they starve the other engines."""
+    before = os.environ.get(_PARALLELISM)
+    if not are_worth_it:
+        os.environ[_PARALLELISM] = "false"
+    try:
+        yield
+    finally:
+        if before is None:  # tokenizers then turns them off by itself in a fork
+            os.environ.pop(_PARALLELISM, None)
+        else:
+            os.environ[_PARALLELISM] = before
 
 
 def token_table(adapter: Adapter, ids: set[int]) -> TokenTable:
