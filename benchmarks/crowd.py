@@ -79,12 +79,15 @@ class Visitor:
         self.token = self._values[self._component("Add a token")] = f"<{self.name}{turn}>"
         self._submit("Add a token")
         text = self._values[self._component("text")] = "".join(f"<{visitor.name}{turn}>" for visitor in everyone)
-        self._submit("chips")
+        self._submit("typing")
         for count in range(KEYSTROKES):
             time.sleep(0.2)
             typed = {"key": self._value("key"), "filled": self._value("filled"), "text": text + " a" * count}
+            typed["draws"] = True
             start = time.perf_counter()
-            chips = self._post("component_server/", component_id=self._component("chips"), fn_name="answer", data=typed)
+            chips = self._post(
+                "component_server/", component_id=self._component("typing"), fn_name="answer", data=typed
+            )
             self.waits.append(time.perf_counter() - start)
             found = re.findall(r'title="added · id \d+ · ([^"]*)"', chips)
             self.wrong += list(map(unescape, found)) != [self.token] * len(ENGINES)
@@ -105,9 +108,9 @@ def ready_to_train(browser: Browser, url: str, corpus: Path) -> Page:
     page.goto(url)
     expect(page.locator("#causes")).to_contain_text("Tried and works")
     page.get_by_role("tab", name="Train").click()
-    page.get_by_label("Upload", exact=True).click()
-    page.locator("#corpus-files input[type=file]").set_input_files(corpus)
-    expect(page.locator("#corpus-preview")).to_contain_text("noise")
+    page.locator("#data-source").get_by_label("Upload").check()
+    page.locator("#data-files input[type=file]").set_input_files(corpus)
+    expect(page.locator("#data-preview")).to_contain_text("noise")
     page.get_by_label("Style").click()
     page.get_by_role("option", name="t5").click()
     return page

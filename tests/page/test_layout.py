@@ -19,6 +19,9 @@ VIEWS = {  # the tabs that lead to each, with the place of its answer
     ("Export",): "#proof",
     ("Train",): "#report",
 }
+# A result is dimmed until it is drawn anew.
+IS_SETTLED = """() => [...document.querySelectorAll("[data-for], progress")]
+  .every((each) => !each.checkVisibility() || (each.dataset.for && getComputedStyle(each).opacity === "1"))"""
 
 
 @pytest.fixture(scope="module")
@@ -56,7 +59,7 @@ def test_each_verdict_is_in_the_first_screen_and_axe_finds_nothing(answered, wid
         open_tab(page, *tabs)
         verdict = page.locator(f"{place} [data-for] .verdict").first
         expect(verdict).to_be_visible()
-        expect(page.locator("progress:visible")).to_have_count(0)
+        page.wait_for_function(IS_SETTLED)
         page.evaluate("scrollTo(0, 0)")
         expect(verdict, str(tabs)).to_be_in_viewport(ratio=1)
         assert page.evaluate("document.documentElement.scrollWidth") <= width, tabs
