@@ -26,7 +26,7 @@ def build(page: Page, fields: Fields, opening: Form) -> None:
         kind = gr.Radio(get_args(Kind), value="Text", label="Input", show_label=False, container=False, elem_id="kind")
         with gr.Row(elem_classes=["switches", "secondary"]):
             specials = switch("Add special tokens", True, elem_id="specials")
-            max_length = gr.Textbox(label="Max. length", placeholder="none", max_lines=1, elem_id="max-length")
+            max_length = gr.Textbox("", label="Max. length", placeholder="none", max_lines=1, elem_id="max-length")
         with gr.Row(elem_classes=["switches", "secondary"]):
             ids, raw, escapes = switch("Show ids", True), switch("Raw (Ġ)"), switch("Read escapes")
     with gr.Column(elem_id="engine-fields", elem_classes="secondary"):
@@ -38,7 +38,7 @@ def build(page: Page, fields: Fields, opening: Form) -> None:
         variables = text_box(label="Template variables", placeholder=about, max_lines=5, elem_id="chat-variables")
         with gr.Row(elem_classes="switches"):
             length = gr.Textbox(
-                label="Max. length in training", placeholder="none", max_lines=1, elem_id="chats-length"
+                "", label="Max. length in training", placeholder="none", max_lines=1, elem_id="chats-length"
             )
     typing = _build_typing_panel(page)
 

@@ -1,4 +1,5 @@
 import pytest
+from bs4 import BeautifulSoup
 
 import explorer
 from explorer.core.errors import NotApplicable
@@ -93,3 +94,8 @@ def test_two_names_of_one_engine_do_not_agree(trained, engines):
     assert not result.agree and not result.failures
     assert "name the same engine, so nothing was compared" in str(result)
     assert explorer.compare(trained("gpt2"), "a b", [*engines, "tiktoken"]).agree
+
+
+def test_the_two_texts_of_a_pair_are_drawn_apart(trained):
+    result = explorer.compare(trained("bert"), "The", ["fast"], pair="River")
+    assert "The │ River" in BeautifulSoup(result._repr_html_(), "html.parser").text
